@@ -23,6 +23,7 @@ mod legacy;
 mod location;
 mod mcp;
 mod model;
+mod pinned;
 mod replay;
 mod repo;
 mod sandbox;

@@ -11,13 +11,13 @@ use crate::repo::REVERTED_CACHE;
 use crate::sandbox::{Finish, Running, Sandbox, assert_has, assert_lacks, eventually, strings};
 use crate::transcript::Transcript;
 
-struct Client {
-    server: Running,
+pub struct Client {
+    pub server: Running,
     notifications: Vec<Value>,
 }
 
 impl Client {
-    fn start(mut command: Command) -> Self {
+    pub fn start(mut command: Command) -> Self {
         command.stdin(Stdio::piped());
         let mut client = Self { server: Running::start(command), notifications: Vec::new() };
         client.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}));
@@ -25,15 +25,15 @@ impl Client {
         client
     }
 
-    fn of(sandbox: &Sandbox) -> Self {
+    pub fn of(sandbox: &Sandbox) -> Self {
         Self::start(sandbox.command(&["mcp"]))
     }
 
-    fn send(&mut self, message: &Value) {
+    pub fn send(&mut self, message: &Value) {
         writeln!(self.server.child.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
-    fn ask(&mut self, method: &str, params: Value) -> Value {
+    pub fn ask(&mut self, method: &str, params: Value) -> Value {
         self.send(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
         loop {
             match self.server.next_row() {
@@ -53,7 +53,7 @@ impl Client {
     }
 
     #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value) -> String {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> String {
         self.call_with(tool, arguments, json!({}), false)
     }
 

@@ -11,6 +11,9 @@ const PRELUDE: &str = r#"set -e
     c() { git add -A; git commit -q --allow-empty -m "$1" ${2:+-m "$2"}; }
     on() { git checkout -q "$@"; }
     undo() { git revert --no-edit "$@" > /dev/null; }
+    append() { a "$@"; }
+    write() { w "$@"; }
+    commit() { c "$@"; }
 "#;
 
 /// Three commits: a start, a cache that is tried, and its revert.

@@ -25,7 +25,21 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
-        let temp = tempfile::tempdir().unwrap();
+        Self::in_folder(tempfile::tempdir().unwrap())
+    }
+
+    /// A sandbox whose path is equally long on every machine, for output that is cut to a budget.
+    pub fn with_fixed_path_length() -> Self {
+        const PATH_BYTES: usize = 120;
+        const RANDOM_BYTES: usize = 6;
+        let parent = std::env::temp_dir().canonicalize().unwrap();
+        let taken = parent.as_os_str().len() + "/".len() + RANDOM_BYTES;
+        let padding = PATH_BYTES.checked_sub(taken).expect("point TMPDIR at a shorter path");
+        let temp = tempfile::Builder::new().prefix(&"x".repeat(padding)).rand_bytes(RANDOM_BYTES).tempdir();
+        Self::in_folder(temp.unwrap())
+    }
+
+    fn in_folder(temp: TempDir) -> Self {
         let root = temp.path().canonicalize().unwrap();
         let (home, project) = (root.join("home"), root.join("project"));
         fs::create_dir(&home).unwrap();

@@ -1,0 +1,42 @@
+//! The command line's reference.
+
+use super::recording::Recording;
+use crate::sandbox::Sandbox;
+
+/// The names under `Commands:` in a page of help.
+fn subcommands(help: &str) -> Vec<&str> {
+    help.lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty())
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect()
+}
+
+fn record_help(recording: &mut Recording<'_>, command: &[&str]) {
+    let help = recording.run(&[command, &["--help"]].concat());
+    for name in subcommands(&help) {
+        record_help(recording, &[command, &[name]].concat());
+    }
+}
+
+#[test]
+fn help_of_every_command() {
+    let sandbox = Sandbox::new();
+    let mut recording = Recording::new(&sandbox);
+    record_help(&mut recording, &[]);
+    recording.run(&[]);
+    recording.run(&["help", "pin"]);
+    recording.run(&["history", "-h"]);
+    recording.run(&["--version"]);
+    recording.assert_snapshot("help");
+}
+
+#[test]
+fn manual_page() {
+    let sandbox = Sandbox::new();
+    let mut recording = Recording::new(&sandbox);
+    recording.run(&["man"]);
+    recording.assert_snapshot("manual");
+}
