@@ -22,6 +22,7 @@ mod learn;
 mod legacy;
 mod location;
 mod mcp;
+mod mcp_twins;
 mod model;
 mod pinned;
 mod replay;
