@@ -1,7 +1,7 @@
 //! `brief`.
 
-use super::project::{add_long_history, add_many_notables, project};
-use super::recording::Recording;
+use crate::support::project::{add_long_history, add_many_notables, project};
+use crate::support::recording::Recording;
 
 #[test]
 fn brief_on_each_kind_of_focus() {

@@ -1,8 +1,8 @@
 //! Common mistakes, and the hints that they get.
 
-use super::project::project;
-use super::recording::Recording;
-use crate::sandbox::{Finish, Sandbox};
+use crate::support::project::project;
+use crate::support::recording::Recording;
+use crate::support::sandbox::{Finish, Sandbox};
 
 #[test]
 fn mistakes_in_a_project() {

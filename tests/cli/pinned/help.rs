@@ -1,7 +1,7 @@
 //! The command line's reference.
 
-use super::recording::Recording;
-use crate::sandbox::Sandbox;
+use crate::support::recording::Recording;
+use crate::support::sandbox::Sandbox;
 
 /// The names under `Commands:` in a page of help.
 fn subcommands(help: &str) -> Vec<&str> {

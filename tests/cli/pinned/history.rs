@@ -1,7 +1,7 @@
 //! History's pages, and the files that it writes.
 
-use super::project::{add_long_history, repository};
-use super::recording::Recording;
+use crate::support::project::{add_long_history, repository};
+use crate::support::recording::Recording;
 
 #[test]
 fn pages() {

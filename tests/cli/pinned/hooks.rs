@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::project::{add_many_notables, project, write_large_job};
-use super::recording::Recording;
-use crate::sandbox::{Finish, Sandbox};
+use crate::support::project::{add_many_notables, project, write_large_job};
+use crate::support::recording::Recording;
+use crate::support::sandbox::{Finish, Sandbox};
 
 /// A host's names for the events of one short session.
 struct Host {

@@ -1,7 +1,7 @@
 //! What `install` would change for each host.
 
-use super::recording::Recording;
-use crate::sandbox::Sandbox;
+use crate::support::recording::Recording;
+use crate::support::sandbox::Sandbox;
 
 #[test]
 fn dry_run_for_each_host() {

@@ -1,8 +1,8 @@
 //! `pin`, `note`, `sleep`, `wake` and `jobs`.
 
-use super::project::write_large_job;
-use super::recording::Recording;
-use crate::sandbox::{Sandbox, line};
+use crate::support::project::write_large_job;
+use crate::support::recording::Recording;
+use crate::support::sandbox::{Sandbox, line};
 
 #[test]
 fn small_job() {

@@ -5,11 +5,11 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::project::{add_long_history, add_many_notables, project, write_large_job};
-use super::recording::Recording;
-use crate::mcp::Client;
-use crate::sandbox::{Running, Sandbox, line};
-use crate::transcript::Transcript;
+use crate::support::mcp::Client;
+use crate::support::project::{add_long_history, add_many_notables, project, write_large_job};
+use crate::support::recording::Recording;
+use crate::support::sandbox::{Running, Sandbox, line};
+use crate::support::transcript::Transcript;
 
 struct ToolRecording<'a> {
     client: Client,

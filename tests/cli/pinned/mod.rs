@@ -11,6 +11,4 @@ mod hooks;
 mod install;
 mod jobs;
 mod mcp;
-pub mod project;
-pub mod recording;
 mod stores;

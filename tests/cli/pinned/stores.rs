@@ -1,7 +1,7 @@
 //! The commands that read shards, the worklog, sessions and notes on commits.
 
-use super::project::project;
-use super::recording::Recording;
+use crate::support::project::project;
+use crate::support::recording::Recording;
 
 #[test]
 fn shards() {

@@ -1,0 +1,99 @@
+//! History in unusual repositories, and with a cache in any state.
+
+use crate::support::repo::REVERTED_CACHE;
+use crate::support::sandbox::{Sandbox, assert_has, strings};
+
+const SAME_WITHOUT_CACHE: &str = r#"for c in --json "audit --json" "search --json cache"; do
+    [ "$($CTXLOG history $c)" = "$(LOGBOOK_NO_CACHE=1 LOGBOOK_WINDOW=2 $CTXLOG history $c)" ]; done"#;
+
+#[test]
+fn the_cache_changes_nothing() {
+    let sandbox = Sandbox::with_history(REVERTED_CACHE);
+    for step in [
+        "true",
+        "undo HEAD; a src/config.py 'x = 1  # noqa'; c Silence",
+        "on -b side HEAD~3; w b.py 'y = 1  # noqa'; c Side; on main; git merge -q --no-edit side",
+        "git commit -q --amend -m Reworded; git reflog expire --expire=now --all; git gc -q --prune=now",
+        "git reset -q --hard HEAD~3",
+        "for f in .ctxlog/.local/cache/history/*/*; do truncate -s 200 $f; done",
+        "for f in .ctxlog/.local/cache/history/*/*; do printf x | dd of=$f bs=1 seek=90 conv=notrunc status=none; done",
+        "rm -r .ctxlog; for n in 1 2 3 4; do $CTXLOG history -q & done; wait; $CTXLOG history init; $CTXLOG history doctor",
+        "git worktree add -q ../linked side; cd ../linked",
+    ] {
+        sandbox.script(&format!("{step}\n{SAME_WITHOUT_CACHE}"));
+    }
+}
+
+#[test]
+fn no_history_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["history", "query"]).exits(1, "not a git repository");
+    sandbox.git(&["init", "-q"]);
+    sandbox.run(&["history"]).exits(1, "no commits yet");
+}
+
+#[test]
+fn shallow_and_partial_clones_say_what_is_missing() {
+    let sandbox = Sandbox::with_history(&format!("w s.py 'x  # noqa'; {REVERTED_CACHE} git config uploadpack.allowFilter true
+        git clone -q --depth 2 file://$PWD ../shallow; git clone -q --filter=blob:none file://$PWD ../partial"));
+    let shallow = sandbox.run(&["history", "query", "../shallow", "--suppress"]).exits(0, "shallow clone");
+    assert_eq!(shallow.stdout, "");
+    sandbox.script(&format!("cd ../shallow; git fetch -q --unshallow; {SAME_WITHOUT_CACHE}"));
+
+    let objects = || sandbox.script("find ../partial/.git/objects -type f");
+    let before = objects();
+    sandbox.run(&["history", "query", "../partial"]).exits(1, "partial clone");
+    assert_eq!(objects(), before);
+    sandbox.script("cd ../partial; git fetch -q --refetch --no-filter; $CTXLOG history");
+}
+
+#[test]
+fn git_s_settings_change_nothing() {
+    let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} w é.py 'x  # noqa'; c Café"));
+    let plain = sandbox.ok(&["history", "--json"]);
+    sandbox.script("for s in color.ui=always diff.noprefix=true diff.renames=false core.quotePath=false i18n.logOutputEncoding=latin1 \\
+        log.showSignature=true diff.external=false format.pretty=oneline diff.context=9; do git config ${s%=*} ${s#*=}; done
+        echo '* -diff' > .git/info/attributes; git replace --graft HEAD~1; rm -r .ctxlog");
+    let odd = sandbox.events();
+    assert_eq!(strings(&odd, "subject")[0], "Café");
+    for (odd, plain) in odd.iter().zip(plain.lines()) {
+        let plain: serde_json::Value = serde_json::from_str(plain).unwrap();
+        ["files", "suppressions", "reverts"].iter().for_each(|key| assert_eq!(odd[key], plain[key]));
+    }
+}
+
+#[test]
+fn odd_names_messages_and_files_are_read() {
+    let sandbox = Sandbox::with_history(
+        r#"w a x; c Start
+        w $'a "b"\t\nc\xff.py' 'x  # noqa' '-- a/x' '++ b/x'; head -c 3000 /dev/urandom > blob; seq 400000 > big.py; printf %09000000d 1 > line.js
+        ln -sf blob a; git add -A; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub
+        git -c i18n.commitEncoding=latin1 commit -qm $'Caf\xe9' -m 'diff --git a/x b/x'; undo HEAD"#,
+    );
+    let events = sandbox.events();
+    assert_eq!(
+        (&events[1]["subject"], &events[1]["adds"], &events[0]["revert"]),
+        (&"Café".into(), &400_006.into(), &true.into())
+    );
+    assert_eq!(
+        (&events[1]["files"][1], &events[1]["suppressions"][0]),
+        (&"a \"b\"\t\nc\u{fffd}.py".into(), &"# noqa".into())
+    );
+}
+
+fn check_format(flag: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.script(&format!("git init -q {flag}; {REVERTED_CACHE} $CTXLOG history annotate HEAD Why --span=unnoticed --side=message"));
+    assert_has(&sandbox.ok(&["history", "search", "cache"]), "REVERTED");
+}
+
+#[test]
+fn sha256_works() {
+    check_format("--object-format=sha256");
+}
+
+#[test]
+#[ignore = "needs git 2.45"]
+fn reftables_work() {
+    check_format("--ref-format=reftable");
+}

@@ -1,0 +1,4 @@
+//! Installing into hosts.
+
+mod settings;
+mod skill;

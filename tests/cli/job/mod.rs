@@ -1,0 +1,5 @@
+//! Jobs: pins, the journal and waking.
+
+mod commands;
+mod legacy;
+mod wake;

@@ -1,0 +1,3 @@
+//! Notes on why commits were made.
+
+mod learn;

@@ -1,0 +1,139 @@
+//! `brief`, and the reverts that hooks tell unasked.
+
+use serde_json::{Value, json};
+
+use crate::support::fixtures::{TOKEN, filled};
+use crate::support::host::Session;
+use crate::support::repo::REVERTED_CACHE;
+use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, strings};
+
+const REASON: &str = "Edits to the file went unnoticed.";
+
+fn items(sandbox: &Sandbox, args: &[&str]) -> Vec<Value> {
+    sandbox.rows(&[&["brief"], args].concat())[0]["items"].as_array().unwrap().clone()
+}
+
+#[test]
+fn every_source_is_on_the_page_and_its_commands_work() {
+    let sandbox = filled();
+    let found = items(&sandbox, &["src/config.py"]);
+    let mut kinds = strings(&found, "kind");
+    assert_eq!(kinds[..3], ["notable", "activity", "revert"]);
+    kinds[3..].sort();
+    assert_eq!(kinds[3..], ["change", "entry", "entry", "note", "session", "suppression"]);
+    for more in strings(&found, "more") {
+        assert_ne!(sandbox.script(&more.replace("ctxlog ", "$CTXLOG ")), "", "{more}");
+    }
+    let page = sandbox.script("cd src; $CTXLOG brief config.py");
+    assert_has(&page, REASON);
+    assert_lacks(&page, "changed since");
+    assert_eq!(strings(&items(&sandbox, &["README.md"]), "kind"), ["change"]);
+    assert_has(&sandbox.ok(&["brief"]), "on branch main");
+
+    sandbox.script("git mv src/config.py src/settings.py; c Rename");
+    let renamed = items(&sandbox, &["src/settings.py"]);
+    assert!(renamed.iter().any(|item| item["kind"] == "note" && item["stale"] == true), "{renamed:#?}");
+    assert!(renamed.iter().any(|item| item["kind"] == "revert"));
+}
+
+#[test]
+fn a_task_or_a_diff_finds_what_was_undone_until_it_is_back() {
+    let sandbox = Sandbox::with_history(REVERTED_CACHE);
+    assert_has(&sandbox.ok(&["brief", "--task", "memoise the loading of settings"]), REASON);
+    assert_has(&sandbox.ok(&["brief", "--task", "paint the shed"]), "Nothing found.");
+    assert_has(&sandbox.ok(&["brief", "--diff"]), "no changes");
+    assert_has(&sandbox.ok(&["brief", "src/confg.py"]), "the nearest is `src/config.py`");
+    sandbox.script("w new.py '@functools.lru_cache(maxsize=None)'");
+    assert_has(&sandbox.ok(&["brief", "--diff"]), REASON);
+    sandbox.script("rm new.py; undo HEAD");
+    assert_lacks(&sandbox.ok(&["brief", "src"]), REASON);
+}
+
+#[test]
+fn no_source_crowds_out_another_and_the_budget_holds() {
+    let sandbox = filled();
+    for n in 0..30 {
+        sandbox.ok(&[
+            "notable",
+            "add",
+            &format!("{n}\n# Pins\u{1b} {}", "é".repeat(300)),
+            "--path=src",
+            "--importance=high",
+        ]);
+    }
+    for budget in [200, 333, 1000, 3000, 8192] {
+        let page = sandbox.ok(&["brief", "src/config.py", "--budget", &budget.to_string()]);
+        assert!(page.len() <= budget, "{page}");
+        assert_has(&page, "Left out: ");
+        ["\n# Pins", "\u{1b}"].iter().for_each(|text| assert_lacks(&page, text));
+        assert!(
+            budget < 3000 || [REASON, "Rework", "noqa", "frozen"].iter().all(|text| page.contains(text)),
+            "{page}"
+        );
+    }
+    sandbox.run(&["brief", "--budget=5"]).exits(1, "at least 200 bytes");
+}
+
+#[test]
+fn a_part_that_fails_is_named_and_the_others_answer() {
+    let sandbox = filled();
+    sandbox.write(".ctxlog/wide.jsonl", b"\xff\xfe{\0}\0");
+    sandbox.script(
+        "rm -r .ctxlog/.local/cache; id=$(git rev-parse HEAD~2); rm -f .git/objects/${id:0:2}/${id:2}",
+    );
+    let page = sandbox.ok(&["brief", "src/config.py"]);
+    ["Failed: history: ", "Failed: shards: ", "frozen", "loader is slow"]
+        .iter()
+        .for_each(|text| assert_has(&page, text));
+
+    let plain = Sandbox::new();
+    let before = plain.tree();
+    assert_has(&plain.ok(&["brief"]), "no history");
+    assert_eq!(plain.tree(), before);
+}
+
+#[test]
+fn a_hook_tells_a_standing_revert_once_from_the_index_alone() {
+    let sandbox = Sandbox::with_history(REVERTED_CACHE);
+    let read = |session: &Session<'_>, path: &str| session.tool("Read", json!({"file_path": path}));
+    let session = Session::new(&sandbox, "claude", "s");
+    assert_eq!(session.start("startup") + &read(&session, "src/config.py"), "");
+    sandbox.run(&["install", "-type=claude", "--hooks", "--project"]).exits(0, "Indexed");
+
+    let without_git = session.clone().with("PATH", "/none");
+    let told = read(&without_git, "src/config.py");
+    assert!(told.len() <= 600);
+    assert_has(&told, REASON);
+    assert_eq!(read(&session, "src/config.py") + &read(&session, "README.md"), "");
+    session.start("compact");
+    assert_has(&session.shell("cat src/config.py"), REASON);
+
+    sandbox.script("undo HEAD");
+    let [stale, fresh] = ["stale", "fresh"].map(|id| Session::new(&sandbox, "claude", id));
+    assert_has(&read(&stale, "src/config.py"), ", as of ");
+    fresh.start("startup");
+    assert_eq!(read(&fresh, "src/config.py"), "");
+}
+
+#[test]
+fn a_revert_fades_as_its_file_changes_unless_it_has_a_note() {
+    let sandbox = Sandbox::with_history(
+        "w a.py 'start = 1'; c Start; a a.py 'retries = pool.size * 3'; c Retry; undo HEAD; git tag undone
+        for n in $(seq 30); do a a.py \"value_$n = $n\"; c Edit; done; $CTXLOG brief",
+    );
+    let read = |id| Session::new(&sandbox, "claude", id).tool("Read", json!({"file_path": "a.py"}));
+    assert_eq!(read("first"), "");
+    assert_has(&sandbox.ok(&["brief", "a.py"]), "\"Retry\" was reverted");
+    sandbox.ok(&["history", "annotate", "undone", "It flooded the pool"]);
+    assert_has(&read("second"), "It flooded the pool");
+}
+
+#[test]
+fn a_path_in_the_task_counts_and_a_secret_is_not_shown() {
+    let sandbox = Sandbox::with_history(REVERTED_CACHE);
+    sandbox.ok(&["notable", "add", &format!("Log in with {}", TOKEN), "--path=src/config.py"]);
+    sandbox.append("s", "see **src/config.py**");
+    let page = sandbox.ok(&["brief", "--task", "tidy src/config.py"]);
+    [REASON, "Log in with", "see **src"].iter().for_each(|words| assert_has(&page, words));
+    assert_lacks(&page, TOKEN);
+}

@@ -1,0 +1,3 @@
+//! Leads: what `brief` and hooks say about some files or a task.
+
+mod brief;

@@ -1,0 +1,4 @@
+//! The MCP server.
+
+mod server;
+mod twins;

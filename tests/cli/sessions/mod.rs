@@ -1,0 +1,4 @@
+//! Past sessions, read from the hosts' transcripts.
+
+mod commands;
+mod sources;

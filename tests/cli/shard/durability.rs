@@ -1,0 +1,197 @@
+//! Acknowledged means kept: races, kills, size limits and stuck processes.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::support::sandbox::{Sandbox, eventually, line, strings};
+
+const SHARD: &str = ".ctxlog/s.jsonl";
+
+/// Runs 64 appenders while each of `others` runs in a loop, and returns the messages that were acknowledged.
+fn race(sandbox: &Sandbox, others: &[&(dyn Fn() + Sync)]) -> Vec<String> {
+    let done = AtomicBool::new(false);
+    thread::scope(|scope| {
+        for other in others {
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    other();
+                }
+            });
+        }
+        let append = move |worker: usize| {
+            let messages: Vec<String> = (0..10).map(|n| format!("w{worker}-{n}")).collect();
+            for msg in &messages {
+                sandbox.ok(&["append", "-shard=s", "--lock-timeout=5m", "-msg", msg]);
+            }
+            messages
+        };
+        let workers: Vec<_> = (0..64).map(|worker| scope.spawn(move || append(worker))).collect();
+        let results: Vec<_> = workers.into_iter().map(|worker| worker.join()).collect();
+        done.store(true, Ordering::Relaxed);
+        results.into_iter().flat_map(Result::unwrap).collect()
+    })
+}
+
+#[test]
+fn appends_survive_updates_deletes_and_readers() {
+    let sandbox = Sandbox::new();
+    sandbox.append("s", "edited");
+    let update = || drop(sandbox.ok(&["update", "-shard=s", "-line=1", "-msg=edited", "--lock-timeout=5m"]));
+    let delete = || {
+        let id = strings(&sandbox.rows(&["append", "-shard=s", "-msg=doomed", "--lock-timeout=5m"]), "id");
+        sandbox.ok(&["delete", "-shard=s", "--id", &id[0], "--lock-timeout=5m"]);
+    };
+    let read = || {
+        assert_eq!(sandbox.run(&["read", "-shard=s", "--after=0", "--lock-timeout=5m"]).success().stderr, "")
+    };
+    let mut expected = race(&sandbox, &[&update, &delete, &read]);
+    // A stable sort by worker leaves each worker's entries in the order of the file.
+    let mut found = sandbox.messages("s").split_off(1);
+    for messages in [&mut expected, &mut found] {
+        messages.sort_by_key(|msg| msg.split('-').next().map(str::to_owned));
+    }
+    assert_eq!(found, expected);
+}
+
+/// An entry may go with a clear that came after it. It must never be written to a file that was already gone.
+#[test]
+fn no_append_goes_into_a_cleared_file() {
+    let sandbox = Sandbox::new();
+    let cleared = std::sync::Mutex::new(Vec::new());
+    let clear = || {
+        // Only this thread removes the file, so the one that it opens is the one that it clears.
+        let Ok(file) = File::open(sandbox.path(SHARD)) else { return };
+        sandbox.ok(&["clear", "-shard=s", "--lock-timeout=5m"]);
+        let mut contents = String::new();
+        (&file).read_to_string(&mut contents).unwrap();
+        cleared.lock().unwrap().push(contents);
+    };
+    let acknowledged: BTreeSet<String> = race(&sandbox, &[&clear]).into_iter().collect();
+    let rows: Vec<serde_json::Value> =
+        cleared.into_inner().unwrap().concat().lines().map(|row| row.parse().unwrap()).collect();
+    assert!(!rows.is_empty());
+    assert_eq!(
+        strings(&rows, "msg").into_iter().chain(sandbox.messages("s")).collect::<BTreeSet<_>>(),
+        acknowledged
+    );
+}
+
+#[test]
+fn two_deletes_by_id_at_once_each_hit_their_own_entry() {
+    let sandbox = Sandbox::new();
+    sandbox.write(SHARD, (0..40).map(|n| line(&n.to_string())).collect::<String>());
+    let ids = strings(&sandbox.rows(&["read", "-shard=s", "--after=0"]), "id");
+    thread::scope(|scope| {
+        for id in ids.iter().step_by(2) {
+            scope.spawn(|| sandbox.ok(&["delete", "-shard=s", "--id", id, "--lock-timeout=5m"]));
+        }
+    });
+    assert_eq!(sandbox.messages("s"), (1..40).step_by(2).map(|n| n.to_string()).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_kill_at_any_moment_of_a_rewrite_leaves_the_old_shard_or_the_new() {
+    let sandbox = Sandbox::new();
+    let new = line(&"x".repeat(120)).repeat(100_000);
+    let old = line("first") + &new;
+    let (path, leftover) = (sandbox.path(SHARD), sandbox.path(".ctxlog/.s.tmp~"));
+    let mut delete = sandbox.command(&["delete", "-shard=s", "-line=1"]);
+    delete.stderr(Stdio::null());
+    let reset = || {
+        sandbox.write(SHARD, &old);
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    };
+    reset();
+    let start = Instant::now();
+    assert!(delete.status().unwrap().success());
+    let whole = start.elapsed();
+
+    let (mut step, mut interrupted) = (0, 0);
+    // The kills are spread over a whole rewrite, and go on until some have certainly hit one.
+    eventually(|| {
+        reset();
+        let mut child = delete.spawn().unwrap();
+        thread::sleep(whole * (step % 20) / 18);
+        child.kill().unwrap();
+        child.wait().unwrap();
+        let now = sandbox.read(SHARD);
+        assert!(now == old || now == new, "a mixture after step {step}");
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+        interrupted += u32::from(leftover.exists());
+        sandbox.append("s", "later");
+        assert!(!leftover.exists());
+        step += 1;
+        step >= 20 && interrupted >= 3
+    });
+}
+
+#[test]
+fn a_size_limit_fails_the_command_and_changes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write(SHARD, line(&"x".repeat(900)));
+    sandbox.ok(&["pin", "rule"]);
+    sandbox.ok(&["note", "one"]);
+    let before = sandbox.tree();
+    let long = "y".repeat(2000);
+    for command in [
+        "append -shard=s -msg",
+        "append -shard=new -msg",
+        "update -shard=s -line=1 -msg",
+        "pin",
+        "note",
+        "sleep",
+    ] {
+        sandbox.shell(&format!("ulimit -f 1; $CTXLOG {command} {long}")).exits(1, "nothing was changed");
+        assert_eq!(sandbox.tree(), before, "{command}");
+    }
+    // The journal's fold fits, and is taken back when the shard's does not.
+    sandbox.shell("ulimit -f 1; $CTXLOG sleep -shard=s").exits(1, "nothing was changed");
+    assert_eq!(sandbox.tree(), before);
+}
+
+#[test]
+fn a_stuck_lock_holder_is_an_error_after_the_timeout() {
+    let sandbox = Sandbox::new();
+    sandbox.append("s", "a");
+    let holder = File::open(sandbox.path(SHARD)).unwrap();
+    fs2::FileExt::lock_exclusive(&holder).unwrap();
+    for args in [&["append", "-msg=m"][..], &["read"], &["delete", "-line=1"], &["clear"]] {
+        sandbox.run(&[args, &["-shard=s", "--lock-timeout=50ms"]].concat()).exits(1, "timed out after 50ms");
+    }
+    let mut waiter =
+        sandbox.command(&["append", "-shard=s", "-msg=b"]).stderr(Stdio::null()).spawn().unwrap();
+    thread::sleep(Duration::from_millis(50));
+    sandbox.write(".ctxlog/next", line("replaced"));
+    fs::rename(sandbox.path(".ctxlog/next"), sandbox.path(SHARD)).unwrap();
+    fs2::FileExt::unlock(&holder).unwrap();
+    assert!(waiter.wait().unwrap().success());
+    assert_eq!(sandbox.messages("s"), ["replaced", "b"]);
+}
+
+#[test]
+fn a_blocked_reader_holds_up_nobody_and_a_closed_pipe_is_quiet() {
+    let sandbox = Sandbox::new();
+    sandbox.write(SHARD, line("x").repeat(50_000));
+    let mut read = sandbox.command(&["read", "-shard=s", "--after=0"]);
+    let mut reader = read.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    reader.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    sandbox.ok(&["append", "-shard=s", "-msg=m", "--lock-timeout=0"]);
+    sandbox.ok(&["delete", "-shard=s", "-line=1", "--lock-timeout=0"]);
+    drop(reader.stdout.take());
+    let output = reader.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn a_write_that_was_kept_succeeds_even_if_it_cannot_say_so() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("$CTXLOG append -shard=s -msg=a --json >/dev/full 2>/dev/full").success();
+    assert_eq!(sandbox.messages("s"), ["a"]);
+    sandbox.shell("$CTXLOG read -shard=s >/dev/full").exits(1, "output");
+}

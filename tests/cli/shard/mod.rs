@@ -1,0 +1,8 @@
+//! Shards.
+
+mod commands;
+mod damage;
+mod durability;
+mod flags;
+mod follow;
+mod model;

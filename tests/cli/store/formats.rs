@@ -1,0 +1,101 @@
+//! A store of each format version opens, whole. Never edit a fixture: a new version gets a new one.
+
+use serde_json::json;
+
+use crate::support::clones::{Hub, settle};
+use crate::support::host::{Session, texts};
+use crate::support::sandbox::{Sandbox, assert_has, strings};
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+
+/// The fixture's `local` folder is the store's `.local`, which would ignore itself in git.
+fn open(version: u32) -> Sandbox {
+    open_in(Sandbox::new(), version)
+}
+
+fn open_in(sandbox: Sandbox, version: u32) -> Sandbox {
+    let fixture = format!("{FIXTURES}/store-v{version}");
+    sandbox.shell(&format!("cp -R '{fixture}' .ctxlog && mv .ctxlog/local .ctxlog/.local")).success();
+    sandbox
+}
+
+#[test]
+fn version_1() {
+    let sandbox = open(1);
+    sandbox.ok(&["doctor"]);
+    assert_eq!(strings(&sandbox.rows(&["shards"]), "shard"), ["auth", "shared", "tasks/123"]);
+    assert_eq!(sandbox.messages("auth"), ["tokens <expire>\nafter an hour"]);
+    assert_eq!(sandbox.rows(&["read", "-shard=auth", "--tag=decision"])[0]["files"], json!(["src/auth.rs"]));
+
+    let wake = sandbox.wake(&["-shard=tasks/123"]);
+    assert_eq!(
+        strings(wake["pins"].as_array().unwrap(), "text"),
+        ["use spaces", "use tabs, even in ```code```\n"]
+    );
+    assert_eq!(wake["pins"][0]["replaced_by"], 2);
+    assert_eq!(wake["lists"], json!({"files changed": ["a.rs", "b, c.rs"], "invalid": []}));
+    assert_eq!(wake["folds"][0]["next"], "add logout");
+    assert_eq!(wake["recent"], json!([{"n": 3, "text": "ran\nthe tests"}]));
+    assert_eq!(strings(wake["shard"].as_array().unwrap(), "agent"), ["", "w2"]);
+}
+
+#[test]
+fn version_1_of_what_hooks_keep() {
+    let sandbox = open(1);
+    let session = Session::new(&sandbox, "claude", "s1");
+    let woken = session.shell("ls");
+    for words in ["job hooked", "typed while the lock was busy", "explorer a1"] {
+        assert_has(&woken, words);
+    }
+    assert_eq!(texts(&sandbox.wake(&["--job=hooked"]), "recent"), ["Read a.rs", "Bash make", "Bash ls"]);
+}
+
+#[test]
+fn version_1_of_the_worklog_the_notes_and_the_settings() {
+    let sandbox = open_in(Sandbox::with_git(), 1);
+    let activity = sandbox.rows(&["activity", "list"]).remove(0);
+    assert_eq!(
+        json!([
+            activity["title"],
+            activity["branch"],
+            activity["risk"],
+            activity["status"],
+            activity["paths"]
+        ]),
+        json!(["Rework login", "login", "high", "planned", ["src/auth", "tests/auth_*"]])
+    );
+    assert_has(&sandbox.ok(&["activity", "check", "db/a.sql"]), "The schema is frozen");
+    let note = sandbox.rows(&["knowledge"]).remove(0);
+    assert_eq!(json!([note["subject"], note["sessions"][0]["id"]]), json!(["Add a", "s1"]));
+    assert_has(note["body"].as_str().unwrap(), "Please add a");
+
+    sandbox.write("../home/.config/ctxlog/config.toml", sandbox.read(format!("{FIXTURES}/config-v1.toml")));
+    let status = sandbox.rows(&["learn", "status"]).remove(0);
+    assert_eq!(
+        json!([status["provider"], status["maxSessions"], status["watched"]]),
+        json!(["ollama", 3, ["/project"]])
+    );
+    sandbox.ok(&["doctor"]);
+
+    // The commit up to which it had learnt is not in this repository, so this one's own is new.
+    sandbox.script("sed -i.old \"s#/project#$PWD#\" ../home/.config/ctxlog/config.toml");
+    sandbox.run(&["learn", "--watched"]).exits(0, "it is empty");
+}
+
+#[test]
+fn version_1_of_the_ref_and_of_what_is_unsent() {
+    let hub = Hub::new();
+    hub.0.script(&format!("git fast-import --quiet < '{FIXTURES}/ref-v1.txt'"));
+    let [old, new] = hub.clones();
+    new.sync(&["--share=notes"]);
+    assert_eq!(new.messages("shared"), ["kept", "updated", "deleted since"]);
+    assert_has(&new.ok(&["activity", "list"]), "Rework login");
+    assert_has(&new.ok(&["knowledge"]), "Please add a");
+
+    let old = open_in(old, 1);
+    settle(&[&old, &new]);
+    for clone in [&old, &new] {
+        assert_eq!(clone.messages("shared"), ["kept", "updated", "unsent"]);
+        assert_eq!(clone.messages("auth").len(), 1);
+    }
+}

@@ -1,0 +1,5 @@
+//! The store as a whole.
+
+mod doctor;
+mod formats;
+mod location;

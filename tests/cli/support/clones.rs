@@ -1,0 +1,61 @@
+//! A bare remote and its clones, each a sandbox of its own.
+
+use crate::support::sandbox::{Output, Sandbox};
+
+pub const REF: &str = "refs/ctxlog/v1";
+
+pub struct Hub(pub Sandbox);
+
+impl Hub {
+    /// Its branch `main` has one commit.
+    pub fn new() -> Self {
+        let hub = Sandbox::new();
+        hub.script("git init -q --bare -b main; git update-ref HEAD $(git commit-tree -m Start $(git mktree </dev/null))");
+        Self(hub)
+    }
+
+    pub fn url(&self) -> String {
+        format!("file://{}", self.0.project.display())
+    }
+
+    pub fn clone_with(&self, flags: &[&str]) -> Sandbox {
+        let clone = Sandbox::new();
+        clone.git(&[&["clone", "-q"], flags, &[&self.url(), "."]].concat());
+        clone
+    }
+
+    pub fn clones<const N: usize>(&self) -> [Sandbox; N] {
+        [(); N].map(|()| self.clone_with(&[]))
+    }
+
+    /// Everything that the ref's commits ever held.
+    pub fn all_sent(&self) -> String {
+        self.0.git(&["log", "-p", "--text", REF])
+    }
+
+    pub fn hook(&self, name: &str, script: &str) {
+        self.0.write(format!("hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
+        self.0.script(&format!("chmod +x hooks/{name}"));
+    }
+
+    /// Adds a commit to the ref, with whatever `script` does to its files.
+    pub fn tamper(&self, script: &str) {
+        let [clone] = self.clones();
+        clone.script(&format!(
+            "git fetch -q origin {REF}; on FETCH_HEAD\n{script}\nc Tamper; git push -q origin HEAD:{REF}"
+        ));
+    }
+}
+
+impl Sandbox {
+    #[track_caller]
+    pub fn sync(&self, args: &[&str]) -> Output {
+        self.run(&[&["sync"], args].concat()).success()
+    }
+}
+
+/// Syncs so that every clone has heard from every other.
+#[track_caller]
+pub fn settle(clones: &[&Sandbox]) {
+    clones.iter().chain(&clones[..clones.len() - 1]).for_each(|clone| drop(clone.sync(&[])));
+}

@@ -1,0 +1,108 @@
+//! A stand-in for a host's session, which sends payloads to `ctxlog hook`.
+
+use std::process::Command;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde_json::{Value, json};
+
+use crate::support::sandbox::{Finish, Output, Sandbox, strings};
+
+#[derive(Clone)]
+pub struct Session<'a> {
+    pub sandbox: &'a Sandbox,
+    pub host: &'a str,
+    pub id: &'a str,
+    pub env: Vec<(&'a str, String)>,
+}
+
+/// A new value for an event's id.
+pub fn fresh() -> String {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed).to_string()
+}
+
+/// The text that a hook's output gives the model. The hook must exit 0 and stay under the cap.
+#[track_caller]
+pub fn context(output: Output) -> String {
+    let output = output.success();
+    assert!(output.stdout.len() <= 9500);
+    let places = ["/hookSpecificOutput/additionalContext", "/additionalContext", "/additional_context"];
+    let text = |reply: &Value| {
+        places.iter().find_map(|place| reply.pointer(place)).unwrap().as_str().unwrap().to_owned()
+    };
+    output.rows().iter().map(text).collect()
+}
+
+/// The texts in one array of `wake --json`.
+pub fn texts(wake: &Value, array: &str) -> Vec<String> {
+    strings(wake[array].as_array().unwrap(), "text")
+}
+
+impl<'a> Session<'a> {
+    pub fn new(sandbox: &'a Sandbox, host: &'a str, id: &'a str) -> Self {
+        Self { sandbox, host, id, env: Vec::new() }
+    }
+
+    pub fn with(mut self, name: &'a str, value: impl ToString) -> Self {
+        self.env.push((name, value.to_string()));
+        self
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.sandbox.command(args);
+        command.envs(self.env.iter().cloned());
+        command
+    }
+
+    pub fn payload(&self, event: &str, mut fields: Value) -> String {
+        let common = json!({"session_id": self.id, "cwd": self.sandbox.project, "hook_event_name": event});
+        for (key, value) in common.as_object().unwrap() {
+            fields.as_object_mut().unwrap().entry(key).or_insert(value.clone());
+        }
+        fields.to_string()
+    }
+
+    pub fn deliver(&self, payload: impl Into<Vec<u8>>) -> Output {
+        self.command(&["hook", self.host]).finish_with(payload)
+    }
+
+    /// Sends an event that must be handled without a failure, and returns what the model is told.
+    #[track_caller]
+    pub fn send(&self, event: &str, fields: Value) -> String {
+        let output = self.deliver(self.payload(event, fields));
+        assert_eq!(output.stderr, "");
+        context(output)
+    }
+
+    #[track_caller]
+    pub fn start(&self, source: &str) -> String {
+        self.send("SessionStart", json!({"source": source}))
+    }
+
+    #[track_caller]
+    pub fn prompt(&self, text: &str) -> String {
+        self.send("UserPromptSubmit", json!({"prompt": text, "prompt_id": fresh()}))
+    }
+
+    #[track_caller]
+    pub fn tool(&self, name: &str, input: Value) -> String {
+        self.send("PostToolUse", json!({"tool_name": name, "tool_input": input, "tool_use_id": fresh()}))
+    }
+
+    #[track_caller]
+    pub fn shell(&self, command: &str) -> String {
+        self.tool("Bash", json!({"command": command}))
+    }
+
+    pub fn wake(&self) -> Value {
+        self.sandbox.wake(&["--job", self.id])
+    }
+
+    pub fn pins(&self) -> Vec<String> {
+        texts(&self.wake(), "pins")
+    }
+
+    pub fn actions(&self) -> Vec<String> {
+        texts(&self.wake(), "recent")
+    }
+}

@@ -1,0 +1,11 @@
+//! Helpers. Tests import from here, and never from one another.
+
+pub mod clones;
+pub mod fixtures;
+pub mod host;
+pub mod mcp;
+pub mod project;
+pub mod recording;
+pub mod repo;
+pub mod sandbox;
+pub mod transcript;

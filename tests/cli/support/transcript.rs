@@ -1,0 +1,73 @@
+//! Writing Claude Code transcripts.
+
+use serde_json::{Value, json};
+
+use crate::support::sandbox::Sandbox;
+
+/// 2026-01-01T00:00:00Z.
+pub const START: i64 = 1_767_225_600;
+
+pub fn lines(records: &[Value]) -> String {
+    records.iter().map(|record| format!("{record}\n")).collect()
+}
+
+pub struct Transcript<'a> {
+    sandbox: &'a Sandbox,
+    id: &'a str,
+    /// Seconds after [`START`].
+    time: i64,
+    pub records: Vec<Value>,
+}
+
+impl<'a> Transcript<'a> {
+    pub fn new(sandbox: &'a Sandbox, id: &'a str, time: i64) -> Self {
+        Self { sandbox, id, time, records: Vec::new() }
+    }
+
+    fn add(mut self, kind: &str, content: Value) -> Self {
+        self.time += 1;
+        let time = chrono::DateTime::from_timestamp(START + self.time, 0).unwrap().to_rfc3339();
+        let uuid = format!("{}-{}", self.id, self.time);
+        self.records.push(json!({"type": kind, "uuid": uuid, "sessionId": self.id, "cwd": self.sandbox.project, "gitBranch": "main", "timestamp": time, "message": {"content": content}}));
+        self
+    }
+
+    pub fn prompt(self, text: &str) -> Self {
+        self.add("user", text.into())
+    }
+
+    pub fn say(self, text: &str) -> Self {
+        self.add("assistant", json!([{"type": "text", "text": text}]))
+    }
+
+    fn call(self, name: &str, input: Value, output: &str, failed: bool) -> Self {
+        let id = format!("call-{}", self.time);
+        self.add("assistant", json!([{"type": "tool_use", "id": id, "name": name, "input": input}])).add(
+            "user",
+            json!([{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed}]),
+        )
+    }
+
+    pub fn shell(self, command: &str, output: &str) -> Self {
+        self.call("Bash", json!({"command": command}), output, output.starts_with("Exit code"))
+    }
+
+    pub fn edit(self, path: &str) -> Self {
+        let path = self.sandbox.path(path);
+        self.call("Edit", json!({"file_path": path}), "ok", false)
+    }
+
+    pub fn save(self) -> Self {
+        self.sandbox.write(format!("../home/.claude/projects/p/{}.jsonl", self.id), lines(&self.records));
+        self
+    }
+}
+
+/// Commits a change of `file` at so many seconds after [`START`], and returns the commit's id.
+pub fn commit(sandbox: &Sandbox, file: &str, subject: &str, time: i64) -> String {
+    sandbox.script(&format!(
+        "a {file} '{subject}'; export GIT_AUTHOR_DATE=@{0} GIT_COMMITTER_DATE=@{0}; c '{subject}'",
+        START + time
+    ));
+    sandbox.id("HEAD")
+}

@@ -1,0 +1,6 @@
+//! Sharing between clones.
+
+mod faults;
+mod model;
+mod shards;
+mod worklog;

@@ -1,0 +1,293 @@
+//! Shards between clones.
+
+use serde_json::json;
+
+use crate::support::clones::{Hub, REF, settle};
+use crate::support::fixtures::TOKEN;
+use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, line};
+
+/// Two clones that both have these messages in the shard `s`.
+fn pair(messages: &[&str]) -> (Hub, Sandbox, Sandbox) {
+    let hub = Hub::new();
+    let [a, b] = hub.clones();
+    a.write(".ctxlog/s.jsonl", messages.iter().map(|msg| line(msg)).collect::<String>());
+    settle(&[&a, &b]);
+    (hub, a, b)
+}
+
+#[track_caller]
+fn all_have(clones: &[&Sandbox], messages: &[&str]) {
+    settle(clones);
+    clones.iter().for_each(|clone| assert_eq!(clone.messages("s"), messages));
+}
+
+#[test]
+fn entries_travel_and_nothing_else_is_touched() {
+    let hub = Hub::new();
+    let [a, b] = hub.clones();
+    a.script("w staged 1; git add staged; $CTXLOG pin 'a private rule'; $CTXLOG note 'a private step'");
+    a.append("tasks/t1", "one");
+    let own = || a.script("git rev-parse HEAD; git ls-files -s; git branch -a; ls .git/FETCH_HEAD || true");
+    let before = own();
+    assert_has(&a.sync(&[]).stderr, "sent 1 entry; received nothing");
+    assert_eq!(own(), before);
+    assert_eq!(b.rows(&["sync"])[0]["received"]["entries"], 1);
+    assert_eq!(b.read(".ctxlog/tasks/t1.jsonl"), a.read(".ctxlog/tasks/t1.jsonl"));
+    assert_lacks(&hub.all_sent(), "private");
+    assert_eq!(b.wake(&[])["pins"], json!([]));
+    assert_has(&a.sync(&[]).stderr, "sent nothing; received nothing");
+    assert_eq!(hub.0.git(&["log", "--format=%an %s", REF]), "Test Share 1 entry\n");
+}
+
+#[test]
+fn identical_lines_stay_two_and_one_can_go() {
+    let (_hub, a, b) = pair(&["x", "y"]);
+    for clone in [&a, &b] {
+        clone.write(".ctxlog/s.jsonl", clone.read(".ctxlog/s.jsonl") + &line("x"));
+    }
+    all_have(&[&a, &b], &["x", "y", "x", "x"]);
+    b.ok(&["delete", "-shard=s", "-line=1"]);
+    all_have(&[&a, &b], &["y", "x", "x"]);
+}
+
+#[test]
+fn edits_spread_and_stay() {
+    let (hub, a, b) = pair(&["one", "two", "three"]);
+    let [away] = hub.clones();
+    away.sync(&[]);
+    a.ok(&["update", "-shard=s", "-line=2", "-msg=second"]);
+    b.ok(&["delete", "-shard=s", "-line=1"]);
+    all_have(&[&a, &b], &["second", "three"]);
+    away.append("s", "late");
+    all_have(&[&away, &a, &b], &["second", "three", "late"]);
+
+    a.ok(&["update", "-shard=s", "-line=1", "-msg=from a"]);
+    b.ok(&["update", "-shard=s", "-line=1", "-msg=from b"]);
+    settle(&[&a, &b]);
+    for clone in [&a, &b] {
+        let mut messages = clone.messages("s");
+        messages[..2].sort();
+        assert_eq!(messages, ["from a", "from b", "three", "late"]);
+    }
+}
+
+#[test]
+fn what_went_missing_is_restored() {
+    let (_hub, a, b) = pair(&["one", "two", "three"]);
+    for loss in [
+        "rm .ctxlog/s.jsonl",
+        "sed -i 2d .ctxlog/s.jsonl",
+        "git clean -qfdx",
+        "rm -r .ctxlog/.local",
+        ": > .ctxlog/.local/sync/state.json",
+        "echo {} > .ctxlog/.local/sync/state.json",
+    ] {
+        a.script(loss);
+        all_have(&[&a, &b], &["one", "two", "three"]);
+    }
+}
+
+#[test]
+fn a_file_saved_another_way_has_the_same_entries() {
+    let (_hub, a, b) = pair(&["one", "two"]);
+    let saved = format!("\u{feff}{}\r\n{}", line("one").replace('\n', "\r\n"), line("two").trim_end());
+    a.write(".ctxlog/s.jsonl", &saved);
+    b.append("s", "three");
+    all_have(&[&a, &b], &["one", "two", "three"]);
+    assert!(a.read(".ctxlog/s.jsonl").starts_with(&saved));
+}
+
+#[test]
+fn a_clear_waits_for_consent_and_spares_what_it_never_saw() {
+    let (_hub, a, b) = pair(&["one", "two"]);
+    a.ok(&["clear", "-shard=s"]);
+    assert_has(&a.sync(&[]).stderr, "the clear of shard s (2 entries) has not spread");
+    a.sync(&["--restore"]);
+    all_have(&[&a, &b], &["one", "two"]);
+
+    a.ok(&["clear", "-shard=s"]);
+    b.append("s", "unseen");
+    settle(&[&b, &a]);
+    assert_eq!((a.messages("s").len(), b.messages("s").len()), (1, 3));
+    a.sync(&["--yes"]);
+    all_have(&[&a, &b], &["unseen"]);
+}
+
+#[test]
+fn an_update_that_was_cleared_waits_for_consent_too() {
+    let (_hub, a, b) = pair(&["one", "two"]);
+    a.script("$CTXLOG update -shard=s -line=1 -msg=1; $CTXLOG update -shard=s -line=1 -msg=2; $CTXLOG clear -shard=s");
+    settle(&[&a, &b]);
+    assert_eq!(b.messages("s"), ["one", "two"]);
+    a.sync(&["--restore"]);
+    all_have(&[&a, &b], &["one", "two"]);
+}
+
+#[test]
+fn an_old_copy_brings_nothing_back_even_if_it_is_edited() {
+    let (_hub, a, b) = pair(&["one", "two", "three"]);
+    a.script("cp .ctxlog/s.jsonl old; $CTXLOG delete -shard=s -line=1; $CTXLOG sync");
+    a.script("cp old .ctxlog/s.jsonl; $CTXLOG delete -shard=s -line=3");
+    all_have(&[&a, &b], &["two"]);
+}
+
+#[test]
+fn what_is_unsent_or_missing_survives_a_change_of_ref() {
+    let moved = ["--ref=refs/heads/ctxlog"];
+    for (edit, flags, left) in [
+        ("$CTXLOG delete -shard=s -line=1", &moved[..], &["two"][..]),
+        ("$CTXLOG update -shard=s -line=2 -msg=2; $CTXLOG delete -shard=s -line=1", &moved, &["2"]),
+        ("$CTXLOG clear -shard=s", &moved, &["one", "two"]),
+        ("$CTXLOG clear -shard=s", &[moved[0], "--yes"], &[]),
+    ] {
+        let (_hub, a, b) = pair(&["one", "two"]);
+        a.script(edit);
+        a.sync(flags);
+        b.sync(&moved);
+        settle(&[&a, &b]);
+        assert_eq!(b.messages("s"), left, "{edit} {flags:?}");
+    }
+    let (hub, a, _) = pair(&["one"]);
+    hub.0.git(&["update-ref", "-d", REF]);
+    a.script("rm .ctxlog/s.jsonl");
+    all_have(&[&a], &["one"]);
+
+    let (_hub, a, b) = pair(&["one"]);
+    a.ok(&["activity", "start", "Work", "--path=x"]);
+    settle(&[&a, &b]);
+    a.ok(&["activity", "done"]);
+    for clone in [&a, &b] {
+        clone.sync(&moved);
+    }
+    assert_eq!(b.rows(&["activity", "list"]).len(), 0);
+}
+
+#[test]
+fn a_clone_stays_itself_through_a_clean_and_a_copy_is_another() {
+    let (_hub, a, _) = pair(&["one"]);
+    a.script("$CTXLOG activity start Work --path=x; $CTXLOG sync; git clean -qfdx; $CTXLOG sync; $CTXLOG activity done");
+    a.script("$CTXLOG append -shard=s -msg=two; cp -r . ../copy; $CTXLOG activity start Later --path=y; $CTXLOG sync");
+    assert_has(&a.script("cd ../copy; $CTXLOG sync; $CTXLOG activity list"), "from Test's clone");
+    all_have(&[&a], &["one", "two"]);
+}
+
+#[test]
+fn sharing_less_is_remembered_at_once_and_a_refused_ref_is_not() {
+    let (hub, a, _) = pair(&["one"]);
+    a.sync(&["--share=notes"]);
+    a.git(&["remote", "add", "gone", "../nowhere"]);
+    a.run(&["sync", "--remote=gone", "--share=none"]).exits(1, "git fetch failed");
+    assert_eq!(a.git(&["config", "ctxlog.share"]), "none\n");
+    hub.hook("update", "case $1 in refs/typo/*) exit 1;; esac");
+    a.run(&["sync", "--ref=refs/typo/x"]).exits(1, "git push failed");
+    assert_has(&a.sync(&["--allow=nope"]).stderr, "names nothing that is held back");
+    assert_has(&a.sync(&[]).stderr, "refs/ctxlog/v1 on origin");
+    a.write(".ctxlog/t.jsonl", format!("{{\"msg\":\"{TOKEN}\",\"Msg\":\"fine\"}}\n"));
+    all_have(&[&a], &["one"]);
+    assert_lacks(&hub.all_sent(), TOKEN);
+}
+
+#[test]
+fn a_delete_in_a_committed_shard_stays_from_the_first_sync_on() {
+    let hub = Hub::new();
+    let [a] = hub.clones();
+    a.script("$CTXLOG append -shard=s -msg=one; $CTXLOG append -shard=s -msg=two; c Journal; git push -q");
+    let [b] = hub.clones();
+    a.ok(&["delete", "-shard=s", "-line=1"]);
+    assert_has(&a.sync(&[]).stderr, "shards are also committed here");
+    all_have(&[&a, &b], &["two"]);
+}
+
+#[test]
+fn a_committed_shard_is_not_doubled() {
+    let hub = Hub::new();
+    let [a] = hub.clones();
+    a.append("s", "one");
+    a.append("s", "two");
+    a.script("c Journal; git push -q");
+    let [b, c] = hub.clones();
+    all_have(&[&a, &b], &["one", "two"]);
+    a.ok(&["delete", "-shard=s", "-line=1"]);
+    all_have(&[&a, &b, &c], &["two"]);
+    a.git(&["checkout", "-q", "."]);
+    all_have(&[&a, &b, &c], &["two"]);
+}
+
+#[test]
+fn a_secret_is_held_back_until_it_is_allowed() {
+    let (hub, a, b) = pair(&["one"]);
+    a.append("s", &format!("the key is {TOKEN}"));
+    a.append("s", "three");
+    let before = a.tree();
+    let dry = a.rows(&["sync", "--dry-run"]).remove(0);
+    assert_eq!(
+        (a.tree(), &dry["going"][0]["text"], &dry["unsent"]["entries"]),
+        (before, &json!("three"), &json!(1))
+    );
+    let id = a.rows(&["read", "-shard=s"])[1]["id"].as_str().unwrap().to_owned();
+    for _ in 0..2 {
+        let said = a.sync(&[]).stderr;
+        assert_has(&said, &format!("held back entry {id} of shard s"));
+        assert_lacks(&(said + &hub.all_sent()), TOKEN);
+    }
+    b.sync(&[]);
+    a.sync(&["--allow", &id]);
+    all_have(&[&a, &b], &["one", &format!("the key is {TOKEN}"), "three"]);
+}
+
+#[test]
+fn a_terminal_is_asked_before_the_first_sync_and_before_a_clear() {
+    let hub = Hub::new();
+    let [a, b] = hub.clones();
+    a.append("s", "one");
+    let answering = |answer: &str| {
+        let command = if cfg!(target_os = "macos") {
+            "script -q /dev/null $CTXLOG sync"
+        } else {
+            r#"script -qc "$CTXLOG sync" /dev/null"#
+        };
+        a.shell(&format!("(echo {answer}; sleep 0.2) | {command}")).stdout
+    };
+    assert_has(&answering("n"), "shard s: 1 entry");
+    assert_eq!(hub.0.git(&["for-each-ref", REF]), "");
+    assert_has(&answering("y"), "sent 1 entry");
+    a.append("s", "two");
+    assert_lacks(&answering("n"), "[y/N]");
+    a.ok(&["clear", "-shard=s"]);
+    assert_has(&answering("n"), "has not spread");
+    assert_has(&answering("y"), "sent 2 removals");
+    b.sync(&[]);
+    assert_eq!(b.ok(&["shards"]), "");
+}
+
+#[test]
+fn shallow_partial_and_linked_checkouts_sync() {
+    let (hub, a, _) = pair(&["one"]);
+    hub.0.git(&["config", "uploadpack.allowFilter", "true"]);
+    let [shallow, partial] = ["--depth=1", "--filter=blob:none"].map(|flag| hub.clone_with(&[flag]));
+    all_have(&[&shallow, &partial], &["one"]);
+    partial
+        .script("git worktree add -q ../topic; cd ../topic; $CTXLOG append -shard=s -msg=two; $CTXLOG sync");
+    all_have(&[&a, &shallow, &partial], &["one", "two"]);
+}
+
+#[test]
+fn the_remote_and_ref_are_checked_and_remembered() {
+    Sandbox::new().run(&["sync"]).exits(1, "no git repository");
+    Sandbox::with_git().run(&["sync"]).exits(1, "git remote add origin URL");
+    let (hub, a, _) = pair(&["one"]);
+    a.run(&["sync", "--remote=nowhere"]).exits(1, "name one with --remote: origin");
+    a.run(&["sync", "--ref=ctxlog"]).exits(1, "give a whole ref");
+    a.run(&["sync", "-global"]).exits(1, "only the repository's own store");
+    let main = hub.0.id("main");
+    a.run(&["sync", "--ref=refs/heads/main"]).exits(1, "is not a ref that ctxlog made");
+    assert_eq!(hub.0.id("main"), main);
+
+    let other = Hub::new();
+    a.git(&["remote", "add", "team", &other.url()]);
+    a.sync(&["--remote=team", "--ref=refs/ctxlog/team"]);
+    a.append("s", "two");
+    assert_has(&a.sync(&[]).stderr, "refs/ctxlog/team on team");
+    assert_has(&other.0.git(&["log", "-p", "refs/ctxlog/team"]), "one");
+    assert_lacks(&hub.all_sent(), "two");
+}

@@ -1,0 +1,3 @@
+//! The viewer.
+
+mod pages;

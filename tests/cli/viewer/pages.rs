@@ -1,0 +1,304 @@
+//! `view` over HTTP. tests/e2e/viewer.py has what takes a browser.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use crate::support::fixtures::TOKEN;
+use crate::support::sandbox::{Running, Sandbox, assert_has, assert_lacks, eventually, line};
+use crate::support::transcript::{Transcript, commit};
+
+struct Viewer {
+    running: Running,
+    host: String,
+    token: String,
+}
+
+impl Viewer {
+    fn start(sandbox: &Sandbox) -> Self {
+        let running = Running::start(sandbox.command(&["view", "--port=0", "--no-open"]));
+        let url = running.next_line();
+        let (host, token) = url.strip_prefix("http://").unwrap().split_once("/?token=").unwrap();
+        Self { running, host: host.to_owned(), token: token.to_owned() }
+    }
+
+    /// The whole response.
+    fn ask(&self, request: &str, headers: &str, body: &str) -> String {
+        let (mut stream, mut response) = (TcpStream::connect(&self.host).unwrap(), String::new());
+        write!(stream, "{request} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len())
+            .unwrap();
+        stream.read_to_string(&mut response).unwrap();
+        response
+    }
+
+    #[track_caller]
+    fn get(&self, path: &str, query: &str, status: u16) -> String {
+        let response = self.ask(
+            &format!("GET {path}?token={}&{query}", self.token),
+            &format!("Host: {}\r\n", self.host),
+            "",
+        );
+        assert_has(&response, &format!("HTTP/1.0 {status}"));
+        response
+    }
+
+    fn post(&self, form: &str, body: &str) -> String {
+        self.ask(
+            &format!("POST /settings?token={}&form={form}", self.token),
+            &format!("Host: {}\r\n", self.host),
+            body,
+        )
+    }
+}
+
+#[test]
+fn only_our_own_address_origin_and_token_get_in() {
+    let sandbox = Sandbox::with_git();
+    sandbox.append("s", "a private entry");
+    let viewer = Viewer::start(&sandbox);
+    let Viewer { host, token, .. } = &viewer;
+    let (port, own) = (host.strip_prefix("127.0.0.1:").unwrap(), format!("Host: {host}\r\n"));
+    for (token, headers) in [
+        ("", own.clone()),
+        (&token[1..], own.clone()),
+        (&"0".repeat(32), own.clone()),
+        (token, String::new()),
+        (token, format!("Host: other.test:{port}\r\n")),
+        (token, format!("Host: 127.0.0.1.other.test:{port}\r\n")),
+        (token, "Host: 127.0.0.1:1\r\n".to_owned()),
+        (token, format!("{own}Origin: http://other.test\r\n")),
+        (token, format!("{own}Origin: http://127.0.0.1:1\r\n")),
+        (token, format!("{own}Origin: null\r\n")),
+    ] {
+        for request in ["GET /?", "GET /app.js?", "POST /settings?form=notes&"] {
+            let response = viewer.ask(&format!("{request}token={token}"), &headers, "max_sessions=9");
+            assert_has(&response, "HTTP/1.0 403");
+            assert_lacks(&response, "private");
+        }
+    }
+    assert!(!sandbox.home.join(".config").exists());
+    let page = viewer.ask(
+        &format!("GET /?token={token}"),
+        &format!("Host: localhost:{port}\r\nOrigin: http://localhost:{port}\r\n"),
+        "",
+    );
+    assert_has(&page, "a private entry");
+    assert_has(&page, "content-security-policy: default-src 'none';");
+    assert_ne!(Viewer::start(&sandbox).token, *token);
+    sandbox.run(&["view", "--no-open", "--port", port]).exits(1, "it is in use");
+}
+
+#[test]
+fn a_bad_request_gets_a_page_that_says_why() {
+    let sandbox = Sandbox::with_git();
+    sandbox.write(
+        ".ctxlog/s.jsonl",
+        format!("\u{feff}{}<<<<<<< HEAD\r\n\r\n{}", line("one"), line("two").trim_end()),
+    );
+    sandbox.write(".ctxlog/wide.jsonl", b"\xff\xfe{\0}\0");
+    let viewer = Viewer::start(&sandbox);
+    for (path, query, status, words) in [
+        ("/nothing", "", 404, "no such page"),
+        ("/shard", "name=../../x", 400, "escapes"),
+        ("/shard", "name=.local/format", 400, "private folder"),
+        ("/shard", "name=t", 404, "there is no shard t"),
+        ("/shard", "name=s&since=soon", 400, "expected a duration"),
+        ("/shard", "name=s&before=-1", 400, "invalid before"),
+        ("/shard", "name=s&line=18446744073709551615", 200, "That line is no entry"),
+        ("/shard", "name=s", 200, "were skipped"),
+        ("/shard", "name=s&q=TWO", 200, r#"id="L4""#),
+        ("/", "", 200, "UTF-16"),
+        ("/shards", "page=4294967295", 200, "Shards"),
+        ("/job", "name=../x", 404, "invalid job name"),
+        ("/session", "id=x", 404, "there is no session"),
+        ("/sessions", "source=x", 400, "there is no source"),
+        ("/commit", "id=--output=x", 404, "Not found"),
+        ("/brief", "path=/elsewhere", 400, "lies outside"),
+    ] {
+        assert_has(&viewer.get(path, query, status), words);
+    }
+}
+
+#[test]
+fn now_marks_the_activities_that_overlap() {
+    for (first, second, marks) in [
+        ("src/a.rs", "src/a.rs", 2),
+        ("src/a/b.rs", "src", 2),
+        ("src/a.rs", ".", 2),
+        ("src/a.rs", "**/*.rs", 2),
+        ("src/a.rs", "src/b.rs", 0),
+    ] {
+        let sandbox = Sandbox::with_git();
+        for (name, path) in [("w1", first), ("w2", second)] {
+            sandbox.ok(&["activity", "start", "Work", "--path", path, "--agent", name, "--branch", name]);
+        }
+        assert_eq!(
+            Viewer::start(&sandbox).get("/", "", 200).matches("overlapping").count(),
+            marks,
+            "{second}"
+        );
+    }
+}
+
+#[test]
+fn long_lists_are_paged_and_transcripts_redacted() {
+    let sandbox = Sandbox::with_git();
+    let first =
+        Transcript::new(&sandbox, "long", 0).prompt("Start").shell(&format!("use {TOKEN}"), TOKEN).say(TOKEN);
+    (2..=25).fold(first, |transcript, n| transcript.prompt(&format!("Prompt {n}."))).save();
+    sandbox.write(
+        ".ctxlog/.local/jobs/j/JOURNAL.md",
+        (1..=150).map(|n| format!("{n}. Step {n}.\n")).collect::<String>(),
+    );
+    let viewer = Viewer::start(&sandbox);
+    for (path, query, last, next) in
+        [("/session", "id=long", "Prompt 20.", "Prompt 21."), ("/job", "name=j", "Step 51.", "Step 50.")]
+    {
+        let page = viewer.get(path, query, 200);
+        let link =
+            page.split(r#"" rel="next""#).next().unwrap().rsplit('?').next().unwrap().replace("&#38;", "&");
+        for (page, has, lacks) in [(page, last, next), (viewer.get(path, &link, 200), next, last)] {
+            assert_has(&page, has);
+            assert_lacks(&page, lacks);
+            assert_lacks(&page, TOKEN);
+        }
+    }
+}
+
+#[test]
+fn a_search_leads_to_its_turn_and_a_long_turn_is_paged() {
+    let sandbox = Sandbox::with_git();
+    let calls = (1..=450).fold(Transcript::new(&sandbox, "0123456789", 0).prompt("Start"), |sofar, n| {
+        sofar.shell(&format!("call {n}."), "")
+    });
+    calls.say("The reply").prompt("A needle").save();
+    let viewer = Viewer::start(&sandbox);
+    assert_has(&viewer.get("/sessions", "q=NEEDLE", 200), "id=0123456789&#38;q=NEEDLE");
+    assert_has(&viewer.get("/sessions", "q=01234567", 200), "id=0123456789");
+    assert_has(&viewer.get("/commits", &format!("q={:.8}", sandbox.id("HEAD")), 200), ">Start</a>");
+    for (query, has, lacks) in [
+        ("q=NEEDLE", "A needle", "call 1."),
+        ("page=1", "call 200.", "call 201."),
+        ("page=2", "call 400.", "The reply"),
+        ("page=3", "A needle", "call 400."),
+    ] {
+        let page = viewer.get("/session", &format!("id=0123456789&{query}"), 200);
+        assert_has(&page, has);
+        assert_lacks(&page, lacks);
+    }
+}
+
+#[test]
+fn saving_keeps_what_it_does_not_change_and_no_secret_shows() {
+    let (sandbox, file) = (Sandbox::with_git(), "../home/.config/ctxlog/config.toml");
+    let settings = "[knowledge]\nprovider = 'google'\nmodel = 'm'\nbase_url = 'https://a.test/v1?k=hunter2'\ncommand = 'llm -k hunter2'\nwatched = [\n  '/gone', # work\n]\n";
+    sandbox.write(file, settings);
+    sandbox.ok(&["pin", &format!("Use {TOKEN}")]);
+    let viewer = Viewer::start(&sandbox);
+    for (path, query) in [("/", ""), ("/job", "name=default"), ("/pins", "name=default"), ("/settings", "")] {
+        [TOKEN, "hunter2"].iter().for_each(|secret| assert_lacks(&viewer.get(path, query, 200), secret));
+    }
+    assert_has(&viewer.post("notes", "provider=anthropic&model=m"), "needs ");
+    for (form, body) in [("notes", "provider=gemini&model=m"), ("watch", "path=.")] {
+        assert_has(&viewer.post(form, body), "HTTP/1.0 303");
+    }
+    ["a.test/v1", "# work", "'m'"].iter().for_each(|kept| assert_has(&sandbox.read(file), kept));
+    sandbox.write(file, "oops");
+    assert_has(&viewer.get("/", "", 200), "No commit is learnt");
+}
+
+#[test]
+fn no_form_sets_a_key_a_command_or_an_address() {
+    let sandbox = Sandbox::with_git();
+    sandbox.ok(&[
+        "learn",
+        "setup",
+        "--provider=openai",
+        "--model=m",
+        "--key=a-stored-key",
+        "--base-url=http://a.test",
+    ]);
+    let (viewer, settings) = (Viewer::start(&sandbox), || sandbox.read("../home/.config/ctxlog/config.toml"));
+    assert_lacks(&viewer.get("/settings", "", 200), "a-stored-key");
+    let before = settings();
+    for (form, body, words) in [
+        ("notes", "provider=command&command=x", "unknown field <code>command"),
+        ("notes", "provider=command", "needs --command"),
+        ("notes", "key=x", "unknown field <code>key"),
+        ("notes", "base_url=http://b.test", "unknown field <code>base_url"),
+        ("notes", "max_sessions=many", "max_sessions: invalid digit"),
+        ("notes", "max_sessions=0", "at least 1"),
+        (
+            "mcp",
+            "max_bytes=1&max_sessions=1&max_turns_per_session=1&max_chars_per_field=1",
+            "max_bytes must be",
+        ),
+        ("watch", "path=../home", "not a git repository"),
+    ] {
+        let response = viewer.post(form, body);
+        assert_has(&response, "HTTP/1.0 400");
+        assert_has(&response, words);
+    }
+    assert_eq!(settings(), before);
+    assert_has(&viewer.post("notes", "provider=anthropic&model=n"), "HTTP/1.0 303");
+    assert_lacks(&settings(), "a.test");
+}
+
+/// A watched repository whose model is this script, with a viewer, and then a new commit by a session.
+fn learning_with(script: &str) -> (Sandbox, Viewer) {
+    let sandbox = Sandbox::with_git();
+    sandbox.write("../model.sh", format!("cd '{}'\n{script}", sandbox.root.display()));
+    sandbox.ok(&[
+        "learn",
+        "setup",
+        "--watch",
+        "--provider=command",
+        &format!("--command=sh '{}/model.sh'", sandbox.root.display()),
+    ]);
+    let viewer = Viewer::start(&sandbox);
+    Transcript::new(&sandbox, "s", 0).prompt("Add a").edit("a.py").save();
+    commit(&sandbox, "a.py", "Add a", 100);
+    (sandbox, viewer)
+}
+
+#[test]
+fn a_failure_to_learn_is_shown_and_tried_again_once_the_settings_change() {
+    let (sandbox, viewer) = learning_with("echo >> calls; echo No credit; exit 1");
+    eventually(|| viewer.get("/", "", 200).contains("No credit"));
+    assert_has(&viewer.post("notes", "provider=none"), "HTTP/1.0 303");
+    eventually(|| viewer.get("/settings", "", 200).contains("a note from 1 session"));
+    assert_eq!((sandbox.read("../calls").len(), sandbox.rows(&["knowledge"]).len()), (1, 1));
+}
+
+/// Elsewhere there is no `/proc` to find them by, and the terminal's Ctrl-C reaches them itself.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_ends_all_that_it_started() {
+    for signal in ["INT", "TERM"] {
+        let (sandbox, mut viewer) = learning_with(
+            "(sleep 600 & echo $! > orphan); sleep 600 & echo $$ $! > pids.new; mv pids.new pids; wait",
+        );
+        eventually(|| sandbox.root.join("pids").exists());
+        sandbox.script(&format!("kill -{signal} {}", viewer.running.child.id()));
+        assert!(viewer.running.child.wait().unwrap().success());
+        for pid in (sandbox.read("../pids") + &sandbox.read("../orphan")).split_whitespace() {
+            eventually(|| {
+                std::fs::read_to_string(format!("/proc/{pid}/stat"))
+                    .ok()
+                    .is_none_or(|stat| stat.contains(") Z "))
+            });
+        }
+    }
+}
+
+#[test]
+fn the_browser_is_given_the_url() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .script("w browser '#!/bin/sh' 'echo \"$@\" > opened.new; mv opened.new opened'; chmod +x browser");
+    let mut command = sandbox.command(&["view", "--port=0"]);
+    command.env("BROWSER", sandbox.path("browser"));
+    let running = Running::start(command);
+    let url = running.next_line();
+    eventually(|| sandbox.path("opened").exists());
+    assert_eq!(sandbox.read("opened").trim_end(), url);
+}

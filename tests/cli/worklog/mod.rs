@@ -1,0 +1,5 @@
+//! Activities and notables.
+
+mod branches;
+mod commands;
+mod hooks;
