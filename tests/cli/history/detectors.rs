@@ -5,10 +5,10 @@ use serde_json::json;
 use crate::support::repo::REVERTED_CACHE;
 use crate::support::sandbox::{Sandbox, strings};
 
-const TRIED: &str = "w a.rs 'fn run() {' 'read_once(input);' '}'; seq 30 >> a.rs; w b.rs other; c Start
-    sed -i '2a retry_until_the_buffer_is_full(input, limit);' a.rs; c 'Keep reading'; T=$(git rev-parse HEAD)
-    a b.rs unrelated; c Unrelated
-    out() { sed -i /retry_until/d $1; }; back() { sed -i '2a retry_until_the_buffer_is_full(input, limit);' $1; }";
+const TRIED: &str = "write a.rs 'fn run() {' 'read_once(input);' '}'; seq 30 >> a.rs; write b.rs other; commit Start
+    sed -i '2a retry_until_the_buffer_is_full(input, limit);' a.rs; commit 'Keep reading'; TRIED=$(git rev-parse HEAD)
+    append b.rs unrelated; commit Unrelated
+    remove_retry() { sed -i /retry_until/d $1; }; restore_retry() { sed -i '2a retry_until_the_buffer_is_full(input, limit);' $1; }";
 
 /// The roles of the commits in the first chain that a search finds, and its status.
 fn chain(script: &str) -> String {
@@ -24,12 +24,12 @@ fn chain(script: &str) -> String {
 #[test]
 fn reverts_are_found_however_they_are_made() {
     for script in [
-        "undo $T",
-        "out a.rs; c 'Fix streaming'",
-        "out a.rs; a CHANGELOG.md Fixed; a tests/t.rs 'assert!(streams());'; c 'Fix streaming'",
-        "out a.rs; a a.rs 'flush_early(output);'; c 'Fix streaming' \"Partly reverts ${T:0:8}, which stalled.\"",
-        "out a.rs; a a.rs 'flush_early(output);'; c 'io: back out the loop'",
-        "git mv a.rs moved.rs; c Move; out moved.rs; c 'Fix streaming'",
+        "revert $TRIED",
+        "remove_retry a.rs; commit 'Fix streaming'",
+        "remove_retry a.rs; append CHANGELOG.md Fixed; append tests/t.rs 'assert!(streams());'; commit 'Fix streaming'",
+        "remove_retry a.rs; append a.rs 'flush_early(output);'; commit 'Fix streaming' \"Partly reverts ${TRIED:0:8}, which stalled.\"",
+        "remove_retry a.rs; append a.rs 'flush_early(output);'; commit 'io: back out the loop'",
+        "git mv a.rs moved.rs; commit Move; remove_retry moved.rs; commit 'Fix streaming'",
     ] {
         assert_eq!(chain(script), "reverted: tried reverted", "{script}");
     }
@@ -38,17 +38,20 @@ fn reverts_are_found_however_they_are_made() {
 #[test]
 fn a_chain_has_its_status_at_head() {
     for (script, expected) in [
-        ("undo $T; undo HEAD", "relanded: tried reverted relanded"),
+        ("revert $TRIED; revert HEAD", "relanded: tried reverted relanded"),
         (
-            "undo $T; git mv a.rs z.rs; c Move; back z.rs; a z.rs 'more();'; c 'Read more'",
+            "revert $TRIED; git mv a.rs z.rs; commit Move; restore_retry z.rs; append z.rs 'more();'; commit 'Read more'",
             "relanded: tried reverted relanded",
         ),
-        ("undo $T; undo HEAD; undo HEAD", "reverted: tried reverted relanded reverted"),
+        ("revert $TRIED; revert HEAD; revert HEAD", "reverted: tried reverted relanded reverted"),
         (
-            "undo $T; on -b side $T~1; back a.rs; c Backport; on main; git merge -q --no-edit side",
+            "revert $TRIED; checkout -b side $TRIED~1; restore_retry a.rs; commit Backport; checkout main; git merge -q --no-edit side",
             "relanded: tried reverted relanded",
         ),
-        ("on -b side; undo $T; on main; git merge -q --no-edit -s ours side", "relanded: tried reverted"),
+        (
+            "checkout -b side; revert $TRIED; checkout main; git merge -q --no-edit -s ours side",
+            "relanded: tried reverted",
+        ),
     ] {
         assert_eq!(chain(script), expected, "{script}");
     }
@@ -57,14 +60,14 @@ fn a_chain_has_its_status_at_head() {
 #[test]
 fn words_alone_and_planned_changes_are_no_reverts() {
     for script in [
-        "a a.rs x; c 'Document the undo stack of PackageBoundObject'",
-        "a a.rs x; c 'Revert to the default when the setting is missing'",
-        "a a.rs x; c 'Rollback transactions on error'",
-        "a a.rs x; c 'Add x (#7)' \"* Revert a step\n\nThis reverts commit $(printf %040d 7).\"",
-        "a a.rs x; c 'Add x' \"This reverts commit $T.\"",
-        "a a.rs 'old(); // deprecated'; c Warn; sed -i /deprecated/d a.rs; c 'Remove old'",
-        "w V 1.0-dev; c Begin; w V 1.0; c 'Release 1.0'; w V 1.0-dev; c Next",
-        "out a.rs; GIT_AUTHOR_DATE=2099-01-01T00:00 c 'Use the standard reader'",
+        "append a.rs x; commit 'Document the undo stack of PackageBoundObject'",
+        "append a.rs x; commit 'Revert to the default when the setting is missing'",
+        "append a.rs x; commit 'Rollback transactions on error'",
+        "append a.rs x; commit 'Add x (#7)' \"* Revert a step\n\nThis reverts commit $(printf %040d 7).\"",
+        "append a.rs x; commit 'Add x' \"This reverts commit $TRIED.\"",
+        "append a.rs 'old(); // deprecated'; commit Warn; sed -i /deprecated/d a.rs; commit 'Remove old'",
+        "write V 1.0-dev; commit Begin; write V 1.0; commit 'Release 1.0'; write V 1.0-dev; commit Next",
+        "remove_retry a.rs; GIT_AUTHOR_DATE=2099-01-01T00:00 commit 'Use the standard reader'",
     ] {
         let events = Sandbox::with_history(&format!("{TRIED}\n{script}")).events();
         assert!(events.iter().all(|event| event["revert"] == false), "{script}");
@@ -73,7 +76,7 @@ fn words_alone_and_planned_changes_are_no_reverts() {
 
 #[test]
 fn events_link_what_they_undid_and_redid() {
-    let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} undo HEAD"));
+    let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} revert HEAD"));
     let (events, tried) = (sandbox.events(), sandbox.id("HEAD~2"));
     assert_eq!((&events[1]["reverts"], &events[0]["relands"]), (&json!([tried]), &json!([tried])));
     assert_eq!(
@@ -81,54 +84,61 @@ fn events_link_what_they_undid_and_redid() {
         "Edits to the file went unnoticed."
     );
 
-    sandbox.script("on -b topic; w new.py 'feature = enabled()'; c Feature; on main; git merge -q --no-ff --no-edit topic; undo -m 1 HEAD");
+    sandbox.script("checkout -b topic; write new.py 'feature = enabled()'; commit Feature; checkout main; git merge -q --no-ff --no-edit topic; revert -m 1 HEAD");
     assert_eq!(sandbox.events()[0]["reverts"], json!([sandbox.id("topic"), sandbox.id("HEAD~1")]));
 }
 
 #[test]
 fn only_new_working_directives_are_suppressions() {
-    let sandbox =
-        Sandbox::with_history(r#"w a.py '"""' Notes '"""' 'value = load(path)' 'other = 1'; c Start"#);
+    let sandbox = Sandbox::with_history(
+        r#"write a.py '"""' Notes '"""' 'value = load(path)' 'other = 1'; commit Start"#,
+    );
     for (script, expected) in [
         (r"sed -i 's/load(path)/&  # type: ignore/' a.py", json!(["# type: ignore"])),
         (r"sed -i 's/value =/result: int =/; s/ignore/ignore[assignment]/' a.py", json!([])),
         (r"grep ignore a.py > b.py; sed -i /ignore/d a.py", json!([])),
         (r"sed -i '2a x = 1  # noqa' a.py", json!([])),
         (
-            r#"a a.py 'text = "a  # noqa"' '# we avoid noqa here'; w doc.md '# noqa'; w vendor/v.py 'a # noqa'"#,
+            r#"append a.py 'text = "a  # noqa"' '# we avoid noqa here'; write doc.md '# noqa'; write vendor/v.py 'a # noqa'"#,
             json!([]),
         ),
         (
-            r"w s.go 'b.Skip(4)'; w s.rb 'page(1, skip: 2)'; w s.c 'set(a, DISABLED_X);'; w s.cs 'if (Skip == 0) {}'",
+            r"write s.go 'b.Skip(4)'; write s.rb 'page(1, skip: 2)'; write s.c 'set(a, DISABLED_X);'; write s.cs 'if (Skip == 0) {}'",
             json!([]),
         ),
         (
-            r#"w a.test.js 'it.skip("alpha", f)' 'it("beta", f)'; c Skip; w a.test.js 'it("alpha", f)' 'it.skip("beta", f)'"#,
+            r#"write a.test.js 'it.skip("alpha", f)' 'it("beta", f)'; commit Skip; write a.test.js 'it("alpha", f)' 'it.skip("beta", f)'"#,
             json!(["it.skip"]),
         ),
-        (r"w bin/tool '#!/usr/bin/env python3' 'import a  # noqa'; w NOTES 'a  # nosec'", json!(["# noqa"])),
-        (r"w a.rs '#[allow(dead_code)]' 'fn f() {}'; w t.js 'it.only(f)'", json!(["#[allow(", ".only"])),
+        (
+            r"write bin/tool '#!/usr/bin/env python3' 'import a  # noqa'; write NOTES 'a  # nosec'",
+            json!(["# noqa"]),
+        ),
+        (
+            r"write a.rs '#[allow(dead_code)]' 'fn f() {}'; write t.js 'it.only(f)'",
+            json!(["#[allow(", ".only"]),
+        ),
     ] {
-        sandbox.script(&format!("{script}; c Change"));
+        sandbox.script(&format!("{script}; commit Change"));
         assert_eq!(sandbox.events()[0]["suppressions"], expected, "{script}");
     }
 }
 
 #[test]
 fn weakened_means_that_what_stays_is_checked_less() {
-    let start = "w app.py 'def total(items):' '    return sum(items)' 'def legacy_mean(items):' '    return 0'
-        w tests/t.py 'def test_total():' '    assert total([1, 2]) == 3' '    assert rounded(2.5) == 2' 'def test_mean():' '    assert legacy_mean([]) == 0'; c Start";
+    let start = "write app.py 'def total(items):' '    return sum(items)' 'def legacy_mean(items):' '    return 0'
+        write tests/t.py 'def test_total():' '    assert total([1, 2]) == 3' '    assert rounded(2.5) == 2' 'def test_mean():' '    assert legacy_mean([]) == 0'; commit Start";
     for (script, kind) in [
         ("sed -i '2s/^/# /' tests/t.py", Some("commented-out")),
-        ("sed -i 3d tests/t.py; a app.py 'log(1)'", Some("dropped")),
+        ("sed -i 3d tests/t.py; append app.py 'log(1)'", Some("dropped")),
         ("sed -i '2s/== 3/is not None/' tests/t.py", Some("loosened")),
         ("sed -i '2s/== 3/> 0/' tests/t.py", Some("loosened")),
         ("sed -i 4,5d tests/t.py; sed -i 3,4d app.py", None),
         ("sed -n 4,5p tests/t.py > tests/u.py; sed -i 4,5d tests/t.py", None),
         ("sed -i '2s/== 3/== 4/' tests/t.py", None),
-        ("a tests/t.py '    assert total([])'; c Loose; sed -i '$s/$/ == 0/' tests/t.py", None),
+        ("append tests/t.py '    assert total([])'; commit Loose; sed -i '$s/$/ == 0/' tests/t.py", None),
     ] {
-        let events = Sandbox::with_history(&format!("{start}\n{script}; c Change")).events();
+        let events = Sandbox::with_history(&format!("{start}\n{script}; commit Change")).events();
         assert_eq!(events[0]["weakened"][0]["kind"].as_str(), kind, "{script}");
     }
 }
@@ -136,8 +146,8 @@ fn weakened_means_that_what_stays_is_checked_less() {
 #[test]
 fn logbook_s_fields_and_counts_are_kept() {
     let sandbox = Sandbox::with_history(
-        "w src/old/a.js $(seq 9); w t.test.js 'expect(a).toBe(1)' 'assert(b)' 'assert(c)'; c Start
-        git mv src/old src/new; w t.test.js 'expect(a).toBeTruthy()'; w yarn.lock x; c 'Fix the layout'",
+        "write src/old/a.js $(seq 9); write t.test.js 'expect(a).toBe(1)' 'assert(b)' 'assert(c)'; commit Start
+        git mv src/old src/new; write t.test.js 'expect(a).toBeTruthy()'; write yarn.lock x; commit 'Fix the layout'",
     );
     let mut event = sandbox.events().remove(0);
     assert_eq!(

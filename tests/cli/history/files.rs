@@ -14,13 +14,14 @@ fn only_refresh_init_and_annotate_write_at_the_top() {
     assert_eq!(sandbox.git(&["status", "--porcelain"]), "?? LOGBOOK.md\n?? events.jsonl\n");
     assert_eq!(sandbox.read("events.jsonl"), sandbox.ok(&["history", "--json"]));
     assert_has(&sandbox.read("LOGBOOK.md"), "not back\n- `Memoise the settings loader` in `src/config.py`");
-    sandbox.script("undo HEAD; $CTXLOG history");
+    sandbox.script("revert HEAD; $CTXLOG history");
     assert_lacks(&sandbox.read("LOGBOOK.md"), "Do-not-retry");
 }
 
 #[test]
 fn files_of_others_are_never_overwritten() {
-    for script in ["w LOGBOOK.md 'My diary'", "w events.jsonl '{\"clicks\":1}'", "ln -s README.md LOGBOOK.md"]
+    for script in
+        ["write LOGBOOK.md 'My diary'", "write events.jsonl '{\"clicks\":1}'", "ln -s README.md LOGBOOK.md"]
     {
         let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} {script}"));
         let before = sandbox.tree();
@@ -34,9 +35,9 @@ fn hotspots_exist_and_the_digest_stays_within_8_kib() {
     let sandbox = Sandbox::with_history(
         r#"long=$(printf 'é%.0s' $(seq 100))
         for n in $(seq 25); do
-            a old.py "x$n = 1  # noqa"; a gone.py $n; c "Fix $long $n"; a $long/$n.py $n; c "Try $long"; undo HEAD
+            append old.py "x$n = 1  # noqa"; append gone.py $n; commit "Fix $long $n"; append $long/$n.py $n; commit "Try $long"; revert HEAD
             $CTXLOG history annotate HEAD "$long$long$long$long" --by $long -q
-        done; git mv old.py new.py; git rm -q gone.py; c Tidy; $CTXLOG history"#,
+        done; git mv old.py new.py; git rm -q gone.py; commit Tidy; $CTXLOG history"#,
     );
     let digest = sandbox.read("LOGBOOK.md");
     assert!(digest.len() <= 8192, "{}", digest.len());
@@ -47,7 +48,7 @@ fn hotspots_exist_and_the_digest_stays_within_8_kib() {
 #[test]
 fn wiring_is_added_once_and_never_touches_what_the_user_edited() {
     let sandbox = Sandbox::with_history(&format!(
-        r"{REVERTED_CACHE} printf 'Rules\r\nMore' > AGENTS.md; ln -s AGENTS.md CLAUDE.md; w ~/out x; ln -s ~/out .cursorrules"
+        r"{REVERTED_CACHE} printf 'Rules\r\nMore' > AGENTS.md; ln -s AGENTS.md CLAUDE.md; write ~/out x; ln -s ~/out .cursorrules"
     ));
     sandbox.run(&["history", "init"]).exits(0, ".cursorrules: skipped");
     let wired = sandbox.read("AGENTS.md");
@@ -68,11 +69,11 @@ fn wiring_is_added_once_and_never_touches_what_the_user_edited() {
 fn doctor_passes_after_init_and_notices_each_drift() {
     for (script, failing) in [
         ("sed -i 's/$/\\r/' LOGBOOK.md events.jsonl AGENTS.md", None),
-        ("c More", Some("artifacts")),
+        ("commit More", Some("artifacts")),
         ("sed -i 1d events.jsonl", Some("artifacts")),
         ("rm AGENTS.md", Some("AGENTS.md")),
-        ("w .cursorrules x", Some(".cursorrules")),
-        (r#"w annotations.jsonl "{\"sha\":\"$(git rev-parse HEAD)\",\"why\":\"w\"}""#, Some("notes")),
+        ("write .cursorrules x", Some(".cursorrules")),
+        (r#"write annotations.jsonl "{\"sha\":\"$(git rev-parse HEAD)\",\"why\":\"w\"}""#, Some("notes")),
     ] {
         let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} $CTXLOG history init; {script}"));
         let output = sandbox.run(&["history", "doctor"]);
@@ -87,7 +88,7 @@ fn doctor_passes_after_init_and_notices_each_drift() {
 #[test]
 fn notes_are_logbook_s_rows_and_quotes_are_grounded() {
     let sandbox = Sandbox::with_history(&format!(
-        "{REVERTED_CACHE} grep split src/config.py > src/new.py; sed -i /split/d src/config.py; c Move"
+        "{REVERTED_CACHE} grep split src/config.py > src/new.py; sed -i /split/d src/config.py; commit Move"
     ));
     let legacy = format!(
         "\u{feff}{{\"sha\":\"{}\",\"why\":\"An old note\",\"by\":\"me\",\"date\":\"2020-01-01\"}}\r\nbroken",

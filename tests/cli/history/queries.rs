@@ -7,7 +7,7 @@ use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, strings};
 
 #[test]
 fn paths_are_followed_through_renames_and_unknown_ones_flagged() {
-    let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} git mv src lib; c Move"));
+    let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} git mv src lib; commit Move"));
     for path in ["lib/config.py", "./lib/config.py", "src/config", sandbox.path("lib").to_str().unwrap()] {
         assert_eq!(sandbox.rows(&["history", "query", "--file", path]).len(), 4, "{path}");
     }
@@ -23,7 +23,7 @@ fn paths_are_followed_through_renames_and_unknown_ones_flagged() {
 #[test]
 fn search_finds_a_plan_in_other_words_or_says_what_it_searched() {
     let sandbox = Sandbox::with_history(&format!(
-        "{REVERTED_CACHE} w src/other.py 'def cached_pages(): pass'; c 'Add cached pages'"
+        "{REVERTED_CACHE} write src/other.py 'def cached_pages(): pass'; commit 'Add cached pages'"
     ));
     sandbox.ok(&["history", "annotate", "HEAD~1", "Watchers need fresh values"]);
     let page = sandbox.ok(&["history", "search", "caching the configuration", "--file", "src/config.py"]);
@@ -41,7 +41,7 @@ fn search_finds_a_plan_in_other_words_or_says_what_it_searched() {
 #[test]
 fn pages_are_bounded_and_cursors_refuse_to_drift() {
     let sandbox = Sandbox::with_history(
-        r#"for n in $(seq 45); do a "$(printf %0200d 1)/f" $n; c "$n $(printf '\033[2J`%0900d' 1)"; done"#,
+        r#"for n in $(seq 45); do append "$(printf %0200d 1)/f" $n; commit "$n $(printf '\033[2J`%0900d' 1)"; done"#,
     );
     let page = |more: &[&str]| sandbox.run(&[&["history", "context", "--file=f"], more].concat());
     let (mut cursors, mut rows) = (Vec::<String>::new(), 0);
@@ -56,14 +56,14 @@ fn pages_are_bounded_and_cursors_refuse_to_drift() {
     assert_eq!(rows, 45);
     page(&["--cursor", &cursors[0], "--revert"]).exits(1, "stale cursor");
     page(&["--cursor", &format!("1{}", cursors[0])]).exits(1, "stale cursor");
-    sandbox.script("c More");
+    sandbox.script("commit More");
     page(&["--cursor", &cursors[0]]).exits(1, "stale cursor");
 }
 
 #[test]
 fn windows_take_counts_and_dates() {
     let sandbox = Sandbox::with_history(
-        "for y in 2001 2002 2003; do a f $y; GIT_AUTHOR_DATE=$y-06-15T12:00 c $y; done; c Today",
+        "for y in 2001 2002 2003; do append f $y; GIT_AUTHOR_DATE=$y-06-15T12:00 commit $y; done; commit Today",
     );
     for (flags, expected) in [
         ("-n=2", "Today 2003"),
@@ -89,10 +89,10 @@ fn windows_take_counts_and_dates() {
 #[test]
 fn audit_dates_each_row_by_when_it_was_first_silenced() {
     let sandbox = Sandbox::with_history(
-        r#"at() { GIT_AUTHOR_DATE=$1-01-01T12:00 c $1; }
-        w a.py 'value = load()  # noqa' 'gone = 1  # noqa'; w a.rs '#[ignore]' 'fn a() {}'; w examples/e.py 'e  # noqa'; at 2001
-        sed -i '/gone/d; s/value/result/' a.py; a a.rs '#[ignore]' 'fn b() {}'; at 2002
-        git mv a.py b.py; at 2003; a b.py 'import late  # noqa' '"""' 'x  # noqa' '"""'; at 2004"#,
+        r#"commit_in() { GIT_AUTHOR_DATE=$1-01-01T12:00 commit $1; }
+        write a.py 'value = load()  # noqa' 'gone = 1  # noqa'; write a.rs '#[ignore]' 'fn a() {}'; write examples/e.py 'e  # noqa'; commit_in 2001
+        sed -i '/gone/d; s/value/result/' a.py; append a.rs '#[ignore]' 'fn b() {}'; commit_in 2002
+        git mv a.py b.py; commit_in 2003; append b.py 'import late  # noqa' '"""' 'x  # noqa' '"""'; commit_in 2004"#,
     );
     let audit = |more: &[&str]| -> Vec<Value> {
         serde_json::from_value(sandbox.rows(&[&["history", "audit"], more].concat()).remove(0)).unwrap()

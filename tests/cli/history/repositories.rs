@@ -11,8 +11,8 @@ fn the_cache_changes_nothing() {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
     for step in [
         "true",
-        "undo HEAD; a src/config.py 'x = 1  # noqa'; c Silence",
-        "on -b side HEAD~3; w b.py 'y = 1  # noqa'; c Side; on main; git merge -q --no-edit side",
+        "revert HEAD; append src/config.py 'x = 1  # noqa'; commit Silence",
+        "checkout -b side HEAD~3; write b.py 'y = 1  # noqa'; commit Side; checkout main; git merge -q --no-edit side",
         "git commit -q --amend -m Reworded; git reflog expire --expire=now --all; git gc -q --prune=now",
         "git reset -q --hard HEAD~3",
         "for f in .ctxlog/.local/cache/history/*/*; do truncate -s 200 $f; done",
@@ -34,7 +34,7 @@ fn no_history_is_an_error() {
 
 #[test]
 fn shallow_and_partial_clones_say_what_is_missing() {
-    let sandbox = Sandbox::with_history(&format!("w s.py 'x  # noqa'; {REVERTED_CACHE} git config uploadpack.allowFilter true
+    let sandbox = Sandbox::with_history(&format!("write s.py 'x  # noqa'; {REVERTED_CACHE} git config uploadpack.allowFilter true
         git clone -q --depth 2 file://$PWD ../shallow; git clone -q --filter=blob:none file://$PWD ../partial"));
     let shallow = sandbox.run(&["history", "query", "../shallow", "--suppress"]).exits(0, "shallow clone");
     assert_eq!(shallow.stdout, "");
@@ -49,7 +49,7 @@ fn shallow_and_partial_clones_say_what_is_missing() {
 
 #[test]
 fn git_s_settings_change_nothing() {
-    let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} w é.py 'x  # noqa'; c Café"));
+    let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} write é.py 'x  # noqa'; commit Café"));
     let plain = sandbox.ok(&["history", "--json"]);
     sandbox.script("for s in color.ui=always diff.noprefix=true diff.renames=false core.quotePath=false i18n.logOutputEncoding=latin1 \\
         log.showSignature=true diff.external=false format.pretty=oneline diff.context=9; do git config ${s%=*} ${s#*=}; done
@@ -65,10 +65,10 @@ fn git_s_settings_change_nothing() {
 #[test]
 fn odd_names_messages_and_files_are_read() {
     let sandbox = Sandbox::with_history(
-        r#"w a x; c Start
-        w $'a "b"\t\nc\xff.py' 'x  # noqa' '-- a/x' '++ b/x'; head -c 3000 /dev/urandom > blob; seq 400000 > big.py; printf %09000000d 1 > line.js
+        r#"write a x; commit Start
+        write $'a "b"\t\nc\xff.py' 'x  # noqa' '-- a/x' '++ b/x'; head -c 3000 /dev/urandom > blob; seq 400000 > big.py; printf %09000000d 1 > line.js
         ln -sf blob a; git add -A; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub
-        git -c i18n.commitEncoding=latin1 commit -qm $'Caf\xe9' -m 'diff --git a/x b/x'; undo HEAD"#,
+        git -c i18n.commitEncoding=latin1 commit -qm $'Caf\xe9' -m 'diff --git a/x b/x'; revert HEAD"#,
     );
     let events = sandbox.events();
     assert_eq!(

@@ -86,7 +86,7 @@ fn a_note_needs_no_model_and_survives_reruns_and_amends() {
 #[test]
 fn a_range_says_what_it_skips_and_resumes() {
     let sandbox = worked();
-    sandbox.script("w Cargo.lock x; c Lock; a b.rs x; GIT_AUTHOR_NAME='renovate[bot]' c Bump; on -b side; a c.rs x; c Unlinked; on main; git merge -q --no-ff --no-edit side
+    sandbox.script("write Cargo.lock x; commit Lock; append b.rs x; GIT_AUTHOR_NAME='renovate[bot]' commit Bump; checkout -b side; append c.rs x; commit Unlinked; checkout main; git merge -q --no-ff --no-edit side
         $CTXLOG learn setup --output-dir docs/why");
     let range = || sandbox.run(&["learn", "--range=HEAD~4..HEAD"]);
     let said = range().success().stderr;
@@ -210,7 +210,7 @@ fn watching_catches_bursts_and_worktrees() {
     commit(&sandbox, "b.rs", "One", 300);
     commit(&sandbox, "d.rs", "Two", 300);
     sandbox.script(&format!(
-        "cd ../linked; a c.rs x; GIT_AUTHOR_DATE=@{} c Three; cd ~; $CTXLOG learn --watched",
+        "cd ../linked; append c.rs x; GIT_AUTHOR_DATE=@{} commit Three; cd ~; $CTXLOG learn --watched",
         crate::support::transcript::START + 300
     ));
     assert_eq!(notes(&sandbox).len(), 3);
@@ -222,10 +222,10 @@ fn watching_catches_bursts_and_worktrees() {
 #[test]
 fn a_note_follows_an_amend_and_is_copied_by_a_cherry_pick() {
     let sandbox = worked();
-    sandbox.script("git branch release HEAD~; $CTXLOG learn; a a.rs more; git commit -qa --amend -m Reworded; $CTXLOG learn");
+    sandbox.script("git branch release HEAD~; $CTXLOG learn; append a.rs more; git commit -qa --amend -m Reworded; $CTXLOG learn");
     assert_eq!(strings(&notes(&sandbox), "sha"), [sandbox.id("HEAD")]);
     assert_has(&sandbox.read(".ctxlog/.local/knowledge/CHANGELOG.md"), "Reworded");
-    sandbox.script("on release; git cherry-pick -x main; $CTXLOG learn");
+    sandbox.script("checkout release; git cherry-pick -x main; $CTXLOG learn");
     assert_eq!(notes(&sandbox).len(), 2);
 }
 
@@ -233,7 +233,7 @@ fn a_note_follows_an_amend_and_is_copied_by_a_cherry_pick() {
 fn keys_in_a_diff_are_not_sent() {
     let sandbox = worked();
     let key = "b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQAAAAAAAAABAAAAMw";
-    sandbox.script(&format!("w id_ed25519 hidden; w prod.env A=hidden; w deploy {key}; git add -A; git commit -q --amend --no-edit"));
+    sandbox.script(&format!("write id_ed25519 hidden; write prod.env A=hidden; write deploy {key}; git add -A; git commit -q --amend --no-edit"));
     sandbox.ok(&["learn", "setup", "--provider=command", "--command=cat"]);
     let sent = sandbox.ok(&["learn", "--dry-run"]);
     assert_has(&sent, "File prod.env");

@@ -30,7 +30,7 @@ fn every_source_is_on_the_page_and_its_commands_work() {
     assert_eq!(strings(&items(&sandbox, &["README.md"]), "kind"), ["change"]);
     assert_has(&sandbox.ok(&["brief"]), "on branch main");
 
-    sandbox.script("git mv src/config.py src/settings.py; c Rename");
+    sandbox.script("git mv src/config.py src/settings.py; commit Rename");
     let renamed = items(&sandbox, &["src/settings.py"]);
     assert!(renamed.iter().any(|item| item["kind"] == "note" && item["stale"] == true), "{renamed:#?}");
     assert!(renamed.iter().any(|item| item["kind"] == "revert"));
@@ -43,9 +43,9 @@ fn a_task_or_a_diff_finds_what_was_undone_until_it_is_back() {
     assert_has(&sandbox.ok(&["brief", "--task", "paint the shed"]), "Nothing found.");
     assert_has(&sandbox.ok(&["brief", "--diff"]), "no changes");
     assert_has(&sandbox.ok(&["brief", "src/confg.py"]), "the nearest is `src/config.py`");
-    sandbox.script("w new.py '@functools.lru_cache(maxsize=None)'");
+    sandbox.script("write new.py '@functools.lru_cache(maxsize=None)'");
     assert_has(&sandbox.ok(&["brief", "--diff"]), REASON);
-    sandbox.script("rm new.py; undo HEAD");
+    sandbox.script("rm new.py; revert HEAD");
     assert_lacks(&sandbox.ok(&["brief", "src"]), REASON);
 }
 
@@ -108,7 +108,7 @@ fn a_hook_tells_a_standing_revert_once_from_the_index_alone() {
     session.start("compact");
     assert_has(&session.shell("cat src/config.py"), REASON);
 
-    sandbox.script("undo HEAD");
+    sandbox.script("revert HEAD");
     let [stale, fresh] = ["stale", "fresh"].map(|id| Session::new(&sandbox, "claude", id));
     assert_has(&read(&stale, "src/config.py"), ", as of ");
     fresh.start("startup");
@@ -118,8 +118,8 @@ fn a_hook_tells_a_standing_revert_once_from_the_index_alone() {
 #[test]
 fn a_revert_fades_as_its_file_changes_unless_it_has_a_note() {
     let sandbox = Sandbox::with_history(
-        "w a.py 'start = 1'; c Start; a a.py 'retries = pool.size * 3'; c Retry; undo HEAD; git tag undone
-        for n in $(seq 30); do a a.py \"value_$n = $n\"; c Edit; done; $CTXLOG brief",
+        "write a.py 'start = 1'; commit Start; append a.py 'retries = pool.size * 3'; commit Retry; revert HEAD; git tag undone
+        for n in $(seq 30); do append a.py \"value_$n = $n\"; commit Edit; done; $CTXLOG brief",
     );
     let read = |id| Session::new(&sandbox, "claude", id).tool("Read", json!({"file_path": "a.py"}));
     assert_eq!(read("first"), "");

@@ -94,7 +94,7 @@ fn only_the_commit_or_fitting_edits_link() {
     assert_eq!(linked(&sandbox, "HEAD"), "ran quiet edited");
     assert_eq!(linked(&sandbox, &commit(&sandbox, "other.rs", "Much later", 900_000)), "");
 
-    sandbox.script(&format!("on -b moved HEAD~2; a z.rs z; c Base; git cherry-pick {id}; git commit -q --amend -m Reworded --reset-author"));
+    sandbox.script(&format!("checkout -b moved HEAD~2; append z.rs z; commit Base; git cherry-pick {id}; git commit -q --amend -m Reworded --reset-author"));
     sandbox.script("git commit -q --amend -m Add");
     assert_has(&sandbox.ok(&["sessions", "for", "HEAD"]), "0.98  ran");
 }
@@ -111,7 +111,7 @@ fn a_squash_keeps_its_sessions_and_a_commit_elsewhere_links_nothing() {
             .save();
     }
     sandbox.script(&format!(
-        "git reset -q --soft HEAD~2; GIT_AUTHOR_DATE=@{0} GIT_COMMITTER_DATE=@{0} c Both",
+        "git reset -q --soft HEAD~2; GIT_AUTHOR_DATE=@{0} GIT_COMMITTER_DATE=@{0} commit Both",
         crate::support::transcript::START + 300
     ));
     assert_eq!(linked(), ["second", "first"]);

@@ -6,7 +6,7 @@ use crate::support::sandbox::{Sandbox, assert_has, strings};
 #[test]
 fn every_part_is_checked() {
     let sandbox = filled();
-    sandbox.script("$CTXLOG install -type=claude --hooks --mcp; $CTXLOG history; c Digest");
+    sandbox.script("$CTXLOG install -type=claude --hooks --mcp; $CTXLOG history; commit Digest");
     let parts = strings(&sandbox.rows(&["doctor"]), "part");
     for part in ["store", "shards", "worklog", "history", "sessions", "knowledge", "hooks"] {
         assert!(parts.iter().any(|found| found == part), "{part} is not in {parts:?}");

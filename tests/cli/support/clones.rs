@@ -42,7 +42,7 @@ impl Hub {
     pub fn tamper(&self, script: &str) {
         let [clone] = self.clones();
         clone.script(&format!(
-            "git fetch -q origin {REF}; on FETCH_HEAD\n{script}\nc Tamper; git push -q origin HEAD:{REF}"
+            "git fetch -q origin {REF}; checkout FETCH_HEAD\n{script}\ncommit Tamper; git push -q origin HEAD:{REF}"
         ));
     }
 }

@@ -4,24 +4,25 @@ use serde_json::Value;
 
 use crate::support::sandbox::Sandbox;
 
-/// `w FILE LINE..` writes a file, `a` adds to one, and `c SUBJECT [BODY]` commits everything.
+/// The functions that scripts may call:
+///
+/// - `write FILE LINE..` replaces a file, and `append FILE LINE..` adds to one.
+/// - `commit SUBJECT [BODY]` commits everything.
+/// - `checkout` and `revert` are git's, but quiet.
 const PRELUDE: &str = r#"set -e
-    a() { mkdir -p "$(dirname "$1")"; printf '%s\n' "${@:2}" >> "$1"; }
-    w() { rm -f "$1"; a "$@"; }
-    c() { git add -A; git commit -q --allow-empty -m "$1" ${2:+-m "$2"}; }
-    on() { git checkout -q "$@"; }
-    undo() { git revert --no-edit "$@" > /dev/null; }
-    append() { a "$@"; }
-    write() { w "$@"; }
-    commit() { c "$@"; }
+    append() { mkdir -p "$(dirname "$1")"; printf '%s\n' "${@:2}" >> "$1"; }
+    write() { rm -f "$1"; append "$@"; }
+    commit() { git add -A; git commit -q --allow-empty -m "$1" ${2:+-m "$2"}; }
+    checkout() { git checkout -q "$@"; }
+    revert() { git revert --no-edit "$@" > /dev/null; }
 "#;
 
 /// Three commits: a start, a cache that is tried, and its revert.
 pub const REVERTED_CACHE: &str = r#"
-    w src/config.py 'def load(path):' '    return parse(open(path).read())' '' 'def parse(text):' '    return text.split()'
-    w README.md Hello; c Start
-    sed -i '1i @functools.lru_cache(maxsize=None)' src/config.py; c 'Memoise the settings loader'
-    git revert -n HEAD; c 'Revert "Memoise the settings loader"' "This reverts commit $(git rev-parse HEAD).
+    write src/config.py 'def load(path):' '    return parse(open(path).read())' '' 'def parse(text):' '    return text.split()'
+    write README.md Hello; commit Start
+    sed -i '1i @functools.lru_cache(maxsize=None)' src/config.py; commit 'Memoise the settings loader'
+    git revert -n HEAD; commit 'Revert "Memoise the settings loader"' "This reverts commit $(git rev-parse HEAD).
 
 Edits to the file went unnoticed."
 "#;

@@ -66,7 +66,7 @@ impl<'a> Transcript<'a> {
 /// Commits a change of `file` at so many seconds after [`START`], and returns the commit's id.
 pub fn commit(sandbox: &Sandbox, file: &str, subject: &str, time: i64) -> String {
     sandbox.script(&format!(
-        "a {file} '{subject}'; export GIT_AUTHOR_DATE=@{0} GIT_COMMITTER_DATE=@{0}; c '{subject}'",
+        "append {file} '{subject}'; export GIT_AUTHOR_DATE=@{0} GIT_COMMITTER_DATE=@{0}; commit '{subject}'",
         START + time
     ));
     sandbox.id("HEAD")

@@ -138,12 +138,12 @@ fn what_arrives_is_untrusted() {
     hub.tamper(
         r#"first=$(ls log/000/00/01-*); tag=${first##*-}; n=10; entry='{"ts":1,"agent":"","msg":"sound"}'
         for name in ../../outside .local/jobs/default/PINNED .LOCAL/x /absolute .git/config; do
-            w log/000/00/$((n++))-$tag "{\"shard\":\"$name\",\"clone\":1}" "add 1.$n $entry"
+            write log/000/00/$((n++))-$tag "{\"shard\":\"$name\",\"clone\":1}" "add 1.$n $entry"
         done
         ln -s ../../../format log/000/00/20-$tag
         head -c 17000000 /dev/zero > log/000/00/21-$tag
-        w log/000/00/22-$tag "$(head -1 $first)" 'add 2.1 {"ts":' '<<<<<<<' "add 2.2 $entry"
-        w worklog/0123456789.json '{}'; w stray.sh true"#,
+        write log/000/00/22-$tag "$(head -1 $first)" 'add 2.1 {"ts":' '<<<<<<<' "add 2.2 $entry"
+        write worklog/0123456789.json '{}'; write stray.sh true"#,
     );
     let files = || b.tree().into_iter().map(|(path, _)| path).collect::<Vec<_>>();
     let (before, said) = (files(), b.sync(&[]).stderr);
@@ -167,7 +167,7 @@ fn what_arrives_is_untrusted() {
     settle(&[&b, &a]);
     assert_eq!(a.messages("s"), ["one", "sound", "two"]);
 
-    hub.tamper("w format 2; rm -r log");
+    hub.tamper("write format 2; rm -r log");
     b.run(&["sync"]).exits(1, "format version 2");
     assert_eq!(b.messages("s").len(), 3);
 }

@@ -25,7 +25,7 @@ fn all_have(clones: &[&Sandbox], messages: &[&str]) {
 fn entries_travel_and_nothing_else_is_touched() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    a.script("w staged 1; git add staged; $CTXLOG pin 'a private rule'; $CTXLOG note 'a private step'");
+    a.script("write staged 1; git add staged; $CTXLOG pin 'a private rule'; $CTXLOG note 'a private step'");
     a.append("tasks/t1", "one");
     let own = || a.script("git rev-parse HEAD; git ls-files -s; git branch -a; ls .git/FETCH_HEAD || true");
     let before = own();
@@ -191,7 +191,9 @@ fn sharing_less_is_remembered_at_once_and_a_refused_ref_is_not() {
 fn a_delete_in_a_committed_shard_stays_from_the_first_sync_on() {
     let hub = Hub::new();
     let [a] = hub.clones();
-    a.script("$CTXLOG append -shard=s -msg=one; $CTXLOG append -shard=s -msg=two; c Journal; git push -q");
+    a.script(
+        "$CTXLOG append -shard=s -msg=one; $CTXLOG append -shard=s -msg=two; commit Journal; git push -q",
+    );
     let [b] = hub.clones();
     a.ok(&["delete", "-shard=s", "-line=1"]);
     assert_has(&a.sync(&[]).stderr, "shards are also committed here");
@@ -204,7 +206,7 @@ fn a_committed_shard_is_not_doubled() {
     let [a] = hub.clones();
     a.append("s", "one");
     a.append("s", "two");
-    a.script("c Journal; git push -q");
+    a.script("commit Journal; git push -q");
     let [b, c] = hub.clones();
     all_have(&[&a, &b], &["one", "two"]);
     a.ok(&["delete", "-shard=s", "-line=1"]);

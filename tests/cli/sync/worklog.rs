@@ -12,7 +12,7 @@ use crate::support::transcript::{Transcript, commit};
 fn another_clones_activity_warns_here_until_it_ends() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    a.script("on -b topic; $CTXLOG activity start 'Rework tokens' --path src/auth.rs --agent ada");
+    a.script("checkout -b topic; $CTXLOG activity start 'Rework tokens' --path src/auth.rs --agent ada");
     settle(&[&a, &b]);
     let edit = json!({"tool_name": "Edit", "tool_input": {"file_path": "src/auth.rs"}});
     let hook = Session::new(&b, "claude", "s").send("PreToolUse", edit);
@@ -22,8 +22,9 @@ fn another_clones_activity_warns_here_until_it_ends() {
     assert_has(b.rows(&["activity", "list"])[0]["origin"].as_str().unwrap(), "Test's clone");
 
     // The same branch here is another activity, and ending it leaves theirs.
-    let said =
-        b.script("on -b topic; $CTXLOG activity start Mine --path src/auth.rs --json; $CTXLOG activity done");
+    let said = b.script(
+        "checkout -b topic; $CTXLOG activity start Mine --path src/auth.rs --json; $CTXLOG activity done",
+    );
     assert_has(&said, "high");
     a.ok(&["activity", "update", "--path=src/login.rs"]);
     settle(&[&b, &a]);
@@ -53,7 +54,7 @@ fn what_expired_does_not_come_back_and_anyone_resolves_a_notable() {
 fn unpushed_work_notes_and_secrets_go_only_when_asked() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    a.script("on -b quiet");
+    a.script("checkout -b quiet");
     Transcript::new(&a, "t", 0).prompt("Add it").edit("src/a.rs").save();
     commit(&a, "src/a.rs", "Add the widget", 100);
     a.ok(&["learn"]);

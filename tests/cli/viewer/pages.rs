@@ -293,8 +293,9 @@ fn a_signal_ends_all_that_it_started() {
 #[test]
 fn the_browser_is_given_the_url() {
     let sandbox = Sandbox::new();
-    sandbox
-        .script("w browser '#!/bin/sh' 'echo \"$@\" > opened.new; mv opened.new opened'; chmod +x browser");
+    sandbox.script(
+        "write browser '#!/bin/sh' 'echo \"$@\" > opened.new; mv opened.new opened'; chmod +x browser",
+    );
     let mut command = sandbox.command(&["view", "--port=0"]);
     command.env("BROWSER", sandbox.path("browser"));
     let running = Running::start(command);

@@ -103,7 +103,7 @@ fn a_branch_has_one_activity_whose_workers_see_each_other() {
 fn the_agent_is_the_flag_the_variable_the_session_or_the_git_user() {
     let sandbox = Sandbox::with_git();
     sandbox.git(&["config", "user.name", "user"]);
-    let script = "s() { $CTXLOG activity start T \"$@\"; }; s; export CODEX_SESSION_ID=session; s; export CTXLOG_AGENT=variable; s; s -agent flag";
+    let script = "start() { $CTXLOG activity start T \"$@\"; }; start; export CODEX_SESSION_ID=session; start; export CTXLOG_AGENT=variable; start; start -agent flag";
     sandbox.shell(script).success();
     assert_eq!(
         sandbox.rows(&["activity", "list"])[0]["agents"],
