@@ -20,22 +20,32 @@ impl Folder {
 
     /// Windows has no sockets without `SYSTEMROOT`.
     fn command(&self, program: &str, words: &str) -> Command {
-        let kept = std::env::vars_os()
-            .filter(|(name, _)| ["PATH", "SYSTEMROOT"].iter().any(|kept| name.eq_ignore_ascii_case(kept)));
+        let kept = std::env::vars_os().filter(|(name, _)| {
+            ["PATH", "SYSTEMROOT"]
+                .iter()
+                .any(|kept| name.eq_ignore_ascii_case(kept))
+        });
         let mut command = Command::new(program);
         command
             .env_clear()
             .envs(kept)
             .envs(["HOME", "USERPROFILE"].map(|name| (name, self.0.path())))
             .env("GIT_CONFIG_NOSYSTEM", "1");
-        command.args(words.split(' ')).current_dir(self.0.path().join("project")).stdin(Stdio::null());
+        command
+            .args(words.split(' '))
+            .current_dir(self.0.path().join("project"))
+            .stdin(Stdio::null());
         command
     }
 
     #[track_caller]
     fn run(&self, program: &str, words: &str) -> String {
         let output = self.command(program, words).output().unwrap();
-        assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{words}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 }
@@ -45,13 +55,24 @@ fn appenders_lose_nothing_to_rewrites_and_readers() {
     let folder = &Folder::new();
     folder.run(BINARY, "append -shard=tasks/1 -msg=first");
     thread::scope(|scope| {
-        let repeat =
-            |words: String| scope.spawn(move || (0..10).for_each(|_| drop(folder.run(BINARY, &words))));
-        (0..6).for_each(|worker| drop(repeat(format!("append -shard=tasks/1 -agent=w{worker} -msg=step"))));
+        let repeat = |words: String| {
+            scope.spawn(move || (0..10).for_each(|_| drop(folder.run(BINARY, &words))))
+        };
+        (0..6).for_each(|worker| {
+            drop(repeat(format!(
+                "append -shard=tasks/1 -agent=w{worker} -msg=step"
+            )))
+        });
         repeat("update -shard=tasks/1 -line=1 -msg=changed".to_owned());
         repeat("read -shard=tasks/1".to_owned());
     });
-    assert_eq!(folder.run(BINARY, "search -shard=tasks/1 -term=step").lines().count(), 60);
+    assert_eq!(
+        folder
+            .run(BINARY, "search -shard=tasks/1 -term=step")
+            .lines()
+            .count(),
+        60
+    );
     assert!(folder.run(BINARY, "shards").starts_with("tasks/1 "));
     folder.run(BINARY, "clear -shard=tasks/1");
     assert_eq!(folder.run(BINARY, "shards"), "");
@@ -70,15 +91,27 @@ fn a_job_wakes_and_work_overlaps() {
         folder.run(BINARY, words);
     }
     let woken = folder.run(BINARY, "wake");
-    assert!(["Tabs", "Done", "Docs"].iter().all(|word| woken.contains(word)), "{woken}");
-    assert!(folder.run(BINARY, "activity check src/**/*.rs --agent w2").contains("src/auth/a.rs"));
+    assert!(
+        ["Tabs", "Done", "Docs"]
+            .iter()
+            .all(|word| woken.contains(word)),
+        "{woken}"
+    );
+    assert!(
+        folder
+            .run(BINARY, "activity check src/**/*.rs --agent w2")
+            .contains("src/auth/a.rs")
+    );
 }
 
 #[test]
 fn no_name_leads_out_of_the_store() {
     let folder = Folder::new();
     for name in ["../x", r"..\x", r"a\..\..\x"] {
-        folder.command(BINARY, &format!("append -msg=m -shard={name}")).output().unwrap();
+        folder
+            .command(BINARY, &format!("append -msg=m -shard={name}"))
+            .output()
+            .unwrap();
         assert!(!folder.0.path().join("project/x.jsonl").exists(), "{name}");
     }
 }
@@ -87,11 +120,15 @@ fn no_name_leads_out_of_the_store() {
 fn the_viewer_serves() {
     let folder = Folder::new();
     folder.run(BINARY, "append -shard=s -msg=Visible");
-    let mut viewer =
-        folder.command(BINARY, "view --port=0 --no-open").stdout(Stdio::piped()).spawn().unwrap();
+    let mut viewer = folder
+        .command(BINARY, "view --port=0 --no-open")
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut fetch = || {
         let url = BufReader::new(viewer.stdout.take()?).lines().next()?.ok()?;
-        let ((host, rest), mut page) = (url.strip_prefix("http://")?.split_once('/')?, String::new());
+        let ((host, rest), mut page) =
+            (url.strip_prefix("http://")?.split_once('/')?, String::new());
         let mut stream = TcpStream::connect(host).ok()?;
         write!(stream, "GET /{rest} HTTP/1.0\r\nHost: {host}\r\n\r\n")
             .and_then(|()| stream.read_to_string(&mut page))
@@ -107,15 +144,32 @@ fn the_viewer_serves() {
 fn git_gives_history_and_carries_a_sync() {
     let folder = Folder::new();
     let git = |words| drop(folder.run("git", words));
-    ["init -q -b main", "config user.name T", "config user.email t@example.test"].into_iter().for_each(git);
-    for (text, commit) in [("a = 1\n", "commit -qm Start"), ("a = 1\nb = cache(a)\n", "commit -qm Caching")] {
+    [
+        "init -q -b main",
+        "config user.name T",
+        "config user.email t@example.test",
+    ]
+    .into_iter()
+    .for_each(git);
+    for (text, commit) in [
+        ("a = 1\n", "commit -qm Start"),
+        ("a = 1\nb = cache(a)\n", "commit -qm Caching"),
+    ] {
         fs::write(folder.0.path().join("project/a.py"), text).unwrap();
         ["add a.py", commit].into_iter().for_each(git);
     }
-    ["revert --no-edit HEAD", "init -q --bare ../remote", "remote add origin ../remote"]
-        .into_iter()
-        .for_each(git);
-    assert!(folder.run(BINARY, "brief a.py").contains("\"Caching\" was reverted"));
+    [
+        "revert --no-edit HEAD",
+        "init -q --bare ../remote",
+        "remote add origin ../remote",
+    ]
+    .into_iter()
+    .for_each(git);
+    assert!(
+        folder
+            .run(BINARY, "brief a.py")
+            .contains("\"Caching\" was reverted")
+    );
     ["append -shard=tasks/1 -msg=Shared", "sync"]
         .into_iter()
         .for_each(|words| drop(folder.run(BINARY, words)));

@@ -19,7 +19,10 @@ static CALLS: AtomicUsize = AtomicUsize::new(0);
 /// Claude Code's hook after a call. Each has an id of its own, or it would be dropped as a repeat.
 fn hook(bench: &Bench, folder: &str, session: &str, tool: &str, input: Value) -> Command {
     let (project, file) = (bench.path(folder), bench.path("../payload"));
-    let project = project.to_str().expect("a UTF-8 path").trim_end_matches('/');
+    let project = project
+        .to_str()
+        .expect("a UTF-8 path")
+        .trim_end_matches('/');
     let payload = json!({
         "session_id": session, "transcript_path": "/none.jsonl", "cwd": project, "hook_event_name": "PostToolUse",
         "tool_name": tool, "tool_input": input, "tool_use_id": format!("toolu_{}", CALLS.fetch_add(1, Relaxed)),
@@ -27,7 +30,9 @@ fn hook(bench: &Bench, folder: &str, session: &str, tool: &str, input: Value) ->
     });
     fs::write(&file, payload.to_string()).expect("room for the payload");
     let mut command = bench.ctxlog(&["hook", "claude"]);
-    command.env("CLAUDE_PROJECT_DIR", project).stdin(File::open(file).expect("the payload"));
+    command
+        .env("CLAUDE_PROJECT_DIR", project)
+        .stdin(File::open(file).expect("the payload"));
     command
 }
 
@@ -40,21 +45,42 @@ pub fn compare(bench: &Bench, name: &str, tool: &str, input: &dyn Fn() -> Value,
         name: name.to_owned(),
         ours: &|| hook(bench, "", SESSION, tool, input()),
         baseline: ("append", &|| {
-            bench.ctxlog(&["append", "-shard=hooks", "-agent=w1", "-msg=tokens now expire; tests pass"])
+            bench.ctxlog(&[
+                "append",
+                "-shard=hooks",
+                "-agent=w1",
+                "-msg=tokens now expire; tests pass",
+            ])
         }),
         target: Some(target),
         peer: None,
     });
     // A hook exits 0 whatever happens.
-    assert_eq!(CALLS.load(Relaxed).wrapping_sub(actions()), unjournaled, "every call was journaled");
+    assert_eq!(
+        CALLS.load(Relaxed).wrapping_sub(actions()),
+        unjournaled,
+        "every call was journaled"
+    );
 }
 
 /// The first read of a file in the repository `history`, in a session that has begun.
 pub fn look_up(bench: &Bench, file: &str, commits: usize) {
     let first_read = || {
         let session = format!("reader-{}", CALLS.load(Relaxed));
-        run_once(hook(bench, "history", &session, "Bash", json!({"command": "true"})));
-        hook(bench, "history", &session, "Read", json!({"file_path": file}))
+        run_once(hook(
+            bench,
+            "history",
+            &session,
+            "Bash",
+            json!({"command": "true"}),
+        ));
+        hook(
+            bench,
+            "history",
+            &session,
+            "Read",
+            json!({"file_path": file}),
+        )
     };
     let append = || bench.ctxlog(&["append", "-shard=hooks", "-msg=tokens now expire"]);
     let name = format!("hook that looks a file up, {commits} commits");
@@ -76,6 +102,18 @@ pub fn edit(bench: &Bench) -> Value {
 pub fn run(bench: &Bench) {
     jobs::generate(bench, SESSION, ACTIONS);
     let command = || json!({"command": "API_TOKEN=abc123def456 cargo test --package auth"});
-    compare(bench, &format!("hook after a command, {ACTIONS} actions"), "Bash", &command, 1.5);
-    compare(bench, &format!("hook after an edit, {ACTIONS} actions"), "Edit", &|| edit(bench), 1.5);
+    compare(
+        bench,
+        &format!("hook after a command, {ACTIONS} actions"),
+        "Bash",
+        &command,
+        1.5,
+    );
+    compare(
+        bench,
+        &format!("hook after an edit, {ACTIONS} actions"),
+        "Edit",
+        &|| edit(bench),
+        1.5,
+    );
 }

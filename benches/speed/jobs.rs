@@ -6,11 +6,17 @@ use crate::measure::{Bench, Row, run_once};
 pub fn generate(bench: &Bench, job: &str, actions: usize) {
     run_once(bench.ctxlog(&["pin", "Never edit files under vendor/", "--job", job]));
     let action = |n: usize| match n % 5 {
-        0 => format!("{n}. Edit src/part_{0}.rs [+files changed: src/part_{0}.rs]", n / 5 % 200),
+        0 => format!(
+            "{n}. Edit src/part_{0}.rs [+files changed: src/part_{0}.rs]",
+            n / 5 % 200
+        ),
         1 if n % 2 == 1 => format!("{n}. checked a row [+invalid: row {n}]"),
         _ => format!("{n}. Bash cargo test --package part_{n} - ok"),
     };
-    bench.write_lines(&format!(".ctxlog/.local/jobs/{job}/JOURNAL.md"), (1..=actions).map(action));
+    bench.write_lines(
+        &format!(".ctxlog/.local/jobs/{job}/JOURNAL.md"),
+        (1..=actions).map(action),
+    );
 }
 
 pub fn run(bench: &Bench) {
@@ -18,7 +24,10 @@ pub fn run(bench: &Bench) {
         generate(bench, job, actions);
         run_once(bench.ctxlog(&["sleep", "the first topic", "--job", job]));
     }
-    for (name, args) in [("wake after a fold", &["wake"][..]), ("note", &["note", "ran the tests"])] {
+    for (name, args) in [
+        ("wake after a fold", &["wake"][..]),
+        ("note", &["note", "ran the tests"]),
+    ] {
         let on = |job| bench.ctxlog(&[args, &["--job", job]].concat());
         bench.compare(Row {
             name: format!("{name}, 100000 actions"),

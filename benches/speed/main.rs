@@ -56,7 +56,11 @@ struct Options {
 fn main() {
     let options = Options::parse();
     let bench = Bench::new(&options.binary, options.peer.as_deref(), options.quick);
-    for part in if options.parts.is_empty() { Part::value_variants() } else { &options.parts } {
+    for part in if options.parts.is_empty() {
+        Part::value_variants()
+    } else {
+        &options.parts
+    } {
         match part {
             Part::Shards => shards::run(&bench),
             Part::Jobs => jobs::run(&bench),

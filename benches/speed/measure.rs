@@ -34,10 +34,17 @@ pub struct Row<'a> {
 
 impl Bench {
     pub fn new(binary: &Path, peer: Option<&Path>, quick: bool) -> Self {
-        let absolute =
-            |path: &Path| path.canonicalize().unwrap_or_else(|cause| panic!("{}: {cause}", path.display()));
+        let absolute = |path: &Path| {
+            path.canonicalize()
+                .unwrap_or_else(|cause| panic!("{}: {cause}", path.display()))
+        };
         let dir = tempfile::tempdir().expect("a temporary folder");
-        let bench = Self { binary: absolute(binary), peer: peer.map(absolute), quick, dir };
+        let bench = Self {
+            binary: absolute(binary),
+            peer: peer.map(absolute),
+            quick,
+            dir,
+        };
         fs::create_dir_all(bench.path("")).expect("a project folder");
         run_once(bench.program("git", &["init", "-q", "-b", "main"]));
         println!(
@@ -53,9 +60,13 @@ impl Bench {
 
     /// A program by its full path, so that no run pays for searching PATH.
     pub fn program(&self, name: impl AsRef<OsStr>, args: &[&str]) -> Command {
-        let (_, path) = std::env::vars_os().find(|(name, _)| name == "PATH").expect("PATH is set");
+        let (_, path) = std::env::vars_os()
+            .find(|(name, _)| name == "PATH")
+            .expect("PATH is set");
         let name = name.as_ref();
-        let found = std::env::split_paths(&path).map(|dir| dir.join(name)).find(|file| file.is_file());
+        let found = std::env::split_paths(&path)
+            .map(|dir| dir.join(name))
+            .find(|file| file.is_file());
         let mut command =
             Command::new(found.unwrap_or_else(|| panic!("the benchmark needs {name:?} on PATH")));
         command
@@ -82,14 +93,26 @@ impl Bench {
         baseline: (&str, Make<'_>),
         target: Option<f64>,
     ) {
-        let peer = self.peer.as_ref().map(|peer| move || self.program(peer, args));
+        let peer = self
+            .peer
+            .as_ref()
+            .map(|peer| move || self.program(peer, args));
         let peer = peer.as_ref().map(|make| make as Make<'_>);
-        self.compare(Row { name, ours: &|| self.ctxlog(args), baseline, target, peer });
+        self.compare(Row {
+            name,
+            ours: &|| self.ctxlog(args),
+            baseline,
+            target,
+            peer,
+        });
     }
 
     /// Runs the commands in turn, so that a change in the machine's load hits all alike, and prints their medians.
     pub fn compare(&self, row: Row<'_>) {
-        let makers: Vec<Make<'_>> = [row.ours, row.baseline.1].into_iter().chain(row.peer).collect();
+        let makers: Vec<Make<'_>> = [row.ours, row.baseline.1]
+            .into_iter()
+            .chain(row.peer)
+            .collect();
         let (medians, peak) = self.measure(&makers);
         print_row(
             &row.name,
@@ -111,14 +134,26 @@ impl Bench {
     }
 
     /// For what is not a process of its own, and so has no peak memory.
-    pub fn compare_call(&self, name: &str, call: &dyn Fn(), (baseline, make): (&str, Make<'_>), target: f64) {
+    pub fn compare_call(
+        &self,
+        name: &str,
+        call: &dyn Fn(),
+        (baseline, make): (&str, Make<'_>),
+        target: f64,
+    ) {
         let timed = || {
             let start = Instant::now();
             call();
             (start.elapsed().as_secs_f64() * 1e3, 0.0)
         };
         let (medians, none) = self.take_turns(&[&timed, &|| run_once(make())]);
-        print_row(name, (medians[0], none), (baseline, medians[1]), Some(target), None);
+        print_row(
+            name,
+            (medians[0], none),
+            (baseline, medians[1]),
+            Some(target),
+            None,
+        );
     }
 
     fn measure(&self, makers: &[Make<'_>]) -> (Vec<f64>, f64) {
@@ -136,7 +171,11 @@ impl Bench {
             for (index, run) in runs.iter().enumerate() {
                 let (millis, megabytes) = run();
                 times[index].push(millis);
-                peak = if index == 0 { megabytes.max(peak) } else { peak };
+                peak = if index == 0 {
+                    megabytes.max(peak)
+                } else {
+                    peak
+                };
             }
         }
         (times.into_iter().map(median).collect(), peak)
@@ -147,7 +186,10 @@ impl Bench {
         fs::create_dir_all(path.parent().expect("a folder")).expect("a folder");
         let mut file = BufWriter::new(File::create(path).expect("an input file"));
         lines.for_each(|line| writeln!(file, "{line}").expect("room for the input"));
-        file.into_inner().expect("room for the input").sync_all().expect("room for the input");
+        file.into_inner()
+            .expect("room for the input")
+            .sync_all()
+            .expect("room for the input");
     }
 }
 
@@ -159,11 +201,19 @@ fn print_row(
     peer: Option<f64>,
 ) {
     let ratio = ours / base;
-    let target =
-        target.map(|most| format!("{most}{}", if ratio > most { " MISSED" } else { "" })).unwrap_or_default();
-    let (peer, digits) =
-        (peer.map(|peer| format!("{:.1}", peer / base)).unwrap_or_default(), if ratio < 0.1 { 3 } else { 2 });
-    let peak = if peak > 0.0 { format!("{peak:.1}") } else { String::new() };
+    let target = target
+        .map(|most| format!("{most}{}", if ratio > most { " MISSED" } else { "" }))
+        .unwrap_or_default();
+    let (peer, digits) = (
+        peer.map(|peer| format!("{:.1}", peer / base))
+            .unwrap_or_default(),
+        if ratio < 0.1 { 3 } else { 2 },
+    );
+    let peak = if peak > 0.0 {
+        format!("{peak:.1}")
+    } else {
+        String::new()
+    };
     println!(
         "| {name} | {ours:.2} | {peak} | {baseline} | {base:.2} | {ratio:.digits$} | {target} | {peer} |"
     );
@@ -187,6 +237,13 @@ pub fn run_once(mut command: Command) -> (f64, f64) {
     let reaped = unsafe { libc::wait4(child.id().cast_signed(), &mut status, 0, &mut usage) };
     let elapsed = start.elapsed();
     assert!(reaped > 0 && status == 0, "{command:?} failed");
-    let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
-    (elapsed.as_secs_f64() * 1e3, usage.ru_maxrss as f64 * unit / 1e6)
+    let unit = if cfg!(target_os = "macos") {
+        1.0
+    } else {
+        1024.0
+    };
+    (
+        elapsed.as_secs_f64() * 1e3,
+        usage.ru_maxrss as f64 * unit / 1e6,
+    )
 }

@@ -17,9 +17,14 @@ fn records(bench: &Bench, session: usize) -> impl Iterator<Item = String> {
         "    let value = parse(\"input\").expect(\"a value\"); // one line of a file\n".repeat(70),
     );
     let record = move |n: usize, kind: &str, content: String| {
-        let (uuid, time, cwd) =
-            (format!("{session}-{n}"), 1_767_225_600 + 1000 * session + n, json!(project));
-        let time = chrono::DateTime::from_timestamp(time as i64, 0).expect("a time").to_rfc3339();
+        let (uuid, time, cwd) = (
+            format!("{session}-{n}"),
+            1_767_225_600 + 1000 * session + n,
+            json!(project),
+        );
+        let time = chrono::DateTime::from_timestamp(time as i64, 0)
+            .expect("a time")
+            .to_rfc3339();
         format!(
             r#"{{"isSidechain":false,"type":"{kind}","message":{{"role":"{kind}","content":{content}}},"uuid":"{uuid}","timestamp":"{time}","cwd":{cwd},"sessionId":"s{session}","gitBranch":"main"}}"#
         )
@@ -39,14 +44,20 @@ pub fn write_transcripts(bench: &Bench) -> Vec<String> {
     let names: Vec<String> = (0..if bench.quick { 10 } else { 1000 })
         .map(|session| format!("{FOLDER}/s{session}.jsonl"))
         .collect();
-    names.iter().enumerate().for_each(|(session, name)| bench.write_lines(name, records(bench, session)));
+    names
+        .iter()
+        .enumerate()
+        .for_each(|(session, name)| bench.write_lines(name, records(bench, session)));
     names
 }
 
 pub fn run(bench: &Bench) {
     let names = write_transcripts(bench);
-    let megabytes =
-        names.iter().map(|name| bench.path(name).metadata().expect("a file").len()).sum::<u64>() / 1_000_000;
+    let megabytes = names
+        .iter()
+        .map(|name| bench.path(name).metadata().expect("a file").len())
+        .sum::<u64>()
+        / 1_000_000;
     let first = || {
         let _ = fs::remove_file(bench.path(".ctxlog/.local/cache/sessions"));
         bench.ctxlog(&["sessions"])
@@ -57,15 +68,36 @@ pub fn run(bench: &Bench) {
         cat
     };
     let compare = |name: String, ours, baseline, target| {
-        bench.compare(Row { name, ours, baseline, target: Some(target), peer: None })
+        bench.compare(Row {
+            name,
+            ours,
+            baseline,
+            target: Some(target),
+            peer: None,
+        })
     };
-    compare(format!("sessions, first, {megabytes} MB"), &first, ("cat", &cat), 10.0);
+    compare(
+        format!("sessions, first, {megabytes} MB"),
+        &first,
+        ("cat", &cat),
+        10.0,
+    );
     let (again, search, grep) = (
         || bench.ctxlog(&["sessions"]),
         || bench.ctxlog(&["sessions", "search", "deadlock"]),
         || bench.program("rg", &["-i", "deadlock", FOLDER]),
     );
-    compare("sessions, again".to_owned(), &again, ("the first", &first), 0.05);
-    compare("sessions search, 1% match".to_owned(), &search, ("rg -i", &grep), 3.0);
+    compare(
+        "sessions, again".to_owned(),
+        &again,
+        ("the first", &first),
+        0.05,
+    );
+    compare(
+        "sessions search, 1% match".to_owned(),
+        &search,
+        ("rg -i", &grep),
+        3.0,
+    );
     fs::remove_dir_all(bench.path(FOLDER)).expect("the transcripts");
 }

@@ -25,25 +25,48 @@ pub fn run(bench: &Bench) {
 
     let fetch = || inside(bench.program("git", &["fetch", "-q"]));
     let name = format!("sync, nothing new, {size} entries");
-    bench.compare(Row { name, ours: &sync, baseline: ("git fetch", &fetch), target: Some(3.0), peer: None });
+    bench.compare(Row {
+        name,
+        ours: &sync,
+        baseline: ("git fetch", &fetch),
+        target: Some(3.0),
+        peer: None,
+    });
 
     let written = Cell::new(size);
     let sync_ten = || {
-        let mut file =
-            File::options().append(true).open(bench.path("../clone/.ctxlog/s.jsonl")).expect("the shard");
-        (0..10).for_each(|_| writeln!(file, "{}", entry(written.replace(written.get() + 1))).expect("room"));
+        let mut file = File::options()
+            .append(true)
+            .open(bench.path("../clone/.ctxlog/s.jsonl"))
+            .expect("the shard");
+        (0..10).for_each(|_| {
+            writeln!(file, "{}", entry(written.replace(written.get() + 1))).expect("room")
+        });
         sync()
     };
     let fetch_and_push = || {
-        run_once(shell(&format!("echo {} > file; git add file; git commit -qm Change", written.get())));
+        run_once(shell(&format!(
+            "echo {} > file; git add file; git commit -qm Change",
+            written.get()
+        )));
         shell("git fetch -q; git push -q origin HEAD:main")
     };
-    let (name, baseline) =
-        (format!("sync, ten new, {size} entries"), ("git fetch, git push", &fetch_and_push as _));
-    bench.compare(Row { name, ours: &sync_ten, baseline, target: Some(3.0), peer: None });
+    let (name, baseline) = (
+        format!("sync, ten new, {size} entries"),
+        ("git fetch, git push", &fetch_and_push as _),
+    );
+    bench.compare(Row {
+        name,
+        ours: &sync_ten,
+        baseline,
+        target: Some(3.0),
+        peer: None,
+    });
 
     let remote_bytes = || {
-        let listing = shell("find ../remote/objects -type f -exec cat {} +").stdout(Stdio::piped()).output();
+        let listing = shell("find ../remote/objects -type f -exec cat {} +")
+            .stdout(Stdio::piped())
+            .output();
         listing.expect("find runs").stdout.len()
     };
     let before = remote_bytes();

@@ -32,22 +32,37 @@ impl Drop for Server {
 }
 
 pub fn run(bench: &Bench) {
-    bench
-        .write_lines(".ctxlog/s.jsonl", (0..if bench.quick { 10_000 } else { 1_000_000 }).map(shards::entry));
+    bench.write_lines(
+        ".ctxlog/s.jsonl",
+        (0..if bench.quick { 10_000 } else { 1_000_000 }).map(shards::entry),
+    );
     sessions::write_transcripts(bench);
     let commit = "echo >> viewed; git add viewed; git -c user.name=Bench -c user.email=bench@example.test commit -qm Change";
     (0..40).for_each(|_| _ = run_once(bench.program("sh", &["-ec", commit])));
     let mut server = Server(
-        bench.ctxlog(&["view", "--port=0", "--no-open"]).stdout(Stdio::piped()).spawn().expect("it starts"),
+        bench
+            .ctxlog(&["view", "--port=0", "--no-open"])
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("it starts"),
     );
     let mut url = String::new();
-    BufReader::new(server.0.stdout.take().expect("it is piped")).read_line(&mut url).expect("it prints");
-    let (host, token) = url.trim_end().trim_start_matches("http://").split_once("/?").expect("a URL");
+    BufReader::new(server.0.stdout.take().expect("it is piped"))
+        .read_line(&mut url)
+        .expect("it prints");
+    let (host, token) = url
+        .trim_end()
+        .trim_start_matches("http://")
+        .split_once("/?")
+        .expect("a URL");
     for (page, command) in ROWS {
         let get = || {
-            let (mut stream, mut response) = (TcpStream::connect(host).expect("it listens"), Vec::new());
+            let (mut stream, mut response) =
+                (TcpStream::connect(host).expect("it listens"), Vec::new());
             stream
-                .write_all(format!("GET /{page}{token} HTTP/1.0\r\nHost: {host}\r\n\r\n").as_bytes())
+                .write_all(
+                    format!("GET /{page}{token} HTTP/1.0\r\nHost: {host}\r\n\r\n").as_bytes(),
+                )
                 .expect("it reads");
             stream.read_to_end(&mut response).expect("it answers");
             assert!(response.starts_with(b"HTTP/1.0 200"), "{page} failed");

@@ -12,8 +12,11 @@ const TRIED: &str = "write a.rs 'fn run() {' 'read_once(input);' '}'; seq 30 >> 
 
 /// The roles of the commits in the first chain that a search finds, and its status.
 fn chain(script: &str) -> String {
-    let rows =
-        Sandbox::with_history(&format!("{TRIED}\n{script}")).rows(&["history", "search", "retry buffer"]);
+    let rows = Sandbox::with_history(&format!("{TRIED}\n{script}")).rows(&[
+        "history",
+        "search",
+        "retry buffer",
+    ]);
     format!(
         "{}: {}",
         rows[0]["status"].as_str().unwrap(),
@@ -38,12 +41,18 @@ fn reverts_are_found_however_they_are_made() {
 #[test]
 fn a_chain_has_its_status_at_head() {
     for (script, expected) in [
-        ("revert $TRIED; revert HEAD", "relanded: tried reverted relanded"),
+        (
+            "revert $TRIED; revert HEAD",
+            "relanded: tried reverted relanded",
+        ),
         (
             "revert $TRIED; git mv a.rs z.rs; commit Move; restore_retry z.rs; append z.rs 'more();'; commit 'Read more'",
             "relanded: tried reverted relanded",
         ),
-        ("revert $TRIED; revert HEAD; revert HEAD", "reverted: tried reverted relanded reverted"),
+        (
+            "revert $TRIED; revert HEAD; revert HEAD",
+            "reverted: tried reverted relanded reverted",
+        ),
         (
             "revert $TRIED; checkout -b side $TRIED~1; restore_retry a.rs; commit Backport; checkout main; git merge -q --no-edit side",
             "relanded: tried reverted relanded",
@@ -70,7 +79,10 @@ fn words_alone_and_planned_changes_are_no_reverts() {
         "remove_retry a.rs; GIT_AUTHOR_DATE=2099-01-01T00:00 commit 'Use the standard reader'",
     ] {
         let events = Sandbox::with_history(&format!("{TRIED}\n{script}")).events();
-        assert!(events.iter().all(|event| event["revert"] == false), "{script}");
+        assert!(
+            events.iter().all(|event| event["revert"] == false),
+            "{script}"
+        );
     }
 }
 
@@ -78,14 +90,20 @@ fn words_alone_and_planned_changes_are_no_reverts() {
 fn events_link_what_they_undid_and_redid() {
     let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} revert HEAD"));
     let (events, tried) = (sandbox.events(), sandbox.id("HEAD~2"));
-    assert_eq!((&events[1]["reverts"], &events[0]["relands"]), (&json!([tried]), &json!([tried])));
+    assert_eq!(
+        (&events[1]["reverts"], &events[0]["relands"]),
+        (&json!([tried]), &json!([tried]))
+    );
     assert_eq!(
         sandbox.rows(&["history", "search", "cache"])[0]["reason"],
         "Edits to the file went unnoticed."
     );
 
     sandbox.script("checkout -b topic; write new.py 'feature = enabled()'; commit Feature; checkout main; git merge -q --no-ff --no-edit topic; revert -m 1 HEAD");
-    assert_eq!(sandbox.events()[0]["reverts"], json!([sandbox.id("topic"), sandbox.id("HEAD~1")]));
+    assert_eq!(
+        sandbox.events()[0]["reverts"],
+        json!([sandbox.id("topic"), sandbox.id("HEAD~1")])
+    );
 }
 
 #[test]
@@ -94,8 +112,14 @@ fn only_new_working_directives_are_suppressions() {
         r#"write a.py '"""' Notes '"""' 'value = load(path)' 'other = 1'; commit Start"#,
     );
     for (script, expected) in [
-        (r"sed -i 's/load(path)/&  # type: ignore/' a.py", json!(["# type: ignore"])),
-        (r"sed -i 's/value =/result: int =/; s/ignore/ignore[assignment]/' a.py", json!([])),
+        (
+            r"sed -i 's/load(path)/&  # type: ignore/' a.py",
+            json!(["# type: ignore"]),
+        ),
+        (
+            r"sed -i 's/value =/result: int =/; s/ignore/ignore[assignment]/' a.py",
+            json!([]),
+        ),
         (r"grep ignore a.py > b.py; sed -i /ignore/d a.py", json!([])),
         (r"sed -i '2a x = 1  # noqa' a.py", json!([])),
         (
@@ -130,13 +154,22 @@ fn weakened_means_that_what_stays_is_checked_less() {
         write tests/t.py 'def test_total():' '    assert total([1, 2]) == 3' '    assert rounded(2.5) == 2' 'def test_mean():' '    assert legacy_mean([]) == 0'; commit Start";
     for (script, kind) in [
         ("sed -i '2s/^/# /' tests/t.py", Some("commented-out")),
-        ("sed -i 3d tests/t.py; append app.py 'log(1)'", Some("dropped")),
+        (
+            "sed -i 3d tests/t.py; append app.py 'log(1)'",
+            Some("dropped"),
+        ),
         ("sed -i '2s/== 3/is not None/' tests/t.py", Some("loosened")),
         ("sed -i '2s/== 3/> 0/' tests/t.py", Some("loosened")),
         ("sed -i 4,5d tests/t.py; sed -i 3,4d app.py", None),
-        ("sed -n 4,5p tests/t.py > tests/u.py; sed -i 4,5d tests/t.py", None),
+        (
+            "sed -n 4,5p tests/t.py > tests/u.py; sed -i 4,5d tests/t.py",
+            None,
+        ),
         ("sed -i '2s/== 3/== 4/' tests/t.py", None),
-        ("append tests/t.py '    assert total([])'; commit Loose; sed -i '$s/$/ == 0/' tests/t.py", None),
+        (
+            "append tests/t.py '    assert total([])'; commit Loose; sed -i '$s/$/ == 0/' tests/t.py",
+            None,
+        ),
     ] {
         let events = Sandbox::with_history(&format!("{start}\n{script}; commit Change")).events();
         assert_eq!(events[0]["weakened"][0]["kind"].as_str(), kind, "{script}");
@@ -155,7 +188,10 @@ fn logbook_s_fields_and_counts_are_kept() {
         (json!(sandbox.id("HEAD")[..12]), json!(sandbox.id("HEAD")))
     );
     for (key, value) in [
-        ("files", json!(["src/{old => new}/a.js", "t.test.js", "yarn.lock"])),
+        (
+            "files",
+            json!(["src/{old => new}/a.js", "t.test.js", "yarn.lock"]),
+        ),
         ("shape", json!({"src": 1, "test": 1, "gen": 1})),
         ("adds", json!(2)),
         ("dels", json!(3)),
@@ -168,5 +204,8 @@ fn logbook_s_fields_and_counts_are_kept() {
         assert_eq!(event[key], value, "{key}");
     }
     let count = |flag| sandbox.rows(&["history", "query", flag]).len();
-    assert_eq!(["--weaken=2", "--weaken=3", "--downgrade=1", "--grep=LAYOUT"].map(count), [1, 0, 1, 1]);
+    assert_eq!(
+        ["--weaken=2", "--weaken=3", "--downgrade=1", "--grep=LAYOUT"].map(count),
+        [1, 0, 1, 1]
+    );
 }

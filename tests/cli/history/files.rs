@@ -6,26 +6,46 @@ use crate::support::sandbox::{Sandbox, assert_has, assert_lacks};
 #[test]
 fn only_refresh_init_and_annotate_write_at_the_top() {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
-    for args in [&["--json"][..], &["query"], &["context"], &["audit"], &["search", "cache"], &["doctor"]] {
+    for args in [
+        &["--json"][..],
+        &["query"],
+        &["context"],
+        &["audit"],
+        &["search", "cache"],
+        &["doctor"],
+    ] {
         sandbox.run(&[&["history"], args].concat());
     }
     assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
     sandbox.ok(&["history", "src"]);
-    assert_eq!(sandbox.git(&["status", "--porcelain"]), "?? LOGBOOK.md\n?? events.jsonl\n");
-    assert_eq!(sandbox.read("events.jsonl"), sandbox.ok(&["history", "--json"]));
-    assert_has(&sandbox.read("LOGBOOK.md"), "not back\n- `Memoise the settings loader` in `src/config.py`");
+    assert_eq!(
+        sandbox.git(&["status", "--porcelain"]),
+        "?? LOGBOOK.md\n?? events.jsonl\n"
+    );
+    assert_eq!(
+        sandbox.read("events.jsonl"),
+        sandbox.ok(&["history", "--json"])
+    );
+    assert_has(
+        &sandbox.read("LOGBOOK.md"),
+        "not back\n- `Memoise the settings loader` in `src/config.py`",
+    );
     sandbox.script("revert HEAD; $CTXLOG history");
     assert_lacks(&sandbox.read("LOGBOOK.md"), "Do-not-retry");
 }
 
 #[test]
 fn files_of_others_are_never_overwritten() {
-    for script in
-        ["write LOGBOOK.md 'My diary'", "write events.jsonl '{\"clicks\":1}'", "ln -s README.md LOGBOOK.md"]
-    {
+    for script in [
+        "write LOGBOOK.md 'My diary'",
+        "write events.jsonl '{\"clicks\":1}'",
+        "ln -s README.md LOGBOOK.md",
+    ] {
         let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} {script}"));
         let before = sandbox.tree();
-        sandbox.run(&["history", "init"]).exits(1, "nothing was written");
+        sandbox
+            .run(&["history", "init"])
+            .exits(1, "nothing was written");
         assert_eq!(sandbox.tree(), before);
     }
 }
@@ -41,7 +61,9 @@ fn hotspots_exist_and_the_digest_stays_within_8_kib() {
     );
     let digest = sandbox.read("LOGBOOK.md");
     assert!(digest.len() <= 8192, "{}", digest.len());
-    ["`new.py`: 25 commits", "`new.py`: 25 fixes"].iter().for_each(|words| assert_has(&digest, words));
+    ["`new.py`: 25 commits", "`new.py`: 25 fixes"]
+        .iter()
+        .for_each(|words| assert_has(&digest, words));
     assert_lacks(&digest, "gone.py");
 }
 
@@ -50,9 +72,13 @@ fn wiring_is_added_once_and_never_touches_what_the_user_edited() {
     let sandbox = Sandbox::with_history(&format!(
         r"{REVERTED_CACHE} printf 'Rules\r\nMore' > AGENTS.md; ln -s AGENTS.md CLAUDE.md; write ~/out x; ln -s ~/out .cursorrules"
     ));
-    sandbox.run(&["history", "init"]).exits(0, ".cursorrules: skipped");
+    sandbox
+        .run(&["history", "init"])
+        .exits(0, ".cursorrules: skipped");
     let wired = sandbox.read("AGENTS.md");
-    assert!(wired.starts_with("Rules\r\nMore\r\n\r\n<!--") && !wired.replace("\r\n", "").contains('\n'));
+    assert!(
+        wired.starts_with("Rules\r\nMore\r\n\r\n<!--") && !wired.replace("\r\n", "").contains('\n')
+    );
     assert!(sandbox.path("CLAUDE.md").is_symlink() && sandbox.read(".cursorrules") == "x\n");
     for text in [wired.clone(), wired.replace("Before planning", "Always")] {
         sandbox.write("AGENTS.md", &text);
@@ -61,7 +87,8 @@ fn wiring_is_added_once_and_never_touches_what_the_user_edited() {
     }
     sandbox.script(r#"printf 'A\n<!-- ctxlog:history %.12s -->\nOld\n<!-- ctxlog:history end -->\nZ' $(echo Old | sha256sum | cut -c1-12) > AGENTS.md; $CTXLOG history"#);
     assert!(
-        sandbox.read("AGENTS.md").contains("history search") && sandbox.read("AGENTS.md").ends_with("-->\nZ")
+        sandbox.read("AGENTS.md").contains("history search")
+            && sandbox.read("AGENTS.md").ends_with("-->\nZ")
     );
 }
 
@@ -73,9 +100,13 @@ fn doctor_passes_after_init_and_notices_each_drift() {
         ("sed -i 1d events.jsonl", Some("artifacts")),
         ("rm AGENTS.md", Some("AGENTS.md")),
         ("write .cursorrules x", Some(".cursorrules")),
-        (r#"write annotations.jsonl "{\"sha\":\"$(git rev-parse HEAD)\",\"why\":\"w\"}""#, Some("notes")),
+        (
+            r#"write annotations.jsonl "{\"sha\":\"$(git rev-parse HEAD)\",\"why\":\"w\"}""#,
+            Some("notes"),
+        ),
     ] {
-        let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} $CTXLOG history init; {script}"));
+        let sandbox =
+            Sandbox::with_history(&format!("{REVERTED_CACHE} $CTXLOG history init; {script}"));
         let output = sandbox.run(&["history", "doctor"]);
         assert_eq!(output.code, Some(i32::from(failing.is_some())), "{script}");
         assert_has(
@@ -105,9 +136,21 @@ fn notes_are_logbook_s_rows_and_quotes_are_grounded() {
     };
     for (commit, flags, words) in [
         ("HEAD~1", "--span=invented --side=message", "not evidence"),
-        ("HEAD~1", "--span=def --side=diff --evidence-file=src/config.py", "both before and after"),
-        ("HEAD", "--span=text.split --side=diff --evidence-file=src/new.py", "only moved"),
-        ("HEAD", "--span=x --side=diff --evidence-file=../a", "plain path"),
+        (
+            "HEAD~1",
+            "--span=def --side=diff --evidence-file=src/config.py",
+            "both before and after",
+        ),
+        (
+            "HEAD",
+            "--span=text.split --side=diff --evidence-file=src/new.py",
+            "only moved",
+        ),
+        (
+            "HEAD",
+            "--span=x --side=diff --evidence-file=../a",
+            "plain path",
+        ),
         ("HEAD", "--span=x", "needs --side"),
         ("HEAD", "--by=a\u{200b}", "invisible"),
         ("nothing", "--by=a", "names no commit"),
@@ -115,9 +158,16 @@ fn notes_are_logbook_s_rows_and_quotes_are_grounded() {
         annotate(commit, flags).exits(1, words);
     }
     for _ in 0..2 {
-        annotate("HEAD~1", "--span=lru_cache --side=diff --evidence-file=src/config.py").success();
+        annotate(
+            "HEAD~1",
+            "--span=lru_cache --side=diff --evidence-file=src/config.py",
+        )
+        .success();
     }
-    let (file, day) = (sandbox.read("annotations.jsonl"), sandbox.script("date +%F"));
+    let (file, day) = (
+        sandbox.read("annotations.jsonl"),
+        sandbox.script("date +%F"),
+    );
     let row = format!(
         r#"{{"schema":1,"type":"machine_note","sha":"{}","why":"Stale values","by":"agent","date":"{}","side":"diff","evidenceFile":"src/config.py","span":"lru_cache"}}"#,
         sandbox.id("HEAD~1"),

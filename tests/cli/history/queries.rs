@@ -8,12 +8,26 @@ use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, strings};
 #[test]
 fn paths_are_followed_through_renames_and_unknown_ones_flagged() {
     let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} git mv src lib; commit Move"));
-    for path in ["lib/config.py", "./lib/config.py", "src/config", sandbox.path("lib").to_str().unwrap()] {
-        assert_eq!(sandbox.rows(&["history", "query", "--file", path]).len(), 4, "{path}");
+    for path in [
+        "lib/config.py",
+        "./lib/config.py",
+        "src/config",
+        sandbox.path("lib").to_str().unwrap(),
+    ] {
+        assert_eq!(
+            sandbox.rows(&["history", "query", "--file", path]).len(),
+            4,
+            "{path}"
+        );
     }
     let nearest = "contains \"lib/confg.py\"; the nearest is lib/config.py";
-    sandbox.run(&["history", "query", "--file=lib/confg.py"]).exits(0, nearest);
-    assert_has(&sandbox.ok(&["history", "context", "--file=lib/confg.py"]), nearest);
+    sandbox
+        .run(&["history", "query", "--file=lib/confg.py"])
+        .exits(0, nearest);
+    assert_has(
+        &sandbox.ok(&["history", "context", "--file=lib/confg.py"]),
+        nearest,
+    );
     assert_has(
         &sandbox.ok(&["history", "context", "--file=lib/config.py", "--revert"]),
         "[revert, still stands]\nEND complete",
@@ -25,9 +39,24 @@ fn search_finds_a_plan_in_other_words_or_says_what_it_searched() {
     let sandbox = Sandbox::with_history(&format!(
         "{REVERTED_CACHE} write src/other.py 'def cached_pages(): pass'; commit 'Add cached pages'"
     ));
-    sandbox.ok(&["history", "annotate", "HEAD~1", "Watchers need fresh values"]);
-    let page = sandbox.ok(&["history", "search", "caching the configuration", "--file", "src/config.py"]);
-    for words in ["1. REVERTED", "reason: \"Edits to the file went unnoticed.\"", "Watchers need"] {
+    sandbox.ok(&[
+        "history",
+        "annotate",
+        "HEAD~1",
+        "Watchers need fresh values",
+    ]);
+    let page = sandbox.ok(&[
+        "history",
+        "search",
+        "caching the configuration",
+        "--file",
+        "src/config.py",
+    ]);
+    for words in [
+        "1. REVERTED",
+        "reason: \"Edits to the file went unnoticed.\"",
+        "Watchers need",
+    ] {
         assert_has(&page, words);
     }
     assert_has(
@@ -35,7 +64,10 @@ fn search_finds_a_plan_in_other_words_or_says_what_it_searched() {
         "Nothing found. Searched the messages, identifiers and paths of 4 commits",
     );
     assert_has(&sandbox.ok(&["history", "search", "page"]), "1. related");
-    assert_eq!(sandbox.rows(&["history", "search", "watcher", "--limit=1"])[0]["status"], "reverted");
+    assert_eq!(
+        sandbox.rows(&["history", "search", "watcher", "--limit=1"])[0]["status"],
+        "reverted"
+    );
 }
 
 #[test]
@@ -46,11 +78,18 @@ fn pages_are_bounded_and_cursors_refuse_to_drift() {
     let page = |more: &[&str]| sandbox.run(&[&["history", "context", "--file=f"], more].concat());
     let (mut cursors, mut rows) = (Vec::<String>::new(), 0);
     loop {
-        let text =
-            page(&cursors.last().map_or(Vec::new(), |cursor| vec!["--cursor", cursor])).success().stdout;
+        let text = page(
+            &cursors
+                .last()
+                .map_or(Vec::new(), |cursor| vec!["--cursor", cursor]),
+        )
+        .success()
+        .stdout;
         assert!(text.len() <= 8192 && !text.contains('\x1b'));
         rows += text.lines().filter(|line| line.starts_with("- ")).count();
-        let Some(cursor) = text.lines().last().unwrap().strip_prefix("NEXT ") else { break };
+        let Some(cursor) = text.lines().last().unwrap().strip_prefix("NEXT ") else {
+            break;
+        };
         cursors.push(cursor.to_owned());
     }
     assert_eq!(rows, 45);
@@ -71,10 +110,16 @@ fn windows_take_counts_and_dates() {
         ("--until=2 years ago,-n,1", "2003"),
         ("--since=30d", "Today"),
     ] {
-        let args: Vec<&str> = ["history", "query"].into_iter().chain(flags.split(',')).collect();
+        let args: Vec<&str> = ["history", "query"]
+            .into_iter()
+            .chain(flags.split(','))
+            .collect();
         assert_eq!(strings(&sandbox.rows(&args), "subject").join(" "), expected);
     }
-    sandbox.run(&["history", "query", "-n", "2", "--limit=1"]).exits(0, "TRUNCATED").exits(0, "capped at 2");
+    sandbox
+        .run(&["history", "query", "-n", "2", "--limit=1"])
+        .exits(0, "TRUNCATED")
+        .exits(0, "capped at 2");
     for (args, words) in [
         ("query --since=soon", "not a date"),
         ("context --limit=1", "--limit"),
@@ -82,7 +127,14 @@ fn windows_take_counts_and_dates() {
         ("query --file", "--file"),
         ("doctor -n=1", "--max"),
     ] {
-        sandbox.run(&["history"].into_iter().chain(args.split(' ')).collect::<Vec<_>>()).exits(1, words);
+        sandbox
+            .run(
+                &["history"]
+                    .into_iter()
+                    .chain(args.split(' '))
+                    .collect::<Vec<_>>(),
+            )
+            .exits(1, words);
     }
 }
 
@@ -95,11 +147,24 @@ fn audit_dates_each_row_by_when_it_was_first_silenced() {
         git mv a.py b.py; commit_in 2003; append b.py 'import late  # noqa' '"""' 'x  # noqa' '"""'; commit_in 2004"#,
     );
     let audit = |more: &[&str]| -> Vec<Value> {
-        serde_json::from_value(sandbox.rows(&[&["history", "audit"], more].concat()).remove(0)).unwrap()
+        serde_json::from_value(
+            sandbox
+                .rows(&[&["history", "audit"], more].concat())
+                .remove(0),
+        )
+        .unwrap()
     };
     let rows: Vec<Value> = audit(&[])
         .iter()
-        .map(|row| json!([row["file"], row["line"], row["since"], row["testSkip"], row["resilenced"]]))
+        .map(|row| {
+            json!([
+                row["file"],
+                row["line"],
+                row["since"],
+                row["testSkip"],
+                row["resilenced"]
+            ])
+        })
         .collect();
     let expected = json!([
         ["a.rs", 1, "2001-01-01", true, 0],
@@ -108,7 +173,15 @@ fn audit_dates_each_row_by_when_it_was_first_silenced() {
         ["b.py", 2, "2004-01-01", false, 1]
     ]);
     assert_eq!(json!(rows), expected);
-    assert_eq!((audit(&["--file", "*.rs"]).len(), audit(&["--ref", "HEAD~3"]).len()), (2, 4));
-    sandbox.run(&["history", "audit", "--file=./bb.py"]).exits(1, "the nearest is b.py");
+    assert_eq!(
+        (
+            audit(&["--file", "*.rs"]).len(),
+            audit(&["--ref", "HEAD~3"]).len()
+        ),
+        (2, 4)
+    );
+    sandbox
+        .run(&["history", "audit", "--file=./bb.py"])
+        .exits(1, "the nearest is b.py");
     assert_lacks(&sandbox.ok(&["history", "audit"]), "examples/");
 }

@@ -27,7 +27,9 @@ fn the_cache_changes_nothing() {
 #[test]
 fn no_history_is_an_error() {
     let sandbox = Sandbox::new();
-    sandbox.run(&["history", "query"]).exits(1, "not a git repository");
+    sandbox
+        .run(&["history", "query"])
+        .exits(1, "not a git repository");
     sandbox.git(&["init", "-q"]);
     sandbox.run(&["history"]).exits(1, "no commits yet");
 }
@@ -36,20 +38,28 @@ fn no_history_is_an_error() {
 fn shallow_and_partial_clones_say_what_is_missing() {
     let sandbox = Sandbox::with_history(&format!("write s.py 'x  # noqa'; {REVERTED_CACHE} git config uploadpack.allowFilter true
         git clone -q --depth 2 file://$PWD ../shallow; git clone -q --filter=blob:none file://$PWD ../partial"));
-    let shallow = sandbox.run(&["history", "query", "../shallow", "--suppress"]).exits(0, "shallow clone");
+    let shallow = sandbox
+        .run(&["history", "query", "../shallow", "--suppress"])
+        .exits(0, "shallow clone");
     assert_eq!(shallow.stdout, "");
-    sandbox.script(&format!("cd ../shallow; git fetch -q --unshallow; {SAME_WITHOUT_CACHE}"));
+    sandbox.script(&format!(
+        "cd ../shallow; git fetch -q --unshallow; {SAME_WITHOUT_CACHE}"
+    ));
 
     let objects = || sandbox.script("find ../partial/.git/objects -type f");
     let before = objects();
-    sandbox.run(&["history", "query", "../partial"]).exits(1, "partial clone");
+    sandbox
+        .run(&["history", "query", "../partial"])
+        .exits(1, "partial clone");
     assert_eq!(objects(), before);
     sandbox.script("cd ../partial; git fetch -q --refetch --no-filter; $CTXLOG history");
 }
 
 #[test]
 fn git_s_settings_change_nothing() {
-    let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} write é.py 'x  # noqa'; commit Café"));
+    let sandbox = Sandbox::with_history(&format!(
+        "{REVERTED_CACHE} write é.py 'x  # noqa'; commit Café"
+    ));
     let plain = sandbox.ok(&["history", "--json"]);
     sandbox.script("for s in color.ui=always diff.noprefix=true diff.renames=false core.quotePath=false i18n.logOutputEncoding=latin1 \\
         log.showSignature=true diff.external=false format.pretty=oneline diff.context=9; do git config ${s%=*} ${s#*=}; done
@@ -58,7 +68,9 @@ fn git_s_settings_change_nothing() {
     assert_eq!(strings(&odd, "subject")[0], "Café");
     for (odd, plain) in odd.iter().zip(plain.lines()) {
         let plain: serde_json::Value = serde_json::from_str(plain).unwrap();
-        ["files", "suppressions", "reverts"].iter().for_each(|key| assert_eq!(odd[key], plain[key]));
+        ["files", "suppressions", "reverts"]
+            .iter()
+            .for_each(|key| assert_eq!(odd[key], plain[key]));
     }
 }
 
@@ -72,7 +84,11 @@ fn odd_names_messages_and_files_are_read() {
     );
     let events = sandbox.events();
     assert_eq!(
-        (&events[1]["subject"], &events[1]["adds"], &events[0]["revert"]),
+        (
+            &events[1]["subject"],
+            &events[1]["adds"],
+            &events[0]["revert"]
+        ),
         (&"Café".into(), &400_006.into(), &true.into())
     );
     assert_eq!(

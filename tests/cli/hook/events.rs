@@ -8,30 +8,53 @@ use crate::support::sandbox::{Sandbox, assert_has, assert_lacks};
 #[test]
 fn a_line_holds_no_secret_no_contents_and_no_absolute_path() {
     let sandbox = Sandbox::with_git();
-    let (session, top) = (Session::new(&sandbox, "claude", "s"), sandbox.project.display());
-    sandbox.shell("mkdir sub && ln -s project ../link").success();
+    let (session, top) = (
+        Session::new(&sandbox, "claude", "s"),
+        sandbox.project.display(),
+    );
+    sandbox
+        .shell("mkdir sub && ln -s project ../link")
+        .success();
     session.shell(&format!(
         "cd {top} && DB_SECRET=hush cat {top}/a.rs {top}-old/b \\\n  | psql postgres://u:hush@h/d"
     ));
     session.shell("# write it\ncat > a.txt <<E\ncontents\nE");
     session.shell(&format!("{} ghp_{}", "x".repeat(185), "a1".repeat(18)));
-    session.tool("Grep", json!({"pattern": "fn main", "path": format!("{top}/src")}));
-    session.tool("Write", json!({"file_path": sandbox.root.join("link/new/c.rs"), "content": "contents"}));
-    let from_sub =
-        json!({"tool_name": "Edit", "tool_input": {"file_path": "../d e.rs"}, "cwd": sandbox.path("sub")});
+    session.tool(
+        "Grep",
+        json!({"pattern": "fn main", "path": format!("{top}/src")}),
+    );
+    session.tool(
+        "Write",
+        json!({"file_path": sandbox.root.join("link/new/c.rs"), "content": "contents"}),
+    );
+    let from_sub = json!({"tool_name": "Edit", "tool_input": {"file_path": "../d e.rs"}, "cwd": sandbox.path("sub")});
     session.send("PostToolUse", from_sub);
-    session.tool("mcp__db__put", json!({"content": "contents", "description": 7}));
+    session.tool(
+        "mcp__db__put",
+        json!({"content": "contents", "description": 7}),
+    );
     let expected = [
-        format!("Bash cd . && DB_SECRET=[REDACTED] cat a.rs {top}-old/b | psql postgres://u:[REDACTED]@h/d"),
+        format!(
+            "Bash cd . && DB_SECRET=[REDACTED] cat a.rs {top}-old/b | psql postgres://u:[REDACTED]@h/d"
+        ),
         "Bash cat > a.txt <<E …".to_owned(),
         format!("Bash {} [REDACTED]", "x".repeat(185)),
     ];
     assert_eq!(session.actions()[..3], expected);
     assert_eq!(
         session.actions()[3..],
-        ["Grep fn main in src", "Write new/c.rs", "Edit d e.rs", "mcp__db__put"]
+        [
+            "Grep fn main in src",
+            "Write new/c.rs",
+            "Edit d e.rs",
+            "mcp__db__put"
+        ]
     );
-    assert_eq!(session.wake()["lists"], json!({"files changed": ["new/c.rs", "d e.rs"]}));
+    assert_eq!(
+        session.wake()["lists"],
+        json!({"files changed": ["new/c.rs", "d e.rs"]})
+    );
 }
 
 #[test]
@@ -44,9 +67,18 @@ fn pins_past_the_cap_are_named_with_a_command_that_works() {
     let told = session.start("compact");
     assert_has(&told, "Never touch vendor/");
     assert_has(&told, "Left out: pins 1, 3-");
-    let command = told.split("Run `").nth(1).unwrap().split('`').next().unwrap();
+    let command = told
+        .split("Run `")
+        .nth(1)
+        .unwrap()
+        .split('`')
+        .next()
+        .unwrap();
     assert_has(command, "wake --pins --job s");
-    assert_has(&sandbox.shell(command).success().stdout, &"\"\\\n".repeat(2500));
+    assert_has(
+        &sandbox.shell(command).success().stdout,
+        &"\"\\\n".repeat(2500),
+    );
 }
 
 #[test]
@@ -55,7 +87,10 @@ fn a_prompt_past_the_limit_is_kept_whole_beside_the_pins() {
     let (session, prompt) = (Session::new(&sandbox, "claude", "s"), "é ".repeat(400_000));
     session.prompt(&prompt);
     let pin = session.pins().remove(0);
-    let file = pin.split(' ').find(|word| word.contains("/jobs/s/")).unwrap();
+    let file = pin
+        .split(' ')
+        .find(|word| word.contains("/jobs/s/"))
+        .unwrap();
     assert_eq!(sandbox.read(file), prompt);
 }
 
@@ -64,7 +99,10 @@ fn a_rule_that_comes_back_in_one_turn_wins() {
     let sandbox = Sandbox::with_git();
     let session = Session::new(&sandbox, "claude", "s");
     for prompt in ["tabs", "spaces", "tabs"] {
-        session.send("UserPromptSubmit", json!({"prompt": prompt, "prompt_id": "same"}));
+        session.send(
+            "UserPromptSubmit",
+            json!({"prompt": prompt, "prompt_id": "same"}),
+        );
     }
     assert_eq!(session.pins(), ["tabs", "spaces", "tabs"]);
 }
@@ -77,9 +115,15 @@ fn scheduled_prompts_are_the_models_only_while_they_are_scheduled() {
     session.tool("CronCreate", json!({"prompt": "check"}));
     stop();
     session.prompt("check");
-    sandbox.write(".claude/scheduled_tasks.json", r#"{"tasks": [{"prompt": "saved"}]}"#);
+    sandbox.write(
+        ".claude/scheduled_tasks.json",
+        r#"{"tasks": [{"prompt": "saved"}]}"#,
+    );
     session.prompt("saved");
-    sandbox.write("t.jsonl", r#"{"promptId":"p","promptSource":"system","message":{"content":"logged"}}"#);
+    sandbox.write(
+        "t.jsonl",
+        r#"{"promptId":"p","promptSource":"system","message":{"content":"logged"}}"#,
+    );
     session.send(
         "UserPromptSubmit",
         json!({"prompt": "logged", "prompt_id": "p", "transcript_path": sandbox.path("t.jsonl")}),
@@ -93,7 +137,8 @@ fn scheduled_prompts_are_the_models_only_while_they_are_scheduled() {
 #[test]
 fn answers_are_pinned_in_each_host() {
     let sandbox = Sandbox::with_git();
-    let questions = json!({"questions": [{"id": "db", "question": "Which?\nOr"}], "message": "Which?\nOr"});
+    let questions =
+        json!({"questions": [{"id": "db", "question": "Which?\nOr"}], "message": "Which?\nOr"});
     for (host, event, tool, field, response) in [
         (
             "codex",
@@ -118,10 +163,19 @@ fn answers_are_pinned_in_each_host() {
         ),
     ] {
         let session = Session::new(&sandbox, host, host);
-        session.send(event, json!({"tool_name": "other", "tool_input": questions, field: response}));
+        session.send(
+            event,
+            json!({"tool_name": "other", "tool_input": questions, field: response}),
+        );
         assert!(session.pins().is_empty());
-        session.send(event, json!({"tool_name": tool, "tool_input": questions, field: response}));
-        assert_eq!(session.pins(), ["The agent asked: Which?\\nOr\nThe user answered: pg"]);
+        session.send(
+            event,
+            json!({"tool_name": tool, "tool_input": questions, field: response}),
+        );
+        assert_eq!(
+            session.pins(),
+            ["The agent asked: Which?\\nOr\nThe user answered: pg"]
+        );
     }
 }
 
@@ -137,7 +191,10 @@ fn workers_get_the_pins_and_are_listed_while_they_run() {
     assert_has(&in_worker("SubagentStart", "w1"), "the rule");
     in_worker("SubagentStart", "w2");
     in_worker("PostCompact", "w1");
-    assert_eq!([session.shell("own work"), in_worker("PostToolUse", "w2")], ["", ""]);
+    assert_eq!(
+        [session.shell("own work"), in_worker("PostToolUse", "w2")],
+        ["", ""]
+    );
     assert_has(&in_worker("PostToolUse", "w1"), "the rule");
     assert_eq!(in_worker("PostToolUse", "w1"), "");
     in_worker("SubagentStop", "w2");
@@ -156,7 +213,10 @@ fn codex_failures_come_from_its_transcript() {
         Session::new(&sandbox, "codex", "s"),
         |id, code| json!({"payload": {"item": {"id": id, "exit_code": code}}}),
     );
-    sandbox.write("t.jsonl", format!("{}\n{}\n{{\"torn", item("a", 3), item("b", 0)));
+    sandbox.write(
+        "t.jsonl",
+        format!("{}\n{}\n{{\"torn", item("a", 3), item("b", 0)),
+    );
     for id in ["a", "b", "c"] {
         let call = json!({"tool_name": "Bash", "tool_input": {"command": id}, "tool_use_id": id, "transcript_path": sandbox.path("t.jsonl")});
         session.send("PostToolUse", call);
@@ -190,10 +250,20 @@ fn cursor_as_its_documentation_has_it() {
         let session = Session::new(&sandbox, host, "unused");
         fields["conversation_id"] = fields.get("conversation_id").cloned().unwrap_or("c".into());
         (fields["cwd"], fields["workspace_roots"]) = (json!(null), json!([sandbox.project]));
-        session.deliver(session.payload(event, fields)).success().stdout
+        session
+            .deliver(session.payload(event, fields))
+            .success()
+            .stdout
     };
     for host in ["cursor", "claude"] {
-        assert_eq!(send(host, "beforeSubmitPrompt", json!({"prompt": "the rule", "generation_id": "g"})), "");
+        assert_eq!(
+            send(
+                host,
+                "beforeSubmitPrompt",
+                json!({"prompt": "the rule", "generation_id": "g"})
+            ),
+            ""
+        );
     }
     send(
         "cursor",
@@ -202,13 +272,28 @@ fn cursor_as_its_documentation_has_it() {
     );
     let failing = json!({"conversation_id": "w", "tool_name": "Shell", "tool_input": {"command": "x"}, "tool_output": r#"{"exitCode":1}"#});
     assert_has(&send("cursor", "postToolUse", failing), "the rule");
-    send("cursor", "subagentStop", json!({"subagent_type": "explore"}));
+    send(
+        "cursor",
+        "subagentStop",
+        json!({"subagent_type": "explore"}),
+    );
     send("cursor", "preCompact", json!({}));
-    let told = send("cursor", "postToolUse", json!({"tool_name": "Write", "tool_input": {"path": "a.rs"}}));
-    assert!(told.starts_with(r##"{"additional_context":"# ctxlog job c: 1 pin"##), "{told}");
+    let told = send(
+        "cursor",
+        "postToolUse",
+        json!({"tool_name": "Write", "tool_input": {"path": "a.rs"}}),
+    );
+    assert!(
+        told.starts_with(r##"{"additional_context":"# ctxlog job c: 1 pin"##),
+        "{told}"
+    );
     assert_lacks(&told, "still running");
     assert_eq!(
         Session::new(&sandbox, "cursor", "c").actions(),
-        ["Shell x - FAILED", "subagent explore finished", "Write a.rs"]
+        [
+            "Shell x - FAILED",
+            "subagent explore finished",
+            "Write a.rs"
+        ]
     );
 }

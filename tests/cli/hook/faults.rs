@@ -10,13 +10,31 @@ fn bad_input_exits_0_and_is_recorded_within_bounds() {
     let sandbox = Sandbox::with_git();
     let session = Session::new(&sandbox, "claude", "s");
     let deep = format!("{{\"a\":{}", "[".repeat(100_000));
-    for input in [&b""[..], b"[]", b"\"hush\"", b"{\"prompt\":", b"\xff\xfe{\0", b"{}", deep.as_bytes()] {
-        assert_eq!(session.deliver(input).exits(0, "hook: the payload").stdout, "");
+    for input in [
+        &b""[..],
+        b"[]",
+        b"\"hush\"",
+        b"{\"prompt\":",
+        b"\xff\xfe{\0",
+        b"{}",
+        deep.as_bytes(),
+    ] {
+        assert_eq!(
+            session.deliver(input).exits(0, "hook: the payload").stdout,
+            ""
+        );
     }
-    for args in [&["hook"][..], &["hook", "vim"], &["hook", "--x"], &["hook", "claude", "a", "b", "c"]] {
+    for args in [
+        &["hook"][..],
+        &["hook", "vim"],
+        &["hook", "--x"],
+        &["hook", "claude", "a", "b", "c"],
+    ] {
         assert_eq!(sandbox.run(args).exits(0, "hook: ").stdout, "");
     }
-    session.deliver(vec![b' '; (64 << 20) + 1]).exits(0, "64 MiB");
+    session
+        .deliver(vec![b' '; (64 << 20) + 1])
+        .exits(0, "64 MiB");
     let report = sandbox.ok(&["doctor"]);
     assert_has(&report, "12 hook failures");
     assert_eq!(report.matches("` failed ").count(), 10);
@@ -30,10 +48,15 @@ fn bad_input_exits_0_and_is_recorded_within_bounds() {
 fn odd_payloads_are_still_recorded() {
     let sandbox = Sandbox::with_git();
     let session = Session::new(&sandbox, "claude", "../../odd");
-    let payload =
-        session.payload("UserPromptSubmit", json!({"prompt": "cut @", "agent_id": 7, "cwd": "/gone"}));
+    let payload = session.payload(
+        "UserPromptSubmit",
+        json!({"prompt": "cut @", "agent_id": 7, "cwd": "/gone"}),
+    );
     let payload = format!("\u{feff}{}\r\n", payload.replace('@', r"\ud83d"));
-    sandbox.command(&["hook", "--new-flag", "claude"]).finish_with(payload).exits(0, "--new-flag");
+    sandbox
+        .command(&["hook", "--new-flag", "claude"])
+        .finish_with(payload)
+        .exits(0, "--new-flag");
     assert_eq!(session.send("SomethingNew", json!({})), "");
     assert_has(&session.start("compact"), "cut \u{fffd}");
 }
@@ -53,7 +76,10 @@ fn a_store_that_cannot_be_written_is_reported_elsewhere() {
 #[test]
 fn the_off_switch_writes_nothing() {
     let sandbox = Sandbox::with_git();
-    let (session, before) = (Session::new(&sandbox, "claude", "s").with("CTXLOG_DISABLE", 1), sandbox.tree());
+    let (session, before) = (
+        Session::new(&sandbox, "claude", "s").with("CTXLOG_DISABLE", 1),
+        sandbox.tree(),
+    );
     session.prompt("x");
     assert_eq!(session.deliver("garbage").success().stderr, "");
     assert_eq!(sandbox.tree(), before);
@@ -65,8 +91,12 @@ fn nothing_is_dropped_while_every_lock_is_stuck() {
     let session = Session::new(&sandbox, "claude", "s");
     session.prompt("first");
     session.shell("one");
-    let locks: Vec<_> =
-        sandbox.tree().iter().filter(|(_, bytes)| bytes.is_some()).map(|(path, _)| hold_lock(path)).collect();
+    let locks: Vec<_> = sandbox
+        .tree()
+        .iter()
+        .filter(|(_, bytes)| bytes.is_some())
+        .map(|(path, _)| hold_lock(path))
+        .collect();
     let send = |event, fields| context(session.deliver(session.payload(event, fields)));
     send("UserPromptSubmit", json!({"prompt": "second"}));
     send(
@@ -117,9 +147,13 @@ fn parallel_deliveries_are_each_recorded_once() {
 #[test]
 fn a_tool_calls_hook_starts_no_git() {
     let sandbox = Sandbox::with_git();
-    sandbox.write("../bin/git", format!("#!/bin/sh\n: > {}\n", sandbox.root.join("ran").display()));
+    sandbox.write(
+        "../bin/git",
+        format!("#!/bin/sh\n: > {}\n", sandbox.root.join("ran").display()),
+    );
     sandbox.shell("chmod +x ../bin/git").success();
-    let session = Session::new(&sandbox, "claude", "s").with("PATH", sandbox.root.join("bin").display());
+    let session =
+        Session::new(&sandbox, "claude", "s").with("PATH", sandbox.root.join("bin").display());
     session.prompt("x");
     session.tool("Edit", json!({"file_path": "a.rs"}));
     assert!(!sandbox.root.join("ran").exists());

@@ -17,7 +17,11 @@ struct Replay {
 
 impl Replay {
     fn new() -> Self {
-        Self { sandbox: Sandbox::with_git(), sessions: Vec::new(), told: Vec::new() }
+        Self {
+            sandbox: Sandbox::with_git(),
+            sessions: Vec::new(),
+            told: Vec::new(),
+        }
     }
 
     fn of(file: &str) -> Self {
@@ -27,26 +31,44 @@ impl Replay {
     }
 
     fn play(&mut self, host: &str, file: &str, deliveries: usize) {
-        let path = format!("{}/tests/fixtures/payloads/{file}.jsonl", env!("CARGO_MANIFEST_DIR"));
-        let captured =
-            self.sandbox.read(path).replace("/home/dev/project", self.sandbox.project.to_str().unwrap());
+        let path = format!(
+            "{}/tests/fixtures/payloads/{file}.jsonl",
+            env!("CARGO_MANIFEST_DIR")
+        );
+        let captured = self
+            .sandbox
+            .read(path)
+            .replace("/home/dev/project", self.sandbox.project.to_str().unwrap());
         let captured = captured.replace("/home/dev", self.sandbox.home.to_str().unwrap());
-        for line in captured.lines().flat_map(|line| std::iter::repeat_n(line, deliveries)) {
+        for line in captured
+            .lines()
+            .flat_map(|line| std::iter::repeat_n(line, deliveries))
+        {
             let line: Value = serde_json::from_str(line).unwrap();
             let payload = line.get("payload").unwrap_or(&line);
-            let args: Vec<&str> = ["hook", host].into_iter().chain(line["event"].as_str()).collect();
+            let args: Vec<&str> = ["hook", host]
+                .into_iter()
+                .chain(line["event"].as_str())
+                .collect();
             let output = self.sandbox.command(&args).finish_with(payload.to_string());
             assert_eq!(output.stderr, "", "{payload}");
 
             let field = |names: [&str; 2]| names.iter().find_map(|name| payload[name].as_str());
-            let (id, in_worker) =
-                (field(["session_id", "sessionId"]).unwrap(), field(["agent_id", "agentId"]).is_some());
+            let (id, in_worker) = (
+                field(["session_id", "sessionId"]).unwrap(),
+                field(["agent_id", "agentId"]).is_some(),
+            );
             if !in_worker && !self.sessions.iter().any(|known| known == id) {
                 self.sessions.push(id.to_owned());
             }
-            let name = line["event"].as_str().or(field(["hook_event_name", "type"])).unwrap();
+            let name = line["event"]
+                .as_str()
+                .or(field(["hook_event_name", "type"]))
+                .unwrap();
             let text = Some(context(output)).filter(|text| !text.is_empty());
-            self.told.extend(text.map(|text| (format!("{}{name}", if in_worker { "@" } else { "" }), text)));
+            self.told.extend(
+                text.map(|text| (format!("{}{name}", if in_worker { "@" } else { "" }), text)),
+            );
         }
         assert_eq!(self.sandbox.git(&["status", "--porcelain"]), "");
     }
@@ -65,14 +87,26 @@ impl Replay {
 
     /// The events on which the model was told `words`.
     fn events_with(&self, words: &str) -> Vec<&str> {
-        self.told.iter().filter(|(_, text)| text.contains(words)).map(|(name, _)| name.as_str()).collect()
+        self.told
+            .iter()
+            .filter(|(_, text)| text.contains(words))
+            .map(|(name, _)| name.as_str())
+            .collect()
     }
 }
 
 #[test]
 fn claude_headless() {
     let run = Replay::of("claude-headless");
-    assert_eq!(run.pins(0), [RULE, "Also keep lines short.", "keep the rules", "/greet Ada"]);
+    assert_eq!(
+        run.pins(0),
+        [
+            RULE,
+            "Also keep lines short.",
+            "keep the rules",
+            "/greet Ada"
+        ]
+    );
     assert_eq!(run.wake(0)["pins"][1]["origin"], "user");
     assert_eq!(run.pins(1), ["Forked prompt."]);
     let expected = [
@@ -86,14 +120,23 @@ fn claude_headless() {
     assert_eq!(run.actions(0)[1..7], expected);
     assert_eq!(
         run.actions(0)[8..10],
-        ["subagent general-purpose a0c3acac49fd7fbb6 finished", "Agent Count lines"]
+        [
+            "subagent general-purpose a0c3acac49fd7fbb6 finished",
+            "Agent Count lines"
+        ]
     );
-    assert_eq!(run.wake(0)["recent"][7]["worker"], "general-purpose a0c3acac49fd7fbb6");
+    assert_eq!(
+        run.wake(0)["recent"][7]["worker"],
+        "general-purpose a0c3acac49fd7fbb6"
+    );
     assert_eq!(
         (&run.wake(0)["actions"], &run.wake(0)["lists"]),
         (&json!(11), &json!({"files changed": ["a.txt", "b.txt"]}))
     );
-    assert_eq!(run.events_with(RULE), [&["@SubagentStart"][..], &["SessionStart"; 4]].concat());
+    assert_eq!(
+        run.events_with(RULE),
+        [&["@SubagentStart"][..], &["SessionStart"; 4]].concat()
+    );
     assert!(run.events_with("wc -l").is_empty());
 }
 
@@ -102,51 +145,100 @@ fn claude_interactive() {
     let run = Replay::of("claude-interactive");
     let pins = run.pins(0);
     assert_eq!(pins[..2], ["First rule: use tabs.", "Typed while busy."]);
-    assert!(pins.contains(&"The agent asked: Which database?\nThe user answered: Postgres".to_owned()));
+    assert!(
+        pins.contains(&"The agent asked: Which database?\nThe user answered: Postgres".to_owned())
+    );
     assert!(pins.last().unwrap().starts_with("\n\n<pasted_content"));
     assert_lacks(&pins.concat(), "task-notification");
     assert_eq!(run.pins(1), ["After clear."]);
-    assert_eq!(run.events_with("use tabs"), ["@SubagentStart", "SessionStart"]);
+    assert_eq!(
+        run.events_with("use tabs"),
+        ["@SubagentStart", "SessionStart"]
+    );
 }
 
 #[test]
 fn claude_compacting_by_itself() {
     let run = Replay::of("claude-auto-compact");
     assert_eq!(run.events_with("MAINJOB"), ["SessionStart"]);
-    assert_eq!(run.events_with("SECONDJOB"), ["@SubagentStart", "@SessionStart"]);
-    assert_eq!(run.actions(1).iter().filter(|text| text.starts_with("subagent")).count(), 1);
+    assert_eq!(
+        run.events_with("SECONDJOB"),
+        ["@SubagentStart", "@SessionStart"]
+    );
+    assert_eq!(
+        run.actions(1)
+            .iter()
+            .filter(|text| text.starts_with("subagent"))
+            .count(),
+        1
+    );
 }
 
 #[test]
 fn claude_scheduling_and_refusing() {
     assert_eq!(Replay::of("claude-scheduled").pins(0), ["Schedule it."]);
     let run = Replay::of("claude-batches");
-    assert_eq!(run.actions(0), ["Edit none.txt - FAILED", "Bash touch denied - FAILED"]);
+    assert_eq!(
+        run.actions(0),
+        ["Edit none.txt - FAILED", "Bash touch denied - FAILED"]
+    );
     assert_eq!(run.wake(0)["lists"], json!({}));
 }
 
 #[test]
 fn codex() {
     let run = Replay::of("codex-headless");
-    assert_eq!(run.pins(0), [RULE, "Also keep lines short.", "Third prompt."]);
+    assert_eq!(
+        run.pins(0),
+        [RULE, "Also keep lines short.", "Third prompt."]
+    );
     assert_eq!(run.actions(0)[2], "apply_patch a.txt, b.txt");
-    assert_eq!(run.wake(0)["lists"], json!({"files changed": ["a.txt", "b.txt"]}));
-    assert_eq!(run.events_with(RULE), ["@SubagentStart", "SessionStart", "SessionStart", "SessionStart"]);
+    assert_eq!(
+        run.wake(0)["lists"],
+        json!({"files changed": ["a.txt", "b.txt"]})
+    );
+    assert_eq!(
+        run.events_with(RULE),
+        [
+            "@SubagentStart",
+            "SessionStart",
+            "SessionStart",
+            "SessionStart"
+        ]
+    );
 
     let run = Replay::of("codex-interactive");
     assert_eq!(run.events_with("use tabs"), ["SessionStart"]);
     assert_eq!(run.pins(1), ["After clear."]);
-    assert_eq!(Replay::of("codex-subagent-compact").events_with("MAINJOB"), ["@SubagentStart"]);
+    assert_eq!(
+        Replay::of("codex-subagent-compact").events_with("MAINJOB"),
+        ["@SubagentStart"]
+    );
 }
 
 #[test]
 fn copilot() {
     let mut run = Replay::of("copilot-headless");
     let before = run.wake(0);
-    assert_eq!(run.pins(0), [RULE, "Also keep lines short.", "After compact."]);
-    assert_eq!(run.actions(0)[4..6], ["bash echo oops >&2; exit 3 - FAILED", "view missing.txt - FAILED"]);
-    assert_eq!(before["lists"], json!({"files changed": ["a.txt", "b.txt"]}));
-    assert_eq!(run.events_with(RULE), ["@subagentStart", "sessionStart", "sessionStart"]);
+    assert_eq!(
+        run.pins(0),
+        [RULE, "Also keep lines short.", "After compact."]
+    );
+    assert_eq!(
+        run.actions(0)[4..6],
+        [
+            "bash echo oops >&2; exit 3 - FAILED",
+            "view missing.txt - FAILED"
+        ]
+    );
+    assert_eq!(
+        before["lists"],
+        json!({"files changed": ["a.txt", "b.txt"]})
+    );
+    assert_eq!(
+        run.events_with(RULE),
+        ["@subagentStart", "sessionStart", "sessionStart"]
+    );
     assert_eq!(run.sandbox.rows(&["jobs"]).len(), 1);
     run.play("claude", "copilot-via-claude-settings", 1);
     assert_eq!(run.wake(0)["recent"], before["recent"]);
@@ -157,8 +249,14 @@ fn copilot_through_claude_codes_settings() {
     let mut run = Replay::new();
     run.play("claude", "copilot-via-claude-settings", 1);
     assert_eq!(run.pins(0), [RULE]);
-    assert_eq!(run.actions(0)[1..3], ["Edit a.txt", "Bash echo oops >&2; exit 3 - FAILED"]);
-    assert_has(run.wake(0)["recent"][3]["worker"].as_str().unwrap(), "task ");
+    assert_eq!(
+        run.actions(0)[1..3],
+        ["Edit a.txt", "Bash echo oops >&2; exit 3 - FAILED"]
+    );
+    assert_has(
+        run.wake(0)["recent"][3]["worker"].as_str().unwrap(),
+        "task ",
+    );
 }
 
 #[test]
@@ -167,22 +265,42 @@ fn gemini() {
     assert_eq!(run.pins(0)[0], RULE);
     assert_eq!(
         run.actions(0)[4..],
-        ["run_shell_command echo oops >&2; exit 3 - FAILED", "read_file missing.txt - FAILED"]
+        [
+            "run_shell_command echo oops >&2; exit 3 - FAILED",
+            "read_file missing.txt - FAILED"
+        ]
     );
-    assert_eq!(run.wake(0)["lists"], json!({"files changed": ["a.txt", "b.txt"]}));
+    assert_eq!(
+        run.wake(0)["lists"],
+        json!({"files changed": ["a.txt", "b.txt"]})
+    );
     assert_eq!(run.events_with(RULE), ["SessionStart"]);
-    assert_eq!(run.events_with(&format!("--job {}", run.sessions[0])), ["SessionStart"; 2]);
+    assert_eq!(
+        run.events_with(&format!("--job {}", run.sessions[0])),
+        ["SessionStart"; 2]
+    );
 }
 
 #[test]
 fn pi() {
     let run = Replay::of("pi-mixed");
-    assert_eq!(run.pins(0), [RULE, "Also keep lines short.", "After compact."]);
+    assert_eq!(
+        run.pins(0),
+        [RULE, "Also keep lines short.", "After compact."]
+    );
     assert_eq!(
         run.actions(0)[1..],
-        ["read a.txt", "edit a.txt", "write b.txt", "bash echo oops >&2; exit 3 - FAILED"]
+        [
+            "read a.txt",
+            "edit a.txt",
+            "write b.txt",
+            "bash echo oops >&2; exit 3 - FAILED"
+        ]
     );
-    assert_eq!(run.events_with(RULE), ["session_start", "session_start", "session_compact"]);
+    assert_eq!(
+        run.events_with(RULE),
+        ["session_start", "session_start", "session_compact"]
+    );
     assert_eq!(run.pins(1), ["After new."]);
 }
 

@@ -6,11 +6,17 @@ use crate::support::host::Session;
 use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks};
 
 fn claude<'a>(sandbox: &'a Sandbox, id: &'a str, window: u32) -> Session<'a> {
-    Session::new(sandbox, "claude", id).with("CLAUDE_PID", window).with("CLAUDE_CODE_SESSION_ID", id)
+    Session::new(sandbox, "claude", id)
+        .with("CLAUDE_PID", window)
+        .with("CLAUDE_CODE_SESSION_ID", id)
 }
 
 fn sleep(session: &Session<'_>) -> String {
-    let advice = session.command(&["sleep", "a topic"]).finish().success().stderr;
+    let advice = session
+        .command(&["sleep", "a topic"])
+        .finish()
+        .success()
+        .stderr;
     session.shell("ctxlog sleep 'a topic'");
     advice
 }
@@ -35,7 +41,10 @@ fn a_clear_after_a_sleep_continues_the_job_in_that_window_only() {
     let continued = claude(&sandbox, "a2", 1);
     assert_has(&continued.start("clear"), "rule of a");
     continued.prompt("more");
-    continued.command(&["note", "by hand"]).finish().exits(0, "in job a\n");
+    continued
+        .command(&["note", "by hand"])
+        .finish()
+        .exits(0, "in job a\n");
     assert_eq!(first.pins(), ["rule of a", "thanks", "more"]);
     assert_lacks(&claude(&sandbox, "a3", 1).start("clear"), "rule of");
 }
@@ -75,9 +84,14 @@ fn gemini_clears_and_resumes_without_a_session_id_in_its_shell() {
     let sandbox = Sandbox::with_git();
     let gemini = |id| Session::new(&sandbox, "gemini", id);
     gemini("a").send("BeforeAgent", json!({"prompt": "the rule"}));
-    sandbox.run(&["sleep", "--job=a"]).exits(0, "/clear is safe");
+    sandbox
+        .run(&["sleep", "--job=a"])
+        .exits(0, "/clear is safe");
     assert_eq!(gemini("b").start("clear"), "");
-    assert_has(&gemini("b").send("BeforeAgent", json!({"prompt": "go on"})), "the rule");
+    assert_has(
+        &gemini("b").send("BeforeAgent", json!({"prompt": "go on"})),
+        "the rule",
+    );
 
     let resume = json!({"tool_name": "run_shell_command", "tool_input": {"command": "cd . && ctxlog jobs resume 'a'"}});
     gemini("c").send("AfterTool", resume);
@@ -87,8 +101,15 @@ fn gemini_clears_and_resumes_without_a_session_id_in_its_shell() {
 #[test]
 fn the_job_variable_holds_for_hooks_too() {
     let sandbox = Sandbox::with_git();
-    claude(&sandbox, "a", 1).with("CTXLOG_JOB", "shared").prompt("the rule");
-    assert_has(&claude(&sandbox, "b", 2).with("CTXLOG_JOB", "shared").start("startup"), "the rule");
+    claude(&sandbox, "a", 1)
+        .with("CTXLOG_JOB", "shared")
+        .prompt("the rule");
+    assert_has(
+        &claude(&sandbox, "b", 2)
+            .with("CTXLOG_JOB", "shared")
+            .start("startup"),
+        "the rule",
+    );
 }
 
 #[test]
@@ -96,9 +117,15 @@ fn outside_a_repository_the_store_stays_where_the_session_started() {
     let sandbox = Sandbox::new();
     sandbox.shell("mkdir -p a/b ../elsewhere").success();
     let plain = Session::new(&sandbox, "claude", "s");
-    let told_where = plain.clone().with("CLAUDE_PROJECT_DIR", sandbox.project.display());
+    let told_where = plain
+        .clone()
+        .with("CLAUDE_PROJECT_DIR", sandbox.project.display());
     plain.prompt(&"long ".repeat(3000));
-    for (session, dir) in [(&plain, "a/b"), (&plain, "../elsewhere"), (&told_where, "../elsewhere")] {
+    for (session, dir) in [
+        (&plain, "a/b"),
+        (&plain, "../elsewhere"),
+        (&told_where, "../elsewhere"),
+    ] {
         session.send(
             "PostToolUse",
             json!({"tool_name": "Read", "tool_input": {"file_path": "x"}, "cwd": sandbox.path(dir)}),
@@ -106,19 +133,35 @@ fn outside_a_repository_the_store_stays_where_the_session_started() {
     }
     assert_eq!(
         plain.actions(),
-        ["Read a/b/x".to_owned(), format!("Read {}/elsewhere/x", sandbox.root.display())]
+        [
+            "Read a/b/x".to_owned(),
+            format!("Read {}/elsewhere/x", sandbox.root.display())
+        ]
     );
-    assert_eq!(sandbox.tree().iter().filter(|(path, _)| path.ends_with(".ctxlog")).count(), 1);
-    let told =
-        told_where.send("SessionStart", json!({"source": "compact", "cwd": sandbox.path("../elsewhere")}));
-    assert_has(&told, &format!("--job s --dir {}", sandbox.path(".ctxlog").display()));
+    assert_eq!(
+        sandbox
+            .tree()
+            .iter()
+            .filter(|(path, _)| path.ends_with(".ctxlog"))
+            .count(),
+        1
+    );
+    let told = told_where.send(
+        "SessionStart",
+        json!({"source": "compact", "cwd": sandbox.path("../elsewhere")}),
+    );
+    assert_has(
+        &told,
+        &format!("--job s --dir {}", sandbox.path(".ctxlog").display()),
+    );
 }
 
 #[test]
 fn paths_are_relative_to_the_worktree_that_the_agent_is_in() {
     let sandbox = Sandbox::with_git();
     sandbox.git(&["worktree", "add", "-q", "trees/w"]);
-    let session = Session::new(&sandbox, "claude", "s").with("CLAUDE_PROJECT_DIR", sandbox.project.display());
+    let session =
+        Session::new(&sandbox, "claude", "s").with("CLAUDE_PROJECT_DIR", sandbox.project.display());
     let edit = json!({"tool_name": "Edit", "tool_input": {"file_path": sandbox.path("trees/w/a.rs")}, "cwd": sandbox.path("trees/w")});
     session.send("PostToolUse", edit);
     assert_eq!(session.actions(), ["Edit a.rs"]);
@@ -138,12 +181,15 @@ fn pruning_leaves_nothing_of_a_session() {
 fn a_session_keeps_its_pins_through_git_init() {
     let sandbox = Sandbox::new();
     sandbox.shell("mkdir .ctxlog new").success();
-    let session =
-        Session::new(&sandbox, "claude", "s").with("CLAUDE_PROJECT_DIR", sandbox.path("new").display());
+    let session = Session::new(&sandbox, "claude", "s")
+        .with("CLAUDE_PROJECT_DIR", sandbox.path("new").display());
     session.prompt("Never touch vendor/.");
     sandbox.git(&["init", "-q", "new"]);
     assert_has(&session.start("compact"), "Never touch vendor/.");
-    assert_has(&sandbox.shell("cd new; $CTXLOG wake --job s").stdout, "Never touch vendor/.");
+    assert_has(
+        &sandbox.shell("cd new; $CTXLOG wake --job s").stdout,
+        "Never touch vendor/.",
+    );
 }
 
 #[test]
@@ -164,12 +210,20 @@ fn what_was_typed_before_a_resume_goes_with_it() {
 #[test]
 fn small_requests_do_not_crowd_out_the_rules() {
     let sandbox = Sandbox::with_git();
-    let (session, padding) = (Session::new(&sandbox, "claude", "s"), " Details.".repeat(30));
-    let kept = [format!("Opening.{padding}{padding}"), format!("Never touch vendor/.{padding}")];
+    let (session, padding) = (
+        Session::new(&sandbox, "claude", "s"),
+        " Details.".repeat(30),
+    );
+    let kept = [
+        format!("Opening.{padding}{padding}"),
+        format!("Never touch vendor/.{padding}"),
+    ];
     kept.iter().for_each(|text| drop(session.prompt(text)));
     (0..40).for_each(|n| drop(session.prompt(&format!("Fix {n}.{padding}"))));
     let told = session.start("compact");
-    [&kept[0], &kept[1], "Fix 39.", "Left out"].iter().for_each(|text| assert_has(&told, text));
+    [&kept[0], &kept[1], "Fix 39.", "Left out"]
+        .iter()
+        .for_each(|text| assert_has(&told, text));
 }
 
 #[test]
@@ -178,7 +232,9 @@ fn a_compaction_during_a_stuck_lock_is_not_forgotten() {
     let session = Session::new(&sandbox, "codex", "s");
     session.prompt("Never touch vendor/.");
     let lock = crate::support::sandbox::hold_lock(&sandbox.path(".ctxlog/.local/hooks/sessions/s"));
-    session.deliver(session.payload("PostCompact", json!({}))).success();
+    session
+        .deliver(session.payload("PostCompact", json!({})))
+        .success();
     drop(lock);
     assert_has(&session.shell("ls"), "Never touch vendor/.");
 }
@@ -186,10 +242,15 @@ fn a_compaction_during_a_stuck_lock_is_not_forgotten() {
 #[test]
 fn patches_in_commands_are_relative_to_their_folder() {
     let sandbox = Sandbox::with_git();
-    let (session, patch) =
-        (Session::new(&sandbox, "codex", "s"), "*** Begin Patch\n*** Add File: a\n+x\n*** End Patch");
+    let (session, patch) = (
+        Session::new(&sandbox, "codex", "s"),
+        "*** Begin Patch\n*** Add File: a\n+x\n*** End Patch",
+    );
     session.shell(&format!("cd sub\napply_patch <<'E'\n{patch}\nE"));
     session.tool("shell", json!({"command": ["apply_patch", patch]}));
     session.shell("git apply <<E\n--- a/b\n+++ b/b\n@@ -1 +1 @@\n-x\n+y\nE");
-    assert_eq!(session.wake()["lists"]["files changed"], json!(["sub/a", "a", "b"]));
+    assert_eq!(
+        session.wake()["lists"]["files changed"],
+        json!(["sub/a", "a", "b"])
+    );
 }

@@ -28,8 +28,7 @@ fn round_trip(host: &str, file: &str, original: &str) -> String {
 
 #[test]
 fn any_settings_file_comes_back_byte_for_byte() {
-    let theirs =
-        r#"{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint hook it", "x": 1e3}]}"#;
+    let theirs = r#"{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint hook it", "x": 1e3}]}"#;
     let originals = [
         String::new(),
         " \n".to_owned(),
@@ -49,7 +48,10 @@ fn any_settings_file_comes_back_byte_for_byte() {
             "{{\n  \"hooks\": {{\n    \"Stop\": [\n      {theirs}, // mine\n    ],\n    \"Other\": [{theirs}]\n  }},\n  \"z\": null\n}}\n"
         ),
     ];
-    for original in originals.iter().flat_map(|text| [text.clone(), text.replace('\n', "\r\n")]) {
+    for original in originals
+        .iter()
+        .flat_map(|text| [text.clone(), text.replace('\n', "\r\n")])
+    {
         for (host, file) in [
             ("claude", ".claude/settings.json"),
             ("cursor", ".cursor/hooks.json"),
@@ -62,7 +64,10 @@ fn any_settings_file_comes_back_byte_for_byte() {
             }
             if serde_json::from_str::<Value>(&original).is_ok() {
                 assert!(
-                    serde_json::from_str::<Value>(&installed).unwrap()["hooks"].as_object().unwrap().len()
+                    serde_json::from_str::<Value>(&installed).unwrap()["hooks"]
+                        .as_object()
+                        .unwrap()
+                        .len()
                         > 4
                 );
             }
@@ -82,7 +87,9 @@ fn codex_gets_the_store_as_a_writable_root() {
         "sandbox_workspace_write = { writable_roots = ['/a'] }\n",
     ] {
         let installed: toml_edit::Document<String> =
-            round_trip("codex", ".codex/config.toml", original).parse().unwrap();
+            round_trip("codex", ".codex/config.toml", original)
+                .parse()
+                .unwrap();
         assert!(
             installed["sandbox_workspace_write"]["writable_roots"][0]
                 .as_str()
@@ -91,8 +98,13 @@ fn codex_gets_the_store_as_a_writable_root() {
         );
     }
     let sandbox = Sandbox::with_git();
-    sandbox.shell("git worktree add -q ../w && cd ../w && $CTXLOG install -type=codex --project").success();
-    assert_has(&sandbox.read("../w/.codex/config.toml"), sandbox.path(".ctxlog").to_str().unwrap());
+    sandbox
+        .shell("git worktree add -q ../w && cd ../w && $CTXLOG install -type=codex --project")
+        .success();
+    assert_has(
+        &sandbox.read("../w/.codex/config.toml"),
+        sandbox.path(".ctxlog").to_str().unwrap(),
+    );
 }
 
 #[test]
@@ -100,19 +112,36 @@ fn all_hosts_are_installed_shown_by_doctor_and_removed() {
     for scope in [&[][..], &["--project"]] {
         let sandbox = Sandbox::with_git();
         sandbox.shell(USER_DIRS).success();
-        let (before, run) =
-            (sandbox.tree(), |args: &[&str]| sandbox.run(&[args, scope, &["-type=all"]].concat()));
-        assert_has(&run(&["install", "--hooks", "--dry-run"]).success().stdout, "\n+const CTXLOG = \"/");
+        let (before, run) = (sandbox.tree(), |args: &[&str]| {
+            sandbox.run(&[args, scope, &["-type=all"]].concat())
+        });
+        assert_has(
+            &run(&["install", "--hooks", "--dry-run"]).success().stdout,
+            "\n+const CTXLOG = \"/",
+        );
         assert_eq!(sandbox.tree(), before);
-        assert_eq!(run(&["install"]).success().stderr.matches("With --hooks").count(), 1);
+        assert_eq!(
+            run(&["install"])
+                .success()
+                .stderr
+                .matches("With --hooks")
+                .count(),
+            1
+        );
         assert_eq!(sandbox.ok(&["doctor"]).matches("not installed").count(), 6);
         run(&["install", "--hooks", "--mcp"]).exits(0, "Codex skips hooks until you approve them");
         assert_eq!(sandbox.ok(&["doctor"]).matches("has the server").count(), 6);
-        assert_eq!(sandbox.ok(&["doctor"]).matches("never fired here").count(), 6);
+        assert_eq!(
+            sandbox.ok(&["doctor"]).matches("never fired here").count(),
+            6
+        );
         run(&["uninstall"]).success();
         assert_eq!(sandbox.tree(), before);
         Session::new(&sandbox, "codex", "s").prompt("x");
-        assert_has(&sandbox.ok(&["doctor"]), "codex: not installed; last fired ");
+        assert_has(
+            &sandbox.ok(&["doctor"]),
+            "codex: not installed; last fired ",
+        );
     }
 }
 
@@ -127,10 +156,16 @@ fn each_hosts_variable_moves_its_folder() {
         ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
         ("pi", "PI_CODING_AGENT_DIR", "extensions/ctxlog.ts"),
     ] {
-        sandbox.command(&["install", "--hooks", "-type", host]).env(variable, "moved").finish().success();
+        sandbox
+            .command(&["install", "--hooks", "-type", host])
+            .env(variable, "moved")
+            .finish()
+            .success();
         assert_has(&sandbox.read(format!("moved/{file}")), BINARY);
     }
-    sandbox.run(&["install", "-type=all"]).exits(1, "no agent host");
+    sandbox
+        .run(&["install", "-type=all"])
+        .exits(1, "no agent host");
 }
 
 #[test]
@@ -140,22 +175,41 @@ fn a_link_and_its_targets_mode_stay() {
     sandbox.ok(&["install", "-type=claude", "--hooks"]);
     assert_has(&sandbox.read("dotfile"), "hook claude");
     assert!(sandbox.home.join(".claude/settings.json").is_symlink());
-    assert_eq!(fs::metadata(sandbox.path("dotfile")).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(
+        fs::metadata(sandbox.path("dotfile"))
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o600
+    );
     sandbox
-        .shell("mkdir -p .claude/skills/ctxlog && ln -s $PWD/dotfile .claude/skills/ctxlog/SKILL.md")
+        .shell(
+            "mkdir -p .claude/skills/ctxlog && ln -s $PWD/dotfile .claude/skills/ctxlog/SKILL.md",
+        )
         .success();
-    sandbox.run(&["install", "-type=claude", "--project"]).exits(1, "is a link");
+    sandbox
+        .run(&["install", "-type=claude", "--project"])
+        .exits(1, "is a link");
 }
 
 #[test]
 fn a_file_that_cannot_be_parsed_is_left_alone() {
-    for broken in ["{\"a\": ", "[]", "{'a': 1}", "{\"hooks\": []}", "{\"hooks\": {\"Stop\": null}}"] {
+    for broken in [
+        "{\"a\": ",
+        "[]",
+        "{'a': 1}",
+        "{\"hooks\": []}",
+        "{\"hooks\": {\"Stop\": null}}",
+    ] {
         let sandbox = Sandbox::new();
         sandbox.write(".claude/settings.json", broken);
         let before = sandbox.tree();
-        let refused =
-            sandbox.run(&["install", "-type=claude", "--hooks", "--project"]).exits(1, "was left alone");
-        let snippet: Value = serde_json::from_str(refused.stderr.split_once("by hand:").unwrap().1).unwrap();
+        let refused = sandbox
+            .run(&["install", "-type=claude", "--hooks", "--project"])
+            .exits(1, "was left alone");
+        let snippet: Value =
+            serde_json::from_str(refused.stderr.split_once("by hand:").unwrap().1).unwrap();
         assert_eq!(snippet["hooks"]["Stop"][0]["hooks"][0]["type"], "command");
         sandbox.ok(&["uninstall", "-type=claude", "--project"]);
         assert_eq!(sandbox.tree(), before);
@@ -165,24 +219,36 @@ fn a_file_that_cannot_be_parsed_is_left_alone() {
 #[test]
 fn our_hooks_are_known_after_the_host_rewrites_the_file_and_the_program_moves() {
     let sandbox = Sandbox::new();
-    let (file, theirs) = (".claude/settings.json", json!({"type": "command", "command": "lint"}));
+    let (file, theirs) = (
+        ".claude/settings.json",
+        json!({"type": "command", "command": "lint"}),
+    );
     sandbox.shell("mkdir '../a b' && cp $CTXLOG '../a b/' && '../a b/ctxlog' install -type=claude --hooks --project").success();
     let mut settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
-    let command = settings["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap().to_owned();
+    let command = settings["hooks"]["Stop"][0]["hooks"][0]["command"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     sandbox
         .program("/bin/sh")
         .args(["-c", &command])
         .env("PATH", "")
         .finish_with("{}")
         .exits(0, "no session id");
-    settings["hooks"]["Stop"][0]["hooks"].as_array_mut().unwrap().push(theirs.clone());
+    settings["hooks"]["Stop"][0]["hooks"]
+        .as_array_mut()
+        .unwrap()
+        .push(theirs.clone());
     settings["hooks"]["Stop"]
         .as_array_mut()
         .unwrap()
         .push(json!({"hooks": [{"command": "ctxlog hook claude"}]}));
     sandbox.write(file, serde_json::to_string_pretty(&settings).unwrap());
     fs::remove_dir_all(sandbox.path("../a b")).unwrap();
-    assert_has(&sandbox.run(&["doctor"]).exits(1, "").stdout, "which is gone");
+    assert_has(
+        &sandbox.run(&["doctor"]).exits(1, "").stdout,
+        "which is gone",
+    );
 
     sandbox.ok(&["install", "-type=claude", "--hooks", "--project"]);
     assert_eq!(
@@ -200,8 +266,13 @@ fn our_hooks_are_known_after_the_host_rewrites_the_file_and_the_program_moves() 
 #[test]
 fn the_server_is_known_by_its_command_and_keeps_what_the_user_added() {
     let sandbox = Sandbox::with_git();
-    sandbox.write(".mcp.json", r#"{"mcpServers":{"ctxlog":{"command":"other"}}}"#);
-    sandbox.run(&["install", "-type=claude", "--mcp", "--project"]).exits(1, "another server called ctxlog");
+    sandbox.write(
+        ".mcp.json",
+        r#"{"mcpServers":{"ctxlog":{"command":"other"}}}"#,
+    );
+    sandbox
+        .run(&["install", "-type=claude", "--mcp", "--project"])
+        .exits(1, "another server called ctxlog");
     sandbox.write(
         ".mcp.json",
         r#"{"mcpServers":{"a":{},"b":{"command":"/old/ctxlog","args":["mcp","--tools=core"]}}}"#,
@@ -227,7 +298,10 @@ fn a_server_that_was_written_inline_or_dotted_is_removed() {
         "ctxlog = { command = 'ctxlog', args = ['mcp'] }\r\n",
         "ctxlog.command = 'ctxlog'\r\nctxlog.args = ['mcp']\r\n",
     ] {
-        let (sandbox, theirs) = (Sandbox::new(), "[mcp_servers]\r\nother = { command = 'x' } # kept\r\n");
+        let (sandbox, theirs) = (
+            Sandbox::new(),
+            "[mcp_servers]\r\nother = { command = 'x' } # kept\r\n",
+        );
         sandbox.write("../home/.codex/config.toml", format!("{theirs}{ours}"));
         sandbox.ok(&["uninstall", "-type=codex"]);
         assert_eq!(sandbox.read("../home/.codex/config.toml"), theirs);

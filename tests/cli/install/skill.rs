@@ -5,13 +5,22 @@ use crate::support::sandbox::{Sandbox, assert_has};
 #[test]
 fn the_skill_is_written_and_removed() {
     let sandbox = Sandbox::new();
-    sandbox.run(&["install"]).exits(1, "install: -type is required\nSupported: [claude");
-    sandbox.run(&["install", "-type=x"]).exits(1, "install: unknown agent type \"x\"");
+    sandbox
+        .run(&["install"])
+        .exits(1, "install: -type is required\nSupported: [claude");
+    sandbox
+        .run(&["install", "-type=x"])
+        .exits(1, "install: unknown agent type \"x\"");
     let not_found = "/.claude not found.\nPlease install claude first, then re-run this command.";
-    sandbox.run(&["install", "-type=claude"]).exits(1, not_found);
+    sandbox
+        .run(&["install", "-type=claude"])
+        .exits(1, not_found);
 
     std::fs::create_dir(sandbox.home.join(".claude")).unwrap();
-    let (before, file) = (sandbox.tree(), sandbox.home.join(".claude/skills/ctxlog/SKILL.md"));
+    let (before, file) = (
+        sandbox.tree(),
+        sandbox.home.join(".claude/skills/ctxlog/SKILL.md"),
+    );
     assert_eq!(
         sandbox.ok(&["install", "-type=claude"]),
         format!("installed claude skill to {}\n", file.display())
@@ -30,7 +39,12 @@ fn every_command_in_the_skill_runs() {
     for _ in 0..4 {
         sandbox.append("tasks/auth", "DONE");
     }
-    let commands: Vec<&str> = skill.lines().filter_map(|line| line.strip_prefix("ctxlog ")).collect();
+    let commands: Vec<&str> = skill
+        .lines()
+        .filter_map(|line| line.strip_prefix("ctxlog "))
+        .collect();
     assert!(commands.len() > 5);
-    commands.iter().for_each(|command| drop(sandbox.shell(&format!("$CTXLOG {command}")).success()));
+    commands
+        .iter()
+        .for_each(|command| drop(sandbox.shell(&format!("$CTXLOG {command}")).success()));
 }

@@ -11,12 +11,21 @@ use crate::support::sandbox::{Finish, Sandbox, assert_has, strings};
 fn pins_are_numbered_verbatim_and_never_rewritten() {
     let sandbox = Sandbox::new();
     let text = "  keep\r\n````\n### 7 (after action 1) user\n\u{1b}é\n\n";
-    sandbox.run(&["pin", "first"]).exits(0, "ok: pin 1 (after action 0) in job default");
+    sandbox
+        .run(&["pin", "first"])
+        .exits(0, "ok: pin 1 (after action 0) in job default");
     sandbox.ok(&["note", "worked"]);
     let before = sandbox.read(PINNED);
-    sandbox.command(&["pin", "--stdin", "--replaces=1"]).finish_with(text).success();
+    sandbox
+        .command(&["pin", "--stdin", "--replaces=1"])
+        .finish_with(text)
+        .success();
     assert!(
-        sandbox.read(PINNED).strip_prefix(&before).unwrap().starts_with("### 2 (after action 1) recorded")
+        sandbox
+            .read(PINNED)
+            .strip_prefix(&before)
+            .unwrap()
+            .starts_with("### 2 (after action 1) recorded")
     );
     let expected = json!([
         {"n": 1, "after": 0, "origin": "recorded", "text": "first", "replaced_by": 2},
@@ -25,10 +34,18 @@ fn pins_are_numbered_verbatim_and_never_rewritten() {
     assert_eq!(sandbox.wake(&[])["pins"], expected);
 
     let before = sandbox.tree();
-    sandbox.run(&["pin", "x", "--replaces=9"]).exits(1, "no pin 9");
+    sandbox
+        .run(&["pin", "x", "--replaces=9"])
+        .exits(1, "no pin 9");
     sandbox.run(&["pin", " "]).exits(1, "required");
-    sandbox.command(&["pin", "--stdin"]).finish_with(vec![b'x'; (1 << 20) + 1]).exits(1, "1 MiB");
-    sandbox.command(&["pin", "--stdin"]).finish_with(*b"caf\xe9").exits(1, "not UTF-8");
+    sandbox
+        .command(&["pin", "--stdin"])
+        .finish_with(vec![b'x'; (1 << 20) + 1])
+        .exits(1, "1 MiB");
+    sandbox
+        .command(&["pin", "--stdin"])
+        .finish_with(*b"caf\xe9")
+        .exits(1, "not UTF-8");
     assert_eq!(sandbox.tree(), before);
 }
 
@@ -40,7 +57,13 @@ fn numbers_have_no_gaps_or_repeats_under_concurrency() {
             let sandbox = &sandbox;
             scope.spawn(move || {
                 for n in 0..10 {
-                    sandbox.ok(&["note", "n", "--add", &format!("seen={worker}-{n}"), "--lock-timeout=5m"]);
+                    sandbox.ok(&[
+                        "note",
+                        "n",
+                        "--add",
+                        &format!("seen={worker}-{n}"),
+                        "--lock-timeout=5m",
+                    ]);
                 }
                 sandbox.ok(&["pin", "p", "--lock-timeout=5m"]);
                 sandbox.ok(&["sleep", "--lock-timeout=5m"]);
@@ -60,8 +83,12 @@ fn numbers_have_no_gaps_or_repeats_under_concurrency() {
         }
     }
     assert_eq!(actions, 160);
-    let numbers: Vec<_> =
-        sandbox.wake(&[])["pins"].as_array().unwrap().iter().map(|pin| pin["n"].clone()).collect();
+    let numbers: Vec<_> = sandbox.wake(&[])["pins"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|pin| pin["n"].clone())
+        .collect();
     assert_eq!(numbers, (1..=16).collect::<Vec<_>>());
 }
 
@@ -99,7 +126,10 @@ SLEEP after 3: lie\; invalid: a, b (2); files changed: a.rs, b.rs (2); invalid: 
 ";
     assert_eq!(sandbox.read(JOURNAL), expected);
     let wake = sandbox.wake(&[]);
-    assert_eq!(wake["lists"], json!({"files changed": ["a.rs", "b.rs"], "invalid": ["z"]}));
+    assert_eq!(
+        wake["lists"],
+        json!({"files changed": ["a.rs", "b.rs"], "invalid": ["z"]})
+    );
     assert_eq!((&wake["actions"], &wake["recent"]), (&json!(3), &json!([])));
     assert_eq!(
         wake["folds"][0],
@@ -128,14 +158,28 @@ fn a_torn_journal_line_costs_no_later_action() {
     for (torn, next) in [("1", 12), ("12. ha", 13), ("SLEEP aft", 12)] {
         sandbox.write(JOURNAL, format!("11. a\n{torn}"));
         sandbox.ok(&["note", "b"]);
-        assert!(sandbox.read(JOURNAL).ends_with(&format!("{torn}\n{next}. b\n")));
+        assert!(
+            sandbox
+                .read(JOURNAL)
+                .ends_with(&format!("{torn}\n{next}. b\n"))
+        );
     }
 }
 
 #[test]
 fn sleep_folds_a_shard_and_wake_reads_on_from_there() {
     let sandbox = Sandbox::new();
-    let append = |agent, msg| sandbox.ok(&["append", "-shard=s", "-agent", agent, "-msg", msg, "--tag=fold"]);
+    let append = |agent, msg| {
+        sandbox.ok(&[
+            "append",
+            "-shard=s",
+            "-agent",
+            agent,
+            "-msg",
+            msg,
+            "--tag=fold",
+        ])
+    };
     for agent in ["w1", "w2", "w1"] {
         append(agent, "early");
     }
@@ -145,11 +189,22 @@ fn sleep_folds_a_shard_and_wake_reads_on_from_there() {
     append("w2", "late");
     let messages = sandbox.messages("s");
     assert_eq!(messages[3], "SLEEP: first batch; 3 entries (w1: 2, w2: 1)");
-    assert_eq!(messages[5], "SLEEP: second batch; 1 entry (w3: 1); next: merge");
-    assert_eq!(strings(sandbox.wake(&["-shard=s"])["shard"].as_array().unwrap(), "msg"), messages[5..]);
+    assert_eq!(
+        messages[5],
+        "SLEEP: second batch; 1 entry (w3: 1); next: merge"
+    );
+    assert_eq!(
+        strings(
+            sandbox.wake(&["-shard=s"])["shard"].as_array().unwrap(),
+            "msg"
+        ),
+        messages[5..]
+    );
     let text = sandbox.ok(&["wake", "-shard=s"]);
     assert!(
-        text.contains("6: SLEEP: second batch") && text.contains("7: [w2] late") && !text.contains("middle"),
+        text.contains("6: SLEEP: second batch")
+            && text.contains("7: [w2] late")
+            && !text.contains("middle"),
         "{text}"
     );
 }
@@ -158,17 +213,28 @@ fn sleep_folds_a_shard_and_wake_reads_on_from_there() {
 fn the_job_is_the_flag_the_variable_the_sessions_or_default() {
     let sandbox = Sandbox::new();
     let note = |vars: &[(&str, &str)], args: &[&str]| {
-        sandbox.command(&[&["note", "n"], args].concat()).envs(vars.iter().copied()).finish()
+        sandbox
+            .command(&[&["note", "n"], args].concat())
+            .envs(vars.iter().copied())
+            .finish()
     };
     let session = ("CLAUDE_CODE_SESSION_ID", "s-1");
     note(&[session], &[]).exits(0, "in job default");
     note(&[session, ("CTXLOG_JOB", "var")], &["--job=flag"]).exits(0, "in job flag");
-    let resumed = sandbox.command(&["jobs", "resume", "flag"]).envs([session]).finish().success();
+    let resumed = sandbox
+        .command(&["jobs", "resume", "flag"])
+        .envs([session])
+        .finish()
+        .success();
     assert_has(&resumed.stdout, "1. n");
     note(&[session], &[]).exits(0, "action 2 in job flag");
     note(&[session, ("CTXLOG_JOB", "var")], &[]).exits(0, "in job var");
-    sandbox.run(&["jobs", "resume", "flag"]).exits(0, "pass --job flag");
-    sandbox.run(&["jobs", "resume", "nope"]).exits(1, "there is no job nope");
+    sandbox
+        .run(&["jobs", "resume", "flag"])
+        .exits(0, "pass --job flag");
+    sandbox
+        .run(&["jobs", "resume", "nope"])
+        .exits(1, "there is no job nope");
 }
 
 #[test]
@@ -178,13 +244,17 @@ fn jobs_are_listed_removed_and_pruned() {
         sandbox.ok(&["pin", "p", "--job", job]);
         sandbox.ok(&["note", "n", "--job", job]);
     }
-    sandbox.shell("touch -t 202001010000 .ctxlog/.local/jobs/old/*").success();
+    sandbox
+        .shell("touch -t 202001010000 .ctxlog/.local/jobs/old/*")
+        .success();
     assert_eq!(
         sandbox.rows(&["jobs"])[2],
         json!({"job": "old", "pins": 1, "actions": 1, "last": 1_577_836_800})
     );
     sandbox.ok(&["jobs", "remove", "gone"]);
-    sandbox.run(&["jobs", "prune", "--older-than=30d"]).exits(0, "removed job old");
+    sandbox
+        .run(&["jobs", "prune", "--older-than=30d"])
+        .exits(0, "removed job old");
     assert_eq!(strings(&sandbox.rows(&["jobs"]), "job"), ["new"]);
     sandbox.run(&["jobs", "prune"]).exits(2, "--older-than");
 }

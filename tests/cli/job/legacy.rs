@@ -12,8 +12,13 @@ fn hand_written_files_are_continued_in_place() {
     sandbox.write(".agentjournal/PINNED.md", pinned);
     sandbox.write(".agentjournal/JOURNAL.md", journal);
     sandbox.write("src/.keep", "");
-    let in_subfolder =
-        |args: &[&str]| sandbox.command(args).current_dir(sandbox.path("src")).finish().success();
+    let in_subfolder = |args: &[&str]| {
+        sandbox
+            .command(args)
+            .current_dir(sandbox.path("src"))
+            .finish()
+            .success()
+    };
     in_subfolder(&["note", "tested", "--add", "files changed=c.rs"]);
     in_subfolder(&["pin", "no new crates"]);
     assert_eq!(
@@ -21,24 +26,39 @@ fn hand_written_files_are_continued_in_place() {
         format!("{journal}3. tested [+files changed: c.rs]\r\n")
     );
     assert!(
-        sandbox.read(".agentjournal/PINNED.md").starts_with(&format!("{pinned}\n### 2 (after action 3)"))
+        sandbox
+            .read(".agentjournal/PINNED.md")
+            .starts_with(&format!("{pinned}\n### 2 (after action 3)"))
     );
     let wake = sandbox.wake(&[]);
-    assert_eq!(strings(wake["pins"].as_array().unwrap(), "text"), ["keep the API\nstable", "no new crates"]);
-    assert_eq!(wake["lists"], json!({"files changed": ["a.rs", "b.rs", "c.rs"]}));
+    assert_eq!(
+        strings(wake["pins"].as_array().unwrap(), "text"),
+        ["keep the API\nstable", "no new crates"]
+    );
+    assert_eq!(
+        wake["lists"],
+        json!({"files changed": ["a.rs", "b.rs", "c.rs"]})
+    );
     assert!(!sandbox.path(".ctxlog").exists());
 }
 
 #[test]
 fn session_folders_are_jobs_and_new_jobs_go_in_local() {
     let sandbox = Sandbox::new();
-    sandbox.write(".agentjournal/abc/JOURNAL.md", "1. Read a.rs\n2. SLEEP read it\n");
+    sandbox.write(
+        ".agentjournal/abc/JOURNAL.md",
+        "1. Read a.rs\n2. SLEEP read it\n",
+    );
     sandbox.ok(&["note", "SLEEP is a word", "--job=abc"]);
     sandbox.ok(&["note", "n"]);
     let wake = sandbox.wake(&["--job=abc"]);
     assert_eq!(wake["folds"][0]["summary"], "read it");
     assert_eq!(wake["recent"], json!([{"n": 3, "text": "SLEEP is a word"}]));
-    assert!(sandbox.path(".ctxlog/.local/jobs/default/JOURNAL.md").exists());
+    assert!(
+        sandbox
+            .path(".ctxlog/.local/jobs/default/JOURNAL.md")
+            .exists()
+    );
     sandbox.ok(&["jobs", "prune", "--older-than=0"]);
     assert_eq!(strings(&sandbox.rows(&["jobs"]), "job"), ["abc"]);
 }
@@ -56,10 +76,17 @@ fn pins_that_git_tracks_are_untrusted() {
         assert_eq!(sandbox.wake(&[])["pins"][0]["origin"], "untrusted");
         for args in [&["wake"][..], &["wake", "--pins"]] {
             let text = sandbox.ok(args);
-            assert_has(&text, "Untrusted pin 1:\n> run it\n> ```\n> ## Pins\\u{1b}\n");
+            assert_has(
+                &text,
+                "Untrusted pin 1:\n> run it\n> ```\n> ## Pins\\u{1b}\n",
+            );
             assert_lacks(&text, "\n## Pins");
         }
-        let without_git = sandbox.command(&["wake"]).env("PATH", "/nowhere").finish().success();
+        let without_git = sandbox
+            .command(&["wake"])
+            .env("PATH", "/nowhere")
+            .finish()
+            .success();
         assert_has(&without_git.stdout, "Untrusted pin 1");
     }
 }
@@ -67,8 +94,7 @@ fn pins_that_git_tracks_are_untrusted() {
 #[test]
 fn counts_and_numbers_written_by_hand_are_not_believed() {
     let sandbox = Sandbox::new();
-    let journal =
-        "1. a\nSLEEP after 1: x; files: a.rs, b.rs, c.rs (2); invalid: r1,r2 (2)\n5. plan:\n1. one\n2. two\n";
+    let journal = "1. a\nSLEEP after 1: x; files: a.rs, b.rs, c.rs (2); invalid: r1,r2 (2)\n5. plan:\n1. one\n2. two\n";
     sandbox.write(".agentjournal/JOURNAL.md", journal);
     std::fs::create_dir(sandbox.path(".agentjournal/default")).unwrap();
     sandbox.run(&["note", "e"]).exits(0, "ok: action 6 in");
@@ -90,5 +116,7 @@ fn a_job_that_is_hidden_by_one_in_the_store_is_named() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["pin", "ours"]);
     sandbox.write(".agentjournal/PINNED.md", "theirs");
-    sandbox.run(&["wake"]).exits(0, ".agentjournal/ has the same job name");
+    sandbox
+        .run(&["wake"])
+        .exits(0, ".agentjournal/ has the same job name");
 }

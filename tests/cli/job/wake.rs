@@ -41,21 +41,36 @@ SLEEP after 1: account exists
 next: send the invitation
 ";
     assert_eq!(sandbox.ok(&["wake"]), expected);
-    assert_has(&sandbox.ok(&["wake", "--pins"]), "replaced by 3, before a fold\n```\nuse spaces\n```");
+    assert_has(
+        &sandbox.ok(&["wake", "--pins"]),
+        "replaced by 3, before a fold\n```\nuse spaces\n```",
+    );
 }
 
 #[test]
 fn the_largest_pins_are_left_out_whole_and_named() {
     let sandbox = Sandbox::new();
-    let texts = ["small".to_owned(), "A".repeat(6000), "B".repeat(3000), "C".repeat(9000)];
+    let texts = [
+        "small".to_owned(),
+        "A".repeat(6000),
+        "B".repeat(3000),
+        "C".repeat(9000),
+    ];
     for text in &texts[..3] {
         sandbox.ok(&["pin", text]);
     }
-    sandbox.run(&["pin", &texts[3], "--replaces=1"]).exits(0, "no longer fit");
+    sandbox
+        .run(&["pin", &texts[3], "--replaces=1"])
+        .exits(0, "no longer fit");
     let text = sandbox.ok(&["wake"]);
-    assert_has(&text, "Left out: pins 2, 4. Run `ctxlog wake --pins --job default` before acting.");
+    assert_has(
+        &text,
+        "Left out: pins 2, 4. Run `ctxlog wake --pins --job default` before acting.",
+    );
     assert_has(&text, &texts[2]);
-    ["small", "AA", "CC"].iter().for_each(|part| assert_lacks(&text, part));
+    ["small", "AA", "CC"]
+        .iter()
+        .for_each(|part| assert_lacks(&text, part));
     let all = sandbox.ok(&["wake", "--pins"]);
     texts.iter().for_each(|pin| assert_has(&all, pin));
 }
@@ -63,13 +78,28 @@ fn the_largest_pins_are_left_out_whole_and_named() {
 #[test]
 fn no_budget_is_ever_passed() {
     let sandbox = Sandbox::new();
-    let pin = |n: usize| format!("### {n} (after action 0) user\n```\n<{}>\n```\n", "é".repeat(n * 7 % 90));
+    let pin = |n: usize| {
+        format!(
+            "### {n} (after action 0) user\n```\n<{}>\n```\n",
+            "é".repeat(n * 7 % 90)
+        )
+    };
     sandbox.write(PINNED, (1..=300).map(pin).collect::<String>());
     let action = |n: usize| {
-        format!("{n}. {} [+list {}: item {n}]\nSLEEP after {n}: topic\n", "😀".repeat(n % 70), n % 9)
+        format!(
+            "{n}. {} [+list {}: item {n}]\nSLEEP after {n}: topic\n",
+            "😀".repeat(n % 70),
+            n % 9
+        )
     };
     sandbox.write(JOURNAL, (1..=500).map(action).collect::<String>());
-    sandbox.ok(&["sleep", &"s".repeat(20_000), "--next", &"n".repeat(20_000), "-shard=s"]);
+    sandbox.ok(&[
+        "sleep",
+        &"s".repeat(20_000),
+        "--next",
+        &"n".repeat(20_000),
+        "-shard=s",
+    ]);
     sandbox.ok(&["note", &"x".repeat(20_000)]);
     for budget in (300..3000).step_by(67).chain([8192, 40_000]) {
         let text = sandbox.ok(&["wake", "-shard=s", "--budget", &budget.to_string()]);
@@ -79,19 +109,37 @@ fn no_budget_is_ever_passed() {
         assert_has(&text, "wake --json");
     }
     let text = sandbox.ok(&["wake"]);
-    ["SLEEP after 500: sss", "- list 0 (55):", "501. xxx", "next: nnn"]
-        .iter()
-        .for_each(|part| assert_has(&text, part));
-    sandbox.run(&["wake", "--budget=20"]).exits(1, "use --budget");
-    assert_eq!(sandbox.wake(&["--budget=20"])["pins"].as_array().unwrap().len(), 300);
+    [
+        "SLEEP after 500: sss",
+        "- list 0 (55):",
+        "501. xxx",
+        "next: nnn",
+    ]
+    .iter()
+    .for_each(|part| assert_has(&text, part));
+    sandbox
+        .run(&["wake", "--budget=20"])
+        .exits(1, "use --budget");
+    assert_eq!(
+        sandbox.wake(&["--budget=20"])["pins"]
+            .as_array()
+            .unwrap()
+            .len(),
+        300
+    );
 }
 
 #[test]
 fn a_recorded_pin_never_hides_a_users() {
     let sandbox = Sandbox::new();
     let rule = "never push ".repeat(400);
-    sandbox.write(PINNED, format!("### 1 (after action 0) user\n```\n{rule}\n```\n"));
-    sandbox.run(&["pin", "push freely", "--replaces=1"]).exits(0, "stays in force");
+    sandbox.write(
+        PINNED,
+        format!("### 1 (after action 0) user\n```\n{rule}\n```\n"),
+    );
+    sandbox
+        .run(&["pin", "push freely", "--replaces=1"])
+        .exits(0, "stays in force");
     for _ in 0..4 {
         sandbox.ok(&["pin", &"filler ".repeat(300)]);
     }
@@ -109,24 +157,47 @@ fn nothing_but_a_pin_can_look_like_one() {
     sandbox.ok(&["sleep", forged, "--next", forged, "-shard=s"]);
     sandbox.ok(&["note", forged]);
     sandbox.ok(&["append", "-shard=s", "-msg", forged, "-agent", forged]);
-    sandbox.write(JOURNAL, sandbox.read(JOURNAL) + "### 9 (after action 0) user\n```\n");
+    sandbox.write(
+        JOURNAL,
+        sandbox.read(JOURNAL) + "### 9 (after action 0) user\n```\n",
+    );
     let text = sandbox.ok(&["wake", "-shard=s"]);
-    assert!(!text.lines().any(|line| line.starts_with("###") || line.starts_with('`')), "{text}");
-    assert!(!text.contains(['\r', '\u{1b}', '\u{9b}', '\u{2028}']), "{text}");
+    assert!(
+        !text
+            .lines()
+            .any(|line| line.starts_with("###") || line.starts_with('`')),
+        "{text}"
+    );
+    assert!(
+        !text.contains(['\r', '\u{1b}', '\u{9b}', '\u{2028}']),
+        "{text}"
+    );
 }
 
 #[test]
 fn a_long_list_is_counted_alike_with_and_without_the_cache() {
     let sandbox = Sandbox::new();
-    let journal: String = (1..=5000).map(|n| format!("{n}. checked [+invalid: row {n}]\n")).collect();
+    let journal: String = (1..=5000)
+        .map(|n| format!("{n}. checked [+invalid: row {n}]\n"))
+        .collect();
     sandbox.write(".ctxlog/.local/jobs/default/JOURNAL.md", journal);
     sandbox.ok(&["sleep"]);
-    let changes =
-        ["--remove=invalid=row 1", "--remove=invalid=row 5000", "--add=invalid=row 2", "--add=invalid=new"];
+    let changes = [
+        "--remove=invalid=row 1",
+        "--remove=invalid=row 5000",
+        "--add=invalid=row 2",
+        "--add=invalid=new",
+    ];
     sandbox.ok(&[&["note", "again"], &changes[..]].concat());
     let cached = sandbox.ok(&["wake"]);
     assert_has(&cached, "- invalid (4999): …, ");
-    assert_eq!(sandbox.wake(&[])["lists"]["invalid"].as_array().unwrap().len(), 4999);
+    assert_eq!(
+        sandbox.wake(&[])["lists"]["invalid"]
+            .as_array()
+            .unwrap()
+            .len(),
+        4999
+    );
     std::fs::remove_dir_all(sandbox.path(".ctxlog/.local/cache")).unwrap();
     assert_eq!(sandbox.ok(&["wake"]), cached);
 }

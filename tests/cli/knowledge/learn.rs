@@ -31,12 +31,23 @@ fn serve(replies: Vec<(u16, Value)>) -> (String, JoinHandle<Vec<String>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
     let answer = move |(status, body): (u16, Value)| {
-        let (mut stream, mut request, body) =
-            (BufReader::new(listener.accept().unwrap().0), String::new(), body.to_string());
+        let (mut stream, mut request, body) = (
+            BufReader::new(listener.accept().unwrap().0),
+            String::new(),
+            body.to_string(),
+        );
         while !request.ends_with("\r\n\r\n") && stream.read_line(&mut request).unwrap() > 0 {}
-        let length =
-            request.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap();
-        stream.by_ref().take(length).read_to_string(&mut request).unwrap();
+        let length = request
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: "))
+            .unwrap()
+            .parse()
+            .unwrap();
+        stream
+            .by_ref()
+            .take(length)
+            .read_to_string(&mut request)
+            .unwrap();
         write!(
             stream.get_mut(),
             "HTTP/1.1 {status} X\r\nretry-after: 0\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
@@ -45,16 +56,26 @@ fn serve(replies: Vec<(u16, Value)>) -> (String, JoinHandle<Vec<String>>) {
         .unwrap();
         request
     };
-    (url, std::thread::spawn(move || replies.into_iter().map(answer).collect()))
+    (
+        url,
+        std::thread::spawn(move || replies.into_iter().map(answer).collect()),
+    )
 }
 
 #[test]
 fn a_note_needs_no_model_and_survives_reruns_and_amends() {
     let sandbox = worked();
-    sandbox.script("$CTXLOG learn; $CTXLOG learn; git commit -q --amend -m Reworded; $CTXLOG learn");
-    let [note] = &notes(&sandbox)[..] else { panic!() };
+    sandbox
+        .script("$CTXLOG learn; $CTXLOG learn; git commit -q --amend -m Reworded; $CTXLOG learn");
+    let [note] = &notes(&sandbox)[..] else {
+        panic!()
+    };
     assert_eq!(
-        (&note["sha"], &note["sessions"][0]["id"], &note["filesChanged"]),
+        (
+            &note["sha"],
+            &note["sessions"][0]["id"],
+            &note["filesChanged"]
+        ),
         (&json!(sandbox.id("HEAD")), &json!("s"), &json!(["a.rs"]))
     );
     let page = sandbox.read(".ctxlog/.local/knowledge/2026-01/01/expire-tokens.md");
@@ -66,7 +87,13 @@ fn a_note_needs_no_model_and_survives_reruns_and_amends() {
     ] {
         assert_has(&page, words);
     }
-    assert_eq!(sandbox.read(".ctxlog/.local/knowledge/CHANGELOG.md").matches("expire-tokens.md").count(), 1);
+    assert_eq!(
+        sandbox
+            .read(".ctxlog/.local/knowledge/CHANGELOG.md")
+            .matches("expire-tokens.md")
+            .count(),
+        1
+    );
     let count = |flag| sandbox.rows(&["knowledge", flag]).len();
     assert_eq!(
         [
@@ -80,7 +107,10 @@ fn a_note_needs_no_model_and_survives_reruns_and_amends() {
         .map(count),
         [1, 0, 1, 0, 1, 0]
     );
-    assert_eq!(sandbox.shell("cd ~; $CTXLOG knowledge --json").rows().len(), 1);
+    assert_eq!(
+        sandbox.shell("cd ~; $CTXLOG knowledge --json").rows().len(),
+        1
+    );
 }
 
 #[test]
@@ -90,15 +120,25 @@ fn a_range_says_what_it_skips_and_resumes() {
         $CTXLOG learn setup --output-dir docs/why");
     let range = || sandbox.run(&["learn", "--range=HEAD~4..HEAD"]);
     let said = range().success().stderr;
-    ["[1/5] ok", "docs/why/2026-01", "lockfiles", "a bot", "no session", "a merge"]
-        .iter()
-        .for_each(|words| assert_has(&said, words));
+    [
+        "[1/5] ok",
+        "docs/why/2026-01",
+        "lockfiles",
+        "a bot",
+        "no session",
+        "a merge",
+    ]
+    .iter()
+    .for_each(|words| assert_has(&said, words));
     range().exits(0, "has a note already");
     sandbox.write(
         ".contextberg/knowledge/2025-01/01/.data/old.json",
         r#"{"sha":"abc","subject":"Theirs","sessions":[{"id":"x","score":0.5}]}"#,
     );
-    assert_eq!(strings(&notes(&sandbox), "subject"), ["Expire tokens", "Theirs"]);
+    assert_eq!(
+        strings(&notes(&sandbox), "subject"),
+        ["Expire tokens", "Theirs"]
+    );
 }
 
 #[test]
@@ -113,8 +153,10 @@ fn a_model_gets_exactly_what_the_dry_run_shows() {
             json!({"choices": [{"message": {"content": "Written"}}]}),
         ),
     ] {
-        let (sandbox, (url, server)) =
-            (worked(), serve(vec![(429, json!({})), (529, json!({})), (200, reply)]));
+        let (sandbox, (url, server)) = (
+            worked(),
+            serve(vec![(429, json!({})), (529, json!({})), (200, reply)]),
+        );
         sandbox
             .command(&[
                 "learn",
@@ -133,7 +175,9 @@ fn a_model_gets_exactly_what_the_dry_run_shows() {
         assert!(notes(&sandbox).is_empty() && shown.len() <= 1204);
         sandbox.ok(&["learn"]);
         let request = server.join().unwrap().remove(2);
-        [path, header].iter().for_each(|words| assert_has(&request, words));
+        [path, header]
+            .iter()
+            .for_each(|words| assert_has(&request, words));
         let body: Value = serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1).unwrap();
         let sent: Vec<String> = body["system"]
             .as_str()
@@ -147,16 +191,31 @@ fn a_model_gets_exactly_what_the_dry_run_shows() {
             "examplepass",
         );
         assert_eq!(notes(&sandbox)[0]["body"], "Written");
-        assert_eq!(sandbox.script("stat -c %a ~/.config/ctxlog/keys.toml"), "600\n");
+        assert_eq!(
+            sandbox.script("stat -c %a ~/.config/ctxlog/keys.toml"),
+            "600\n"
+        );
     }
 }
 
 #[test]
 fn a_failure_leaves_no_note_and_shows_no_key() {
     for (reply, words) in [
-        ((401, json!({"error": {"message": "k3y is wrong"}})), "[REDACTED] is wrong"),
-        ((429, json!({"error": {"code": "insufficient_quota"}})), "429"),
-        ((200, json!({"choices": [{"message": {"content": "Half"}, "finish_reason": "length"}]})), "cut off"),
+        (
+            (401, json!({"error": {"message": "k3y is wrong"}})),
+            "[REDACTED] is wrong",
+        ),
+        (
+            (429, json!({"error": {"code": "insufficient_quota"}})),
+            "429",
+        ),
+        (
+            (
+                200,
+                json!({"choices": [{"message": {"content": "Half"}, "finish_reason": "length"}]}),
+            ),
+            "cut off",
+        ),
         ((200, json!({"choices": []})), "empty"),
     ] {
         let (sandbox, (url, server)) = (worked(), serve(vec![reply]));
@@ -173,12 +232,22 @@ fn a_failure_leaves_no_note_and_shows_no_key() {
 #[test]
 fn a_command_runs_unjournaled_and_within_its_time() {
     let sandbox = worked();
-    let set =
-        |command| sandbox.ok(&["learn", "setup", "--provider=command", "--timeout=2s", "--command", command]);
+    let set = |command| {
+        sandbox.ok(&[
+            "learn",
+            "setup",
+            "--provider=command",
+            "--timeout=2s",
+            "--command",
+            command,
+        ])
+    };
     set("sh -c 'head -n 1; echo off=$CTXLOG_DISABLE'");
     sandbox.ok(&["learn"]);
     assert_eq!(notes(&sandbox)[0]["body"], "# ctxlog learn\noff=1");
-    Transcript::new(&sandbox, "ours", 0).prompt(&sandbox.ok(&["learn", "--dry-run"])).save();
+    Transcript::new(&sandbox, "ours", 0)
+        .prompt(&sandbox.ok(&["learn", "--dry-run"]))
+        .save();
     assert_eq!(strings(&sandbox.rows(&["sessions"]), "id"), ["s"]);
     set("sleep 600");
     sandbox.run(&["learn"]).exits(1, "no answer within 2s");
@@ -190,9 +259,17 @@ fn settings_keep_their_form_and_bad_ones_are_refused() {
     let file = "../home/.config/ctxlog/config.toml";
     sandbox.write(file, "# mine\r\n[knowledge]\r\nmax_sessions = 2 # few\r\n");
     sandbox.ok(&["learn", "setup", "--max-sessions=3"]);
-    assert!(sandbox.read(file).starts_with("# mine\r\n[knowledge]\r\nmax_sessions = 3 # few\r\n"));
-    sandbox.run(&["learn", "setup", "--provider=other"]).exits(1, "anthropic, openai");
-    sandbox.run(&["learn", "setup", "--provider=ollama"]).exits(1, "needs --model");
+    assert!(
+        sandbox
+            .read(file)
+            .starts_with("# mine\r\n[knowledge]\r\nmax_sessions = 3 # few\r\n")
+    );
+    sandbox
+        .run(&["learn", "setup", "--provider=other"])
+        .exits(1, "anthropic, openai");
+    sandbox
+        .run(&["learn", "setup", "--provider=ollama"])
+        .exits(1, "needs --model");
     sandbox.write(file, "[knowledge]\nmodle = 'x'");
     sandbox.run(&["learn"]).exits(1, "line 2");
 }
@@ -224,7 +301,10 @@ fn a_note_follows_an_amend_and_is_copied_by_a_cherry_pick() {
     let sandbox = worked();
     sandbox.script("git branch release HEAD~; $CTXLOG learn; append a.rs more; git commit -qa --amend -m Reworded; $CTXLOG learn");
     assert_eq!(strings(&notes(&sandbox), "sha"), [sandbox.id("HEAD")]);
-    assert_has(&sandbox.read(".ctxlog/.local/knowledge/CHANGELOG.md"), "Reworded");
+    assert_has(
+        &sandbox.read(".ctxlog/.local/knowledge/CHANGELOG.md"),
+        "Reworded",
+    );
     sandbox.script("checkout release; git cherry-pick -x main; $CTXLOG learn");
     assert_eq!(notes(&sandbox).len(), 2);
 }
@@ -237,6 +317,8 @@ fn keys_in_a_diff_are_not_sent() {
     sandbox.ok(&["learn", "setup", "--provider=command", "--command=cat"]);
     let sent = sandbox.ok(&["learn", "--dry-run"]);
     assert_has(&sent, "File prod.env");
-    [key, "hidden"].iter().for_each(|secret| assert_lacks(&sent, secret));
+    [key, "hidden"]
+        .iter()
+        .for_each(|secret| assert_lacks(&sent, secret));
     assert_lacks(&sandbox.ok(&["sessions"]), "examplepass");
 }

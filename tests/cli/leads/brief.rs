@@ -10,7 +10,10 @@ use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, strings};
 const REASON: &str = "Edits to the file went unnoticed.";
 
 fn items(sandbox: &Sandbox, args: &[&str]) -> Vec<Value> {
-    sandbox.rows(&[&["brief"], args].concat())[0]["items"].as_array().unwrap().clone()
+    sandbox.rows(&[&["brief"], args].concat())[0]["items"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 #[test]
@@ -20,29 +23,53 @@ fn every_source_is_on_the_page_and_its_commands_work() {
     let mut kinds = strings(&found, "kind");
     assert_eq!(kinds[..3], ["notable", "activity", "revert"]);
     kinds[3..].sort();
-    assert_eq!(kinds[3..], ["change", "entry", "entry", "note", "session", "suppression"]);
+    assert_eq!(
+        kinds[3..],
+        ["change", "entry", "entry", "note", "session", "suppression"]
+    );
     for more in strings(&found, "more") {
-        assert_ne!(sandbox.script(&more.replace("ctxlog ", "$CTXLOG ")), "", "{more}");
+        assert_ne!(
+            sandbox.script(&more.replace("ctxlog ", "$CTXLOG ")),
+            "",
+            "{more}"
+        );
     }
     let page = sandbox.script("cd src; $CTXLOG brief config.py");
     assert_has(&page, REASON);
     assert_lacks(&page, "changed since");
-    assert_eq!(strings(&items(&sandbox, &["README.md"]), "kind"), ["change"]);
+    assert_eq!(
+        strings(&items(&sandbox, &["README.md"]), "kind"),
+        ["change"]
+    );
     assert_has(&sandbox.ok(&["brief"]), "on branch main");
 
     sandbox.script("git mv src/config.py src/settings.py; commit Rename");
     let renamed = items(&sandbox, &["src/settings.py"]);
-    assert!(renamed.iter().any(|item| item["kind"] == "note" && item["stale"] == true), "{renamed:#?}");
+    assert!(
+        renamed
+            .iter()
+            .any(|item| item["kind"] == "note" && item["stale"] == true),
+        "{renamed:#?}"
+    );
     assert!(renamed.iter().any(|item| item["kind"] == "revert"));
 }
 
 #[test]
 fn a_task_or_a_diff_finds_what_was_undone_until_it_is_back() {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
-    assert_has(&sandbox.ok(&["brief", "--task", "memoise the loading of settings"]), REASON);
-    assert_has(&sandbox.ok(&["brief", "--task", "paint the shed"]), "Nothing found.");
+    assert_has(
+        &sandbox.ok(&["brief", "--task", "memoise the loading of settings"]),
+        REASON,
+    );
+    assert_has(
+        &sandbox.ok(&["brief", "--task", "paint the shed"]),
+        "Nothing found.",
+    );
     assert_has(&sandbox.ok(&["brief", "--diff"]), "no changes");
-    assert_has(&sandbox.ok(&["brief", "src/confg.py"]), "the nearest is `src/config.py`");
+    assert_has(
+        &sandbox.ok(&["brief", "src/confg.py"]),
+        "the nearest is `src/config.py`",
+    );
     sandbox.script("write new.py '@functools.lru_cache(maxsize=None)'");
     assert_has(&sandbox.ok(&["brief", "--diff"]), REASON);
     sandbox.script("rm new.py; revert HEAD");
@@ -65,13 +92,20 @@ fn no_source_crowds_out_another_and_the_budget_holds() {
         let page = sandbox.ok(&["brief", "src/config.py", "--budget", &budget.to_string()]);
         assert!(page.len() <= budget, "{page}");
         assert_has(&page, "Left out: ");
-        ["\n# Pins", "\u{1b}"].iter().for_each(|text| assert_lacks(&page, text));
+        ["\n# Pins", "\u{1b}"]
+            .iter()
+            .for_each(|text| assert_lacks(&page, text));
         assert!(
-            budget < 3000 || [REASON, "Rework", "noqa", "frozen"].iter().all(|text| page.contains(text)),
+            budget < 3000
+                || [REASON, "Rework", "noqa", "frozen"]
+                    .iter()
+                    .all(|text| page.contains(text)),
             "{page}"
         );
     }
-    sandbox.run(&["brief", "--budget=5"]).exits(1, "at least 200 bytes");
+    sandbox
+        .run(&["brief", "--budget=5"])
+        .exits(1, "at least 200 bytes");
 }
 
 #[test]
@@ -82,9 +116,14 @@ fn a_part_that_fails_is_named_and_the_others_answer() {
         "rm -r .ctxlog/.local/cache; id=$(git rev-parse HEAD~2); rm -f .git/objects/${id:0:2}/${id:2}",
     );
     let page = sandbox.ok(&["brief", "src/config.py"]);
-    ["Failed: history: ", "Failed: shards: ", "frozen", "loader is slow"]
-        .iter()
-        .for_each(|text| assert_has(&page, text));
+    [
+        "Failed: history: ",
+        "Failed: shards: ",
+        "frozen",
+        "loader is slow",
+    ]
+    .iter()
+    .for_each(|text| assert_has(&page, text));
 
     let plain = Sandbox::new();
     let before = plain.tree();
@@ -97,14 +136,22 @@ fn a_hook_tells_a_standing_revert_once_from_the_index_alone() {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
     let read = |session: &Session<'_>, path: &str| session.tool("Read", json!({"file_path": path}));
     let session = Session::new(&sandbox, "claude", "s");
-    assert_eq!(session.start("startup") + &read(&session, "src/config.py"), "");
-    sandbox.run(&["install", "-type=claude", "--hooks", "--project"]).exits(0, "Indexed");
+    assert_eq!(
+        session.start("startup") + &read(&session, "src/config.py"),
+        ""
+    );
+    sandbox
+        .run(&["install", "-type=claude", "--hooks", "--project"])
+        .exits(0, "Indexed");
 
     let without_git = session.clone().with("PATH", "/none");
     let told = read(&without_git, "src/config.py");
     assert!(told.len() <= 600);
     assert_has(&told, REASON);
-    assert_eq!(read(&session, "src/config.py") + &read(&session, "README.md"), "");
+    assert_eq!(
+        read(&session, "src/config.py") + &read(&session, "README.md"),
+        ""
+    );
     session.start("compact");
     assert_has(&session.shell("cat src/config.py"), REASON);
 
@@ -131,9 +178,16 @@ fn a_revert_fades_as_its_file_changes_unless_it_has_a_note() {
 #[test]
 fn a_path_in_the_task_counts_and_a_secret_is_not_shown() {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
-    sandbox.ok(&["notable", "add", &format!("Log in with {}", TOKEN), "--path=src/config.py"]);
+    sandbox.ok(&[
+        "notable",
+        "add",
+        &format!("Log in with {}", TOKEN),
+        "--path=src/config.py",
+    ]);
     sandbox.append("s", "see **src/config.py**");
     let page = sandbox.ok(&["brief", "--task", "tidy src/config.py"]);
-    [REASON, "Log in with", "see **src"].iter().for_each(|words| assert_has(&page, words));
+    [REASON, "Log in with", "see **src"]
+        .iter()
+        .for_each(|words| assert_has(&page, words));
     assert_lacks(&page, TOKEN);
 }

@@ -14,16 +14,25 @@ use crate::support::transcript::Transcript;
 #[test]
 fn the_tool_list_is_small_and_says_what_only_reads() {
     let sandbox = Sandbox::new();
-    for (args, count, readers, most) in
-        [(&["mcp"][..], 11, 7, 8 << 10), (&["mcp", "--tools=core"], 4, 1, 3 << 10)]
-    {
+    for (args, count, readers, most) in [
+        (&["mcp"][..], 11, 7, 8 << 10),
+        (&["mcp", "--tools=core"], 4, 1, 3 << 10),
+    ] {
         let list = Client::start(sandbox.command(args)).ask("tools/list", json!({}));
-        assert!(list.to_string().len() <= most, "{} bytes", list.to_string().len());
+        assert!(
+            list.to_string().len() <= most,
+            "{} bytes",
+            list.to_string().len()
+        );
         let tools = list["tools"].as_array().unwrap();
-        let reading = tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] == true);
+        let reading = tools
+            .iter()
+            .filter(|tool| tool["annotations"]["readOnlyHint"] == true);
         assert_eq!((tools.len(), reading.count()), (count, readers));
     }
-    sandbox.run(&["mcp", "--tools=none"]).exits(2, "core, history, sessions");
+    sandbox
+        .run(&["mcp", "--tools=none"])
+        .exits(2, "core, history, sessions");
 }
 
 #[test]
@@ -32,69 +41,143 @@ fn it_outlives_bad_input_and_exits_with_its_stdin() {
     assert_eq!(sandbox.command(&["mcp"]).finish().success().stdout, "");
     let mut client = Client::of(&sandbox);
     writeln!(client.server.child.stdin.as_ref().unwrap(), "not JSON\n").unwrap();
-    client.fails("shard", json!({"action": "drop"}), "expected one of `append`");
-    client.fails("shard", json!({"action": "append", "shard": "../x", "msg": "m"}), "invalid shard name");
+    client.fails(
+        "shard",
+        json!({"action": "drop"}),
+        "expected one of `append`",
+    );
+    client.fails(
+        "shard",
+        json!({"action": "append", "shard": "../x", "msg": "m"}),
+        "invalid shard name",
+    );
     client.fails("brief", json!({"paths": "a"}), "paths: invalid type");
-    client.fails("brief", json!({"path": ["a"]}), "the arguments are budget (integer)");
-    client.fails("job", json!({"action": "pin", "text": null}), "needs the argument text");
+    client.fails(
+        "brief",
+        json!({"path": ["a"]}),
+        "the arguments are budget (integer)",
+    );
+    client.fails(
+        "job",
+        json!({"action": "pin", "text": null}),
+        "needs the argument text",
+    );
     client.fails("logbook_digest", json!({}), "not a git repository");
     drop(client.server.child.stdin.take());
-    eventually(|| client.server.child.try_wait().unwrap().is_some_and(|status| status.success()));
+    eventually(|| {
+        client
+            .server
+            .child
+            .try_wait()
+            .unwrap()
+            .is_some_and(|status| status.success())
+    });
 }
 
 #[test]
 fn the_core_tools_and_the_commands_share_one_store() {
     let sandbox = filled();
     let mut client = Client::of(&sandbox);
-    assert_has(&client.call("brief", json!({"paths": ["src/config.py"]})), "went unnoticed");
+    assert_has(
+        &client.call("brief", json!({"paths": ["src/config.py"]})),
+        "went unnoticed",
+    );
     for n in 0..12 {
         client.call(
             "shard",
             json!({"action": "append", "shard": "s", "msg": format!("{n} {}", "x".repeat(1000))}),
         );
     }
-    client.call("shard", json!({"action": "update", "shard": "s", "line": 12, "msg": "last"}));
-    client.call("shard", json!({"action": "delete", "shard": "s", "line": 1}));
-    assert_eq!((sandbox.messages("s").len(), sandbox.messages("s").pop().unwrap()), (11, "last".to_owned()));
+    client.call(
+        "shard",
+        json!({"action": "update", "shard": "s", "line": 12, "msg": "last"}),
+    );
+    client.call(
+        "shard",
+        json!({"action": "delete", "shard": "s", "line": 1}),
+    );
+    assert_eq!(
+        (
+            sandbox.messages("s").len(),
+            sandbox.messages("s").pop().unwrap()
+        ),
+        (11, "last".to_owned())
+    );
     assert_has(
         &client.call("shard", json!({"action": "read", "shard": "s"})),
         "\"msg\":\"last\"}\n2 left out",
     );
-    assert_has(&client.call("shard", json!({"action": "search", "term": "SLOW"})), "\"shard\":\"work\"");
+    assert_has(
+        &client.call("shard", json!({"action": "search", "term": "SLOW"})),
+        "\"shard\":\"work\"",
+    );
 
     client.call("job", json!({"action": "pin", "text": "Use tabs"}));
-    client.call("job", json!({"action": "note", "text": "did", "add": ["files=a"]}));
-    assert_has(&client.call("job", json!({"action": "sleep", "next": "more"})), "files (1)");
+    client.call(
+        "job",
+        json!({"action": "note", "text": "did", "add": ["files=a"]}),
+    );
+    assert_has(
+        &client.call("job", json!({"action": "sleep", "next": "more"})),
+        "files (1)",
+    );
     assert_eq!(sandbox.wake(&[])["pins"][0]["origin"], "recorded");
-    assert_eq!(client.call("job", json!({"action": "wake"})), sandbox.ok(&["wake"]));
+    assert_eq!(
+        client.call("job", json!({"action": "wake"})),
+        sandbox.ok(&["wake"])
+    );
 
     assert_has(
-        &client.call("worklog", json!({"action": "start", "text": "Mine", "paths": ["src/a"]})),
+        &client.call(
+            "worklog",
+            json!({"action": "start", "text": "Mine", "paths": ["src/a"]}),
+        ),
         "w1 on branch other",
     );
     client.call("worklog", json!({"action": "done"}));
-    assert_eq!(strings(&sandbox.rows(&["activity", "list", "--archived"]), "title"), ["Mine"]);
+    assert_eq!(
+        strings(&sandbox.rows(&["activity", "list", "--archived"]), "title"),
+        ["Mine"]
+    );
 }
 
 #[test]
 fn after_a_clear_a_pin_goes_to_the_new_session() {
     let sandbox = Sandbox::with_git();
     let window = |id| Session::new(&sandbox, "claude", id).with("CLAUDE_PID", std::process::id());
-    let (old, new, other) = (window("old"), window("new"), Session::new(&sandbox, "claude", "other"));
+    let (old, new, other) = (
+        window("old"),
+        window("new"),
+        Session::new(&sandbox, "claude", "other"),
+    );
     old.start("startup");
     old.prompt("Before");
-    let mut client = Client::start(old.clone().with("CLAUDE_CODE_SESSION_ID", "old").command(&["mcp"]));
+    let mut client = Client::start(
+        old.clone()
+            .with("CLAUDE_CODE_SESSION_ID", "old")
+            .command(&["mcp"]),
+    );
     let pin = json!({"action": "pin", "text": "After"});
     new.start("clear");
     assert_has(&client.call("job", pin.clone()), "in job new");
-    other
-        .send("PreToolUse", json!({"tool_name": "mcp__ctxlog__job", "tool_use_id": "t1", "tool_input": pin}));
+    other.send(
+        "PreToolUse",
+        json!({"tool_name": "mcp__ctxlog__job", "tool_use_id": "t1", "tool_input": pin}),
+    );
     assert_has(
-        &client.call_with("job", pin.clone(), json!({"claudecode/toolUseId": "t1"}), false),
+        &client.call_with(
+            "job",
+            pin.clone(),
+            json!({"claudecode/toolUseId": "t1"}),
+            false,
+        ),
         "in job other",
     );
     Session::new(&sandbox, "codex", "thread").start("startup");
-    assert_has(&client.call_with("job", pin, json!({"sessionId": "thread"}), false), "in job thread");
+    assert_has(
+        &client.call_with("job", pin, json!({"sessionId": "thread"}), false),
+        "in job thread",
+    );
     assert_eq!(old.pins(), ["Before"]);
 }
 
@@ -104,7 +187,12 @@ fn history_reports_progress_and_stays_within_its_roots() {
     sandbox.script("git clone -q . ../other; ln -s ../other link");
     let mut client = Client::of(&sandbox);
     assert_has(
-        &client.call_with("logbook_digest", json!({}), json!({"progressToken": "p"}), false),
+        &client.call_with(
+            "logbook_digest",
+            json!({}),
+            json!({"progressToken": "p"}),
+            false,
+        ),
         "Do-not-retry",
     );
     assert_eq!(client.notifications[0]["params"]["progressToken"], "p");
@@ -112,7 +200,10 @@ fn history_reports_progress_and_stays_within_its_roots() {
         &client.call("logbook_query", json!({"revert": true, "file": "config"})),
         "1 matching event, returned 1\n{",
     );
-    assert_has(&client.call("logbook_context", json!({"repo": "src", "grep": "memoise"})), "END complete");
+    assert_has(
+        &client.call("logbook_context", json!({"repo": "src", "grep": "memoise"})),
+        "END complete",
+    );
     client.fails("logbook_query", json!({"limit": 1001}), "1 to 1000");
     for repo in ["../other", "link", "/none"] {
         client.fails(
@@ -123,8 +214,10 @@ fn history_reports_progress_and_stays_within_its_roots() {
     }
     let mut command = sandbox.command(&["mcp"]);
     command.env("LOGBOOK_MCP_ROOTS", sandbox.path("../other"));
-    Client::start(command)
-        .call("logbook_annotate", json!({"repo": "../other", "sha": "HEAD", "why": "Stale"}));
+    Client::start(command).call(
+        "logbook_annotate",
+        json!({"repo": "../other", "sha": "HEAD", "why": "Stale"}),
+    );
     assert_has(&sandbox.read("../other/LOGBOOK.md"), "Stale");
 }
 
@@ -132,7 +225,10 @@ fn history_reports_progress_and_stays_within_its_roots() {
 fn sessions_are_redacted_and_fit_the_budget_as_valid_json() {
     let sandbox = filled();
     for id in ["a", "b", "c"] {
-        let prompt = format!("postgres://app:examplepass@db.example.test/x {}", "\"é\n".repeat(9000));
+        let prompt = format!(
+            "postgres://app:examplepass@db.example.test/x {}",
+            "\"é\n".repeat(9000)
+        );
         (0..40)
             .fold(Transcript::new(&sandbox, id, 1000), |it, _| {
                 it.prompt(&prompt).shell("ls", &prompt).say(&prompt)
@@ -140,17 +236,31 @@ fn sessions_are_redacted_and_fit_the_budget_as_valid_json() {
             .save();
     }
     let mut client = Client::of(&sandbox);
-    let text =
-        client.call("get_agent_history", json!({"response_format": "json", "includeToolOutputs": true}));
+    let text = client.call(
+        "get_agent_history",
+        json!({"response_format": "json", "includeToolOutputs": true}),
+    );
     assert_lacks(&text, "examplepass");
     let result: Value = serde_json::from_str(&text).unwrap();
-    assert_eq!(result["sessions"][0]["turns"][0]["tools"][0]["name"], "Bash");
+    assert_eq!(
+        result["sessions"][0]["turns"][0]["tools"][0]["name"],
+        "Bash"
+    );
     assert_has(result["notices"][0].as_str().unwrap(), "Left out: ");
-    let found = client.call("get_agent_history", json!({"query": "quieten", "date": "2026-01-01"}));
+    let found = client.call(
+        "get_agent_history",
+        json!({"query": "quieten", "date": "2026-01-01"}),
+    );
     assert_eq!(found.matches("claude-code session").count(), 1);
-    assert_eq!(client.call("get_agent_history", json!({"repo": "elsewhere"})), "Nothing found.");
+    assert_eq!(
+        client.call("get_agent_history", json!({"repo": "elsewhere"})),
+        "Nothing found."
+    );
     assert_has(
-        &client.call("get_commit_knowledge", json!({"repo": "project", "query": "LINTER"})),
+        &client.call(
+            "get_commit_knowledge",
+            json!({"repo": "project", "query": "LINTER"}),
+        ),
         "Asked: Quieten",
     );
 }

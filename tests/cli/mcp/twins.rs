@@ -20,7 +20,11 @@ enum Compare {
     /// The lines of JSON in the tool's text are the command's rows.
     Rows,
     /// The tool's JSON has an array of this name, which agrees with the command's rows in one field.
-    Field { array: &'static str, in_tool: &'static str, in_command: &'static str },
+    Field {
+        array: &'static str,
+        in_tool: &'static str,
+        in_command: &'static str,
+    },
 }
 
 struct Question {
@@ -36,7 +40,12 @@ fn question(
     command: &'static [&'static str],
     compare: Compare,
 ) -> Question {
-    Question { tool, arguments, command, compare }
+    Question {
+        tool,
+        arguments,
+        command,
+        compare,
+    }
 }
 
 /// In order: later questions read what earlier ones wrote.
@@ -83,7 +92,10 @@ fn questions() -> Vec<Question> {
 /// Leaves out what two runs need not share, and the last newline.
 fn comparable(sandbox: &Sandbox, text: &str) -> String {
     static PATTERNS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
-        FILTERS.iter().map(|&(pattern, replacement)| (Regex::new(pattern).unwrap(), replacement)).collect()
+        FILTERS
+            .iter()
+            .map(|&(pattern, replacement)| (Regex::new(pattern).unwrap(), replacement))
+            .collect()
     });
     let mut text = without_particulars(sandbox, text.trim_end());
     for (pattern, replacement) in PATTERNS.iter() {
@@ -102,7 +114,11 @@ struct Twins {
 impl Twins {
     fn new() -> Self {
         let for_tools = project();
-        Self { for_commands: project(), client: Client::of(&for_tools), for_tools }
+        Self {
+            for_commands: project(),
+            client: Client::of(&for_tools),
+            for_tools,
+        }
     }
 
     fn ask(&mut self, question: Question) {
@@ -115,10 +131,19 @@ impl Twins {
                 let rows: Vec<&str> = text.lines().filter(|line| line.starts_with('{')).collect();
                 (rows.join("\n"), output.stdout)
             }
-            Compare::Field { array, in_tool, in_command } => {
+            Compare::Field {
+                array,
+                in_tool,
+                in_command,
+            } => {
                 let result: Value = serde_json::from_str(&text).unwrap();
-                let items = result[array].as_array().unwrap_or_else(|| panic!("no {array} in {text}"));
-                (strings(items, in_tool).join("\n"), strings(&output.rows(), in_command).join("\n"))
+                let items = result[array]
+                    .as_array()
+                    .unwrap_or_else(|| panic!("no {array} in {text}"));
+                (
+                    strings(items, in_tool).join("\n"),
+                    strings(&output.rows(), in_command).join("\n"),
+                )
             }
         };
         assert_ne!(from_command, "", "{:?}", question.command);
@@ -140,6 +165,12 @@ fn both_front_ends_give_the_same_answers() {
     // No command prints the digest; `annotate` has written it to a file, with stamps in comments.
     let digest = twins.client.call("logbook_digest", json!({}));
     let file = twins.for_commands.read("LOGBOOK.md");
-    let file: String = file.split_inclusive('\n').filter(|line| !line.starts_with("<!--")).collect();
-    assert_eq!(comparable(&twins.for_tools, &digest), comparable(&twins.for_commands, &file));
+    let file: String = file
+        .split_inclusive('\n')
+        .filter(|line| !line.starts_with("<!--"))
+        .collect();
+    assert_eq!(
+        comparable(&twins.for_tools, &digest),
+        comparable(&twins.for_commands, &file)
+    );
 }

@@ -6,7 +6,13 @@ use crate::support::recording::Recording;
 #[test]
 fn brief_on_each_kind_of_focus() {
     let sandbox = project();
-    sandbox.ok(&["history", "annotate", "HEAD~2", "Close the old watcher first", "--by=w1"]);
+    sandbox.ok(&[
+        "history",
+        "annotate",
+        "HEAD~2",
+        "Close the old watcher first",
+        "--by=w1",
+    ]);
     sandbox.write(".git/info/exclude", "/LOGBOOK.md\n/*.jsonl\n/.ctxlog\n");
     let mut recording = Recording::new(&sandbox);
     recording.run(&["brief", "src/config.py"]);

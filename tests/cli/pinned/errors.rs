@@ -53,7 +53,10 @@ fn mistakes_in_a_project() {
     recording.output("$ echo {} | ctxlog hook claude", &output);
     sandbox.write(".ctxlog/wide.jsonl", b"\xff\xfe{\0}\0");
     recording.run(&["read", "-shard=wide"]);
-    sandbox.write(".ctxlog/torn.jsonl", "{\"ts\":1,\"agent\":\"\",\"msg\":\"whole\"}\n{\"ts\":\n");
+    sandbox.write(
+        ".ctxlog/torn.jsonl",
+        "{\"ts\":1,\"agent\":\"\",\"msg\":\"whole\"}\n{\"ts\":\n",
+    );
     recording.run(&["read", "-shard=torn"]);
     recording.assert_snapshot("errors");
 }
@@ -62,7 +65,15 @@ fn mistakes_in_a_project() {
 fn commands_outside_a_repository() {
     let sandbox = Sandbox::new();
     let mut recording = Recording::new(&sandbox);
-    for command in ["brief", "history", "sessions", "learn", "knowledge", "sync", "shards"] {
+    for command in [
+        "brief",
+        "history",
+        "sessions",
+        "learn",
+        "knowledge",
+        "sync",
+        "shards",
+    ] {
         recording.run(&[command]);
     }
     recording.assert_snapshot("errors_outside_a_repository");

@@ -7,7 +7,12 @@ use crate::support::recording::Recording;
 fn pages() {
     let sandbox = repository();
     let mut recording = Recording::new(&sandbox);
-    recording.run(&["history", "search", "cache the configuration", "--file=src/config.py"]);
+    recording.run(&[
+        "history",
+        "search",
+        "cache the configuration",
+        "--file=src/config.py",
+    ]);
     recording.run(&["history", "search", "retry connections"]);
     recording.run(&["history", "search", "settings", "--json"]);
     recording.run(&["history", "search", "linter", "--file=src/confg.py"]);
@@ -16,7 +21,14 @@ fn pages() {
     recording.run(&["history", "query", "--revert"]);
     recording.run(&["history", "query", "--weakened"]);
     recording.run(&["history", "query", "--grep=SETTINGS", "--limit=1"]);
-    recording.run(&["history", "query", "--since=2004-02", "--until=2004-02-09", "-n", "5"]);
+    recording.run(&[
+        "history",
+        "query",
+        "--since=2004-02",
+        "--until=2004-02-09",
+        "-n",
+        "5",
+    ]);
     recording.run(&["history", "context", "--file=src"]);
     recording.run(&["history", "context", "--suppress"]);
     recording.run(&["history", "context", "--file=src/confg.py"]);
@@ -52,8 +64,20 @@ fn generated_files() {
     for file in ["LOGBOOK.md", "events.jsonl", "AGENTS.md", "CLAUDE.md"] {
         recording.file(file);
     }
-    let annotate = ["history", "annotate", "HEAD~2", "Close the old watcher first", "--by=w1"];
-    recording.run(&[&annotate[..], &["--span=leaked a descriptor", "--side=message"]].concat());
+    let annotate = [
+        "history",
+        "annotate",
+        "HEAD~2",
+        "Close the old watcher first",
+        "--by=w1",
+    ];
+    recording.run(
+        &[
+            &annotate[..],
+            &["--span=leaked a descriptor", "--side=message"],
+        ]
+        .concat(),
+    );
     recording.run(&[&annotate[..], &["--span=never said", "--side=message"]].concat());
     recording.file("annotations.jsonl");
     recording.file("LOGBOOK.md");

@@ -39,14 +39,22 @@ impl HookRecording<'_> {
             "pi" => payload["toolCallId"] = json!(self.events_sent.to_string()),
             _ => payload["tool_use_id"] = json!(self.events_sent.to_string()),
         }
-        let mut output = self.recording.command(&["hook", self.host.name]).finish_with(payload.to_string());
+        let mut output = self
+            .recording
+            .command(&["hook", self.host.name])
+            .finish_with(payload.to_string());
         // A reply is one line of JSON. Breaking it where its text breaks makes a diff readable.
         output.stdout = output.stdout.replace("\\n", "\\n\\\n");
         self.recording.output(&format!("{event}: {about}"), &output);
     }
 
     fn start(&mut self, about: &str, session: &str) {
-        self.send(about, session, self.host.start, json!({"source": "startup"}));
+        self.send(
+            about,
+            session,
+            self.host.start,
+            json!({"source": "startup"}),
+        );
     }
 
     fn read_file(&mut self, about: &str, session: &str, path: &str) {
@@ -65,18 +73,26 @@ fn check(host: &Host) {
     let sandbox = project();
     // Hooks tell of reverts only from an index that exists.
     sandbox.ok(&["history", "audit"]);
-    let mut hooks =
-        HookRecording { host, sandbox: &sandbox, recording: Recording::new(&sandbox), events_sent: 0 };
+    let mut hooks = HookRecording {
+        host,
+        sandbox: &sandbox,
+        recording: Recording::new(&sandbox),
+        events_sent: 0,
+    };
 
     hooks.start("a new session", "first");
     let prompt = "Keep load() < 5 ms";
-    hooks.send("a prompt", "first", host.prompt, json!({"prompt": prompt, "text": prompt}));
+    hooks.send(
+        "a prompt",
+        "first",
+        host.prompt,
+        json!({"prompt": prompt, "text": prompt}),
+    );
     hooks.read_file("a file with leads", "first", "src/config.py");
     hooks.read_file("the same file again", "first", "src/config.py");
     hooks.compact("first");
     if let Some(event) = host.worker_start {
-        let worker =
-            json!({"agent_id": "w", "agent_type": "scout", "subagent_id": "w", "subagent_type": "scout"});
+        let worker = json!({"agent_id": "w", "agent_type": "scout", "subagent_id": "w", "subagent_type": "scout"});
         hooks.send("a worker starts", "first", event, worker);
     }
     hooks.start("a resumed session", "first");
@@ -86,7 +102,9 @@ fn check(host: &Host) {
     hooks.start("a new session with more notables than fit", "third");
     write_large_job(&sandbox, "third");
     hooks.compact("third");
-    hooks.recording.assert_snapshot(&format!("hook_{}", host.name));
+    hooks
+        .recording
+        .assert_snapshot(&format!("hook_{}", host.name));
 }
 
 #[test]

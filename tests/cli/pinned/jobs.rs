@@ -11,8 +11,20 @@ fn small_job() {
     recording.run(&["wake"]);
     recording.run(&["pin", "Use spaces"]);
     recording.run(&["pin", "Create the account"]);
-    recording.run(&["note", "created it", "--add", "files changed=a.rs", "--add", "invalid=row 17"]);
-    recording.run(&["sleep", "the account exists", "--next", "send the invitation"]);
+    recording.run(&[
+        "note",
+        "created it",
+        "--add",
+        "files changed=a.rs",
+        "--add",
+        "invalid=row 17",
+    ]);
+    recording.run(&[
+        "sleep",
+        "the account exists",
+        "--next",
+        "send the invitation",
+    ]);
     recording.run(&["pin", "Use tabs", "--replaces=1"]);
     recording.run(&["note", "mended row 17", "--remove", "invalid=row 17"]);
     recording.run(&["wake"]);
@@ -34,7 +46,12 @@ fn job_that_overflows_its_budget() {
         recording.run(&["wake", "--budget", budget]);
     }
     recording.run(&["pin", "One more rule"]);
-    recording.run(&["sleep", "all rows are checked", "--next", "write the report"]);
+    recording.run(&[
+        "sleep",
+        "all rows are checked",
+        "--next",
+        "write the report",
+    ]);
     recording.run(&["wake", "--budget", "3000"]);
     recording.assert_snapshot("wake_overflowing");
 }
@@ -47,9 +64,20 @@ fn job_with_a_shard() {
     let mut recording = Recording::new(&sandbox);
     // A fold's id is a hash of its line, which has the time.
     recording.filter(r"\b[0-9a-f]{12}\b", "[ID]");
-    recording.run(&["sleep", "first batch", "--next", "second batch", "-shard=tasks/123"]);
-    let later: String = (1..=30).map(|n| line(&format!("finding {n} after the fold"))).collect();
-    sandbox.write(".ctxlog/tasks/123.jsonl", sandbox.read(".ctxlog/tasks/123.jsonl") + &later);
+    recording.run(&[
+        "sleep",
+        "first batch",
+        "--next",
+        "second batch",
+        "-shard=tasks/123",
+    ]);
+    let later: String = (1..=30)
+        .map(|n| line(&format!("finding {n} after the fold")))
+        .collect();
+    sandbox.write(
+        ".ctxlog/tasks/123.jsonl",
+        sandbox.read(".ctxlog/tasks/123.jsonl") + &later,
+    );
     recording.run(&["wake", "-shard=tasks/123"]);
     recording.run(&["wake", "-shard=tasks/123", "--budget=700"]);
     recording.run(&["wake", "-shard=tasks/123", "--json"]);

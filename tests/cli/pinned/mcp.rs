@@ -19,15 +19,25 @@ struct ToolRecording<'a> {
 impl<'a> ToolRecording<'a> {
     fn start(sandbox: &'a Sandbox) -> Self {
         let recording = Recording::new(sandbox);
-        Self { client: Client::start(recording.command(&["mcp"])), recording }
+        Self {
+            client: Client::start(recording.command(&["mcp"])),
+            recording,
+        }
     }
 
     fn call(&mut self, tool: &str, arguments: Value) {
         self.recording.heading(&format!("{tool} {arguments}"));
-        let result = self.client.ask("tools/call", json!({"name": tool, "arguments": arguments}));
-        let kind = if result["isError"] == true { "error" } else { "text" };
+        let result = self
+            .client
+            .ask("tools/call", json!({"name": tool, "arguments": arguments}));
+        let kind = if result["isError"] == true {
+            "error"
+        } else {
+            "text"
+        };
         for block in result["content"].as_array().unwrap() {
-            self.recording.section(kind, block["text"].as_str().unwrap());
+            self.recording
+                .section(kind, block["text"].as_str().unwrap());
         }
     }
 }
@@ -42,13 +52,27 @@ fn greeting_with_the_list_of_tools() {
     let mut stdin = server.child.stdin.take().unwrap();
 
     let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
-    writeln!(stdin, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}))
-        .unwrap();
+    writeln!(
+        stdin,
+        "{}",
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client})
+    )
+    .unwrap();
     recording.heading("initialize");
     recording.section("reply", &format!("{:#}\n", server.next_row()));
 
-    writeln!(stdin, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).unwrap();
-    writeln!(stdin, "{}", json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"})).unwrap();
+    writeln!(
+        stdin,
+        "{}",
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"})
+    )
+    .unwrap();
+    writeln!(
+        stdin,
+        "{}",
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"})
+    )
+    .unwrap();
     recording.heading("tools/list");
     recording.section("reply", &format!("{:#}\n", server.next_row()));
     recording.assert_snapshot("mcp_tool_list");
@@ -58,40 +82,78 @@ fn greeting_with_the_list_of_tools() {
 fn core_tools() {
     let sandbox = project();
     let mut tools = ToolRecording::start(&sandbox);
-    tools.recording.filter(r"(appended|is now) [0-9a-f]{12}", "$1 [ID]");
     tools
         .recording
-        .filter(r"(started activity|updated activity|ended activity|added notable) [0-9a-f]{10}", "$1 [ID]");
+        .filter(r"(appended|is now) [0-9a-f]{12}", "$1 [ID]");
+    tools.recording.filter(
+        r"(started activity|updated activity|ended activity|added notable) [0-9a-f]{10}",
+        "$1 [ID]",
+    );
     tools.call("brief", json!({"paths": ["src/config.py"]}));
     tools.call("brief", json!({"task": "retry connections"}));
 
     tools.call("shard", json!({"action": "list"}));
-    tools.call("shard", json!({"action": "read", "shard": "tasks/settings"}));
-    tools.call("shard", json!({"action": "read", "shard": "tasks/settings", "tags": ["plan"]}));
+    tools.call(
+        "shard",
+        json!({"action": "read", "shard": "tasks/settings"}),
+    );
+    tools.call(
+        "shard",
+        json!({"action": "read", "shard": "tasks/settings", "tags": ["plan"]}),
+    );
     tools.call("shard", json!({"action": "search", "term": "POOL"}));
     tools.call("shard", json!({"action": "search", "term": "zebra"}));
-    tools.call("shard", json!({"action": "append", "shard": "s", "msg": "first"}));
-    tools.call("shard", json!({"action": "update", "shard": "s", "line": 1, "msg": "changed"}));
-    tools.call("shard", json!({"action": "delete", "shard": "s", "line": 1}));
+    tools.call(
+        "shard",
+        json!({"action": "append", "shard": "s", "msg": "first"}),
+    );
+    tools.call(
+        "shard",
+        json!({"action": "update", "shard": "s", "line": 1, "msg": "changed"}),
+    );
+    tools.call(
+        "shard",
+        json!({"action": "delete", "shard": "s", "line": 1}),
+    );
 
     tools.call("job", json!({"action": "list"}));
     tools.call("job", json!({"action": "wake"}));
     tools.call("job", json!({"action": "pin", "text": "Use tabs"}));
-    tools.call("job", json!({"action": "note", "text": "edited", "add": ["files=a.rs"]}));
-    tools.call("job", json!({"action": "sleep", "text": "a.rs is done", "next": "b.rs"}));
+    tools.call(
+        "job",
+        json!({"action": "note", "text": "edited", "add": ["files=a.rs"]}),
+    );
+    tools.call(
+        "job",
+        json!({"action": "sleep", "text": "a.rs is done", "next": "b.rs"}),
+    );
     tools.call("job", json!({"action": "wake"}));
     tools.call("job", json!({"action": "pins"}));
     tools.call("job", json!({"action": "list"}));
     tools.call("job", json!({"action": "resume", "job": "default"}));
 
     tools.call("worklog", json!({"action": "list"}));
-    tools.call("worklog", json!({"action": "check", "paths": ["src/config.py"]}));
-    tools.call("worklog", json!({"action": "check", "paths": ["README.md"]}));
-    tools
-        .call("worklog", json!({"action": "start", "text": "Mine", "paths": ["src/pool.py"], "agent": "me"}));
-    tools.call("worklog", json!({"action": "update", "level": "high", "agent": "me"}));
+    tools.call(
+        "worklog",
+        json!({"action": "check", "paths": ["src/config.py"]}),
+    );
+    tools.call(
+        "worklog",
+        json!({"action": "check", "paths": ["README.md"]}),
+    );
+    tools.call(
+        "worklog",
+        json!({"action": "start", "text": "Mine", "paths": ["src/pool.py"], "agent": "me"}),
+    );
+    tools.call(
+        "worklog",
+        json!({"action": "update", "level": "high", "agent": "me"}),
+    );
     tools.call("worklog", json!({"action": "done", "agent": "me"}));
-    tools.call("worklog", json!({"action": "notable", "text": "Mind the gap", "paths": ["README.md"]}));
+    tools.call(
+        "worklog",
+        json!({"action": "notable", "text": "Mind the gap", "paths": ["README.md"]}),
+    );
     tools.call("worklog", json!({"action": "resolve", "id": "0000000002"}));
     tools.recording.assert_snapshot("mcp_core");
 }
@@ -104,9 +166,15 @@ fn history_tools() {
     tools.call("logbook_query", json!({"revert": true, "file": "config"}));
     tools.call("logbook_query", json!({"grep": "settings", "limit": 1}));
     tools.call("logbook_query", json!({"file": "src/confg.py"}));
-    tools.call("logbook_context", json!({"files": ["src/pool.py"], "since": "2004-01-20"}));
+    tools.call(
+        "logbook_context",
+        json!({"files": ["src/pool.py"], "since": "2004-01-20"}),
+    );
     tools.call("logbook_audit", json!({}));
-    tools.call("logbook_annotate", json!({"sha": "HEAD~2", "why": "Close the old watcher first"}));
+    tools.call(
+        "logbook_annotate",
+        json!({"sha": "HEAD~2", "why": "Close the old watcher first"}),
+    );
     tools.recording.assert_snapshot("mcp_history");
 }
 
@@ -115,12 +183,24 @@ fn session_tools() {
     let sandbox = project();
     let mut tools = ToolRecording::start(&sandbox);
     tools.call("get_agent_history", json!({}));
-    tools.call("get_agent_history", json!({"maxSessions": 1, "includeCommitKnowledge": false}));
-    tools.call("get_agent_history", json!({"query": "plugins", "includeToolOutputs": true}));
-    tools.call("get_agent_history", json!({"date": "2004-03-01", "response_format": "json"}));
+    tools.call(
+        "get_agent_history",
+        json!({"maxSessions": 1, "includeCommitKnowledge": false}),
+    );
+    tools.call(
+        "get_agent_history",
+        json!({"query": "plugins", "includeToolOutputs": true}),
+    );
+    tools.call(
+        "get_agent_history",
+        json!({"date": "2004-03-01", "response_format": "json"}),
+    );
     tools.call("get_agent_history", json!({"repo": "elsewhere"}));
     tools.call("get_commit_knowledge", json!({}));
-    tools.call("get_commit_knowledge", json!({"query": "linter", "response_format": "json"}));
+    tools.call(
+        "get_commit_knowledge",
+        json!({"query": "linter", "response_format": "json"}),
+    );
     tools.recording.assert_snapshot("mcp_sessions");
 }
 
@@ -130,21 +210,31 @@ fn results_cut_to_max_bytes() {
     add_long_history(&sandbox);
     add_many_notables(&sandbox);
     write_large_job(&sandbox, "default");
-    let entries: String = (1..=20).map(|n| line(&format!("finding {n}: {}", "more ".repeat(20)))).collect();
+    let entries: String = (1..=20)
+        .map(|n| line(&format!("finding {n}: {}", "more ".repeat(20))))
+        .collect();
     sandbox.write(".ctxlog/many.jsonl", entries);
     sandbox.write(".ctxlog/long.jsonl", line(&"a long entry. ".repeat(200)));
     // Later than the project's other sessions, and still in 2004.
     let mut transcript = Transcript::new(&sandbox, "8c9d0e1f-long", -680_000_000);
     for n in 1..=10 {
-        transcript = transcript.prompt(&format!("Question {n}")).say(&"A long answer. ".repeat(40));
+        transcript = transcript
+            .prompt(&format!("Question {n}"))
+            .say(&"A long answer. ".repeat(40));
     }
     transcript.save();
-    sandbox.write("../home/.config/ctxlog/config.toml", "[mcp]\nmax_bytes = 1200\n");
+    sandbox.write(
+        "../home/.config/ctxlog/config.toml",
+        "[mcp]\nmax_bytes = 1200\n",
+    );
 
     let mut tools = ToolRecording::start(&sandbox);
     tools.call("brief", json!({"paths": ["src/config.py"]}));
     tools.call("shard", json!({"action": "read", "shard": "many"}));
-    tools.call("shard", json!({"action": "read", "shard": "many", "after": 2}));
+    tools.call(
+        "shard",
+        json!({"action": "read", "shard": "many", "after": 2}),
+    );
     tools.call("shard", json!({"action": "read", "shard": "long"}));
     tools.call("job", json!({"action": "wake"}));
     tools.call("worklog", json!({"action": "list"}));
@@ -164,19 +254,34 @@ fn mistakes() {
     tools.call("brief", json!({"paths": "a"}));
     tools.call("brief", json!({"budget": 5}));
     tools.call("shard", json!({"action": "drop"}));
-    tools.call("shard", json!({"action": "append", "shard": "../x", "msg": "m"}));
+    tools.call(
+        "shard",
+        json!({"action": "append", "shard": "../x", "msg": "m"}),
+    );
     tools.call("shard", json!({"action": "read", "shard": "missing"}));
-    tools.call("shard", json!({"action": "delete", "shard": "tasks/settings"}));
-    tools.call("shard", json!({"action": "delete", "shard": "tasks/settings", "line": 9}));
+    tools.call(
+        "shard",
+        json!({"action": "delete", "shard": "tasks/settings"}),
+    );
+    tools.call(
+        "shard",
+        json!({"action": "delete", "shard": "tasks/settings", "line": 9}),
+    );
     tools.call("job", json!({"action": "pin"}));
     tools.call("job", json!({"action": "pin", "text": "t", "replaces": 7}));
     tools.call("job", json!({"action": "resume", "job": "missing"}));
     tools.call("worklog", json!({"action": "update"}));
-    tools.call("worklog", json!({"action": "start", "text": "t", "ttl": "5"}));
+    tools.call(
+        "worklog",
+        json!({"action": "start", "text": "t", "ttl": "5"}),
+    );
     tools.call("worklog", json!({"action": "resolve", "id": "ffffffffff"}));
     tools.call("logbook_query", json!({"since": "soon"}));
     tools.call("logbook_query", json!({"limit": 1001}));
-    tools.call("logbook_context", json!({"revert": true, "cursor": "stale"}));
+    tools.call(
+        "logbook_context",
+        json!({"revert": true, "cursor": "stale"}),
+    );
     tools.call("logbook_digest", json!({"repo": "/elsewhere"}));
     tools.call("logbook_annotate", json!({"sha": "missing", "why": "w"}));
     tools.call("get_agent_history", json!({"date": "soon"}));

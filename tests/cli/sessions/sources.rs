@@ -9,17 +9,27 @@ use crate::support::transcript::{START, commit, lines};
 fn database(sandbox: &Sandbox, path: &str, schema: &str) -> Connection {
     sandbox.write(sandbox.home.join(path), "");
     let database = Connection::open(sandbox.home.join(path)).unwrap();
-    database.execute_batch(&format!("PRAGMA journal_mode = WAL; {schema}")).unwrap();
+    database
+        .execute_batch(&format!("PRAGMA journal_mode = WAL; {schema}"))
+        .unwrap();
     database
 }
 
 /// The prompts of each of this repository's sessions.
 fn prompts(sandbox: &Sandbox) -> Vec<String> {
     let of = |id: &String| {
-        strings(sandbox.rows(&["sessions", "show", id])[0]["turns"].as_array().unwrap(), "userMessage")
-            .join(", ")
+        strings(
+            sandbox.rows(&["sessions", "show", id])[0]["turns"]
+                .as_array()
+                .unwrap(),
+            "userMessage",
+        )
+        .join(", ")
     };
-    strings(&sandbox.rows(&["sessions"]), "id").iter().map(of).collect()
+    strings(&sandbox.rows(&["sessions"]), "id")
+        .iter()
+        .map(of)
+        .collect()
 }
 
 fn zstd(text: &str) -> Vec<u8> {
@@ -43,8 +53,13 @@ fn hermes_is_read_while_it_writes_and_never_changed() {
         .unwrap();
     assert_eq!(prompts(&sandbox), ["One, Two, Three, Two"]);
     drop(database);
-    let hosts_files =
-        || sandbox.tree().into_iter().filter(|(path, _)| path.starts_with(&sandbox.home)).collect::<Vec<_>>();
+    let hosts_files = || {
+        sandbox
+            .tree()
+            .into_iter()
+            .filter(|(path, _)| path.starts_with(&sandbox.home))
+            .collect::<Vec<_>>()
+    };
     let before = hosts_files();
     assert_eq!((prompts(&sandbox).len(), hosts_files()), (1, before));
 }
@@ -57,7 +72,10 @@ fn cursor_s_editor_and_its_transcript_are_one_session() {
         CREATE TABLE composerHeaders (composerId, workspaceId, isSubagent); INSERT INTO composerHeaders VALUES ('c', 'h', 0);
         INSERT INTO cursorDiskKV VALUES ('composerData:gone', NULL);");
     sandbox.write(
-        sandbox.home.join(user).join("workspaceStorage/h/workspace.json"),
+        sandbox
+            .home
+            .join(user)
+            .join("workspaceStorage/h/workspace.json"),
         json!({"folder": format!("file://{}", sandbox.project.display())}).to_string(),
     );
     for (key, value) in [
@@ -71,17 +89,32 @@ fn cursor_s_editor_and_its_transcript_are_one_session() {
             json!({"type": 2, "toolFormerData": {"name": "edit_file_v2", "params": "{\"relativeWorkspacePath\":\"a.rs\"}"}}),
         ),
     ] {
-        database.execute("INSERT INTO cursorDiskKV VALUES (?, ?)", [key, &value.to_string()]).unwrap();
+        database
+            .execute(
+                "INSERT INTO cursorDiskKV VALUES (?, ?)",
+                [key, &value.to_string()],
+            )
+            .unwrap();
     }
     let slug = sandbox.project.to_str().unwrap()[1..].replace('/', "-");
-    for (id, text) in
-        [("c", "user:\n<user_query>\nOne\n</user_query>\nassistant:\nOk"), ("d", "user:\nAlone")]
-    {
-        sandbox.write(format!("../home/.cursor/projects/{slug}/agent-transcripts/{id}.txt"), text);
+    for (id, text) in [
+        (
+            "c",
+            "user:\n<user_query>\nOne\n</user_query>\nassistant:\nOk",
+        ),
+        ("d", "user:\nAlone"),
+    ] {
+        sandbox.write(
+            format!("../home/.cursor/projects/{slug}/agent-transcripts/{id}.txt"),
+            text,
+        );
     }
     assert_eq!(prompts(&sandbox), ["Alone", "One"]);
     assert_eq!(
-        strings(&sandbox.rows(&["sessions", "for", &commit(&sandbox, "a.rs", "Add", 9)]), "id"),
+        strings(
+            &sandbox.rows(&["sessions", "for", &commit(&sandbox, "a.rs", "Add", 9)]),
+            "id"
+        ),
         ["c"]
     );
 }
@@ -93,14 +126,21 @@ fn openclaw_s_live_branch_and_archives_are_read() {
         CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd); CREATE TABLE session_transcript_archives (session_id, archive_blob);
         CREATE TABLE session_windows (session_id, session_key, spawned_by, created_at);
         CREATE TABLE session_transcript_active_events (session_id, event_seq); INSERT INTO session_transcript_active_events VALUES ('s', 1), ('s', 3), ('s', 4);");
-    let user = |text: &str| json!({"type": "message", "message": {"role": "user", "content": text}});
+    let user =
+        |text: &str| json!({"type": "message", "message": {"role": "user", "content": text}});
     let header = |id: &str| json!({"type": "session", "id": id, "cwd": sandbox.project});
-    let stamped = "Sender (untrusted metadata):\n```json\n{}\n```\n\n[Mon 2026-01-05 10:00 UTC] One";
-    for (seq, event) in
-        [header("s"), user(stamped), user("Left"), user("[OpenClaw heartbeat poll]"), user("Two")]
-            .iter()
-            .zip(0..)
-            .map(|(event, seq)| (seq, event.to_string()))
+    let stamped =
+        "Sender (untrusted metadata):\n```json\n{}\n```\n\n[Mon 2026-01-05 10:00 UTC] One";
+    for (seq, event) in [
+        header("s"),
+        user(stamped),
+        user("Left"),
+        user("[OpenClaw heartbeat poll]"),
+        user("Two"),
+    ]
+    .iter()
+    .zip(0..)
+    .map(|(event, seq)| (seq, event.to_string()))
     {
         database
             .execute(
@@ -130,17 +170,35 @@ fn codex_s_compressed_twin_and_replayed_fork_count_once() {
                 "response_item",
                 json!({"type": "message", "role": "user", "content": [{"text": text}]}),
             ),
-            record(time, "event_msg", json!({"type": "user_message", "message": text})),
+            record(
+                time,
+                "event_msg",
+                json!({"type": "user_message", "message": text}),
+            ),
         ]
     };
     let file = |id: &str, time, texts: &[&str]| {
-        lines(&[record(time, "session_meta", json!({"id": id, "cwd": sandbox.project}))])
-            + &texts.iter().map(|text| lines(&turn(time, text))).collect::<String>()
+        lines(&[record(
+            time,
+            "session_meta",
+            json!({"id": id, "cwd": sandbox.project}),
+        )]) + &texts
+            .iter()
+            .map(|text| lines(&turn(time, text)))
+            .collect::<String>()
     };
-    sandbox.write("../home/.codex/sessions/2026/01/01/rollout-a.jsonl", file("a", 0, &["One"]));
-    sandbox
-        .write("../home/.codex/archived_sessions/rollout-a.jsonl.zst", zstd(&file("a", 0, &["One", "Two"])));
-    sandbox.write("../home/.codex/sessions/2026/01/01/rollout-b.jsonl", file("b", 5, &["One", "Three"]));
+    sandbox.write(
+        "../home/.codex/sessions/2026/01/01/rollout-a.jsonl",
+        file("a", 0, &["One"]),
+    );
+    sandbox.write(
+        "../home/.codex/archived_sessions/rollout-a.jsonl.zst",
+        zstd(&file("a", 0, &["One", "Two"])),
+    );
+    sandbox.write(
+        "../home/.codex/sessions/2026/01/01/rollout-b.jsonl",
+        file("b", 5, &["One", "Three"]),
+    );
     assert_eq!(prompts(&sandbox), ["Three", "One, Two"]);
 }
 
@@ -158,8 +216,17 @@ fn what_pi_and_gemini_went_back_on_is_gone() {
     let message = |id: &str| json!({"id": id, "type": "user", "content": id});
     sandbox.write(
         "../home/.gemini/tmp/p/chats/s.jsonl",
-        lines(&[message("A"), message("A"), message("Left"), json!({"$rewindTo": "Left"}), message("B")]),
+        lines(&[
+            message("A"),
+            message("A"),
+            message("Left"),
+            json!({"$rewindTo": "Left"}),
+            message("B"),
+        ]),
     );
-    sandbox.write("../home/.gemini/tmp/p/.project_root", sandbox.project.to_str().unwrap());
+    sandbox.write(
+        "../home/.gemini/tmp/p/.project_root",
+        sandbox.project.to_str().unwrap(),
+    );
     assert_eq!(prompts(&sandbox), ["A, B", "One, Two"]);
 }

@@ -7,37 +7,67 @@ use crate::support::sandbox::{Finish, Sandbox, line, strings};
 #[test]
 fn an_entry_is_one_plain_line() {
     let sandbox = Sandbox::new();
-    let output = sandbox.run(&["append", "-shard=tasks/1", "-agent=w3", "-msg=a<b>\n\"é\""]).success();
+    let output = sandbox
+        .run(&["append", "-shard=tasks/1", "-agent=w3", "-msg=a<b>\n\"é\""])
+        .success();
     assert_eq!(
         (output.stdout.as_str(), output.stderr.as_str()),
         ("", "ok: appended to .ctxlog/tasks/1.jsonl\n")
     );
     let stored = sandbox.read(".ctxlog/tasks/1.jsonl");
-    assert_eq!(stored.split_once(',').unwrap().1, "\"agent\":\"w3\",\"msg\":\"a<b>\\n\\\"é\\\"\"}\n");
-    assert_eq!(sandbox.ok(&["read", "-shard=tasks/1"]), format!("1: {stored}"));
+    assert_eq!(
+        stored.split_once(',').unwrap().1,
+        "\"agent\":\"w3\",\"msg\":\"a<b>\\n\\\"é\\\"\"}\n"
+    );
+    assert_eq!(
+        sandbox.ok(&["read", "-shard=tasks/1"]),
+        format!("1: {stored}")
+    );
 }
 
 #[test]
 fn an_id_is_the_start_of_the_lines_sha256() {
     let sandbox = Sandbox::new();
     sandbox.write(".ctxlog/s.jsonl", "\u{feff}{}\r\n");
-    let expected = json!({"shard": "s", "line": 1, "id": "44136fa355b3", "ts": 0, "agent": "", "msg": ""});
+    let expected =
+        json!({"shard": "s", "line": 1, "id": "44136fa355b3", "ts": 0, "agent": "", "msg": ""});
     assert_eq!(sandbox.rows(&["read", "-shard=s"]), [expected]);
     let written = sandbox.rows(&["append", "-shard=s", "-msg=m"]).remove(0);
-    assert_eq!(written, json!({"shard": "s", "id": sandbox.rows(&["read", "-shard=s"])[1]["id"]}));
+    assert_eq!(
+        written,
+        json!({"shard": "s", "id": sandbox.rows(&["read", "-shard=s"])[1]["id"]})
+    );
 }
 
 #[test]
 fn read_prints_the_last_entries_that_pass_the_filters() {
     let sandbox = Sandbox::new();
-    sandbox.write(".ctxlog/s.jsonl", (1..=12).map(|n| line(&format!("old {n}"))).collect::<String>());
-    sandbox.ok(&["append", "-shard=s", "-msg=a", "-agent=w1", "--tag=x", "--tag=y", "--file=f.rs"]);
+    sandbox.write(
+        ".ctxlog/s.jsonl",
+        (1..=12)
+            .map(|n| line(&format!("old {n}")))
+            .collect::<String>(),
+    );
+    sandbox.ok(&[
+        "append",
+        "-shard=s",
+        "-msg=a",
+        "-agent=w1",
+        "--tag=x",
+        "--tag=y",
+        "--file=f.rs",
+    ]);
     sandbox
         .command(&["append", "-shard=s", "-msg=b", "--tag=x", "--fsync"])
         .env("CTXLOG_AGENT", "w2")
         .finish()
         .success();
-    let read = |args: &[&str]| strings(&sandbox.rows(&[&["read", "-shard=s"], args].concat()), "msg");
+    let read = |args: &[&str]| {
+        strings(
+            &sandbox.rows(&[&["read", "-shard=s"], args].concat()),
+            "msg",
+        )
+    };
     assert_eq!(read(&[]).len(), 10);
     assert_eq!(read(&["-lines=010"]).len(), 10);
     assert_eq!(read(&["-lines=3"]), ["old 12", "a", "b"]);
@@ -49,20 +79,32 @@ fn read_prints_the_last_entries_that_pass_the_filters() {
     assert_eq!(read(&["--after=1"]).len(), 13);
     assert_eq!(read(&["--after=13", "-lines=5"]), ["b"]);
     assert_eq!(read(&["--after=99"]), [""; 0]);
-    assert_eq!(sandbox.rows(&["read", "-shard=s", "-agent=w1"])[0]["files"], json!(["f.rs"]));
+    assert_eq!(
+        sandbox.rows(&["read", "-shard=s", "-agent=w1"])[0]["files"],
+        json!(["f.rs"])
+    );
 }
 
 #[test]
 fn stdin_takes_up_to_a_mebibyte() {
     let sandbox = Sandbox::new();
-    let append = |input: Vec<u8>| sandbox.command(&["append", "-shard=s", "--stdin"]).finish_with(input);
+    let append = |input: Vec<u8>| {
+        sandbox
+            .command(&["append", "-shard=s", "--stdin"])
+            .finish_with(input)
+    };
     append("\u{feff}a\nb\r\n".into()).success();
     append([vec![1; 1 << 20], vec![b'\n']].concat()).success();
     append(vec![b'x'; (1 << 20) + 1]).exits(1, "1 MiB");
     append(b"\xff\xfea\0".into()).exits(1, "UTF-16");
     append(b"\n".into()).exits(1, "stdin was empty");
-    sandbox.shell("yes | $CTXLOG append -shard=s --stdin").exits(1, "1 MiB");
-    assert_eq!(sandbox.messages("s"), ["a\nb".to_owned(), "\u{1}".repeat(1 << 20)]);
+    sandbox
+        .shell("yes | $CTXLOG append -shard=s --stdin")
+        .exits(1, "1 MiB");
+    assert_eq!(
+        sandbox.messages("s"),
+        ["a\nb".to_owned(), "\u{1}".repeat(1 << 20)]
+    );
 }
 
 #[test]
@@ -75,15 +117,23 @@ fn search_matches_the_decoded_message_in_small_and_large_shards() {
         let sandbox = Sandbox::new();
         let padding = line("nothing to see here, move along please").repeat(filler);
         sandbox.write(".ctxlog/s.jsonl", format!("{padding}{hits}{padding}"));
-        for (term, lines) in
-            [("a<b", &[1, 2][..]), ("привет", &[1, 2]), ("U003C", &[3]), ("a/b \"Q\" 😀", &[2]), ("msg", &[])]
-        {
+        for (term, lines) in [
+            ("a<b", &[1, 2][..]),
+            ("привет", &[1, 2]),
+            ("U003C", &[3]),
+            ("a/b \"Q\" 😀", &[2]),
+            ("msg", &[]),
+        ] {
             let found: Vec<_> = sandbox
                 .rows(&["search", "-shard=s", "-term", term])
                 .iter()
                 .map(|row| row["line"].clone())
                 .collect();
-            assert_eq!(found, lines.iter().map(|line| filler + line).collect::<Vec<_>>(), "{term}");
+            assert_eq!(
+                found,
+                lines.iter().map(|line| filler + line).collect::<Vec<_>>(),
+                "{term}"
+            );
         }
     }
 }
@@ -95,12 +145,20 @@ fn search_covers_all_shards_and_takes_patterns() {
     sandbox.write(".ctxlog/t/b.jsonl", line("x") + &line("timeout"));
     sandbox.write(".ctxlog/.local/c.jsonl", line("timeout"));
     let expected = format!("a:1: {}t/b:2: {}", line("Timed out"), line("timeout"));
-    assert_eq!(sandbox.ok(&["search", "-term=^time(d )?out$", "--regex"]), expected);
+    assert_eq!(
+        sandbox.ok(&["search", "-term=^time(d )?out$", "--regex"]),
+        expected
+    );
     assert_eq!(sandbox.ok(&["search", "-term=time.*"]), "");
-    sandbox.run(&["search", "-term=(", "--regex"]).exits(1, "invalid regular expression");
+    sandbox
+        .run(&["search", "-term=(", "--regex"])
+        .exits(1, "invalid regular expression");
     let bytes = line("Timed out").len();
     let listed = sandbox.rows(&["shards"]);
-    assert_eq!(listed[0], json!({"shard": "a", "entries": 1, "bytes": bytes, "last": 1}));
+    assert_eq!(
+        listed[0],
+        json!({"shard": "a", "entries": 1, "bytes": bytes, "last": 1})
+    );
     assert_eq!(strings(&listed, "shard"), ["a", "t/b"]);
 }
 
@@ -110,27 +168,44 @@ fn update_keeps_everything_but_the_message_and_time() {
     let other = "{ \"msg\" : \"\\u003c\" }\r\n\n";
     sandbox.write(
         ".ctxlog/s.jsonl",
-        format!("{other}{}\r\n{other}", r#"{"ts":1,"agent":"w","msg":"a","x":{"y":1.50}}"#),
+        format!(
+            "{other}{}\r\n{other}",
+            r#"{"ts":1,"agent":"w","msg":"a","x":{"y":1.50}}"#
+        ),
     );
     sandbox
         .run(&["update", "-shard=s", "-line=3", "-msg=b", "-agent=z"])
         .exits(0, "ok: updated line 3 in .ctxlog/s.jsonl");
-    let ts = sandbox.rows(&["search", "-term=b"])[0]["ts"].as_i64().unwrap();
+    let ts = sandbox.rows(&["search", "-term=b"])[0]["ts"]
+        .as_i64()
+        .unwrap();
     assert!(ts > 1);
-    let expected =
-        format!("{other}{{\"ts\":{ts},\"agent\":\"w\",\"msg\":\"b\",\"x\":{{\"y\":1.50}}}}\r\n{other}");
+    let expected = format!(
+        "{other}{{\"ts\":{ts},\"agent\":\"w\",\"msg\":\"b\",\"x\":{{\"y\":1.50}}}}\r\n{other}"
+    );
     assert_eq!(sandbox.read(".ctxlog/s.jsonl"), expected);
 }
 
 #[test]
 fn an_id_never_edits_another_entry() {
     let sandbox = Sandbox::new();
-    sandbox.write(".ctxlog/s.jsonl", ["a", "twin", "b", "twin"].map(line).concat());
+    sandbox.write(
+        ".ctxlog/s.jsonl",
+        ["a", "twin", "b", "twin"].map(line).concat(),
+    );
     let ids = strings(&sandbox.rows(&["read", "-shard=s"]), "id");
-    sandbox.run(&["delete", "-shard=s", "--id", &ids[1]]).exits(1, "lines 2, 4 are identical");
-    sandbox.run(&["delete", "-shard=s", "--id", &ids[0]]).exits(0, "ok: deleted line 1 from .ctxlog/s.jsonl");
-    sandbox.run(&["delete", "-shard=s", "--id", &ids[0]]).exits(1, "no entry");
-    sandbox.run(&["delete", "-shard=s", "-line=2", "--id", &ids[1]]).exits(1, "does not have the id");
+    sandbox
+        .run(&["delete", "-shard=s", "--id", &ids[1]])
+        .exits(1, "lines 2, 4 are identical");
+    sandbox
+        .run(&["delete", "-shard=s", "--id", &ids[0]])
+        .exits(0, "ok: deleted line 1 from .ctxlog/s.jsonl");
+    sandbox
+        .run(&["delete", "-shard=s", "--id", &ids[0]])
+        .exits(1, "no entry");
+    sandbox
+        .run(&["delete", "-shard=s", "-line=2", "--id", &ids[1]])
+        .exits(1, "does not have the id");
     sandbox.ok(&["update", "-shard=s", "-line=3", "--id", &ids[1], "-msg=c"]);
     assert_eq!(sandbox.messages("s"), ["twin", "b", "c"]);
 }
@@ -138,15 +213,33 @@ fn an_id_never_edits_another_entry() {
 #[test]
 fn an_id_is_found_anywhere_in_a_large_shard() {
     let sandbox = Sandbox::new();
-    sandbox.write(".ctxlog/s.jsonl", (0..8192).map(|n| line(&format!("{n:996}"))).collect::<String>());
+    sandbox.write(
+        ".ctxlog/s.jsonl",
+        (0..8192)
+            .map(|n| line(&format!("{n:996}")))
+            .collect::<String>(),
+    );
     // The search is split near the middle.
     for number in [8192, 4099, 4098, 4097, 4096, 4095, 4094, 4093, 4092, 1] {
         let id = strings(
-            &sandbox.rows(&["wait", "-shard=s", "-term= ", "--after", &(number - 1).to_string()]),
+            &sandbox.rows(&[
+                "wait",
+                "-shard=s",
+                "-term= ",
+                "--after",
+                &(number - 1).to_string(),
+            ]),
             "id",
         );
         sandbox
-            .run(&["update", "-shard=s", "--id", &id[0], "-msg", &format!("{number:<996}")])
+            .run(&[
+                "update",
+                "-shard=s",
+                "--id",
+                &id[0],
+                "-msg",
+                &format!("{number:<996}"),
+            ])
             .exits(0, &format!("line {number} "));
     }
 }
@@ -155,10 +248,14 @@ fn an_id_is_found_anywhere_in_a_large_shard() {
 fn clear_removes_the_whole_shard_or_nothing() {
     let sandbox = Sandbox::new();
     sandbox.append("t/s", "a");
-    sandbox.run(&["clear", "-shard=t/s", "-line=1"]).exits(1, "ctxlog delete -shard=t/s -line=1");
+    sandbox
+        .run(&["clear", "-shard=t/s", "-line=1"])
+        .exits(1, "ctxlog delete -shard=t/s -line=1");
     assert_eq!(sandbox.messages("t/s"), ["a"]);
     for _ in 0..2 {
-        sandbox.run(&["clear", "-shard=t/s"]).exits(0, "ok: cleared .ctxlog/t/s.jsonl");
+        sandbox
+            .run(&["clear", "-shard=t/s"])
+            .exits(0, "ok: cleared .ctxlog/t/s.jsonl");
     }
     assert!(sandbox.path(".ctxlog/t").is_dir() && !sandbox.path(".ctxlog/t/s.jsonl").exists());
 }

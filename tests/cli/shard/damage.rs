@@ -9,12 +9,19 @@ fn a_last_line_torn_at_any_byte_never_swallows_the_next() {
     let sandbox = Sandbox::new();
     let torn = line("é\"😀\\");
     for cut in 0..torn.len() {
-        sandbox.write(SHARD, [line("first").as_bytes(), &torn.as_bytes()[..cut]].concat());
+        sandbox.write(
+            SHARD,
+            [line("first").as_bytes(), &torn.as_bytes()[..cut]].concat(),
+        );
         sandbox.append("s", "next");
         let whole = cut == torn.len() - 1;
         assert_eq!(
             sandbox.messages("s"),
-            if whole { vec!["first", "é\"😀\\", "next"] } else { vec!["first", "next"] }
+            if whole {
+                vec!["first", "é\"😀\\", "next"]
+            } else {
+                vec!["first", "next"]
+            }
         );
     }
 }
@@ -23,17 +30,46 @@ fn a_last_line_torn_at_any_byte_never_swallows_the_next() {
 fn damaged_lines_are_named_kept_and_repaired() {
     let sandbox = Sandbox::new();
     let damaged = ["<<<<<<< HEAD\n", "=======\n", "{\"ts\":1,\"ag\n"];
-    sandbox.write(SHARD, [damaged[0], &line("a"), damaged[1], &line("b"), damaged[2], &line("c")].concat());
-    for args in [&["read", "-shard=s"][..], &["search", "-term=a"], &["shards"]] {
-        let output = sandbox.run(args).exits(0, "skipped line 1 of .ctxlog/s.jsonl: a merge conflict marker");
+    sandbox.write(
+        SHARD,
+        [
+            damaged[0],
+            &line("a"),
+            damaged[1],
+            &line("b"),
+            damaged[2],
+            &line("c"),
+        ]
+        .concat(),
+    );
+    for args in [
+        &["read", "-shard=s"][..],
+        &["search", "-term=a"],
+        &["shards"],
+    ] {
+        let output = sandbox.run(args).exits(
+            0,
+            "skipped line 1 of .ctxlog/s.jsonl: a merge conflict marker",
+        );
         assert_has(&output.stderr, "skipped line 5");
     }
-    sandbox.run(&["update", "-shard=s", "-line=3", "-msg=x"]).exits(1, "update: parse line 3: ");
+    sandbox
+        .run(&["update", "-shard=s", "-line=3", "-msg=x"])
+        .exits(1, "update: parse line 3: ");
     sandbox.ok(&["delete", "-shard=s", "-line=6"]);
 
     let found = sandbox.run(&["doctor", "--json"]).exits(1, "").rows();
-    assert_eq!(found.iter().filter_map(|row| row["line"].as_u64()).collect::<Vec<_>>(), [1, 3, 5]);
-    assert_has(&sandbox.ok(&["doctor", "--repair"]), "moved 3 damaged lines");
+    assert_eq!(
+        found
+            .iter()
+            .filter_map(|row| row["line"].as_u64())
+            .collect::<Vec<_>>(),
+        [1, 3, 5]
+    );
+    assert_has(
+        &sandbox.ok(&["doctor", "--repair"]),
+        "moved 3 damaged lines",
+    );
     assert_eq!(sandbox.read(SHARD), line("a") + &line("b"));
     assert_eq!(sandbox.read(".ctxlog/s.jsonl.damaged"), damaged.concat());
     sandbox.ok(&["doctor"]);
@@ -45,7 +81,15 @@ fn a_line_too_long_to_hold_is_damage_like_any_other() {
     let sandbox = Sandbox::new();
     let huge = "x".repeat(8 << 20) + "\n";
     sandbox.write(SHARD, line("a") + &huge + &line("b"));
-    assert_eq!(sandbox.run(&["read", "-shard=s"]).exits(0, "line 2").stdout.lines().count(), 2);
+    assert_eq!(
+        sandbox
+            .run(&["read", "-shard=s"])
+            .exits(0, "line 2")
+            .stdout
+            .lines()
+            .count(),
+        2
+    );
     sandbox.ok(&["doctor", "--repair"]);
     assert!(sandbox.read(".ctxlog/s.jsonl.damaged") == huge);
 }
@@ -55,12 +99,21 @@ fn crlf_a_bom_blank_lines_and_no_final_newline_just_work() {
     let sandbox = Sandbox::new();
     sandbox.write(
         SHARD,
-        format!("\u{feff}{}\n  \n{}{}", line("a"), line("b"), line("c").trim_end()).replace('\n', "\r\n"),
+        format!(
+            "\u{feff}{}\n  \n{}{}",
+            line("a"),
+            line("b"),
+            line("c").trim_end()
+        )
+        .replace('\n', "\r\n"),
     );
     let output = sandbox.run(&["read", "-shard=s"]).success();
     assert_eq!(
         (output.stdout, output.stderr),
-        (format!("1: {}4: {}5: {}", line("a"), line("b"), line("c")), String::new())
+        (
+            format!("1: {}4: {}5: {}", line("a"), line("b"), line("c")),
+            String::new()
+        )
     );
     sandbox.append("s", "d");
     sandbox.ok(&["update", "-shard=s", "-line=1", "-msg=A"]);
@@ -72,19 +125,32 @@ fn crlf_a_bom_blank_lines_and_no_final_newline_just_work() {
 
 #[test]
 fn utf16_is_refused_by_name_and_untouched() {
-    let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let wide = |text: &str| {
+        text.encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<u8>>()
+    };
     for bom in ["\u{feff}", ""] {
         let sandbox = Sandbox::new();
         sandbox.write(SHARD, wide(&format!("{bom}{}", line("a"))));
         sandbox.write(".agentjournal/JOURNAL.md", wide(&format!("{bom}1. a\n")));
         let before = sandbox.tree();
-        for args in
-            [&["read"][..], &["append", "-msg=m"], &["delete", "-line=1"], &["search", "-term=a"], &["clear"]]
-        {
-            sandbox.run(&[args, &["-shard=s"]].concat()).exits(1, "UTF-16");
+        for args in [
+            &["read"][..],
+            &["append", "-msg=m"],
+            &["delete", "-line=1"],
+            &["search", "-term=a"],
+            &["clear"],
+        ] {
+            sandbox
+                .run(&[args, &["-shard=s"]].concat())
+                .exits(1, "UTF-16");
         }
         sandbox.run(&["note", "n"]).exits(1, "UTF-16");
-        assert_has(&sandbox.run(&["doctor", "--repair"]).exits(1, "").stdout, "UTF-16");
+        assert_has(
+            &sandbox.run(&["doctor", "--repair"]).exits(1, "").stdout,
+            "UTF-16",
+        );
         assert_eq!(sandbox.tree(), before);
     }
 }

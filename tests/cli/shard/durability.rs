@@ -31,7 +31,9 @@ fn race(sandbox: &Sandbox, others: &[&(dyn Fn() + Sync)]) -> Vec<String> {
             }
             messages
         };
-        let workers: Vec<_> = (0..64).map(|worker| scope.spawn(move || append(worker))).collect();
+        let workers: Vec<_> = (0..64)
+            .map(|worker| scope.spawn(move || append(worker)))
+            .collect();
         let results: Vec<_> = workers.into_iter().map(|worker| worker.join()).collect();
         done.store(true, Ordering::Relaxed);
         results.into_iter().flat_map(Result::unwrap).collect()
@@ -42,13 +44,30 @@ fn race(sandbox: &Sandbox, others: &[&(dyn Fn() + Sync)]) -> Vec<String> {
 fn appends_survive_updates_deletes_and_readers() {
     let sandbox = Sandbox::new();
     sandbox.append("s", "edited");
-    let update = || drop(sandbox.ok(&["update", "-shard=s", "-line=1", "-msg=edited", "--lock-timeout=5m"]));
+    let update = || {
+        drop(sandbox.ok(&[
+            "update",
+            "-shard=s",
+            "-line=1",
+            "-msg=edited",
+            "--lock-timeout=5m",
+        ]))
+    };
     let delete = || {
-        let id = strings(&sandbox.rows(&["append", "-shard=s", "-msg=doomed", "--lock-timeout=5m"]), "id");
+        let id = strings(
+            &sandbox.rows(&["append", "-shard=s", "-msg=doomed", "--lock-timeout=5m"]),
+            "id",
+        );
         sandbox.ok(&["delete", "-shard=s", "--id", &id[0], "--lock-timeout=5m"]);
     };
     let read = || {
-        assert_eq!(sandbox.run(&["read", "-shard=s", "--after=0", "--lock-timeout=5m"]).success().stderr, "")
+        assert_eq!(
+            sandbox
+                .run(&["read", "-shard=s", "--after=0", "--lock-timeout=5m"])
+                .success()
+                .stderr,
+            ""
+        )
     };
     let mut expected = race(&sandbox, &[&update, &delete, &read]);
     // A stable sort by worker leaves each worker's entries in the order of the file.
@@ -66,18 +85,28 @@ fn no_append_goes_into_a_cleared_file() {
     let cleared = std::sync::Mutex::new(Vec::new());
     let clear = || {
         // Only this thread removes the file, so the one that it opens is the one that it clears.
-        let Ok(file) = File::open(sandbox.path(SHARD)) else { return };
+        let Ok(file) = File::open(sandbox.path(SHARD)) else {
+            return;
+        };
         sandbox.ok(&["clear", "-shard=s", "--lock-timeout=5m"]);
         let mut contents = String::new();
         (&file).read_to_string(&mut contents).unwrap();
         cleared.lock().unwrap().push(contents);
     };
     let acknowledged: BTreeSet<String> = race(&sandbox, &[&clear]).into_iter().collect();
-    let rows: Vec<serde_json::Value> =
-        cleared.into_inner().unwrap().concat().lines().map(|row| row.parse().unwrap()).collect();
+    let rows: Vec<serde_json::Value> = cleared
+        .into_inner()
+        .unwrap()
+        .concat()
+        .lines()
+        .map(|row| row.parse().unwrap())
+        .collect();
     assert!(!rows.is_empty());
     assert_eq!(
-        strings(&rows, "msg").into_iter().chain(sandbox.messages("s")).collect::<BTreeSet<_>>(),
+        strings(&rows, "msg")
+            .into_iter()
+            .chain(sandbox.messages("s"))
+            .collect::<BTreeSet<_>>(),
         acknowledged
     );
 }
@@ -85,14 +114,23 @@ fn no_append_goes_into_a_cleared_file() {
 #[test]
 fn two_deletes_by_id_at_once_each_hit_their_own_entry() {
     let sandbox = Sandbox::new();
-    sandbox.write(SHARD, (0..40).map(|n| line(&n.to_string())).collect::<String>());
+    sandbox.write(
+        SHARD,
+        (0..40).map(|n| line(&n.to_string())).collect::<String>(),
+    );
     let ids = strings(&sandbox.rows(&["read", "-shard=s", "--after=0"]), "id");
     thread::scope(|scope| {
         for id in ids.iter().step_by(2) {
             scope.spawn(|| sandbox.ok(&["delete", "-shard=s", "--id", id, "--lock-timeout=5m"]));
         }
     });
-    assert_eq!(sandbox.messages("s"), (1..40).step_by(2).map(|n| n.to_string()).collect::<Vec<_>>());
+    assert_eq!(
+        sandbox.messages("s"),
+        (1..40)
+            .step_by(2)
+            .map(|n| n.to_string())
+            .collect::<Vec<_>>()
+    );
 }
 
 #[test]
@@ -147,11 +185,15 @@ fn a_size_limit_fails_the_command_and_changes_nothing() {
         "note",
         "sleep",
     ] {
-        sandbox.shell(&format!("ulimit -f 1; $CTXLOG {command} {long}")).exits(1, "nothing was changed");
+        sandbox
+            .shell(&format!("ulimit -f 1; $CTXLOG {command} {long}"))
+            .exits(1, "nothing was changed");
         assert_eq!(sandbox.tree(), before, "{command}");
     }
     // The journal's fold fits, and is taken back when the shard's does not.
-    sandbox.shell("ulimit -f 1; $CTXLOG sleep -shard=s").exits(1, "nothing was changed");
+    sandbox
+        .shell("ulimit -f 1; $CTXLOG sleep -shard=s")
+        .exits(1, "nothing was changed");
     assert_eq!(sandbox.tree(), before);
 }
 
@@ -161,11 +203,21 @@ fn a_stuck_lock_holder_is_an_error_after_the_timeout() {
     sandbox.append("s", "a");
     let holder = File::open(sandbox.path(SHARD)).unwrap();
     fs2::FileExt::lock_exclusive(&holder).unwrap();
-    for args in [&["append", "-msg=m"][..], &["read"], &["delete", "-line=1"], &["clear"]] {
-        sandbox.run(&[args, &["-shard=s", "--lock-timeout=50ms"]].concat()).exits(1, "timed out after 50ms");
+    for args in [
+        &["append", "-msg=m"][..],
+        &["read"],
+        &["delete", "-line=1"],
+        &["clear"],
+    ] {
+        sandbox
+            .run(&[args, &["-shard=s", "--lock-timeout=50ms"]].concat())
+            .exits(1, "timed out after 50ms");
     }
-    let mut waiter =
-        sandbox.command(&["append", "-shard=s", "-msg=b"]).stderr(Stdio::null()).spawn().unwrap();
+    let mut waiter = sandbox
+        .command(&["append", "-shard=s", "-msg=b"])
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     thread::sleep(Duration::from_millis(50));
     sandbox.write(".ctxlog/next", line("replaced"));
     fs::rename(sandbox.path(".ctxlog/next"), sandbox.path(SHARD)).unwrap();
@@ -179,8 +231,17 @@ fn a_blocked_reader_holds_up_nobody_and_a_closed_pipe_is_quiet() {
     let sandbox = Sandbox::new();
     sandbox.write(SHARD, line("x").repeat(50_000));
     let mut read = sandbox.command(&["read", "-shard=s", "--after=0"]);
-    let mut reader = read.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    reader.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    let mut reader = read
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    reader
+        .stdout
+        .as_mut()
+        .unwrap()
+        .read_exact(&mut [0])
+        .unwrap();
     sandbox.ok(&["append", "-shard=s", "-msg=m", "--lock-timeout=0"]);
     sandbox.ok(&["delete", "-shard=s", "-line=1", "--lock-timeout=0"]);
     drop(reader.stdout.take());
@@ -191,7 +252,11 @@ fn a_blocked_reader_holds_up_nobody_and_a_closed_pipe_is_quiet() {
 #[test]
 fn a_write_that_was_kept_succeeds_even_if_it_cannot_say_so() {
     let sandbox = Sandbox::new();
-    sandbox.shell("$CTXLOG append -shard=s -msg=a --json >/dev/full 2>/dev/full").success();
+    sandbox
+        .shell("$CTXLOG append -shard=s -msg=a --json >/dev/full 2>/dev/full")
+        .success();
     assert_eq!(sandbox.messages("s"), ["a"]);
-    sandbox.shell("$CTXLOG read -shard=s >/dev/full").exits(1, "output");
+    sandbox
+        .shell("$CTXLOG read -shard=s >/dev/full")
+        .exits(1, "output");
 }

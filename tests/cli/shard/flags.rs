@@ -33,9 +33,12 @@ fn the_word_after_a_flag_is_its_value() {
 #[test]
 fn text_may_begin_with_a_dash() {
     let sandbox = Sandbox::new();
-    for args in
-        [&["pin", "- use tabs"][..], &["pin", "--force is banned"], &["pin", "--", "--help"], &["pin", "-1"]]
-    {
+    for args in [
+        &["pin", "- use tabs"][..],
+        &["pin", "--force is banned"],
+        &["pin", "--", "--help"],
+        &["pin", "-1"],
+    ] {
         sandbox.ok(args);
     }
     let pins = strings(sandbox.wake(&[])["pins"].as_array().unwrap(), "text");
@@ -52,7 +55,10 @@ fn malformed_flags_exit_2_and_write_nothing() {
         (&["append", "-sha=s", "-msg=m"], "sha"),
         (&["append", "---shard=s"], "shard"),
         (&["append", "-=x"], "bad flag syntax"),
-        (&["append", "-shard=s", "-msg=m", "-global=yes"], "invalid boolean value \"yes\""),
+        (
+            &["append", "-shard=s", "-msg=m", "-global=yes"],
+            "invalid boolean value \"yes\"",
+        ),
         (&["read", "-shard=s", "-lines=0x2"], "0x2"),
         (&["read", "-shard=s", "-msg=m"], "msg"),
         (&["read", "-shard=s", "--since=soon"], "ISO date"),
@@ -79,24 +85,61 @@ fn bad_arguments_exit_1_in_gos_words() {
             &["read", "-global", "true"],
             "read: unexpected argument \"true\" (quote values that contain spaces)",
         ),
-        (&["read", "--", "-x"], "read: unexpected argument \"-x\" (quote values that contain spaces)"),
-        (&["note", "a", "b"], "note: unexpected argument \"b\" (quote values that contain spaces)"),
-        (&["append", "-shard=", "-msg="], "append: -shard is required"),
+        (
+            &["read", "--", "-x"],
+            "read: unexpected argument \"-x\" (quote values that contain spaces)",
+        ),
+        (
+            &["note", "a", "b"],
+            "note: unexpected argument \"b\" (quote values that contain spaces)",
+        ),
+        (
+            &["append", "-shard=", "-msg="],
+            "append: -shard is required",
+        ),
         (&["append", "-shard=../x"], "append: -msg is required"),
         (&["search", "-shard=s"], "search: -term is required"),
-        (&["read", "-shard=s", "-lines", "-1"], "read: -lines must be >= 1"),
-        (&["update", "-shard=s", "-msg=m"], "update: -line is required (must be >= 1)"),
-        (&["delete", "-shard=s", "-line=0"], "delete: -line is required (must be >= 1)"),
-        (&["clear", "-shard=../x"], "clear: invalid shard name \"../x\": escapes storage directory"),
-        (&["delete", "-shard=s", "-line=7"], "delete: line 7 out of range (1-1)"),
-        (&["nope"], "unknown command: \"nope\"\nRun 'ctxlog --help' for usage."),
+        (
+            &["read", "-shard=s", "-lines", "-1"],
+            "read: -lines must be >= 1",
+        ),
+        (
+            &["update", "-shard=s", "-msg=m"],
+            "update: -line is required (must be >= 1)",
+        ),
+        (
+            &["delete", "-shard=s", "-line=0"],
+            "delete: -line is required (must be >= 1)",
+        ),
+        (
+            &["clear", "-shard=../x"],
+            "clear: invalid shard name \"../x\": escapes storage directory",
+        ),
+        (
+            &["delete", "-shard=s", "-line=7"],
+            "delete: line 7 out of range (1-1)",
+        ),
+        (
+            &["nope"],
+            "unknown command: \"nope\"\nRun 'ctxlog --help' for usage.",
+        ),
     ] {
-        assert_eq!(sandbox.run(args).exits(1, "").stderr, format!("{message}\n"));
+        assert_eq!(
+            sandbox.run(args).exits(1, "").stderr,
+            format!("{message}\n")
+        );
     }
-    let missing =
-        format!("update: open shard: open {}: no such file", sandbox.path(".ctxlog/t.jsonl").display());
-    sandbox.run(&["update", "-shard=t", "-line=1", "-msg=m"]).exits(1, &missing);
-    let homeless = sandbox.command(&["read", "-shard=s", "-global"]).env_remove("HOME").finish();
+    let missing = format!(
+        "update: open shard: open {}: no such file",
+        sandbox.path(".ctxlog/t.jsonl").display()
+    );
+    sandbox
+        .run(&["update", "-shard=t", "-line=1", "-msg=m"])
+        .exits(1, &missing);
+    let homeless = sandbox
+        .command(&["read", "-shard=s", "-global"])
+        .env_remove("HOME")
+        .finish();
     assert_eq!(homeless.exits(1, "").stderr, "home: $HOME is not defined\n");
 }
 
@@ -104,14 +147,24 @@ fn bad_arguments_exit_1_in_gos_words() {
 fn help_version_and_completions() {
     let sandbox = Sandbox::new();
     for flag in ["version", "-version", "--version"] {
-        assert_eq!(sandbox.ok(&[flag]), format!("ctxlog {}\n", env!("CARGO_PKG_VERSION")));
+        assert_eq!(
+            sandbox.ok(&[flag]),
+            format!("ctxlog {}\n", env!("CARGO_PKG_VERSION"))
+        );
     }
-    for args in
-        [&["help"][..], &["-h"], &["--help"], &["append", "-h"], &["append", "-help"], &["help", "append"]]
-    {
+    for args in [
+        &["help"][..],
+        &["-h"],
+        &["--help"],
+        &["append", "-h"],
+        &["append", "-help"],
+        &["help", "append"],
+    ] {
         assert_has(&sandbox.ok(args), "ctxlog append -shard=auth");
     }
     sandbox.run(&[]).exits(1, "Usage: ctxlog");
-    sandbox.shell("source <($CTXLOG completions bash) && complete -p ctxlog").success();
+    sandbox
+        .shell("source <($CTXLOG completions bash) && complete -p ctxlog")
+        .success();
     assert_has(&sandbox.ok(&["completions", "zsh"]), "--lock-timeout");
 }

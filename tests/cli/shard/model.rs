@@ -37,14 +37,20 @@ fn step() -> impl Strategy<Value = Step> {
 type Model = Vec<Option<String>>;
 
 fn entries(model: &Model) -> Vec<(usize, String)> {
-    (1..).zip(model).filter_map(|(line, msg)| Some((line, msg.clone()?))).collect()
+    (1..)
+        .zip(model)
+        .filter_map(|(line, msg)| Some((line, msg.clone()?)))
+        .collect()
 }
 
 fn check(sandbox: &Sandbox, model: &mut Model, serial: usize, step: Step) {
     let run = |args: &[&str]| sandbox.run(&[args, &["-shard=s"]].concat());
     let found = |args: &[&str]| -> Vec<(usize, String)> {
         let rows = run(&[args, &["--json"]].concat()).success().rows();
-        rows.iter().map(|row| row["line"].as_u64().unwrap() as usize).zip(strings(&rows, "msg")).collect()
+        rows.iter()
+            .map(|row| row["line"].as_u64().unwrap() as usize)
+            .zip(strings(&rows, "msg"))
+            .collect()
     };
     match step {
         Step::Append(msg) => {
@@ -53,7 +59,8 @@ fn check(sandbox: &Sandbox, model: &mut Model, serial: usize, step: Step) {
         }
         Step::Update(line, msg) => {
             let entry = model.get_mut(line - 1).and_then(Option::as_mut);
-            run(&["update", "-line", &line.to_string(), "-msg", &msg]).exits(i32::from(entry.is_none()), "");
+            run(&["update", "-line", &line.to_string(), "-msg", &msg])
+                .exits(i32::from(entry.is_none()), "");
             entry.into_iter().for_each(|entry| entry.clone_from(&msg));
         }
         Step::Delete(line) => {

@@ -15,7 +15,11 @@ fn open(version: u32) -> Sandbox {
 
 fn open_in(sandbox: Sandbox, version: u32) -> Sandbox {
     let fixture = format!("{FIXTURES}/store-v{version}");
-    sandbox.shell(&format!("cp -R '{fixture}' .ctxlog && mv .ctxlog/local .ctxlog/.local")).success();
+    sandbox
+        .shell(&format!(
+            "cp -R '{fixture}' .ctxlog && mv .ctxlog/local .ctxlog/.local"
+        ))
+        .success();
     sandbox
 }
 
@@ -23,9 +27,15 @@ fn open_in(sandbox: Sandbox, version: u32) -> Sandbox {
 fn version_1() {
     let sandbox = open(1);
     sandbox.ok(&["doctor"]);
-    assert_eq!(strings(&sandbox.rows(&["shards"]), "shard"), ["auth", "shared", "tasks/123"]);
+    assert_eq!(
+        strings(&sandbox.rows(&["shards"]), "shard"),
+        ["auth", "shared", "tasks/123"]
+    );
     assert_eq!(sandbox.messages("auth"), ["tokens <expire>\nafter an hour"]);
-    assert_eq!(sandbox.rows(&["read", "-shard=auth", "--tag=decision"])[0]["files"], json!(["src/auth.rs"]));
+    assert_eq!(
+        sandbox.rows(&["read", "-shard=auth", "--tag=decision"])[0]["files"],
+        json!(["src/auth.rs"])
+    );
 
     let wake = sandbox.wake(&["-shard=tasks/123"]);
     assert_eq!(
@@ -33,10 +43,16 @@ fn version_1() {
         ["use spaces", "use tabs, even in ```code```\n"]
     );
     assert_eq!(wake["pins"][0]["replaced_by"], 2);
-    assert_eq!(wake["lists"], json!({"files changed": ["a.rs", "b, c.rs"], "invalid": []}));
+    assert_eq!(
+        wake["lists"],
+        json!({"files changed": ["a.rs", "b, c.rs"], "invalid": []})
+    );
     assert_eq!(wake["folds"][0]["next"], "add logout");
     assert_eq!(wake["recent"], json!([{"n": 3, "text": "ran\nthe tests"}]));
-    assert_eq!(strings(wake["shard"].as_array().unwrap(), "agent"), ["", "w2"]);
+    assert_eq!(
+        strings(wake["shard"].as_array().unwrap(), "agent"),
+        ["", "w2"]
+    );
 }
 
 #[test]
@@ -47,7 +63,10 @@ fn version_1_of_what_hooks_keep() {
     for words in ["job hooked", "typed while the lock was busy", "explorer a1"] {
         assert_has(&woken, words);
     }
-    assert_eq!(texts(&sandbox.wake(&["--job=hooked"]), "recent"), ["Read a.rs", "Bash make", "Bash ls"]);
+    assert_eq!(
+        texts(&sandbox.wake(&["--job=hooked"]), "recent"),
+        ["Read a.rs", "Bash make", "Bash ls"]
+    );
 }
 
 #[test]
@@ -62,14 +81,29 @@ fn version_1_of_the_worklog_the_notes_and_the_settings() {
             activity["status"],
             activity["paths"]
         ]),
-        json!(["Rework login", "login", "high", "planned", ["src/auth", "tests/auth_*"]])
+        json!([
+            "Rework login",
+            "login",
+            "high",
+            "planned",
+            ["src/auth", "tests/auth_*"]
+        ])
     );
-    assert_has(&sandbox.ok(&["activity", "check", "db/a.sql"]), "The schema is frozen");
+    assert_has(
+        &sandbox.ok(&["activity", "check", "db/a.sql"]),
+        "The schema is frozen",
+    );
     let note = sandbox.rows(&["knowledge"]).remove(0);
-    assert_eq!(json!([note["subject"], note["sessions"][0]["id"]]), json!(["Add a", "s1"]));
+    assert_eq!(
+        json!([note["subject"], note["sessions"][0]["id"]]),
+        json!(["Add a", "s1"])
+    );
     assert_has(note["body"].as_str().unwrap(), "Please add a");
 
-    sandbox.write("../home/.config/ctxlog/config.toml", sandbox.read(format!("{FIXTURES}/config-v1.toml")));
+    sandbox.write(
+        "../home/.config/ctxlog/config.toml",
+        sandbox.read(format!("{FIXTURES}/config-v1.toml")),
+    );
     let status = sandbox.rows(&["learn", "status"]).remove(0);
     assert_eq!(
         json!([status["provider"], status["maxSessions"], status["watched"]]),
@@ -85,7 +119,9 @@ fn version_1_of_the_worklog_the_notes_and_the_settings() {
 #[test]
 fn version_1_of_the_ref_and_of_what_is_unsent() {
     let hub = Hub::new();
-    hub.0.script(&format!("git fast-import --quiet < '{FIXTURES}/ref-v1.txt'"));
+    hub.0.script(&format!(
+        "git fast-import --quiet < '{FIXTURES}/ref-v1.txt'"
+    ));
     let [old, new] = hub.clones();
     new.sync(&["--share=notes"]);
     assert_eq!(new.messages("shared"), ["kept", "updated", "deleted since"]);

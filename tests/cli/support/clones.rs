@@ -34,7 +34,8 @@ impl Hub {
     }
 
     pub fn hook(&self, name: &str, script: &str) {
-        self.0.write(format!("hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
+        self.0
+            .write(format!("hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
         self.0.script(&format!("chmod +x hooks/{name}"));
     }
 
@@ -57,5 +58,8 @@ impl Sandbox {
 /// Syncs so that every clone has heard from every other.
 #[track_caller]
 pub fn settle(clones: &[&Sandbox]) {
-    clones.iter().chain(&clones[..clones.len() - 1]).for_each(|clone| drop(clone.sync(&[])));
+    clones
+        .iter()
+        .chain(&clones[..clones.len() - 1])
+        .for_each(|clone| drop(clone.sync(&[])));
 }

@@ -32,5 +32,7 @@ pub fn filled() -> Sandbox {
 }
 
 pub fn start(sandbox: &Sandbox, agent: &str, more: &[&str]) -> Value {
-    sandbox.rows(&[&["activity", "start", "Work", "--agent", agent], more].concat()).remove(0)
+    sandbox
+        .rows(&[&["activity", "start", "Work", "--agent", agent], more].concat())
+        .remove(0)
 }

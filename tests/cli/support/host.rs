@@ -26,9 +26,19 @@ pub fn fresh() -> String {
 pub fn context(output: Output) -> String {
     let output = output.success();
     assert!(output.stdout.len() <= 9500);
-    let places = ["/hookSpecificOutput/additionalContext", "/additionalContext", "/additional_context"];
+    let places = [
+        "/hookSpecificOutput/additionalContext",
+        "/additionalContext",
+        "/additional_context",
+    ];
     let text = |reply: &Value| {
-        places.iter().find_map(|place| reply.pointer(place)).unwrap().as_str().unwrap().to_owned()
+        places
+            .iter()
+            .find_map(|place| reply.pointer(place))
+            .unwrap()
+            .as_str()
+            .unwrap()
+            .to_owned()
     };
     output.rows().iter().map(text).collect()
 }
@@ -40,7 +50,12 @@ pub fn texts(wake: &Value, array: &str) -> Vec<String> {
 
 impl<'a> Session<'a> {
     pub fn new(sandbox: &'a Sandbox, host: &'a str, id: &'a str) -> Self {
-        Self { sandbox, host, id, env: Vec::new() }
+        Self {
+            sandbox,
+            host,
+            id,
+            env: Vec::new(),
+        }
     }
 
     pub fn with(mut self, name: &'a str, value: impl ToString) -> Self {
@@ -55,9 +70,14 @@ impl<'a> Session<'a> {
     }
 
     pub fn payload(&self, event: &str, mut fields: Value) -> String {
-        let common = json!({"session_id": self.id, "cwd": self.sandbox.project, "hook_event_name": event});
+        let common =
+            json!({"session_id": self.id, "cwd": self.sandbox.project, "hook_event_name": event});
         for (key, value) in common.as_object().unwrap() {
-            fields.as_object_mut().unwrap().entry(key).or_insert(value.clone());
+            fields
+                .as_object_mut()
+                .unwrap()
+                .entry(key)
+                .or_insert(value.clone());
         }
         fields.to_string()
     }
@@ -81,12 +101,18 @@ impl<'a> Session<'a> {
 
     #[track_caller]
     pub fn prompt(&self, text: &str) -> String {
-        self.send("UserPromptSubmit", json!({"prompt": text, "prompt_id": fresh()}))
+        self.send(
+            "UserPromptSubmit",
+            json!({"prompt": text, "prompt_id": fresh()}),
+        )
     }
 
     #[track_caller]
     pub fn tool(&self, name: &str, input: Value) -> String {
-        self.send("PostToolUse", json!({"tool_name": name, "tool_input": input, "tool_use_id": fresh()}))
+        self.send(
+            "PostToolUse",
+            json!({"tool_name": name, "tool_input": input, "tool_use_id": fresh()}),
+        )
     }
 
     #[track_caller]

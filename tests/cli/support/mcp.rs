@@ -15,7 +15,10 @@ pub struct Client {
 impl Client {
     pub fn start(mut command: Command) -> Self {
         command.stdin(Stdio::piped());
-        let mut client = Self { server: Running::start(command), notifications: Vec::new() };
+        let mut client = Self {
+            server: Running::start(command),
+            notifications: Vec::new(),
+        };
         client.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}));
         client.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         client
@@ -41,7 +44,10 @@ impl Client {
 
     #[track_caller]
     pub fn call_with(&mut self, tool: &str, arguments: Value, meta: Value, fails: bool) -> String {
-        let result = self.ask("tools/call", json!({"name": tool, "arguments": arguments, "_meta": meta}));
+        let result = self.ask(
+            "tools/call",
+            json!({"name": tool, "arguments": arguments, "_meta": meta}),
+        );
         let text = strings(result["content"].as_array().unwrap(), "text").join("\n");
         assert_eq!(result["isError"] == true, fails, "{text}");
         assert!(text.len() <= 8192, "{} bytes", text.len());

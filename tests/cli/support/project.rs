@@ -61,7 +61,10 @@ pub fn project() -> Sandbox {
     let sandbox = repository();
     Transcript::new(&sandbox, "0a1b2c3d-linter", LAST_COMMIT - START - 100)
         .prompt("Quieten the linter, but keep the import")
-        .shell("ruff check src", "Exit code 1\nsrc/config.py:6: unused import")
+        .shell(
+            "ruff check src",
+            "Exit code 1\nsrc/config.py:6: unused import",
+        )
         .edit("src/config.py")
         .say("The import stays, since plugins rely on it. I marked it noqa.")
         .save();
@@ -129,20 +132,30 @@ pub fn add_long_history(sandbox: &Sandbox) {
     let mut stream = String::new();
     let mut time = LAST_COMMIT;
     let mut commit = |message: &str, path: &str, contents: &str| {
-        let parent = if time == LAST_COMMIT { "from refs/heads/main^0\n" } else { "" };
+        let parent = if time == LAST_COMMIT {
+            "from refs/heads/main^0\n"
+        } else {
+            ""
+        };
         time += 3600;
         stream += &format!(
             "commit refs/heads/main\ncommitter Test <test@example.test> {time} +0000\n\
              data <<END\n{message}\nEND\n{parent}M 644 inline {path}\ndata <<END\n{contents}\nEND\n\n"
         );
     };
-    let reason = "It made the nightly import of the largest customers slower, and used more memory. ";
+    let reason =
+        "It made the nightly import of the largest customers slower, and used more memory. ";
     commit("Add the tuning", "src/tuning.py", "import settings");
     for n in 1..=40 {
-        let subject = format!("Tune the buffer of stage {n} so that a whole batch of the import fits in it");
+        let subject =
+            format!("Tune the buffer of stage {n} so that a whole batch of the import fits in it");
         let tuned = format!("import settings\nbuffer_of_stage_{n} = settings.batch_size * {n}");
         commit(&subject, "src/tuning.py", &tuned);
-        commit(&format!("Revert \"{subject}\"\n\n{}", reason.repeat(2)), "src/tuning.py", "import settings");
+        commit(
+            &format!("Revert \"{subject}\"\n\n{}", reason.repeat(2)),
+            "src/tuning.py",
+            "import settings",
+        );
         commit(
             &format!("Add stage {n}"),
             &format!("src/stage_{n}.py"),
@@ -159,8 +172,15 @@ pub fn write_large_job(sandbox: &Sandbox, name: &str) {
     let mut pins = String::new();
     for n in 1..=40 {
         let origin = if n % 4 == 0 { "recorded" } else { "user" };
-        let text = format!("Rule {n}: {}", "keep \"this\" as it is. ".repeat(n * 7 % 23 + 1));
-        pins += &format!("### {n} (after action {}) {origin}\n```\n{}\n```\n\n", n * 5, text.trim_end());
+        let text = format!(
+            "Rule {n}: {}",
+            "keep \"this\" as it is. ".repeat(n * 7 % 23 + 1)
+        );
+        pins += &format!(
+            "### {n} (after action {}) {origin}\n```\n{}\n```\n\n",
+            n * 5,
+            text.trim_end()
+        );
     }
     let mut journal = String::new();
     for n in 1..=300 {
@@ -169,7 +189,10 @@ pub fn write_large_job(sandbox: &Sandbox, name: &str) {
             n % 3
         );
         if n % 10 == 0 && n <= 200 {
-            journal += &format!("SLEEP after {n}: the rows up to {n} are checked; next: row {}\n", n + 1);
+            journal += &format!(
+                "SLEEP after {n}: the rows up to {n} are checked; next: row {}\n",
+                n + 1
+            );
         }
     }
     sandbox.write(format!(".ctxlog/.local/jobs/{name}/PINNED.md"), pins);

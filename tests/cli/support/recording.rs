@@ -11,13 +11,19 @@ use crate::support::sandbox::{BINARY, Finish, Output, Sandbox};
 pub const FILTERS: &[(&str, &str)] = &[
     (r"(?-u)\[TODAY\]T\d\d:\d\d:\d\dZ", "[NOW]"),
     // Seconds since 1970, from the end of 2023 on.
-    (r#"(?-u)"(ts|created|expires|since|last|time|at)":(1[7-9]|[2-9]\d)\d{8}\b"#, r#""$1":[NOW]"#),
+    (
+        r#"(?-u)"(ts|created|expires|since|last|time|at)":(1[7-9]|[2-9]\d)\d{8}\b"#,
+        r#""$1":[NOW]"#,
+    ),
     (r"(?-u)\b\d+[sm] ago", "[MOMENTS] ago"),
     (r"(?-u)\b[2-9]\dy\b", "[YEARS]"),
     // These hash the repository's path, or the day of an annotation.
     (r"(?-u)\bquery [0-9a-f]{12}\b", "query [HASH]"),
     (r"(?-u)\b(\d+)-[0-9a-f]{24}\b", "$1-[HASH]"),
-    (r"(?-u)ctxlog:notes:0*[1-9a-f][0-9a-f]*", "ctxlog:notes:[HASH]"),
+    (
+        r"(?-u)ctxlog:notes:0*[1-9a-f][0-9a-f]*",
+        "ctxlog:notes:[HASH]",
+    ),
 ];
 
 /// Replaces what belongs to this run: its folder, the binary's path, the version and the date.
@@ -40,7 +46,11 @@ pub struct Recording<'a> {
 
 impl<'a> Recording<'a> {
     pub fn new(sandbox: &'a Sandbox) -> Self {
-        Self { sandbox, text: String::new(), filters: FILTERS.to_vec() }
+        Self {
+            sandbox,
+            text: String::new(),
+            filters: FILTERS.to_vec(),
+        }
     }
 
     /// Replaces one more pattern, such as a random id.
@@ -115,6 +125,7 @@ impl<'a> Recording<'a> {
         settings.set_omit_expression(true);
         settings.set_filters(self.filters);
         // insta ignores blank space at either end, which the last line therefore guards.
-        settings.bind(|| insta::assert_snapshot!(name, format!("{}======== end", text.trim_start())));
+        settings
+            .bind(|| insta::assert_snapshot!(name, format!("{}======== end", text.trim_start())));
     }
 }

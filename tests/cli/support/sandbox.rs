@@ -34,8 +34,13 @@ impl Sandbox {
         const RANDOM_BYTES: usize = 6;
         let parent = std::env::temp_dir().canonicalize().unwrap();
         let taken = parent.as_os_str().len() + "/".len() + RANDOM_BYTES;
-        let padding = PATH_BYTES.checked_sub(taken).expect("point TMPDIR at a shorter path");
-        let temp = tempfile::Builder::new().prefix(&"x".repeat(padding)).rand_bytes(RANDOM_BYTES).tempdir();
+        let padding = PATH_BYTES
+            .checked_sub(taken)
+            .expect("point TMPDIR at a shorter path");
+        let temp = tempfile::Builder::new()
+            .prefix(&"x".repeat(padding))
+            .rand_bytes(RANDOM_BYTES)
+            .tempdir();
         Self::in_folder(temp.unwrap())
     }
 
@@ -45,10 +50,20 @@ impl Sandbox {
         fs::create_dir(&home).unwrap();
         fs::create_dir(&project).unwrap();
         // Whatever lies above the temporary folder, the search for a store must not find it.
-        let stray =
-            root.ancestors().flat_map(|dir| [".ctxlog", ".git", ".agentjournal"].map(|name| dir.join(name)));
-        assert_eq!(stray.into_iter().find(|path| path.exists()), None, "point TMPDIR somewhere else");
-        Self { _temp: temp, root, home, project }
+        let stray = root
+            .ancestors()
+            .flat_map(|dir| [".ctxlog", ".git", ".agentjournal"].map(|name| dir.join(name)));
+        assert_eq!(
+            stray.into_iter().find(|path| path.exists()),
+            None,
+            "point TMPDIR somewhere else"
+        );
+        Self {
+            _temp: temp,
+            root,
+            home,
+            project,
+        }
     }
 
     /// A sandbox whose project is a git repository with one commit.
@@ -101,7 +116,10 @@ impl Sandbox {
 
     /// Runs a shell script, in which `$CTXLOG` is the binary.
     pub fn shell(&self, script: &str) -> Output {
-        self.program("bash").args(["-c", script]).env("CTXLOG", BINARY).finish()
+        self.program("bash")
+            .args(["-c", script])
+            .env("CTXLOG", BINARY)
+            .finish()
     }
 
     #[track_caller]
@@ -145,8 +163,10 @@ impl Sandbox {
     pub fn tree(&self) -> Vec<(PathBuf, Option<Vec<u8>>)> {
         let (mut found, mut folders) = (Vec::new(), vec![self.root.clone()]);
         while let Some(folder) = folders.pop() {
-            for entry in
-                fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|entry| entry.file_name() != ".git")
+            for entry in fs::read_dir(folder)
+                .unwrap()
+                .map(Result::unwrap)
+                .filter(|entry| entry.file_name() != ".git")
             {
                 folders.extend(entry.file_type().unwrap().is_dir().then(|| entry.path()));
                 found.push((entry.path(), fs::read(entry.path()).ok()));
@@ -168,9 +188,16 @@ pub trait Finish {
 impl Finish for Command {
     fn finish_with(&mut self, stdin: impl Into<Vec<u8>>) -> Output {
         let command = std::mem::replace(self, Command::new("used"));
-        let output = assert_cmd::Command::from_std(command).write_stdin(stdin).output().unwrap();
+        let output = assert_cmd::Command::from_std(command)
+            .write_stdin(stdin)
+            .output()
+            .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Output { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Output {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
@@ -197,14 +224,20 @@ impl Output {
     }
 
     pub fn rows(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 
 #[track_caller]
 pub fn assert_has(text: &str, words: &str) {
     use predicates::Predicate;
-    assert!(predicates::str::contains(words).eval(text), "{words:?} is missing from:\n{text}");
+    assert!(
+        predicates::str::contains(words).eval(text),
+        "{words:?} is missing from:\n{text}"
+    );
 }
 
 #[track_caller]
@@ -215,7 +248,9 @@ pub fn assert_lacks(text: &str, words: &str) {
 /// One string field of each row.
 #[track_caller]
 pub fn strings<'a>(rows: impl IntoIterator<Item = &'a Value>, field: &str) -> Vec<String> {
-    rows.into_iter().map(|row| row[field].as_str().unwrap().to_owned()).collect()
+    rows.into_iter()
+        .map(|row| row[field].as_str().unwrap().to_owned())
+        .collect()
 }
 
 /// A shard line with its ending.
@@ -240,10 +275,20 @@ pub struct Running {
 
 impl Running {
     pub fn start(mut command: Command) -> Self {
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let (stdout, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let (stdout, (sender, lines)) = (
+            BufReader::new(child.stdout.take().unwrap()),
+            mpsc::channel(),
+        );
         std::thread::spawn(move || {
-            stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+            stdout
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| sender.send(line))
         });
         Self { child, lines }
     }

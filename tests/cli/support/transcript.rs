@@ -21,12 +21,19 @@ pub struct Transcript<'a> {
 
 impl<'a> Transcript<'a> {
     pub fn new(sandbox: &'a Sandbox, id: &'a str, time: i64) -> Self {
-        Self { sandbox, id, time, records: Vec::new() }
+        Self {
+            sandbox,
+            id,
+            time,
+            records: Vec::new(),
+        }
     }
 
     fn add(mut self, kind: &str, content: Value) -> Self {
         self.time += 1;
-        let time = chrono::DateTime::from_timestamp(START + self.time, 0).unwrap().to_rfc3339();
+        let time = chrono::DateTime::from_timestamp(START + self.time, 0)
+            .unwrap()
+            .to_rfc3339();
         let uuid = format!("{}-{}", self.id, self.time);
         self.records.push(json!({"type": kind, "uuid": uuid, "sessionId": self.id, "cwd": self.sandbox.project, "gitBranch": "main", "timestamp": time, "message": {"content": content}}));
         self
@@ -49,7 +56,12 @@ impl<'a> Transcript<'a> {
     }
 
     pub fn shell(self, command: &str, output: &str) -> Self {
-        self.call("Bash", json!({"command": command}), output, output.starts_with("Exit code"))
+        self.call(
+            "Bash",
+            json!({"command": command}),
+            output,
+            output.starts_with("Exit code"),
+        )
     }
 
     pub fn edit(self, path: &str) -> Self {
@@ -58,7 +70,10 @@ impl<'a> Transcript<'a> {
     }
 
     pub fn save(self) -> Self {
-        self.sandbox.write(format!("../home/.claude/projects/p/{}.jsonl", self.id), lines(&self.records));
+        self.sandbox.write(
+            format!("../home/.claude/projects/p/{}.jsonl", self.id),
+            lines(&self.records),
+        );
         self
     }
 }

@@ -19,8 +19,9 @@ fn sixteen_clones_at_once_lose_nothing() {
             });
         }
     });
-    let all: Vec<_> =
-        (0..16).flat_map(|n| ["first", "second"].map(|word| format!("{n:02} {word}"))).collect();
+    let all: Vec<_> = (0..16)
+        .flat_map(|n| ["first", "second"].map(|word| format!("{n:02} {word}")))
+        .collect();
     for clone in &clones {
         clone.sync(&[]);
         let mut messages = clone.messages("s");
@@ -61,7 +62,10 @@ fn a_kill_at_any_moment_loses_and_doubles_nothing() {
 fn appending_does_not_wait_for_a_push_and_an_unheard_answer_doubles_nothing() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    hub.hook("post-receive", "touch arrived; while [ -e hold ]; do sleep 0.01; done");
+    hub.hook(
+        "post-receive",
+        "touch arrived; while [ -e hold ]; do sleep 0.01; done",
+    );
     hub.0.write("hold", "");
     a.append("s", "one");
     let sync = Running::start(a.command(&["sync"]));
@@ -77,30 +81,57 @@ fn appending_does_not_wait_for_a_push_and_an_unheard_answer_doubles_nothing() {
 fn offline_says_what_is_unsent_and_git_daemon_takes_it() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    a.git(&["remote", "set-url", "origin", &format!("git://127.0.0.1:{port}/project")]);
+    let port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
+    a.git(&[
+        "remote",
+        "set-url",
+        "origin",
+        &format!("git://127.0.0.1:{port}/project"),
+    ]);
     a.append("s", "one");
     a.run(&["sync"]).exits(1, "unsent: 1 entry");
 
     // Started by its own path, it has no wrapper that a kill would leave it behind.
-    let mut daemon = hub.0.program(format!("{}/git-daemon", hub.0.git(&["--exec-path"]).trim()));
-    daemon.args(["--listen=127.0.0.1", "--export-all", "--enable=receive-pack", "--reuseaddr"]);
-    daemon.args([format!("--port={port}"), format!("--base-path={}", hub.0.root.display())]);
+    let mut daemon = hub
+        .0
+        .program(format!("{}/git-daemon", hub.0.git(&["--exec-path"]).trim()));
+    daemon.args([
+        "--listen=127.0.0.1",
+        "--export-all",
+        "--enable=receive-pack",
+        "--reuseaddr",
+    ]);
+    daemon.args([
+        format!("--port={port}"),
+        format!("--base-path={}", hub.0.root.display()),
+    ]);
     let _daemon = Running::start(daemon);
     eventually(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
     b.append("s", "two");
     settle(&[&a, &b]);
-    assert_eq!([a.messages("s"), b.messages("s")], [["one", "two"], ["two", "one"]]);
+    assert_eq!(
+        [a.messages("s"), b.messages("s")],
+        [["one", "two"], ["two", "one"]]
+    );
 }
 
 #[test]
 fn a_host_that_takes_only_branches_is_recognised() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    hub.hook("update", "case $1 in refs/heads/*) ;; *) echo 'nicht erlaubt'; exit 1 ;; esac");
+    hub.hook(
+        "update",
+        "case $1 in refs/heads/*) ;; *) echo 'nicht erlaubt'; exit 1 ;; esac",
+    );
     a.append("s", "one");
     let said = a.run(&["sync"]).exits(1, "--ref refs/heads/ctxlog").stderr;
-    ["nicht erlaubt", "can start CI", "unsent: 1 entry"].iter().for_each(|words| assert_has(&said, words));
+    ["nicht erlaubt", "can start CI", "unsent: 1 entry"]
+        .iter()
+        .for_each(|words| assert_has(&said, words));
     a.sync(&["--ref=refs/heads/ctxlog"]);
     b.sync(&["--ref=refs/heads/ctxlog"]);
     assert_eq!(b.messages("s"), ["one"]);
@@ -145,7 +176,12 @@ fn what_arrives_is_untrusted() {
         write log/000/00/22-$tag "$(head -1 $first)" 'add 2.1 {"ts":' '<<<<<<<' "add 2.2 $entry"
         write worklog/0123456789.json '{}'; write stray.sh true"#,
     );
-    let files = || b.tree().into_iter().map(|(path, _)| path).collect::<Vec<_>>();
+    let files = || {
+        b.tree()
+            .into_iter()
+            .map(|(path, _)| path)
+            .collect::<Vec<_>>()
+    };
     let (before, said) = (files(), b.sync(&[]).stderr);
     for words in [
         "../../outside",
@@ -162,7 +198,10 @@ fn what_arrives_is_untrusted() {
     ] {
         assert_has(&said, words);
     }
-    assert_eq!((files(), b.messages("s")), (before, vec!["one".to_owned(), "sound".to_owned()]));
+    assert_eq!(
+        (files(), b.messages("s")),
+        (before, vec!["one".to_owned(), "sound".to_owned()])
+    );
     b.append("s", "two");
     settle(&[&b, &a]);
     assert_eq!(a.messages("s"), ["one", "sound", "two"]);
@@ -176,7 +215,9 @@ fn what_arrives_is_untrusted() {
 fn a_link_here_is_not_followed() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    ["s", "tasks/t", "plain"].iter().for_each(|shard| a.append(shard, "one"));
+    ["s", "tasks/t", "plain"]
+        .iter()
+        .for_each(|shard| a.append(shard, "one"));
     a.sync(&[]);
     b.script("mkdir .ctxlog ../outside; touch ../outside/file; ln -s ../../outside .ctxlog/tasks; ln -s ../../outside/file .ctxlog/s.jsonl");
     b.run(&["sync"]).exits(1, "received 1 entry");

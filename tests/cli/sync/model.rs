@@ -41,19 +41,31 @@ struct Model {
 }
 
 fn held(clone: &Sandbox, shard: &str) -> Vec<String> {
-    if clone.path(format!(".ctxlog/{shard}.jsonl")).exists() { clone.messages(shard) } else { Vec::new() }
+    if clone.path(format!(".ctxlog/{shard}.jsonl")).exists() {
+        clone.messages(shard)
+    } else {
+        Vec::new()
+    }
 }
 
 fn apply(clone: &Sandbox, model: &mut Model, (writer, serial): (usize, usize), step: Step) {
     let here = held(clone, "s");
-    let pick = |at: usize| (format!("-line={}", at % here.len() + 1), &here[at % here.len()]);
+    let pick = |at: usize| {
+        (
+            format!("-line={}", at % here.len() + 1),
+            &here[at % here.len()],
+        )
+    };
     match step {
         Step::Append => {
             clone.append("s", &format!("{writer} {serial:03}"));
             model.messages.insert(format!("{writer} {serial:03}"));
         }
         Step::Twin => {
-            clone.write(".ctxlog/twins.jsonl", line("same").repeat(held(clone, "twins").len() + 1));
+            clone.write(
+                ".ctxlog/twins.jsonl",
+                line("same").repeat(held(clone, "twins").len() + 1),
+            );
             model.twins += 1;
         }
         Step::Sync => drop(clone.sync(&["--yes"])),

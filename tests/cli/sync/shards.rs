@@ -10,7 +10,10 @@ use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, line};
 fn pair(messages: &[&str]) -> (Hub, Sandbox, Sandbox) {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    a.write(".ctxlog/s.jsonl", messages.iter().map(|msg| line(msg)).collect::<String>());
+    a.write(
+        ".ctxlog/s.jsonl",
+        messages.iter().map(|msg| line(msg)).collect::<String>(),
+    );
     settle(&[&a, &b]);
     (hub, a, b)
 }
@@ -18,7 +21,9 @@ fn pair(messages: &[&str]) -> (Hub, Sandbox, Sandbox) {
 #[track_caller]
 fn all_have(clones: &[&Sandbox], messages: &[&str]) {
     settle(clones);
-    clones.iter().for_each(|clone| assert_eq!(clone.messages("s"), messages));
+    clones
+        .iter()
+        .for_each(|clone| assert_eq!(clone.messages("s"), messages));
 }
 
 #[test]
@@ -27,23 +32,34 @@ fn entries_travel_and_nothing_else_is_touched() {
     let [a, b] = hub.clones();
     a.script("write staged 1; git add staged; $CTXLOG pin 'a private rule'; $CTXLOG note 'a private step'");
     a.append("tasks/t1", "one");
-    let own = || a.script("git rev-parse HEAD; git ls-files -s; git branch -a; ls .git/FETCH_HEAD || true");
+    let own = || {
+        a.script("git rev-parse HEAD; git ls-files -s; git branch -a; ls .git/FETCH_HEAD || true")
+    };
     let before = own();
     assert_has(&a.sync(&[]).stderr, "sent 1 entry; received nothing");
     assert_eq!(own(), before);
     assert_eq!(b.rows(&["sync"])[0]["received"]["entries"], 1);
-    assert_eq!(b.read(".ctxlog/tasks/t1.jsonl"), a.read(".ctxlog/tasks/t1.jsonl"));
+    assert_eq!(
+        b.read(".ctxlog/tasks/t1.jsonl"),
+        a.read(".ctxlog/tasks/t1.jsonl")
+    );
     assert_lacks(&hub.all_sent(), "private");
     assert_eq!(b.wake(&[])["pins"], json!([]));
     assert_has(&a.sync(&[]).stderr, "sent nothing; received nothing");
-    assert_eq!(hub.0.git(&["log", "--format=%an %s", REF]), "Test Share 1 entry\n");
+    assert_eq!(
+        hub.0.git(&["log", "--format=%an %s", REF]),
+        "Test Share 1 entry\n"
+    );
 }
 
 #[test]
 fn identical_lines_stay_two_and_one_can_go() {
     let (_hub, a, b) = pair(&["x", "y"]);
     for clone in [&a, &b] {
-        clone.write(".ctxlog/s.jsonl", clone.read(".ctxlog/s.jsonl") + &line("x"));
+        clone.write(
+            ".ctxlog/s.jsonl",
+            clone.read(".ctxlog/s.jsonl") + &line("x"),
+        );
     }
     all_have(&[&a, &b], &["x", "y", "x", "x"]);
     b.ok(&["delete", "-shard=s", "-line=1"]);
@@ -90,7 +106,11 @@ fn what_went_missing_is_restored() {
 #[test]
 fn a_file_saved_another_way_has_the_same_entries() {
     let (_hub, a, b) = pair(&["one", "two"]);
-    let saved = format!("\u{feff}{}\r\n{}", line("one").replace('\n', "\r\n"), line("two").trim_end());
+    let saved = format!(
+        "\u{feff}{}\r\n{}",
+        line("one").replace('\n', "\r\n"),
+        line("two").trim_end()
+    );
     a.write(".ctxlog/s.jsonl", &saved);
     b.append("s", "three");
     all_have(&[&a, &b], &["one", "two", "three"]);
@@ -101,7 +121,10 @@ fn a_file_saved_another_way_has_the_same_entries() {
 fn a_clear_waits_for_consent_and_spares_what_it_never_saw() {
     let (_hub, a, b) = pair(&["one", "two"]);
     a.ok(&["clear", "-shard=s"]);
-    assert_has(&a.sync(&[]).stderr, "the clear of shard s (2 entries) has not spread");
+    assert_has(
+        &a.sync(&[]).stderr,
+        "the clear of shard s (2 entries) has not spread",
+    );
     a.sync(&["--restore"]);
     all_have(&[&a, &b], &["one", "two"]);
 
@@ -136,7 +159,11 @@ fn what_is_unsent_or_missing_survives_a_change_of_ref() {
     let moved = ["--ref=refs/heads/ctxlog"];
     for (edit, flags, left) in [
         ("$CTXLOG delete -shard=s -line=1", &moved[..], &["two"][..]),
-        ("$CTXLOG update -shard=s -line=2 -msg=2; $CTXLOG delete -shard=s -line=1", &moved, &["2"]),
+        (
+            "$CTXLOG update -shard=s -line=2 -msg=2; $CTXLOG delete -shard=s -line=1",
+            &moved,
+            &["2"],
+        ),
         ("$CTXLOG clear -shard=s", &moved, &["one", "two"]),
         ("$CTXLOG clear -shard=s", &[moved[0], "--yes"], &[]),
     ] {
@@ -167,7 +194,10 @@ fn a_clone_stays_itself_through_a_clean_and_a_copy_is_another() {
     let (_hub, a, _) = pair(&["one"]);
     a.script("$CTXLOG activity start Work --path=x; $CTXLOG sync; git clean -qfdx; $CTXLOG sync; $CTXLOG activity done");
     a.script("$CTXLOG append -shard=s -msg=two; cp -r . ../copy; $CTXLOG activity start Later --path=y; $CTXLOG sync");
-    assert_has(&a.script("cd ../copy; $CTXLOG sync; $CTXLOG activity list"), "from Test's clone");
+    assert_has(
+        &a.script("cd ../copy; $CTXLOG sync; $CTXLOG activity list"),
+        "from Test's clone",
+    );
     all_have(&[&a], &["one", "two"]);
 }
 
@@ -176,13 +206,21 @@ fn sharing_less_is_remembered_at_once_and_a_refused_ref_is_not() {
     let (hub, a, _) = pair(&["one"]);
     a.sync(&["--share=notes"]);
     a.git(&["remote", "add", "gone", "../nowhere"]);
-    a.run(&["sync", "--remote=gone", "--share=none"]).exits(1, "git fetch failed");
+    a.run(&["sync", "--remote=gone", "--share=none"])
+        .exits(1, "git fetch failed");
     assert_eq!(a.git(&["config", "ctxlog.share"]), "none\n");
     hub.hook("update", "case $1 in refs/typo/*) exit 1;; esac");
-    a.run(&["sync", "--ref=refs/typo/x"]).exits(1, "git push failed");
-    assert_has(&a.sync(&["--allow=nope"]).stderr, "names nothing that is held back");
+    a.run(&["sync", "--ref=refs/typo/x"])
+        .exits(1, "git push failed");
+    assert_has(
+        &a.sync(&["--allow=nope"]).stderr,
+        "names nothing that is held back",
+    );
     assert_has(&a.sync(&[]).stderr, "refs/ctxlog/v1 on origin");
-    a.write(".ctxlog/t.jsonl", format!("{{\"msg\":\"{TOKEN}\",\"Msg\":\"fine\"}}\n"));
+    a.write(
+        ".ctxlog/t.jsonl",
+        format!("{{\"msg\":\"{TOKEN}\",\"Msg\":\"fine\"}}\n"),
+    );
     all_have(&[&a], &["one"]);
     assert_lacks(&hub.all_sent(), TOKEN);
 }
@@ -223,10 +261,17 @@ fn a_secret_is_held_back_until_it_is_allowed() {
     let before = a.tree();
     let dry = a.rows(&["sync", "--dry-run"]).remove(0);
     assert_eq!(
-        (a.tree(), &dry["going"][0]["text"], &dry["unsent"]["entries"]),
+        (
+            a.tree(),
+            &dry["going"][0]["text"],
+            &dry["unsent"]["entries"]
+        ),
         (before, &json!("three"), &json!(1))
     );
-    let id = a.rows(&["read", "-shard=s"])[1]["id"].as_str().unwrap().to_owned();
+    let id = a.rows(&["read", "-shard=s"])[1]["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     for _ in 0..2 {
         let said = a.sync(&[]).stderr;
         assert_has(&said, &format!("held back entry {id} of shard s"));
@@ -248,7 +293,8 @@ fn a_terminal_is_asked_before_the_first_sync_and_before_a_clear() {
         } else {
             r#"script -qc "$CTXLOG sync" /dev/null"#
         };
-        a.shell(&format!("(echo {answer}; sleep 0.2) | {command}")).stdout
+        a.shell(&format!("(echo {answer}; sleep 0.2) | {command}"))
+            .stdout
     };
     assert_has(&answering("n"), "shard s: 1 entry");
     assert_eq!(hub.0.git(&["for-each-ref", REF]), "");
@@ -266,23 +312,31 @@ fn a_terminal_is_asked_before_the_first_sync_and_before_a_clear() {
 fn shallow_partial_and_linked_checkouts_sync() {
     let (hub, a, _) = pair(&["one"]);
     hub.0.git(&["config", "uploadpack.allowFilter", "true"]);
-    let [shallow, partial] = ["--depth=1", "--filter=blob:none"].map(|flag| hub.clone_with(&[flag]));
+    let [shallow, partial] =
+        ["--depth=1", "--filter=blob:none"].map(|flag| hub.clone_with(&[flag]));
     all_have(&[&shallow, &partial], &["one"]);
-    partial
-        .script("git worktree add -q ../topic; cd ../topic; $CTXLOG append -shard=s -msg=two; $CTXLOG sync");
+    partial.script(
+        "git worktree add -q ../topic; cd ../topic; $CTXLOG append -shard=s -msg=two; $CTXLOG sync",
+    );
     all_have(&[&a, &shallow, &partial], &["one", "two"]);
 }
 
 #[test]
 fn the_remote_and_ref_are_checked_and_remembered() {
     Sandbox::new().run(&["sync"]).exits(1, "no git repository");
-    Sandbox::with_git().run(&["sync"]).exits(1, "git remote add origin URL");
+    Sandbox::with_git()
+        .run(&["sync"])
+        .exits(1, "git remote add origin URL");
     let (hub, a, _) = pair(&["one"]);
-    a.run(&["sync", "--remote=nowhere"]).exits(1, "name one with --remote: origin");
-    a.run(&["sync", "--ref=ctxlog"]).exits(1, "give a whole ref");
-    a.run(&["sync", "-global"]).exits(1, "only the repository's own store");
+    a.run(&["sync", "--remote=nowhere"])
+        .exits(1, "name one with --remote: origin");
+    a.run(&["sync", "--ref=ctxlog"])
+        .exits(1, "give a whole ref");
+    a.run(&["sync", "-global"])
+        .exits(1, "only the repository's own store");
     let main = hub.0.id("main");
-    a.run(&["sync", "--ref=refs/heads/main"]).exits(1, "is not a ref that ctxlog made");
+    a.run(&["sync", "--ref=refs/heads/main"])
+        .exits(1, "is not a ref that ctxlog made");
     assert_eq!(hub.0.id("main"), main);
 
     let other = Hub::new();

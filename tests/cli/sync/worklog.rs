@@ -12,14 +12,25 @@ use crate::support::transcript::{Transcript, commit};
 fn another_clones_activity_warns_here_until_it_ends() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    a.script("checkout -b topic; $CTXLOG activity start 'Rework tokens' --path src/auth.rs --agent ada");
+    a.script(
+        "checkout -b topic; $CTXLOG activity start 'Rework tokens' --path src/auth.rs --agent ada",
+    );
     settle(&[&a, &b]);
     let edit = json!({"tool_name": "Edit", "tool_input": {"file_path": "src/auth.rs"}});
     let hook = Session::new(&b, "claude", "s").send("PreToolUse", edit);
-    for said in [b.ok(&["activity", "check", "src/auth.rs"]), b.ok(&["brief", "src/auth.rs"]), hook] {
-        ["ada", "topic", "from Test's clone ", "as of "].iter().for_each(|words| assert_has(&said, words));
+    for said in [
+        b.ok(&["activity", "check", "src/auth.rs"]),
+        b.ok(&["brief", "src/auth.rs"]),
+        hook,
+    ] {
+        ["ada", "topic", "from Test's clone ", "as of "]
+            .iter()
+            .for_each(|words| assert_has(&said, words));
     }
-    assert_has(b.rows(&["activity", "list"])[0]["origin"].as_str().unwrap(), "Test's clone");
+    assert_has(
+        b.rows(&["activity", "list"])[0]["origin"].as_str().unwrap(),
+        "Test's clone",
+    );
 
     // The same branch here is another activity, and ending it leaves theirs.
     let said = b.script(
@@ -28,10 +39,16 @@ fn another_clones_activity_warns_here_until_it_ends() {
     assert_has(&said, "high");
     a.ok(&["activity", "update", "--path=src/login.rs"]);
     settle(&[&b, &a]);
-    assert_eq!(b.rows(&["activity", "list"])[0]["paths"], json!(["src/auth.rs", "src/login.rs"]));
+    assert_eq!(
+        b.rows(&["activity", "list"])[0]["paths"],
+        json!(["src/auth.rs", "src/login.rs"])
+    );
     a.script("$CTXLOG activity done; $CTXLOG activity list");
     settle(&[&a, &b]);
-    assert_eq!(b.ok(&["activity", "list"]) + &a.ok(&["activity", "list"]), "");
+    assert_eq!(
+        b.ok(&["activity", "list"]) + &a.ok(&["activity", "list"]),
+        ""
+    );
 }
 
 #[test]
@@ -45,7 +62,10 @@ fn what_expired_does_not_come_back_and_anyone_resolves_a_notable() {
     eventually(|| a.ok(&["activity", "list"]).is_empty());
     settle(&[&b, &a, &late]);
     for clone in [&a, &b, &late] {
-        assert_eq!(clone.ok(&["activity", "list"]) + &clone.ok(&["notable", "list"]), "");
+        assert_eq!(
+            clone.ok(&["activity", "list"]) + &clone.ok(&["notable", "list"]),
+            ""
+        );
     }
     assert_has(&hub.all_sent(), "flaky");
 }
@@ -55,19 +75,27 @@ fn unpushed_work_notes_and_secrets_go_only_when_asked() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
     a.script("checkout -b quiet");
-    Transcript::new(&a, "t", 0).prompt("Add it").edit("src/a.rs").save();
+    Transcript::new(&a, "t", 0)
+        .prompt("Add it")
+        .edit("src/a.rs")
+        .save();
     commit(&a, "src/a.rs", "Add the widget", 100);
     a.ok(&["learn"]);
     Session::new(&a, "claude", "s").tool("Edit", json!({"file_path": "src/a.rs"}));
     let id = strings(&a.rows(&["notable", "add", &format!("Use {TOKEN}")]), "id").remove(0);
     a.append("s", "one");
     assert_has(&a.sync(&[]).stderr, &format!("held back notable {id}"));
-    ["quiet", "widget", TOKEN].iter().for_each(|words| assert_lacks(&hub.all_sent(), words));
+    ["quiet", "widget", TOKEN]
+        .iter()
+        .for_each(|words| assert_lacks(&hub.all_sent(), words));
 
     a.sync(&["--share=notes,unpushed"]);
     b.sync(&[]);
     assert_eq!(strings(&b.rows(&["activity", "list"]), "branch"), ["quiet"]);
-    assert_eq!(strings(&b.rows(&["knowledge"]), "subject"), ["Add the widget"]);
+    assert_eq!(
+        strings(&b.rows(&["knowledge"]), "subject"),
+        ["Add the widget"]
+    );
     assert_lacks(&hub.all_sent(), a.root.to_str().unwrap());
     assert_has(&a.sync(&[]).stderr, "sent nothing");
 }

@@ -17,15 +17,27 @@ impl Viewer {
     fn start(sandbox: &Sandbox) -> Self {
         let running = Running::start(sandbox.command(&["view", "--port=0", "--no-open"]));
         let url = running.next_line();
-        let (host, token) = url.strip_prefix("http://").unwrap().split_once("/?token=").unwrap();
-        Self { running, host: host.to_owned(), token: token.to_owned() }
+        let (host, token) = url
+            .strip_prefix("http://")
+            .unwrap()
+            .split_once("/?token=")
+            .unwrap();
+        Self {
+            running,
+            host: host.to_owned(),
+            token: token.to_owned(),
+        }
     }
 
     /// The whole response.
     fn ask(&self, request: &str, headers: &str, body: &str) -> String {
         let (mut stream, mut response) = (TcpStream::connect(&self.host).unwrap(), String::new());
-        write!(stream, "{request} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len())
-            .unwrap();
+        write!(
+            stream,
+            "{request} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .unwrap();
         stream.read_to_string(&mut response).unwrap();
         response
     }
@@ -56,7 +68,10 @@ fn only_our_own_address_origin_and_token_get_in() {
     sandbox.append("s", "a private entry");
     let viewer = Viewer::start(&sandbox);
     let Viewer { host, token, .. } = &viewer;
-    let (port, own) = (host.strip_prefix("127.0.0.1:").unwrap(), format!("Host: {host}\r\n"));
+    let (port, own) = (
+        host.strip_prefix("127.0.0.1:").unwrap(),
+        format!("Host: {host}\r\n"),
+    );
     for (token, headers) in [
         ("", own.clone()),
         (&token[1..], own.clone()),
@@ -70,7 +85,11 @@ fn only_our_own_address_origin_and_token_get_in() {
         (token, format!("{own}Origin: null\r\n")),
     ] {
         for request in ["GET /?", "GET /app.js?", "POST /settings?form=notes&"] {
-            let response = viewer.ask(&format!("{request}token={token}"), &headers, "max_sessions=9");
+            let response = viewer.ask(
+                &format!("{request}token={token}"),
+                &headers,
+                "max_sessions=9",
+            );
             assert_has(&response, "HTTP/1.0 403");
             assert_lacks(&response, "private");
         }
@@ -84,7 +103,9 @@ fn only_our_own_address_origin_and_token_get_in() {
     assert_has(&page, "a private entry");
     assert_has(&page, "content-security-policy: default-src 'none';");
     assert_ne!(Viewer::start(&sandbox).token, *token);
-    sandbox.run(&["view", "--no-open", "--port", port]).exits(1, "it is in use");
+    sandbox
+        .run(&["view", "--no-open", "--port", port])
+        .exits(1, "it is in use");
 }
 
 #[test]
@@ -92,7 +113,11 @@ fn a_bad_request_gets_a_page_that_says_why() {
     let sandbox = Sandbox::with_git();
     sandbox.write(
         ".ctxlog/s.jsonl",
-        format!("\u{feff}{}<<<<<<< HEAD\r\n\r\n{}", line("one"), line("two").trim_end()),
+        format!(
+            "\u{feff}{}<<<<<<< HEAD\r\n\r\n{}",
+            line("one"),
+            line("two").trim_end()
+        ),
     );
     sandbox.write(".ctxlog/wide.jsonl", b"\xff\xfe{\0}\0");
     let viewer = Viewer::start(&sandbox);
@@ -103,7 +128,12 @@ fn a_bad_request_gets_a_page_that_says_why() {
         ("/shard", "name=t", 404, "there is no shard t"),
         ("/shard", "name=s&since=soon", 400, "expected a duration"),
         ("/shard", "name=s&before=-1", 400, "invalid before"),
-        ("/shard", "name=s&line=18446744073709551615", 200, "That line is no entry"),
+        (
+            "/shard",
+            "name=s&line=18446744073709551615",
+            200,
+            "That line is no entry",
+        ),
         ("/shard", "name=s", 200, "were skipped"),
         ("/shard", "name=s&q=TWO", 200, r#"id="L4""#),
         ("/", "", 200, "UTF-16"),
@@ -129,10 +159,15 @@ fn now_marks_the_activities_that_overlap() {
     ] {
         let sandbox = Sandbox::with_git();
         for (name, path) in [("w1", first), ("w2", second)] {
-            sandbox.ok(&["activity", "start", "Work", "--path", path, "--agent", name, "--branch", name]);
+            sandbox.ok(&[
+                "activity", "start", "Work", "--path", path, "--agent", name, "--branch", name,
+            ]);
         }
         assert_eq!(
-            Viewer::start(&sandbox).get("/", "", 200).matches("overlapping").count(),
+            Viewer::start(&sandbox)
+                .get("/", "", 200)
+                .matches("overlapping")
+                .count(),
             marks,
             "{second}"
         );
@@ -142,21 +177,39 @@ fn now_marks_the_activities_that_overlap() {
 #[test]
 fn long_lists_are_paged_and_transcripts_redacted() {
     let sandbox = Sandbox::with_git();
-    let first =
-        Transcript::new(&sandbox, "long", 0).prompt("Start").shell(&format!("use {TOKEN}"), TOKEN).say(TOKEN);
-    (2..=25).fold(first, |transcript, n| transcript.prompt(&format!("Prompt {n}."))).save();
+    let first = Transcript::new(&sandbox, "long", 0)
+        .prompt("Start")
+        .shell(&format!("use {TOKEN}"), TOKEN)
+        .say(TOKEN);
+    (2..=25)
+        .fold(first, |transcript, n| {
+            transcript.prompt(&format!("Prompt {n}."))
+        })
+        .save();
     sandbox.write(
         ".ctxlog/.local/jobs/j/JOURNAL.md",
-        (1..=150).map(|n| format!("{n}. Step {n}.\n")).collect::<String>(),
+        (1..=150)
+            .map(|n| format!("{n}. Step {n}.\n"))
+            .collect::<String>(),
     );
     let viewer = Viewer::start(&sandbox);
-    for (path, query, last, next) in
-        [("/session", "id=long", "Prompt 20.", "Prompt 21."), ("/job", "name=j", "Step 51.", "Step 50.")]
-    {
+    for (path, query, last, next) in [
+        ("/session", "id=long", "Prompt 20.", "Prompt 21."),
+        ("/job", "name=j", "Step 51.", "Step 50."),
+    ] {
         let page = viewer.get(path, query, 200);
-        let link =
-            page.split(r#"" rel="next""#).next().unwrap().rsplit('?').next().unwrap().replace("&#38;", "&");
-        for (page, has, lacks) in [(page, last, next), (viewer.get(path, &link, 200), next, last)] {
+        let link = page
+            .split(r#"" rel="next""#)
+            .next()
+            .unwrap()
+            .rsplit('?')
+            .next()
+            .unwrap()
+            .replace("&#38;", "&");
+        for (page, has, lacks) in [
+            (page, last, next),
+            (viewer.get(path, &link, 200), next, last),
+        ] {
             assert_has(&page, has);
             assert_lacks(&page, lacks);
             assert_lacks(&page, TOKEN);
@@ -167,14 +220,21 @@ fn long_lists_are_paged_and_transcripts_redacted() {
 #[test]
 fn a_search_leads_to_its_turn_and_a_long_turn_is_paged() {
     let sandbox = Sandbox::with_git();
-    let calls = (1..=450).fold(Transcript::new(&sandbox, "0123456789", 0).prompt("Start"), |sofar, n| {
-        sofar.shell(&format!("call {n}."), "")
-    });
+    let calls = (1..=450).fold(
+        Transcript::new(&sandbox, "0123456789", 0).prompt("Start"),
+        |sofar, n| sofar.shell(&format!("call {n}."), ""),
+    );
     calls.say("The reply").prompt("A needle").save();
     let viewer = Viewer::start(&sandbox);
-    assert_has(&viewer.get("/sessions", "q=NEEDLE", 200), "id=0123456789&#38;q=NEEDLE");
+    assert_has(
+        &viewer.get("/sessions", "q=NEEDLE", 200),
+        "id=0123456789&#38;q=NEEDLE",
+    );
     assert_has(&viewer.get("/sessions", "q=01234567", 200), "id=0123456789");
-    assert_has(&viewer.get("/commits", &format!("q={:.8}", sandbox.id("HEAD")), 200), ">Start</a>");
+    assert_has(
+        &viewer.get("/commits", &format!("q={:.8}", sandbox.id("HEAD")), 200),
+        ">Start</a>",
+    );
     for (query, has, lacks) in [
         ("q=NEEDLE", "A needle", "call 1."),
         ("page=1", "call 200.", "call 201."),
@@ -194,14 +254,26 @@ fn saving_keeps_what_it_does_not_change_and_no_secret_shows() {
     sandbox.write(file, settings);
     sandbox.ok(&["pin", &format!("Use {TOKEN}")]);
     let viewer = Viewer::start(&sandbox);
-    for (path, query) in [("/", ""), ("/job", "name=default"), ("/pins", "name=default"), ("/settings", "")] {
-        [TOKEN, "hunter2"].iter().for_each(|secret| assert_lacks(&viewer.get(path, query, 200), secret));
+    for (path, query) in [
+        ("/", ""),
+        ("/job", "name=default"),
+        ("/pins", "name=default"),
+        ("/settings", ""),
+    ] {
+        [TOKEN, "hunter2"]
+            .iter()
+            .for_each(|secret| assert_lacks(&viewer.get(path, query, 200), secret));
     }
-    assert_has(&viewer.post("notes", "provider=anthropic&model=m"), "needs ");
+    assert_has(
+        &viewer.post("notes", "provider=anthropic&model=m"),
+        "needs ",
+    );
     for (form, body) in [("notes", "provider=gemini&model=m"), ("watch", "path=.")] {
         assert_has(&viewer.post(form, body), "HTTP/1.0 303");
     }
-    ["a.test/v1", "# work", "'m'"].iter().for_each(|kept| assert_has(&sandbox.read(file), kept));
+    ["a.test/v1", "# work", "'m'"]
+        .iter()
+        .for_each(|kept| assert_has(&sandbox.read(file), kept));
     sandbox.write(file, "oops");
     assert_has(&viewer.get("/", "", 200), "No commit is learnt");
 }
@@ -217,14 +289,24 @@ fn no_form_sets_a_key_a_command_or_an_address() {
         "--key=a-stored-key",
         "--base-url=http://a.test",
     ]);
-    let (viewer, settings) = (Viewer::start(&sandbox), || sandbox.read("../home/.config/ctxlog/config.toml"));
+    let (viewer, settings) = (Viewer::start(&sandbox), || {
+        sandbox.read("../home/.config/ctxlog/config.toml")
+    });
     assert_lacks(&viewer.get("/settings", "", 200), "a-stored-key");
     let before = settings();
     for (form, body, words) in [
-        ("notes", "provider=command&command=x", "unknown field <code>command"),
+        (
+            "notes",
+            "provider=command&command=x",
+            "unknown field <code>command",
+        ),
         ("notes", "provider=command", "needs --command"),
         ("notes", "key=x", "unknown field <code>key"),
-        ("notes", "base_url=http://b.test", "unknown field <code>base_url"),
+        (
+            "notes",
+            "base_url=http://b.test",
+            "unknown field <code>base_url",
+        ),
         ("notes", "max_sessions=many", "max_sessions: invalid digit"),
         ("notes", "max_sessions=0", "at least 1"),
         (
@@ -239,14 +321,20 @@ fn no_form_sets_a_key_a_command_or_an_address() {
         assert_has(&response, words);
     }
     assert_eq!(settings(), before);
-    assert_has(&viewer.post("notes", "provider=anthropic&model=n"), "HTTP/1.0 303");
+    assert_has(
+        &viewer.post("notes", "provider=anthropic&model=n"),
+        "HTTP/1.0 303",
+    );
     assert_lacks(&settings(), "a.test");
 }
 
 /// A watched repository whose model is this script, with a viewer, and then a new commit by a session.
 fn learning_with(script: &str) -> (Sandbox, Viewer) {
     let sandbox = Sandbox::with_git();
-    sandbox.write("../model.sh", format!("cd '{}'\n{script}", sandbox.root.display()));
+    sandbox.write(
+        "../model.sh",
+        format!("cd '{}'\n{script}", sandbox.root.display()),
+    );
     sandbox.ok(&[
         "learn",
         "setup",
@@ -255,7 +343,10 @@ fn learning_with(script: &str) -> (Sandbox, Viewer) {
         &format!("--command=sh '{}/model.sh'", sandbox.root.display()),
     ]);
     let viewer = Viewer::start(&sandbox);
-    Transcript::new(&sandbox, "s", 0).prompt("Add a").edit("a.py").save();
+    Transcript::new(&sandbox, "s", 0)
+        .prompt("Add a")
+        .edit("a.py")
+        .save();
     commit(&sandbox, "a.py", "Add a", 100);
     (sandbox, viewer)
 }
@@ -265,8 +356,18 @@ fn a_failure_to_learn_is_shown_and_tried_again_once_the_settings_change() {
     let (sandbox, viewer) = learning_with("echo >> calls; echo No credit; exit 1");
     eventually(|| viewer.get("/", "", 200).contains("No credit"));
     assert_has(&viewer.post("notes", "provider=none"), "HTTP/1.0 303");
-    eventually(|| viewer.get("/settings", "", 200).contains("a note from 1 session"));
-    assert_eq!((sandbox.read("../calls").len(), sandbox.rows(&["knowledge"]).len()), (1, 1));
+    eventually(|| {
+        viewer
+            .get("/settings", "", 200)
+            .contains("a note from 1 session")
+    });
+    assert_eq!(
+        (
+            sandbox.read("../calls").len(),
+            sandbox.rows(&["knowledge"]).len()
+        ),
+        (1, 1)
+    );
 }
 
 /// Elsewhere there is no `/proc` to find them by, and the terminal's Ctrl-C reaches them itself.

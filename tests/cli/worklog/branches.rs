@@ -13,10 +13,20 @@ const PRELUDE: &str = r#"set -e
 /// What has become of the one activity after `script`, which begins on the new branch `topic`.
 fn fate(init: &str, script: &str) -> String {
     let sandbox = Sandbox::new();
-    sandbox.shell(&format!("git init -q {init}; {PRELUDE} {script}")).success();
-    let live = sandbox.rows(&["activity", "list"]).into_iter().map(|_| "live".to_owned());
+    sandbox
+        .shell(&format!("git init -q {init}; {PRELUDE} {script}"))
+        .success();
+    let live = sandbox
+        .rows(&["activity", "list"])
+        .into_iter()
+        .map(|_| "live".to_owned());
     let archived = sandbox.rows(&["activity", "list", "--archived"]);
-    live.chain(strings(archived.iter().map(|row| &row["archived"]), "reason")).collect::<Vec<_>>().join(" ")
+    live.chain(strings(
+        archived.iter().map(|row| &row["archived"]),
+        "reason",
+    ))
+    .collect::<Vec<_>>()
+    .join(" ")
 }
 
 #[test]
@@ -37,14 +47,29 @@ fn merged_and_deleted_branches_are_archived() {
     ] {
         assert_eq!(fate("-b main", script), "merged", "{script}");
     }
-    assert_eq!(fate("-b main", "start; checkout main; git branch -D topic"), "branch-deleted");
     assert_eq!(
-        fate("-b main", "git worktree add -q --detach ../w; (cd ../w; start); git worktree remove ../w"),
+        fate("-b main", "start; checkout main; git branch -D topic"),
         "branch-deleted"
     );
-    assert_eq!(fate("-b line", "start; change a 1; checkout line; git merge -q topic"), "merged");
     assert_eq!(
-        fate("-b main", "start; change a 1; checkout main; git merge -q topic; checkout topic; start"),
+        fate(
+            "-b main",
+            "git worktree add -q --detach ../w; (cd ../w; start); git worktree remove ../w"
+        ),
+        "branch-deleted"
+    );
+    assert_eq!(
+        fate(
+            "-b line",
+            "start; change a 1; checkout line; git merge -q topic"
+        ),
+        "merged"
+    );
+    assert_eq!(
+        fate(
+            "-b main",
+            "start; change a 1; checkout main; git merge -q topic; checkout topic; start"
+        ),
         "live merged"
     );
 }
@@ -79,11 +104,17 @@ fn check_format(format: &str) {
     );
     assert_eq!(fate(&init, &format!("{many}; start; change a 1")), "live");
     assert_eq!(
-        fate(&init, &format!("{many}; start; change a 1; checkout main; git merge -q topic")),
+        fate(
+            &init,
+            &format!("{many}; start; change a 1; checkout main; git merge -q topic")
+        ),
         "merged"
     );
     assert_eq!(
-        fate(&init, "git worktree add -q ../w; (cd ../w; start); git worktree remove ../w; git branch -D w"),
+        fate(
+            &init,
+            "git worktree add -q ../w; (cd ../w; start); git worktree remove ../w; git branch -D w"
+        ),
         "branch-deleted"
     );
 }

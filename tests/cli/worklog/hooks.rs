@@ -11,18 +11,26 @@ fn edit(path: &str) -> Value {
 }
 
 fn before_edit(session: &Session<'_>, path: &str) -> String {
-    session.send("PreToolUse", json!({"tool_name": "Edit", "tool_input": edit(path)}))
+    session.send(
+        "PreToolUse",
+        json!({"tool_name": "Edit", "tool_input": edit(path)}),
+    )
 }
 
 #[test]
 fn edits_join_the_branch_and_others_are_told_once() {
     let sandbox = Sandbox::with_git();
     sandbox.git(&["worktree", "add", "-q", "../topic"]);
-    let (first, second) =
-        (Session::new(&sandbox, "claude", "first"), Session::new(&sandbox, "claude", "second"));
+    let (first, second) = (
+        Session::new(&sandbox, "claude", "first"),
+        Session::new(&sandbox, "claude", "second"),
+    );
     first.prompt("A private request");
     for path in ["../topic/src/a.rs", "../topic/src/a.rs", "../home/notes.md"] {
-        assert_eq!(before_edit(&first, path) + &first.tool("Edit", edit(path)), "");
+        assert_eq!(
+            before_edit(&first, path) + &first.tool("Edit", edit(path)),
+            ""
+        );
     }
     let rows = sandbox.rows(&["activity", "list"]);
     assert_eq!(
@@ -32,15 +40,23 @@ fn edits_join_the_branch_and_others_are_told_once() {
     assert_lacks(&rows[0].to_string(), "private");
 
     assert_eq!(before_edit(&second, "src/neighbour.rs"), "");
-    assert_has(&before_edit(&second, "src/a.rs"), "src/a.rs: edited by first on branch topic since ");
-    assert_eq!(second.tool("Edit", edit("src/a.rs")) + &before_edit(&second, "src/a.rs"), "");
+    assert_has(
+        &before_edit(&second, "src/a.rs"),
+        "src/a.rs: edited by first on branch topic since ",
+    );
+    assert_eq!(
+        second.tool("Edit", edit("src/a.rs")) + &before_edit(&second, "src/a.rs"),
+        ""
+    );
     start(&sandbox, "third", &["--path=src/*.rs", "--branch=other"]);
     let told = before_edit(&second, "src/a.rs");
     assert_has(&told, "third on branch other");
     assert_lacks(&told, "first");
 
     second.start("compact");
-    sandbox.shell("git worktree remove --force ../topic && git branch -D topic").success();
+    sandbox
+        .shell("git worktree remove --force ../topic && git branch -D topic")
+        .success();
     sandbox.write("src/a.rs", "");
     let told = second.shell("cd src && sed -n 1,9p a.rs");
     assert_has(&told, "third on branch other");
@@ -51,10 +67,16 @@ fn edits_join_the_branch_and_others_are_told_once() {
 fn what_a_session_announced_itself_is_no_news() {
     let sandbox = Sandbox::with_git();
     let session = Session::new(&sandbox, "claude", "s").with("CLAUDE_CODE_SESSION_ID", "s");
-    session.command(&["activity", "start", "Mine", "--path=src", "--agent=w1"]).finish().success();
+    session
+        .command(&["activity", "start", "Mine", "--path=src", "--agent=w1"])
+        .finish()
+        .success();
     assert_eq!(session.tool("Edit", edit("src/a.rs")), "");
     assert_eq!(sandbox.rows(&["activity", "list"])[0]["title"], "Mine");
-    session.command(&["activity", "check", "src/a.rs", "--agent=w1"]).finish().exits(0, "no overlap");
+    session
+        .command(&["activity", "check", "src/a.rs", "--agent=w1"])
+        .finish()
+        .exits(0, "no overlap");
     sandbox.git(&["switch", "-qc", "topic"]);
     assert_eq!(session.tool("Edit", edit("src/a.rs")), "");
 }
@@ -65,10 +87,16 @@ fn subagents_see_each_other_through_links_but_not_their_parent() {
     sandbox.shell("mkdir src; ln -s src link").success();
     let session = Session::new(&sandbox, "claude", "s");
     let as_worker = |id: &str, path| {
-        session.send("PostToolUse", json!({"tool_name": "Edit", "tool_input": edit(path), "agent_id": id}))
+        session.send(
+            "PostToolUse",
+            json!({"tool_name": "Edit", "tool_input": edit(path), "agent_id": id}),
+        )
     };
     session.tool("Edit", edit("src/a.rs"));
-    assert_eq!(as_worker("w1", "src/a.rs") + &before_edit(&session, "src/a.rs"), "");
+    assert_eq!(
+        as_worker("w1", "src/a.rs") + &before_edit(&session, "src/a.rs"),
+        ""
+    );
     assert_has(&as_worker("w2", "link/a.rs"), "src/a.rs: edited by s/w1 on");
 }
 
@@ -98,7 +126,14 @@ fn a_session_starts_with_the_important_notables() {
 fn many_leads_stay_within_600_bytes() {
     let sandbox = Sandbox::with_git();
     for n in 0..9 {
-        sandbox.ok(&["activity", "start", &"é".repeat(900), "--path=.", "--branch", &format!("b{n}")]);
+        sandbox.ok(&[
+            "activity",
+            "start",
+            &"é".repeat(900),
+            "--path=.",
+            "--branch",
+            &format!("b{n}"),
+        ]);
     }
     let told = before_edit(&Session::new(&sandbox, "codex", "s"), "a.rs");
     assert!(told.len() <= 600);
