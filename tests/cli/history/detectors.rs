@@ -89,7 +89,7 @@ fn words_alone_and_planned_changes_are_no_reverts() {
 #[test]
 fn events_link_what_they_undid_and_redid() {
     let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} revert HEAD"));
-    let (events, tried) = (sandbox.events(), sandbox.id("HEAD~2"));
+    let (events, tried) = (sandbox.events(), sandbox.commit_id("HEAD~2"));
     assert_eq!(
         (&events[1]["reverts"], &events[0]["relands"]),
         (&json!([tried]), &json!([tried]))
@@ -102,7 +102,7 @@ fn events_link_what_they_undid_and_redid() {
     sandbox.script("checkout -b topic; write new.py 'feature = enabled()'; commit Feature; checkout main; git merge -q --no-ff --no-edit topic; revert -m 1 HEAD");
     assert_eq!(
         sandbox.events()[0]["reverts"],
-        json!([sandbox.id("topic"), sandbox.id("HEAD~1")])
+        json!([sandbox.commit_id("topic"), sandbox.commit_id("HEAD~1")])
     );
 }
 
@@ -185,7 +185,10 @@ fn logbook_s_fields_and_counts_are_kept() {
     let mut event = sandbox.events().remove(0);
     assert_eq!(
         (event["sha"].take(), event["fullSha"].take()),
-        (json!(sandbox.id("HEAD")[..12]), json!(sandbox.id("HEAD")))
+        (
+            json!(sandbox.commit_id("HEAD")[..12]),
+            json!(sandbox.commit_id("HEAD"))
+        )
     );
     for (key, value) in [
         (

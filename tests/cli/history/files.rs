@@ -123,7 +123,7 @@ fn notes_are_logbook_s_rows_and_quotes_are_grounded() {
     ));
     let legacy = format!(
         "\u{feff}{{\"sha\":\"{}\",\"why\":\"An old note\",\"by\":\"me\",\"date\":\"2020-01-01\"}}\r\nbroken",
-        sandbox.id("HEAD~3")
+        sandbox.commit_id("HEAD~3")
     );
     sandbox.write("annotations.jsonl", &legacy);
     let annotate = |commit, more: &str| {
@@ -170,7 +170,7 @@ fn notes_are_logbook_s_rows_and_quotes_are_grounded() {
     );
     let row = format!(
         r#"{{"schema":1,"type":"machine_note","sha":"{}","why":"Stale values","by":"agent","date":"{}","side":"diff","evidenceFile":"src/config.py","span":"lru_cache"}}"#,
-        sandbox.id("HEAD~1"),
+        sandbox.commit_id("HEAD~1"),
         day.trim()
     );
     assert_eq!(file, format!("{legacy}\n{row}\n"));

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::host::{Session, fresh};
+use crate::support::host::{Session, fresh_id};
 use crate::support::sandbox::{Sandbox, assert_has, assert_lacks};
 
 #[test]
@@ -185,7 +185,7 @@ fn workers_get_the_pins_and_are_listed_while_they_run() {
     let session = Session::new(&sandbox, "codex", "s");
     let in_worker = |event, id| {
         let call = json!({"command": "busy"});
-        session.send(event, json!({"agent_id": id, "agent_type": "scout", "tool_name": "Bash", "tool_input": call, "tool_use_id": fresh()}))
+        session.send(event, json!({"agent_id": id, "agent_type": "scout", "tool_name": "Bash", "tool_input": call, "tool_use_id": fresh_id()}))
     };
     session.prompt("the rule");
     assert_has(&in_worker("SubagentStart", "w1"), "the rule");

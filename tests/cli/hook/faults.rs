@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::host::{Session, context};
+use crate::support::host::{Session, told_to_model};
 use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, hold_lock};
 
 #[test]
@@ -77,7 +77,7 @@ fn a_store_that_cannot_be_written_is_reported_elsewhere() {
 fn the_off_switch_writes_nothing() {
     let sandbox = Sandbox::with_git();
     let (session, before) = (
-        Session::new(&sandbox, "claude", "s").with("CTXLOG_DISABLE", 1),
+        Session::new(&sandbox, "claude", "s").with_var("CTXLOG_DISABLE", 1),
         sandbox.tree(),
     );
     session.prompt("x");
@@ -97,7 +97,7 @@ fn nothing_is_dropped_while_every_lock_is_stuck() {
         .filter(|(_, bytes)| bytes.is_some())
         .map(|(path, _)| hold_lock(path))
         .collect();
-    let send = |event, fields| context(session.deliver(session.payload(event, fields)));
+    let send = |event, fields| told_to_model(session.deliver(session.payload(event, fields)));
     send("UserPromptSubmit", json!({"prompt": "second"}));
     send(
         "PostToolUse",
@@ -153,7 +153,7 @@ fn a_tool_calls_hook_starts_no_git() {
     );
     sandbox.shell("chmod +x ../bin/git").success();
     let session =
-        Session::new(&sandbox, "claude", "s").with("PATH", sandbox.root.join("bin").display());
+        Session::new(&sandbox, "claude", "s").with_var("PATH", sandbox.root.join("bin").display());
     session.prompt("x");
     session.tool("Edit", json!({"file_path": "a.rs"}));
     assert!(!sandbox.root.join("ran").exists());

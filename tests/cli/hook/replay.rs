@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::host::{context, texts};
+use crate::support::host::{told_to_model, wake_texts};
 use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks};
 
 const RULE: &str = "Fix a.txt. Never touch vendor/.";
@@ -65,7 +65,7 @@ impl Replay {
                 .as_str()
                 .or(field(["hook_event_name", "type"]))
                 .unwrap();
-            let text = Some(context(output)).filter(|text| !text.is_empty());
+            let text = Some(told_to_model(output)).filter(|text| !text.is_empty());
             self.told.extend(
                 text.map(|text| (format!("{}{name}", if in_worker { "@" } else { "" }), text)),
             );
@@ -78,11 +78,11 @@ impl Replay {
     }
 
     fn pins(&self, session: usize) -> Vec<String> {
-        texts(&self.wake(session), "pins")
+        wake_texts(&self.wake(session), "pins")
     }
 
     fn actions(&self, session: usize) -> Vec<String> {
-        texts(&self.wake(session), "recent")
+        wake_texts(&self.wake(session), "recent")
     }
 
     /// The events on which the model was told `words`.

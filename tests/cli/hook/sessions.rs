@@ -3,12 +3,12 @@
 use serde_json::json;
 
 use crate::support::host::Session;
-use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks};
+use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, hold_lock};
 
 fn claude<'a>(sandbox: &'a Sandbox, id: &'a str, window: u32) -> Session<'a> {
     Session::new(sandbox, "claude", id)
-        .with("CLAUDE_PID", window)
-        .with("CLAUDE_CODE_SESSION_ID", id)
+        .with_var("CLAUDE_PID", window)
+        .with_var("CLAUDE_CODE_SESSION_ID", id)
 }
 
 fn sleep(session: &Session<'_>) -> String {
@@ -66,7 +66,7 @@ fn new_work_or_a_new_process_ends_the_promise() {
 #[test]
 fn codex_is_promised_nothing_and_resumes_by_name() {
     let sandbox = Sandbox::with_git();
-    let codex = |id| Session::new(&sandbox, "codex", id).with("CODEX_SESSION_ID", id);
+    let codex = |id| Session::new(&sandbox, "codex", id).with_var("CODEX_SESSION_ID", id);
     codex("a").prompt("the rule");
     let advice = sleep(&codex("a"));
     assert_has(&advice, "`ctxlog jobs resume a`");
@@ -102,11 +102,11 @@ fn gemini_clears_and_resumes_without_a_session_id_in_its_shell() {
 fn the_job_variable_holds_for_hooks_too() {
     let sandbox = Sandbox::with_git();
     claude(&sandbox, "a", 1)
-        .with("CTXLOG_JOB", "shared")
+        .with_var("CTXLOG_JOB", "shared")
         .prompt("the rule");
     assert_has(
         &claude(&sandbox, "b", 2)
-            .with("CTXLOG_JOB", "shared")
+            .with_var("CTXLOG_JOB", "shared")
             .start("startup"),
         "the rule",
     );
@@ -119,7 +119,7 @@ fn outside_a_repository_the_store_stays_where_the_session_started() {
     let plain = Session::new(&sandbox, "claude", "s");
     let told_where = plain
         .clone()
-        .with("CLAUDE_PROJECT_DIR", sandbox.project.display());
+        .with_var("CLAUDE_PROJECT_DIR", sandbox.project.display());
     plain.prompt(&"long ".repeat(3000));
     for (session, dir) in [
         (&plain, "a/b"),
@@ -160,8 +160,8 @@ fn outside_a_repository_the_store_stays_where_the_session_started() {
 fn paths_are_relative_to_the_worktree_that_the_agent_is_in() {
     let sandbox = Sandbox::with_git();
     sandbox.git(&["worktree", "add", "-q", "trees/w"]);
-    let session =
-        Session::new(&sandbox, "claude", "s").with("CLAUDE_PROJECT_DIR", sandbox.project.display());
+    let session = Session::new(&sandbox, "claude", "s")
+        .with_var("CLAUDE_PROJECT_DIR", sandbox.project.display());
     let edit = json!({"tool_name": "Edit", "tool_input": {"file_path": sandbox.path("trees/w/a.rs")}, "cwd": sandbox.path("trees/w")});
     session.send("PostToolUse", edit);
     assert_eq!(session.actions(), ["Edit a.rs"]);
@@ -182,7 +182,7 @@ fn a_session_keeps_its_pins_through_git_init() {
     let sandbox = Sandbox::new();
     sandbox.shell("mkdir .ctxlog new").success();
     let session = Session::new(&sandbox, "claude", "s")
-        .with("CLAUDE_PROJECT_DIR", sandbox.path("new").display());
+        .with_var("CLAUDE_PROJECT_DIR", sandbox.path("new").display());
     session.prompt("Never touch vendor/.");
     sandbox.git(&["init", "-q", "new"]);
     assert_has(&session.start("compact"), "Never touch vendor/.");
@@ -197,7 +197,7 @@ fn what_was_typed_before_a_resume_goes_with_it() {
     let sandbox = Sandbox::with_git();
     let (old, new) = (
         Session::new(&sandbox, "claude", "old"),
-        Session::new(&sandbox, "codex", "new").with("CODEX_SESSION_ID", "new"),
+        Session::new(&sandbox, "codex", "new").with_var("CODEX_SESSION_ID", "new"),
     );
     old.prompt("First.");
     new.prompt("Continue, and never touch prod.db.");
@@ -231,7 +231,7 @@ fn a_compaction_during_a_stuck_lock_is_not_forgotten() {
     let sandbox = Sandbox::with_git();
     let session = Session::new(&sandbox, "codex", "s");
     session.prompt("Never touch vendor/.");
-    let lock = crate::support::sandbox::hold_lock(&sandbox.path(".ctxlog/.local/hooks/sessions/s"));
+    let lock = hold_lock(&sandbox.path(".ctxlog/.local/hooks/sessions/s"));
     session
         .deliver(session.payload("PostCompact", json!({})))
         .success();

@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 use serde_json::{Value, json};
 
 use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, strings};
-use crate::support::transcript::{Transcript, commit};
+use crate::support::transcript::{START, Transcript, commit_at};
 
 fn worked() -> Sandbox {
     let sandbox = Sandbox::with_git();
@@ -18,7 +18,7 @@ fn worked() -> Sandbox {
         .shell("cargo test", "ok")
         .say("Tokens expire now. Refresh is not yet covered.")
         .save();
-    commit(&sandbox, "a.rs", "Expire tokens", 100);
+    commit_at(&sandbox, "a.rs", "Expire tokens", 100);
     sandbox
 }
 
@@ -76,7 +76,11 @@ fn a_note_needs_no_model_and_survives_reruns_and_amends() {
             &note["sessions"][0]["id"],
             &note["filesChanged"]
         ),
-        (&json!(sandbox.id("HEAD")), &json!("s"), &json!(["a.rs"]))
+        (
+            &json!(sandbox.commit_id("HEAD")),
+            &json!("s"),
+            &json!(["a.rs"])
+        )
     );
     let page = sandbox.read(".ctxlog/.local/knowledge/2026-01/01/expire-tokens.md");
     for words in [
@@ -284,11 +288,11 @@ fn watching_catches_bursts_and_worktrees() {
         .edit("../linked/c.rs")
         .edit("d.rs")
         .save();
-    commit(&sandbox, "b.rs", "One", 300);
-    commit(&sandbox, "d.rs", "Two", 300);
+    commit_at(&sandbox, "b.rs", "One", 300);
+    commit_at(&sandbox, "d.rs", "Two", 300);
     sandbox.script(&format!(
         "cd ../linked; append c.rs x; GIT_AUTHOR_DATE=@{} commit Three; cd ~; $CTXLOG learn --watched",
-        crate::support::transcript::START + 300
+        START + 300
     ));
     assert_eq!(notes(&sandbox).len(), 3);
     assert_eq!(sandbox.run(&["learn", "--watched"]).success().stderr, "");
@@ -300,7 +304,10 @@ fn watching_catches_bursts_and_worktrees() {
 fn a_note_follows_an_amend_and_is_copied_by_a_cherry_pick() {
     let sandbox = worked();
     sandbox.script("git branch release HEAD~; $CTXLOG learn; append a.rs more; git commit -qa --amend -m Reworded; $CTXLOG learn");
-    assert_eq!(strings(&notes(&sandbox), "sha"), [sandbox.id("HEAD")]);
+    assert_eq!(
+        strings(&notes(&sandbox), "sha"),
+        [sandbox.commit_id("HEAD")]
+    );
     assert_has(
         &sandbox.read(".ctxlog/.local/knowledge/CHANGELOG.md"),
         "Reworded",

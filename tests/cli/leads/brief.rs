@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::fixtures::{TOKEN, filled};
+use crate::support::fixtures::{TOKEN, with_every_source};
 use crate::support::host::Session;
 use crate::support::repo::REVERTED_CACHE;
 use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, strings};
@@ -18,7 +18,7 @@ fn items(sandbox: &Sandbox, args: &[&str]) -> Vec<Value> {
 
 #[test]
 fn every_source_is_on_the_page_and_its_commands_work() {
-    let sandbox = filled();
+    let sandbox = with_every_source();
     let found = items(&sandbox, &["src/config.py"]);
     let mut kinds = strings(&found, "kind");
     assert_eq!(kinds[..3], ["notable", "activity", "revert"]);
@@ -78,7 +78,7 @@ fn a_task_or_a_diff_finds_what_was_undone_until_it_is_back() {
 
 #[test]
 fn no_source_crowds_out_another_and_the_budget_holds() {
-    let sandbox = filled();
+    let sandbox = with_every_source();
     for n in 0..30 {
         sandbox.ok(&[
             "notable",
@@ -110,7 +110,7 @@ fn no_source_crowds_out_another_and_the_budget_holds() {
 
 #[test]
 fn a_part_that_fails_is_named_and_the_others_answer() {
-    let sandbox = filled();
+    let sandbox = with_every_source();
     sandbox.write(".ctxlog/wide.jsonl", b"\xff\xfe{\0}\0");
     sandbox.script(
         "rm -r .ctxlog/.local/cache; id=$(git rev-parse HEAD~2); rm -f .git/objects/${id:0:2}/${id:2}",
@@ -144,7 +144,7 @@ fn a_hook_tells_a_standing_revert_once_from_the_index_alone() {
         .run(&["install", "-type=claude", "--hooks", "--project"])
         .exits(0, "Indexed");
 
-    let without_git = session.clone().with("PATH", "/none");
+    let without_git = session.clone().with_var("PATH", "/none");
     let told = read(&without_git, "src/config.py");
     assert!(told.len() <= 600);
     assert_has(&told, REASON);

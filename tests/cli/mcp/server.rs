@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::support::fixtures::filled;
+use crate::support::fixtures::with_every_source;
 use crate::support::host::Session;
 use crate::support::mcp::Client;
 use crate::support::repo::REVERTED_CACHE;
@@ -39,7 +39,7 @@ fn the_tool_list_is_small_and_says_what_only_reads() {
 fn it_outlives_bad_input_and_exits_with_its_stdin() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.command(&["mcp"]).finish().success().stdout, "");
-    let mut client = Client::of(&sandbox);
+    let mut client = Client::in_sandbox(&sandbox);
     writeln!(client.server.child.stdin.as_ref().unwrap(), "not JSON\n").unwrap();
     client.fails(
         "shard",
@@ -76,8 +76,8 @@ fn it_outlives_bad_input_and_exits_with_its_stdin() {
 
 #[test]
 fn the_core_tools_and_the_commands_share_one_store() {
-    let sandbox = filled();
-    let mut client = Client::of(&sandbox);
+    let sandbox = with_every_source();
+    let mut client = Client::in_sandbox(&sandbox);
     assert_has(
         &client.call("brief", json!({"paths": ["src/config.py"]})),
         "went unnoticed",
@@ -144,7 +144,8 @@ fn the_core_tools_and_the_commands_share_one_store() {
 #[test]
 fn after_a_clear_a_pin_goes_to_the_new_session() {
     let sandbox = Sandbox::with_git();
-    let window = |id| Session::new(&sandbox, "claude", id).with("CLAUDE_PID", std::process::id());
+    let window =
+        |id| Session::new(&sandbox, "claude", id).with_var("CLAUDE_PID", std::process::id());
     let (old, new, other) = (
         window("old"),
         window("new"),
@@ -154,7 +155,7 @@ fn after_a_clear_a_pin_goes_to_the_new_session() {
     old.prompt("Before");
     let mut client = Client::start(
         old.clone()
-            .with("CLAUDE_CODE_SESSION_ID", "old")
+            .with_var("CLAUDE_CODE_SESSION_ID", "old")
             .command(&["mcp"]),
     );
     let pin = json!({"action": "pin", "text": "After"});
@@ -185,7 +186,7 @@ fn after_a_clear_a_pin_goes_to_the_new_session() {
 fn history_reports_progress_and_stays_within_its_roots() {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
     sandbox.script("git clone -q . ../other; ln -s ../other link");
-    let mut client = Client::of(&sandbox);
+    let mut client = Client::in_sandbox(&sandbox);
     assert_has(
         &client.call_with(
             "logbook_digest",
@@ -223,7 +224,7 @@ fn history_reports_progress_and_stays_within_its_roots() {
 
 #[test]
 fn sessions_are_redacted_and_fit_the_budget_as_valid_json() {
-    let sandbox = filled();
+    let sandbox = with_every_source();
     for id in ["a", "b", "c"] {
         let prompt = format!(
             "postgres://app:examplepass@db.example.test/x {}",
@@ -235,7 +236,7 @@ fn sessions_are_redacted_and_fit_the_budget_as_valid_json() {
             })
             .save();
     }
-    let mut client = Client::of(&sandbox);
+    let mut client = Client::in_sandbox(&sandbox);
     let text = client.call(
         "get_agent_history",
         json!({"response_format": "json", "includeToolOutputs": true}),

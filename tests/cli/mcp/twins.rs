@@ -116,7 +116,7 @@ impl Twins {
         let for_tools = project();
         Self {
             for_commands: project(),
-            client: Client::of(&for_tools),
+            client: Client::in_sandbox(&for_tools),
             for_tools,
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::support::project::write_large_job;
 use crate::support::recording::Recording;
-use crate::support::sandbox::{Sandbox, line};
+use crate::support::sandbox::{Sandbox, shard_line};
 
 #[test]
 fn small_job() {
@@ -59,7 +59,7 @@ fn job_that_overflows_its_budget() {
 #[test]
 fn job_with_a_shard() {
     let sandbox = Sandbox::new();
-    sandbox.write(".ctxlog/tasks/123.jsonl", line("before the fold"));
+    sandbox.write(".ctxlog/tasks/123.jsonl", shard_line("before the fold"));
     sandbox.ok(&["note", "checked the first batch", "--add", "invalid=row 3"]);
     let mut recording = Recording::new(&sandbox);
     // A fold's id is a hash of its line, which has the time.
@@ -72,7 +72,7 @@ fn job_with_a_shard() {
         "-shard=tasks/123",
     ]);
     let later: String = (1..=30)
-        .map(|n| line(&format!("finding {n} after the fold")))
+        .map(|n| shard_line(&format!("finding {n} after the fold")))
         .collect();
     sandbox.write(
         ".ctxlog/tasks/123.jsonl",

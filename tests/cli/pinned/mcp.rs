@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::support::mcp::Client;
 use crate::support::project::{add_long_history, add_many_notables, project, write_large_job};
 use crate::support::recording::Recording;
-use crate::support::sandbox::{Running, Sandbox, line};
+use crate::support::sandbox::{Running, Sandbox, shard_line};
 use crate::support::transcript::Transcript;
 
 struct ToolRecording<'a> {
@@ -211,10 +211,13 @@ fn results_cut_to_max_bytes() {
     add_many_notables(&sandbox);
     write_large_job(&sandbox, "default");
     let entries: String = (1..=20)
-        .map(|n| line(&format!("finding {n}: {}", "more ".repeat(20))))
+        .map(|n| shard_line(&format!("finding {n}: {}", "more ".repeat(20))))
         .collect();
     sandbox.write(".ctxlog/many.jsonl", entries);
-    sandbox.write(".ctxlog/long.jsonl", line(&"a long entry. ".repeat(200)));
+    sandbox.write(
+        ".ctxlog/long.jsonl",
+        shard_line(&"a long entry. ".repeat(200)),
+    );
     // Later than the project's other sessions, and still in 2004.
     let mut transcript = Transcript::new(&sandbox, "8c9d0e1f-long", -680_000_000);
     for n in 1..=10 {

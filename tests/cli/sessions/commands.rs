@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::sandbox::{Sandbox, assert_has, strings};
-use crate::support::transcript::{Transcript, commit, lines};
+use crate::support::transcript::{START, Transcript, commit_at, json_lines};
 
 fn linked(sandbox: &Sandbox, commit: &str) -> String {
     strings(&sandbox.rows(&["sessions", "for", commit]), "id").join(" ")
@@ -73,7 +73,7 @@ fn forks_count_once_and_a_subagent_s_edits_are_its_parent_s() {
         .for_each(|record| record["isSidechain"] = true.into());
     sandbox.write(
         "../home/.claude/projects/p/original/subagents/agent-1.jsonl",
-        lines(&worker),
+        json_lines(&worker),
     );
     let turns = |id| sandbox.rows(&["sessions", "show", id]).remove(0)["turns"].take();
     assert_eq!(
@@ -85,7 +85,7 @@ fn forks_count_once_and_a_subagent_s_edits_are_its_parent_s() {
         json!([{"userMessage": "First", "assistantText": "", "tools": [{"name": "Edit"}]}])
     );
     assert_eq!(
-        linked(&sandbox, &commit(&sandbox, "a.rs", "Add", 100)),
+        linked(&sandbox, &commit_at(&sandbox, "a.rs", "Add", 100)),
         "original"
     );
 }
@@ -93,7 +93,7 @@ fn forks_count_once_and_a_subagent_s_edits_are_its_parent_s() {
 #[test]
 fn bad_lines_hide_nothing_and_are_counted() {
     let sandbox = Sandbox::with_git();
-    let text = lines(
+    let text = json_lines(
         &Transcript::new(&sandbox, "s", 0)
             .prompt("One LONE")
             .prompt("Two\x1b[2J")
@@ -133,8 +133,8 @@ fn bad_lines_hide_nothing_and_are_counted() {
 #[test]
 fn only_the_commit_or_fitting_edits_link() {
     let sandbox = Sandbox::with_git();
-    commit(&sandbox, "a.rs", "Earlier", 500);
-    let id = commit(&sandbox, "a.rs", "Add", 1000);
+    commit_at(&sandbox, "a.rs", "Earlier", 500);
+    let id = commit_at(&sandbox, "a.rs", "Add", 1000);
     let (new, made) = (
         |id, time| Transcript::new(&sandbox, id, time).prompt("Go"),
         format!("[main {}] Add", &id[..7]),
@@ -162,7 +162,7 @@ fn only_the_commit_or_fitting_edits_link() {
     assert_eq!(
         linked(
             &sandbox,
-            &commit(&sandbox, "other.rs", "Much later", 900_000)
+            &commit_at(&sandbox, "other.rs", "Much later", 900_000)
         ),
         ""
     );
@@ -177,7 +177,7 @@ fn a_squash_keeps_its_sessions_and_a_commit_elsewhere_links_nothing() {
     let sandbox = Sandbox::with_git();
     let linked = || strings(&sandbox.rows(&["sessions", "for", "HEAD"]), "id");
     for (name, time) in [("first", 100), ("second", 200)] {
-        let id = commit(&sandbox, name, name, time);
+        let id = commit_at(&sandbox, name, name, time);
         Transcript::new(&sandbox, name, time - 2)
             .prompt(name)
             .shell("git commit", &format!("[main {id:.7}] {name}"))
@@ -185,11 +185,11 @@ fn a_squash_keeps_its_sessions_and_a_commit_elsewhere_links_nothing() {
     }
     sandbox.script(&format!(
         "git reset -q --soft HEAD~2; GIT_AUTHOR_DATE=@{0} GIT_COMMITTER_DATE=@{0} commit Both",
-        crate::support::transcript::START + 300
+        START + 300
     ));
     assert_eq!(linked(), ["second", "first"]);
 
-    let id = commit(&sandbox, "third", "Handle \"null\"", 1000);
+    let id = commit_at(&sandbox, "third", "Handle \"null\"", 1000);
     Transcript::new(&sandbox, "away", 998)
         .prompt("a")
         .shell("cd /elsewhere && git commit", "")

@@ -4,7 +4,7 @@ use rusqlite::{Connection, params};
 use serde_json::{Value, json};
 
 use crate::support::sandbox::{Sandbox, strings};
-use crate::support::transcript::{START, commit, lines};
+use crate::support::transcript::{START, commit_at, json_lines};
 
 fn database(sandbox: &Sandbox, path: &str, schema: &str) -> Connection {
     sandbox.write(sandbox.home.join(path), "");
@@ -112,7 +112,7 @@ fn cursor_s_editor_and_its_transcript_are_one_session() {
     assert_eq!(prompts(&sandbox), ["Alone", "One"]);
     assert_eq!(
         strings(
-            &sandbox.rows(&["sessions", "for", &commit(&sandbox, "a.rs", "Add", 9)]),
+            &sandbox.rows(&["sessions", "for", &commit_at(&sandbox, "a.rs", "Add", 9)]),
             "id"
         ),
         ["c"]
@@ -152,7 +152,7 @@ fn openclaw_s_live_branch_and_archives_are_read() {
     database
         .execute(
             "INSERT INTO session_transcript_archives VALUES ('old', ?)",
-            [zstd(&lines(&[header("old"), user("Archived")]))],
+            [zstd(&json_lines(&[header("old"), user("Archived")]))],
         )
         .unwrap();
     assert_eq!(prompts(&sandbox), ["Archived", "One, Two"]);
@@ -178,13 +178,13 @@ fn codex_s_compressed_twin_and_replayed_fork_count_once() {
         ]
     };
     let file = |id: &str, time, texts: &[&str]| {
-        lines(&[record(
+        json_lines(&[record(
             time,
             "session_meta",
             json!({"id": id, "cwd": sandbox.project}),
         )]) + &texts
             .iter()
-            .map(|text| lines(&turn(time, text)))
+            .map(|text| json_lines(&turn(time, text)))
             .collect::<String>()
     };
     sandbox.write(
@@ -212,11 +212,11 @@ fn what_pi_and_gemini_went_back_on_is_gone() {
         entry("Left", Some("One")),
         entry("Two", Some("One")),
     ];
-    sandbox.write("../home/.pi/agent/sessions/p/s.jsonl", lines(&entries));
+    sandbox.write("../home/.pi/agent/sessions/p/s.jsonl", json_lines(&entries));
     let message = |id: &str| json!({"id": id, "type": "user", "content": id});
     sandbox.write(
         "../home/.gemini/tmp/p/chats/s.jsonl",
-        lines(&[
+        json_lines(&[
             message("A"),
             message("A"),
             message("Left"),

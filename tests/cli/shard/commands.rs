@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::sandbox::{Finish, Sandbox, line, strings};
+use crate::support::sandbox::{Finish, Sandbox, shard_line, strings};
 
 #[test]
 fn an_entry_is_one_plain_line() {
@@ -45,7 +45,7 @@ fn read_prints_the_last_entries_that_pass_the_filters() {
     sandbox.write(
         ".ctxlog/s.jsonl",
         (1..=12)
-            .map(|n| line(&format!("old {n}")))
+            .map(|n| shard_line(&format!("old {n}")))
             .collect::<String>(),
     );
     sandbox.ok(&[
@@ -115,7 +115,7 @@ fn search_matches_the_decoded_message_in_small_and_large_shards() {
 "#;
     for filler in [0, 40_000] {
         let sandbox = Sandbox::new();
-        let padding = line("nothing to see here, move along please").repeat(filler);
+        let padding = shard_line("nothing to see here, move along please").repeat(filler);
         sandbox.write(".ctxlog/s.jsonl", format!("{padding}{hits}{padding}"));
         for (term, lines) in [
             ("a<b", &[1, 2][..]),
@@ -141,10 +141,17 @@ fn search_matches_the_decoded_message_in_small_and_large_shards() {
 #[test]
 fn search_covers_all_shards_and_takes_patterns() {
     let sandbox = Sandbox::new();
-    sandbox.write(".ctxlog/a.jsonl", line("Timed out"));
-    sandbox.write(".ctxlog/t/b.jsonl", line("x") + &line("timeout"));
-    sandbox.write(".ctxlog/.local/c.jsonl", line("timeout"));
-    let expected = format!("a:1: {}t/b:2: {}", line("Timed out"), line("timeout"));
+    sandbox.write(".ctxlog/a.jsonl", shard_line("Timed out"));
+    sandbox.write(
+        ".ctxlog/t/b.jsonl",
+        shard_line("x") + &shard_line("timeout"),
+    );
+    sandbox.write(".ctxlog/.local/c.jsonl", shard_line("timeout"));
+    let expected = format!(
+        "a:1: {}t/b:2: {}",
+        shard_line("Timed out"),
+        shard_line("timeout")
+    );
     assert_eq!(
         sandbox.ok(&["search", "-term=^time(d )?out$", "--regex"]),
         expected
@@ -153,7 +160,7 @@ fn search_covers_all_shards_and_takes_patterns() {
     sandbox
         .run(&["search", "-term=(", "--regex"])
         .exits(1, "invalid regular expression");
-    let bytes = line("Timed out").len();
+    let bytes = shard_line("Timed out").len();
     let listed = sandbox.rows(&["shards"]);
     assert_eq!(
         listed[0],
@@ -191,7 +198,7 @@ fn an_id_never_edits_another_entry() {
     let sandbox = Sandbox::new();
     sandbox.write(
         ".ctxlog/s.jsonl",
-        ["a", "twin", "b", "twin"].map(line).concat(),
+        ["a", "twin", "b", "twin"].map(shard_line).concat(),
     );
     let ids = strings(&sandbox.rows(&["read", "-shard=s"]), "id");
     sandbox
@@ -216,7 +223,7 @@ fn an_id_is_found_anywhere_in_a_large_shard() {
     sandbox.write(
         ".ctxlog/s.jsonl",
         (0..8192)
-            .map(|n| line(&format!("{n:996}")))
+            .map(|n| shard_line(&format!("{n:996}")))
             .collect::<String>(),
     );
     // The search is split near the middle.

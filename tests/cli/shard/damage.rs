@@ -1,17 +1,17 @@
 //! Files as people, editors, merges and crashes leave them.
 
-use crate::support::sandbox::{Sandbox, assert_has, line, strings};
+use crate::support::sandbox::{Sandbox, assert_has, shard_line, strings};
 
 const SHARD: &str = ".ctxlog/s.jsonl";
 
 #[test]
 fn a_last_line_torn_at_any_byte_never_swallows_the_next() {
     let sandbox = Sandbox::new();
-    let torn = line("é\"😀\\");
+    let torn = shard_line("é\"😀\\");
     for cut in 0..torn.len() {
         sandbox.write(
             SHARD,
-            [line("first").as_bytes(), &torn.as_bytes()[..cut]].concat(),
+            [shard_line("first").as_bytes(), &torn.as_bytes()[..cut]].concat(),
         );
         sandbox.append("s", "next");
         let whole = cut == torn.len() - 1;
@@ -34,11 +34,11 @@ fn damaged_lines_are_named_kept_and_repaired() {
         SHARD,
         [
             damaged[0],
-            &line("a"),
+            &shard_line("a"),
             damaged[1],
-            &line("b"),
+            &shard_line("b"),
             damaged[2],
-            &line("c"),
+            &shard_line("c"),
         ]
         .concat(),
     );
@@ -70,7 +70,7 @@ fn damaged_lines_are_named_kept_and_repaired() {
         &sandbox.ok(&["doctor", "--repair"]),
         "moved 3 damaged lines",
     );
-    assert_eq!(sandbox.read(SHARD), line("a") + &line("b"));
+    assert_eq!(sandbox.read(SHARD), shard_line("a") + &shard_line("b"));
     assert_eq!(sandbox.read(".ctxlog/s.jsonl.damaged"), damaged.concat());
     sandbox.ok(&["doctor"]);
     assert_eq!(strings(&sandbox.rows(&["shards"]), "shard"), ["s"]);
@@ -80,7 +80,7 @@ fn damaged_lines_are_named_kept_and_repaired() {
 fn a_line_too_long_to_hold_is_damage_like_any_other() {
     let sandbox = Sandbox::new();
     let huge = "x".repeat(8 << 20) + "\n";
-    sandbox.write(SHARD, line("a") + &huge + &line("b"));
+    sandbox.write(SHARD, shard_line("a") + &huge + &shard_line("b"));
     assert_eq!(
         sandbox
             .run(&["read", "-shard=s"])
@@ -101,9 +101,9 @@ fn crlf_a_bom_blank_lines_and_no_final_newline_just_work() {
         SHARD,
         format!(
             "\u{feff}{}\n  \n{}{}",
-            line("a"),
-            line("b"),
-            line("c").trim_end()
+            shard_line("a"),
+            shard_line("b"),
+            shard_line("c").trim_end()
         )
         .replace('\n', "\r\n"),
     );
@@ -111,7 +111,12 @@ fn crlf_a_bom_blank_lines_and_no_final_newline_just_work() {
     assert_eq!(
         (output.stdout, output.stderr),
         (
-            format!("1: {}4: {}5: {}", line("a"), line("b"), line("c")),
+            format!(
+                "1: {}4: {}5: {}",
+                shard_line("a"),
+                shard_line("b"),
+                shard_line("c")
+            ),
             String::new()
         )
     );
@@ -132,7 +137,7 @@ fn utf16_is_refused_by_name_and_untouched() {
     };
     for bom in ["\u{feff}", ""] {
         let sandbox = Sandbox::new();
-        sandbox.write(SHARD, wide(&format!("{bom}{}", line("a"))));
+        sandbox.write(SHARD, wide(&format!("{bom}{}", shard_line("a"))));
         sandbox.write(".agentjournal/JOURNAL.md", wide(&format!("{bom}1. a\n")));
         let before = sandbox.tree();
         for args in [

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::support::sandbox::{Sandbox, eventually, line, strings};
+use crate::support::sandbox::{Sandbox, eventually, shard_line, strings};
 
 const SHARD: &str = ".ctxlog/s.jsonl";
 
@@ -116,7 +116,9 @@ fn two_deletes_by_id_at_once_each_hit_their_own_entry() {
     let sandbox = Sandbox::new();
     sandbox.write(
         SHARD,
-        (0..40).map(|n| line(&n.to_string())).collect::<String>(),
+        (0..40)
+            .map(|n| shard_line(&n.to_string()))
+            .collect::<String>(),
     );
     let ids = strings(&sandbox.rows(&["read", "-shard=s", "--after=0"]), "id");
     thread::scope(|scope| {
@@ -136,8 +138,8 @@ fn two_deletes_by_id_at_once_each_hit_their_own_entry() {
 #[test]
 fn a_kill_at_any_moment_of_a_rewrite_leaves_the_old_shard_or_the_new() {
     let sandbox = Sandbox::new();
-    let new = line(&"x".repeat(120)).repeat(100_000);
-    let old = line("first") + &new;
+    let new = shard_line(&"x".repeat(120)).repeat(100_000);
+    let old = shard_line("first") + &new;
     let (path, leftover) = (sandbox.path(SHARD), sandbox.path(".ctxlog/.s.tmp~"));
     let mut delete = sandbox.command(&["delete", "-shard=s", "-line=1"]);
     delete.stderr(Stdio::null());
@@ -172,7 +174,7 @@ fn a_kill_at_any_moment_of_a_rewrite_leaves_the_old_shard_or_the_new() {
 #[test]
 fn a_size_limit_fails_the_command_and_changes_nothing() {
     let sandbox = Sandbox::new();
-    sandbox.write(SHARD, line(&"x".repeat(900)));
+    sandbox.write(SHARD, shard_line(&"x".repeat(900)));
     sandbox.ok(&["pin", "rule"]);
     sandbox.ok(&["note", "one"]);
     let before = sandbox.tree();
@@ -219,7 +221,7 @@ fn a_stuck_lock_holder_is_an_error_after_the_timeout() {
         .spawn()
         .unwrap();
     thread::sleep(Duration::from_millis(50));
-    sandbox.write(".ctxlog/next", line("replaced"));
+    sandbox.write(".ctxlog/next", shard_line("replaced"));
     fs::rename(sandbox.path(".ctxlog/next"), sandbox.path(SHARD)).unwrap();
     fs2::FileExt::unlock(&holder).unwrap();
     assert!(waiter.wait().unwrap().success());
@@ -229,7 +231,7 @@ fn a_stuck_lock_holder_is_an_error_after_the_timeout() {
 #[test]
 fn a_blocked_reader_holds_up_nobody_and_a_closed_pipe_is_quiet() {
     let sandbox = Sandbox::new();
-    sandbox.write(SHARD, line("x").repeat(50_000));
+    sandbox.write(SHARD, shard_line("x").repeat(50_000));
     let mut read = sandbox.command(&["read", "-shard=s", "--after=0"]);
     let mut reader = read
         .stdout(Stdio::piped())

@@ -3,12 +3,15 @@
 use std::io::Read;
 use std::process::Stdio;
 
-use crate::support::sandbox::{Running, Sandbox, eventually, line, strings};
+use crate::support::sandbox::{Running, Sandbox, eventually, shard_line, strings};
 
 #[test]
 fn follow_survives_every_kind_of_rewrite() {
     let sandbox = Sandbox::new();
-    sandbox.write(".ctxlog/s.jsonl", line("a") + line("b").trim_end());
+    sandbox.write(
+        ".ctxlog/s.jsonl",
+        shard_line("a") + shard_line("b").trim_end(),
+    );
     let follower =
         Running::start(sandbox.command(&["read", "-shard=s", "-lines=1", "--follow", "--json"]));
     let expect = |number: u64, msg: &str| {
@@ -37,7 +40,7 @@ fn follow_survives_every_kind_of_rewrite() {
         .to_owned();
     let holder = std::fs::File::open(sandbox.path(".ctxlog/s.jsonl")).unwrap();
     fs2::FileExt::lock_exclusive(&holder).unwrap();
-    sandbox.write(".ctxlog/s.jsonl", rest + &line("e"));
+    sandbox.write(".ctxlog/s.jsonl", rest + &shard_line("e"));
     fs2::FileExt::unlock(&holder).unwrap();
     expect(3, "e");
 

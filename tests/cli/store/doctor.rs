@@ -1,11 +1,11 @@
 //! `doctor` as a whole, and the manual page. Each part's own tests have its faults.
 
-use crate::support::fixtures::filled;
+use crate::support::fixtures::with_every_source;
 use crate::support::sandbox::{Sandbox, assert_has, strings};
 
 #[test]
 fn every_part_is_checked() {
-    let sandbox = filled();
+    let sandbox = with_every_source();
     sandbox.script("$CTXLOG install -type=claude --hooks --mcp; $CTXLOG history; commit Digest");
     let parts = strings(&sandbox.rows(&["doctor"]), "part");
     for part in [

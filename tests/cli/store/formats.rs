@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::clones::{Hub, settle};
-use crate::support::host::{Session, texts};
+use crate::support::clones::{Hub, sync_all};
+use crate::support::host::{Session, wake_texts};
 use crate::support::sandbox::{Sandbox, assert_has, strings};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
@@ -64,7 +64,7 @@ fn version_1_of_what_hooks_keep() {
         assert_has(&woken, words);
     }
     assert_eq!(
-        texts(&sandbox.wake(&["--job=hooked"]), "recent"),
+        wake_texts(&sandbox.wake(&["--job=hooked"]), "recent"),
         ["Read a.rs", "Bash make", "Bash ls"]
     );
 }
@@ -119,7 +119,7 @@ fn version_1_of_the_worklog_the_notes_and_the_settings() {
 #[test]
 fn version_1_of_the_ref_and_of_what_is_unsent() {
     let hub = Hub::new();
-    hub.0.script(&format!(
+    hub.bare.script(&format!(
         "git fast-import --quiet < '{FIXTURES}/ref-v1.txt'"
     ));
     let [old, new] = hub.clones();
@@ -129,7 +129,7 @@ fn version_1_of_the_ref_and_of_what_is_unsent() {
     assert_has(&new.ok(&["knowledge"]), "Please add a");
 
     let old = open_in(old, 1);
-    settle(&[&old, &new]);
+    sync_all(&[&old, &new]);
     for clone in [&old, &new] {
         assert_eq!(clone.messages("shared"), ["kept", "updated", "unsent"]);
         assert_eq!(clone.messages("auth").len(), 1);

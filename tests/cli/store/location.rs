@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::support::sandbox::{Finish, Sandbox, assert_has, line};
+use crate::support::sandbox::{Finish, Sandbox, assert_has, shard_line};
 
 fn append_in(sandbox: &Sandbox, dir: &str) {
     std::fs::create_dir_all(sandbox.path(dir)).unwrap();
@@ -23,7 +23,7 @@ fn subfolders_and_linked_worktrees_share_one_store() {
     append_in(&sandbox, "../linked/c");
     assert_eq!(sandbox.messages("s"), ["a/b", "../linked/c"]);
 
-    sandbox.write("../linked/.ctxlog/own.jsonl", line("x"));
+    sandbox.write("../linked/.ctxlog/own.jsonl", shard_line("x"));
     for args in [
         &["read", "-shard=own"][..],
         &["shards"],
@@ -145,7 +145,7 @@ fn local_is_private_and_invisible_to_git() {
 fn names_and_links_cannot_lead_outside() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["note", "n"]);
-    sandbox.write("../outside/s.jsonl", line("secret"));
+    sandbox.write("../outside/s.jsonl", shard_line("secret"));
     for (link, target) in [
         ("file.jsonl", "../../outside/s.jsonl"),
         ("dir", "../../outside"),

@@ -4,18 +4,20 @@ use crate::support::sandbox::{Output, Sandbox};
 
 pub const REF: &str = "refs/ctxlog/v1";
 
-pub struct Hub(pub Sandbox);
+pub struct Hub {
+    pub bare: Sandbox,
+}
 
 impl Hub {
     /// Its branch `main` has one commit.
     pub fn new() -> Self {
         let hub = Sandbox::new();
         hub.script("git init -q --bare -b main; git update-ref HEAD $(git commit-tree -m Start $(git mktree </dev/null))");
-        Self(hub)
+        Self { bare: hub }
     }
 
     pub fn url(&self) -> String {
-        format!("file://{}", self.0.project.display())
+        format!("file://{}", self.bare.project.display())
     }
 
     pub fn clone_with(&self, flags: &[&str]) -> Sandbox {
@@ -30,13 +32,13 @@ impl Hub {
 
     /// Everything that the ref's commits ever held.
     pub fn all_sent(&self) -> String {
-        self.0.git(&["log", "-p", "--text", REF])
+        self.bare.git(&["log", "-p", "--text", REF])
     }
 
     pub fn hook(&self, name: &str, script: &str) {
-        self.0
+        self.bare
             .write(format!("hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
-        self.0.script(&format!("chmod +x hooks/{name}"));
+        self.bare.script(&format!("chmod +x hooks/{name}"));
     }
 
     /// Adds a commit to the ref, with whatever `script` does to its files.
@@ -57,7 +59,7 @@ impl Sandbox {
 
 /// Syncs so that every clone has heard from every other.
 #[track_caller]
-pub fn settle(clones: &[&Sandbox]) {
+pub fn sync_all(clones: &[&Sandbox]) {
     clones
         .iter()
         .chain(&clones[..clones.len() - 1])

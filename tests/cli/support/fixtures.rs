@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::support::repo::REVERTED_CACHE;
 use crate::support::sandbox::Sandbox;
-use crate::support::transcript::{Transcript, commit};
+use crate::support::transcript::{Transcript, commit_at};
 
 pub const TOKEN: &str = concat!("ghp", "_a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
 
@@ -12,14 +12,14 @@ pub const JOURNAL: &str = ".ctxlog/.local/jobs/default/JOURNAL.md";
 pub const PINNED: &str = ".ctxlog/.local/jobs/default/PINNED.md";
 
 /// Every source has something on src/config.py.
-pub fn filled() -> Sandbox {
+pub fn with_every_source() -> Sandbox {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
     Transcript::new(&sandbox, "past", 0)
         .prompt("Quieten the linter")
         .edit("src/config.py")
         .say("Done.")
         .save();
-    commit(&sandbox, "src/config.py", "import os  # noqa", 100);
+    commit_at(&sandbox, "src/config.py", "import os  # noqa", 100);
     sandbox.script(
         "$CTXLOG learn
         $CTXLOG activity start Rework --path src --branch other --agent w1
@@ -31,7 +31,7 @@ pub fn filled() -> Sandbox {
     sandbox
 }
 
-pub fn start(sandbox: &Sandbox, agent: &str, more: &[&str]) -> Value {
+pub fn start_activity(sandbox: &Sandbox, agent: &str, more: &[&str]) -> Value {
     sandbox
         .rows(&[&["activity", "start", "Work", "--agent", agent], more].concat())
         .remove(0)

@@ -16,14 +16,14 @@ pub struct Session<'a> {
 }
 
 /// A new value for an event's id.
-pub fn fresh() -> String {
+pub fn fresh_id() -> String {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed).to_string()
 }
 
 /// The text that a hook's output gives the model. The hook must exit 0 and stay under the cap.
 #[track_caller]
-pub fn context(output: Output) -> String {
+pub fn told_to_model(output: Output) -> String {
     let output = output.success();
     assert!(output.stdout.len() <= 9500);
     let places = [
@@ -44,7 +44,7 @@ pub fn context(output: Output) -> String {
 }
 
 /// The texts in one array of `wake --json`.
-pub fn texts(wake: &Value, array: &str) -> Vec<String> {
+pub fn wake_texts(wake: &Value, array: &str) -> Vec<String> {
     strings(wake[array].as_array().unwrap(), "text")
 }
 
@@ -58,7 +58,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub fn with(mut self, name: &'a str, value: impl ToString) -> Self {
+    pub fn with_var(mut self, name: &'a str, value: impl ToString) -> Self {
         self.env.push((name, value.to_string()));
         self
     }
@@ -91,7 +91,7 @@ impl<'a> Session<'a> {
     pub fn send(&self, event: &str, fields: Value) -> String {
         let output = self.deliver(self.payload(event, fields));
         assert_eq!(output.stderr, "");
-        context(output)
+        told_to_model(output)
     }
 
     #[track_caller]
@@ -103,7 +103,7 @@ impl<'a> Session<'a> {
     pub fn prompt(&self, text: &str) -> String {
         self.send(
             "UserPromptSubmit",
-            json!({"prompt": text, "prompt_id": fresh()}),
+            json!({"prompt": text, "prompt_id": fresh_id()}),
         )
     }
 
@@ -111,7 +111,7 @@ impl<'a> Session<'a> {
     pub fn tool(&self, name: &str, input: Value) -> String {
         self.send(
             "PostToolUse",
-            json!({"tool_name": name, "tool_input": input, "tool_use_id": fresh()}),
+            json!({"tool_name": name, "tool_input": input, "tool_use_id": fresh_id()}),
         )
     }
 
@@ -125,10 +125,10 @@ impl<'a> Session<'a> {
     }
 
     pub fn pins(&self) -> Vec<String> {
-        texts(&self.wake(), "pins")
+        wake_texts(&self.wake(), "pins")
     }
 
     pub fn actions(&self) -> Vec<String> {
-        texts(&self.wake(), "recent")
+        wake_texts(&self.wake(), "recent")
     }
 }

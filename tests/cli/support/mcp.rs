@@ -24,7 +24,7 @@ impl Client {
         client
     }
 
-    pub fn of(sandbox: &Sandbox) -> Self {
+    pub fn in_sandbox(sandbox: &Sandbox) -> Self {
         Self::start(sandbox.command(&["mcp"]))
     }
 

@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use crate::support::sandbox::Sandbox;
-use crate::support::transcript::{START, Transcript, lines};
+use crate::support::transcript::{START, Transcript, json_lines};
 
 /// 2004-03-01T12:00:00Z, which is when the last commit of [`HISTORY`] is made.
 const LAST_COMMIT: i64 = 1_078_142_400;
@@ -77,7 +77,7 @@ pub fn project() -> Sandbox {
         json!({"ts": LAST_COMMIT + 120, "agent": "w2", "msg": "Parsing is next", "tags": ["plan"], "files": ["src/config.py"]}),
         json!({"ts": LAST_COMMIT + 180, "agent": "", "msg": "The pool needs a timeout"}),
     ];
-    sandbox.write(".ctxlog/tasks/settings.jsonl", lines(&entries));
+    sandbox.write(".ctxlog/tasks/settings.jsonl", json_lines(&entries));
     sandbox.script(
         "$CTXLOG learn
         $CTXLOG activity start 'Rework the settings' --path src --branch rework --agent w1
@@ -124,7 +124,7 @@ fn fix_worklog(sandbox: &Sandbox) {
         }
         entries.push(entry);
     }
-    sandbox.write(PATH, lines(&entries));
+    sandbox.write(PATH, json_lines(&entries));
 }
 
 /// Adds 40 reverted changes of `src/tuning.py` and 40 suppressions, more than fit on history's pages.

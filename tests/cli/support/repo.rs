@@ -40,7 +40,7 @@ impl Sandbox {
         self.shell(&format!("{PRELUDE}{script}")).success().stdout
     }
 
-    pub fn id(&self, name: &str) -> String {
+    pub fn commit_id(&self, name: &str) -> String {
         self.git(&["rev-parse", name]).trim().to_owned()
     }
 

@@ -254,7 +254,7 @@ pub fn strings<'a>(rows: impl IntoIterator<Item = &'a Value>, field: &str) -> Ve
 }
 
 /// A shard line with its ending.
-pub fn line(msg: &str) -> String {
+pub fn shard_line(msg: &str) -> String {
     format!("{{\"ts\":1,\"agent\":\"\",\"msg\":{}}}\n", Value::from(msg))
 }
 

@@ -7,7 +7,7 @@ use crate::support::sandbox::Sandbox;
 /// 2026-01-01T00:00:00Z.
 pub const START: i64 = 1_767_225_600;
 
-pub fn lines(records: &[Value]) -> String {
+pub fn json_lines(records: &[Value]) -> String {
     records.iter().map(|record| format!("{record}\n")).collect()
 }
 
@@ -72,17 +72,17 @@ impl<'a> Transcript<'a> {
     pub fn save(self) -> Self {
         self.sandbox.write(
             format!("../home/.claude/projects/p/{}.jsonl", self.id),
-            lines(&self.records),
+            json_lines(&self.records),
         );
         self
     }
 }
 
 /// Commits a change of `file` at so many seconds after [`START`], and returns the commit's id.
-pub fn commit(sandbox: &Sandbox, file: &str, subject: &str, time: i64) -> String {
+pub fn commit_at(sandbox: &Sandbox, file: &str, subject: &str, time: i64) -> String {
     sandbox.script(&format!(
         "append {file} '{subject}'; export GIT_AUTHOR_DATE=@{0} GIT_COMMITTER_DATE=@{0}; commit '{subject}'",
         START + time
     ));
-    sandbox.id("HEAD")
+    sandbox.commit_id("HEAD")
 }

@@ -3,7 +3,7 @@
 use std::net::{TcpListener, TcpStream};
 use std::time::Duration;
 
-use crate::support::clones::{Hub, REF, settle};
+use crate::support::clones::{Hub, REF, sync_all};
 use crate::support::sandbox::{Running, assert_has, eventually};
 
 #[test]
@@ -49,7 +49,7 @@ fn a_kill_at_any_moment_loses_and_doubles_nothing() {
         std::thread::sleep(Duration::from_millis(round * 3));
         drop(killed);
     }
-    settle(&[&a, &b]);
+    sync_all(&[&a, &b]);
     wanted.sort();
     for clone in [&a, &b] {
         let mut messages = clone.messages("s");
@@ -66,14 +66,14 @@ fn appending_does_not_wait_for_a_push_and_an_unheard_answer_doubles_nothing() {
         "post-receive",
         "touch arrived; while [ -e hold ]; do sleep 0.01; done",
     );
-    hub.0.write("hold", "");
+    hub.bare.write("hold", "");
     a.append("s", "one");
     let sync = Running::start(a.command(&["sync"]));
-    eventually(|| hub.0.path("arrived").exists());
+    eventually(|| hub.bare.path("arrived").exists());
     a.ok(&["append", "-shard=s", "-msg=two", "--lock-timeout=1s"]);
     drop(sync);
-    hub.0.script("rm hold");
-    settle(&[&a, &b]);
+    hub.bare.script("rm hold");
+    sync_all(&[&a, &b]);
     assert_eq!([a.messages("s"), b.messages("s")], [["one", "two"]; 2]);
 }
 
@@ -96,9 +96,10 @@ fn offline_says_what_is_unsent_and_git_daemon_takes_it() {
     a.run(&["sync"]).exits(1, "unsent: 1 entry");
 
     // Started by its own path, it has no wrapper that a kill would leave it behind.
-    let mut daemon = hub
-        .0
-        .program(format!("{}/git-daemon", hub.0.git(&["--exec-path"]).trim()));
+    let mut daemon = hub.bare.program(format!(
+        "{}/git-daemon",
+        hub.bare.git(&["--exec-path"]).trim()
+    ));
     daemon.args([
         "--listen=127.0.0.1",
         "--export-all",
@@ -107,12 +108,12 @@ fn offline_says_what_is_unsent_and_git_daemon_takes_it() {
     ]);
     daemon.args([
         format!("--port={port}"),
-        format!("--base-path={}", hub.0.root.display()),
+        format!("--base-path={}", hub.bare.root.display()),
     ]);
     let _daemon = Running::start(daemon);
     eventually(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
     b.append("s", "two");
-    settle(&[&a, &b]);
+    sync_all(&[&a, &b]);
     assert_eq!(
         [a.messages("s"), b.messages("s")],
         [["one", "two"], ["two", "one"]]
@@ -151,12 +152,12 @@ fn a_deleted_ref_is_filled_again_without_what_was_removed() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
     ["one", "two"].iter().for_each(|msg| a.append("s", msg));
-    settle(&[&a, &b]);
+    sync_all(&[&a, &b]);
     a.ok(&["delete", "-shard=s", "-line=1"]);
     a.sync(&[]);
-    hub.0.git(&["update-ref", "-d", REF]);
+    hub.bare.git(&["update-ref", "-d", REF]);
     assert_has(&a.sync(&[]).stderr, "was deleted or rewritten");
-    settle(&[&b, &a]);
+    sync_all(&[&b, &a]);
     assert_eq!([a.messages("s"), b.messages("s")], [["two"]; 2]);
 }
 
@@ -165,7 +166,7 @@ fn what_arrives_is_untrusted() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
     a.append("s", "one");
-    settle(&[&a, &b]);
+    sync_all(&[&a, &b]);
     hub.tamper(
         r#"first=$(ls log/000/00/01-*); tag=${first##*-}; n=10; entry='{"ts":1,"agent":"","msg":"sound"}'
         for name in ../../outside .local/jobs/default/PINNED .LOCAL/x /absolute .git/config; do
@@ -203,7 +204,7 @@ fn what_arrives_is_untrusted() {
         (before, vec!["one".to_owned(), "sound".to_owned()])
     );
     b.append("s", "two");
-    settle(&[&b, &a]);
+    sync_all(&[&b, &a]);
     assert_eq!(a.messages("s"), ["one", "sound", "two"]);
 
     hub.tamper("write format 2; rm -r log");

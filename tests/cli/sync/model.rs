@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::support::clones::Hub;
-use crate::support::sandbox::{Sandbox, line};
+use crate::support::sandbox::{Sandbox, shard_line};
 
 #[derive(Clone, Debug)]
 enum Step {
@@ -64,7 +64,7 @@ fn apply(clone: &Sandbox, model: &mut Model, (writer, serial): (usize, usize), s
         Step::Twin => {
             clone.write(
                 ".ctxlog/twins.jsonl",
-                line("same").repeat(held(clone, "twins").len() + 1),
+                shard_line("same").repeat(held(clone, "twins").len() + 1),
             );
             model.twins += 1;
         }

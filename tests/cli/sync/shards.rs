@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::clones::{Hub, REF, settle};
+use crate::support::clones::{Hub, REF, sync_all};
 use crate::support::fixtures::TOKEN;
-use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, line};
+use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, shard_line};
 
 /// Two clones that both have these messages in the shard `s`.
 fn pair(messages: &[&str]) -> (Hub, Sandbox, Sandbox) {
@@ -12,15 +12,18 @@ fn pair(messages: &[&str]) -> (Hub, Sandbox, Sandbox) {
     let [a, b] = hub.clones();
     a.write(
         ".ctxlog/s.jsonl",
-        messages.iter().map(|msg| line(msg)).collect::<String>(),
+        messages
+            .iter()
+            .map(|msg| shard_line(msg))
+            .collect::<String>(),
     );
-    settle(&[&a, &b]);
+    sync_all(&[&a, &b]);
     (hub, a, b)
 }
 
 #[track_caller]
 fn all_have(clones: &[&Sandbox], messages: &[&str]) {
-    settle(clones);
+    sync_all(clones);
     clones
         .iter()
         .for_each(|clone| assert_eq!(clone.messages("s"), messages));
@@ -47,7 +50,7 @@ fn entries_travel_and_nothing_else_is_touched() {
     assert_eq!(b.wake(&[])["pins"], json!([]));
     assert_has(&a.sync(&[]).stderr, "sent nothing; received nothing");
     assert_eq!(
-        hub.0.git(&["log", "--format=%an %s", REF]),
+        hub.bare.git(&["log", "--format=%an %s", REF]),
         "Test Share 1 entry\n"
     );
 }
@@ -58,7 +61,7 @@ fn identical_lines_stay_two_and_one_can_go() {
     for clone in [&a, &b] {
         clone.write(
             ".ctxlog/s.jsonl",
-            clone.read(".ctxlog/s.jsonl") + &line("x"),
+            clone.read(".ctxlog/s.jsonl") + &shard_line("x"),
         );
     }
     all_have(&[&a, &b], &["x", "y", "x", "x"]);
@@ -79,7 +82,7 @@ fn edits_spread_and_stay() {
 
     a.ok(&["update", "-shard=s", "-line=1", "-msg=from a"]);
     b.ok(&["update", "-shard=s", "-line=1", "-msg=from b"]);
-    settle(&[&a, &b]);
+    sync_all(&[&a, &b]);
     for clone in [&a, &b] {
         let mut messages = clone.messages("s");
         messages[..2].sort();
@@ -108,8 +111,8 @@ fn a_file_saved_another_way_has_the_same_entries() {
     let (_hub, a, b) = pair(&["one", "two"]);
     let saved = format!(
         "\u{feff}{}\r\n{}",
-        line("one").replace('\n', "\r\n"),
-        line("two").trim_end()
+        shard_line("one").replace('\n', "\r\n"),
+        shard_line("two").trim_end()
     );
     a.write(".ctxlog/s.jsonl", &saved);
     b.append("s", "three");
@@ -130,7 +133,7 @@ fn a_clear_waits_for_consent_and_spares_what_it_never_saw() {
 
     a.ok(&["clear", "-shard=s"]);
     b.append("s", "unseen");
-    settle(&[&b, &a]);
+    sync_all(&[&b, &a]);
     assert_eq!((a.messages("s").len(), b.messages("s").len()), (1, 3));
     a.sync(&["--yes"]);
     all_have(&[&a, &b], &["unseen"]);
@@ -140,7 +143,7 @@ fn a_clear_waits_for_consent_and_spares_what_it_never_saw() {
 fn an_update_that_was_cleared_waits_for_consent_too() {
     let (_hub, a, b) = pair(&["one", "two"]);
     a.script("$CTXLOG update -shard=s -line=1 -msg=1; $CTXLOG update -shard=s -line=1 -msg=2; $CTXLOG clear -shard=s");
-    settle(&[&a, &b]);
+    sync_all(&[&a, &b]);
     assert_eq!(b.messages("s"), ["one", "two"]);
     a.sync(&["--restore"]);
     all_have(&[&a, &b], &["one", "two"]);
@@ -171,17 +174,17 @@ fn what_is_unsent_or_missing_survives_a_change_of_ref() {
         a.script(edit);
         a.sync(flags);
         b.sync(&moved);
-        settle(&[&a, &b]);
+        sync_all(&[&a, &b]);
         assert_eq!(b.messages("s"), left, "{edit} {flags:?}");
     }
     let (hub, a, _) = pair(&["one"]);
-    hub.0.git(&["update-ref", "-d", REF]);
+    hub.bare.git(&["update-ref", "-d", REF]);
     a.script("rm .ctxlog/s.jsonl");
     all_have(&[&a], &["one"]);
 
     let (_hub, a, b) = pair(&["one"]);
     a.ok(&["activity", "start", "Work", "--path=x"]);
-    settle(&[&a, &b]);
+    sync_all(&[&a, &b]);
     a.ok(&["activity", "done"]);
     for clone in [&a, &b] {
         clone.sync(&moved);
@@ -297,7 +300,7 @@ fn a_terminal_is_asked_before_the_first_sync_and_before_a_clear() {
             .stdout
     };
     assert_has(&answering("n"), "shard s: 1 entry");
-    assert_eq!(hub.0.git(&["for-each-ref", REF]), "");
+    assert_eq!(hub.bare.git(&["for-each-ref", REF]), "");
     assert_has(&answering("y"), "sent 1 entry");
     a.append("s", "two");
     assert_lacks(&answering("n"), "[y/N]");
@@ -311,7 +314,7 @@ fn a_terminal_is_asked_before_the_first_sync_and_before_a_clear() {
 #[test]
 fn shallow_partial_and_linked_checkouts_sync() {
     let (hub, a, _) = pair(&["one"]);
-    hub.0.git(&["config", "uploadpack.allowFilter", "true"]);
+    hub.bare.git(&["config", "uploadpack.allowFilter", "true"]);
     let [shallow, partial] =
         ["--depth=1", "--filter=blob:none"].map(|flag| hub.clone_with(&[flag]));
     all_have(&[&shallow, &partial], &["one"]);
@@ -334,16 +337,16 @@ fn the_remote_and_ref_are_checked_and_remembered() {
         .exits(1, "give a whole ref");
     a.run(&["sync", "-global"])
         .exits(1, "only the repository's own store");
-    let main = hub.0.id("main");
+    let main = hub.bare.commit_id("main");
     a.run(&["sync", "--ref=refs/heads/main"])
         .exits(1, "is not a ref that ctxlog made");
-    assert_eq!(hub.0.id("main"), main);
+    assert_eq!(hub.bare.commit_id("main"), main);
 
     let other = Hub::new();
     a.git(&["remote", "add", "team", &other.url()]);
     a.sync(&["--remote=team", "--ref=refs/ctxlog/team"]);
     a.append("s", "two");
     assert_has(&a.sync(&[]).stderr, "refs/ctxlog/team on team");
-    assert_has(&other.0.git(&["log", "-p", "refs/ctxlog/team"]), "one");
+    assert_has(&other.bare.git(&["log", "-p", "refs/ctxlog/team"]), "one");
     assert_lacks(&hub.all_sent(), "two");
 }

@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::support::clones::{Hub, settle};
+use crate::support::clones::{Hub, sync_all};
 use crate::support::fixtures::TOKEN;
 use crate::support::host::Session;
 use crate::support::sandbox::{assert_has, assert_lacks, eventually, strings};
-use crate::support::transcript::{Transcript, commit};
+use crate::support::transcript::{Transcript, commit_at};
 
 #[test]
 fn another_clones_activity_warns_here_until_it_ends() {
@@ -15,7 +15,7 @@ fn another_clones_activity_warns_here_until_it_ends() {
     a.script(
         "checkout -b topic; $CTXLOG activity start 'Rework tokens' --path src/auth.rs --agent ada",
     );
-    settle(&[&a, &b]);
+    sync_all(&[&a, &b]);
     let edit = json!({"tool_name": "Edit", "tool_input": {"file_path": "src/auth.rs"}});
     let hook = Session::new(&b, "claude", "s").send("PreToolUse", edit);
     for said in [
@@ -38,13 +38,13 @@ fn another_clones_activity_warns_here_until_it_ends() {
     );
     assert_has(&said, "high");
     a.ok(&["activity", "update", "--path=src/login.rs"]);
-    settle(&[&b, &a]);
+    sync_all(&[&b, &a]);
     assert_eq!(
         b.rows(&["activity", "list"])[0]["paths"],
         json!(["src/auth.rs", "src/login.rs"])
     );
     a.script("$CTXLOG activity done; $CTXLOG activity list");
-    settle(&[&a, &b]);
+    sync_all(&[&a, &b]);
     assert_eq!(
         b.ok(&["activity", "list"]) + &a.ok(&["activity", "list"]),
         ""
@@ -57,10 +57,10 @@ fn what_expired_does_not_come_back_and_anyone_resolves_a_notable() {
     let [a, b, late] = hub.clones();
     let id = strings(&a.rows(&["notable", "add", "The build is flaky"]), "id").remove(0);
     a.ok(&["activity", "start", "Brief", "--ttl=3s"]);
-    settle(&[&a, &b]);
+    sync_all(&[&a, &b]);
     b.ok(&["notable", "resolve", &id]);
     eventually(|| a.ok(&["activity", "list"]).is_empty());
-    settle(&[&b, &a, &late]);
+    sync_all(&[&b, &a, &late]);
     for clone in [&a, &b, &late] {
         assert_eq!(
             clone.ok(&["activity", "list"]) + &clone.ok(&["notable", "list"]),
@@ -79,7 +79,7 @@ fn unpushed_work_notes_and_secrets_go_only_when_asked() {
         .prompt("Add it")
         .edit("src/a.rs")
         .save();
-    commit(&a, "src/a.rs", "Add the widget", 100);
+    commit_at(&a, "src/a.rs", "Add the widget", 100);
     a.ok(&["learn"]);
     Session::new(&a, "claude", "s").tool("Edit", json!({"file_path": "src/a.rs"}));
     let id = strings(&a.rows(&["notable", "add", &format!("Use {TOKEN}")]), "id").remove(0);

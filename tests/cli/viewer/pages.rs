@@ -4,8 +4,8 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use crate::support::fixtures::TOKEN;
-use crate::support::sandbox::{Running, Sandbox, assert_has, assert_lacks, eventually, line};
-use crate::support::transcript::{Transcript, commit};
+use crate::support::sandbox::{Running, Sandbox, assert_has, assert_lacks, eventually, shard_line};
+use crate::support::transcript::{Transcript, commit_at};
 
 struct Viewer {
     running: Running,
@@ -115,8 +115,8 @@ fn a_bad_request_gets_a_page_that_says_why() {
         ".ctxlog/s.jsonl",
         format!(
             "\u{feff}{}<<<<<<< HEAD\r\n\r\n{}",
-            line("one"),
-            line("two").trim_end()
+            shard_line("one"),
+            shard_line("two").trim_end()
         ),
     );
     sandbox.write(".ctxlog/wide.jsonl", b"\xff\xfe{\0}\0");
@@ -232,7 +232,11 @@ fn a_search_leads_to_its_turn_and_a_long_turn_is_paged() {
     );
     assert_has(&viewer.get("/sessions", "q=01234567", 200), "id=0123456789");
     assert_has(
-        &viewer.get("/commits", &format!("q={:.8}", sandbox.id("HEAD")), 200),
+        &viewer.get(
+            "/commits",
+            &format!("q={:.8}", sandbox.commit_id("HEAD")),
+            200,
+        ),
         ">Start</a>",
     );
     for (query, has, lacks) in [
@@ -347,7 +351,7 @@ fn learning_with(script: &str) -> (Sandbox, Viewer) {
         .prompt("Add a")
         .edit("a.py")
         .save();
-    commit(&sandbox, "a.py", "Add a", 100);
+    commit_at(&sandbox, "a.py", "Add a", 100);
     (sandbox, viewer)
 }
 

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::fixtures::start;
+use crate::support::fixtures::start_activity;
 use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, strings};
 
 const LIVE: &str = ".ctxlog/.local/worklog/live.jsonl";
@@ -74,7 +74,7 @@ fn severity_follows_closeness() {
         ["src/sub/kept", "app/[id]/page.tsx"]
             .iter()
             .for_each(|file| sandbox.write(file, ""));
-        start(&sandbox, "other", &["--path", theirs]);
+        start_activity(&sandbox, "other", &["--path", theirs]);
         for (path, severity) in cases {
             assert_eq!(severities(&sandbox, path), *severity, "{theirs} {path}");
         }
@@ -84,13 +84,13 @@ fn severity_follows_closeness() {
 #[test]
 fn a_branch_has_one_activity_whose_workers_see_each_other() {
     let sandbox = Sandbox::with_git();
-    let first = start(
+    let first = start_activity(
         &sandbox,
         "a",
         &["--path=src/a.rs", "--path=src/b.rs", "--risk=high"],
     );
-    assert_eq!(start(&sandbox, "a", &["--path=src/a.rs"]), first);
-    let second = start(&sandbox, "b", &["--path=src/c.rs", "--path=src/a.rs"]);
+    assert_eq!(start_activity(&sandbox, "a", &["--path=src/a.rs"]), first);
+    let second = start_activity(&sandbox, "b", &["--path=src/c.rs", "--path=src/a.rs"]);
     let [overlap] = &second["overlaps"].as_array().unwrap()[..] else {
         panic!("{second}")
     };
@@ -99,7 +99,7 @@ fn a_branch_has_one_activity_whose_workers_see_each_other() {
         (&first["id"], &json!("src/a.rs"), &json!(["a"]))
     );
     assert_eq!(
-        start(&sandbox, "a", &["--path=src/b.rs", "--branch=planned"])["overlaps"][0]["severity"],
+        start_activity(&sandbox, "a", &["--path=src/b.rs", "--branch=planned"])["overlaps"][0]["severity"],
         "high"
     );
 
@@ -163,7 +163,7 @@ fn paths_are_normalised_and_other_repositories_see_nothing() {
 #[test]
 fn a_folder_without_git_works() {
     let sandbox = Sandbox::new();
-    start(&sandbox, "a", &["--path=sub/a.rs"]);
+    start_activity(&sandbox, "a", &["--path=sub/a.rs"]);
     let rows = sandbox
         .shell("mkdir sub; cd sub; $CTXLOG activity check a.rs --json")
         .success()
@@ -252,13 +252,13 @@ fn nothing_is_lost_while_others_tidy() {
 #[test]
 fn a_torn_line_hides_nothing_and_is_kept() {
     let sandbox = Sandbox::with_git();
-    start(&sandbox, "a", &["--path=a"]);
+    start_activity(&sandbox, "a", &["--path=a"]);
     let line = sandbox.read(LIVE);
     sandbox.write(
         LIVE,
         format!("\u{feff}{}\r\n\r\n{}", line.trim_end(), &line[..40]),
     );
-    start(&sandbox, "a", &["--path=b"]);
+    start_activity(&sandbox, "a", &["--path=b"]);
     let listed = sandbox
         .run(&["activity", "list", "--json"])
         .exits(0, "line 3 is damaged");

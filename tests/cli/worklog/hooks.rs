@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::fixtures::start;
+use crate::support::fixtures::start_activity;
 use crate::support::host::Session;
 use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks};
 
@@ -48,7 +48,7 @@ fn edits_join_the_branch_and_others_are_told_once() {
         second.tool("Edit", edit("src/a.rs")) + &before_edit(&second, "src/a.rs"),
         ""
     );
-    start(&sandbox, "third", &["--path=src/*.rs", "--branch=other"]);
+    start_activity(&sandbox, "third", &["--path=src/*.rs", "--branch=other"]);
     let told = before_edit(&second, "src/a.rs");
     assert_has(&told, "third on branch other");
     assert_lacks(&told, "first");
@@ -66,7 +66,7 @@ fn edits_join_the_branch_and_others_are_told_once() {
 #[test]
 fn what_a_session_announced_itself_is_no_news() {
     let sandbox = Sandbox::with_git();
-    let session = Session::new(&sandbox, "claude", "s").with("CLAUDE_CODE_SESSION_ID", "s");
+    let session = Session::new(&sandbox, "claude", "s").with_var("CLAUDE_CODE_SESSION_ID", "s");
     session
         .command(&["activity", "start", "Mine", "--path=src", "--agent=w1"])
         .finish()
