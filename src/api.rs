@@ -69,9 +69,17 @@ impl Store {
     /// # Ok::<(), ctxlog::Error>(())
     /// ```
     pub fn append(&self, shard: &str, agent: &str, msg: &str) -> Result<String, Error> {
-        let entry =
-            shard::Entry { ts: Timestamp::now(), agent: agent.into(), msg: msg.into(), ..Default::default() };
-        Ok(self.0.shard(shard)?.append(&entry, Durability::Cached)?.to_string())
+        let entry = shard::Entry {
+            ts: Timestamp::now(),
+            agent: agent.into(),
+            msg: msg.into(),
+            ..Default::default()
+        };
+        Ok(self
+            .0
+            .shard(shard)?
+            .append(&entry, Durability::Cached)?
+            .to_string())
     }
 
     /// The last `count` entries of a shard, oldest first. Damaged lines are skipped; `ctxlog doctor` lists them.
@@ -89,12 +97,22 @@ impl Store {
     pub fn read(&self, shard: &str, count: u64) -> Result<Vec<Entry>, Error> {
         let mut entries = Vec::new();
         self.0.shard(shard)?.read(
-            Window { after: 0, last: Some(count) },
+            Window {
+                after: 0,
+                last: Some(count),
+            },
             &Filter::default(),
             &mut |item| {
                 if let Item::Entry(found) = item {
                     let (line, id) = (found.line, found.id().to_string());
-                    let shard::Entry { ts, agent, msg, tags, files, .. } = found.entry;
+                    let shard::Entry {
+                        ts,
+                        agent,
+                        msg,
+                        tags,
+                        files,
+                        ..
+                    } = found.entry;
                     entries.push(Entry {
                         line,
                         id,
@@ -152,13 +170,23 @@ impl History {
     /// ```
     pub fn search(&self, plan: &str, files: &[&str], limit: usize) -> Result<Vec<Finding>, Error> {
         let files: Vec<String> = files.iter().map(|&file| file.to_owned()).collect();
-        let files = self.0.files(&self.0.normalise(&files, &self.0.repository.top)?);
+        let files = self
+            .0
+            .files(&self.0.normalise(&files, &self.0.repository.top)?);
         let notes = history::notes::Notes::load(&self.0.repository).unwrap_or_default();
-        let findings =
-            self.0.search(plan, &files, limit, &notes)?.findings.into_iter().map(|finding| Finding {
+        let findings = self
+            .0
+            .search(plan, &files, limit, &notes)?
+            .findings
+            .into_iter()
+            .map(|finding| Finding {
                 is_reverted: finding.status == history::Status::Reverted,
                 subject: finding.subject().to_owned(),
-                commits: finding.commits.iter().map(|member| member.sha.to_owned()).collect(),
+                commits: finding
+                    .commits
+                    .iter()
+                    .map(|member| member.sha.to_owned())
+                    .collect(),
                 reason: finding.reason,
             });
         Ok(findings.collect())

@@ -113,9 +113,8 @@ impl Default for Knowledge {
 fn read(path: &Path) -> Result<String> {
     let bytes = fs::read(path).optional("read", path)?.unwrap_or_default();
     match decode::wide_encoding(&bytes) {
-        Some(encoding) => {
-            Err(Error::new(format!("{} is {encoding} text", path.display())).with_hint("save it as UTF-8"))
-        }
+        Some(encoding) => Err(Error::new(format!("{} is {encoding} text", path.display()))
+            .with_hint("save it as UTF-8")),
         None => Ok(decode::lossy(decode::strip_bom(&bytes)).into_owned()),
     }
 }
@@ -124,7 +123,14 @@ fn read(path: &Path) -> Result<String> {
 fn invalid(path: &Path, text: &str, span: Option<std::ops::Range<usize>>, why: &str) -> Error {
     let line = span
         .map(|span| {
-            format!(", line {}", text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1)
+            format!(
+                ", line {}",
+                text.bytes()
+                    .take(span.start)
+                    .filter(|&byte| byte == b'\n')
+                    .count()
+                    + 1
+            )
         })
         .unwrap_or_default();
     Error::new(format!("{}{line}: {why}", path.display()))
@@ -132,7 +138,8 @@ fn invalid(path: &Path, text: &str, span: Option<std::ops::Range<usize>>, why: &
 }
 
 fn parse(path: &Path, text: &str) -> Result<Config> {
-    toml_edit::de::from_str(text).map_err(|cause| invalid(path, text, cause.span(), cause.message()))
+    toml_edit::de::from_str(text)
+        .map_err(|cause| invalid(path, text, cause.span(), cause.message()))
 }
 
 /// Changes a file under a lock, keeping its comments, line endings and link.
@@ -144,16 +151,20 @@ fn edit(
     let path = paths::resolve(&env.config_dir()?.join(name))?;
     let _lock = WriteLock::create(&env.config_dir()?.join(".lock"), DEFAULT_LOCK_TIMEOUT)?;
     let old = read(&path)?;
-    let mut document: DocumentMut = old
-        .parse()
-        .map_err(|cause: toml_edit::TomlError| invalid(&path, &old, cause.span(), "it is not valid TOML"))?;
+    let mut document: DocumentMut = old.parse().map_err(|cause: toml_edit::TomlError| {
+        invalid(&path, &old, cause.span(), "it is not valid TOML")
+    })?;
     change(&mut document, &old, &path)?;
     if name == KEYS {
         platform::create_private_file(&path).context("write", &path)?;
     }
     replace::write(
         &path,
-        document.to_string().replace("\r\n", "\n").replace('\n', decode::newline(&old)).as_bytes(),
+        document
+            .to_string()
+            .replace("\r\n", "\n")
+            .replace('\n', decode::newline(&old))
+            .as_bytes(),
         Durability::Synced,
     )
 }
@@ -174,7 +185,12 @@ impl Config {
         values: impl FnOnce(&Knowledge) -> Vec<(&'static str, Value)>,
         check: impl FnOnce(&Knowledge) -> Result<()>,
     ) -> Result<()> {
-        Self::change_table(env, "knowledge", |old| values(&old.knowledge), |new| check(&new.knowledge))
+        Self::change_table(
+            env,
+            "knowledge",
+            |old| values(&old.knowledge),
+            |new| check(&new.knowledge),
+        )
     }
 
     fn change_table(
@@ -199,7 +215,13 @@ impl Config {
     /// Changes the list in place, so that the comments in it stay. No repository need be at `top` any more.
     pub fn set_watched(env: &Env, top: &Path, is_watched: bool) -> Result<()> {
         edit(env, SETTINGS, |document, old, path| {
-            if parse(path, old)?.knowledge.watched.iter().any(|known| known == top) == is_watched {
+            if parse(path, old)?
+                .knowledge
+                .watched
+                .iter()
+                .any(|known| known == top)
+                == is_watched
+            {
                 return Ok(());
             }
             let table = document.entry("knowledge").or_insert_with(toml_edit::table);
@@ -217,12 +239,22 @@ impl Config {
 
     /// The key that is stored for a provider.
     pub fn key(env: &Env, provider: &str) -> Result<Option<String>> {
-        let Some(path) = env.config_dir().ok().map(|dir| dir.join(KEYS)).filter(|path| path.exists()) else {
+        let Some(path) = env
+            .config_dir()
+            .ok()
+            .map(|dir| dir.join(KEYS))
+            .filter(|path| path.exists())
+        else {
             return Ok(None);
         };
-        if !path.metadata().is_ok_and(|file| platform::is_private(&file)) {
-            return Err(Error::new(format!("{} can be read by others", path.display()))
-                .with_hint("run `chmod 600` on it"));
+        if !path
+            .metadata()
+            .is_ok_and(|file| platform::is_private(&file))
+        {
+            return Err(
+                Error::new(format!("{} can be read by others", path.display()))
+                    .with_hint("run `chmod 600` on it"),
+            );
         }
         let text = read(&path)?;
         let mut keys: BTreeMap<String, String> = toml_edit::de::from_str(&text)

@@ -34,12 +34,18 @@ impl Env {
     }
 
     pub fn in_folder(self, cwd: PathBuf) -> Self {
-        Self { cwd: Some(cwd), ..self }
+        Self {
+            cwd: Some(cwd),
+            ..self
+        }
     }
 
     /// A variable's value. An empty one counts as unset.
     pub fn var_os(&self, name: &str) -> Option<&OsStr> {
-        let (_, value) = self.vars.iter().find(|(key, _)| platform::is_variable(key, name))?;
+        let (_, value) = self
+            .vars
+            .iter()
+            .find(|(key, _)| platform::is_variable(key, name))?;
         (!value.is_empty()).then_some(value)
     }
 
@@ -69,7 +75,11 @@ impl Env {
     }
 
     fn user_dir(&self, variable: &str, in_home: &str) -> Result<PathBuf> {
-        match self.var_os(variable).map(Path::new).filter(|dir| dir.is_absolute()) {
+        match self
+            .var_os(variable)
+            .map(Path::new)
+            .filter(|dir| dir.is_absolute())
+        {
             Some(dir) => Ok(dir.join("ctxlog")),
             None => Ok(self.home()?.join(in_home).join("ctxlog")),
         }
@@ -78,34 +88,47 @@ impl Env {
     /// The `ctxlog` that a shell would run.
     pub fn ctxlog_on_path(&self) -> Option<PathBuf> {
         let dirs = std::env::split_paths(self.var_os("PATH")?).filter(|dir| dir.is_absolute());
-        dirs.map(|dir| dir.join(platform::PROGRAM)).find(|file| file.is_file())
+        dirs.map(|dir| dir.join(platform::PROGRAM))
+            .find(|file| file.is_file())
     }
 
     /// This program. A link to it, on PATH or as invoked, is preferred, because a package manager keeps that through upgrades.
     pub fn program(&self) -> Result<String> {
         let running = std::env::current_exe().and_then(platform::canonical);
-        let running =
-            running.map_err(|cause| Error::new(format!("cannot find the running program: {cause}")))?;
+        let running = running
+            .map_err(|cause| Error::new(format!("cannot find the running program: {cause}")))?;
         let invoked = self
             .invoked
             .as_ref()
             .and_then(|path| self.absolute(path).ok())
             .filter(|path| path.ends_with(platform::PROGRAM));
-        let invoked =
-            invoked.and_then(|path| Some(platform::canonical(path.parent()?).ok()?.join(platform::PROGRAM)));
+        let invoked = invoked.and_then(|path| {
+            Some(
+                platform::canonical(path.parent()?)
+                    .ok()?
+                    .join(platform::PROGRAM),
+            )
+        });
         let link = self
             .ctxlog_on_path()
             .into_iter()
             .chain(invoked)
             .find(|link| platform::canonical(link).is_ok_and(|file| file == running));
-        link.unwrap_or(running).into_os_string().into_string().map_err(|path| {
-            Error::new(format!("the path {path:?} is not UTF-8"))
-                .with_hint("move the program to another folder")
-        })
+        link.unwrap_or(running)
+            .into_os_string()
+            .into_string()
+            .map_err(|path| {
+                Error::new(format!("the path {path:?} is not UTF-8"))
+                    .with_hint("move the program to another folder")
+            })
     }
 
     /// Makes a path that the user gave absolute.
     pub fn absolute(&self, path: &Path) -> Result<PathBuf> {
-        if path.is_absolute() { Ok(path.to_owned()) } else { Ok(self.cwd()?.join(path)) }
+        if path.is_absolute() {
+            Ok(path.to_owned())
+        } else {
+            Ok(self.cwd()?.join(path))
+        }
     }
 }

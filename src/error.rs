@@ -30,7 +30,11 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { kind: Kind::Other, message: message.into(), hint: None }
+        Self {
+            kind: Kind::Other,
+            message: message.into(),
+            hint: None,
+        }
     }
 
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
@@ -64,7 +68,11 @@ impl Error {
 
     /// A failed write to the caller's output.
     pub(crate) fn output(cause: io::Error) -> Self {
-        let kind = if cause.kind() == io::ErrorKind::BrokenPipe { Kind::ClosedPipe } else { Kind::Output };
+        let kind = if cause.kind() == io::ErrorKind::BrokenPipe {
+            Kind::ClosedPipe
+        } else {
+            Kind::Output
+        };
         Self::new(format!("cannot write the output: {cause}")).with_kind(kind)
     }
 
@@ -78,9 +86,10 @@ impl Error {
 
     /// The message, and after `separator` the hint if there is one.
     pub(crate) fn in_full(&self, separator: &str) -> String {
-        self.hint
-            .as_ref()
-            .map_or_else(|| self.message.clone(), |hint| format!("{}{separator}{hint}", self.message))
+        self.hint.as_ref().map_or_else(
+            || self.message.clone(),
+            |hint| format!("{}{separator}{hint}", self.message),
+        )
     }
 
     /// The way out, where the message does not make it plain.

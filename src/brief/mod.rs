@@ -96,8 +96,19 @@ pub struct Failure {
 }
 
 impl Found {
-    fn attempt<T>(&mut self, part: &'static str, work: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
-        work(self).map_err(|error| self.failed.push(Failure { part, error: error.to_string() })).ok()
+    fn attempt<T>(
+        &mut self,
+        part: &'static str,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Option<T> {
+        work(self)
+            .map_err(|error| {
+                self.failed.push(Failure {
+                    part,
+                    error: error.to_string(),
+                })
+            })
+            .ok()
     }
 }
 
@@ -110,18 +121,32 @@ impl Item {
         more: String,
         score: f32,
     ) -> Self {
-        Self { kind, time, source: source.into(), text, stale: false, more, score }
+        Self {
+            kind,
+            time,
+            source: source.into(),
+            text,
+            stale: false,
+            more,
+            score,
+        }
     }
 }
 
 impl Asker<'_> {
-    fn has_changed_since<'p>(&self, time: Timestamp, mut paths: impl Iterator<Item = &'p str>) -> bool {
+    fn has_changed_since<'p>(
+        &self,
+        time: Timestamp,
+        mut paths: impl Iterator<Item = &'p str>,
+    ) -> bool {
         paths.any(|path| self.changed.get(path).is_some_and(|last| *last > time))
     }
 
     /// From 1 for now, falling to a half.
     fn freshness(&self, time: Option<Timestamp>) -> f32 {
-        let days = time.map_or(f32::MAX, |time| self.now.0.saturating_sub(time.0).max(0) as f32 / 86_400.0);
+        let days = time.map_or(f32::MAX, |time| {
+            self.now.0.saturating_sub(time.0).max(0) as f32 / 86_400.0
+        });
         0.5 + 0.5 / (1.0 + days / 30.0)
     }
 }
@@ -136,34 +161,61 @@ pub fn page(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Page> {
     if budget < LEAST_BUDGET {
-        return Err(Error::new(format!("the budget must be at least {LEAST_BUDGET} bytes")));
+        return Err(Error::new(format!(
+            "the budget must be at least {LEAST_BUDGET} bytes"
+        )));
     }
     let (worklog, mut found) = (Worklog::open(store, env.cwd()?, now), Found::default());
     let (targets, words) = focus::subjects(&worklog.workspace, request, &mut found)?;
     let repository = worklog.workspace.repository.as_ref();
     let open = || {
-        let repository = repository.filter(|repository| !matches!(repository.head_commit(), Ok(None)))?;
-        Some(History::open(repository.clone(), Window::default(), &Options::new(repository, env, progress)))
+        let repository =
+            repository.filter(|repository| !matches!(repository.head_commit(), Ok(None)))?;
+        Some(History::open(
+            repository.clone(),
+            Window::default(),
+            &Options::new(repository, env, progress),
+        ))
     };
     let (history, library) = parallel::both(open, || Library::open(store, env));
-    found
-        .notices
-        .extend(history.is_none().then(|| "There are no commits here, so there is no history.".to_owned()));
+    found.notices.extend(
+        history
+            .is_none()
+            .then(|| "There are no commits here, so there is no history.".to_owned()),
+    );
     let history = history.and_then(|history| found.attempt("history", |_| history));
 
     let mut focus = Focus::new(&worklog.workspace, &targets, words);
-    let changes = history.iter().flat_map(|history| history.changes(|_| true)).collect::<Vec<_>>();
+    let changes = history
+        .iter()
+        .flat_map(|history| history.changes(|_| true))
+        .collect::<Vec<_>>();
     focus.follow_renames(&changes);
-    let changed = changes.iter().map(|(path, changes)| (*path, changes.time)).collect();
+    let changed = changes
+        .iter()
+        .map(|(path, changes)| (*path, changes.time))
+        .collect();
     let most = (budget / (DEFAULT_BUDGET / 5)).clamp(5, 100_000);
-    let asker = Asker { store, env, now, worklog: &worklog, focus, changed, most };
+    let asker = Asker {
+        store,
+        env,
+        now,
+        worklog: &worklog,
+        focus,
+        changed,
+        most,
+    };
 
-    found.attempt("worklog", |found| present::worklog(&asker, request.agent.as_deref(), found));
+    found.attempt("worklog", |found| {
+        present::worklog(&asker, request.agent.as_deref(), found)
+    });
     found.attempt("shards", |found| present::shards(&asker, found));
     if let Some(history) = &history {
         past::files(&asker, history, &changes, &mut found);
         past::reverts(&asker, history, &mut found);
-        found.attempt("suppressions", |found| past::suppressions(&asker, history, found));
+        found.attempt("suppressions", |found| {
+            past::suppressions(&asker, history, found)
+        });
     }
     found.attempt("knowledge", |found| past::notes(&asker, found));
     past::sessions(&asker, &library, &mut found);

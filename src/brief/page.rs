@@ -56,11 +56,16 @@ impl Kind {
 
 impl Item {
     pub fn age(&self, now: Timestamp) -> String {
-        self.time.map_or_else(|| "undated".to_owned(), |time| time.ago(now))
+        self.time
+            .map_or_else(|| "undated".to_owned(), |time| time.ago(now))
     }
 
     fn lines(&self, now: Timestamp) -> String {
-        let stale = if self.stale { "; its files have changed since" } else { "" };
+        let stale = if self.stale {
+            "; its files have changed since"
+        } else {
+            ""
+        };
         format!(
             "- {} ({}, {}{stale}): {}\n  more: {}\n",
             self.kind.name(),
@@ -75,54 +80,90 @@ impl Item {
 fn about(asker: &Asker<'_>, task: &str) -> String {
     let paths: Vec<&str> = asker.focus.targets.iter().map(Target::text).collect();
     let task = (!task.trim().is_empty()).then(|| format!("the task {}", safe::quoted(task, 100)));
-    let parts: Vec<String> =
-        (!paths.is_empty()).then(|| some_of(&paths, 4)).into_iter().chain(task).collect();
+    let parts: Vec<String> = (!paths.is_empty())
+        .then(|| some_of(&paths, 4))
+        .into_iter()
+        .chain(task)
+        .collect();
     if !parts.is_empty() {
         return parts.join(" and ");
     }
     let workspace = &asker.worklog.workspace;
-    let name = safe::code(&workspace.top.file_name().unwrap_or_default().to_string_lossy(), 80);
+    let name = safe::code(
+        &workspace
+            .top
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy(),
+        80,
+    );
     let branch = worklog::branch_of(workspace.repository.as_ref()).unwrap_or_default();
-    let uncommitted =
-        workspace.repository.as_ref().and_then(|repository| super::focus::uncommitted(repository).ok());
-    let uncommitted =
-        uncommitted.map(|paths| format!(", with {}", text::count(paths.len() as u64, "uncommitted file")));
-    format!("{name} {}{}", worklog::show::place(&branch), uncommitted.unwrap_or_default())
+    let uncommitted = workspace
+        .repository
+        .as_ref()
+        .and_then(|repository| super::focus::uncommitted(repository).ok());
+    let uncommitted = uncommitted.map(|paths| {
+        format!(
+            ", with {}",
+            text::count(paths.len() as u64, "uncommitted file")
+        )
+    });
+    format!(
+        "{name} {}{}",
+        worklog::show::place(&branch),
+        uncommitted.unwrap_or_default()
+    )
 }
 
 fn left_out(asker: &Asker<'_>, counts: &BTreeMap<Kind, usize>) -> Vec<LeftOut> {
-    let named =
-        asker.focus.targets.iter().filter(|target| matches!(target, Target::Path(_))).map(Target::name);
-    let named: Vec<&str> = named.filter(|name| name.len() < 100 && *name != ".").collect();
+    let named = asker
+        .focus
+        .targets
+        .iter()
+        .filter(|target| matches!(target, Target::Path(_)))
+        .map(Target::name);
+    let named: Vec<&str> = named
+        .filter(|name| name.len() < 100 && *name != ".")
+        .collect();
     let only = Some(&named[..])
         .filter(|named| named.len() == asker.focus.targets.len() && (1..=4).contains(&named.len()));
     let word = |text: &str| safe::one_line(&safe::shell_word(text)).into_owned();
     let more = |kind: Kind| match (kind, only) {
         (Kind::Revert | Kind::Suppression | Kind::Change | Kind::Hotspot, _) => {
-            let files = only.unwrap_or_default().iter().map(|path| format!(" --file {}", word(path)));
+            let files = only
+                .unwrap_or_default()
+                .iter()
+                .map(|path| format!(" --file {}", word(path)));
             format!("ctxlog {}{}", kind.row().1, files.collect::<String>())
         }
-        (Kind::Entry, Some([path])) => {
-            asker.store.command(&format!("search -term {}", word(path.rsplit('/').next().unwrap_or(path))))
-        }
+        (Kind::Entry, Some([path])) => asker.store.command(&format!(
+            "search -term {}",
+            word(path.rsplit('/').next().unwrap_or(path))
+        )),
         _ => asker.store.command(kind.row().1),
     };
     counts
         .iter()
         .filter(|(_, count)| **count > 0)
-        .map(|(&kind, &count)| LeftOut { kind, count, more: more(kind) })
+        .map(|(&kind, &count)| LeftOut {
+            kind,
+            count,
+            more: more(kind),
+        })
         .collect()
 }
 
 /// With the commands if there is room for them, and else as little as a number.
 fn foot(left_out: &[LeftOut], room: usize) -> String {
     let count = |part: &LeftOut| text::count(part.count as u64, part.kind.name());
-    let long: Vec<String> =
-        left_out.iter().map(|part| format!("{} (`{}`)", count(part), part.more)).collect();
+    let long: Vec<String> = left_out
+        .iter()
+        .map(|part| format!("{} (`{}`)", count(part), part.more))
+        .collect();
     let short: Vec<String> = left_out.iter().map(count).collect();
     let total = left_out.iter().map(|part| part.count).sum::<usize>();
-    let forms =
-        [long.join(", "), short.join(", ") + "; raise --budget"].map(|form| format!("Left out: {form}.\n"));
+    let forms = [long.join(", "), short.join(", ") + "; raise --budget"]
+        .map(|form| format!("Left out: {form}.\n"));
     match forms.into_iter().find(|form| form.len() <= room) {
         _ if total == 0 => String::new(),
         Some(form) => form,
@@ -132,12 +173,29 @@ fn foot(left_out: &[LeftOut], room: usize) -> String {
 
 impl Page {
     pub(super) fn of(asker: &Asker<'_>, task: &str, found: Found, room: usize) -> Self {
-        let (Found { mut items, dropped, notices, failed }, about) = (found, about(asker, task));
-        let mut head = format!("# ctxlog brief: {}\n{WARNING}\n", budget::cut(&about, room / 5));
-        let failures = failed.iter().map(|failure| format!("Failed: {}: {}", failure.part, failure.error));
+        let (
+            Found {
+                mut items,
+                dropped,
+                notices,
+                failed,
+            },
+            about,
+        ) = (found, about(asker, task));
+        let mut head = format!(
+            "# ctxlog brief: {}\n{WARNING}\n",
+            budget::cut(&about, room / 5)
+        );
+        let failures = failed
+            .iter()
+            .map(|failure| format!("Failed: {}: {}", failure.part, failure.error));
         let remarks: Vec<String> = failures.chain(notices.iter().cloned()).take(8).collect();
         let each = (room / 3 / remarks.len().max(1)).min(300);
-        head.extend(remarks.iter().map(|line| format!("{}\n", budget::cut(&safe::one_line(line), each))));
+        head.extend(
+            remarks
+                .iter()
+                .map(|line| format!("{}\n", budget::cut(&safe::one_line(line), each))),
+        );
 
         items.sort_by(|a, b| b.score.total_cmp(&a.score));
         let mut counts = BTreeMap::<Kind, usize>::new();
@@ -148,10 +206,17 @@ impl Page {
             ranked.extend((*rank < asker.most * item.kind.row().2).then_some((*rank, item)));
             *rank += 1;
         }
-        dropped.into_iter().for_each(|(kind, count)| *counts.entry(kind).or_default() += count);
-        ranked.sort_by(|a, b| (a.0 > 0).cmp(&(b.0 > 0)).then(b.1.score.total_cmp(&a.1.score)));
+        dropped
+            .into_iter()
+            .for_each(|(kind, count)| *counts.entry(kind).or_default() += count);
+        ranked.sort_by(|a, b| {
+            (a.0 > 0)
+                .cmp(&(b.0 > 0))
+                .then(b.1.score.total_cmp(&a.1.score))
+        });
 
-        let mut left = room.saturating_sub(head.len() + foot(&left_out(asker, &counts), room / 6).len());
+        let mut left =
+            room.saturating_sub(head.len() + foot(&left_out(asker, &counts), room / 6).len());
         let mut items = Vec::new();
         for (_, mut item) in ranked {
             let over = item.lines(asker.now).len().saturating_sub(left);
@@ -170,6 +235,13 @@ impl Page {
         text.extend(items.iter().map(|item| item.lines(asker.now)));
         text.extend((items.is_empty() && left_out.is_empty()).then_some("Nothing found.\n"));
         text += &foot(&left_out, room.saturating_sub(text.len()));
-        Self { about, notices, failed, items, left_out, text }
+        Self {
+            about,
+            notices,
+            failed,
+            items,
+            left_out,
+            text,
+        }
     }
 }

@@ -29,12 +29,20 @@ fn word(text: &str) -> String {
 }
 
 /// The last change of each file that was named, or the files that change most. Also says which paths are unknown.
-pub fn files(asker: &Asker<'_>, history: &History, changes: &[(&str, Changes<'_>)], found: &mut Found) {
+pub fn files(
+    asker: &Asker<'_>,
+    history: &History,
+    changes: &[(&str, Changes<'_>)],
+    found: &mut Found,
+) {
     let (focus, mut has_folders) = (&asker.focus, asker.focus.is_everything());
     found.notices.extend(history.notices());
     let mut missing = 0;
     for target in focus.targets {
-        let (name, on_disk) = (target.name(), asker.worklog.workspace.top.join(target.name()));
+        let (name, on_disk) = (
+            target.name(),
+            asker.worklog.workspace.top.join(target.name()),
+        );
         has_folders |= matches!(target, Target::Glob { .. }) || on_disk.is_dir();
         if matches!(target, Target::Path(_))
             && missing < 3
@@ -42,15 +50,21 @@ pub fn files(asker: &Asker<'_>, history: &History, changes: &[(&str, Changes<'_>
             && !asker.changed.contains_key(name)
         {
             let nearest = history.nearest_path(name).filter(|path| *path != name);
-            let nearest =
-                nearest.map(|path| format!("; the nearest is {}", safe::code(path, 160))).unwrap_or_default();
-            found.notices.push(format!("{} does not exist{nearest}.", safe::code(name, 160)));
+            let nearest = nearest
+                .map(|path| format!("; the nearest is {}", safe::code(path, 160)))
+                .unwrap_or_default();
+            found.notices.push(format!(
+                "{} does not exist{nearest}.",
+                safe::code(name, 160)
+            ));
             missing += 1;
         }
     }
     for (path, last) in changes.iter().filter(|(path, _)| focus.names(path)) {
-        let (count, subject) =
-            (text::count(last.count as u64, "commit"), safe::quoted(&redact(last.subject), 110));
+        let (count, subject) = (
+            text::count(last.count as u64, "commit"),
+            safe::quoted(&redact(last.subject), 110),
+        );
         let text = format!("{}: {count}, the last {subject}", safe::code(path, 160));
         let more = format!("ctxlog history context --file {}", word(path));
         let score = 24.0 * asker.freshness(Some(last.time));
@@ -63,7 +77,11 @@ pub fn files(asker: &Asker<'_>, history: &History, changes: &[(&str, Changes<'_>
             score,
         ));
     }
-    let places = if has_folders { history.places() } else { Vec::new() };
+    let places = if has_folders {
+        history.places()
+    } else {
+        Vec::new()
+    };
     let hot = places.iter().filter(|place| {
         place.class == Class::Src
             && !class::is_sample(place.path)
@@ -71,9 +89,18 @@ pub fn files(asker: &Asker<'_>, history: &History, changes: &[(&str, Changes<'_>
             && focus.on_path(place.path).is_some()
     });
     for place in hot.take(asker.most) {
-        let all = changes.iter().find(|(path, _)| *path == place.path).map_or(0, |(_, all)| all.count as u64);
-        let (commits, fixes) = (text::count(all.max(place.commits.into()), "commit"), place.fixes);
-        let text = format!("{}: {commits}, {fixes} of them fixes", safe::code(place.path, 160));
+        let all = changes
+            .iter()
+            .find(|(path, _)| *path == place.path)
+            .map_or(0, |(_, all)| all.count as u64);
+        let (commits, fixes) = (
+            text::count(all.max(place.commits.into()), "commit"),
+            place.fixes,
+        );
+        let text = format!(
+            "{}: {commits}, {fixes} of them fixes",
+            safe::code(place.path, 160)
+        );
         let more = format!("ctxlog history context --file {}", word(place.path));
         found.items.push(Item::new(
             Kind::Hotspot,
@@ -88,16 +115,38 @@ pub fn files(asker: &Asker<'_>, history: &History, changes: &[(&str, Changes<'_>
 
 pub fn reverts(asker: &Asker<'_>, history: &History, found: &mut Found) {
     let focus = &asker.focus;
-    let notes = found.attempt("annotations", |_| Notes::load(&history.repository)).unwrap_or_default();
-    let searched = history.search(&focus.words.join(" "), &history.files(&[]), SEARCHED, &notes);
+    let notes = found
+        .attempt("annotations", |_| Notes::load(&history.repository))
+        .unwrap_or_default();
+    let searched = history.search(
+        &focus.words.join(" "),
+        &history.files(&[]),
+        SEARCHED,
+        &notes,
+    );
     let findings = searched
         .iter()
         .flat_map(|answer| &answer.findings)
         .filter(|finding| finding.status == Status::Reverted);
-    let ranked: Vec<&str> = findings.filter_map(|finding| Some(finding.last(Role::Reverted)?.sha)).collect();
-    if searched.as_ref().is_ok_and(|answer| answer.findings.len() > ranked.len()) {
-        let words = word(&focus.words.iter().take(6).cloned().collect::<Vec<_>>().join(" "));
-        found.notices.push(format!("Other commits have these words: `ctxlog history search {words}`"));
+    let ranked: Vec<&str> = findings
+        .filter_map(|finding| Some(finding.last(Role::Reverted)?.sha))
+        .collect();
+    if searched
+        .as_ref()
+        .is_ok_and(|answer| answer.findings.len() > ranked.len())
+    {
+        let words = word(
+            &focus
+                .words
+                .iter()
+                .take(6)
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(" "),
+        );
+        found.notices.push(format!(
+            "Other commits have these words: `ctxlog history search {words}`"
+        ));
     }
     for revert in history.standing() {
         let note = revert.note(&notes);
@@ -107,17 +156,30 @@ pub fn reverts(asker: &Asker<'_>, history: &History, found: &mut Found) {
             // A file that is gone counts only if it was asked about by name.
             .filter(|(path, _)| asker.changed.contains_key(path.as_str()) || focus.names(path))
             .filter_map(|file| {
-                Some((focus.on_path(&file.0)? * revert.weight(file, note.is_some()), file.0.as_str()))
+                Some((
+                    focus.on_path(&file.0)? * revert.weight(file, note.is_some()),
+                    file.0.as_str(),
+                ))
             })
             .collect();
         near.sort_by(|a, b| b.0.total_cmp(&a.0));
         let least = if focus.is_everything() { 15.0 } else { 30.0 };
-        let by_files = near.first().map(|(weight, _)| least + 55.0 * weight / (weight + 1.0));
-        let by_words = ranked.iter().position(|sha| *sha == revert.sha).map(|rank| 75.0 - 6.0 * rank as f32);
+        let by_files = near
+            .first()
+            .map(|(weight, _)| least + 55.0 * weight / (weight + 1.0));
+        let by_words = ranked
+            .iter()
+            .position(|sha| *sha == revert.sha)
+            .map(|rank| 75.0 - 6.0 * rank as f32);
         // A search always has a best answer, which may share no more than one word with the task.
         let paths = revert.files.iter().take(20).map(|(path, _)| path.as_str());
-        let words = [&*revert.subject, &revert.reason, note.unwrap_or_default()].into_iter().chain(paths);
-        let is_apt = by_words.is_some() && focus.on_words(&words.collect::<Vec<_>>().join(" ")).is_some();
+        let words = [&*revert.subject, &revert.reason, note.unwrap_or_default()]
+            .into_iter()
+            .chain(paths);
+        let is_apt = by_words.is_some()
+            && focus
+                .on_words(&words.collect::<Vec<_>>().join(" "))
+                .is_some();
         let by_words = by_words.map(|score| if is_apt { score } else { score / 3.0 });
         let score = match (by_files, by_words) {
             (None, None) => continue,
@@ -128,8 +190,19 @@ pub fn reverts(asker: &Asker<'_>, history: &History, found: &mut Found) {
         if paths.is_empty() {
             paths.extend(revert.files.iter().map(|(path, _)| path.as_str()));
         }
-        let text = format!("{}: {}", some_of(&paths, 2), revert.sentence(note, TEXT_BYTES));
-        found.items.push(Item::new(Kind::Revert, Some(revert.time), "git", text, show(&revert.sha), score));
+        let text = format!(
+            "{}: {}",
+            some_of(&paths, 2),
+            revert.sentence(note, TEXT_BYTES)
+        );
+        found.items.push(Item::new(
+            Kind::Revert,
+            Some(revert.time),
+            "git",
+            text,
+            show(&revert.sha),
+            score,
+        ));
     }
 }
 
@@ -145,10 +218,17 @@ pub fn suppressions(asker: &Asker<'_>, history: &History, found: &mut Found) -> 
         .for_each(|row| groups.entry((&row.file, &row.kind)).or_default().push(row));
     for rows in groups.values() {
         let (oldest, others) = (rows[0], rows.len() - 1);
-        let others = if others > 0 { format!(", and {others} more like it") } else { String::new() };
+        let others = if others > 0 {
+            format!(", and {others} more like it")
+        } else {
+            String::new()
+        };
         let place = safe::code(&format!("{}:{}", oldest.file, oldest.line), 160);
-        let text =
-            format!("{place}: {} in {}{others}", oldest.kind, safe::quoted(&redact(&oldest.content), 100));
+        let text = format!(
+            "{place}: {} in {}{others}",
+            oldest.kind,
+            safe::quoted(&redact(&oldest.content), 100)
+        );
         let (more, score) = (
             format!("ctxlog history audit --file {}", word(&oldest.file)),
             if oldest.test_skip { 42.0 } else { 30.0 },
@@ -167,7 +247,10 @@ pub fn suppressions(asker: &Asker<'_>, history: &History, found: &mut Found) -> 
 
 /// A note's words, without its headings.
 fn gist(note: &Note) -> String {
-    let lines = note.body.lines().map(|line| line.trim().trim_start_matches("- "));
+    let lines = note
+        .body
+        .lines()
+        .map(|line| line.trim().trim_start_matches("- "));
     lines
         .filter(|line| !line.is_empty() && !line.starts_with('#') && *line != "Nothing recorded.")
         .collect::<Vec<_>>()
@@ -175,9 +258,15 @@ fn gist(note: &Note) -> String {
 }
 
 pub fn notes(asker: &Asker<'_>, found: &mut Found) -> Result<()> {
-    let Some(repository) = &asker.worklog.workspace.repository else { return Ok(()) };
-    let (focus, settings) =
-        (&asker.focus, found.attempt("settings", |_| Config::load(asker.env)).unwrap_or_default());
+    let Some(repository) = &asker.worklog.workspace.repository else {
+        return Ok(());
+    };
+    let (focus, settings) = (
+        &asker.focus,
+        found
+            .attempt("settings", |_| Config::load(asker.env))
+            .unwrap_or_default(),
+    );
     let (notes, problems) = knowledge::find(
         asker.store,
         Some(repository),
@@ -195,7 +284,9 @@ pub fn notes(asker: &Asker<'_>, found: &mut Found) -> Result<()> {
     };
     let mut notes: Vec<(f32, Note)> = notes.into_iter().filter_map(rank).collect();
     notes.sort_by(|a, b| b.0.total_cmp(&a.0));
-    found.dropped.push((Kind::Note, notes.len().saturating_sub(asker.most)));
+    found
+        .dropped
+        .push((Kind::Note, notes.len().saturating_sub(asker.most)));
     for (score, note) in notes.iter().take(asker.most) {
         let all = || note.files_changed.iter().map(String::as_str);
         let files: Vec<&str> = all().take(200).collect();
@@ -206,8 +297,10 @@ pub fn notes(asker: &Asker<'_>, found: &mut Found) -> Result<()> {
             .ok()
             .filter(|_| !files.is_empty())
             .and_then(|oid| repository.has_changed_since(&oid, &files).ok());
-        let stale =
-            by_git.unwrap_or_else(|| note.time().is_some_and(|time| asker.has_changed_since(time, all())));
+        let stale = by_git.unwrap_or_else(|| {
+            note.time()
+                .is_some_and(|time| asker.has_changed_since(time, all()))
+        });
         let text = format!(
             "{}: {}",
             safe::quoted(&redact(&note.subject), 110),
@@ -216,28 +309,52 @@ pub fn notes(asker: &Asker<'_>, found: &mut Found) -> Result<()> {
         let start = &note.subject[..note.subject.floor_char_boundary(40)];
         let (source, more) = (
             format!("knowledge {}", word(&format!("{:.SHORT_ID$}", note.sha))),
-            asker.store.command(&format!("knowledge --query {}", word(start))),
+            asker
+                .store
+                .command(&format!("knowledge --query {}", word(start))),
         );
-        found.items.push(Item { stale, ..Item::new(Kind::Note, note.time(), source, text, more, *score) });
+        found.items.push(Item {
+            stale,
+            ..Item::new(Kind::Note, note.time(), source, text, more, *score)
+        });
     }
     Ok(())
 }
 
 pub fn sessions(asker: &Asker<'_>, library: &Library, found: &mut Found) {
     found.notices.extend(library.warnings().into_iter().take(2));
-    let (scope, own) = (Scope::around(&asker.worklog.workspace.top), asker.store.current_session(asker.env));
+    let (scope, own) = (
+        Scope::around(&asker.worklog.workspace.top),
+        asker.store.current_session(asker.env),
+    );
     let sessions = library.sessions();
-    let others =
-        sessions.iter().filter(|session| own.as_ref().is_none_or(|own| own.as_str() != session.header.id));
+    let others = sessions.iter().filter(|session| {
+        own.as_ref()
+            .is_none_or(|own| own.as_str() != session.header.id)
+    });
     for session in others.filter(|session| scope.holds(session)) {
         let edited: BTreeSet<&str> = session.edits().map(|(path, _)| path).collect();
-        let edited = edited.into_iter().filter_map(|path| scope.relative(path, session));
-        let near: Vec<String> = edited.filter(|path| asker.focus.on_path(path).is_some()).collect();
-        let Some(nearness) = asker.focus.on(near.iter().map(String::as_str), session.title()) else {
+        let edited = edited
+            .into_iter()
+            .filter_map(|path| scope.relative(path, session));
+        let near: Vec<String> = edited
+            .filter(|path| asker.focus.on_path(path).is_some())
+            .collect();
+        let Some(nearness) = asker
+            .focus
+            .on(near.iter().map(String::as_str), session.title())
+        else {
             continue;
         };
-        let files = if near.is_empty() { String::new() } else { format!(" edited {}", some_of(&near, 3)) };
-        let (text, time) = (safe::quoted(session.title(), 110) + &files, session.header.ended);
+        let files = if near.is_empty() {
+            String::new()
+        } else {
+            format!(" edited {}", some_of(&near, 3))
+        };
+        let (text, time) = (
+            safe::quoted(session.title(), 110) + &files,
+            session.header.ended,
+        );
         let more = format!("ctxlog sessions show {}", word(&session.header.id));
         found.items.push(Item::new(
             Kind::Session,

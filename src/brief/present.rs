@@ -10,10 +10,25 @@ use crate::worklog::{self, Entry, Level, Target};
 fn worklog_item(asker: &Asker<'_>, entry: &Entry, text: String, nearness: f32) -> Item {
     let level = entry.level as usize;
     let (kind, list, score) = match entry.kind {
-        worklog::Kind::Activity => (Kind::Activity, "activity list", [92.0, 95.0, 100.0, 105.0][level]),
-        worklog::Kind::Notable => (Kind::Notable, "notable list", [45.0, 65.0, 98.0, 125.0][level]),
+        worklog::Kind::Activity => (
+            Kind::Activity,
+            "activity list",
+            [92.0, 95.0, 100.0, 105.0][level],
+        ),
+        worklog::Kind::Notable => (
+            Kind::Notable,
+            "notable list",
+            [45.0, 65.0, 98.0, 125.0][level],
+        ),
     };
-    Item::new(kind, Some(entry.updated), "worklog", text, asker.store.command(list), score * nearness)
+    Item::new(
+        kind,
+        Some(entry.updated),
+        "worklog",
+        text,
+        asker.store.command(list),
+        score * nearness,
+    )
 }
 
 pub fn worklog(asker: &Asker<'_>, agent: Option<&str>, found: &mut Found) -> Result<()> {
@@ -29,8 +44,11 @@ pub fn worklog(asker: &Asker<'_>, agent: Option<&str>, found: &mut Found) -> Res
         return Ok(());
     }
     let who = worklog.who(agent, None, asker.env)?;
-    let overlaps =
-        if focus.targets.is_empty() { Vec::new() } else { worklog.overlaps(&entries, focus.targets, &who) };
+    let overlaps = if focus.targets.is_empty() {
+        Vec::new()
+    } else {
+        worklog.overlaps(&entries, focus.targets, &who)
+    };
     for overlap in &overlaps {
         let is_general = overlap.theirs == "." && overlap.entry.kind == worklog::Kind::Notable;
         let (nearness, beside) = match overlap.severity {
@@ -46,23 +64,31 @@ pub fn worklog(asker: &Asker<'_>, agent: Option<&str>, found: &mut Found) -> Res
             nearness,
         );
         item.stale = item.kind == Kind::Notable
-            && asker.has_changed_since(overlap.entry.created, [overlap.theirs.as_str()].into_iter());
+            && asker
+                .has_changed_since(overlap.entry.created, [overlap.theirs.as_str()].into_iter());
         found.items.push(item);
     }
     let others = worklog.overlaps(&entries, &[Target::Path(".".to_owned())], &who);
-    for entry in entries.iter().filter(|entry| overlaps.iter().all(|overlap| overlap.entry.id != entry.id)) {
-        let is_general =
-            entry.kind == worklog::Kind::Notable && entry.area.is_empty() && entry.paths().is_empty();
+    for entry in entries
+        .iter()
+        .filter(|entry| overlaps.iter().all(|overlap| overlap.entry.id != entry.id))
+    {
+        let is_general = entry.kind == worklog::Kind::Notable
+            && entry.area.is_empty()
+            && entry.paths().is_empty();
         let is_own = entry.kind == worklog::Kind::Activity
             && !entry.paths().is_empty()
             && others.iter().all(|other| other.entry.id != entry.id);
         let nearness = focus
-            .on([], &format!("{} {} {}", entry.text, entry.area, entry.paths().join(" ")))
+            .on(
+                [],
+                &format!("{} {} {}", entry.text, entry.area, entry.paths().join(" ")),
+            )
             .or(is_general.then_some(0.8));
         let nearness = nearness.filter(|_| focus.is_everything() || !is_own);
-        found.items.extend(
-            nearness.map(|nearness| worklog_item(asker, entry, entry.line(asker.now, TEXT_BYTES), nearness)),
-        );
+        found.items.extend(nearness.map(|nearness| {
+            worklog_item(asker, entry, entry.line(asker.now, TEXT_BYTES), nearness)
+        }));
     }
     Ok(())
 }
@@ -79,10 +105,14 @@ impl Best<'_> {
         let (Asker { focus, most, .. }, entry) = (self.asker, &found.entry);
         let top = &self.asker.worklog.workspace.top;
         let texts = entry.files.iter().map(String::as_str).chain([&*entry.msg]);
-        let mut named: Vec<String> =
-            texts.filter(|_| !focus.targets.is_empty()).flat_map(|text| focus.named_in(text, top)).collect();
+        let mut named: Vec<String> = texts
+            .filter(|_| !focus.targets.is_empty())
+            .flat_map(|text| focus.named_in(text, top))
+            .collect();
         named.extend(entry.files.iter().filter(|file| focus.names(file)).cloned());
-        let Some(nearness) = focus.on(named.iter().map(String::as_str), &entry.msg) else { return };
+        let Some(nearness) = focus.on(named.iter().map(String::as_str), &entry.msg) else {
+            return;
+        };
         let score = 55.0 * nearness * self.asker.freshness(Some(entry.ts));
         self.count += 1;
         // Of equals, the later one wins.
@@ -96,13 +126,23 @@ impl Best<'_> {
             format!(" by {}", safe::quoted(&entry.agent, 40))
         };
         let text = safe::quoted(&redact(&budget::cut(&entry.msg, 4096)), TEXT_BYTES) + &by;
-        let source =
-            format!("shard {} line {}", safe::one_line(&budget::cut(shard.name().as_str(), 80)), found.line);
+        let source = format!(
+            "shard {} line {}",
+            safe::one_line(&budget::cut(shard.name().as_str(), 80)),
+            found.line
+        );
         let more = shard.command("read", &format!("--after {}", found.line - 1));
-        let stale =
-            self.asker.has_changed_since(entry.ts, named.iter().chain(&entry.files).map(String::as_str));
-        self.items
-            .insert(at, Item { stale, ..Item::new(Kind::Entry, Some(entry.ts), source, text, more, score) });
+        let stale = self.asker.has_changed_since(
+            entry.ts,
+            named.iter().chain(&entry.files).map(String::as_str),
+        );
+        self.items.insert(
+            at,
+            Item {
+                stale,
+                ..Item::new(Kind::Entry, Some(entry.ts), source, text, more, score)
+            },
+        );
         self.items.truncate(*most);
     }
 
@@ -110,12 +150,22 @@ impl Best<'_> {
         if let Some(sieve) = sieve {
             return shard.sift(sieve, &mut |found| self.offer(shard, &found));
         }
-        let window =
-            Window { after: 0, last: self.asker.focus.is_everything().then_some(self.asker.most as u64) };
+        let window = Window {
+            after: 0,
+            last: self
+                .asker
+                .focus
+                .is_everything()
+                .then_some(self.asker.most as u64),
+        };
         let mut is_first = window.last.is_some();
         shard.read(window, &Filter::default(), &mut |item| {
             if let shard::Item::Entry(found) = item {
-                self.count += if std::mem::take(&mut is_first) { found.line as usize - 1 } else { 0 };
+                self.count += if std::mem::take(&mut is_first) {
+                    found.line as usize - 1
+                } else {
+                    0
+                };
                 self.offer(shard, &found);
             }
             Ok(())
@@ -124,12 +174,23 @@ impl Best<'_> {
 }
 
 pub fn shards(asker: &Asker<'_>, found: &mut Found) -> Result<()> {
-    let (names, mut best) = (asker.store.shard_names()?, Best { asker, items: Vec::new(), count: 0 });
+    let (names, mut best) = (
+        asker.store.shard_names()?,
+        Best {
+            asker,
+            items: Vec::new(),
+            count: 0,
+        },
+    );
     let sieve = names.first().and_then(|_| asker.focus.sieve());
     for name in names {
-        found.attempt("shards", |_| best.read(&asker.store.shard(name.as_str())?, sieve.as_ref()));
+        found.attempt("shards", |_| {
+            best.read(&asker.store.shard(name.as_str())?, sieve.as_ref())
+        });
     }
-    found.dropped.push((Kind::Entry, best.count - best.items.len()));
+    found
+        .dropped
+        .push((Kind::Entry, best.count - best.items.len()));
     found.items.extend(best.items);
     Ok(())
 }

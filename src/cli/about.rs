@@ -61,7 +61,11 @@ pub struct Man {}
 
 impl Run for Man {
     fn run(self, context: &mut Context) -> Result<()> {
-        context.ui.out().write_all(super::manual::page(whole_command()).as_bytes()).map_err(Error::output)
+        context
+            .ui
+            .out()
+            .write_all(super::manual::page(whole_command()).as_bytes())
+            .map_err(Error::output)
     }
 }
 

@@ -64,7 +64,8 @@ pub fn optional_shard<'s>(
     flag: Option<&OsString>,
     context: &mut Context,
 ) -> Result<Option<Shard<'s>>> {
-    flag.map(|name| open_shard(store, &shard_name(Some(name))?, context)).transpose()
+    flag.map(|name| open_shard(store, &shard_name(Some(name))?, context))
+        .transpose()
 }
 
 pub fn warn_of_strays(store: &Store, strays: &[PathBuf], context: &mut Context) {
@@ -83,7 +84,9 @@ pub fn text(value: &OsStr) -> String {
 
 /// An empty value counts as missing.
 pub fn given(value: Option<&OsString>) -> Option<String> {
-    value.filter(|value| !value.is_empty()).map(|value| text(value))
+    value
+        .filter(|value| !value.is_empty())
+        .map(|value| text(value))
 }
 
 pub fn required(flag: &str, value: Option<&OsString>) -> Result<String> {
@@ -93,14 +96,19 @@ pub fn required(flag: &str, value: Option<&OsString>) -> Result<String> {
 /// The `-shard` flag's value. Two names must not become one, so it has to be valid text.
 pub fn shard_name(value: Option<&OsString>) -> Result<String> {
     match value.filter(|name| name.to_str().is_none()) {
-        Some(name) => Err(Error::new(format!("invalid shard name {name:?}: it is not UTF-8"))),
+        Some(name) => Err(Error::new(format!(
+            "invalid shard name {name:?}: it is not UTF-8"
+        ))),
         None => required("shard", value),
     }
 }
 
 /// `-agent`, else `CTXLOG_AGENT`, else empty.
 pub fn agent(flag: Option<&OsString>, context: &Context) -> String {
-    flag.map(OsString::as_os_str).or(context.env.var_os("CTXLOG_AGENT")).map(text).unwrap_or_default()
+    flag.map(OsString::as_os_str)
+        .or(context.env.var_os("CTXLOG_AGENT"))
+        .map(text)
+        .unwrap_or_default()
 }
 
 /// Reads stdin without its byte order mark. It stops a little past the size limit, so endless input is refused.

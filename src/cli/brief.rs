@@ -43,8 +43,22 @@ impl Run for Brief {
             diff: self.diff,
             agent: self.agent,
         };
-        let (store, progress) = (self.store.open(context)?, ui::progress("commits scanned", true));
-        let page = brief::page(&store, &context.env, context.now, &request, self.budget, &progress)?;
-        if self.json { context.ui.json(&page) } else { context.ui.line(page.text.trim_end()) }
+        let (store, progress) = (
+            self.store.open(context)?,
+            ui::progress("commits scanned", true),
+        );
+        let page = brief::page(
+            &store,
+            &context.env,
+            context.now,
+            &request,
+            self.budget,
+            &progress,
+        )?;
+        if self.json {
+            context.ui.json(&page)
+        } else {
+            context.ui.line(page.text.trim_end())
+        }
     }
 }

@@ -25,24 +25,33 @@ pub struct Doctor {
 impl Run for Doctor {
     fn run(self, context: &mut Context) -> Result<()> {
         let (store, ui) = (self.store.open(context)?, &mut context.ui);
-        doctor::check(&store, &context.env, context.now, self.repair, &mut |finding| {
-            let level = match finding.level {
-                Level::Ok => "ok",
-                Level::Note => "note",
-                Level::Repaired => "repaired",
-                Level::Problem => {
-                    ui.set_failed();
-                    "problem"
+        doctor::check(
+            &store,
+            &context.env,
+            context.now,
+            self.repair,
+            &mut |finding| {
+                let level = match finding.level {
+                    Level::Ok => "ok",
+                    Level::Note => "note",
+                    Level::Repaired => "repaired",
+                    Level::Problem => {
+                        ui.set_failed();
+                        "problem"
+                    }
+                };
+                if self.json {
+                    return ui.json(&finding);
                 }
-            };
-            if self.json {
-                return ui.json(&finding);
-            }
-            ui.line(format_args!("{level:8} {}: {}", finding.part, safe::one_line(&finding.message)))?;
-            finding
-                .hint
-                .iter()
-                .try_for_each(|hint| ui.line(format_args!("{:8} hint: {}", "", safe::one_line(hint))))
-        })
+                ui.line(format_args!(
+                    "{level:8} {}: {}",
+                    finding.part,
+                    safe::one_line(&finding.message)
+                ))?;
+                finding.hint.iter().try_for_each(|hint| {
+                    ui.line(format_args!("{:8} hint: {}", "", safe::one_line(hint)))
+                })
+            },
+        )
     }
 }

@@ -171,7 +171,15 @@ struct Filters {
 
 impl Filters {
     fn filter(self, history: &history::History, context: &Context) -> Result<Filter> {
-        let Self { files, revert, suppress, weakened, weaken, downgrade, grep } = self;
+        let Self {
+            files,
+            revert,
+            suppress,
+            weakened,
+            weaken,
+            downgrade,
+            grep,
+        } = self;
         Ok(Filter {
             files: history.normalise(&files, context.env.cwd()?)?,
             revert,
@@ -186,11 +194,18 @@ impl Filters {
 
 impl Place {
     fn repository(&self, context: &Context) -> Result<Repository> {
-        history::repository_at(&context.env.absolute(self.repository.as_deref().unwrap_or(".".as_ref()))?)
+        history::repository_at(
+            &context
+                .env
+                .absolute(self.repository.as_deref().unwrap_or(".".as_ref()))?,
+        )
     }
 
     fn say(&self, lines: impl IntoIterator<Item = String>, context: &mut Context) {
-        lines.into_iter().filter(|_| !self.quiet).for_each(|line| context.ui.status(line));
+        lines
+            .into_iter()
+            .filter(|_| !self.quiet)
+            .for_each(|line| context.ui.status(line));
     }
 }
 
@@ -207,7 +222,9 @@ impl Scope {
         let progress = ui::progress("commits scanned", !self.place.quiet);
         let options = Options::new(&repository, &context.env, &progress);
         match commit {
-            Some(name) => history::History::at(repository.commit_named(name)?, repository, window, &options),
+            Some(name) => {
+                history::History::at(repository.commit_named(name)?, repository, window, &options)
+            }
             None => history::History::open(repository, window, &options),
         }
     }
@@ -225,7 +242,10 @@ impl Scope {
             text::count(history.commit_count() as u64, "commit")
         );
         self.place.say(
-            [wrote].into_iter().chain(history.notices()).chain(wiring::wire(&history.repository.top, wires)?),
+            [wrote]
+                .into_iter()
+                .chain(history.notices())
+                .chain(wiring::wire(&history.repository.top, wires)?),
             context,
         );
         Ok(())
@@ -233,7 +253,11 @@ impl Scope {
 }
 
 fn print(page: &str, context: &mut Context) -> Result<()> {
-    context.ui.out().write_all(page.as_bytes()).map_err(Error::output)
+    context
+        .ui
+        .out()
+        .write_all(page.as_bytes())
+        .map_err(Error::output)
 }
 
 impl Action {
@@ -254,19 +278,32 @@ impl Run for History {
     const USAGE_ERROR: u8 = 1;
 
     fn run(self, context: &mut Context) -> Result<()> {
-        if self.action.as_ref().map_or(&self.scope.place, Action::place).version {
+        if self
+            .action
+            .as_ref()
+            .map_or(&self.scope.place, Action::place)
+            .version
+        {
             return context.ui.line(env!("CARGO_PKG_VERSION"));
         }
         match self.action {
             None if self.json => {
                 let history = self.scope.open(None, context)?;
-                history.events().try_for_each(|event| context.ui.json(&event))?;
+                history
+                    .events()
+                    .try_for_each(|event| context.ui.json(&event))?;
                 self.scope.place.say(history.notices(), context);
                 Ok(())
             }
             None => self.scope.refresh(false, context),
             Some(Action::Init(scope)) => scope.refresh(true, context),
-            Some(Action::Search { text, files, limit, json, scope }) => {
+            Some(Action::Search {
+                text,
+                files,
+                limit,
+                json,
+                scope,
+            }) => {
                 let history = scope.open(None, context)?;
                 let files = history.files(&history.normalise(&files, context.env.cwd()?)?);
                 let notes = Notes::load(&history.repository)
@@ -276,33 +313,71 @@ impl Run for History {
                 if !json {
                     return print(&answer.page(), context);
                 }
-                answer.findings.iter().try_for_each(|finding| context.ui.json(finding))?;
+                answer
+                    .findings
+                    .iter()
+                    .try_for_each(|finding| context.ui.json(finding))?;
                 scope.place.say(
                     answer.warnings.into_iter().chain(
-                        answer.findings.is_empty().then(|| format!("Nothing found. {}", answer.scope)),
+                        answer
+                            .findings
+                            .is_empty()
+                            .then(|| format!("Nothing found. {}", answer.scope)),
                     ),
                     context,
                 );
                 Ok(())
             }
-            Some(Action::Query { filters, limit, scope, .. }) => {
+            Some(Action::Query {
+                filters,
+                limit,
+                scope,
+                ..
+            }) => {
                 let history = scope.open(None, context)?;
                 let matches = history.query(&filters.filter(&history, context)?);
-                let (total, shown) = (matches.commits.len(), matches.commits.len().min(limit.get()));
-                matches.commits[..shown].iter().try_for_each(|&pos| context.ui.json(&history.event(pos)))?;
-                let cut =
-                    if shown < total { " — TRUNCATED: narrow the filters, or raise --limit" } else { "" };
-                let count = format!("{}, returned {shown}{cut}", text::count(total as u64, "matching event"));
-                scope
-                    .place
-                    .say([count].into_iter().chain(matches.files.warnings).chain(history.notices()), context);
+                let (total, shown) = (
+                    matches.commits.len(),
+                    matches.commits.len().min(limit.get()),
+                );
+                matches.commits[..shown]
+                    .iter()
+                    .try_for_each(|&pos| context.ui.json(&history.event(pos)))?;
+                let cut = if shown < total {
+                    " — TRUNCATED: narrow the filters, or raise --limit"
+                } else {
+                    ""
+                };
+                let count = format!(
+                    "{}, returned {shown}{cut}",
+                    text::count(total as u64, "matching event")
+                );
+                scope.place.say(
+                    [count]
+                        .into_iter()
+                        .chain(matches.files.warnings)
+                        .chain(history.notices()),
+                    context,
+                );
                 Ok(())
             }
-            Some(Action::Context { filters, cursor, scope }) => {
+            Some(Action::Context {
+                filters,
+                cursor,
+                scope,
+            }) => {
                 let history = scope.open(None, context)?;
-                print(&history.page(&filters.filter(&history, context)?, cursor.as_deref())?, context)
+                print(
+                    &history.page(&filters.filter(&history, context)?, cursor.as_deref())?,
+                    context,
+                )
             }
-            Some(Action::Audit { files, commit, json, scope }) => {
+            Some(Action::Audit {
+                files,
+                commit,
+                json,
+                scope,
+            }) => {
                 let history = scope.open(commit.as_deref(), context)?;
                 let files = history.normalise(&files, context.env.cwd()?)?;
                 let rows = history.audit(&files, commit.is_some_and(|name| name != "HEAD"))?;
@@ -313,26 +388,47 @@ impl Run for History {
                     print(&audit::page(&rows, 30, context.now), context)
                 }
             }
-            Some(Action::Annotate { sha, why, by, span, side, evidence_file, scope }) => {
+            Some(Action::Annotate {
+                sha,
+                why,
+                by,
+                span,
+                side,
+                evidence_file,
+                scope,
+            }) => {
                 let history = scope.open(None, context)?;
-                let said = history
-                    .annotate(Draft { commit: sha, why, by, span, side, evidence_file }, context.now)?;
+                let said = history.annotate(
+                    Draft {
+                        commit: sha,
+                        why,
+                        by,
+                        span,
+                        side,
+                        evidence_file,
+                    },
+                    context.now,
+                )?;
                 scope.place.say([format!("ok: {said}")], context);
                 Ok(())
             }
             Some(Action::Doctor(place)) => {
-                doctor::check(&place.repository(context)?, &context.env)?.into_iter().try_for_each(|check| {
-                    let verdict = match check.verdict {
-                        Verdict::Pass if place.quiet => return Ok(()),
-                        Verdict::Pass => "PASS",
-                        Verdict::Warn => "WARN",
-                        Verdict::Fail => {
-                            context.ui.set_failed();
-                            "FAIL"
-                        }
-                    };
-                    context.ui.line(format_args!("{verdict} {}: {}", check.name, check.message))
-                })
+                doctor::check(&place.repository(context)?, &context.env)?
+                    .into_iter()
+                    .try_for_each(|check| {
+                        let verdict = match check.verdict {
+                            Verdict::Pass if place.quiet => return Ok(()),
+                            Verdict::Pass => "PASS",
+                            Verdict::Warn => "WARN",
+                            Verdict::Fail => {
+                                context.ui.set_failed();
+                                "FAIL"
+                            }
+                        };
+                        context
+                            .ui
+                            .line(format_args!("{verdict} {}: {}", check.name, check.message))
+                    })
             }
         }
     }

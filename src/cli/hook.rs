@@ -11,10 +11,12 @@ use crate::hook;
 
 /// Handle an agent host's event, given as JSON on stdin; always exits 0
 #[derive(Args)]
-#[command(after_help = "`install --hooks` registers this command. CTXLOG_DISABLE=1 turns it off.
+#[command(
+    after_help = "`install --hooks` registers this command. CTXLOG_DISABLE=1 turns it off.
 
 Example:
-  ctxlog hook claude < payload.json")]
+  ctxlog hook claude < payload.json"
+)]
 pub struct Hook {
     /// claude, codex, copilot, cursor, gemini or pi
     host: String,
@@ -24,7 +26,15 @@ pub struct Hook {
 
 impl Run for Hook {
     fn run(self, context: &mut Context) -> Result<()> {
-        deliver(&Vec::from_iter([self.host].into_iter().chain(self.event).map(OsString::from)), context);
+        deliver(
+            &Vec::from_iter(
+                [self.host]
+                    .into_iter()
+                    .chain(self.event)
+                    .map(OsString::from),
+            ),
+            context,
+        );
         Ok(())
     }
 }
@@ -34,7 +44,10 @@ pub fn deliver(words: &[OsString], context: &mut Context) {
     let (reply, failures) = if io::stdin().is_terminal() {
         (
             Vec::new(),
-            vec![Error::new("expected a host's JSON payload on stdin").with_hint("see `ctxlog hook --help`")],
+            vec![
+                Error::new("expected a host's JSON payload on stdin")
+                    .with_hint("see `ctxlog hook --help`"),
+            ],
         )
     } else {
         let outcome = hook::run(&words, &mut io::stdin().lock(), &context.env, context.now);
@@ -43,5 +56,7 @@ pub fn deliver(words: &[OsString], context: &mut Context) {
     if !reply.is_empty() {
         let _ = io::stdout().write_all(&reply);
     }
-    failures.iter().for_each(|error| context.ui.fail("hook", error));
+    failures
+        .iter()
+        .for_each(|error| context.ui.fail("hook", error));
 }

@@ -26,9 +26,16 @@ struct Where {
 
 impl Where {
     fn targets<'e>(&self, env: &'e Env) -> Result<Vec<Target<'e>>> {
-        let scope = if self.project { Scope::Project } else { Scope::User };
+        let scope = if self.project {
+            Scope::Project
+        } else {
+            Scope::User
+        };
         let hosts = install::hosts(self.host.as_deref().filter(|name| !name.is_empty()))?;
-        hosts.iter().map(|host| Target::new(host, scope, env)).collect()
+        hosts
+            .iter()
+            .map(|host| Target::new(host, scope, env))
+            .collect()
     }
 
     /// Makes or shows each change. `words` say what was done, such as `("installed", "to")`.
@@ -95,15 +102,25 @@ impl Run for Install {
                 ));
             }
         }
-        let (mut advice, extras) = (Vec::new(), Extras { hooks: self.hooks, server: self.mcp });
+        let (mut advice, extras) = (
+            Vec::new(),
+            Extras {
+                hooks: self.hooks,
+                server: self.mcp,
+            },
+        );
         for target in &targets {
-            let done = target
-                .install(extras)
-                .and_then(|changes| self.place.carry_out(target.host, &changes, ("installed", "to"), ui));
+            let done = target.install(extras).and_then(|changes| {
+                self.place
+                    .carry_out(target.host, &changes, ("installed", "to"), ui)
+            });
             if ui.carry_on("install", done)?.is_some() {
                 let lacks_hooks = !self.hooks && !matches!(target.registered(), Ok(Some(_)));
                 advice.extend(
-                    target.advice(extras).into_iter().chain(lacks_hooks.then(|| WITH_HOOKS.to_owned())),
+                    target
+                        .advice(extras)
+                        .into_iter()
+                        .chain(lacks_hooks.then(|| WITH_HOOKS.to_owned())),
                 );
             }
         }
@@ -121,19 +138,31 @@ impl Run for Install {
 /// Only where ctxlog is in use already, as `uninstall` would not take a new store away again.
 fn index_history(env: &Env) -> Option<History> {
     let store = Store::locate(Choice::Around(env.cwd().ok()?), env).ok()?;
-    let (repository, progress) =
-        (store.repository().filter(|_| store.local().dir().exists())?, ui::progress("commits scanned", true));
-    History::open(repository.clone(), Window::default(), &Options::new(repository, env, &progress)).ok()
+    let (repository, progress) = (
+        store
+            .repository()
+            .filter(|_| store.local().dir().exists())?,
+        ui::progress("commits scanned", true),
+    );
+    History::open(
+        repository.clone(),
+        Window::default(),
+        &Options::new(repository, env, &progress),
+    )
+    .ok()
 }
 
-const INDEXED: &str = "Indexed this repository's history, so hooks can warn of reverted approaches.";
+const INDEXED: &str =
+    "Indexed this repository's history, so hooks can warn of reverted approaches.";
 const NOT_INDEXED: &str = "For hooks to warn of reverted approaches, run `ctxlog brief` once in each repository; it builds the history index.";
 
 const WITH_HOOKS: &str = "With --hooks, prompts are pinned, tool calls journaled, and both restored after compaction, with no help from the model.";
 
 /// Remove what install added
 #[derive(Args)]
-#[command(after_help = "Examples:\n  ctxlog uninstall -type=claude\n  ctxlog uninstall -type=all --project")]
+#[command(
+    after_help = "Examples:\n  ctxlog uninstall -type=claude\n  ctxlog uninstall -type=all --project"
+)]
 pub struct Uninstall {
     #[command(flatten)]
     place: Where,

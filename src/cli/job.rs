@@ -24,7 +24,10 @@ struct JobArgs {
 
 impl JobArgs {
     fn job<'s>(&self, store: &'s Store, context: &Context) -> Result<Job<'s>> {
-        store.current_job(self.job.as_deref().filter(|name| !name.is_empty()), &context.env)
+        store.current_job(
+            self.job.as_deref().filter(|name| !name.is_empty()),
+            &context.env,
+        )
     }
 }
 
@@ -55,7 +58,9 @@ impl Run for Pin {
     fn run(self, context: &mut Context) -> Result<()> {
         let bytes = match self.text {
             Some(_) if self.stdin => {
-                return Err(Error::new("give the text as an argument or with --stdin, not both"));
+                return Err(Error::new(
+                    "give the text as an argument or with --stdin, not both",
+                ));
             }
             None if self.stdin => args::read_stdin("pin")?,
             text => text.unwrap_or_default().into_encoded_bytes(),
@@ -109,9 +114,15 @@ impl Run for Note {
         })?;
         let store = self.job.store.open(context)?;
         let job = self.job.job(&store, context)?;
-        let action = Action { text: text.into(), changes: [self.remove, self.add].concat(), worker: None };
+        let action = Action {
+            text: text.into(),
+            changes: [self.remove, self.add].concat(),
+            worker: None,
+        };
         let number = job.note(&action, Durability::synced_if(self.fsync))?;
-        context.ui.status(format_args!("ok: action {number} in job {}", job.name()));
+        context
+            .ui
+            .status(format_args!("ok: action {number} in job {}", job.name()));
         Ok(())
     }
 }
@@ -139,8 +150,11 @@ impl Run for Sleep {
         let store = self.job.store.open(context)?;
         let job = self.job.job(&store, context)?;
         let shard = args::optional_shard(&store, self.shard.as_ref(), context)?;
-        let (summary, next, agent) =
-            (not_blank(self.summary.as_ref()), not_blank(self.next.as_ref()), args::agent(None, context));
+        let (summary, next, agent) = (
+            not_blank(self.summary.as_ref()),
+            not_blank(self.next.as_ref()),
+            args::agent(None, context),
+        );
         let slept = job.sleep(&job::Sleep {
             summary: summary.as_deref(),
             next: next.as_deref(),
@@ -186,7 +200,10 @@ impl Run for Wake {
         let budget = if self.json { job::UNCUT } else { self.budget };
         let (wake, ui) = (job.wake(shard.as_ref(), budget)?, &mut context.ui);
         if let Some(dir) = job.shadowed() {
-            ui.warn(format_args!("{} has the same job name, and is not shown; rename it", dir.display()));
+            ui.warn(format_args!(
+                "{} has the same job name, and is not shown; rename it",
+                dir.display()
+            ));
         }
         if self.json {
             return wake.write_json(ui.out()).and_then(|()| ui.line(""));
@@ -194,7 +211,9 @@ impl Run for Wake {
         if self.pins {
             wake.write_pins(ui.out())?;
         } else {
-            ui.out().write_all(wake.text(self.budget)?.as_bytes()).map_err(Error::output)?;
+            ui.out()
+                .write_all(wake.text(self.budget)?.as_bytes())
+                .map_err(Error::output)?;
         }
         if wake.is_empty() && !store.jobs()?.is_empty() {
             ui.status(format_args!(

@@ -65,7 +65,9 @@ impl Run for Jobs {
                     count += 1;
                     context.ui.status(format_args!("removed job {job}"));
                 })?;
-                context.ui.status(format_args!("ok: pruned {}", text::count(count, "job")));
+                context
+                    .ui
+                    .status(format_args!("ok: pruned {}", text::count(count, "job")));
             }
         }
         Ok(())
@@ -92,7 +94,10 @@ fn list(store: &Store, json: bool, context: &mut Context) -> Result<()> {
 fn resume(store: &Store, name: &str, json: bool, context: &mut Context) -> Result<()> {
     let job = store.existing_job(name)?;
     let has_session = store.resume(&job, &context.env, context.now)?;
-    let (wake, ui) = (job.wake(None, if json { UNCUT } else { DEFAULT_BUDGET })?, &mut context.ui);
+    let (wake, ui) = (
+        job.wake(None, if json { UNCUT } else { DEFAULT_BUDGET })?,
+        &mut context.ui,
+    );
     if has_session {
         ui.status(format_args!("ok: this session now continues job {name}"));
     } else {
@@ -104,5 +109,7 @@ fn resume(store: &Store, name: &str, json: bool, context: &mut Context) -> Resul
     if json {
         return wake.write_json(ui.out()).and_then(|()| ui.line(""));
     }
-    ui.out().write_all(wake.text(DEFAULT_BUDGET)?.as_bytes()).map_err(Error::output)
+    ui.out()
+        .write_all(wake.text(DEFAULT_BUDGET)?.as_bytes())
+        .map_err(Error::output)
 }

@@ -92,13 +92,21 @@ impl Run for Learn {
     fn run(self, context: &mut Context) -> Result<()> {
         let (settings, folder) = (
             Config::load(&context.env)?.knowledge,
-            context.env.absolute(self.repo.as_deref().unwrap_or(".".as_ref()))?,
+            context
+                .env
+                .absolute(self.repo.as_deref().unwrap_or(".".as_ref()))?,
         );
         match self.action {
             None if self.watched => {
                 watch::learn_new(&settings, &context.env, context.now, &mut |top, outcome| {
                     let told = outcome.and_then(|(oid, outcome)| {
-                        tell(&format!("{}: ", top.display()), &oid, outcome, self.verbose, &mut context.ui)
+                        tell(
+                            &format!("{}: ", top.display()),
+                            &oid,
+                            outcome,
+                            self.verbose,
+                            &mut context.ui,
+                        )
                     });
                     let _ = context.ui.carry_on("learn", told);
                 })
@@ -108,7 +116,9 @@ impl Run for Learn {
             Some(Action::Status { json }) => status(&settings, json, context)?,
             Some(Action::ShowPrompt) => context.ui.line(material::system_prompt(&settings))?,
             Some(Action::Test) => match Model::chosen(&settings, &context.env)? {
-                None => context.ui.status("ok: the provider is none, which needs no model"),
+                None => context
+                    .ui
+                    .status("ok: the provider is none, which needs no model"),
                 Some(model) => {
                     let reply = model.ask(
                         crate::host::prompt::LEARN_OPENING,
@@ -136,7 +146,12 @@ impl Run for Learn {
 }
 
 impl Learn {
-    fn learn(&self, folder: &std::path::Path, settings: &Knowledge, context: &mut Context) -> Result<()> {
+    fn learn(
+        &self,
+        folder: &std::path::Path,
+        settings: &Knowledge,
+        context: &mut Context,
+    ) -> Result<()> {
         let repository = repository_at(folder)?;
         let commits = match &self.range {
             Some(range) => repository.range(range)?,
@@ -147,7 +162,10 @@ impl Learn {
         }
         let store = self.store.open_around(&repository.top, context)?;
         let library = Library::open(&store, &context.env);
-        library.warnings().iter().for_each(|warning| context.ui.warn(warning));
+        library
+            .warnings()
+            .iter()
+            .for_each(|warning| context.ui.warn(warning));
         let sessions = library.sessions();
         let mut learner = Learner::new(&store, &repository, settings, &sessions, &context.env)?;
         let mode = if self.dry_run {
@@ -158,13 +176,17 @@ impl Learn {
             Mode::Rewrite
         };
         for (oid, number) in commits.iter().zip(1..) {
-            let progress =
-                self.range.as_ref().map(|_| format!("[{number}/{}] ", commits.len())).unwrap_or_default();
+            let progress = self
+                .range
+                .as_ref()
+                .map(|_| format!("[{number}/{}] ", commits.len()))
+                .unwrap_or_default();
             let stopped = |error: Error| match self.range {
-                Some(_) => Error::new(format!("{progress}{:.12}: {error}", oid.as_str())).with_hint(format!(
-                    "{}; the same command then goes on from here",
-                    error.hint().unwrap_or("mend that")
-                )),
+                Some(_) => Error::new(format!("{progress}{:.12}: {error}", oid.as_str()))
+                    .with_hint(format!(
+                        "{}; the same command then goes on from here",
+                        error.hint().unwrap_or("mend that")
+                    )),
                 None => error,
             };
             tell(
@@ -182,11 +204,26 @@ impl Learn {
 fn tell(prefix: &str, oid: &Oid, outcome: Outcome, is_verbose: bool, ui: &mut Ui) -> Result<()> {
     match outcome {
         Outcome::Preview(text) => ui.line(safe::lines(&text))?,
-        Outcome::Skipped(why) => ui.status(format_args!("{prefix}skipped {:.12}: {why}", oid.as_str())),
-        Outcome::Written { file, links, warning } => {
-            ui.status(format_args!("{prefix}ok: the note on {:.12} is {}", oid.as_str(), file.display()));
+        Outcome::Skipped(why) => {
+            ui.status(format_args!("{prefix}skipped {:.12}: {why}", oid.as_str()))
+        }
+        Outcome::Written {
+            file,
+            links,
+            warning,
+        } => {
+            ui.status(format_args!(
+                "{prefix}ok: the note on {:.12} is {}",
+                oid.as_str(),
+                file.display()
+            ));
             links.iter().filter(|_| is_verbose).for_each(|link| {
-                ui.status(format_args!("  {:.2} {}: {}", link.score, safe::one_line(&link.id), link.reason))
+                ui.status(format_args!(
+                    "  {:.2} {}: {}",
+                    link.score,
+                    safe::one_line(&link.id),
+                    link.reason
+                ))
             });
             warning.inspect(|warning| ui.warn(warning));
         }
@@ -231,8 +268,14 @@ fn status(settings: &Knowledge, json: bool, context: &mut Context) -> Result<()>
         ("settings", path.display().to_string()),
         ("provider", provider.clone()),
         ("model", model.clone()),
-        ("url", crate::text::redact::redact(&settings.base_url).into_owned()),
-        ("key", key.map(|from| format!("from {from}")).unwrap_or_default()),
+        (
+            "url",
+            crate::text::redact::redact(&settings.base_url).into_owned(),
+        ),
+        (
+            "key",
+            key.map(|from| format!("from {from}")).unwrap_or_default(),
+        ),
         (
             "limits",
             format!(
@@ -244,7 +287,11 @@ fn status(settings: &Knowledge, json: bool, context: &mut Context) -> Result<()>
     ];
     let rows = rows
         .into_iter()
-        .chain(watched.iter().map(|top| ("watched", top.display().to_string())))
+        .chain(
+            watched
+                .iter()
+                .map(|top| ("watched", top.display().to_string())),
+        )
         .filter(|(_, value)| !value.is_empty());
     context.ui.table(
         &rows

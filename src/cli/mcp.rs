@@ -14,7 +14,12 @@ use crate::mcp::{self, Group};
   ctxlog mcp --tools core,history")]
 pub struct Mcp {
     /// The groups of tools to offer [default: all]
-    #[arg(long, value_name = "GROUP,..", value_delimiter = ',', ignore_case = true)]
+    #[arg(
+        long,
+        value_name = "GROUP,..",
+        value_delimiter = ',',
+        ignore_case = true
+    )]
     tools: Vec<Group>,
     #[command(flatten)]
     store: StoreArgs,
@@ -23,6 +28,10 @@ pub struct Mcp {
 impl Run for Mcp {
     fn run(self, context: &mut Context) -> Result<()> {
         let store = self.store;
-        mcp::serve(&self.tools, &context.env, Box::new(move |env| store.locate(None, env)))
+        mcp::serve(
+            &self.tools,
+            &context.env,
+            Box::new(move |env| store.locate(None, env)),
+        )
     }
 }

@@ -62,7 +62,9 @@ const fn row<C: Run>(name: &'static str) -> Row {
         usage_error: C::USAGE_ERROR,
         define: C::augment_args,
         run: |matches, context| {
-            C::from_arg_matches_mut(matches).map_err(|cause| Error::new(cause.to_string()))?.run(context)
+            C::from_arg_matches_mut(matches)
+                .map_err(|cause| Error::new(cause.to_string()))?
+                .run(context)
         },
     }
 }
@@ -102,7 +104,9 @@ static COMMANDS: &[Row] = &[
 
 impl Row {
     fn command(&self) -> Command {
-        (self.define)(Command::new(self.name)).args_override_self(true).disable_help_subcommand(true)
+        (self.define)(Command::new(self.name))
+            .args_override_self(true)
+            .disable_help_subcommand(true)
     }
 }
 
@@ -126,9 +130,18 @@ pub fn main() -> ExitCode {
         }
         Some("-version" | "--version" | "-V") => words[0] = "version".into(),
         Some("hook")
-            if !words.iter().any(|word| ["-h", "-help", "--help"].iter().any(|help| word == help)) =>
+            if !words
+                .iter()
+                .any(|word| ["-h", "-help", "--help"].iter().any(|help| word == help)) =>
         {
-            hook::deliver(&words[1..], &mut Context { env: Env::capture(), now: Timestamp::now(), ui });
+            hook::deliver(
+                &words[1..],
+                &mut Context {
+                    env: Env::capture(),
+                    now: Timestamp::now(),
+                    ui,
+                },
+            );
             return ExitCode::SUCCESS;
         }
         // Whatever else is there, clap must not find fault with it.
@@ -136,17 +149,30 @@ pub fn main() -> ExitCode {
         Some(_) => {}
     }
     let Some(row) = COMMANDS.iter().find(|row| words[0] == row.name) else {
-        ui.status(format_args!("unknown command: {:?}\nRun 'ctxlog --help' for usage.", words[0]));
+        ui.status(format_args!(
+            "unknown command: {:?}\nRun 'ctxlog --help' for usage.",
+            words[0]
+        ));
         return ExitCode::FAILURE;
     };
-    let mut context = Context { env: Env::capture(), now: Timestamp::now(), ui };
-    let outcome = match normalize::parse(row.command().bin_name(format!("ctxlog {}", row.name)), &words[1..])
-    {
+    let mut context = Context {
+        env: Env::capture(),
+        now: Timestamp::now(),
+        ui,
+    };
+    let outcome = match normalize::parse(
+        row.command().bin_name(format!("ctxlog {}", row.name)),
+        &words[1..],
+    ) {
         Ok(mut matches) => (row.run)(&mut matches, &mut context),
         Err(normalize::Refusal::Stray(error)) => Err(error),
         Err(normalize::Refusal::Usage(usage)) => {
             let _ = usage.print();
-            return if usage.use_stderr() { row.usage_error.into() } else { ExitCode::SUCCESS };
+            return if usage.use_stderr() {
+                row.usage_error.into()
+            } else {
+                ExitCode::SUCCESS
+            };
         }
     };
     finish(row.name, outcome, &mut context.ui)
@@ -159,7 +185,11 @@ fn finish(command: &str, outcome: Result<()>, ui: &mut Ui) -> ExitCode {
         Err(error) if error.kind() != Kind::ClosedPipe => ui.fail(command, &error),
         _ => {}
     }
-    if ui.has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    if ui.has_failed() {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    }
 }
 
 #[cfg(test)]
@@ -169,8 +199,15 @@ mod tests {
         let whole = super::about::whole_command();
         whole.clone().debug_assert();
         for command in whole.get_subcommands() {
-            let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-            assert!(examples.contains(&format!("ctxlog {}", command.get_name())), "{}", command.get_name());
+            let examples = command
+                .get_after_help()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            assert!(
+                examples.contains(&format!("ctxlog {}", command.get_name())),
+                "{}",
+                command.get_name()
+            );
         }
     }
 }

@@ -23,7 +23,9 @@ pub fn parse(mut command: Command, words: &[OsString]) -> Result<ArgMatches, Ref
         rewritten.map_err(|why| Refusal::Usage(command.error(ErrorKind::InvalidValue, why)))?;
     let matches = command.try_get_matches_from(words);
     match (matches, stray) {
-        (Err(usage), stray) if stray.is_none() || usage.kind() != ErrorKind::MissingRequiredArgument => {
+        (Err(usage), stray)
+            if stray.is_none() || usage.kind() != ErrorKind::MissingRequiredArgument =>
+        {
             Err(Refusal::Usage(usage))
         }
         (Ok(matches), None) => Ok(matches),
@@ -50,9 +52,13 @@ fn rewrite(root: &Command, words: &[OsString]) -> Result<Rewritten, String> {
         } else if let Some(flag) =
             Flag::of(word).filter(|flag| !(flags_ended || takes_value && flag.is_text()))
         {
-            let arg = path.iter().flat_map(|command| command.get_arguments()).find(|arg| flag.names(arg));
+            let arg = path
+                .iter()
+                .flat_map(|command| command.get_arguments())
+                .find(|arg| flag.names(arg));
             flag.push(arg, &mut words, &mut flags)?;
-        } else if let Some(subcommand) = command.find_subcommand(word).filter(|_| values.is_empty()) {
+        } else if let Some(subcommand) = command.find_subcommand(word).filter(|_| values.is_empty())
+        {
             path.push(subcommand);
         } else if takes_value {
             values.push(word.clone());
@@ -65,7 +71,10 @@ fn rewrite(root: &Command, words: &[OsString]) -> Result<Rewritten, String> {
             break;
         }
     }
-    let mut words: Vec<OsString> = path.iter().map(|command| command.get_name().into()).collect();
+    let mut words: Vec<OsString> = path
+        .iter()
+        .map(|command| command.get_name().into())
+        .collect();
     words.append(&mut flags);
     words.extend((!values.is_empty()).then(|| "--".into()));
     words.append(&mut values);
@@ -88,7 +97,10 @@ struct Flag<'a> {
 impl<'a> Flag<'a> {
     fn of(word: &'a OsStr) -> Option<Self> {
         let bytes = word.as_encoded_bytes();
-        let body = bytes.strip_prefix(b"--").or(bytes.strip_prefix(b"-")).filter(|body| !body.is_empty())?;
+        let body = bytes
+            .strip_prefix(b"--")
+            .or(bytes.strip_prefix(b"-"))
+            .filter(|body| !body.is_empty())?;
         let (name, rest) = body.split_at(memchr::memchr(b'=', body).unwrap_or(body.len()));
         Some(Self {
             word,
@@ -100,12 +112,16 @@ impl<'a> Flag<'a> {
     /// Whether this is rather a sentence or a number that begins with a dash, such as `- use tabs`.
     fn is_text(&self) -> bool {
         self.name.contains(char::is_whitespace)
-            || !self.name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '-')
+            || !self
+                .name
+                .starts_with(|c: char| c.is_ascii_alphabetic() || c == '-')
     }
 
     fn names(&self, arg: &Arg) -> bool {
         arg.get_long() == Some(&self.name)
-            || arg.get_all_aliases().is_some_and(|names| names.contains(&&*self.name))
+            || arg
+                .get_all_aliases()
+                .is_some_and(|names| names.contains(&&*self.name))
     }
 
     fn push<'w>(
@@ -114,10 +130,15 @@ impl<'a> Flag<'a> {
         following: &mut impl Iterator<Item = &'w OsString>,
         flags: &mut Vec<OsString>,
     ) -> Result<(), String> {
-        let mut long = OsString::from(format!("--{}", arg.and_then(Arg::get_long).unwrap_or(&self.name)));
+        let mut long = OsString::from(format!(
+            "--{}",
+            arg.and_then(Arg::get_long).unwrap_or(&self.name)
+        ));
         match arg {
             None if self.name == "h" => long = "--help".into(),
-            None if self.name.is_empty() => return Err(format!("bad flag syntax: {}", self.word.display())),
+            None if self.name.is_empty() => {
+                return Err(format!("bad flag syntax: {}", self.word.display()));
+            }
             None => {}
             Some(arg) if !arg.get_action().takes_values() && self.is_true()? => {}
             Some(arg) if !arg.get_action().takes_values() => {
@@ -125,7 +146,12 @@ impl<'a> Flag<'a> {
                 return Ok(());
             }
             Some(_) if !self.rest.is_empty() => long.push(self.rest),
-            Some(_) => long.extend(following.next().into_iter().flat_map(|value| [OsStr::new("="), value])),
+            Some(_) => long.extend(
+                following
+                    .next()
+                    .into_iter()
+                    .flat_map(|value| [OsStr::new("="), value]),
+            ),
         }
         flags.push(long);
         Ok(())
@@ -135,9 +161,11 @@ impl<'a> Flag<'a> {
         match &*self.rest.to_string_lossy() {
             "" | "=1" | "=t" | "=T" | "=true" | "=TRUE" | "=True" => Ok(true),
             "=0" | "=f" | "=F" | "=false" | "=FALSE" | "=False" => Ok(false),
-            other => {
-                Err(format!("invalid boolean value {:?} for -{}: use true or false", &other[1..], self.name))
-            }
+            other => Err(format!(
+                "invalid boolean value {:?} for -{}: use true or false",
+                &other[1..],
+                self.name
+            )),
         }
     }
 }

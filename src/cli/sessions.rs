@@ -71,16 +71,29 @@ enum Action {
 impl Run for Sessions {
     fn run(self, context: &mut Context) -> Result<()> {
         let library = Library::open(&self.store.open(context)?, &context.env);
-        library.warnings().iter().for_each(|warning| context.ui.warn(warning));
-        let limit = self.limit.unwrap_or(if self.json { usize::MAX } else { SCREENFUL });
-        let (mut sessions, since) = (library.sessions(), self.since.map(|when| when.resolve(context.now)));
+        library
+            .warnings()
+            .iter()
+            .for_each(|warning| context.ui.warn(warning));
+        let limit = self
+            .limit
+            .unwrap_or(if self.json { usize::MAX } else { SCREENFUL });
+        let (mut sessions, since) = (
+            library.sessions(),
+            self.since.map(|when| when.resolve(context.now)),
+        );
         sessions.retain(|session| {
-            self.source.is_none_or(|source| session.source == source) && session.header.ended >= since
+            self.source.is_none_or(|source| session.source == source)
+                && session.header.ended >= since
         });
         match &self.action {
             Some(Action::Show { id, outputs }) => {
                 let session = library.find(id)?;
-                let turns = session.turns(if *outputs { Detail::Full } else { Detail::Words })?;
+                let turns = session.turns(if *outputs {
+                    Detail::Full
+                } else {
+                    Detail::Words
+                })?;
                 if self.json {
                     context.ui.json(&session.whole(&turns))
                 } else {
@@ -104,7 +117,9 @@ impl Sessions {
     fn list(&self, sessions: &[Listed<'_>], limit: usize, context: &mut Context) -> Result<()> {
         let shown = &sessions[..sessions.len().min(limit)];
         if self.json {
-            return shown.iter().try_for_each(|session| context.ui.json(&session.row()));
+            return shown
+                .iter()
+                .try_for_each(|session| context.ui.json(&session.row()));
         }
         let row = |session: &Listed<'_>| {
             let (age, turns) = (
@@ -118,43 +133,60 @@ impl Sessions {
                 turns,
                 budget::cut(session.title(), 80).into_owned(),
             ];
-            cells.iter().map(|cell| safe::one_line(cell).into_owned()).collect()
+            cells
+                .iter()
+                .map(|cell| safe::one_line(cell).into_owned())
+                .collect()
         };
         let rows: Vec<Vec<String>> = shown.iter().map(row).collect();
         context.ui.table(&rows)?;
         match sessions.len() {
-            0 if self.all => context.ui.status("no sessions found; `ctxlog doctor` lists the sources"),
-            0 => context.ui.status("no sessions found here; --all looks in every folder"),
+            0 if self.all => context
+                .ui
+                .status("no sessions found; `ctxlog doctor` lists the sources"),
+            0 => context
+                .ui
+                .status("no sessions found here; --all looks in every folder"),
             count if count > limit => context.ui.status("there are more; --limit N prints them"),
             _ => {}
         }
         Ok(())
     }
 
-    fn links(&self, name: &str, sessions: &[Listed<'_>], limit: usize, context: &mut Context) -> Result<()> {
+    fn links(
+        &self,
+        name: &str,
+        sessions: &[Listed<'_>],
+        limit: usize,
+        context: &mut Context,
+    ) -> Result<()> {
         let repository = repository_at(context.env.cwd()?)?;
         let commit = repository.commit(&repository.commit_named(name)?)?;
-        let links = Linker::new(&repository, sessions).links(&commit, &repository.paths_of(&commit.oid)?)?;
+        let links = Linker::new(&repository, sessions)
+            .links(&commit, &repository.paths_of(&commit.oid)?)?;
         if links.is_empty() {
             let which = if self.source.is_some() || self.since.is_some() {
                 "session that passes the filters"
             } else {
                 "session"
             };
-            context
-                .ui
-                .status(format_args!("no {which} ran its git commit, or edited its files shortly before"));
+            context.ui.status(format_args!(
+                "no {which} ran its git commit, or edited its files shortly before"
+            ));
         }
-        links.iter().take(limit).try_for_each(|linked| match self.json {
-            true => context.ui.json(&linked.link),
-            false => context.ui.line(format_args!(
-                "{:.2}  {}  {}  {}",
-                linked.link.score,
-                safe::one_line(&linked.link.id),
-                linked.session.source,
-                linked.link.reason
-            )),
-        })
+        links
+            .iter()
+            .take(limit)
+            .try_for_each(|linked| match self.json {
+                true => context.ui.json(&linked.link),
+                false => context.ui.line(format_args!(
+                    "{:.2}  {}  {}  {}",
+                    linked.link.score,
+                    safe::one_line(&linked.link.id),
+                    linked.session.source,
+                    linked.link.reason
+                )),
+            })
     }
 }
 
@@ -203,15 +235,24 @@ impl Run for Knowledge {
             env,
         )?;
         problems.iter().for_each(|problem| context.ui.warn(problem));
-        let limit = self.limit.unwrap_or(if self.json { usize::MAX } else { 10 });
+        let limit = self
+            .limit
+            .unwrap_or(if self.json { usize::MAX } else { 10 });
         notes.iter().take(limit).try_for_each(|note| {
-            if self.json { context.ui.json(note) } else { context.ui.line(note.text()) }
+            if self.json {
+                context.ui.json(note)
+            } else {
+                context.ui.line(note.text())
+            }
         })?;
         match notes.len() {
-            0 => context.ui.status("no notes found; `ctxlog learn` writes one for HEAD"),
-            count if count > limit => {
-                context.ui.status(format_args!("{} more; --limit N prints them", count - limit))
-            }
+            0 => context
+                .ui
+                .status("no notes found; `ctxlog learn` writes one for HEAD"),
+            count if count > limit => context.ui.status(format_args!(
+                "{} more; --limit N prints them",
+                count - limit
+            )),
             _ => {}
         }
         Ok(())

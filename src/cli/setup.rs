@@ -70,15 +70,25 @@ impl Setup {
     fn asked(old: &Knowledge, context: &mut Context) -> Result<Self> {
         let mut ask = |question: &str, default: &str| {
             context.ui.status(format_args!("{question} [{default}]:"));
-            read_line(question.starts_with("Key"))
-                .map(|answer| if answer.is_empty() { default.to_owned() } else { answer })
+            read_line(question.starts_with("Key")).map(|answer| {
+                if answer.is_empty() {
+                    default.to_owned()
+                } else {
+                    answer
+                }
+            })
         };
-        let provider = ask(&format!("Provider ({})", provider::names().join(", ")), &old.provider)?;
-        let (mut setup, kept) =
-            (
-                Self::default(),
-                |value: &'_ str| if provider == old.provider { value.to_owned() } else { String::new() },
-            );
+        let provider = ask(
+            &format!("Provider ({})", provider::names().join(", ")),
+            &old.provider,
+        )?;
+        let (mut setup, kept) = (Self::default(), |value: &'_ str| {
+            if provider == old.provider {
+                value.to_owned()
+            } else {
+                String::new()
+            }
+        });
         if let Some(preset) = Preset::named(&provider) {
             setup.model = Some(ask("Model", &kept(&old.model))?);
             setup.base_url = (!preset.needs_key)
@@ -95,12 +105,23 @@ impl Setup {
             setup.key = preset
                 .variables
                 .first()
-                .map(|name| ask(&format!("Key, or nothing to use {name} or the stored one"), ""))
+                .map(|name| {
+                    ask(
+                        &format!("Key, or nothing to use {name} or the stored one"),
+                        "",
+                    )
+                })
                 .transpose()?
                 .filter(|key| !key.is_empty());
         } else if provider == COMMAND {
-            setup.command =
-                Some(ask("Command", if old.command.is_empty() { "claude -p" } else { &old.command })?);
+            setup.command = Some(ask(
+                "Command",
+                if old.command.is_empty() {
+                    "claude -p"
+                } else {
+                    &old.command
+                },
+            )?);
         }
         if provider != NONE {
             let mut number = |question, default: String| {
@@ -109,9 +130,12 @@ impl Setup {
                     .map(Some)
                     .map_err(|_| Error::new("that is not a number, so nothing was changed"))
             };
-            setup.max_prompt_chars =
-                number("Most characters to send for a commit", old.max_prompt_chars.to_string())?;
-            setup.max_output_tokens = number("Most tokens in a reply", old.max_output_tokens.to_string())?;
+            setup.max_prompt_chars = number(
+                "Most characters to send for a commit",
+                old.max_prompt_chars.to_string(),
+            )?;
+            setup.max_output_tokens =
+                number("Most tokens in a reply", old.max_output_tokens.to_string())?;
         }
         Ok(Self {
             watch: ask("Watch this repository? (y/n)", "n")?.starts_with(['y', 'Y']),
@@ -121,8 +145,15 @@ impl Setup {
     }
 
     pub(super) fn run(self, folder: &Path, old: &Knowledge, context: &mut Context) -> Result<()> {
-        let setup = if self == Self::default() { Self::asked(old, context)? } else { self };
-        let key = setup.key.map(|key| if key == "-" { read_line(true) } else { Ok(key) }).transpose()?;
+        let setup = if self == Self::default() {
+            Self::asked(old, context)?
+        } else {
+            self
+        };
+        let key = setup
+            .key
+            .map(|key| if key == "-" { read_line(true) } else { Ok(key) })
+            .transpose()?;
         let watched = setup.watch.then(|| repository_at(folder)).transpose()?;
         let provider = setup.provider.unwrap_or_else(|| old.provider.clone());
         let preset = Preset::named(&provider);
@@ -143,8 +174,12 @@ impl Setup {
                 .map(|timeout| u32::try_from(timeout.as_secs()).unwrap_or(u32::MAX)),
         };
         change.apply(&context.env)?;
-        key.zip(preset).map_or(Ok(()), |(key, preset)| Config::set_key(&context.env, preset.name, &key))?;
-        watched.map_or(Ok(()), |repository| watch::set(&repository, true, &context.env))?;
+        key.zip(preset).map_or(Ok(()), |(key, preset)| {
+            Config::set_key(&context.env, preset.name, &key)
+        })?;
+        watched.map_or(Ok(()), |repository| {
+            watch::set(&repository, true, &context.env)
+        })?;
         context.ui.status(format_args!(
             "ok: the provider is {provider}, in {}",
             Config::path(&context.env)?.display()

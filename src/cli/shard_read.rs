@@ -41,7 +41,11 @@ impl FilterArgs {
     fn filter(&self, term: Option<Term>, context: &Context) -> Filter {
         Filter {
             agent: args::given(self.agent.as_ref()),
-            tags: self.tag.iter().filter_map(|tag| args::given(Some(tag))).collect(),
+            tags: self
+                .tag
+                .iter()
+                .filter_map(|tag| args::given(Some(tag)))
+                .collect(),
             since: self.since.map(|since| since.resolve(context.now)),
             term,
         }
@@ -61,7 +65,11 @@ struct TermArgs {
 impl TermArgs {
     fn term(&self) -> Result<Term> {
         let term = args::required("term", self.term.as_ref())?;
-        if self.regex { Term::regex(&term) } else { Ok(Term::literal(&term)) }
+        if self.regex {
+            Term::regex(&term)
+        } else {
+            Ok(Term::literal(&term))
+        }
     }
 }
 
@@ -92,7 +100,12 @@ struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     fn new(ui: &'a mut Ui, shard: &'a Shard<'a>, style: Style) -> Self {
-        Self { ui, shard, style, damaged: 0 }
+        Self {
+            ui,
+            shard,
+            style,
+            damaged: 0,
+        }
     }
 
     fn print(&mut self, item: Item<'_>) -> Result<()> {
@@ -101,7 +114,10 @@ impl<'a> Printer<'a> {
             Item::Damaged { line, damage } => {
                 self.damaged += 1;
                 if self.damaged <= MAX_WARNINGS {
-                    self.ui.warn(format_args!("skipped line {line} of {}: {damage}", self.shard.label()));
+                    self.ui.warn(format_args!(
+                        "skipped line {line} of {}: {damage}",
+                        self.shard.label()
+                    ));
                 }
                 return Ok(());
             }
@@ -122,7 +138,9 @@ impl<'a> Printer<'a> {
     fn sum_up(&mut self) {
         if let Some(more @ 1..) = std::mem::take(&mut self.damaged).checked_sub(MAX_WARNINGS) {
             let (more, label) = (text::count(more, "more damaged line"), self.shard.label());
-            self.ui.warn(format_args!("skipped {more} of {label}; `ctxlog doctor` lists them"));
+            self.ui.warn(format_args!(
+                "skipped {more} of {label}; `ctxlog doctor` lists them"
+            ));
         }
     }
 }
@@ -169,12 +187,20 @@ impl Run for Read {
             Some(lines) => Some(lines.unsigned_abs()),
             None => self.after.is_none().then_some(DEFAULT_LINES),
         };
-        let (window, filter) =
-            (Window { after: self.after.unwrap_or(0), last }, self.filters.filter(None, context));
+        let (window, filter) = (
+            Window {
+                after: self.after.unwrap_or(0),
+                last,
+            },
+            self.filters.filter(None, context),
+        );
         let store = self.store.open(context)?;
         let shard = args::open_shard(&store, &name, context)?;
-        let printer =
-            RefCell::new(Printer::new(&mut context.ui, &shard, Style::of(self.json, Style::Numbered)));
+        let printer = RefCell::new(Printer::new(
+            &mut context.ui,
+            &shard,
+            Style::of(self.json, Style::Numbered),
+        ));
         let mut print = |item: Item<'_>| printer.borrow_mut().print(item);
         if !self.follow {
             return shard.read(window, &filter, &mut print);
@@ -183,7 +209,11 @@ impl Run for Read {
             printer.borrow_mut().sum_up();
             printer.borrow_mut().ui.flush()?;
             std::thread::sleep(POLL_INTERVAL);
-            Ok(if platform::stdout_is_closed() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            Ok(if platform::stdout_is_closed() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            })
         })
     }
 }
@@ -210,7 +240,11 @@ pub struct Search {
 
 impl Run for Search {
     fn run(self, context: &mut Context) -> Result<()> {
-        let name = self.shard.as_ref().map(|name| args::shard_name(Some(name))).transpose()?;
+        let name = self
+            .shard
+            .as_ref()
+            .map(|name| args::shard_name(Some(name)))
+            .transpose()?;
         let filter = self.filters.filter(Some(self.term.term()?), context);
         let store = self.store.open(context)?;
         let search = |shard: &Shard<'_>, style, ui: &mut Ui| {
@@ -218,12 +252,17 @@ impl Run for Search {
             shard.read(Window::default(), &filter, &mut |item| printer.print(item))
         };
         if let Some(name) = name {
-            return search(&args::open_shard(&store, &name, context)?, Style::Numbered, &mut context.ui);
+            return search(
+                &args::open_shard(&store, &name, context)?,
+                Style::Numbered,
+                &mut context.ui,
+            );
         }
         args::warn_of_strays(&store, &store.stray_shards(), context);
         for name in store.shard_names()? {
-            let searched =
-                store.shard(name.as_str()).and_then(|shard| search(&shard, Style::Named, &mut context.ui));
+            let searched = store
+                .shard(name.as_str())
+                .and_then(|shard| search(&shard, Style::Named, &mut context.ui));
             context.ui.carry_on("search", searched)?;
         }
         Ok(())
@@ -232,7 +271,9 @@ impl Run for Search {
 
 /// Wait until a shard has entries that hold a term, and print them
 #[derive(Args)]
-#[command(after_help = "Example:\n  ctxlog wait -shard=tasks/123 -term=DONE --count 8 --timeout 10m")]
+#[command(
+    after_help = "Example:\n  ctxlog wait -shard=tasks/123 -term=DONE --count 8 --timeout 10m"
+)]
 pub struct Wait {
     /// The shard, which need not exist yet
     #[arg(long)]
@@ -266,7 +307,11 @@ impl Run for Wait {
         let store = self.store.open(context)?;
         let shard = args::open_shard(&store, &name, context)?;
         let timeout = self.timeout.unwrap_or(Duration::MAX);
-        let mut printer = Printer::new(&mut context.ui, &shard, Style::of(self.json, Style::Numbered));
+        let mut printer = Printer::new(
+            &mut context.ui,
+            &shard,
+            Style::of(self.json, Style::Numbered),
+        );
         let found = shard.wait(
             count,
             self.after.unwrap_or(0),
@@ -275,7 +320,11 @@ impl Run for Wait {
             &mut || {
                 let left = timeout.saturating_sub(start.elapsed());
                 std::thread::sleep(left.min(POLL_INTERVAL));
-                Ok(if left.is_zero() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+                Ok(if left.is_zero() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                })
             },
         )?;
         if found < count {
@@ -315,7 +364,10 @@ impl Run for Shards {
                     summary.shard.to_string(),
                     text::count(summary.entries, "entry"),
                     text::size(summary.bytes),
-                    summary.last.map(|last| last.ago(context.now)).unwrap_or_default(),
+                    summary
+                        .last
+                        .map(|last| last.ago(context.now))
+                        .unwrap_or_default(),
                 ]),
                 None => {}
             }

@@ -62,7 +62,12 @@ impl Run for Append {
         let msg = message(self.msg.as_ref(), self.stdin)?;
         let store = self.store.open(context)?;
         let shard = args::open_shard(&store, &name, context)?;
-        let list = |values: &[OsString]| values.iter().filter_map(|value| args::given(Some(value))).collect();
+        let list = |values: &[OsString]| {
+            values
+                .iter()
+                .filter_map(|value| args::given(Some(value)))
+                .collect()
+        };
         let entry = Entry {
             ts: context.now,
             agent: args::agent(self.agent.as_ref(), context).into(),
@@ -72,9 +77,14 @@ impl Run for Append {
             other: Vec::new(),
         };
         let id = shard.append(&entry, Durability::synced_if(self.fsync))?;
-        context.ui.status(format_args!("ok: appended to {}", shard.label()));
+        context
+            .ui
+            .status(format_args!("ok: appended to {}", shard.label()));
         if self.json {
-            context.ui.acknowledge(&Written { shard: shard.name(), id });
+            context.ui.acknowledge(&Written {
+                shard: shard.name(),
+                id,
+            });
         }
         Ok(())
     }
@@ -86,10 +96,16 @@ fn message(flag: Option<&OsString>, stdin: bool) -> Result<String> {
         return args::required("msg", flag);
     }
     if args::given(flag).is_some() {
-        return Err(Error::new("give the message with -msg or with --stdin, not both"));
+        return Err(Error::new(
+            "give the message with -msg or with --stdin, not both",
+        ));
     }
     let bytes = args::read_stdin("message")?;
-    match bytes.strip_suffix(b"\r\n").or(bytes.strip_suffix(b"\n")).unwrap_or(&bytes) {
+    match bytes
+        .strip_suffix(b"\r\n")
+        .or(bytes.strip_suffix(b"\n"))
+        .unwrap_or(&bytes)
+    {
         [] => Err(Error::new("-msg is required: stdin was empty")),
         bytes => Ok(decode::lossy(bytes).into_owned()),
     }
@@ -107,7 +123,11 @@ struct TargetArgs {
 
 impl TargetArgs {
     fn target(&self) -> Result<Target> {
-        match (self.line.map(|line| u64::try_from(line).ok().and_then(NonZeroU64::new)), self.id) {
+        match (
+            self.line
+                .map(|line| u64::try_from(line).ok().and_then(NonZeroU64::new)),
+            self.id,
+        ) {
             (Some(Some(line)), None) => Ok(Target::Line(line)),
             (Some(Some(line)), Some(id)) => Ok(Target::LineWithId(line, id)),
             (None, Some(id)) => Ok(Target::Id(id)),
@@ -145,13 +165,21 @@ pub struct Update {
 impl Run for Update {
     fn run(self, context: &mut Context) -> Result<()> {
         let name = args::shard_name(self.shard.as_ref())?;
-        let (msg, target) = (message(self.msg.as_ref(), self.stdin)?, self.target.target()?);
+        let (msg, target) = (
+            message(self.msg.as_ref(), self.stdin)?,
+            self.target.target()?,
+        );
         let store = self.store.open(context)?;
         let shard = args::open_shard(&store, &name, context)?;
         let (line, id) = shard.update(target, &msg, context.now)?;
-        context.ui.status(format_args!("ok: updated line {line} in {}", shard.label()));
+        context
+            .ui
+            .status(format_args!("ok: updated line {line} in {}", shard.label()));
         if self.json {
-            context.ui.acknowledge(&Written { shard: shard.name(), id });
+            context.ui.acknowledge(&Written {
+                shard: shard.name(),
+                id,
+            });
         }
         Ok(())
     }
@@ -178,11 +206,17 @@ pub struct Delete {
 
 impl Run for Delete {
     fn run(self, context: &mut Context) -> Result<()> {
-        let (name, target) = (args::shard_name(self.shard.as_ref())?, self.target.target()?);
+        let (name, target) = (
+            args::shard_name(self.shard.as_ref())?,
+            self.target.target()?,
+        );
         let store = self.store.open(context)?;
         let shard = args::open_shard(&store, &name, context)?;
         let line = shard.delete(target)?;
-        context.ui.status(format_args!("ok: deleted line {line} from {}", shard.label()));
+        context.ui.status(format_args!(
+            "ok: deleted line {line} from {}",
+            shard.label()
+        ));
         Ok(())
     }
 }
@@ -211,14 +245,23 @@ impl Run for Clear {
         let name = args::shard_name(self.shard.as_ref())?;
         let store = self.store.open(context)?;
         let shard = args::open_shard(&store, &name, context)?;
-        let one_entry =
-            self.line.map(|line| ("-line", line.to_string())).or(self.id.map(|id| ("--id", id.to_string())));
+        let one_entry = self
+            .line
+            .map(|line| ("-line", line.to_string()))
+            .or(self.id.map(|id| ("--id", id.to_string())));
         if let Some((flag, value)) = one_entry {
-            return Err(Error::new(format!("{flag} is not accepted, because clear removes the whole shard"))
-                .with_hint(format!("run `{}`", shard.command("delete", &format!("{flag}={value}")))));
+            return Err(Error::new(format!(
+                "{flag} is not accepted, because clear removes the whole shard"
+            ))
+            .with_hint(format!(
+                "run `{}`",
+                shard.command("delete", &format!("{flag}={value}"))
+            )));
         }
         shard.clear()?;
-        context.ui.status(format_args!("ok: cleared {}", shard.label()));
+        context
+            .ui
+            .status(format_args!("ok: cleared {}", shard.label()));
         Ok(())
     }
 }

@@ -26,7 +26,12 @@ pub struct Sync {
     #[arg(long = "ref", value_name = "REF")]
     reference: Option<String>,
     /// What else to send; it is remembered [default: none]
-    #[arg(long, value_name = "WHAT,..", value_delimiter = ',', ignore_case = true)]
+    #[arg(
+        long,
+        value_name = "WHAT,..",
+        value_delimiter = ',',
+        ignore_case = true
+    )]
     share: Vec<Share>,
     /// List what would go, without using the network or changing anything
     #[arg(long)]
@@ -57,12 +62,27 @@ fn confirm(question: &str, context: &mut Context) -> bool {
 /// Shows what a first sync would send, and the clears that wait. Returns those that may spread.
 fn ask(preview: Report, context: &mut Context) -> Result<Vec<crate::store::shard::ShardName>> {
     if preview.is_first && preview.unsent != Tally::default() {
-        let Report { remote, reference, unsent, .. } = &preview;
-        context.ui.status(format_args!("This first sync sends {unsent} to {reference} on {remote}:"));
-        let shards = preview.by_shard.iter().map(|(name, tally)| format!("  shard {name}: {tally}"));
-        let others =
-            preview.going.iter().filter(|item| item.shard.is_empty()).map(|item| format!("  {item}"));
-        shards.chain(others).for_each(|line| context.ui.status(line));
+        let Report {
+            remote,
+            reference,
+            unsent,
+            ..
+        } = &preview;
+        context.ui.status(format_args!(
+            "This first sync sends {unsent} to {reference} on {remote}:"
+        ));
+        let shards = preview
+            .by_shard
+            .iter()
+            .map(|(name, tally)| format!("  shard {name}: {tally}"));
+        let others = preview
+            .going
+            .iter()
+            .filter(|item| item.shard.is_empty())
+            .map(|item| format!("  {item}"));
+        shards
+            .chain(others)
+            .for_each(|line| context.ui.status(line));
         context.ui.status("Whoever can read the repository can read that, and git's history keeps it. --dry-run lists each entry.");
         if !confirm("Send it?", context) {
             return Err(Error::new("nothing was sent"));
@@ -71,7 +91,10 @@ fn ask(preview: Report, context: &mut Context) -> Result<Vec<crate::store::shard
     let agreed = preview.clears.into_iter().filter(|clear| {
         let entries = text::count(clear.entries as u64, "entry");
         confirm(
-            &format!("Shard {} was cleared here. Remove its {entries} from every clone?", clear.shard),
+            &format!(
+                "Shard {} was cleared here. Remove its {entries} from every clone?",
+                clear.shard
+            ),
             context,
         )
     });
@@ -90,7 +113,11 @@ impl Run for Sync {
             ));
         }
         let store = store.with_lock_timeout(self.store.lock_timeout());
-        let choices = Choices { remote: self.remote, reference: self.reference, share: self.share };
+        let choices = Choices {
+            remote: self.remote,
+            reference: self.reference,
+            share: self.share,
+        };
         let mut sync = sync::Sync::new(&store, repository, &env, context.now, choices)?;
         let may_prompt = io::stdin().is_terminal() && io::stderr().is_terminal();
         sync.consent = Consent {
@@ -103,12 +130,23 @@ impl Run for Sync {
         if may_prompt && !self.yes && !self.dry_run {
             sync.consent.clears = ask(sync.preview()?, context)?;
         }
-        let report = if self.dry_run { sync.preview()? } else { sync.run()? };
+        let report = if self.dry_run {
+            sync.preview()?
+        } else {
+            sync.run()?
+        };
         if self.json {
             context.ui.json(&report)?;
         } else if self.dry_run {
-            report.going.iter().try_for_each(|item| context.ui.line(item))?;
-            for (name, tally) in report.by_shard.iter().filter(|(_, tally)| tally.removals > 0) {
+            report
+                .going
+                .iter()
+                .try_for_each(|item| context.ui.line(item))?;
+            for (name, tally) in report
+                .by_shard
+                .iter()
+                .filter(|(_, tally)| tally.removals > 0)
+            {
                 context.ui.line(format_args!(
                     "{} from shard {name}",
                     text::count(tally.removals as u64, "removal")
@@ -121,7 +159,17 @@ impl Run for Sync {
 }
 
 fn summarise(report: &Report, is_dry: bool, context: &mut Context) {
-    let (Report { remote, reference, sent, received, unsent, .. }, ui) = (report, &mut context.ui);
+    let (
+        Report {
+            remote,
+            reference,
+            sent,
+            received,
+            unsent,
+            ..
+        },
+        ui,
+    ) = (report, &mut context.ui);
     report.warnings.iter().for_each(|warning| ui.warn(warning));
     for item in &report.held {
         ui.warn(format_args!(
@@ -136,7 +184,10 @@ fn summarise(report: &Report, is_dry: bool, context: &mut Context) {
             text::count(clear.entries as u64, "entry")
         ));
     }
-    report.failures.iter().for_each(|error| ui.fail("sync", error));
+    report
+        .failures
+        .iter()
+        .for_each(|error| ui.fail("sync", error));
     ui.status(match report.failures.is_empty() {
         _ if is_dry => format!("would send {unsent} to {reference} on {remote}"),
         true => format!("ok: sent {sent}; received {received} ({reference} on {remote})"),

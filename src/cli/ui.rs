@@ -16,11 +16,15 @@ pub struct Ui {
 
 impl Ui {
     pub fn new() -> Self {
-        Self { out: None, failed: false }
+        Self {
+            out: None,
+            failed: false,
+        }
     }
 
     pub fn out(&mut self) -> &mut BufWriter<StdoutLock<'static>> {
-        self.out.get_or_insert_with(|| BufWriter::with_capacity(64 << 10, io::stdout().lock()))
+        self.out
+            .get_or_insert_with(|| BufWriter::with_capacity(64 << 10, io::stdout().lock()))
     }
 
     pub fn line(&mut self, line: impl Display) -> Result<()> {
@@ -28,7 +32,9 @@ impl Ui {
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
-        json::write(self.out(), value).and_then(|()| self.out().write_all(b"\n")).map_err(Error::output)
+        json::write(self.out(), value)
+            .and_then(|()| self.out().write_all(b"\n"))
+            .map_err(Error::output)
     }
 
     /// Prints the result of a write that is done. Failing to must not make the caller repeat that write.
@@ -40,24 +46,34 @@ impl Ui {
 
     /// Prints rows in columns, with the last one free to be long.
     pub fn table(&mut self, rows: &[Vec<String>]) -> Result<()> {
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let width = |column: usize| {
+            rows.iter()
+                .map(|row| row[column].chars().count())
+                .max()
+                .unwrap_or(0)
+        };
         let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
         rows.iter().try_for_each(|row| {
-            let cells: Vec<String> =
-                row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+            let cells: Vec<String> = row
+                .iter()
+                .zip(&widths)
+                .map(|(cell, width)| format!("{cell:width$}"))
+                .collect();
             self.line(cells.join("  ").trim_end())
         })
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.out.as_mut().map_or(Ok(()), |out| out.flush().map_err(Error::output))
+        self.out
+            .as_mut()
+            .map_or(Ok(()), |out| out.flush().map_err(Error::output))
     }
 
     /// One write, so that lines of parallel processes do not mix. A closed stderr is nobody's problem.
     pub fn status(&mut self, message: impl Display) {
         let _ = self.flush();
-        let _ =
-            io::stderr().write_all(format!("{}\n", safe::lines(message.to_string().trim_end())).as_bytes());
+        let _ = io::stderr()
+            .write_all(format!("{}\n", safe::lines(message.to_string().trim_end())).as_bytes());
     }
 
     pub fn warn(&mut self, message: impl Display) {
@@ -66,7 +82,11 @@ impl Ui {
 
     /// Reports an error. The command may go on, and will exit 1.
     pub fn fail(&mut self, command: &str, error: &Error) {
-        let prefix = if error.kind() == Kind::NoHome { String::new() } else { format!("{command}: ") };
+        let prefix = if error.kind() == Kind::NoHome {
+            String::new()
+        } else {
+            format!("{command}: ")
+        };
         self.status(prefix + &error.in_full("\nhint: "));
         self.set_failed();
     }
@@ -95,7 +115,11 @@ impl Ui {
 pub fn progress(what: &'static str, is_wanted: bool) -> impl Fn(usize, usize) + Sync {
     let is_shown = is_wanted && io::stderr().is_terminal();
     move |done, total| {
-        let line = if done < total { format!("{done}/{total} {what}") } else { String::new() };
+        let line = if done < total {
+            format!("{done}/{total} {what}")
+        } else {
+            String::new()
+        };
         if is_shown {
             let _ = io::stderr().write_all(format!("\r\x1b[K{line}").as_bytes());
         }

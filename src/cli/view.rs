@@ -24,7 +24,11 @@ pub struct View {
 impl Run for View {
     fn run(self, context: &mut Context) -> Result<()> {
         let store = self.store;
-        let viewer = Viewer::listen(self.port, &context.env, Box::new(move |env| store.locate(None, env)))?;
+        let viewer = Viewer::listen(
+            self.port,
+            &context.env,
+            Box::new(move |env| store.locate(None, env)),
+        )?;
         context.ui.line(viewer.url())?;
         context.ui.flush()?;
         if !self.no_open

@@ -48,7 +48,12 @@ enum ActivityAction {
     /// End this branch's activity
     Done {
         /// merged, done or abandoned
-        #[arg(long, default_value = "done", hide_possible_values = true, ignore_case = true)]
+        #[arg(
+            long,
+            default_value = "done",
+            hide_possible_values = true,
+            ignore_case = true
+        )]
         status: Status,
         #[command(flatten)]
         identity: Identity,
@@ -116,7 +121,13 @@ impl Identity {
 impl Fields {
     fn announcement(&self, title: Option<String>, worklog: &Worklog<'_>) -> Result<Announcement> {
         let paths = worklog.workspace.targets(&self.paths)?;
-        Ok(Announcement { title, paths, risk: self.risk, status: self.status, ttl: self.ttl })
+        Ok(Announcement {
+            title,
+            paths,
+            risk: self.risk,
+            status: self.status,
+            ttl: self.ttl,
+        })
     }
 }
 
@@ -129,8 +140,10 @@ impl Run for Activity {
                 &fields.identity.who(&worklog, context)?,
                 fields.announcement(Some(title), &worklog)?,
             )?,
-            ActivityAction::Update { title, fields } => worklog
-                .update(&fields.identity.who(&worklog, context)?, fields.announcement(title, &worklog)?)?,
+            ActivityAction::Update { title, fields } => worklog.update(
+                &fields.identity.who(&worklog, context)?,
+                fields.announcement(title, &worklog)?,
+            )?,
             ActivityAction::Done { status, identity } => {
                 worklog.end(&identity.who(&worklog, context)?, status)?
             }
@@ -138,11 +151,16 @@ impl Run for Activity {
                 return listing.print(Kind::Activity, &worklog, self.json, context);
             }
             ActivityAction::Check { paths, identity } => {
-                let (targets, who) = (worklog.workspace.targets(&paths)?, identity.who(&worklog, context)?);
+                let (targets, who) = (
+                    worklog.workspace.targets(&paths)?,
+                    identity.who(&worklog, context)?,
+                );
                 let (overlaps, damaged) = worklog.check(&targets, &who)?;
                 warn_of_damage(&worklog, &damaged, context)?;
                 if self.json {
-                    return overlaps.iter().try_for_each(|overlap| context.ui.json(&overlap.row()));
+                    return overlaps
+                        .iter()
+                        .try_for_each(|overlap| context.ui.json(&overlap.row()));
                 }
                 if overlaps.is_empty() {
                     context.ui.status("no overlap");
@@ -151,7 +169,9 @@ impl Run for Activity {
             }
         };
         context.ui.status(announced.report());
-        let Announced { activity, overlaps, .. } = announced;
+        let Announced {
+            activity, overlaps, ..
+        } = announced;
         if !self.json {
             return print_overlaps(&overlaps, context);
         }
@@ -178,23 +198,42 @@ fn print_overlaps(overlaps: &[Overlap], context: &mut Context) -> Result<()> {
 }
 
 impl Listing {
-    fn print(&self, kind: Kind, worklog: &Worklog<'_>, json: bool, context: &mut Context) -> Result<()> {
+    fn print(
+        &self,
+        kind: Kind,
+        worklog: &Worklog<'_>,
+        json: bool,
+        context: &mut Context,
+    ) -> Result<()> {
         let loaded = worklog.load()?;
         warn_of_damage(worklog, &loaded.damaged, context)?;
-        let mut entries = if self.archived { worklog.archived(loaded.entries)? } else { loaded.entries };
+        let mut entries = if self.archived {
+            worklog.archived(loaded.entries)?
+        } else {
+            loaded.entries
+        };
         entries.retain(|entry| entry.kind == kind && entry.is_live() != self.archived);
         if json {
-            return entries.iter().try_for_each(|entry| context.ui.json(&entry.row()));
+            return entries
+                .iter()
+                .try_for_each(|entry| context.ui.json(&entry.row()));
         }
         if entries.is_empty() {
-            let plural = if kind == Kind::Activity { "activities" } else { "notables" };
-            context
-                .ui
-                .status(format_args!("no {} {plural}", if self.archived { "archived" } else { "live" }));
+            let plural = if kind == Kind::Activity {
+                "activities"
+            } else {
+                "notables"
+            };
+            context.ui.status(format_args!(
+                "no {} {plural}",
+                if self.archived { "archived" } else { "live" }
+            ));
             return Ok(());
         }
         context.ui.line(LEADS)?;
-        entries.iter().try_for_each(|entry| context.ui.line(entry.line(context.now, usize::MAX)))
+        entries
+            .iter()
+            .try_for_each(|entry| context.ui.line(entry.line(context.now, usize::MAX)))
     }
 }
 
@@ -250,10 +289,31 @@ impl Run for Notable {
         let store = self.store.open(context)?;
         let worklog = Worklog::open(&store, context.env.cwd()?, context.now);
         let (verb, id) = match self.action {
-            NotableAction::Add { text, paths, area, importance, ttl, agent } => {
+            NotableAction::Add {
+                text,
+                paths,
+                area,
+                importance,
+                ttl,
+                agent,
+            } => {
                 let (paths, area) = (worklog.workspace.targets(&paths)?, area.unwrap_or_default());
                 let who = worklog.who(agent.as_deref(), None, &context.env)?;
-                ("added", worklog.add_notable(&who, Caveat { text, paths, area, importance, ttl })?.id)
+                (
+                    "added",
+                    worklog
+                        .add_notable(
+                            &who,
+                            Caveat {
+                                text,
+                                paths,
+                                area,
+                                importance,
+                                ttl,
+                            },
+                        )?
+                        .id,
+                )
             }
             NotableAction::Resolve { id } => ("resolved", worklog.resolve(&id).map(|()| id)?),
             NotableAction::List(listing) => {
@@ -262,7 +322,10 @@ impl Run for Notable {
         };
         context.ui.status(format_args!("ok: {verb} notable {id}"));
         if self.json {
-            context.ui.acknowledge(&Done { id: &id, overlaps: None });
+            context.ui.acknowledge(&Done {
+                id: &id,
+                overlaps: None,
+            });
         }
         Ok(())
     }

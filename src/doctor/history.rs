@@ -31,7 +31,11 @@ pub fn check(env: &Env, report: Report<'_>) -> Result<()> {
             } else {
                 "is behind HEAD, and catches up at its next use"
             };
-            Finding::new(Level::Ok, PART, format!("the index {reach}; it has {reverts}"))
+            Finding::new(
+                Level::Ok,
+                PART,
+                format!("the index {reach}; it has {reverts}"),
+            )
         }
         None => note("there is no index, so hooks tell no reverts".to_owned())
             .with_hint("`ctxlog brief` builds it"),
@@ -43,13 +47,21 @@ pub fn check(env: &Env, report: Report<'_>) -> Result<()> {
         )?;
     }
     let malformed = Notes::load(&repository)?.malformed as u64;
-    if !repository.top.join(artifacts::LEDGER).exists() || !repository.top.join(artifacts::DIGEST).exists() {
-        let flaw = (malformed > 0)
-            .then(|| format!("{} has {}", notes::FILE, text::count(malformed, "malformed row")));
+    if !repository.top.join(artifacts::LEDGER).exists()
+        || !repository.top.join(artifacts::DIGEST).exists()
+    {
+        let flaw = (malformed > 0).then(|| {
+            format!(
+                "{} has {}",
+                notes::FILE,
+                text::count(malformed, "malformed row")
+            )
+        });
         return flaw.map(note).map_or(Ok(()), report);
     }
     // Every commit makes the digest stale and no other part reads it, so only `history doctor` fails on that.
-    let mut flaws =
-        doctor::check(&repository, env)?.into_iter().filter(|check| check.verdict != Verdict::Pass);
+    let mut flaws = doctor::check(&repository, env)?
+        .into_iter()
+        .filter(|check| check.verdict != Verdict::Pass);
     flaws.try_for_each(|check| report(note(format!("{}: {}", check.name, check.message))))
 }

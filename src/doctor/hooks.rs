@@ -13,17 +13,37 @@ use crate::install::{Scope, Target};
 use crate::store::Store;
 use crate::text::{self, time::Timestamp};
 
-pub fn check(store: &Store, env: &Env, now: Timestamp, repair: bool, report: Report<'_>) -> Result<()> {
+pub fn check(
+    store: &Store,
+    env: &Env,
+    now: Timestamp,
+    repair: bool,
+    report: Report<'_>,
+) -> Result<()> {
     let mut fired = Vec::new();
-    guarded("hooks", report, |_| hook::last_fired(store).map(|hosts| fired = hosts))?;
+    guarded("hooks", report, |_| {
+        hook::last_fired(store).map(|hosts| fired = hosts)
+    })?;
     for host in HOSTS {
-        let last = fired.iter().find(|(id, _)| *id == host.id).map(|(_, time)| time.ago(now));
-        guarded("hooks", report, |report| check_host(host, last, env, report))?;
+        let last = fired
+            .iter()
+            .find(|(id, _)| *id == host.id)
+            .map(|(_, time)| time.ago(now));
+        guarded("hooks", report, |report| {
+            check_host(host, last, env, report)
+        })?;
     }
-    guarded("hooks", report, |report| check_failures(store, env, now, repair, report))
+    guarded("hooks", report, |report| {
+        check_failures(store, env, now, repair, report)
+    })
 }
 
-fn check_host(host: &'static Host, last: Option<String>, env: &Env, report: Report<'_>) -> Result<()> {
+fn check_host(
+    host: &'static Host,
+    last: Option<String>,
+    env: &Env,
+    report: Report<'_>,
+) -> Result<()> {
     let mut files = Vec::new();
     for (scope, flag) in [(Scope::User, ""), (Scope::Project, " --project")] {
         let target = match Target::new(host, scope, env) {
@@ -33,7 +53,12 @@ fn check_host(host: &'static Host, last: Option<String>, env: &Env, report: Repo
         if let Some((file, program)) = target.registered_server()? {
             let is_gone = Path::new(&program).is_absolute() && !Path::new(&program).is_file();
             let finding = |level, what| {
-                Finding::new(level, "mcp", format!("{}: {} {what}", host.name, file.display())).at(&file)
+                Finding::new(
+                    level,
+                    "mcp",
+                    format!("{}: {} {what}", host.name, file.display()),
+                )
+                .at(&file)
             };
             let again = format!("run `ctxlog install -type={} --mcp{flag}` again", host.name);
             report(if is_gone {
@@ -42,15 +67,30 @@ fn check_host(host: &'static Host, last: Option<String>, env: &Env, report: Repo
                 finding(Level::Ok, "has the server".to_owned())
             })?;
         }
-        let Some((file, program)) = target.registered()? else { continue };
-        let hint = format!("run `ctxlog install -type={} --hooks{flag}` again", host.name);
+        let Some((file, program)) = target.registered()? else {
+            continue;
+        };
+        let hint = format!(
+            "run `ctxlog install -type={} --hooks{flag}` again",
+            host.name
+        );
         let finding = |level, what: &str| {
-            Finding::new(level, "hooks", format!("{}: {} {what}", host.name, file.display())).at(&file)
+            Finding::new(
+                level,
+                "hooks",
+                format!("{}: {} {what}", host.name, file.display()),
+            )
+            .at(&file)
         };
         if Path::new(&program).is_absolute() && !Path::new(&program).is_file() {
-            report(finding(Level::Problem, &format!("runs {program}, which is gone")).with_hint(hint))?;
+            report(
+                finding(Level::Problem, &format!("runs {program}, which is gone")).with_hint(hint),
+            )?;
         } else if let Some(flaw) = target.flaw(&program)? {
-            report(finding(Level::Note, flaw).with_hint(format!("if that is not meant, mend it or {hint}")))?;
+            report(
+                finding(Level::Note, flaw)
+                    .with_hint(format!("if that is not meant, mend it or {hint}")),
+            )?;
         }
         files.push(file.display().to_string());
     }
@@ -65,23 +105,45 @@ fn check_host(host: &'static Host, last: Option<String>, env: &Env, report: Repo
         None if files.is_empty() => String::new(),
         None => "; never fired here".to_owned(),
     };
-    let finding = Finding::new(Level::Ok, "hooks", format!("{}: {installed}{fired}", host.name));
+    let finding = Finding::new(
+        Level::Ok,
+        "hooks",
+        format!("{}: {installed}{fired}", host.name),
+    );
     if host.id == HostId::Codex && last.is_none() && !files.is_empty() {
         return report(
-            Finding { level: Level::Note, ..finding }
-                .with_hint("Codex skips hooks until you approve them in `codex`"),
+            Finding {
+                level: Level::Note,
+                ..finding
+            }
+            .with_hint("Codex skips hooks until you approve them in `codex`"),
         );
     }
     report(finding)
 }
 
-fn check_failures(store: &Store, env: &Env, now: Timestamp, repair: bool, report: Report<'_>) -> Result<()> {
-    for (file, failures) in failures::read(store, env)?.into_iter().filter(|(_, failures)| failures.count > 0)
+fn check_failures(
+    store: &Store,
+    env: &Env,
+    now: Timestamp,
+    repair: bool,
+    report: Report<'_>,
+) -> Result<()> {
+    for (file, failures) in failures::read(store, env)?
+        .into_iter()
+        .filter(|(_, failures)| failures.count > 0)
     {
         for failure in failures.last {
-            let message =
-                format!("`hook {}` failed {}: {}", failure.hook, failure.time.ago(now), failure.message);
-            report(Finding { hint: failure.hint, ..Finding::new(Level::Note, "hooks", message) })?;
+            let message = format!(
+                "`hook {}` failed {}: {}",
+                failure.hook,
+                failure.time.ago(now),
+                failure.message
+            );
+            report(Finding {
+                hint: failure.hint,
+                ..Finding::new(Level::Note, "hooks", message)
+            })?;
         }
         let count = text::count(failures.count, "hook failure");
         let finding = if repair {
@@ -89,8 +151,12 @@ fn check_failures(store: &Store, env: &Env, now: Timestamp, repair: bool, report
             Finding::new(Level::Repaired, "hooks", format!("forgot {count}"))
         } else {
             let hint = format!("`{}` forgets them", store.command("doctor --repair"));
-            Finding::new(Level::Note, "hooks", format!("{count} in all, recorded in {}", file.display()))
-                .with_hint(hint)
+            Finding::new(
+                Level::Note,
+                "hooks",
+                format!("{count} in all, recorded in {}", file.display()),
+            )
+            .with_hint(hint)
         };
         report(finding.at(file))?;
     }

@@ -14,20 +14,41 @@ use crate::text;
 const PART: &str = "knowledge";
 
 pub fn check(store: &Store, settings: &Knowledge, env: &Env, report: Report<'_>) -> Result<()> {
-    Model::chosen(settings, env).err().map_or(Ok(()), |error| report(Finding::failure(PART, &error)))?;
-    for top in settings.watched.iter().filter(|top| repository_at(top).is_err()) {
+    Model::chosen(settings, env)
+        .err()
+        .map_or(Ok(()), |error| report(Finding::failure(PART, &error)))?;
+    for top in settings
+        .watched
+        .iter()
+        .filter(|top| repository_at(top).is_err())
+    {
         let gone = Finding::new(
             Level::Note,
             PART,
-            format!("{} is watched, but is no repository any more", top.display()),
+            format!(
+                "{} is watched, but is no repository any more",
+                top.display()
+            ),
         );
-        report(gone.at(top).with_hint("unwatch it in the settings of `ctxlog view`"))?;
+        report(
+            gone.at(top)
+                .with_hint("unwatch it in the settings of `ctxlog view`"),
+        )?;
     }
-    let (notes, unread) =
-        knowledge::find(store, Repository::discover(env.cwd()?).as_ref(), settings, &Query::default(), env)?;
+    let (notes, unread) = knowledge::find(
+        store,
+        Repository::discover(env.cwd()?).as_ref(),
+        settings,
+        &Query::default(),
+        env,
+    )?;
     unread.into_iter().try_for_each(|flaw| {
         report(Finding::new(Level::Problem, PART, flaw).with_hint("mend that file or delete it"))
     })?;
     let notes = text::count(notes.len() as u64, "note");
-    report(Finding::new(Level::Ok, PART, format!("{notes}; the provider is {}", settings.provider)))
+    report(Finding::new(
+        Level::Ok,
+        PART,
+        format!("{notes}; the provider is {}", settings.provider),
+    ))
 }

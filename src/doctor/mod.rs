@@ -44,19 +44,35 @@ pub struct Finding {
 
 impl Finding {
     fn new(level: Level, part: &'static str, message: impl Into<String>) -> Self {
-        Self { level, part, message: message.into(), path: None, line: None, hint: None }
+        Self {
+            level,
+            part,
+            message: message.into(),
+            path: None,
+            line: None,
+            hint: None,
+        }
     }
 
     fn failure(part: &'static str, error: &Error) -> Self {
-        Self { hint: error.hint().map(str::to_owned), ..Self::new(Level::Problem, part, error.to_string()) }
+        Self {
+            hint: error.hint().map(str::to_owned),
+            ..Self::new(Level::Problem, part, error.to_string())
+        }
     }
 
     fn at(self, path: impl Into<PathBuf>) -> Self {
-        Self { path: Some(path.into().to_string_lossy().into_owned()), ..self }
+        Self {
+            path: Some(path.into().to_string_lossy().into_owned()),
+            ..self
+        }
     }
 
     fn with_hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 }
 
@@ -64,20 +80,39 @@ impl Finding {
 pub type Report<'a> = &'a mut dyn FnMut(Finding) -> Result<()>;
 
 /// Runs every check. One that fails is a finding, and the others still run.
-pub fn check(store: &Store, env: &Env, now: Timestamp, repair: bool, report: Report<'_>) -> Result<()> {
+pub fn check(
+    store: &Store,
+    env: &Env,
+    now: Timestamp,
+    repair: bool,
+    report: Report<'_>,
+) -> Result<()> {
     store::check(store, repair, report)?;
     store::guarded("worklog", report, |report| {
-        worklog::check(store, &Worklog::open(store, env.cwd()?, now), repair, report)
+        worklog::check(
+            store,
+            &Worklog::open(store, env.cwd()?, now),
+            repair,
+            report,
+        )
     })?;
     store::guarded("sync", report, |report| {
-        let Some((target, time)) = crate::sync::last(store)? else { return Ok(()) };
-        report(Finding::new(Level::Ok, "sync", format!("last synced with {target} {}", time.ago(now))))
+        let Some((target, time)) = crate::sync::last(store)? else {
+            return Ok(());
+        };
+        report(Finding::new(
+            Level::Ok,
+            "sync",
+            format!("last synced with {target} {}", time.ago(now)),
+        ))
     })?;
     store::guarded("history", report, |report| history::check(env, report))?;
     store::guarded("sessions", report, |report| sessions::check(env, report))?;
     store::guarded("settings", report, |report| {
         let settings = Config::load(env)?.knowledge;
-        store::guarded("knowledge", report, |report| knowledge::check(store, &settings, env, report))
+        store::guarded("knowledge", report, |report| {
+            knowledge::check(store, &settings, env, report)
+        })
     })?;
     hooks::check(store, env, now, repair, report)
 }

@@ -18,10 +18,18 @@ pub fn check(env: &Env, report: Report<'_>) -> Result<()> {
         report(Finding::new(
             Level::Ok,
             "sessions",
-            format!("{}: {}{problems}", health.source, text::count(health.sessions as u64, "session")),
+            format!(
+                "{}: {}{problems}",
+                health.source,
+                text::count(health.sessions as u64, "session")
+            ),
         ))?;
         for problem in health.problems.iter().take(MOST_PROBLEMS) {
-            report(Finding::new(Level::Note, "sessions", format!("{}: {problem}", health.source)))?;
+            report(Finding::new(
+                Level::Note,
+                "sessions",
+                format!("{}: {problem}", health.source),
+            ))?;
         }
     }
     Ok(())

@@ -13,7 +13,10 @@ const LISTED_DAMAGE: u64 = 1000;
 
 pub fn check(store: &Store, repair: bool, report: Report<'_>) -> Result<()> {
     if !store.root().exists() && !store.local().dir().exists() {
-        let message = format!("{} does not exist yet; the first write creates it", store.root().display());
+        let message = format!(
+            "{} does not exist yet; the first write creates it",
+            store.root().display()
+        );
         report(Finding::new(Level::Ok, "store", message).at(store.root()))?;
     } else {
         guarded("store", report, |report| size(store, report))?;
@@ -22,8 +25,16 @@ pub fn check(store: &Store, repair: bool, report: Report<'_>) -> Result<()> {
         guarded("shards", report, |report| shards(store, repair, report))?;
     }
     for stray in store.stray_shards() {
-        let finding = Finding::new(Level::Note, "shards", format!("{} is not in the store", stray.display()));
-        report(finding.at(stray).with_hint(format!("move it into {}", store.root().display())))?;
+        let finding = Finding::new(
+            Level::Note,
+            "shards",
+            format!("{} is not in the store", stray.display()),
+        );
+        report(
+            finding
+                .at(stray)
+                .with_hint(format!("move it into {}", store.root().display())),
+        )?;
     }
     guarded("jobs", report, |report| jobs(store, report))
 }
@@ -42,7 +53,11 @@ pub(super) fn guarded(
 
 fn size(store: &Store, report: Report<'_>) -> Result<()> {
     let total = |dir: &Path, files: Vec<std::path::PathBuf>| -> u64 {
-        files.iter().filter_map(|file| dir.join(file).symlink_metadata().ok()).map(|file| file.len()).sum()
+        files
+            .iter()
+            .filter_map(|file| dir.join(file).symlink_metadata().ok())
+            .map(|file| file.len())
+            .sum()
     };
     let local = store.local().dir();
     let shared = text::size(total(store.root(), store.shared_files()?));
@@ -56,14 +71,31 @@ fn size(store: &Store, report: Report<'_>) -> Result<()> {
 
 fn locks(store: &Store, report: Report<'_>) -> Result<()> {
     let local = store.local().dir();
-    lock::check_exclusion(if store.root().exists() { store.root() } else { &local })?;
-    report(Finding::new(Level::Ok, "locks", "a lock keeps a second writer out"))
+    lock::check_exclusion(if store.root().exists() {
+        store.root()
+    } else {
+        &local
+    })?;
+    report(Finding::new(
+        Level::Ok,
+        "locks",
+        "a lock keeps a second writer out",
+    ))
 }
 
 fn leftovers(store: &Store, repair: bool, report: Report<'_>) -> Result<()> {
-    for file in store.shared_files()?.iter().map(|file| store.root().join(file)) {
-        let Some(target) = replace::leftover_target(&file, shard::EXTENSION) else { continue };
-        let what = format!("{}, the unfinished copy of an interrupted rewrite", file.display());
+    for file in store
+        .shared_files()?
+        .iter()
+        .map(|file| store.root().join(file))
+    {
+        let Some(target) = replace::leftover_target(&file, shard::EXTENSION) else {
+            continue;
+        };
+        let what = format!(
+            "{}, the unfinished copy of an interrupted rewrite",
+            file.display()
+        );
         let finding = if repair {
             store.remove_leftover_of(&target)?;
             Finding::new(Level::Repaired, "shards", format!("removed {what}"))
@@ -87,8 +119,11 @@ fn shards(store: &Store, repair: bool, report: Report<'_>) -> Result<()> {
             Ok(())
         })?;
     }
-    let message =
-        format!("{} in {}", text::count(entries, "entry"), text::count(names.len() as u64, "shard"));
+    let message = format!(
+        "{} in {}",
+        text::count(entries, "entry"),
+        text::count(names.len() as u64, "shard")
+    );
     report(Finding::new(Level::Ok, "shards", message))
 }
 
@@ -97,22 +132,38 @@ fn check_shard(store: &Store, shard: &Shard<'_>, repair: bool, report: Report<'_
     let finding = |level, message: String| Finding::new(level, "shards", message).at(shard.path());
     let mut damaged = 0;
     let summary = shard.summary(&mut |item| {
-        let Item::Damaged { line, damage } = item else { return Ok(()) };
+        let Item::Damaged { line, damage } = item else {
+            return Ok(());
+        };
         damaged += 1;
         if repair || damaged > LISTED_DAMAGE {
             return Ok(());
         }
         let message = format!("{} line {line} is damaged: {damage}", shard.label());
-        report(Finding { line: Some(line), ..finding(Level::Problem, message) })
+        report(Finding {
+            line: Some(line),
+            ..finding(Level::Problem, message)
+        })
     })?;
     if damaged > 0 && !repair {
-        let message = format!("{} has {}", shard.label(), text::count(damaged, "damaged line"));
-        let hint = format!("`{}` moves damaged lines to a side file", store.command("doctor --repair"));
+        let message = format!(
+            "{} has {}",
+            shard.label(),
+            text::count(damaged, "damaged line")
+        );
+        let hint = format!(
+            "`{}` moves damaged lines to a side file",
+            store.command("doctor --repair")
+        );
         report(finding(Level::Problem, message).with_hint(hint))?;
     } else if damaged > 0
         && let Some(Repair { lines, side_file }) = shard.repair()?
     {
-        let message = format!("moved {} to {}", text::count(lines, "damaged line"), side_file.display());
+        let message = format!(
+            "moved {} to {}",
+            text::count(lines, "damaged line"),
+            side_file.display()
+        );
         report(finding(Level::Repaired, message))?;
     }
     Ok(summary.map_or(0, |summary| summary.entries))
@@ -123,5 +174,9 @@ fn jobs(store: &Store, report: Report<'_>) -> Result<()> {
     for job in &jobs {
         guarded("jobs", report, |_| job.summary().map(drop))?;
     }
-    report(Finding::new(Level::Ok, "jobs", text::count(jobs.len() as u64, "job")))
+    report(Finding::new(
+        Level::Ok,
+        "jobs",
+        text::count(jobs.len() as u64, "job"),
+    ))
 }

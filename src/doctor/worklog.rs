@@ -12,10 +12,20 @@ pub fn check(store: &Store, worklog: &Worklog<'_>, repair: bool, report: Report<
     if let Some(&first) = loaded.damaged.first() {
         let finding = if repair {
             worklog.tidy()?;
-            Finding::new(Level::Repaired, "worklog", format!("moved {damaged} to {}.damaged", path.display()))
+            Finding::new(
+                Level::Repaired,
+                "worklog",
+                format!("moved {damaged} to {}.damaged", path.display()),
+            )
         } else {
-            let hint = format!("`{}` moves damaged lines to a side file", store.command("doctor --repair"));
-            let message = format!("{} has {damaged}, the first at line {first}", path.display());
+            let hint = format!(
+                "`{}` moves damaged lines to a side file",
+                store.command("doctor --repair")
+            );
+            let message = format!(
+                "{} has {damaged}, the first at line {first}",
+                path.display()
+            );
             Finding {
                 line: Some(first as u64),
                 ..Finding::new(Level::Problem, "worklog", message).with_hint(hint)
@@ -23,8 +33,13 @@ pub fn check(store: &Store, worklog: &Worklog<'_>, repair: bool, report: Report<
         };
         report(finding.at(path))?;
     }
-    let live =
-        |kind| loaded.entries.iter().filter(|entry| entry.kind == kind && entry.is_live()).count() as u64;
+    let live = |kind| {
+        loaded
+            .entries
+            .iter()
+            .filter(|entry| entry.kind == kind && entry.is_live())
+            .count() as u64
+    };
     let message = format!(
         "{}, {}",
         text::count(live(Kind::Activity), "live activity"),

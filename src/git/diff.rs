@@ -63,7 +63,10 @@ impl Repository {
             .args(parent)
             .arg(commit)
             .bytes()?;
-        Ok(raw.split(|&byte| byte == b'\n').filter_map(|line| raw_record(line.strip_prefix(b":")?)).collect())
+        Ok(raw
+            .split(|&byte| byte == b'\n')
+            .filter_map(|line| raw_record(line.strip_prefix(b":")?))
+            .collect())
     }
 
     /// Hands over each of `commits` in turn. A merge has no files. Lines are kept for the paths that are `wanted`.
@@ -75,10 +78,20 @@ impl Repository {
         each: &mut dyn FnMut(Patch),
     ) -> Result<()> {
         let git = self.git("diff-tree --stdin -r --root --always -M -l2000 --raw -p -U0 --encoding=UTF-8 --format=%x00%H%n%P%n%at%n%as%n%an%n%B%x00");
-        let git = git.args(force_text.then_some("--text")).input(commits.join("\n") + "\n");
+        let git = git
+            .args(force_text.then_some("--text"))
+            .input(commits.join("\n") + "\n");
         git.stream(|output| {
-            Parser { wanted, each, patch: None, file: 0, header: Vec::new(), kept: (0, 0), keeps: false }
-                .run(output)
+            Parser {
+                wanted,
+                each,
+                patch: None,
+                file: 0,
+                header: Vec::new(),
+                kept: (0, 0),
+                keeps: false,
+            }
+            .run(output)
         })
     }
 }
@@ -124,8 +137,15 @@ impl Parser<'_> {
         let mut fields = header.splitn(6, '\n').map(str::to_owned);
         let mut next = || fields.next().unwrap_or_default();
         let (oid, parents, time) = (next(), next(), next().parse().unwrap_or(0));
-        let patch =
-            Patch { oid, parents, time, day: next(), author: next(), message: next(), files: Vec::new() };
+        let patch = Patch {
+            oid,
+            parents,
+            time,
+            day: next(),
+            author: next(),
+            message: next(),
+            files: Vec::new(),
+        };
         self.patch.replace(patch).map(&mut self.each);
         (self.file, self.kept) = (0, (0, 0));
         self.header.clear();
@@ -148,7 +168,10 @@ impl Parser<'_> {
                 let file = files.get_mut(self.file.checked_sub(1)?)?;
                 file.adds += u32::from(*sign == b'+');
                 file.dels += u32::from(*sign == b'-');
-                self.kept = (self.kept.0 + line.len(), self.kept.1 + if self.keeps { line.len() } else { 0 });
+                self.kept = (
+                    self.kept.0 + line.len(),
+                    self.kept.1 + if self.keeps { line.len() } else { 0 },
+                );
                 self.keeps &= self.kept.0 < MAX_FILE_BYTES && self.kept.1 < MAX_COMMIT_BYTES;
                 let text = decode::lossy(self.keeps.then_some(if text.len() > MAX_LINE_BYTES {
                     &[]
@@ -169,14 +192,23 @@ impl Parser<'_> {
 
 /// `@ -1,2 +3,4 @@ context`.
 fn hunk(header: &str) -> Option<Hunk> {
-    Some(Hunk { context: header.split_once(" @@")?.1.to_owned(), ..Hunk::default() })
+    Some(Hunk {
+        context: header.split_once(" @@")?.1.to_owned(),
+        ..Hunk::default()
+    })
 }
 
 /// `MODE MODE OID OID STATUS<tab>PATH[<tab>PATH]`.
 fn raw_record(record: &[u8]) -> Option<FileDiff> {
     let mut parts = record.split(|&byte| byte == b'\t');
     let fields: Vec<&str> = str::from_utf8(parts.next()?).ok()?.split(' ').collect();
-    let blob = |at: usize| fields.get(at + 2).filter(|_| fields[at] != "000000")?.parse().ok();
+    let blob = |at: usize| {
+        fields
+            .get(at + 2)
+            .filter(|_| fields[at] != "000000")?
+            .parse()
+            .ok()
+    };
     let (path, renamed_from) = (unquote(parts.next_back()?), parts.next().map(unquote));
     Some(FileDiff {
         path,
@@ -190,13 +222,19 @@ fn raw_record(record: &[u8]) -> Option<FileDiff> {
 
 /// Undoes the C quoting that git gives to odd names.
 fn unquote(path: &[u8]) -> String {
-    let [b'"', quoted @ .., b'"'] = path else { return decode::lossy(path).into_owned() };
+    let [b'"', quoted @ .., b'"'] = path else {
+        return decode::lossy(path).into_owned();
+    };
     let (mut rest, mut bytes) = (quoted, Vec::new());
     loop {
         let (byte, after) = match rest {
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', after @ ..] => {
-                ((a & 7) << 6 | (b & 7) << 3 | c & 7, after)
-            }
+            [
+                b'\\',
+                a @ b'0'..=b'3',
+                b @ b'0'..=b'7',
+                c @ b'0'..=b'7',
+                after @ ..,
+            ] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, after),
             [b'\\', letter, after @ ..] => (
                 b"abtnvfr"
                     .iter()

@@ -22,21 +22,34 @@ pub struct Repository {
 impl Repository {
     /// Finds the repository around `dir`, an absolute path without symbolic links.
     pub fn discover(dir: &Path) -> Option<Self> {
-        dir.ancestors().find_map(Self::at).or_else(|| dir.ancestors().find_map(Self::bare_at))
+        dir.ancestors()
+            .find_map(Self::at)
+            .or_else(|| dir.ancestors().find_map(Self::bare_at))
     }
 
     fn at(top: &Path) -> Option<Self> {
         let dot_git = top.join(".git");
         let is_dir = fs::metadata(&dot_git).ok()?.is_dir();
-        let git_dir = if is_dir { dot_git } else { read_pointer(&dot_git, "gitdir:")? };
+        let git_dir = if is_dir {
+            dot_git
+        } else {
+            read_pointer(&dot_git, "gitdir:")?
+        };
         fs::symlink_metadata(git_dir.join("HEAD")).ok()?;
         let (common_dir, main_top) = match read_pointer(&git_dir.join("commondir"), "") {
             Some(common_dir) => (common_dir.clone(), main_worktree(&common_dir)),
             // Only a repository that has linked worktrees is worth reading the config of.
-            None if git_dir.join("worktrees").exists() && is_bare(&git_dir) => (git_dir.clone(), None),
+            None if git_dir.join("worktrees").exists() && is_bare(&git_dir) => {
+                (git_dir.clone(), None)
+            }
             None => (git_dir.clone(), Some(top.to_owned())),
         };
-        Some(Self { top: top.to_owned(), git_dir, common_dir, main_top })
+        Some(Self {
+            top: top.to_owned(),
+            git_dir,
+            common_dir,
+            main_top,
+        })
     }
 
     fn bare_at(dir: &Path) -> Option<Self> {
@@ -51,21 +64,39 @@ impl Repository {
     /// The remotes that the repository's own config file names, `origin` first.
     pub(super) fn remotes(&self) -> Vec<String> {
         let config = fs::read_to_string(self.common_dir.join("config")).unwrap_or_default();
-        let named =
-            config.lines().filter_map(|line| line.trim().strip_prefix("[remote \"")?.strip_suffix("\"]"));
-        ["origin"].into_iter().chain(named.filter(|name| *name != "origin")).map(str::to_owned).collect()
+        let named = config
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix("[remote \"")?.strip_suffix("\"]"));
+        ["origin"]
+            .into_iter()
+            .chain(named.filter(|name| *name != "origin"))
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The main worktree and the linked ones.
     pub fn worktrees(&self) -> Vec<Self> {
-        self.main_top.iter().chain(&self.linked_worktrees()).filter_map(|top| Self::at(top)).collect()
+        self.main_top
+            .iter()
+            .chain(&self.linked_worktrees())
+            .filter_map(|top| Self::at(top))
+            .collect()
     }
 
     /// The tops of all linked worktrees.
     pub fn linked_worktrees(&self) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let entries = fs::read_dir(self.common_dir.join("worktrees"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut tops: Vec<PathBuf> = entries
-            .filter_map(|entry| Some(read_pointer(&entry.path().join("gitdir"), "")?.parent()?.to_owned()))
+            .filter_map(|entry| {
+                Some(
+                    read_pointer(&entry.path().join("gitdir"), "")?
+                        .parent()?
+                        .to_owned(),
+                )
+            })
             .collect();
         tops.sort();
         tops
@@ -86,12 +117,18 @@ fn main_worktree(common_dir: &Path) -> Option<PathBuf> {
     if let Some(worktree) = core_setting(common_dir, "worktree") {
         return platform::canonical(common_dir.join(worktree)).ok();
     }
-    common_dir.ends_with(".git").then(|| common_dir.parent().map(Path::to_owned)).flatten()
+    common_dir
+        .ends_with(".git")
+        .then(|| common_dir.parent().map(Path::to_owned))
+        .flatten()
 }
 
 fn is_bare(git_dir: &Path) -> bool {
-    core_setting(git_dir, "bare")
-        .is_some_and(|value| ["true", "yes", "on", "1"].iter().any(|yes| value.eq_ignore_ascii_case(yes)))
+    core_setting(git_dir, "bare").is_some_and(|value| {
+        ["true", "yes", "on", "1"]
+            .iter()
+            .any(|yes| value.eq_ignore_ascii_case(yes))
+    })
 }
 
 /// A key of `[core]` in the repository's own config files, in the plain form in which git writes it.

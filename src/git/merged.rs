@@ -12,12 +12,20 @@ fn any<'a>(
     targets: impl IntoIterator<Item = &'a Oid>,
     holds: impl Fn(&'a Oid) -> Result<bool>,
 ) -> Result<bool> {
-    targets.into_iter().try_fold(false, |found, target| Ok(found || holds(target)?))
+    targets
+        .into_iter()
+        .try_fold(false, |found, target| Ok(found || holds(target)?))
 }
 
 impl Repository {
     /// Whether the commits of `branch`, now at `tip`, have come into one of `targets` since those stood at `before`.
-    pub fn is_merged(&self, branch: &str, tip: &Oid, targets: &[Oid], before: &[Oid]) -> Result<bool> {
+    pub fn is_merged(
+        &self,
+        branch: &str,
+        tip: &Oid,
+        targets: &[Oid],
+        before: &[Oid],
+    ) -> Result<bool> {
         let new_on_branch = self.commits(tip, before)?;
         if new_on_branch.is_empty() {
             return Ok(false);
@@ -31,9 +39,10 @@ impl Repository {
             Ok(self.commits(target, std::slice::from_ref(tip))?.is_empty()
                 && self.changed_files(Some(target), tip)?.is_empty())
         };
-        any(targets.iter().filter(|target| !before.contains(target)), |target| {
-            Ok(self.is_copied(tip, target, before)? || is_level(target)?)
-        })
+        any(
+            targets.iter().filter(|target| !before.contains(target)),
+            |target| Ok(self.is_copied(tip, target, before)? || is_level(target)?),
+        )
     }
 
     /// The name that a branch has been given since `time`, if its reflog says so.
@@ -55,8 +64,10 @@ impl Repository {
     /// Context is left out, so the id survives a rebase over changes to the neighbouring lines.
     pub fn patch_ids(&self, lines: impl IntoIterator<Item = String>) -> Result<Vec<(Oid, Oid)>> {
         let lines: String = lines.into_iter().map(|line| line + "\n").collect();
-        let diffs =
-            self.git("diff-tree --stdin -r -p -U0 --root --full-index --no-renames").input(lines).bytes()?;
+        let diffs = self
+            .git("diff-tree --stdin -r -p -U0 --root --full-index --no-renames")
+            .input(lines)
+            .bytes()?;
         let ids = self.git("patch-id --stable").input(diffs).text()?;
         let pair = |line: &str| {
             let (id, commit) = line.split_once(' ')?;
@@ -66,16 +77,27 @@ impl Repository {
     }
 
     fn commits(&self, tip: &Oid, without: &[Oid]) -> Result<Vec<Oid>> {
-        self.git("rev-list --ignore-missing").arg(tip).args(without.iter().map(Oid::excluded)).oids()
+        self.git("rev-list --ignore-missing")
+            .arg(tip)
+            .args(without.iter().map(Oid::excluded))
+            .oids()
     }
 
     /// Only its reflog tells a branch that was fast-forwarded into the target from one that caught up with it.
-    fn made_any(&self, branch: &str, commits: &[Oid], targets: &[Oid], before: &[Oid]) -> Result<bool> {
+    fn made_any(
+        &self,
+        branch: &str,
+        commits: &[Oid],
+        targets: &[Oid],
+        before: &[Oid],
+    ) -> Result<bool> {
         let log = self.git("log --walk-reflogs --no-show-signature --format=%H:%gs");
         let log = log.arg(format!("refs/heads/{branch}")).arg("--").text()?;
         let (mut was_rebased, mut was_reset) = (false, false);
         for (commit, what) in log.lines().filter_map(|line| line.split_once(':')) {
-            let Ok(commit) = commit.parse::<Oid>() else { continue };
+            let Ok(commit) = commit.parse::<Oid>() else {
+                continue;
+            };
             let is_from_its_remote =
                 what.ends_with(&format!("/{branch}")) || what.contains(&format!("/{branch}:"));
             let is_catching_up = ["branch:", "Branch:", "reset:", "rebase", "pull", "fetch"]
@@ -99,16 +121,30 @@ impl Repository {
 
     /// Whether `target` has the branch's changes as one new commit, as a copy of each, or in the same files.
     fn is_copied(&self, tip: &Oid, target: &Oid, before: &[Oid]) -> Result<bool> {
-        let Some(fork) = self.git("merge-base").args([tip, target]).oids().unwrap_or_default().pop() else {
+        let Some(fork) = self
+            .git("merge-base")
+            .args([tip, target])
+            .oids()
+            .unwrap_or_default()
+            .pop()
+        else {
             return Ok(false);
         };
         let files = |other: &Oid| -> Result<HashSet<String>> {
-            let names = self.git("diff-tree -r --name-only --no-renames").args([other, tip]).text()?;
+            let names = self
+                .git("diff-tree -r --name-only --no-renames")
+                .args([other, tip])
+                .text()?;
             Ok(names.lines().map(str::to_owned).collect())
         };
         let list = |from: &Oid, without: &[Oid]| {
-            let git = self.git("rev-list --ignore-missing --no-merges").arg(MOST_COMMITS).arg(from);
-            git.arg(fork.excluded()).args(without.iter().map(Oid::excluded)).oids()
+            let git = self
+                .git("rev-list --ignore-missing --no-merges")
+                .arg(MOST_COMMITS)
+                .arg(from);
+            git.arg(fork.excluded())
+                .args(without.iter().map(Oid::excluded))
+                .oids()
         };
         let (changed, differing, arrived) = (files(&fork)?, files(target)?, list(target, before)?);
         if changed.is_empty() || arrived.is_empty() {
@@ -116,10 +152,16 @@ impl Repository {
         }
         // The files were the same already if this merge came before.
         if changed.is_disjoint(&differing) {
-            return Ok(before.iter().all(|old| files(old).map_or(true, |then| !changed.is_disjoint(&then))));
+            return Ok(before
+                .iter()
+                .all(|old| files(old).map_or(true, |then| !changed.is_disjoint(&then))));
         }
         let ids = |lines: Vec<String>| -> Result<HashSet<Oid>> {
-            Ok(self.patch_ids(lines)?.into_iter().map(|(id, _)| id).collect())
+            Ok(self
+                .patch_ids(lines)?
+                .into_iter()
+                .map(|(id, _)| id)
+                .collect())
         };
         let of_each = |commits: Vec<Oid>| ids(commits.iter().map(Oid::to_string).collect());
         let there = of_each(arrived)?;

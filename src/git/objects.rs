@@ -27,26 +27,36 @@ impl Repository {
         if names.is_empty() {
             return Ok(());
         }
-        self.git("cat-file --batch --buffer").input(names.join("\n") + "\n").stream(|output| {
-            let (mut header, mut contents) = (String::new(), Vec::new());
-            for at in 0..names.len() {
-                header.clear();
-                contents.clear();
-                output.read_line(&mut header)?;
-                match header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok()) {
-                    None => each(at, Object::Missing),
-                    Some(size) if size > most_bytes => {
-                        io::copy(&mut output.take(size + 1), &mut io::sink())?;
-                        each(at, Object::TooLarge);
-                    }
-                    Some(size) => {
-                        output.take(size + 1).read_to_end(&mut contents)?;
-                        each(at, Object::Found(&contents[..contents.len().saturating_sub(1)]));
+        self.git("cat-file --batch --buffer")
+            .input(names.join("\n") + "\n")
+            .stream(|output| {
+                let (mut header, mut contents) = (String::new(), Vec::new());
+                for at in 0..names.len() {
+                    header.clear();
+                    contents.clear();
+                    output.read_line(&mut header)?;
+                    match header
+                        .trim_end()
+                        .rsplit(' ')
+                        .next()
+                        .and_then(|size| size.parse::<u64>().ok())
+                    {
+                        None => each(at, Object::Missing),
+                        Some(size) if size > most_bytes => {
+                            io::copy(&mut output.take(size + 1), &mut io::sink())?;
+                            each(at, Object::TooLarge);
+                        }
+                        Some(size) => {
+                            output.take(size + 1).read_to_end(&mut contents)?;
+                            each(
+                                at,
+                                Object::Found(&contents[..contents.len().saturating_sub(1)]),
+                            );
+                        }
                     }
                 }
-            }
-            Ok(())
-        })
+                Ok(())
+            })
     }
 
     /// The path and blob of each file in a commit, sorted by path.
@@ -76,7 +86,12 @@ impl Repository {
     }
 
     /// For each of these line numbers, the commit that wrote the line and its author's day.
-    pub fn blame(&self, commit: &Oid, path: &str, lines: &[usize]) -> Result<HashMap<usize, (Oid, String)>> {
+    pub fn blame(
+        &self,
+        commit: &Oid,
+        path: &str,
+        lines: &[usize],
+    ) -> Result<HashMap<usize, (Oid, String)>> {
         let git = self
             .git("blame --line-porcelain -w --no-textconv --ignore-revs-file=")
             .args(lines.iter().map(|line| format!("-L{line},{line}")));
@@ -88,10 +103,18 @@ impl Repository {
                     let utc = DateTime::from_timestamp(time, 0).unwrap_or_default();
                     let day = zone
                         .parse::<FixedOffset>()
-                        .map_or(utc.date_naive(), |zone| utc.with_timezone(&zone).date_naive());
-                    blamed.extend(current.take().map(|(number, commit)| (number, (commit, day.to_string()))));
+                        .map_or(utc.date_naive(), |zone| {
+                            utc.with_timezone(&zone).date_naive()
+                        });
+                    blamed.extend(
+                        current
+                            .take()
+                            .map(|(number, commit)| (number, (commit, day.to_string()))),
+                    );
                 }
-                [commit, _, number, ..] => current = number.parse().ok().zip(commit.parse().ok()).or(current),
+                [commit, _, number, ..] => {
+                    current = number.parse().ok().zip(commit.parse().ok()).or(current)
+                }
                 _ => {}
             }
         }
@@ -100,8 +123,10 @@ impl Repository {
 
     /// The commit that a user's word names.
     pub fn commit_named(&self, name: &str) -> Result<Oid> {
-        let found =
-            self.git("rev-parse --verify --quiet --end-of-options").arg(format!("{name}^{{commit}}")).oids();
+        let found = self
+            .git("rev-parse --verify --quiet --end-of-options")
+            .arg(format!("{name}^{{commit}}"))
+            .oids();
         found.ok().and_then(|mut oids| oids.pop()).ok_or_else(|| {
             Error::new(format!("{name:?} names no commit, or more than one"))
                 .with_hint("`git log --oneline` lists them")
@@ -114,7 +139,14 @@ impl Repository {
     }
 
     pub fn is_partial_clone(&self) -> bool {
-        let packs = std::fs::read_dir(self.common_dir.join("objects/pack")).into_iter().flatten().flatten();
-        packs.into_iter().any(|file| file.path().extension().is_some_and(|ending| ending == "promisor"))
+        let packs = std::fs::read_dir(self.common_dir.join("objects/pack"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        packs.into_iter().any(|file| {
+            file.path()
+                .extension()
+                .is_some_and(|ending| ending == "promisor")
+        })
     }
 }

@@ -30,8 +30,14 @@ impl TryFrom<String> for Oid {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let is_hex = text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-        if is_hex && matches!(text.len(), 40 | 64) { Ok(Self(text)) } else { Err("not an object id") }
+        let is_hex = text
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+        if is_hex && matches!(text.len(), 40 | 64) {
+            Ok(Self(text))
+        } else {
+            Err("not an object id")
+        }
     }
 }
 

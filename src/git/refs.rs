@@ -45,7 +45,8 @@ pub struct Refs<'a> {
 
 /// Whether git-check-ref-format(1) allows this below `refs/heads/`. Such a name cannot lead out of that folder.
 pub fn is_branch_name(name: &str) -> bool {
-    let is_part = |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with(".lock");
+    let is_part =
+        |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with(".lock");
     name.split('/').all(is_part)
         && !name.contains(|c: char| c.is_ascii_control() || " ~^:?*[\\".contains(c))
         && !["..", "@{"].iter().any(|pair| name.contains(pair))
@@ -54,7 +55,10 @@ pub fn is_branch_name(name: &str) -> bool {
 
 impl Repository {
     pub fn refs(&self) -> Refs<'_> {
-        Refs { repository: self, table: OnceCell::new() }
+        Refs {
+            repository: self,
+            table: OnceCell::new(),
+        }
     }
 
     /// `None` on a branch with no commit yet.
@@ -70,7 +74,12 @@ impl Repository {
     pub fn head(&self) -> Result<Head> {
         let rebased = || {
             let name = |dir| fs::read_to_string(self.git_dir.join(dir).join("head-name")).ok();
-            Some(name("rebase-merge").or_else(|| name("rebase-apply"))?.trim_end().to_owned())
+            Some(
+                name("rebase-merge")
+                    .or_else(|| name("rebase-apply"))?
+                    .trim_end()
+                    .to_owned(),
+            )
         };
         let name = match head_in(&self.git_dir)? {
             Some(Value::Symbolic(name)) => Some(name),
@@ -103,7 +112,10 @@ impl Refs<'_> {
     /// The one that a remote names, else the first usual name that exists, else the main worktree's.
     pub fn default_branch(&self) -> Result<Option<DefaultBranch>> {
         let (mut names, remotes) = (Vec::new(), self.repository.remotes());
-        for prefix in remotes.iter().map(|remote| format!("refs/remotes/{remote}/")) {
+        for prefix in remotes
+            .iter()
+            .map(|remote| format!("refs/remotes/{remote}/"))
+        {
             if let Some(Value::Symbolic(target)) = self.value(&format!("{prefix}HEAD"))? {
                 names.extend(target.strip_prefix(&prefix).map(str::to_owned));
             }
@@ -161,7 +173,12 @@ impl Refs<'_> {
 fn loose(path: &Path) -> Result<Option<Value>> {
     use ErrorKind::{InvalidFilename, IsADirectory, NotADirectory, NotFound};
     let bytes = match fs::read(path) {
-        Err(cause) if matches!(cause.kind(), NotFound | NotADirectory | IsADirectory | InvalidFilename) => {
+        Err(cause)
+            if matches!(
+                cause.kind(),
+                NotFound | NotADirectory | IsADirectory | InvalidFilename
+            ) =>
+        {
             return Ok(None);
         }
         other => other.context("read", path)?,
@@ -169,24 +186,35 @@ fn loose(path: &Path) -> Result<Option<Value>> {
     let text = String::from_utf8_lossy(&bytes);
     match text.strip_prefix("ref:") {
         Some(target) => Ok(Some(Value::Symbolic(target.trim().to_owned()))),
-        None => text.trim().parse().map(|oid| Some(Value::Object(oid))).map_err(|_| damaged(path)),
+        None => text
+            .trim()
+            .parse()
+            .map(|oid| Some(Value::Object(oid)))
+            .map_err(|_| damaged(path)),
     }
 }
 
 pub(super) fn damaged(path: &Path) -> Error {
-    Error::new(format!("{} does not hold refs as git writes them", path.display()))
-        .with_hint("`git fsck` says more")
+    Error::new(format!(
+        "{} does not hold refs as git writes them",
+        path.display()
+    ))
+    .with_hint("`git fsck` says more")
 }
 
 fn packed(dir: &Path) -> Result<Table> {
     let (path, mut table, mut is_sorted) = (dir.join("packed-refs"), Table::new(), false);
-    let Some(file) = File::open(&path).optional("open", &path)? else { return Ok(table) };
+    let Some(file) = File::open(&path).optional("open", &path)? else {
+        return Ok(table);
+    };
     for line in BufReader::new(file).split(b'\n') {
         let line = line.context("read", &path)?;
         match String::from_utf8_lossy(&line).split_once(' ') {
             Some(("#", traits)) => is_sorted = traits.contains(" sorted"),
             Some((_, name)) if is_sorted && name > PAST_THE_BRANCHES => break,
-            Some((oid, name)) => table.extend(oid.parse().map(|oid| (name.to_owned(), Value::Object(oid)))),
+            Some((oid, name)) => {
+                table.extend(oid.parse().map(|oid| (name.to_owned(), Value::Object(oid))))
+            }
             None => {}
         }
     }

@@ -15,7 +15,10 @@ pub(super) fn read(git_dir: &Path, end: &str) -> Result<Table> {
     // Git may merge tables, and delete the old ones, between our reading the list and opening them.
     for _ in 0..5 {
         let names = fs::read_to_string(&list).context("read", &list)?;
-        let Ok(files) = names.lines().map(|name| File::open(dir.join(name))).collect::<Result<Vec<_>, _>>()
+        let Ok(files) = names
+            .lines()
+            .map(|name| File::open(dir.join(name)))
+            .collect::<Result<Vec<_>, _>>()
         else {
             continue;
         };
@@ -34,7 +37,9 @@ fn take(from: &mut impl Read, count: usize) -> Option<Vec<u8>> {
 }
 
 fn number(bytes: &[u8]) -> usize {
-    bytes.iter().fold(0, |number, &byte| number << 8 | usize::from(byte))
+    bytes
+        .iter()
+        .fold(0, |number, &byte| number << 8 | usize::from(byte))
 }
 
 fn varint(from: &mut &[u8]) -> Option<usize> {
@@ -51,7 +56,11 @@ fn varint(from: &mut &[u8]) -> Option<usize> {
 
 fn add_file(mut file: impl Read, end: &str, table: &mut Table) -> Option<()> {
     let header = take(&mut file, 24).filter(|header| header.starts_with(b"REFT"))?;
-    let hash = if header[4] == 1 { Vec::new() } else { take(&mut file, 4)? };
+    let hash = if header[4] == 1 {
+        Vec::new()
+    } else {
+        take(&mut file, 4)?
+    };
     let oid_bytes = if hash == b"s256" { 32 } else { 20 };
     // The first block's length counts the file's header.
     let mut counted = header.len() + hash.len();

@@ -56,7 +56,9 @@ impl Identity {
 impl Remote<'_> {
     fn git(&self, words: &'static str) -> Git {
         let setting = format!("remote.{}.mirror=false", self.name);
-        Git::online(&self.repository.top, &setting, words, self.may_prompt).arg("--").arg(self.name)
+        Git::online(&self.repository.top, &setting, words, self.may_prompt)
+            .arg("--")
+            .arg(self.name)
     }
 
     /// The ref's commit, or `None` if the remote has no such ref. Only one caller at a time may do this.
@@ -80,9 +82,18 @@ impl Remote<'_> {
         let git = self.git("push --porcelain --no-verify --no-follow-tags --recurse-submodules=no");
         let output = git.arg(format!("{commit}:{}", self.reference)).outcome()?;
         let (report, complaint) = (decode::lossy(&output.stdout), decode::lossy(&output.stderr));
-        let verdict = report.lines().find_map(|line| line.strip_prefix("!\t")?.split_once('\t'));
-        let words = complaint.lines().map(str::trim_end).filter(|line| !line.starts_with("hint:"));
-        let words: Vec<&str> = verdict.map(|(_, why)| why).into_iter().chain(words).collect();
+        let verdict = report
+            .lines()
+            .find_map(|line| line.strip_prefix("!\t")?.split_once('\t'));
+        let words = complaint
+            .lines()
+            .map(str::trim_end)
+            .filter(|line| !line.starts_with("hint:"));
+        let words: Vec<&str> = verdict
+            .map(|(_, why)| why)
+            .into_iter()
+            .chain(words)
+            .collect();
         let error = failure("push", words.join("\n").as_bytes());
         Ok(match verdict {
             _ if output.status.success() => Push::Accepted,
@@ -104,30 +115,43 @@ impl Repository {
             return Err(failure("config", &output.stderr));
         }
         let listing = decode::lossy(&output.stdout);
-        let pairs = listing.split('\0').filter_map(|record| record.split_once('\n'));
-        Ok(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+        let pairs = listing
+            .split('\0')
+            .filter_map(|record| record.split_once('\n'));
+        Ok(pairs
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect())
     }
 
     pub fn set_setting(&self, name: &str, value: &str) -> Result<()> {
-        self.git("config --local --replace-all --").args([name, value]).bytes().map(drop)
+        self.git("config --local --replace-all --")
+            .args([name, value])
+            .bytes()
+            .map(drop)
     }
 
     pub fn identity(&self) -> Result<Identity> {
         let ask = |name| {
             self.git("var").arg(name).text().map_err(|_| {
-                Error::new("git does not know who you are")
-                    .with_hint("run `git config user.name NAME` and `git config user.email ADDRESS`")
+                Error::new("git does not know who you are").with_hint(
+                    "run `git config user.name NAME` and `git config user.email ADDRESS`",
+                )
             })
         };
         let (author, committer) =
             crate::parallel::both(|| ask("GIT_AUTHOR_IDENT"), || ask("GIT_COMMITTER_IDENT"));
-        Ok(Identity { author: author?, committer: committer? })
+        Ok(Identity {
+            author: author?,
+            committer: committer?,
+        })
     }
 
     /// How one commit's files differ from another's. Without `from`, all are new.
     pub fn tree_changes(&self, from: Option<&Oid>, to: &Oid) -> Result<Vec<TreeChange>> {
         let git = match from {
-            Some(from) => self.git("diff-tree -r -z --no-renames --ignore-submodules=none").arg(from),
+            Some(from) => self
+                .git("diff-tree -r -z --no-renames --ignore-submodules=none")
+                .arg(from),
             None => self.git("ls-tree -r -z --full-tree"),
         };
         git.arg(to).arg("--").stream(|output| {
@@ -153,7 +177,9 @@ impl Repository {
                     is_file: mode.starts_with("100"),
                 });
                 if changes.len() > MOST_FILES {
-                    return Err(io::Error::other(format!("the commit has more than {MOST_FILES} files")));
+                    return Err(io::Error::other(format!(
+                        "the commit has more than {MOST_FILES} files"
+                    )));
                 }
             }
             Ok(changes)
@@ -162,7 +188,10 @@ impl Repository {
 
     /// The plain files below a folder in the main worktree's last commit, by their paths within that folder.
     pub fn committed_below(&self, folder: &str) -> Vec<(String, Oid)> {
-        let git = self.main_top.as_ref().map(|top| Git::new(top, "ls-tree -r -z HEAD --").arg(folder));
+        let git = self
+            .main_top
+            .as_ref()
+            .map(|top| Git::new(top, "ls-tree -r -z HEAD --").arg(folder));
         // It fails if there is no commit yet.
         let listing = git.and_then(|git| git.text().ok()).unwrap_or_default();
         let file = |record: &str| {
@@ -196,10 +225,16 @@ impl Repository {
                     .and(stream.write_all(bytes)),
                 None => write!(stream, "D {path}"),
             };
-            written.and(writeln!(stream)).expect("a Vec takes any write");
+            written
+                .and(writeln!(stream))
+                .expect("a Vec takes any write");
         }
         stream.extend(b"\nget-mark :1\ndone\n");
-        let made = self.git("fast-import --quiet --force --done").input(stream).oids()?.pop();
+        let made = self
+            .git("fast-import --quiet --force --done")
+            .input(stream)
+            .oids()?
+            .pop();
         made.ok_or_else(|| Error::new("git fast-import named no commit"))
     }
 }

@@ -28,8 +28,12 @@ const UNWANTED_VARS: &[&str] = &[
 ];
 
 /// A git that is too old for `GIT_NO_LAZY_FETCH` is still left no protocol to fetch with.
-const SETTINGS: &[&str] =
-    &["core.fsmonitor=false", "core.attributesFile=", "core.bigFileThreshold=16m", "protocol.allow=never"];
+const SETTINGS: &[&str] = &[
+    "core.fsmonitor=false",
+    "core.attributesFile=",
+    "core.bigFileThreshold=16m",
+    "protocol.allow=never",
+];
 
 /// One run of git.
 #[must_use]
@@ -52,7 +56,9 @@ impl Git {
         command.args(["--no-optional-locks", "--no-replace-objects"]);
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         command.env("GIT_FLUSH", "0").env("GIT_GRAFT_FILE", "");
-        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_TERMINAL_PROMPT", "0");
+        command
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .env("GIT_TERMINAL_PROMPT", "0");
         Self::of(command, dir, words)
     }
 
@@ -61,7 +67,9 @@ impl Git {
         let mut command = Command::new("git");
         command.args(["-c", setting]).env("LANGUAGE", "en");
         if !may_prompt {
-            command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+            command
+                .env("GIT_TERMINAL_PROMPT", "0")
+                .env("GCM_INTERACTIVE", "never");
             platform::without_terminal(&mut command);
         }
         Self::of(command, dir, words)
@@ -72,7 +80,11 @@ impl Git {
         for name in UNWANTED_VARS {
             command.env_remove(name);
         }
-        Self { command, name: words.split(' ').next().unwrap_or(words), input: None }
+        Self {
+            command,
+            name: words.split(' ').next().unwrap_or(words),
+            input: None,
+        }
     }
 
     /// Its exit status and all that it printed.
@@ -92,13 +104,17 @@ impl Git {
     }
 
     pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { input: Some(bytes.into()), ..self }
+        Self {
+            input: Some(bytes.into()),
+            ..self
+        }
     }
 
     /// Its output, if it succeeds.
     pub fn bytes(self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.stream(|output| output.read_to_end(&mut bytes)).map(|_| bytes)
+        self.stream(|output| output.read_to_end(&mut bytes))
+            .map(|_| bytes)
     }
 
     /// Its output without the last line break.
@@ -109,14 +125,19 @@ impl Git {
 
     /// The object ids that it prints, one to a line.
     pub fn oids(self) -> Result<Vec<Oid>> {
-        Ok(self.text()?.lines().filter_map(|line| line.parse().ok()).collect())
+        Ok(self
+            .text()?
+            .lines()
+            .filter_map(|line| line.parse().ok())
+            .collect())
     }
 
     /// Hands its output to `read` as it comes. If `read` stops before the end, git is ended, and that is no failure.
     pub fn stream<T>(mut self, read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>) -> Result<T> {
         let mut child = self.spawn()?;
         let (stdin, stderr) = (child.stdin.take().zip(self.input), child.stderr.take());
-        let mut output = BufReader::with_capacity(64 << 10, child.stdout.take().expect("it is piped"));
+        let mut output =
+            BufReader::with_capacity(64 << 10, child.stdout.take().expect("it is piped"));
         let (value, is_cut, complaint) = thread::scope(|scope| {
             // If git stops reading, its exit status says why.
             stdin.map(|(mut pipe, input)| scope.spawn(move || pipe.write_all(&input)));
@@ -137,27 +158,40 @@ impl Git {
         });
         match (child.wait(), value) {
             (Ok(status), _) if !status.success() && !is_cut => Err(failure(self.name, &complaint)),
-            (Err(cause), _) | (_, Err(cause)) => {
-                Err(Error::new(format!("cannot read from git {}: {cause}", self.name)))
-            }
+            (Err(cause), _) | (_, Err(cause)) => Err(Error::new(format!(
+                "cannot read from git {}: {cause}",
+                self.name
+            ))),
             (_, Ok(value)) => Ok(value),
         }
     }
 
     fn spawn(&mut self) -> Result<Child> {
-        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
-        self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(|cause| {
-            let error = Error::new(format!("cannot start git: {cause}"));
-            if cause.kind() == ErrorKind::NotFound {
-                error.with_hint("install git, or add it to PATH")
-            } else {
-                error
-            }
-        })
+        let stdin = if self.input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        };
+        self.command
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(|cause| {
+                let error = Error::new(format!("cannot start git: {cause}"));
+                if cause.kind() == ErrorKind::NotFound {
+                    error.with_hint("install git, or add it to PATH")
+                } else {
+                    error
+                }
+            })
     }
 }
 
 /// A remote's address may have a password in it.
 pub(super) fn failure(name: &str, stderr: &[u8]) -> Error {
-    Error::new(format!("git {name} failed: {}", budget::cut(&redact(decode::lossy(stderr).trim()), 1000)))
+    Error::new(format!(
+        "git {name} failed: {}",
+        budget::cut(&redact(decode::lossy(stderr).trim()), 1000)
+    ))
 }

@@ -11,8 +11,14 @@ const DIFF: &str =
 impl Repository {
     /// The paths that differ from HEAD in this worktree, untracked ones too.
     pub fn uncommitted(&self) -> Result<Vec<String>> {
-        let status = self.git("status --porcelain -z --no-renames --untracked-files=all").text()?;
-        Ok(status.split('\0').filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
+        let status = self
+            .git("status --porcelain -z --no-renames --untracked-files=all")
+            .text()?;
+        Ok(status
+            .split('\0')
+            .filter_map(|entry| entry.get(3..))
+            .map(str::to_owned)
+            .collect())
     }
 
     /// About the first `bytes` of the patch from `commit` to the tracked files, without context.
@@ -29,6 +35,9 @@ impl Repository {
     /// Whether any of `files` is no longer as it was in `commit`.
     pub fn has_changed_since(&self, commit: &Oid, files: &[&str]) -> Result<bool> {
         let git = self.git(DIFF).arg("--name-only").arg(commit).arg("--");
-        Ok(!git.args(files.iter().map(|file| format!(":(top,literal){file}"))).bytes()?.is_empty())
+        Ok(!git
+            .args(files.iter().map(|file| format!(":(top,literal){file}")))
+            .bytes()?
+            .is_empty())
     }
 }

@@ -27,13 +27,19 @@ pub(super) fn ledger_hash(ledger: &[u8]) -> String {
 
 /// Refuses, before any work, if either name is taken by a link or by a file that no refresh wrote.
 pub fn check_writable(repository: &Repository) -> Result<()> {
-    let is_digest = |start: &str| start.starts_with("# The Logbook of ") || start.starts_with(HEAD_STAMP);
+    let is_digest =
+        |start: &str| start.starts_with("# The Logbook of ") || start.starts_with(HEAD_STAMP);
     let is_ledger = |start: &str| start.contains("\"fullSha\":") && start.contains("\"subject\":");
-    for (name, is_ours) in [(DIGEST, &is_digest as &dyn Fn(&str) -> bool), (LEDGER, &is_ledger)] {
+    for (name, is_ours) in [
+        (DIGEST, &is_digest as &dyn Fn(&str) -> bool),
+        (LEDGER, &is_ledger),
+    ] {
         let path = repository.top.join(name);
         let refuse = |why: &str| {
-            Err(Error::new(format!("{} {why}, so nothing was written", path.display()))
-                .with_hint("move it away"))
+            Err(
+                Error::new(format!("{} {why}, so nothing was written", path.display()))
+                    .with_hint("move it away"),
+            )
         };
         match fs::symlink_metadata(&path).optional("open", &path)? {
             Some(file) if !file.is_file() => return refuse("is a symbolic link or a folder"),
@@ -68,16 +74,32 @@ impl History {
             lines
         };
         let (ledger, digest) = parallel::both(ledger, || self.digest(notes));
-        let (count, max, capped, hash) =
-            (self.events.len(), self.window.max, u8::from(self.capped), ledger_hash(&ledger));
-        let scope = if self.window.has_dates() { "era" } else { "default" };
+        let (count, max, capped, hash) = (
+            self.events.len(),
+            self.window.max,
+            u8::from(self.capped),
+            ledger_hash(&ledger),
+        );
+        let scope = if self.window.has_dates() {
+            "era"
+        } else {
+            "default"
+        };
         let stamps = format!(
             "{HEAD_STAMP}{} -->\n{RECORD_STAMP}events={count};max={max};scope={scope};capped={capped};sha256={hash} -->\n{NOTES_STAMP}{:016x} -->\n",
             self.head(),
             notes.hash
         );
         let digest = digest.replacen('\n', &format!("\n{stamps}"), 1);
-        replace::write(&self.repository.top.join(LEDGER), &ledger, Durability::Cached)?;
-        replace::write(&self.repository.top.join(DIGEST), digest.as_bytes(), Durability::Cached)
+        replace::write(
+            &self.repository.top.join(LEDGER),
+            &ledger,
+            Durability::Cached,
+        )?;
+        replace::write(
+            &self.repository.top.join(DIGEST),
+            digest.as_bytes(),
+            Durability::Cached,
+        )
     }
 }

@@ -76,28 +76,48 @@ impl History {
         let audited = match old {
             Some(audited) if audited.key == self.index.view.key => audited,
             old => {
-                let audited =
-                    self.audit_afresh(old.filter(|old| old.key.shallow == self.index.view.key.shallow))?;
-                self.cache.as_ref().inspect(|cache| cache.write(CACHE, &audited));
+                let audited = self.audit_afresh(
+                    old.filter(|old| old.key.shallow == self.index.view.key.shallow),
+                )?;
+                self.cache
+                    .as_ref()
+                    .inspect(|cache| cache.write(CACHE, &audited));
                 audited
             }
         };
-        let mut rows: Vec<Row> = audited.files.into_iter().flat_map(|(_, rows)| rows).collect();
+        let mut rows: Vec<Row> = audited
+            .files
+            .into_iter()
+            .flat_map(|(_, rows)| rows)
+            .collect();
         if !pathspecs.is_empty() {
             let pathspecs: Vec<String> = pathspecs
                 .iter()
-                .map(|spec| if spec.is_empty() { ".".to_owned() } else { spec.clone() })
+                .map(|spec| {
+                    if spec.is_empty() {
+                        ".".to_owned()
+                    } else {
+                        spec.clone()
+                    }
+                })
                 .collect();
             let named = self.repository.files_matching(self.head(), &pathspecs)?;
             if named.is_empty() {
                 let nearest = self.nearest_path(&pathspecs[0]).unwrap_or_default();
-                return Err(Error::new(format!("no file matches {}", pathspecs.join(", ")))
-                    .with_hint(format!("paths start at the repository's top; the nearest is {nearest}")));
+                return Err(
+                    Error::new(format!("no file matches {}", pathspecs.join(", "))).with_hint(
+                        format!("paths start at the repository's top; the nearest is {nearest}"),
+                    ),
+                );
             }
             rows.retain(|row| named.contains(&row.file));
         } else if !everywhere {
             rows.retain(|row| {
-                !row.file.split('/').rev().skip(1).any(|folder| SAMPLE_FOLDERS.contains(&folder))
+                !row.file
+                    .split('/')
+                    .rev()
+                    .skip(1)
+                    .any(|folder| SAMPLE_FOLDERS.contains(&folder))
             });
         }
         rows.sort_by(|a, b| (&a.since, &a.file, a.line).cmp(&(&b.since, &b.file, b.line)));
@@ -114,30 +134,39 @@ impl History {
             .map(|(lineage, id)| (lineage.path.as_str(), id))
             .collect();
         let mut last_change = vec![0; lineages.all.len()];
-        records
-            .positions()
-            .for_each(|pos| lineages.of(pos).iter().for_each(|&id| last_change[id as usize] = pos));
+        records.positions().for_each(|pos| {
+            lineages
+                .of(pos)
+                .iter()
+                .for_each(|&id| last_change[id as usize] = pos)
+        });
         let mut known: HashMap<u64, Vec<Row>> = old.into_iter().flat_map(|old| old.files).collect();
         let (mut files, mut unread) = (Vec::new(), Vec::new());
         for (path, blob) in self.repository.files_at(self.head())? {
-            let is_code =
-                Language::of(&path).is_some() || !path.rsplit('/').next().unwrap_or(&path).contains('.');
+            let is_code = Language::of(&path).is_some()
+                || !path.rsplit('/').next().unwrap_or(&path).contains('.');
             if !is_code || !Class::of(&path).is_scanned() {
                 continue;
             }
-            let last = ids.get(path.as_str()).map(|&id| records.summary(last_change[id as usize]).oid);
+            let last = ids
+                .get(path.as_str())
+                .map(|&id| records.summary(last_change[id as usize]).oid);
             let key = facts::hash(format!("{path} {blob} {last:?}"));
             match known.remove(&key) {
                 Some(rows) => files.push((key, rows)),
                 None => unread.push((key, path, blob)),
             }
         }
-        let read =
-            parallel::map(unread.chunks(unread.len().div_ceil(parallel::threads()).max(50)), |files| {
-                read(&self.repository, files)
-            });
-        let live: Vec<(u64, Vec<Live>)> =
-            read.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let read = parallel::map(
+            unread.chunks(unread.len().div_ceil(parallel::threads()).max(50)),
+            |files| read(&self.repository, files),
+        );
+        let live: Vec<(u64, Vec<Live>)> = read
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect();
         let sightings = if live.iter().all(|(_, live)| live.is_empty()) {
             Sightings::default()
         } else {
@@ -145,22 +174,39 @@ impl History {
         };
         let (index, repository) = (&self.index, &self.repository);
         let dated = parallel::map(live, |(key, live)| {
-            let lineage = live.first().and_then(|first| ids.get(first.row.file.as_str()).copied());
+            let lineage = live
+                .first()
+                .and_then(|first| ids.get(first.row.file.as_str()).copied());
             Ok((key, sightings.date(live, lineage, index, repository)?))
         });
         files.extend(dated.into_iter().collect::<Result<Vec<_>>>()?);
-        Ok(Audited { key: self.index.view.key.clone(), files })
+        Ok(Audited {
+            key: self.index.view.key.clone(),
+            files,
+        })
     }
 
     fn sightings(&self) -> Sightings {
         let mut all = Sightings::default();
         for pos in self.records().positions() {
-            for (&lineage, change) in self.lineages().of(pos).iter().zip(self.records().changes(pos)) {
+            for (&lineage, change) in self
+                .lineages()
+                .of(pos)
+                .iter()
+                .zip(self.records().changes(pos))
+            {
                 for sighting in change.directives {
                     if sighting.kind != SightingKind::Dropped {
-                        all.by_line.entry(sighting.line).or_default().push((pos, lineage, sighting.kind));
+                        all.by_line.entry(sighting.line).or_default().push((
+                            pos,
+                            lineage,
+                            sighting.kind,
+                        ));
                     }
-                    all.by_lineage.entry(lineage).or_default().push((pos, sighting));
+                    all.by_lineage
+                        .entry(lineage)
+                        .or_default()
+                        .push((pos, sighting));
                 }
             }
         }
@@ -168,10 +214,16 @@ impl History {
     }
 }
 
-fn read(repository: &crate::git::Repository, files: &[(u64, String, Oid)]) -> Result<Vec<(u64, Vec<Live>)>> {
+fn read(
+    repository: &crate::git::Repository,
+    files: &[(u64, String, Oid)],
+) -> Result<Vec<(u64, Vec<Live>)>> {
     let mut all = Vec::new();
     repository.objects(
-        &files.iter().map(|(.., blob)| blob.to_string()).collect::<Vec<_>>(),
+        &files
+            .iter()
+            .map(|(.., blob)| blob.to_string())
+            .collect::<Vec<_>>(),
         LARGEST_FILE,
         &mut |at, object| {
             let (key, path, _) = &files[at];
@@ -212,19 +264,26 @@ impl Sightings {
         repository: &crate::git::Repository,
     ) -> Result<Vec<Row>> {
         let records = index.records();
-        let of_file =
-            lineage.and_then(|lineage| self.by_lineage.get(&lineage)).map_or(&[][..], Vec::as_slice);
+        let of_file = lineage
+            .and_then(|lineage| self.by_lineage.get(&lineage))
+            .map_or(&[][..], Vec::as_slice);
         let additions = |live: &Live| -> Vec<(Pos, SightingKind)> {
             let all = self.by_line.get(&live.hash).into_iter().flatten();
-            all.filter(|(_, id, _)| Some(*id) == lineage).map(|(pos, _, kind)| (*pos, *kind)).collect()
+            all.filter(|(_, id, _)| Some(*id) == lineage)
+                .map(|(pos, _, kind)| (*pos, *kind))
+                .collect()
         };
         let is_clear = |live: &Live| {
             Some(additions(live)).is_some_and(|all| {
-                all.first().is_some_and(|(first, _)| all.iter().all(|(pos, _)| pos == first))
+                all.first()
+                    .is_some_and(|(first, _)| all.iter().all(|(pos, _)| pos == first))
             })
         };
-        let unclear: Vec<usize> =
-            live.iter().filter(|live| !is_clear(live)).map(|live| live.row.line).collect();
+        let unclear: Vec<usize> = live
+            .iter()
+            .filter(|live| !is_clear(live))
+            .map(|live| live.row.line)
+            .collect();
         let blamed = match live.first().filter(|_| !unclear.is_empty()) {
             Some(first) => repository.blame(&index.view.key.head, &first.row.file, &unclear)?,
             None => HashMap::new(),
@@ -242,11 +301,20 @@ impl Sightings {
                 .map(|summary| (summary.oid, summary.day))
                 .or(blamed.map(|(commit, day)| (commit.as_str(), day.as_str())))
                 .unwrap_or_default();
-            let same = of_file.iter().filter(|(_, sighting)| sighting.idiom == live.row.kind);
-            let after_removal = same.skip_while(|(_, sighting)| sighting.kind != SightingKind::Dropped);
-            let resilenced =
-                after_removal.filter(|(_, sighting)| sighting.kind == SightingKind::New).count() as u32;
-            Row { since: since.to_owned(), sha: format!("{sha:.SHORT_ID$}"), resilenced, ..live.row }
+            let same = of_file
+                .iter()
+                .filter(|(_, sighting)| sighting.idiom == live.row.kind);
+            let after_removal =
+                same.skip_while(|(_, sighting)| sighting.kind != SightingKind::Dropped);
+            let resilenced = after_removal
+                .filter(|(_, sighting)| sighting.kind == SightingKind::New)
+                .count() as u32;
+            Row {
+                since: since.to_owned(),
+                sha: format!("{sha:.SHORT_ID$}"),
+                resilenced,
+                ..live.row
+            }
         };
         Ok(live.into_iter().map(date).collect())
     }
@@ -254,7 +322,12 @@ impl Sightings {
     /// Follows a directive back through moves and edits.
     fn origin(&self, mut pos: Pos, mut kind: SightingKind, mut lineage: Option<LineageId>) -> Pos {
         while let SightingKind::Kept(line) = kind {
-            let earlier = self.by_line.get(&line).into_iter().flatten().filter(|(before, ..)| *before < pos);
+            let earlier = self
+                .by_line
+                .get(&line)
+                .into_iter()
+                .flatten()
+                .filter(|(before, ..)| *before < pos);
             let Some(&(before, id, their_kind)) =
                 earlier.max_by_key(|(before, id, _)| (Some(*id) == lineage, *before))
             else {
@@ -281,13 +354,21 @@ impl Row {
 /// A total, and the oldest `most` rows.
 pub fn page(rows: &[Row], most: usize, now: Timestamp) -> String {
     let skips = rows.iter().filter(|row| row.test_skip).count();
-    let mut page =
-        format!("{}, of which {skips} skip tests\n", text::count(rows.len() as u64, "live suppression"));
+    let mut page = format!(
+        "{}, of which {skips} skip tests\n",
+        text::count(rows.len() as u64, "live suppression")
+    );
     let mut shown = 0;
     for row in rows.iter().take(most) {
-        let age = row.time().map(|time| rough(now.0 - time.0)).unwrap_or_default();
-        let again =
-            if row.resilenced > 0 { format!(", silenced again {}×", row.resilenced) } else { String::new() };
+        let age = row
+            .time()
+            .map(|time| rough(now.0 - time.0))
+            .unwrap_or_default();
+        let again = if row.resilenced > 0 {
+            format!(", silenced again {}×", row.resilenced)
+        } else {
+            String::new()
+        };
         let line = format!(
             "{}:{} {} since {} ({age}, {}{again})\n",
             budget::cut_start(&safe::one_line(&row.file), 120),
@@ -302,7 +383,10 @@ pub fn page(rows: &[Row], most: usize, now: Timestamp) -> String {
         (page, shown) = (page + &line, shown + 1);
     }
     if shown < rows.len() {
-        format!("{page}{} newer left out; `ctxlog history audit --json` prints all\n", rows.len() - shown)
+        format!(
+            "{page}{} newer left out; `ctxlog history audit --json` prints all\n",
+            rows.len() - shown
+        )
     } else {
         page
     }

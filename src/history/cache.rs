@@ -31,9 +31,14 @@ fn age(path: &Path) -> Option<Duration> {
 
 impl Cache {
     pub fn of(store: &Store, repository: &Repository) -> Option<Self> {
-        let name =
-            format!("cache/history/{:016x}", facts::hash(repository.git_dir.as_os_str().as_encoded_bytes()));
-        Some(Self { dir: store.local().path(name).ok()?, local: store.local().clone() })
+        let name = format!(
+            "cache/history/{:016x}",
+            facts::hash(repository.git_dir.as_os_str().as_encoded_bytes())
+        );
+        Some(Self {
+            dir: store.local().path(name).ok()?,
+            local: store.local().clone(),
+        })
     }
 
     pub fn index(&self, name: &str) -> Option<Index> {
@@ -59,14 +64,24 @@ impl Cache {
     }
 
     pub fn save_index(&self, name: &str, index: &Index) {
-        let _ = self.local.create().and_then(|()| index.save(&self.dir.join(name)));
-        for dir in self.worktrees().into_iter().filter(|dir| age(dir) > Some(UNUSED)) {
+        let _ = self
+            .local
+            .create()
+            .and_then(|()| index.save(&self.dir.join(name)));
+        for dir in self
+            .worktrees()
+            .into_iter()
+            .filter(|dir| age(dir) > Some(UNUSED))
+        {
             let _ = fs::remove_dir_all(dir);
         }
-        let files = paths::entries(&self.dir).unwrap_or_default().into_iter().map(|entry| entry.path());
-        for file in
-            files.filter(|file| replace::leftover_target(file, "").is_some() && age(file) > Some(ABANDONED))
-        {
+        let files = paths::entries(&self.dir)
+            .unwrap_or_default()
+            .into_iter()
+            .map(|entry| entry.path());
+        for file in files.filter(|file| {
+            replace::leftover_target(file, "").is_some() && age(file) > Some(ABANDONED)
+        }) {
             let _ = fs::remove_file(file);
         }
     }

@@ -34,7 +34,13 @@ impl Section {
         total: usize,
         lines: impl Iterator<Item = String>,
     ) -> Self {
-        Self { title, more, total, shares, lines: lines.take(20).map(|line| format!("- {line}\n")).collect() }
+        Self {
+            title,
+            more,
+            total,
+            shares,
+            lines: lines.take(20).map(|line| format!("- {line}\n")).collect(),
+        }
     }
 
     fn within(&self, room: usize) -> String {
@@ -54,16 +60,37 @@ impl Section {
 }
 
 fn chain_line(finding: &Finding<'_>) -> String {
-    let step = |role| finding.last(role).map(|member| format!("{:.SHORT_ID$} {}", member.sha, member.date));
-    let file = finding.files.first().map(|path| format!(" in {}", safe::code(path, 100))).unwrap_or_default();
-    let (subject, revert) = (safe::code(finding.subject(), 110), step(Role::Reverted).unwrap_or_default());
-    let undone = if finding.partly { "partly undone" } else { "undone" };
+    let step = |role| {
+        finding
+            .last(role)
+            .map(|member| format!("{:.SHORT_ID$} {}", member.sha, member.date))
+    };
+    let file = finding
+        .files
+        .first()
+        .map(|path| format!(" in {}", safe::code(path, 100)))
+        .unwrap_or_default();
+    let (subject, revert) = (
+        safe::code(finding.subject(), 110),
+        step(Role::Reverted).unwrap_or_default(),
+    );
+    let undone = if finding.partly {
+        "partly undone"
+    } else {
+        "undone"
+    };
     match finding.status {
         Status::Relanded => {
-            format!("{subject}: back in {}", step(Role::Relanded).unwrap_or_else(|| "HEAD".to_owned()))
+            format!(
+                "{subject}: back in {}",
+                step(Role::Relanded).unwrap_or_else(|| "HEAD".to_owned())
+            )
         }
         _ if finding.reason.is_empty() => format!("{subject}{file}, {undone} in {revert}"),
-        _ => format!("{subject}{file}, {undone} in {revert}: {}", safe::quoted(&finding.reason, 160)),
+        _ => format!(
+            "{subject}{file}, {undone} in {revert}: {}",
+            safe::quoted(&finding.reason, 160)
+        ),
     }
 }
 
@@ -77,10 +104,17 @@ impl History {
             .file_name()
             .unwrap_or_default()
             .to_string_lossy();
-        let mut digest =
-            format!("# The Logbook of {}\n\n{WARNING}\n\n{}\n", safe::code(&name, 100), self.inventory());
+        let mut digest = format!(
+            "# The Logbook of {}\n\n{WARNING}\n\n{}\n",
+            safe::code(&name, 100),
+            self.inventory()
+        );
         digest += "Before a change, run `ctxlog history search \"your plan\" --file PATH`.\n";
-        digest.extend(self.notices().iter().map(|notice| format!("\n> {notice}\n")));
+        digest.extend(
+            self.notices()
+                .iter()
+                .map(|notice| format!("\n> {notice}\n")),
+        );
         digest.extend(notes.warning().map(|warning| {
             format!(
                 "
@@ -103,8 +137,14 @@ impl History {
                 safe::code(&note.why, 1300)
             )
         });
-        digest += &Section::new("Unreviewed notes", "cat annotations.jsonl", 1, all.len(), note_lines)
-            .within(NOTES_BYTES);
+        digest += &Section::new(
+            "Unreviewed notes",
+            "cat annotations.jsonl",
+            1,
+            all.len(),
+            note_lines,
+        )
+        .within(NOTES_BYTES);
 
         let sections = self.sections(notes);
         let needs = sections.iter().flat_map(|section| {
@@ -120,34 +160,57 @@ impl History {
 
     fn inventory(&self) -> String {
         let (records, mut authors) = (self.records(), HashMap::<&str, usize>::new());
-        self.events.iter().for_each(|&pos| *authors.entry(records.get(pos).1.author).or_default() += 1);
+        self.events
+            .iter()
+            .for_each(|&pos| *authors.entry(records.get(pos).1.author).or_default() += 1);
         let days = || self.events.iter().map(|&pos| records.summary(pos).day);
-        let Some((top, (first, last))) =
-            authors.iter().max_by_key(|(name, count)| (**count, **name)).zip(days().min().zip(days().max()))
+        let Some((top, (first, last))) = authors
+            .iter()
+            .max_by_key(|(name, count)| (**count, **name))
+            .zip(days().min().zip(days().max()))
         else {
             return "No commit lies in this window.".to_owned();
         };
-        let (commits, people) =
-            (text::count(self.events.len() as u64, "commit"), text::count(authors.len() as u64, "author"));
-        format!("{commits} from {first} to {last} by {people}, most by {}.", safe::code(top.0, 60))
+        let (commits, people) = (
+            text::count(self.events.len() as u64, "commit"),
+            text::count(authors.len() as u64, "author"),
+        );
+        format!(
+            "{commits} from {first} to {last} by {people}, most by {}.",
+            safe::code(top.0, 60)
+        )
     }
 
     fn sections(&self, notes: &Notes) -> Vec<Section> {
-        let (mut standing, back): (Vec<_>, Vec<_>) =
-            self.findings(notes).partition(|finding| finding.status == Status::Reverted);
+        let (mut standing, back): (Vec<_>, Vec<_>) = self
+            .findings(notes)
+            .partition(|finding| finding.status == Status::Reverted);
         standing.sort_by_cached_key(|finding| {
             (
                 !message::has_word(finding.subject(), SECURITY),
                 !finding.stated,
-                finding.files.first().is_none_or(|path| Class::of(path) != Class::Src),
+                finding
+                    .files
+                    .first()
+                    .is_none_or(|path| Class::of(path) != Class::Src),
             )
         });
         let places = self.places();
-        let (fragile, hot) =
-            (places::fragile(&places), places::hotspots(&places).take(8).collect::<Vec<_>>());
-        let [suppressing, weakening] =
-            [Filter { suppress: true, ..Filter::default() }, Filter { weakened: true, ..Filter::default() }]
-                .map(|filter| self.query(&filter).commits);
+        let (fragile, hot) = (
+            places::fragile(&places),
+            places::hotspots(&places).take(8).collect::<Vec<_>>(),
+        );
+        let [suppressing, weakening] = [
+            Filter {
+                suppress: true,
+                ..Filter::default()
+            },
+            Filter {
+                weakened: true,
+                ..Filter::default()
+            },
+        ]
+        .map(|filter| self.query(&filter).commits);
         let suppression = |&pos| {
             Some(self.event(pos)).map(|event| {
                 format!(
@@ -204,7 +267,9 @@ impl History {
                 "",
                 1,
                 fragile.len(),
-                fragile.iter().map(|place| format!("{}: {} fixes", safe::code(place.path, 120), place.fixes)),
+                fragile
+                    .iter()
+                    .map(|place| format!("{}: {} fixes", safe::code(place.path, 120), place.fixes)),
             ),
             Section::new(
                 "Suppressions added",

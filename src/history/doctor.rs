@@ -45,29 +45,46 @@ fn read(path: &Path) -> Option<String> {
 }
 
 fn stamp<'a>(digest: &'a str, start: &str) -> Option<&'a str> {
-    digest.lines().find_map(|line| line.strip_prefix(start)?.strip_suffix(" -->"))
+    digest
+        .lines()
+        .find_map(|line| line.strip_prefix(start)?.strip_suffix(" -->"))
 }
 
 pub fn check(repository: &Repository, env: &Env) -> Result<Vec<Check>> {
     head_of(repository)?;
     let (top, mut checks) = (&repository.top, Vec::new());
     let mut add = |name, (verdict, message): (Verdict, &str)| {
-        checks.push(Check { verdict, name, message: message.to_owned() })
+        checks.push(Check {
+            verdict,
+            name,
+            message: message.to_owned(),
+        })
     };
     let digest = read(&top.join(DIGEST));
     let ledger = verify(repository, digest.as_deref());
     match &ledger {
-        Ok((rows, true)) => {
-            add("artifacts", (Pass, &format!("{} through HEAD", text::count(rows.len() as u64, "event"))))
-        }
-        Ok(_) => add("artifacts", (Warn, "current, but capped or limited to some dates")),
-        Err(error) => add("artifacts", (Fail, &format!("{error}; run `ctxlog history`"))),
+        Ok((rows, true)) => add(
+            "artifacts",
+            (
+                Pass,
+                &format!("{} through HEAD", text::count(rows.len() as u64, "event")),
+            ),
+        ),
+        Ok(_) => add(
+            "artifacts",
+            (Warn, "current, but capped or limited to some dates"),
+        ),
+        Err(error) => add(
+            "artifacts",
+            (Fail, &format!("{error}; run `ctxlog history`")),
+        ),
     }
     let lacks = "lacks the Repo memory workflow; remove any other section of that name, and run `ctxlog history init`";
     for name in [AGENTS, CLAUDE].into_iter().chain(wiring::OPTIONAL) {
         match read(&top.join(name)) {
             Some(text)
-                if wiring::has_workflow(&text) || (name == CLAUDE && wiring::imports_agents(&text)) =>
+                if wiring::has_workflow(&text)
+                    || (name == CLAUDE && wiring::imports_agents(&text)) =>
             {
                 add(name, (Pass, "wired"))
             }
@@ -76,10 +93,18 @@ pub fn check(repository: &Repository, env: &Env) -> Result<Vec<Check>> {
             _ => add(name, (Fail, lacks)),
         }
     }
-    let folders =
-        HOSTS.iter().flat_map(|host| host.config_dir(env).into_iter().chain([top.join(host.project_dir)]));
+    let folders = HOSTS.iter().flat_map(|host| {
+        host.config_dir(env)
+            .into_iter()
+            .chain([top.join(host.project_dir)])
+    });
     let has_skill = folders
-        .chain(env.home().into_iter().chain([top.as_path()]).map(|dir| dir.join(".agents")))
+        .chain(
+            env.home()
+                .into_iter()
+                .chain([top.as_path()])
+                .map(|dir| dir.join(".agents")),
+        )
         .any(|dir| dir.join(SKILL_FILE).is_file());
     add(
         "skill",
@@ -108,13 +133,32 @@ pub fn check(repository: &Repository, env: &Env) -> Result<Vec<Check>> {
                 .unwrap_or("0000000000000000")
                 != format!("{:016x}", notes.hash) =>
         {
-            add("notes", (Fail, "the digest is out of step with the notes; run `ctxlog history`"));
+            add(
+                "notes",
+                (
+                    Fail,
+                    "the digest is out of step with the notes; run `ctxlog history`",
+                ),
+            );
         }
         Ok(notes) if notes.malformed > 0 => add(
             "notes",
-            (Warn, &format!("{} has {}", notes::FILE, text::count(notes.malformed as u64, "malformed row"))),
+            (
+                Warn,
+                &format!(
+                    "{} has {}",
+                    notes::FILE,
+                    text::count(notes.malformed as u64, "malformed row")
+                ),
+            ),
         ),
-        Ok(notes) => add("notes", (Pass, &text::count(notes.newest_first().len() as u64, "note"))),
+        Ok(notes) => add(
+            "notes",
+            (
+                Pass,
+                &text::count(notes.newest_first().len() as u64, "note"),
+            ),
+        ),
     }
     Ok(checks)
 }
@@ -127,7 +171,10 @@ fn verify(repository: &Repository, digest: Option<&str>) -> Result<(Vec<Row>, bo
         .ok_or_else(|| flaw("LOGBOOK.md or events.jsonl is missing"))?;
     let record = stamp(digest, RECORD_STAMP).ok_or_else(|| flaw("LOGBOOK.md has no stamps"))?;
     let field = |name: &str| {
-        record.split(';').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')).unwrap_or_default()
+        record
+            .split(';')
+            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+            .unwrap_or_default()
     };
     let rows: Vec<Row> = ledger
         .lines()
@@ -137,7 +184,11 @@ fn verify(repository: &Repository, digest: Option<&str>) -> Result<(Vec<Row>, bo
     let head = head_of(repository)?;
     let problems = [
         (
-            rows.iter().map(|row| &row.full_sha).collect::<HashSet<_>>().len() < rows.len(),
+            rows.iter()
+                .map(|row| &row.full_sha)
+                .collect::<HashSet<_>>()
+                .len()
+                < rows.len(),
             "events.jsonl has a duplicate row",
         ),
         (
@@ -145,19 +196,32 @@ fn verify(repository: &Repository, digest: Option<&str>) -> Result<(Vec<Row>, bo
                 || field("sha256") != artifacts::ledger_hash(ledger.as_bytes()),
             "events.jsonl does not have the count and hash that LOGBOOK.md states",
         ),
-        (stamp(digest, HEAD_STAMP) != Some(head.as_str()), "they are stale: HEAD has moved"),
+        (
+            stamp(digest, HEAD_STAMP) != Some(head.as_str()),
+            "they are stale: HEAD has moved",
+        ),
     ];
-    problems.into_iter().try_for_each(|(applies, what)| if applies { Err(flaw(what)) } else { Ok(()) })?;
+    problems
+        .into_iter()
+        .try_for_each(|(applies, what)| if applies { Err(flaw(what)) } else { Ok(()) })?;
     if field("scope") == "default" {
-        let window = Window { max: field("max").parse().unwrap_or(0), ..Window::default() };
+        let window = Window {
+            max: field("max").parse().unwrap_or(0),
+            ..Window::default()
+        };
         let lines = window.list(repository, &head)?;
         let commits = lines
             .lines()
             .map(Listed::parse)
             .filter(|listed| !listed.parents.contains(' '))
             .map(|listed| listed.oid);
-        if !commits.take(window.max).eq(rows.iter().map(|row| row.full_sha.as_str())) {
-            return Err(flaw("events.jsonl does not have git's commits in git's order"));
+        if !commits
+            .take(window.max)
+            .eq(rows.iter().map(|row| row.full_sha.as_str()))
+        {
+            return Err(flaw(
+                "events.jsonl does not have git's commits in git's order",
+            ));
         }
     }
     Ok((rows, field("scope") == "default" && field("capped") == "0"))

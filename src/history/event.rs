@@ -42,17 +42,34 @@ pub struct Event<'a> {
 }
 
 pub(super) fn stored_subject(subject: &str) -> &str {
-    subject.char_indices().nth(SUBJECT_CHARS).map_or(subject, |(at, _)| &subject[..at])
+    subject
+        .char_indices()
+        .nth(SUBJECT_CHARS)
+        .map_or(subject, |(at, _)| &subject[..at])
 }
 
 /// A rename as `git log --numstat` shows it: `src/{old => new}/a.rs`.
 fn shown_path(change: &Change<'_>) -> String {
-    let (Some(old), new) = (change.renamed_from, change.path) else { return change.path.to_owned() };
-    let alike = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
-    let start = old.as_bytes()[..alike].iter().rposition(|&byte| byte == b'/').map_or(0, |at| at + 1);
+    let (Some(old), new) = (change.renamed_from, change.path) else {
+        return change.path.to_owned();
+    };
+    let alike = old
+        .bytes()
+        .zip(new.bytes())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let start = old.as_bytes()[..alike]
+        .iter()
+        .rposition(|&byte| byte == b'/')
+        .map_or(0, |at| at + 1);
     // The slash that ends the common start may also begin the common end.
     let [old_rest, new_rest] = [old, new].map(|path| &path.as_bytes()[start.saturating_sub(1)..]);
-    let alike = old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(|(a, b)| a == b).count();
+    let alike = old_rest
+        .iter()
+        .rev()
+        .zip(new_rest.iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
     let end = old_rest
         .iter()
         .rev()
@@ -65,7 +82,11 @@ fn shown_path(change: &Change<'_>) -> String {
     if start + end == 0 {
         format!("{old} => {new}")
     } else {
-        format!("{}{{{from} => {to}}}{}", &old[..start], &old[old.len() - end..])
+        format!(
+            "{}{{{from} => {to}}}{}",
+            &old[..start],
+            &old[old.len() - end..]
+        )
     }
 }
 
@@ -80,7 +101,10 @@ impl History {
     pub fn event(&self, pos: Pos) -> Event<'_> {
         let (records, (summary, details)) = (self.records(), self.records().get(pos));
         let mut shape = BTreeMap::new();
-        details.changes.iter().for_each(|change| *shape.entry(change.class).or_default() += 1);
+        details
+            .changes
+            .iter()
+            .for_each(|change| *shape.entry(change.class).or_default() += 1);
         let sightings = details.changes.iter().flat_map(|change| &change.directives);
         let suppressions: BTreeSet<&String> = sightings
             .filter(|sighting| sighting.kind == SightingKind::New)
@@ -91,11 +115,22 @@ impl History {
             for step in chain.steps.iter().filter(|step| step.pos == pos) {
                 reverts.extend(&step.undoes);
                 // Where what was tried is unknown, its revert stands for it.
-                let undone = chain.last(Role::Tried).map_or(Role::Reverted, |_| Role::Tried);
-                relands.extend(chain.with_role(undone).filter(|_| step.role == Role::Relanded));
+                let undone = chain
+                    .last(Role::Tried)
+                    .map_or(Role::Reverted, |_| Role::Tried);
+                relands.extend(
+                    chain
+                        .with_role(undone)
+                        .filter(|_| step.role == Role::Relanded),
+                );
             }
         }
-        let ids = |commits: BTreeSet<Pos>| commits.into_iter().map(|pos| records.summary(pos).oid).collect();
+        let ids = |commits: BTreeSet<Pos>| {
+            commits
+                .into_iter()
+                .map(|pos| records.summary(pos).oid)
+                .collect()
+        };
         Event {
             sha: &summary.oid[..SHORT_ID],
             full_sha: summary.oid,
@@ -104,11 +139,23 @@ impl History {
             subject: stored_subject(summary.subject),
             shape,
             files: details.changes.iter().map(shown_path).collect(),
-            adds: details.changes.iter().map(|change| u64::from(change.adds)).sum(),
-            dels: details.changes.iter().map(|change| u64::from(change.dels)).sum(),
+            adds: details
+                .changes
+                .iter()
+                .map(|change| u64::from(change.adds))
+                .sum(),
+            dels: details
+                .changes
+                .iter()
+                .map(|change| u64::from(change.dels))
+                .sum(),
             revert: self.is_revert(pos),
             fix: message::is_fix(summary.subject),
-            suppressions: suppressions.into_iter().take(MOST_SUPPRESSIONS).cloned().collect(),
+            suppressions: suppressions
+                .into_iter()
+                .take(MOST_SUPPRESSIONS)
+                .cloned()
+                .collect(),
             asserts: summary.asserts,
             xv: XV,
             reverts: ids(reverts),

@@ -41,9 +41,13 @@ pub fn check(
         (None, ..) => return Err(Error::new("--side and --evidence-file need --span")),
         (_, None, _) => return Err(Error::new("--span needs --side message or --side diff")),
         (_, Some(Side::Message), Some(_)) => {
-            return Err(Error::new("a quote from the message takes no --evidence-file"));
+            return Err(Error::new(
+                "a quote from the message takes no --evidence-file",
+            ));
         }
-        (_, Some(Side::Diff), None) => return Err(Error::new("a quote from the diff needs --evidence-file")),
+        (_, Some(Side::Diff), None) => {
+            return Err(Error::new("a quote from the diff needs --evidence-file"));
+        }
         (Some(span), ..) => span.as_bytes(),
     };
     let raw = repository.git("cat-file commit").arg(commit).bytes()?;
@@ -60,8 +64,10 @@ pub fn check(
             "--evidence-file must be a plain path from the repository's top, with no glob, `.` or `..`",
         ));
     }
-    let parents: Vec<Oid> =
-        decode::lossy(header).lines().filter_map(|line| line.strip_prefix("parent ")?.parse().ok()).collect();
+    let parents: Vec<Oid> = decode::lossy(header)
+        .lines()
+        .filter_map(|line| line.strip_prefix("parent ")?.parse().ok())
+        .collect();
     if parents.len() > 1 {
         return Err(unverifiable("a merge has no one diff"));
     }
@@ -87,7 +93,10 @@ pub fn check(
         .collect();
     let (mut holders, mut bytes, mut flaw) = ([Vec::new(), Vec::new()], 0, None);
     repository.objects(
-        &blobs.iter().map(|(.., blob)| blob.clone()).collect::<Vec<_>>(),
+        &blobs
+            .iter()
+            .map(|(.., blob)| blob.clone())
+            .collect::<Vec<_>>(),
         LARGEST_BLOB,
         &mut |n, object| match object {
             Object::Found(contents) => {
@@ -107,8 +116,13 @@ pub fn check(
     match holders.each_ref().map(|holders| holders.contains(&named)) {
         [true, true] => Err(absent(format!("{file} has it both before and after"))),
         [false, false] => Err(absent(format!("{file} has it neither before nor after"))),
-        [in_old, _] => holders[usize::from(in_old)].first().map_or(Ok(()), |&other| {
-            Err(absent(format!("it only moved between {file} and {}", files[other].path)))
-        }),
+        [in_old, _] => holders[usize::from(in_old)]
+            .first()
+            .map_or(Ok(()), |&other| {
+                Err(absent(format!(
+                    "it only moved between {file} and {}",
+                    files[other].path
+                )))
+            }),
     }
 }

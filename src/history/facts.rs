@@ -43,8 +43,11 @@ impl Summary<'_> {
 
 pub fn encode(summary: &Summary<'_>, details: &Details<'_>) -> Vec<u8> {
     let summary = postcard::to_extend(summary, Vec::with_capacity(1024)).expect("facts serialize");
-    postcard::to_extend(&(Hashes(&summary), details), Vec::with_capacity(2 * summary.len()))
-        .expect("facts serialize")
+    postcard::to_extend(
+        &(Hashes(&summary), details),
+        Vec::with_capacity(2 * summary.len()),
+    )
+    .expect("facts serialize")
 }
 
 /// A record's bytes, which have passed a checksum.
@@ -182,16 +185,26 @@ impl<'a> Hashes<'a> {
         let mut values: Vec<Weighted> = values.into_iter().collect();
         values.sort_unstable();
         values.dedup_by_key(|value| value.key());
-        values.iter().take(most).flat_map(|value| value.0.to_le_bytes()).collect()
+        values
+            .iter()
+            .take(most)
+            .flat_map(|value| value.0.to_le_bytes())
+            .collect()
     }
 
     pub fn iter(self) -> impl ExactSizeIterator<Item = Weighted> + 'a {
-        self.0.as_chunks().0.iter().map(|bytes| Weighted(u32::from_le_bytes(*bytes)))
+        self.0
+            .as_chunks()
+            .0
+            .iter()
+            .map(|bytes| Weighted(u32::from_le_bytes(*bytes)))
     }
 
     /// The weight that it has for `key`, or 0.
     pub fn weight_of(self, key: u32) -> u32 {
-        let (values, decode) = (self.0.as_chunks().0, |bytes: &[u8; 4]| Weighted(u32::from_le_bytes(*bytes)));
+        let (values, decode) = (self.0.as_chunks().0, |bytes: &[u8; 4]| {
+            Weighted(u32::from_le_bytes(*bytes))
+        });
         values
             .binary_search_by_key(&key, |bytes| decode(bytes).key())
             .map_or(0, |at| decode(&values[at]).weight())
@@ -202,7 +215,9 @@ impl<'a> Hashes<'a> {
     }
 
     pub fn count_shared(self, other: Hashes<'_>) -> usize {
-        self.iter().filter(|value| other.weight_of(value.key()) > 0).count()
+        self.iter()
+            .filter(|value| other.weight_of(value.key()) > 0)
+            .count()
     }
 }
 
@@ -235,5 +250,12 @@ pub fn line_hash(line: &str) -> (u64, u32) {
         (length, letters) = (length + is_kept, letters + u32::from(is_letter));
     }
     let tail = if rest.is_empty() { 0 } else { hash(rest) };
-    (if length == 0 { 0 } else { hash(&plain[..length.into()]) ^ tail }, letters.div_ceil(4).min(15))
+    (
+        if length == 0 {
+            0
+        } else {
+            hash(&plain[..length.into()]) ^ tail
+        },
+        letters.div_ceil(4).min(15),
+    )
 }

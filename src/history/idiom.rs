@@ -139,21 +139,25 @@ impl Idiom {
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let begins = |text: &str, spelling: &str| {
             let must_end = spelling.ends_with(char::is_alphanumeric);
-            text.strip_prefix(spelling).is_some_and(|rest| !must_end || !rest.starts_with(is_word))
+            text.strip_prefix(spelling)
+                .is_some_and(|rest| !must_end || !rest.starts_with(is_word))
         };
         self.spellings
             .split('|')
             .filter_map(|spelling| {
-                spelling.strip_prefix('?').map_or(Some(spelling), |plain| is_test.then_some(plain))
+                spelling
+                    .strip_prefix('?')
+                    .map_or(Some(spelling), |plain| is_test.then_some(plain))
             })
             .any(|spelling| match (self.place, spelling.strip_prefix('^')) {
                 (Comment, _) => {
                     // A comment may hold several directives, but one in quotation marks is only talked about.
-                    let mut pieces = parts
-                        .comments
-                        .iter()
-                        .flat_map(|comment| comment.split(['`', '"']).next().unwrap_or("").split('#'));
-                    pieces.any(|piece| begins(piece.trim_start_matches([' ', '\t', '*', '/']), spelling))
+                    let mut pieces = parts.comments.iter().flat_map(|comment| {
+                        comment.split(['`', '"']).next().unwrap_or("").split('#')
+                    });
+                    pieces.any(|piece| {
+                        begins(piece.trim_start_matches([' ', '\t', '*', '/']), spelling)
+                    })
                 }
                 (_, Some("skip")) => parts.code.trim() == "skip",
                 (_, Some(spelling)) => begins(parts.code.trim_start(), spelling),
@@ -161,8 +165,9 @@ impl Idiom {
                     let is_within_word = spelling.starts_with(is_word)
                         && !spelling.ends_with(": pass")
                         && parts.code[..at].ends_with(is_word);
-                    let is_attribute =
-                        self.language != Rust || parts.code.contains("#[") || parts.code.contains("#![");
+                    let is_attribute = self.language != Rust
+                        || parts.code.contains("#[")
+                        || parts.code.contains("#![");
                     !is_within_word && is_attribute && begins(&parts.code[at..], spelling)
                 }),
             })
@@ -180,13 +185,18 @@ pub struct Directive<'a> {
 /// The directives in some lines of code.
 pub fn find(text: &str, language: Language, is_test: bool) -> Vec<Directive<'_>> {
     let (mut lexer, mut found) = (Lexer::new(language), Vec::new());
-    let Some(last) = spellings(language).find_iter(text).last() else { return found };
-    let end = text[last.end()..].find('\n').map_or(text.len(), |at| last.end() + at);
+    let Some(last) = spellings(language).find_iter(text).last() else {
+        return found;
+    };
+    let end = text[last.end()..]
+        .find('\n')
+        .map_or(text.len(), |at| last.end() + at);
     for (index, line) in text[..end].lines().enumerate() {
         let parts = lexer.line(line);
         if may_occur_in(line, language) {
-            let idioms =
-                IDIOMS.iter().filter(|idiom| idiom.language == language && idiom.is_in(&parts, is_test));
+            let idioms = IDIOMS
+                .iter()
+                .filter(|idiom| idiom.language == language && idiom.is_in(&parts, is_test));
             found.extend(idioms.map(|idiom| Directive { idiom, index, line }));
         }
     }
@@ -199,14 +209,31 @@ mod tests {
 
     #[test]
     fn each_sample_counts_but_not_in_a_string_or_in_prose() {
-        for Idiom { name, language, sample, .. } in IDIOMS {
+        for Idiom {
+            name,
+            language,
+            sample,
+            ..
+        } in IDIOMS
+        {
             let count = |text: &str| {
-                find(text, *language, true).iter().filter(|found| found.idiom.name == *name).count()
+                find(text, *language, true)
+                    .iter()
+                    .filter(|found| found.idiom.name == *name)
+                    .count()
             };
-            let mark = if matches!(language, Python | Ruby | Shell) { "#" } else { "//" };
+            let mark = if matches!(language, Python | Ruby | Shell) {
+                "#"
+            } else {
+                "//"
+            };
             assert_eq!(count(sample), 1, "{sample}");
             assert_eq!(count(&format!("a = {sample:?}")), 0, "{sample}");
-            assert_eq!(count(&format!("{mark} never write `{sample}` here")), 0, "{sample}");
+            assert_eq!(
+                count(&format!("{mark} never write `{sample}` here")),
+                0,
+                "{sample}"
+            );
         }
     }
 
@@ -216,11 +243,17 @@ mod tests {
             (Python, "'''\nx  # noqa\n'''\nx  # noqa"),
             (Js, "a = `\nit.skip(\n`; b = /[`']/\nit.skip(f)"),
             (Rust, "f::<'a>('\"', r#\"\"\n#[ignore]\n\"#);\n#[ignore]"),
-            (Shell, "cat <<'EOF'\n# shellcheck disable=1\nEOF\n# shellcheck disable=1"),
+            (
+                Shell,
+                "cat <<'EOF'\n# shellcheck disable=1\nEOF\n# shellcheck disable=1",
+            ),
             (Jvm, "/*\n@Disabled\n*/\n@Disabled"),
         ] {
             assert_eq!(
-                find(text, language, false).iter().map(|found| found.index).collect::<Vec<_>>(),
+                find(text, language, false)
+                    .iter()
+                    .map(|found| found.index)
+                    .collect::<Vec<_>>(),
                 [3],
                 "{text}"
             );

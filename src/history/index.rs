@@ -67,7 +67,9 @@ impl<'a> Records<'a> {
     }
 
     fn raw(self, pos: Pos) -> &'a [u8] {
-        let start = pos.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        let start = pos
+            .checked_sub(1)
+            .map_or(0, |before| self.ends[before as usize]);
         &self.bytes[start as usize..self.ends[pos as usize] as usize]
     }
 
@@ -86,14 +88,21 @@ impl<'a> Records<'a> {
 
 impl Index {
     pub fn records(&self) -> Records<'_> {
-        Records { bytes: &self.bytes, ends: &self.view.ends }
+        Records {
+            bytes: &self.bytes,
+            ends: &self.view.ends,
+        }
     }
 
     pub fn load(path: &Path) -> Option<Self> {
         let bytes = platform::map_file(path).ok()?;
         let (body, start) = unseal(&bytes, VERSION)?.split_last_chunk()?;
         let view = postcard::from_bytes(body.get(u64::from_le_bytes(*start) as usize..)?).ok()?;
-        Some(Self { bytes: Box::new(bytes), view, is_new: false })
+        Some(Self {
+            bytes: Box::new(bytes),
+            view,
+            is_new: false,
+        })
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
@@ -107,17 +116,40 @@ impl Index {
         old: Option<&Self>,
         options: &Options<'_>,
     ) -> Result<Self> {
-        let (records, files) =
-            parallel::both(|| collect(repository, &key, old, options), || repository.files_at(&key.head));
+        let (records, files) = parallel::both(
+            || collect(repository, &key, old, options),
+            || repository.files_at(&key.head),
+        );
         let ((mut bytes, ends, capped), files) = (records?, files?);
-        let records = Records { bytes: &bytes, ends: &ends };
+        let records = Records {
+            bytes: &bytes,
+            ends: &ends,
+        };
         let lineages = Lineages::trace(records, &files);
-        let chains =
-            link::chains(repository, records, &lineages, &files, old.map_or(&[], |old| &old.view.chains))?;
-        let (view, start) = (View { key, capped, ends, lineages, chains }, bytes.len() as u64);
+        let chains = link::chains(
+            repository,
+            records,
+            &lineages,
+            &files,
+            old.map_or(&[], |old| &old.view.chains),
+        )?;
+        let (view, start) = (
+            View {
+                key,
+                capped,
+                ends,
+                lineages,
+                chains,
+            },
+            bytes.len() as u64,
+        );
         bytes = postcard::to_extend(&view, bytes).expect("a view serializes");
         bytes.extend(start.to_le_bytes());
-        Ok(Self { bytes: Box::new(seal(bytes, VERSION)), view, is_new: true })
+        Ok(Self {
+            bytes: Box::new(seal(bytes, VERSION)),
+            view,
+            is_new: true,
+        })
     }
 }
 
@@ -129,10 +161,15 @@ fn collect(
     options: &Options<'_>,
 ) -> Result<(Vec<u8>, Vec<u64>, bool)> {
     let base = old.filter(|old| {
-        (&old.view.key.window, old.view.key.shallow) == (&key.window, key.shallow) && !key.window.has_dates()
+        (&old.view.key.window, old.view.key.shallow) == (&key.window, key.shallow)
+            && !key.window.has_dates()
     });
-    let on_top =
-        base.and_then(|old| Some((old, window::added_since(repository, &key.head, &old.view.key.head)?)));
+    let on_top = base.and_then(|old| {
+        Some((
+            old,
+            window::added_since(repository, &key.head, &old.view.key.head)?,
+        ))
+    });
     let (base, lines) = match on_top {
         Some((base, lines)) => (Some(base), lines),
         None => (None, key.window.list(repository, &key.head)?),
@@ -147,13 +184,19 @@ fn collect(
         );
     }
     // A commit has other parents once a shallow clone is deepened.
-    let listed = lines.lines().map(Listed::parse).map(|Listed { oid, parents }| {
-        (
-            oid,
-            parents.contains(' '),
-            known.get(oid).filter(|(then, _)| *then == parents).map(|(_, record)| *record),
-        )
-    });
+    let listed = lines
+        .lines()
+        .map(Listed::parse)
+        .map(|Listed { oid, parents }| {
+            (
+                oid,
+                parents.contains(' '),
+                known
+                    .get(oid)
+                    .filter(|(then, _)| *then == parents)
+                    .map(|(_, record)| *record),
+            )
+        });
     let below = base.map(Index::records).into_iter().flat_map(|records| {
         records
             .positions()
@@ -166,8 +209,11 @@ fn collect(
         count <= key.window.max
     });
     let mut commits: Vec<_> = in_window.collect();
-    let missing: Vec<&str> =
-        commits.iter().filter(|(.., record)| record.is_none()).map(|(oid, ..)| *oid).collect();
+    let missing: Vec<&str> = commits
+        .iter()
+        .filter(|(.., record)| record.is_none())
+        .map(|(oid, ..)| *oid)
+        .collect();
     if missing.len() > options.most_scanned {
         return Err(Error::new("there are too many new commits"));
     }
@@ -179,7 +225,10 @@ fn collect(
         .map(<[u8]>::len)
         .chain(scanned.iter().map(Vec::len))
         .sum::<usize>();
-    let (mut bytes, mut ends) = (Vec::with_capacity(size + size / 4), Vec::with_capacity(commits.len()));
+    let (mut bytes, mut ends) = (
+        Vec::with_capacity(size + size / 4),
+        Vec::with_capacity(commits.len()),
+    );
     while let Some((.., record)) = commits.pop() {
         match record {
             Some(record) => bytes.extend_from_slice(record),
@@ -187,5 +236,9 @@ fn collect(
         }
         ends.push(bytes.len() as u64);
     }
-    Ok((bytes, ends, count > key.window.max || base.is_some_and(|base| base.view.capped)))
+    Ok((
+        bytes,
+        ends,
+        count > key.window.max || base.is_some_and(|base| base.view.capped),
+    ))
 }

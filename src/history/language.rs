@@ -17,33 +17,55 @@ pub enum Language {
 use Language::*;
 
 const EXTENSIONS: &[(Language, &[&str])] = &[
-    (Js, &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro"]),
+    (
+        Js,
+        &[
+            "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro",
+        ],
+    ),
     (Python, &["py", "pyi", "pyx"]),
     (Go, &["go"]),
     (Rust, &["rs"]),
     (Jvm, &["java", "kt", "kts", "scala", "groovy"]),
     (DotNet, &["cs", "fs", "vb"]),
-    (C, &["c", "h", "cc", "cpp", "cxx", "hpp", "hh", "hxx", "cu", "cuh", "m", "mm"]),
+    (
+        C,
+        &[
+            "c", "h", "cc", "cpp", "cxx", "hpp", "hh", "hxx", "cu", "cuh", "m", "mm",
+        ],
+    ),
     (Ruby, &["rb", "rake"]),
     (Php, &["php"]),
     (Shell, &["sh", "bash", "zsh", "bats"]),
 ];
-const INTERPRETERS: &[(Language, &str)] =
-    &[(Python, "python"), (Js, "node"), (Ruby, "ruby"), (Php, "php"), (Shell, "sh")];
+const INTERPRETERS: &[(Language, &str)] = &[
+    (Python, "python"),
+    (Js, "node"),
+    (Ruby, "ruby"),
+    (Php, "php"),
+    (Shell, "sh"),
+];
 
 impl Language {
     pub fn of(path: &str) -> Option<Self> {
         let (_, extension) = path.rsplit_once('.')?;
         EXTENSIONS
             .iter()
-            .find(|(_, known)| known.iter().any(|known| known.eq_ignore_ascii_case(extension)))
+            .find(|(_, known)| {
+                known
+                    .iter()
+                    .any(|known| known.eq_ignore_ascii_case(extension))
+            })
             .map(|(language, _)| *language)
     }
 
     /// By its name, or else by its `#!` line.
     pub fn of_file(path: &str, contents: &str) -> Option<Self> {
         let by_interpreter = |line: &str| {
-            INTERPRETERS.iter().find(|(_, name)| line.contains(name)).map(|(language, _)| *language)
+            INTERPRETERS
+                .iter()
+                .find(|(_, name)| line.contains(name))
+                .map(|(language, _)| *language)
         };
         Self::of(path).or_else(|| by_interpreter(contents.strip_prefix("#!")?.lines().next()?))
     }
@@ -80,7 +102,10 @@ pub struct Lexer {
 
 impl Lexer {
     pub fn new(language: Language) -> Self {
-        Self { language, open: None }
+        Self {
+            language,
+            open: None,
+        }
     }
 
     pub fn line<'a>(&mut self, line: &'a str) -> Parts<'a> {
@@ -101,7 +126,9 @@ impl Lexer {
             }
             here_document = here_document.or_else(|| self.here_document(rest));
             let taken = if self.language.has_slash_comments() && rest.starts_with("/*") {
-                parts.comments.push(rest[2..].split("*/").next().unwrap_or_default());
+                parts
+                    .comments
+                    .push(rest[2..].split("*/").next().unwrap_or_default());
                 self.open = Some(Open::Comment);
                 2
             } else if let Some(length) = self.string(rest, &parts.code) {
@@ -122,7 +149,10 @@ impl Lexer {
         let end = match &self.open {
             None => 0,
             Some(Open::Comment) => text.find("*/")? + 2,
-            Some(Open::Text { closing, has_escapes }) => find_closing(text, closing, *has_escapes)?,
+            Some(Open::Text {
+                closing,
+                has_escapes,
+            }) => find_closing(text, closing, *has_escapes)?,
             Some(Open::HereDocument(word)) => text
                 .trim_start()
                 .strip_prefix(word)
@@ -139,14 +169,22 @@ impl Lexer {
             Php => rest.starts_with("#["),
             _ => false,
         };
-        let by_hash = rest.strip_prefix('#').filter(|_| self.language.has_hash_comments() && !is_code);
-        by_hash.or(rest.strip_prefix("//").filter(|_| self.language.has_slash_comments()))
+        let by_hash = rest
+            .strip_prefix('#')
+            .filter(|_| self.language.has_hash_comments() && !is_code);
+        by_hash.or(rest
+            .strip_prefix("//")
+            .filter(|_| self.language.has_slash_comments()))
     }
 
     fn here_document(&self, rest: &str) -> Option<Open> {
-        let word = rest.strip_prefix("<<").filter(|_| matches!(self.language, Shell | Ruby | Php))?;
+        let word = rest
+            .strip_prefix("<<")
+            .filter(|_| matches!(self.language, Shell | Ruby | Php))?;
         let word = word.trim_start_matches(['<', '-', '~', '\'', '"']);
-        let word = &word[..word.find(|c: char| !c.is_ascii_uppercase() && c != '_').unwrap_or(word.len())];
+        let word = &word[..word
+            .find(|c: char| !c.is_ascii_uppercase() && c != '_')
+            .unwrap_or(word.len())];
         (word.len() > 1).then(|| Open::HereDocument(word.to_owned()))
     }
 
@@ -154,10 +192,14 @@ impl Lexer {
     fn string(&mut self, rest: &str, before: &str) -> Option<usize> {
         let (language, quote) = (self.language, &rest[..1]);
         let mut open = |closing: String, has_escapes, length| {
-            self.open = Some(Open::Text { closing, has_escapes });
+            self.open = Some(Open::Text {
+                closing,
+                has_escapes,
+            });
             Some(length)
         };
-        let is_triple = rest.starts_with("\"\"\"") || (language == Python && rest.starts_with("'''"));
+        let is_triple =
+            rest.starts_with("\"\"\"") || (language == Python && rest.starts_with("'''"));
         match (language, quote) {
             (Python | Jvm | DotNet, _) if is_triple => open(quote.repeat(3), language == Python, 3),
             (Js | Go, "`") => open("`".to_owned(), language == Js, 1),
@@ -179,7 +221,11 @@ impl Lexer {
                 .filter(|&end| rest[1..].starts_with('\\') || rest[1..=end].chars().count() == 2)
                 .map(|end| end + 1),
             (Js | Ruby, "/")
-                if before.trim_end().chars().next_back().is_some_and(|c| !"(,=:[!&|?;~".contains(c)) =>
+                if before
+                    .trim_end()
+                    .chars()
+                    .next_back()
+                    .is_some_and(|c| !"(,=:[!&|?;~".contains(c)) =>
             {
                 None
             }
@@ -192,7 +238,16 @@ impl Lexer {
 /// Where `closing` ends.
 fn find_closing(text: &str, closing: &str, has_escapes: bool) -> Option<usize> {
     let is_escaped = |at: usize| {
-        has_escapes && text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1
+        has_escapes
+            && text[..at]
+                .bytes()
+                .rev()
+                .take_while(|&byte| byte == b'\\')
+                .count()
+                % 2
+                == 1
     };
-    text.match_indices(closing).find(|&(at, _)| !is_escaped(at)).map(|(at, _)| at + closing.len())
+    text.match_indices(closing)
+        .find(|&(at, _)| !is_escaped(at))
+        .map(|(at, _)| at + closing.len())
 }

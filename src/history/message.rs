@@ -42,9 +42,27 @@ const UNDOING_PAIRS: &[[&str; 2]] = &[
     ["rolled", "back"],
     ["rolling", "back"],
 ];
-const REDOING: &[&str] = &["reland", "relands", "relanding", "reapply", "reapplies", "redo", "reintroduce"];
-const HINTS: &[&str] =
-    &["back", "again", "restore", "restores", "restored", "reinstate", "readd", "readded", "reenable", "re"];
+const REDOING: &[&str] = &[
+    "reland",
+    "relands",
+    "relanding",
+    "reapply",
+    "reapplies",
+    "redo",
+    "reintroduce",
+];
+const HINTS: &[&str] = &[
+    "back",
+    "again",
+    "restore",
+    "restores",
+    "restored",
+    "reinstate",
+    "readd",
+    "readded",
+    "reenable",
+    "re",
+];
 /// Lines of a body that explain nothing.
 const BOILERPLATE: &[&str] = &[
     "this reverts commit",
@@ -83,8 +101,19 @@ const REASON_BYTES: usize = 400;
 /// A message's first paragraph on one line, and the rest.
 pub fn split(message: &str) -> (String, &str) {
     let message = message.trim();
-    let end = message.split_inclusive('\n').take_while(|line| !line.trim().is_empty()).map(str::len).sum();
-    (message[..end].lines().map(str::trim_end).collect::<Vec<_>>().join(" "), message[end..].trim())
+    let end = message
+        .split_inclusive('\n')
+        .take_while(|line| !line.trim().is_empty())
+        .map(str::len)
+        .sum();
+    (
+        message[..end]
+            .lines()
+            .map(str::trim_end)
+            .collect::<Vec<_>>()
+            .join(" "),
+        message[end..].trim(),
+    )
 }
 
 fn lower_words(text: &str) -> Vec<String> {
@@ -92,8 +121,12 @@ fn lower_words(text: &str) -> Vec<String> {
 }
 
 fn undoes(words: &[String]) -> bool {
-    words.first().is_some_and(|word| UNDOING.contains(&word.as_str()))
-        || UNDOING_PAIRS.iter().any(|pair| words.get(..2).is_some_and(|start| start == pair))
+    words
+        .first()
+        .is_some_and(|word| UNDOING.contains(&word.as_str()))
+        || UNDOING_PAIRS
+            .iter()
+            .any(|pair| words.get(..2).is_some_and(|start| start == pair))
 }
 
 /// A subject without `scope:` or `[tag]` in front.
@@ -110,7 +143,10 @@ pub fn signal(subject: &str, body: &str) -> Signal {
     let mentions = |words: &[String]| (0..words.len()).any(|at| undoes(&words[at..]));
     let starts = |text: &str| {
         undoes(
-            &lower_words(text).into_iter().skip_while(|word| word.starts_with("partial")).collect::<Vec<_>>(),
+            &lower_words(text)
+                .into_iter()
+                .skip_while(|word| word.starts_with("partial"))
+                .collect::<Vec<_>>(),
         )
     };
     let is_imperative = starts(subject) || starts(bare(subject));
@@ -132,11 +168,15 @@ pub fn plainly_reverts(subject: &str) -> bool {
     let words = lower_words(bare(subject));
     words.first().is_some_and(|word| word == "revert")
         && words.len() > 1
-        && !words.iter().any(|word| ["to", "when", "if", "on", "after", "button"].contains(&word.as_str()))
+        && !words
+            .iter()
+            .any(|word| ["to", "when", "if", "on", "after", "button"].contains(&word.as_str()))
 }
 
 pub fn says_reland(subject: &str) -> bool {
-    lower_words(&subject.replace('-', "")).iter().any(|word| REDOING.contains(&word.as_str()))
+    lower_words(&subject.replace('-', ""))
+        .iter()
+        .any(|word| REDOING.contains(&word.as_str()))
 }
 
 /// The `X` of `Revert "X"`.
@@ -154,7 +194,10 @@ pub fn quoted_subject(subject: &str) -> Option<&str> {
 /// What may be abbreviated commit ids.
 pub fn hashes(text: &str) -> impl Iterator<Item = &str> {
     identifiers(text).filter(|word| {
-        (7..=64).contains(&word.len()) && word.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+        (7..=64).contains(&word.len())
+            && word
+                .bytes()
+                .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
     })
 }
 
@@ -181,7 +224,9 @@ pub fn trailer_targets(body: &str) -> Vec<&str> {
 
 /// The numbers of the pull requests that a line about reverting names.
 pub fn reverted_requests(text: &str) -> impl Iterator<Item = u64> {
-    let after_verb = text.lines().filter_map(|line| Some(&line[line.to_ascii_lowercase().find("revert")?..]));
+    let after_verb = text
+        .lines()
+        .filter_map(|line| Some(&line[line.to_ascii_lowercase().find("revert")?..]));
     after_verb
         .flat_map(|line| line.split('#').skip(1))
         .filter_map(|rest| Some(crate::text::leading_number(rest)?.0))
@@ -196,11 +241,15 @@ pub fn own_request(subject: &str) -> Option<u64> {
 }
 
 pub fn without_request(subject: &str) -> &str {
-    subject.rsplit_once(" (#").map_or(subject, |(before, _)| before)
+    subject
+        .rsplit_once(" (#")
+        .map_or(subject, |(before, _)| before)
 }
 
 pub fn has_word(subject: &str, starts: &[&str]) -> bool {
-    lower_words(subject).iter().any(|word| starts.iter().any(|start| word.starts_with(start)))
+    lower_words(subject)
+        .iter()
+        .any(|word| starts.iter().any(|start| word.starts_with(start)))
 }
 
 pub fn is_fix(subject: &str) -> bool {
@@ -215,8 +264,11 @@ pub fn is_fix(subject: &str) -> bool {
 
 /// Why the author says a commit was undone: the body, or of a long one, the sentences that name a cause.
 pub fn reason(subject: &str, body: &str) -> String {
-    let explains =
-        |line: &&str| !BOILERPLATE.iter().any(|start| line.to_ascii_lowercase().starts_with(start));
+    let explains = |line: &&str| {
+        !BOILERPLATE
+            .iter()
+            .any(|start| line.to_ascii_lowercase().starts_with(start))
+    };
     // People go on writing right after git's own sentence.
     let after_trailer = |line: &'_ str| {
         Some(
@@ -227,29 +279,52 @@ pub fn reason(subject: &str, body: &str) -> String {
         )
     };
     let lines = body.lines().map(str::trim).map(|line| {
-        after_trailer(line).filter(|rest| rest != "reversing").unwrap_or_else(|| line.to_owned())
+        after_trailer(line)
+            .filter(|rest| rest != "reversing")
+            .unwrap_or_else(|| line.to_owned())
     });
-    let text =
-        lines.filter(|line| !line.is_empty() && explains(&line.as_str())).collect::<Vec<_>>().join(" ");
+    let text = lines
+        .filter(|line| !line.is_empty() && explains(&line.as_str()))
+        .collect::<Vec<_>>()
+        .join(" ");
     let aside = quoted_subject(subject).map_or(subject, |quoted| {
-        subject.split_once(quoted).map_or("", |(_, rest)| rest.trim_start_matches(['"', ' ', '-', ':', ',']))
+        subject.split_once(quoted).map_or("", |(_, rest)| {
+            rest.trim_start_matches(['"', ' ', '-', ':', ','])
+        })
     });
     if text.len() < 20 {
         let only_names_it = aside == subject
             && plainly_reverts(subject)
             && !CAUSES.iter().any(|cause| subject.contains(cause));
-        let aside = if aside.starts_with("(#") || only_names_it { "" } else { aside };
+        let aside = if aside.starts_with("(#") || only_names_it {
+            ""
+        } else {
+            aside
+        };
         return budget::cut(
-            [aside, &text].join(if aside.is_empty() || text.is_empty() { "" } else { ". " }).as_str(),
+            [aside, &text]
+                .join(if aside.is_empty() || text.is_empty() {
+                    ""
+                } else {
+                    ". "
+                })
+                .as_str(),
             REASON_BYTES,
         )
         .into_owned();
     }
-    let names_cause =
-        |sentence: &&str| CAUSES.iter().any(|cause| sentence.to_ascii_lowercase().contains(cause));
+    let names_cause = |sentence: &&str| {
+        CAUSES
+            .iter()
+            .any(|cause| sentence.to_ascii_lowercase().contains(cause))
+    };
     let causes: String = text.split_inclusive(". ").filter(names_cause).collect();
     budget::cut(
-        if text.len() <= REASON_BYTES || causes.is_empty() { &text } else { causes.trim_end() },
+        if text.len() <= REASON_BYTES || causes.is_empty() {
+            &text
+        } else {
+            causes.trim_end()
+        },
         REASON_BYTES,
     )
     .into_owned()

@@ -56,17 +56,25 @@ pub struct Options<'a> {
 }
 
 impl<'a> Options<'a> {
-    pub fn new(repository: &Repository, env: &Env, progress: &'a (dyn Fn(usize, usize) + Sync)) -> Self {
+    pub fn new(
+        repository: &Repository,
+        env: &Env,
+        progress: &'a (dyn Fn(usize, usize) + Sync),
+    ) -> Self {
         let store = env
             .var_os("LOGBOOK_NO_CACHE")
             .is_none()
             .then(|| Store::locate(Choice::Around(&repository.top), env).ok());
-        let batch =
-            env.var("LOGBOOK_WINDOW").and_then(|text| text.trim().parse().ok()).filter(|batch| *batch > 0);
+        let batch = env
+            .var("LOGBOOK_WINDOW")
+            .and_then(|text| text.trim().parse().ok())
+            .filter(|batch| *batch > 0);
         Self {
             batch: batch.unwrap_or(usize::MAX),
             most_scanned: usize::MAX,
-            cache: store.flatten().and_then(|store| Cache::of(&store, repository)),
+            cache: store
+                .flatten()
+                .and_then(|store| Cache::of(&store, repository)),
             progress,
         }
     }
@@ -107,15 +115,27 @@ impl History {
     }
 
     /// A narrower window is cut out of the default one, so that its verdicts know what came before and after.
-    pub fn at(head: Oid, repository: Repository, window: Window, options: &Options<'_>) -> Result<Self> {
+    pub fn at(
+        head: Oid,
+        repository: Repository,
+        window: Window,
+        options: &Options<'_>,
+    ) -> Result<Self> {
         let boundary = repository.shallow_boundary();
         let key = Key {
             head,
             window: Window::default(),
-            shallow: if boundary.is_empty() { 0 } else { facts::hash(boundary) },
+            shallow: if boundary.is_empty() {
+                0
+            } else {
+                facts::hash(boundary)
+            },
         };
-        let name =
-            if repository.head_commit()?.as_ref() == Some(&key.head) { cache::MAIN } else { cache::OTHER };
+        let name = if repository.head_commit()?.as_ref() == Some(&key.head) {
+            cache::MAIN
+        } else {
+            cache::OTHER
+        };
         let mut index = index(&repository, key.clone(), name, options)?;
         let in_window = |index: &Index| {
             let (records, mut events) = (index.records(), Vec::new());
@@ -124,13 +144,27 @@ impl History {
                     .is_some_and(|summary| !summary.is_merge() && window.holds(summary.day))
             };
             events.extend(records.positions().rev().filter(is_event));
-            let oldest = records.positions().next().map(|pos| records.summary(pos).day);
-            let reaches_back = window.since.as_deref().is_some_and(|since| oldest < Some(since));
+            let oldest = records
+                .positions()
+                .next()
+                .map(|pos| records.summary(pos).day);
+            let reaches_back = window
+                .since
+                .as_deref()
+                .is_some_and(|since| oldest < Some(since));
             (index.view.capped && !reaches_back, events)
         };
         let (mut is_short, mut events) = in_window(&index);
         if is_short && events.len() < window.max && window != key.window {
-            index = self::index(&repository, Key { window: window.clone(), ..key }, cache::OTHER, options)?;
+            index = self::index(
+                &repository,
+                Key {
+                    window: window.clone(),
+                    ..key
+                },
+                cache::OTHER,
+                options,
+            )?;
             (is_short, events) = in_window(&index);
         }
         let capped = is_short || events.len() > window.max;
@@ -151,7 +185,10 @@ impl History {
         {
             cache.write(
                 standing::CACHE,
-                &standing::Cached { head: history.head().clone(), reverts: history.standing() },
+                &standing::Cached {
+                    head: history.head().clone(),
+                    reverts: history.standing(),
+                },
             );
         }
         Ok(history)
@@ -167,17 +204,19 @@ impl History {
 
     /// What is missing from this history, and how to get it.
     pub fn notices(&self) -> Vec<String> {
-        let shallow =
-            "This is a shallow clone, so older history is missing; `git fetch --unshallow` brings it.";
+        let shallow = "This is a shallow clone, so older history is missing; `git fetch --unshallow` brings it.";
         let capped = format!(
             "Analysis capped at {} commits; use a larger -n, or --since and --until for another era.",
             self.window.max
         );
-        [(self.index.view.key.shallow != 0, shallow.to_owned()), (self.capped, capped)]
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .map(|(_, text)| text)
-            .collect()
+        [
+            (self.index.view.key.shallow != 0, shallow.to_owned()),
+            (self.capped, capped),
+        ]
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, text)| text)
+        .collect()
     }
 
     fn records(&self) -> Records<'_> {
@@ -193,7 +232,10 @@ impl History {
         let of = self.chains_of.get_or_init(|| {
             let mut of: HashMap<Pos, Vec<usize>> = HashMap::new();
             chains.iter().enumerate().for_each(|(at, chain)| {
-                chain.steps.iter().for_each(|step| of.entry(step.pos).or_default().push(at))
+                chain
+                    .steps
+                    .iter()
+                    .for_each(|step| of.entry(step.pos).or_default().push(at))
             });
             of
         });
@@ -202,10 +244,20 @@ impl History {
 
     /// The chains that have a commit in the window, the one that changed last first.
     fn chains(&self) -> Vec<&link::Chain> {
-        let is_event = |step: &link::Step| self.events.binary_search_by(|pos| step.pos.cmp(pos)).is_ok();
-        let mut chains: Vec<_> =
-            self.index.view.chains.iter().filter(|chain| chain.steps.iter().any(is_event)).collect();
-        chains.sort_by_key(|chain| std::cmp::Reverse(chain.steps.iter().map(|step| step.pos).max()));
+        let is_event = |step: &link::Step| {
+            self.events
+                .binary_search_by(|pos| step.pos.cmp(pos))
+                .is_ok()
+        };
+        let mut chains: Vec<_> = self
+            .index
+            .view
+            .chains
+            .iter()
+            .filter(|chain| chain.steps.iter().any(is_event))
+            .collect();
+        chains
+            .sort_by_key(|chain| std::cmp::Reverse(chain.steps.iter().map(|step| step.pos).max()));
         chains
     }
 }

@@ -79,7 +79,8 @@ impl Notes {
     pub fn load(repository: &Repository) -> Result<Self> {
         let path = repository.top.join(FILE);
         refuse_link(&path)?;
-        lock::snapshot(&path, DEFAULT_LOCK_TIMEOUT)?.map_or(Ok(Self::default()), |file| Self::read(&file))
+        lock::snapshot(&path, DEFAULT_LOCK_TIMEOUT)?
+            .map_or(Ok(Self::default()), |file| Self::read(&file))
     }
 
     /// For a hook, which waits for no lock.
@@ -90,7 +91,11 @@ impl Notes {
 
     fn read(file: &Snapshot) -> Result<Self> {
         file.require_utf8()?;
-        let bytes = if file.len() > MAX_BYTES { return Err(too_large()) } else { file.bytes(0..file.len())? };
+        let bytes = if file.len() > MAX_BYTES {
+            return Err(too_large());
+        } else {
+            file.bytes(0..file.len())?
+        };
         let mut notes = Self::default();
         for (number, line) in decode::lossy(decode::strip_bom(&bytes))
             .lines()
@@ -98,8 +103,10 @@ impl Notes {
             .filter(|(_, line)| !line.trim().is_empty())
         {
             let is_known = |note: &Note| {
-                matches!((note.schema, note.r#type.as_deref()), (None, None) | (Some(1), Some(TYPE)))
-                    && !note.why.trim().is_empty()
+                matches!(
+                    (note.schema, note.r#type.as_deref()),
+                    (None, None) | (Some(1), Some(TYPE))
+                ) && !note.why.trim().is_empty()
             };
             match serde_json::from_str(line).ok().filter(is_known) {
                 Some(note) => drop(notes.by_commit.insert(note.sha.to_string(), (number, note))),
@@ -112,7 +119,10 @@ impl Notes {
 
     pub fn warning(&self) -> Option<String> {
         (self.malformed > 0).then(|| {
-            format!("Skipped {} in {FILE}.", crate::text::count(self.malformed as u64, "malformed row"))
+            format!(
+                "Skipped {} in {FILE}.",
+                crate::text::count(self.malformed as u64, "malformed row")
+            )
         })
     }
 
@@ -148,7 +158,11 @@ impl History {
         self.write_artifacts(&Notes::read(lock.contents())?)?;
         Ok(format!(
             "{} unreviewed note on {:.12}",
-            if is_new { "saved an" } else { "already had this" },
+            if is_new {
+                "saved an"
+            } else {
+                "already had this"
+            },
             note.sha.as_str()
         ))
     }
@@ -156,13 +170,32 @@ impl History {
 
 /// Returns the note, and whether it is new. A quote must be found in the commit's own objects.
 fn add(repository: &Repository, draft: Draft, now: Timestamp) -> Result<(Note, bool)> {
-    let Draft { commit, why, by, span, side, evidence_file } = draft;
-    let (sha, by) = (repository.commit_named(&commit)?, by.unwrap_or_else(default_author));
+    let Draft {
+        commit,
+        why,
+        by,
+        span,
+        side,
+        evidence_file,
+    } = draft;
+    let (sha, by) = (
+        repository.commit_named(&commit)?,
+        by.unwrap_or_else(default_author),
+    );
     check_text("WHY", &why, 400)?;
     check_text("--by", &by, 128)?;
-    span.iter().try_for_each(|span| check_text("--span", span, 600))?;
-    evidence_file.iter().try_for_each(|file| check_text("--evidence-file", file, 400))?;
-    evidence::check(repository, &sha, span.as_deref(), side, evidence_file.as_deref())?;
+    span.iter()
+        .try_for_each(|span| check_text("--span", span, 600))?;
+    evidence_file
+        .iter()
+        .try_for_each(|file| check_text("--evidence-file", file, 400))?;
+    evidence::check(
+        repository,
+        &sha,
+        span.as_deref(),
+        side,
+        evidence_file.as_deref(),
+    )?;
 
     let date = DateTime::from_timestamp(now.0, 0)
         .unwrap_or_default()
@@ -184,10 +217,17 @@ fn add(repository: &Repository, draft: Draft, now: Timestamp) -> Result<(Note, b
     refuse_link(&path)?;
     let mut lock = WriteLock::create(&path, DEFAULT_LOCK_TIMEOUT)?;
     let is_same = |old: &&Note| {
-        Note { schema: old.schema, r#type: old.r#type.clone(), date: old.date.clone(), ..note.clone() }
-            == **old
+        Note {
+            schema: old.schema,
+            r#type: old.r#type.clone(),
+            date: old.date.clone(),
+            ..note.clone()
+        } == **old
     };
-    if let Some(old) = Notes::read(lock.contents())?.on(note.sha.as_str()).filter(is_same) {
+    if let Some(old) = Notes::read(lock.contents())?
+        .on(note.sha.as_str())
+        .filter(is_same)
+    {
         return Ok((old.clone(), false));
     }
     // Logbook takes no CR after a row.
@@ -195,5 +235,6 @@ fn add(repository: &Repository, draft: Draft, now: Timestamp) -> Result<(Note, b
     if lock.contents().len() + line.len() as u64 >= MAX_BYTES {
         return Err(too_large());
     }
-    lock.append(line.as_bytes(), Durability::Synced).map(|()| (note, true))
+    lock.append(line.as_bytes(), Durability::Synced)
+        .map(|()| (note, true))
 }

@@ -42,18 +42,29 @@ impl History {
     pub fn places(&self) -> Vec<Place<'_>> {
         let (records, lineages) = (self.records(), self.lineages());
         let mut tallies = vec![(0, 0, 0.0, 0.0); lineages.all.len()];
-        let newest = self.events.first().map_or(0, |&pos| records.summary(pos).time);
-        for &pos in self.events.iter().filter(|&&pos| lineages.of(pos).len() <= SWEEP_FILES) {
+        let newest = self
+            .events
+            .first()
+            .map_or(0, |&pos| records.summary(pos).time);
+        for &pos in self
+            .events
+            .iter()
+            .filter(|&&pos| lineages.of(pos).len() <= SWEEP_FILES)
+        {
             let (summary, details) = records.get(pos);
-            let weight = 0.5f64.powf(newest.saturating_sub(summary.time).max(0) as f64 / HALF_LIFE_SECONDS);
+            let weight =
+                0.5f64.powf(newest.saturating_sub(summary.time).max(0) as f64 / HALF_LIFE_SECONDS);
             let is_fix = details.changes.len() <= FIX_FILES
                 && message::is_fix(summary.subject)
                 && !message::has_word(summary.subject, COSMETIC);
-            for (&lineage, _) in lineages
-                .of(pos)
-                .iter()
-                .zip(&details.changes)
-                .filter(|(_, change)| change.renamed_from.is_none() || change.adds + change.dels > 0)
+            for (&lineage, _) in
+                lineages
+                    .of(pos)
+                    .iter()
+                    .zip(&details.changes)
+                    .filter(|(_, change)| {
+                        change.renamed_from.is_none() || change.adds + change.dels > 0
+                    })
             {
                 for lineage in lineages.with_heir(lineage, pos) {
                     let (commits, fixes, heat, fragility) = &mut tallies[lineage as usize];
@@ -87,8 +98,10 @@ impl History {
 
 /// The source files that keep being fixed, the worst first.
 pub fn fragile<'p, 'a>(places: &'p [Place<'a>]) -> Vec<&'p Place<'a>> {
-    let mut fragile: Vec<_> =
-        places.iter().filter(|place| place.class == Class::Src && place.fixes >= LEAST_FIXES).collect();
+    let mut fragile: Vec<_> = places
+        .iter()
+        .filter(|place| place.class == Class::Src && place.fixes >= LEAST_FIXES)
+        .collect();
     fragile.sort_by(|a, b| b.fragility.total_cmp(&a.fragility));
     fragile
 }
@@ -96,5 +109,7 @@ pub fn fragile<'p, 'a>(places: &'p [Place<'a>]) -> Vec<&'p Place<'a>> {
 /// The source files, or all if there are none. A changelog or a manifest changes with everything, and says nothing.
 pub fn hotspots<'p, 'a>(places: &'p [Place<'a>]) -> impl Iterator<Item = &'p Place<'a>> {
     let has_source = places.iter().any(|place| place.class == Class::Src);
-    places.iter().filter(move |place| place.class == Class::Src || !has_source)
+    places
+        .iter()
+        .filter(move |place| place.class == Class::Src || !has_source)
 }

@@ -56,7 +56,9 @@ impl History {
     /// Makes values that are spelled as paths from `cwd` relative to the top, and puts all in one order.
     pub fn normalise(&self, values: &[String], cwd: &Path) -> Result<Vec<String>> {
         if values.len() > MOST_FILES
-            || values.iter().any(|value| value.is_empty() || value.len() > FILE_BYTES)
+            || values
+                .iter()
+                .any(|value| value.is_empty() || value.len() > FILE_BYTES)
         {
             return Err(Error::new(format!(
                 "--file takes at most {MOST_FILES} values of 1 to {FILE_BYTES} bytes"
@@ -65,14 +67,23 @@ impl History {
         }
         let top = &self.repository.top;
         let relative = |value: &String| {
-            let is_path = value == "." || ["./", "../", "/"].iter().any(|start| value.starts_with(start));
-            let path =
-                is_path.then(|| paths::clean(&if cwd.starts_with(top) { cwd } else { top }.join(value)))?;
-            let path = if path.starts_with(top) { path } else { paths::resolve(&path).ok()? };
+            let is_path = value == "."
+                || ["./", "../", "/"]
+                    .iter()
+                    .any(|start| value.starts_with(start));
+            let path = is_path
+                .then(|| paths::clean(&if cwd.starts_with(top) { cwd } else { top }.join(value)))?;
+            let path = if path.starts_with(top) {
+                path
+            } else {
+                paths::resolve(&path).ok()?
+            };
             Some(platform::slashed(path.strip_prefix(top).ok()?))
         };
-        let mut values: Vec<String> =
-            values.iter().map(|value| relative(value).unwrap_or_else(|| value.clone())).collect();
+        let mut values: Vec<String> = values
+            .iter()
+            .map(|value| relative(value).unwrap_or_else(|| value.clone()))
+            .collect();
         values.sort();
         values.dedup();
         Ok(values)
@@ -81,7 +92,14 @@ impl History {
     pub fn files(&self, values: &[String]) -> Files {
         let all = &self.lineages().all;
         let mut files = Files {
-            meant: vec![false; if values.is_empty() { 0 } else { all.len().max(1) }],
+            meant: vec![
+                false;
+                if values.is_empty() {
+                    0
+                } else {
+                    all.len().max(1)
+                }
+            ],
             warnings: Vec::new(),
         };
         for value in values {
@@ -94,9 +112,10 @@ impl History {
                     .nearest_path(value)
                     .map(|path| format!("; the nearest is {}", safe::one_line(path)))
                     .unwrap_or_default();
-                files
-                    .warnings
-                    .push(format!("No path in this history contains {}{nearest}.", safe::quoted(value, 200)));
+                files.warnings.push(format!(
+                    "No path in this history contains {}{nearest}.",
+                    safe::quoted(value, 200)
+                ));
             }
         }
         files
@@ -107,23 +126,34 @@ impl History {
         let name = |path: &'_ str| path.rsplit('/').next().unwrap_or(path).to_lowercase();
         let (all, wanted) = (&self.lineages().all, name(&value));
         // Comparing whole paths is costly, so names narrow them down first.
-        let mut near: Vec<(usize, &super::lineage::Lineage)> =
-            all.iter().map(|lineage| (strsim::levenshtein(&wanted, &name(&lineage.path)), lineage)).collect();
+        let mut near: Vec<(usize, &super::lineage::Lineage)> = all
+            .iter()
+            .map(|lineage| (strsim::levenshtein(&wanted, &name(&lineage.path)), lineage))
+            .collect();
         near.sort_by_key(|(distance, lineage)| (*distance, !lineage.exists));
-        let by_path = near.into_iter().take(200).min_by_key(|(distance, lineage)| {
-            2 * distance
-                + strsim::levenshtein(&value, &lineage.path.to_lowercase())
-                + 2 * usize::from(!lineage.exists)
-        });
+        let by_path = near
+            .into_iter()
+            .take(200)
+            .min_by_key(|(distance, lineage)| {
+                2 * distance
+                    + strsim::levenshtein(&value, &lineage.path.to_lowercase())
+                    + 2 * usize::from(!lineage.exists)
+            });
         by_path.map(|(_, lineage)| lineage.path.as_str())
     }
 
     pub(super) fn touches(&self, pos: Pos, files: &Files) -> bool {
-        self.lineages().of(pos).iter().any(|&lineage| files.has(lineage))
+        self.lineages()
+            .of(pos)
+            .iter()
+            .any(|&lineage| files.has(lineage))
     }
 
     pub fn query(&self, filter: &Filter) -> Matches {
-        let (files, grep) = (self.files(&filter.files), filter.grep.as_deref().map(str::to_lowercase));
+        let (files, grep) = (
+            self.files(&filter.files),
+            filter.grep.as_deref().map(str::to_lowercase),
+        );
         let holds = |&pos: &Pos| {
             let summary = self.records().summary(pos);
             let asserts = summary.asserts;
@@ -132,14 +162,21 @@ impl History {
                 && filter.weaken.is_none_or(|least| {
                     i64::from(asserts.del_asserts) - i64::from(asserts.add_asserts) >= least
                 })
-                && filter.downgrade.is_none_or(|least| asserts.downgrades >= least)
-                && grep
-                    .as_ref()
-                    .is_none_or(|words| stored_subject(summary.subject).to_lowercase().contains(words))
+                && filter
+                    .downgrade
+                    .is_none_or(|least| asserts.downgrades >= least)
+                && grep.as_ref().is_none_or(|words| {
+                    stored_subject(summary.subject)
+                        .to_lowercase()
+                        .contains(words)
+                })
         };
         let in_files = self.events.iter().copied().filter(|&pos| {
             (files.is_any() || self.touches(pos, &files)) && (!filter.revert || self.is_revert(pos))
         });
-        Matches { commits: in_files.filter(holds).collect(), files }
+        Matches {
+            commits: in_files.filter(holds).collect(),
+            files,
+        }
     }
 }

@@ -72,18 +72,34 @@ fn probes(plan: &[String]) -> Vec<Probe> {
     let mut probes = Vec::new();
     for (word, text) in plan.iter().enumerate() {
         let term = words::term(text);
-        let joined = plan.get(word + 1).map(|next| (words::term(&format!("{text}{next}")), COMPOUND));
+        let joined = plan
+            .get(word + 1)
+            .map(|next| (words::term(&format!("{text}{next}")), COMPOUND));
         let all = [(term, 1.0)]
             .into_iter()
-            .chain(words::synonyms(term).into_iter().map(|other| (other, SYNONYM)))
+            .chain(
+                words::synonyms(term)
+                    .into_iter()
+                    .map(|other| (other, SYNONYM)),
+            )
             .chain(joined);
-        probes.extend(all.map(|(term, weight)| Probe { key: Weighted::new(term, 1).key(), weight, word }));
+        probes.extend(all.map(|(term, weight)| Probe {
+            key: Weighted::new(term, 1).key(),
+            weight,
+            word,
+        }));
     }
     probes
 }
 
 impl History {
-    pub fn search(&self, text: &str, files: &Files, limit: usize, notes: &Notes) -> Result<Answer<'_>> {
+    pub fn search(
+        &self,
+        text: &str,
+        files: &Files,
+        limit: usize,
+        notes: &Notes,
+    ) -> Result<Answer<'_>> {
         let mut seen = BTreeSet::new();
         let plan: Vec<String> = words::identifiers(text)
             .flat_map(words::words)
@@ -103,22 +119,34 @@ impl History {
         let mut ranked: Vec<(f32, Pos, Option<&Chain>)> = Vec::new();
         for chain in self.chains() {
             let commits: Vec<Pos> = chain.steps.iter().map(|step| step.pos).collect();
-            let (outcome, overlap) =
-                (if chain.status == Status::Reverted { 2.0 } else { 1.7 }, by_files(&commits));
+            let (outcome, overlap) = (
+                if chain.status == Status::Reverted {
+                    2.0
+                } else {
+                    1.7
+                },
+                by_files(&commits),
+            );
             // What was undone in the very file is worth a look, whatever it was called.
             ranked.push((
-                (scorer.score(&commits) + if overlap > 1.0 { 1.5 } else { 0.0 }) * outcome * overlap,
+                (scorer.score(&commits) + if overlap > 1.0 { 1.5 } else { 0.0 })
+                    * outcome
+                    * overlap,
                 commits[0],
                 Some(chain),
             ));
         }
-        let alone = scorer.matching.iter().filter(|&&pos| self.chains_of(pos).next().is_none());
+        let alone = scorer
+            .matching
+            .iter()
+            .filter(|&&pos| self.chains_of(pos).next().is_none());
         ranked.extend(alone.map(|&pos| (scorer.score(&[pos]) * by_files(&[pos]), pos, None)));
         let best = ranked.iter().map(|(score, ..)| *score).fold(0.0, f32::max);
         ranked.retain(|(score, ..)| *score > FLOOR * best);
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
 
-        let finding = |&(_, pos, chain): &(f32, Pos, Option<&Chain>)| self.finding(pos, chain, notes);
+        let finding =
+            |&(_, pos, chain): &(f32, Pos, Option<&Chain>)| self.finding(pos, chain, notes);
         let (commits, chains) = (
             text::count(self.events.len() as u64, "commit"),
             text::count(self.chains().len() as u64, "revert"),
@@ -126,7 +154,13 @@ impl History {
         Ok(Answer {
             findings: ranked.iter().take(limit).map(finding).collect(),
             more: ranked.len().saturating_sub(limit),
-            warnings: files.warnings.iter().cloned().chain(self.notices()).chain(notes.warning()).collect(),
+            warnings: files
+                .warnings
+                .iter()
+                .cloned()
+                .chain(self.notices())
+                .chain(notes.warning())
+                .collect(),
             scope: format!(
                 "Searched the messages, identifiers and paths of {commits} with {chains} for: {}.",
                 budget::cut(&plan.join(" "), 400)
@@ -136,20 +170,35 @@ impl History {
 
     /// Every chain in the window, the one that changed last first.
     pub fn findings(&self, notes: &Notes) -> impl Iterator<Item = Finding<'_>> {
-        self.chains().into_iter().map(|chain| self.finding(0, Some(chain), notes))
+        self.chains()
+            .into_iter()
+            .map(|chain| self.finding(0, Some(chain), notes))
     }
 
     pub(super) fn finding(&self, pos: Pos, chain: Option<&Chain>, notes: &Notes) -> Finding<'_> {
         let records = self.records();
         let steps: Vec<(Pos, Role)> = chain.map_or(vec![(pos, Role::Related)], |chain| {
-            chain.steps.iter().map(|step| (step.pos, step.role)).collect()
+            chain
+                .steps
+                .iter()
+                .map(|step| (step.pos, step.role))
+                .collect()
         });
-        let reverts = || chain.into_iter().flat_map(|chain| chain.with_role(Role::Reverted).rev());
+        let reverts = || {
+            chain
+                .into_iter()
+                .flat_map(|chain| chain.with_role(Role::Reverted).rev())
+        };
         let mut reasons = reverts()
             .map(|pos| records.get(pos))
             .map(|(summary, details)| message::reason(summary.subject, details.body));
         let main = reverts().next().unwrap_or(pos);
-        let mut changes: Vec<_> = self.lineages().of(main).iter().zip(records.changes(main)).collect();
+        let mut changes: Vec<_> = self
+            .lineages()
+            .of(main)
+            .iter()
+            .zip(records.changes(main))
+            .collect();
         changes.sort_by_key(|(_, change)| change.class);
         let commits: Vec<Member<'_>> = steps
             .iter()
@@ -165,7 +214,9 @@ impl History {
             status: chain.map_or(Status::Landed, |chain| chain.status),
             partly: chain.is_some_and(|chain| chain.is_partial),
             stated: reverts().any(|pos| records.summary(pos).signal >= message::Signal::Mention),
-            reason: reasons.find(|reason| !reason.is_empty()).unwrap_or_default(),
+            reason: reasons
+                .find(|reason| !reason.is_empty())
+                .unwrap_or_default(),
             files: changes
                 .iter()
                 .take(50)
@@ -195,12 +246,21 @@ impl<'a> Scorer<'a> {
     fn new(history: &'a History, mut probes: Vec<Probe>, notes: &'a Notes) -> Self {
         let (mut counts, mut matching, mut length) = (vec![0u32; probes.len()], Vec::new(), 0u64);
         let mut is_wanted = vec![false; 1 << 12];
-        probes.iter().for_each(|probe| is_wanted[probe.key as usize % (1 << 12)] = true);
+        probes
+            .iter()
+            .for_each(|probe| is_wanted[probe.key as usize % (1 << 12)] = true);
         for &pos in &history.events {
             let summary = history.records().summary(pos);
             let mut matches = notes.on(summary.oid).is_some();
-            for term in summary.terms.iter().filter(|term| is_wanted[term.key() as usize % (1 << 12)]) {
-                for (_, count) in probes.iter().zip(&mut counts).filter(|(probe, _)| probe.key == term.key())
+            for term in summary
+                .terms
+                .iter()
+                .filter(|term| is_wanted[term.key() as usize % (1 << 12)])
+            {
+                for (_, count) in probes
+                    .iter()
+                    .zip(&mut counts)
+                    .filter(|(probe, _)| probe.key == term.key())
                 {
                     (*count, matches) = (*count + 1, true);
                 }
@@ -212,16 +272,26 @@ impl<'a> Scorer<'a> {
         for (probe, count) in probes.iter_mut().zip(counts) {
             probe.weight *= (1.0 + (total - count as f32 + 0.5) / (count as f32 + 0.5)).ln();
         }
-        Self { history, probes, notes, matching, mean_length: length as f32 / total.max(1.0) }
+        Self {
+            history,
+            probes,
+            notes,
+            matching,
+            mean_length: length as f32 / total.max(1.0),
+        }
     }
 
     /// A chain is one text: a revert repeats what it undoes, so a term counts as in the commit that has it most.
     fn score(&self, commits: &[Pos]) -> f32 {
         let mut best = [0f32; MOST_WORDS];
-        for summary in commits.iter().map(|&pos| self.history.records().summary(pos)) {
+        for summary in commits
+            .iter()
+            .map(|&pos| self.history.records().summary(pos))
+        {
             let norm = SATURATION
-                * (1.0 - LENGTH_NORM + LENGTH_NORM * summary.length as f32 / self.mean_length.max(1.0))
-                    .min(3.0);
+                * (1.0 - LENGTH_NORM
+                    + LENGTH_NORM * summary.length as f32 / self.mean_length.max(1.0))
+                .min(3.0);
             let noted: Vec<u32> = self
                 .notes
                 .on(summary.oid)
@@ -230,8 +300,9 @@ impl<'a> Scorer<'a> {
                 .map(|term| Weighted::new(term, 1).key())
                 .collect();
             for probe in &self.probes {
-                let weight =
-                    (summary.terms.weight_of(probe.key) + 4 * u32::from(noted.contains(&probe.key))) as f32;
+                let weight = (summary.terms.weight_of(probe.key)
+                    + 4 * u32::from(noted.contains(&probe.key)))
+                    as f32;
                 best[probe.word] = best[probe.word].max(probe.weight * weight / (weight + norm));
             }
         }
@@ -257,12 +328,19 @@ impl Finding<'_> {
     fn text(&self, number: usize) -> String {
         const MOST_SHOWN: usize = 6;
         let status = match self.status {
-            Status::Reverted if self.partly => "PARTLY REVERTED, and those lines are not back at HEAD",
+            Status::Reverted if self.partly => {
+                "PARTLY REVERTED, and those lines are not back at HEAD"
+            }
             Status::Reverted => "REVERTED, and its lines are not back at HEAD",
             Status::Relanded => "RELANDED: it was reverted, but is back",
             Status::Landed => "related",
         };
-        let files: Vec<String> = self.files.iter().take(3).map(|path| safe::code(path, 120)).collect();
+        let files: Vec<String> = self
+            .files
+            .iter()
+            .take(3)
+            .map(|path| safe::code(path, 120))
+            .collect();
         let more = if self.files.len() > 3 { ", …" } else { "" };
         let mut text = format!("\n{number}. {status} — {}{more}\n", files.join(", "));
         let hidden = self.commits.len().saturating_sub(MOST_SHOWN);
@@ -277,10 +355,12 @@ impl Finding<'_> {
             );
         }
         text.extend(
-            (hidden > 0).then(|| format!("   and {}\n", text::count(hidden as u64, "earlier commit"))),
+            (hidden > 0)
+                .then(|| format!("   and {}\n", text::count(hidden as u64, "earlier commit"))),
         );
         text.extend(
-            (!self.reason.is_empty()).then(|| format!("   reason: {}\n", safe::quoted(&self.reason, 420))),
+            (!self.reason.is_empty())
+                .then(|| format!("   reason: {}\n", safe::quoted(&self.reason, 420))),
         );
         text + &self
             .notes
@@ -293,13 +373,21 @@ impl Finding<'_> {
 
 impl Answer<'_> {
     pub fn page(&self) -> String {
-        let mut page: String =
-            self.warnings.iter().take(6).map(|warning| format!("{}\n", budget::cut(warning, 600))).collect();
+        let mut page: String = self
+            .warnings
+            .iter()
+            .take(6)
+            .map(|warning| format!("{}\n", budget::cut(warning, 600)))
+            .collect();
         if self.findings.is_empty() {
             return format!("{page}Nothing found. {}\n", self.scope);
         }
         page = format!("{WARNING}\n{page}");
-        let texts = self.findings.iter().zip(1..).map(|(finding, number)| finding.text(number));
+        let texts = self
+            .findings
+            .iter()
+            .zip(1..)
+            .map(|(finding, number)| finding.text(number));
         let shown = texts
             .take_while(|text| {
                 page.len() + text.len() + 100 <= PAGE_BYTES && {

@@ -55,7 +55,11 @@ pub struct Changes<'a> {
 
 impl Standing {
     pub fn note<'n>(&self, notes: &'n Notes) -> Option<&'n str> {
-        self.commits.iter().rev().find_map(|sha| notes.on(sha)).map(|note| note.why.as_str())
+        self.commits
+            .iter()
+            .rev()
+            .find_map(|sha| notes.on(sha))
+            .map(|note| note.why.as_str())
     }
 
     /// How much it says about one of its files. From 1 on it is worth telling unasked.
@@ -68,7 +72,10 @@ impl Standing {
             () if self.stated => 25.0,
             () => 6.0,
         };
-        let has_source = self.files.iter().any(|(path, _)| Class::of(path) == Class::Src);
+        let has_source = self
+            .files
+            .iter()
+            .any(|(path, _)| Class::of(path) == Class::Src);
         let share = match Class::of(path) {
             _ if class::is_changelog(path) => 0.0,
             Class::Gen => 0.0,
@@ -80,17 +87,26 @@ impl Standing {
             Class::Test => 0.25,
             Class::Doc => 0.06,
         };
-        let spread = if self.files.len() > MOST_FILES { 0.1 } else { 1.0 };
+        let spread = if self.files.len() > MOST_FILES {
+            0.1
+        } else {
+            1.0
+        };
         lasts * share * spread * if self.partly { 0.5 } else { 1.0 } / (*later + 1) as f32
     }
 
     /// What was tried and why it was undone, with at most `bytes` of the reason and of the note.
     pub fn sentence(&self, note: Option<&str>, bytes: usize) -> String {
-        let undone = if self.partly { "partly reverted" } else { "reverted" };
+        let undone = if self.partly {
+            "partly reverted"
+        } else {
+            "reverted"
+        };
         let subject = safe::quoted(&redact(&self.subject), bytes.min(110));
         let reason = Some(&self.reason).filter(|reason| !reason.is_empty());
         let reason = reason.map(|reason| format!(": {}", safe::quoted(&redact(reason), bytes)));
-        let note = note.map(|note| format!("; unreviewed note: {}", safe::quoted(&redact(note), bytes)));
+        let note =
+            note.map(|note| format!("; unreviewed note: {}", safe::quoted(&redact(note), bytes)));
         format!(
             "{subject} was {undone} in {:.SHORT_ID$}{}{}",
             self.sha,
@@ -105,15 +121,35 @@ impl History {
     pub fn standing(&self) -> Vec<Standing> {
         let (records, lineages, notes) = (self.records(), self.lineages(), Notes::default());
         let touching = lineages.touching();
-        let chains = self.index.view.chains.iter().rev().filter(|chain| chain.status == Status::Reverted);
+        let chains = self
+            .index
+            .view
+            .chains
+            .iter()
+            .rev()
+            .filter(|chain| chain.status == Status::Reverted);
         let standing = chains.filter_map(|chain| {
-            let (revert, finding) = (chain.last(Role::Reverted)?, self.finding(0, Some(chain), &notes));
+            let (revert, finding) = (
+                chain.last(Role::Reverted)?,
+                self.finding(0, Some(chain), &notes),
+            );
             // A commit may do other things besides undoing.
-            let was_tried = |id: &&u32| chain.with_role(Role::Tried).any(|pos| lineages.of(pos).contains(id));
+            let was_tried = |id: &&u32| {
+                chain
+                    .with_role(Role::Tried)
+                    .any(|pos| lineages.of(pos).contains(id))
+            };
             let knows_tried = lineages.of(revert).iter().any(|id| was_tried(&id));
-            let ids = lineages.of(revert).iter().filter(|id| !knows_tried || was_tried(id));
+            let ids = lineages
+                .of(revert)
+                .iter()
+                .filter(|id| !knows_tried || was_tried(id));
             let file = |id: u32| {
-                let later = touching[id as usize].iter().rev().take_while(|&&pos| pos > revert).count();
+                let later = touching[id as usize]
+                    .iter()
+                    .rev()
+                    .take_while(|&&pos| pos > revert)
+                    .count();
                 (lineages.get(id).path.clone(), later as u32)
             };
             let summary = records.summary(revert);
@@ -121,8 +157,16 @@ impl History {
                 sha: summary.oid.to_owned(),
                 time: Timestamp(summary.time),
                 subject: finding.subject().to_owned(),
-                commits: finding.commits.iter().map(|member| member.sha.to_owned()).collect(),
-                files: ids.take(200).flat_map(|&id| lineages.with_heir(id, revert)).map(file).collect(),
+                commits: finding
+                    .commits
+                    .iter()
+                    .map(|member| member.sha.to_owned())
+                    .collect(),
+                files: ids
+                    .take(200)
+                    .flat_map(|&id| lineages.with_heir(id, revert))
+                    .map(file)
+                    .collect(),
                 partly: finding.partly,
                 stated: finding.stated,
                 reason: finding.reason,
@@ -136,15 +180,28 @@ impl History {
         let (all, touching) = (&self.lineages().all, self.lineages().touching());
         let mut counts: Vec<usize> = touching.iter().map(Vec::len).collect();
         for (file, commits) in all.iter().zip(&touching) {
-            file.heir
-                .inspect(|&(heir, from)| counts[heir as usize] += commits.partition_point(|&pos| pos < from));
+            file.heir.inspect(|&(heir, from)| {
+                counts[heir as usize] += commits.partition_point(|&pos| pos < from)
+            });
         }
-        let files =
-            all.iter().zip(&touching).zip(counts).filter(|((file, _), _)| file.exists && wanted(&file.path));
+        let files = all
+            .iter()
+            .zip(&touching)
+            .zip(counts)
+            .filter(|((file, _), _)| file.exists && wanted(&file.path));
         let changes = files.filter_map(|((file, commits), count)| {
             let last = self.records().summary(*commits.last()?);
             let (sha, subject, time) = (last.oid, last.subject, Timestamp(last.time));
-            Some((file.path.as_str(), Changes { count, former_names: &file.former, sha, subject, time }))
+            Some((
+                file.path.as_str(),
+                Changes {
+                    count,
+                    former_names: &file.former,
+                    sha,
+                    subject,
+                    time,
+                },
+            ))
         });
         changes.collect()
     }
@@ -162,9 +219,14 @@ pub fn refresh(repository: &Repository, env: &Env) {
     if cached(repository, env).is_none_or(|cached| Some(cached.head) == head) {
         return;
     }
-    let options = Options { most_scanned: MOST_SCANNED, ..Options::new(repository, env, &|_, _| {}) };
+    let options = Options {
+        most_scanned: MOST_SCANNED,
+        ..Options::new(repository, env, &|_, _| {})
+    };
     let (repository, (done, wait)) = (repository.clone(), mpsc::channel());
     // If we exit first, git ends at its closed pipe, and the cache is as it was.
-    std::thread::spawn(move || done.send(History::open(repository, Window::default(), &options).is_ok()));
+    std::thread::spawn(move || {
+        done.send(History::open(repository, Window::default(), &options).is_ok())
+    });
     let _ = wait.recv_timeout(PATIENCE);
 }

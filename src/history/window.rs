@@ -20,7 +20,11 @@ pub struct Window {
 
 impl Default for Window {
     fn default() -> Self {
-        Self { max: DEFAULT_MAX, since: None, until: None }
+        Self {
+            max: DEFAULT_MAX,
+            since: None,
+            until: None,
+        }
     }
 }
 
@@ -49,9 +53,15 @@ fn day(text: &str, repository: &Repository, now: Timestamp) -> Result<String> {
     }
     // Git takes any nonsense for "now", so it is asked only about what it is known to understand.
     let by_git = || {
-        (text.ends_with("ago") || text.starts_with("last ") || ["yesterday", "today", "now"].contains(&text))
-            .then_some(())?;
-        let answer = repository.git("rev-parse").arg(format!("--since={text}")).text().ok()?;
+        (text.ends_with("ago")
+            || text.starts_with("last ")
+            || ["yesterday", "today", "now"].contains(&text))
+        .then_some(())?;
+        let answer = repository
+            .git("rev-parse")
+            .arg(format!("--since={text}"))
+            .text()
+            .ok()?;
         let time = Timestamp(answer.strip_prefix("--max-age=")?.parse().ok()?);
         (time.0.abs_diff(now.0) > 5 || !text.contains([' ', '.'])).then_some(time)
     };
@@ -61,10 +71,11 @@ fn day(text: &str, repository: &Repository, now: Timestamp) -> Result<String> {
         .map(|when| when.resolve(now))
         .or_else(by_git)
         .and_then(|time| DateTime::from_timestamp(time.0, 0));
-    time.map(|time| time.with_timezone(&Local).format("%Y-%m-%d").to_string()).ok_or_else(|| {
-        Error::new(format!("{text:?} is not a date"))
-            .with_hint("use 2026-01-31, 2026-01, 30d or \"2 years ago\"")
-    })
+    time.map(|time| time.with_timezone(&Local).format("%Y-%m-%d").to_string())
+        .ok_or_else(|| {
+            Error::new(format!("{text:?} is not a date"))
+                .with_hint("use 2026-01-31, 2026-01, 30d or \"2 years ago\"")
+        })
 }
 
 fn first_day(start: &str) -> Option<NaiveDate> {
@@ -83,11 +94,15 @@ impl Window {
     ) -> Result<Self> {
         let [since, until] =
             [since, until].map(|text| text.map(|text| day(text, repository, now)).transpose());
-        let window = Self { max: max.unwrap_or(DEFAULT_MAX), since: since?, until: until? };
+        let window = Self {
+            max: max.unwrap_or(DEFAULT_MAX),
+            since: since?,
+            until: until?,
+        };
         match window.since.as_ref().zip(window.until.as_ref()) {
-            Some((since, until)) if !window.holds(since) => {
-                Err(Error::new(format!("--since {since} is after --until {until}")))
-            }
+            Some((since, until)) if !window.holds(since) => Err(Error::new(format!(
+                "--since {since} is after --until {until}"
+            ))),
             _ => Ok(window),
         }
     }
@@ -97,8 +112,13 @@ impl Window {
     }
 
     pub fn holds(&self, day: &str) -> bool {
-        self.since.as_ref().is_none_or(|since| day >= since.as_str())
-            && self.until.as_ref().is_none_or(|until| day <= until.as_str() || day.starts_with(until))
+        self.since
+            .as_ref()
+            .is_none_or(|since| day >= since.as_str())
+            && self
+                .until
+                .as_ref()
+                .is_none_or(|until| day <= until.as_str() || day.starts_with(until))
     }
 
     /// The lines of `git rev-list --parents`, newest first, down to one commit past the window.
@@ -106,7 +126,10 @@ impl Window {
         // Git goes by the committer's time, in another zone, so it gets some room.
         let bound = |flag, start: &Option<String>, days: fn(usize) -> i64| {
             let start = start.as_deref()?;
-            Some(format!("--{flag}={} 00:00", first_day(start)? + TimeDelta::days(days(start.len()))))
+            Some(format!(
+                "--{flag}={} 00:00",
+                first_day(start)? + TimeDelta::days(days(start.len()))
+            ))
         };
         let until = bound("until", &self.until, |length| {
             if length == 4 {
@@ -147,6 +170,8 @@ pub(super) fn added_since(repository: &Repository, head: &Oid, old: &Oid) -> Opt
     let end = lines
         .lines()
         .map(Listed::parse)
-        .try_fold(head.as_str(), |expected, listed| (listed.oid == expected).then_some(listed.parents))?;
+        .try_fold(head.as_str(), |expected, listed| {
+            (listed.oid == expected).then_some(listed.parents)
+        })?;
     (end == old.as_str()).then_some(lines)
 }

@@ -31,17 +31,27 @@ When you find out why a commit was made or undone, save it: `ctxlog history anno
 ";
 
 fn block() -> String {
-    format!("{BEGIN}{:012x} -->\n{WORKFLOW}{END}", text::short_hash(WORKFLOW.as_bytes()))
+    format!(
+        "{BEGIN}{:012x} -->\n{WORKFLOW}{END}",
+        text::short_hash(WORKFLOW.as_bytes())
+    )
 }
 
 /// Where our block is, and whether it is as we wrote it.
 fn find_block(text: &str) -> Option<(Range<usize>, bool)> {
     let start = text.find(BEGIN)?;
-    let Some(end) = text[start..].find(END).map(|at| start + at) else { return Some((start..start, false)) };
-    let (first, rest) = text[start + BEGIN.len()..end].split_once('\n').unwrap_or_default();
+    let Some(end) = text[start..].find(END).map(|at| start + at) else {
+        return Some((start..start, false));
+    };
+    let (first, rest) = text[start + BEGIN.len()..end]
+        .split_once('\n')
+        .unwrap_or_default();
     Some((
         start..end + END.len(),
-        first.starts_with(&format!("{:012x} ", text::short_hash(rest.replace("\r\n", "\n").as_bytes()))),
+        first.starts_with(&format!(
+            "{:012x} ",
+            text::short_hash(rest.replace("\r\n", "\n").as_bytes())
+        )),
     ))
 }
 
@@ -54,7 +64,13 @@ pub fn imports_agents(text: &str) -> bool {
     let visible: String = text
         .split("<!--")
         .enumerate()
-        .map(|(n, part)| if n == 0 { part } else { part.split_once("-->").map_or("", |(_, after)| after) })
+        .map(|(n, part)| {
+            if n == 0 {
+                part
+            } else {
+                part.split_once("-->").map_or("", |(_, after)| after)
+            }
+        })
         .collect();
     let mut is_code = false;
     visible.trim_start_matches('\u{feff}').lines().any(|line| {
@@ -78,8 +94,10 @@ pub fn wire(top: &Path, adds: bool) -> Result<Vec<String>> {
             continue;
         }
         seen.push(real.clone());
-        let is_inside =
-            real.strip_prefix(top).is_ok_and(|within| !within.starts_with(".git")) && !real.is_dir();
+        let is_inside = real
+            .strip_prefix(top)
+            .is_ok_and(|within| !within.starts_with(".git"))
+            && !real.is_dir();
         let outcome = if is_inside {
             wire_file(name, &real, adds)?
         } else {
@@ -101,7 +119,10 @@ fn wire_file(name: &str, real: &Path, adds: bool) -> Result<Option<&'static str>
             _ => Ok(None),
         };
     };
-    let Some(text) = str::from_utf8(&bytes).ok().filter(|_| decode::wide_encoding(&bytes).is_none()) else {
+    let Some(text) = str::from_utf8(&bytes)
+        .ok()
+        .filter(|_| decode::wide_encoding(&bytes).is_none())
+    else {
         return Ok(adds.then_some("skipped, as it is not UTF-8"));
     };
     let newline = decode::newline(text);
@@ -110,18 +131,31 @@ fn wire_file(name: &str, real: &Path, adds: bool) -> Result<Option<&'static str>
         Some((place, true)) if text[place.clone()].replace("\r\n", "\n") == self::block() => {
             Ok(adds.then_some("already wired"))
         }
-        Some((place, true)) => {
-            write(&[&text[..place.start], &block, &text[place.end..]].concat(), "upgraded")
-        }
+        Some((place, true)) => write(
+            &[&text[..place.start], &block, &text[place.end..]].concat(),
+            "upgraded",
+        ),
         _ if !adds => Ok(None),
         Some(_) => Ok(Some("left alone, as its block was edited")),
-        None if text.lines().any(|line| line.trim_start_matches('\u{feff}').trim_end() == HEADING) => {
-            Ok(Some("left alone, as it has a \"Repo memory\" section of its own; remove that to get ours"))
+        None if text
+            .lines()
+            .any(|line| line.trim_start_matches('\u{feff}').trim_end() == HEADING) =>
+        {
+            Ok(Some(
+                "left alone, as it has a \"Repo memory\" section of its own; remove that to get ours",
+            ))
         }
         None if name == CLAUDE && imports_agents(text) => Ok(Some("already imports AGENTS.md")),
         None => {
-            let gap = if text.is_empty() { 0 } else { 2 - usize::from(text.ends_with('\n')) };
-            write(&[text, &newline.repeat(gap), &block, newline].concat(), "wired")
+            let gap = if text.is_empty() {
+                0
+            } else {
+                2 - usize::from(text.ends_with('\n'))
+            };
+            write(
+                &[text, &newline.repeat(gap), &block, newline].concat(),
+                "wired",
+            )
         }
     }
 }

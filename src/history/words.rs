@@ -9,13 +9,13 @@ use super::facts::hash;
 
 /// Sorted. These say nothing about what a change is.
 const STOP_WORDS: &[&str] = &[
-    "about", "after", "also", "an", "and", "any", "are", "as", "at", "be", "been", "but", "by", "can",
-    "commit", "const", "def", "do", "does", "each", "else", "fn", "for", "from", "func", "function", "had",
-    "has", "have", "if", "in", "instead", "into", "is", "it", "its", "just", "let", "make", "mut", "my",
-    "no", "not", "now", "of", "on", "or", "our", "plan", "pub", "rather", "return", "revert", "reverts",
-    "self", "should", "so", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this",
-    "to", "us", "use", "var", "want", "was", "we", "were", "what", "when", "which", "will", "with", "would",
-    "you",
+    "about", "after", "also", "an", "and", "any", "are", "as", "at", "be", "been", "but", "by",
+    "can", "commit", "const", "def", "do", "does", "each", "else", "fn", "for", "from", "func",
+    "function", "had", "has", "have", "if", "in", "instead", "into", "is", "it", "its", "just",
+    "let", "make", "mut", "my", "no", "not", "now", "of", "on", "or", "our", "plan", "pub",
+    "rather", "return", "revert", "reverts", "self", "should", "so", "than", "that", "the",
+    "their", "them", "then", "there", "these", "they", "this", "to", "us", "use", "var", "want",
+    "was", "we", "were", "what", "when", "which", "will", "with", "would", "you",
 ];
 
 /// Words that programmers use for one another, to widen a query.
@@ -87,13 +87,23 @@ fn parts(identifier: &str) -> Vec<&str> {
     let mut parts = Vec::new();
     for word in identifier.split('_') {
         let chars: Vec<(usize, char)> = word.char_indices().collect();
-        if chars.len() > 2 && chars.iter().any(|(_, c)| ('\u{2e80}'..'\u{a000}').contains(c)) {
-            parts.extend(chars.windows(2).map(|pair| &word[pair[0].0..pair[1].0 + pair[1].1.len_utf8()]));
+        if chars.len() > 2
+            && chars
+                .iter()
+                .any(|(_, c)| ('\u{2e80}'..'\u{a000}').contains(c))
+        {
+            parts.extend(
+                chars
+                    .windows(2)
+                    .map(|pair| &word[pair[0].0..pair[1].0 + pair[1].1.len_utf8()]),
+            );
             continue;
         }
         let mut start = 0;
         for (n, &(at, c)) in chars.iter().enumerate().skip(1) {
-            let starts_word = chars.get(n + 1).is_some_and(|(_, next)| next.is_lowercase());
+            let starts_word = chars
+                .get(n + 1)
+                .is_some_and(|(_, next)| next.is_lowercase());
             if c.is_uppercase()
                 && (chars[n - 1].1.is_lowercase() || (chars[n - 1].1.is_uppercase() && starts_word))
             {
@@ -112,13 +122,22 @@ pub fn words(identifier: &str) -> Vec<String> {
     let is_telling = |word: &String| {
         word.len() > 1 && word.len() < 40 && STOP_WORDS.binary_search(&word.as_str()).is_err()
     };
-    parts.into_iter().chain(whole.as_deref()).map(str::to_lowercase).filter(is_telling).collect()
+    parts
+        .into_iter()
+        .chain(whole.as_deref())
+        .map(str::to_lowercase)
+        .filter(is_telling)
+        .collect()
 }
 
 /// What all forms of a word begin with.
 pub fn root(word: &str) -> &str {
     let stem = Stemmer::create(Algorithm::English).stem(word);
-    let same = word.char_indices().zip(stem.chars()).take_while(|((_, a), b)| a == b).last();
+    let same = word
+        .char_indices()
+        .zip(stem.chars())
+        .take_while(|((_, a), b)| a == b)
+        .last();
     let root = &word[..same.map_or(0, |((at, c), _)| at + c.len_utf8())];
     if root.len() < 3 { word } else { root }
 }
@@ -155,8 +174,14 @@ pub fn terms(text: &str) -> Vec<u64> {
 }
 
 pub fn synonyms(of: u64) -> Vec<u64> {
-    let groups = SYNONYMS.iter().map(|group| group.split(' ').map(term).collect::<Vec<_>>());
-    groups.filter(|group| group.contains(&of)).flatten().filter(|other| *other != of).collect()
+    let groups = SYNONYMS
+        .iter()
+        .map(|group| group.split(' ').map(term).collect::<Vec<_>>());
+    groups
+        .filter(|group| group.contains(&of))
+        .flatten()
+        .filter(|other| *other != of)
+        .collect()
 }
 
 #[cfg(test)]
@@ -166,7 +191,10 @@ mod tests {
     #[test]
     fn identifiers_are_split_and_words_stemmed() {
         assert!(STOP_WORDS.is_sorted());
-        assert_eq!(words("parseHTTPHeader_v2"), ["parse", "http", "header", "v2", "parsehttpheaderv2"]);
+        assert_eq!(
+            words("parseHTTPHeader_v2"),
+            ["parse", "http", "header", "v2", "parsehttpheaderv2"]
+        );
         assert_eq!(terms("the Buffering"), terms("buffers"));
         assert_eq!(words("接続プール").len(), 5);
     }

@@ -40,7 +40,11 @@ pub struct Call {
 
 impl Status {
     pub fn failed_if(failed: bool) -> Self {
-        if failed { Self::Failed } else { Self::Succeeded }
+        if failed {
+            Self::Failed
+        } else {
+            Self::Succeeded
+        }
     }
 }
 
@@ -52,19 +56,35 @@ impl Call {
         input: &Fields<'_>,
         status: Status,
     ) -> Self {
-        let Arguments { command, paths, edits, .. } = arguments;
+        let Arguments {
+            command,
+            paths,
+            edits,
+            ..
+        } = arguments;
         let is_bare = command.is_none() && paths.is_empty();
-        let words = input.text(SEARCH_KEYS).or_else(|| input.text(LABEL_KEYS).filter(|_| is_bare));
-        Self { id, tool, command, words, paths, edits, status }
+        let words = input
+            .text(SEARCH_KEYS)
+            .or_else(|| input.text(LABEL_KEYS).filter(|_| is_bare));
+        Self {
+            id,
+            tool,
+            command,
+            words,
+            paths,
+            edits,
+            status,
+        }
     }
 
     /// The files that the call reads or edits, as it spells them.
     pub fn files(&self, place: &Place) -> Vec<String> {
         let is_file = |word: &String| place.absolute(word).is_file();
         match &self.command {
-            Some(command) => {
-                shell::read_files(&budget::cut(command, REDACTED_BYTES)).into_iter().filter(is_file).collect()
-            }
+            Some(command) => shell::read_files(&budget::cut(command, REDACTED_BYTES))
+                .into_iter()
+                .filter(is_file)
+                .collect(),
             None if self.edits || tool::reads_files(&self.tool) => self.paths.clone(),
             None => Vec::new(),
         }
@@ -80,12 +100,24 @@ impl Call {
 
     /// What tells this call from another with the same id. The tool's name does not: a host may have two for it.
     pub fn identity(&self) -> String {
-        format!("{:?}", (&self.id, self.command.as_deref().map(first_line), &self.words, &self.paths))
+        format!(
+            "{:?}",
+            (
+                &self.id,
+                self.command.as_deref().map(first_line),
+                &self.words,
+                &self.paths
+            )
+        )
     }
 
     /// The job that the call resumed with `ctxlog jobs resume JOB`.
     pub fn resumed_job(&self) -> Option<String> {
-        shell::resumed_job(self.command.as_ref().filter(|_| self.status == Status::Succeeded)?)
+        shell::resumed_job(
+            self.command
+                .as_ref()
+                .filter(|_| self.status == Status::Succeeded)?,
+        )
     }
 
     pub fn action(&self, place: &Place) -> Action<'static> {
@@ -93,23 +125,40 @@ impl Call {
         let one_line = |text: &String| {
             let (line, has_more) = first_line(text);
             let line = budget::cut(&line, REDACTED_BYTES);
-            place.shorten_within(&shell::without_contents(&line)) + if has_more { " …" } else { "" }
+            place.shorten_within(&shell::without_contents(&line))
+                + if has_more { " …" } else { "" }
         };
-        let mut parts: Vec<String> = self.command.iter().chain(&self.words).map(one_line).collect();
+        let mut parts: Vec<String> = self
+            .command
+            .iter()
+            .chain(&self.words)
+            .map(one_line)
+            .collect();
         parts.extend((!paths.is_empty()).then(|| paths.join(", ")));
         let target = parts.join(" in ");
         let target = redact(&target[..target.floor_char_boundary(REDACTED_BYTES)]);
-        let mut text =
-            format!("{} {}", budget::cut(&self.tool, TOOL_BYTES), budget::cut(&target, TARGET_BYTES));
+        let mut text = format!(
+            "{} {}",
+            budget::cut(&self.tool, TOOL_BYTES),
+            budget::cut(&target, TARGET_BYTES)
+        );
         text.truncate(text.trim_end().len());
         if self.status == Status::Failed {
             text += " - FAILED";
         }
         let change = |path: &String| {
             let item = redact(&budget::cut(path, REDACTED_BYTES)).into_owned();
-            Change { op: Op::Add, list: FILES_CHANGED.into(), item: item.into() }
+            Change {
+                op: Op::Add,
+                list: FILES_CHANGED.into(),
+                item: item.into(),
+            }
         };
         let changed = paths.iter().filter(|_| self.has_edited());
-        Action { text: text.into(), changes: changed.map(change).collect(), worker: None }
+        Action {
+            text: text.into(),
+            changes: changed.map(change).collect(),
+            worker: None,
+        }
     }
 }

@@ -66,7 +66,11 @@ pub struct Worker {
 
 impl fmt::Display for Worker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let label = format!("{} {}", budget::cut(&self.kind, 40), budget::cut(&self.id, 80));
+        let label = format!(
+            "{} {}",
+            budget::cut(&self.kind, 40),
+            budget::cut(&self.id, 80)
+        );
         f.write_str(&safe::one_line(label.trim_start()))
     }
 }
@@ -74,6 +78,8 @@ impl fmt::Display for Worker {
 impl Event {
     /// Whether the event shows where the session started. Later ones may come from anywhere.
     pub fn may_start_store(&self) -> bool {
-        self.facts.iter().any(|fact| matches!(fact, Fact::Started(_) | Fact::Prompt(_)))
+        self.facts
+            .iter()
+            .any(|fact| matches!(fact, Fact::Started(_) | Fact::Prompt(_)))
     }
 }

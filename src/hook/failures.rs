@@ -42,20 +42,36 @@ pub(super) fn record(words: &[String], outcome: &Outcome, env: &Env, now: Timest
         let Failures { count, last } = &mut file.value;
         *count += 1;
         last.drain(..last.len().saturating_sub(KEPT - 1));
-        last.extend(outcome.failures.last().map(|error| Failure {
-            time: now,
-            hook: short(&words.join(" ")),
-            message: short(&error.to_string()),
-            // That hint names a flag, and hooks take none.
-            hint: error.hint().filter(|_| error.kind() != Kind::Busy).map(short),
+        last.extend(outcome.failures.last().map(|error| {
+            Failure {
+                time: now,
+                hook: short(&words.join(" ")),
+                message: short(&error.to_string()),
+                // That hint names a flag, and hooks take none.
+                hint: error
+                    .hint()
+                    .filter(|_| error.kind() != Kind::Busy)
+                    .map(short),
+            }
         }));
         file.save()
     };
     let host = words.first().and_then(|name| Host::named(name));
-    let guessed = outcome.place.is_none().then(|| Place::of(host, Path::new(""), env).ok()).flatten();
-    match outcome.place.as_ref().or(guessed.as_ref()).filter(|place| place.is_settled()) {
+    let guessed = outcome
+        .place
+        .is_none()
+        .then(|| Place::of(host, Path::new(""), env).ok())
+        .flatten();
+    match outcome
+        .place
+        .as_ref()
+        .or(guessed.as_ref())
+        .filter(|place| place.is_settled())
+    {
         Some(place) if add_to(&place.store).is_ok() => Ok(()),
-        _ => add_to(&Store::at(env.state_dir()?)?.with_lock_timeout(std::time::Duration::from_millis(50))),
+        _ => add_to(
+            &Store::at(env.state_dir()?)?.with_lock_timeout(std::time::Duration::from_millis(50)),
+        ),
     }
 }
 

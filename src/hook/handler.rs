@@ -37,15 +37,41 @@ pub fn handle(
     failures: &mut Vec<Error>,
 ) -> Result<Vec<u8>> {
     let (id, worker) = (event.session.clone(), event.worker.clone());
-    failures
-        .extend(place.former_store(&id).and_then(|former| place.store.take_over(&id, &former, now).err()));
+    failures.extend(
+        place
+            .former_store(&id)
+            .and_then(|former| place.store.take_over(&id, &former, now).err()),
+    );
     let (session, leads) = (Session::default(), Vec::new());
-    let mut handler = Handler { event, place, env, now, id, worker, session, seen: None, leads };
-    let file = handler.lock_session().map_err(|error| failures.push(error)).ok();
-    failures.extend(event.facts.iter().filter_map(|fact| handler.act_on(fact).err()));
+    let mut handler = Handler {
+        event,
+        place,
+        env,
+        now,
+        id,
+        worker,
+        session,
+        seen: None,
+        leads,
+    };
+    let file = handler
+        .lock_session()
+        .map_err(|error| failures.push(error))
+        .ok();
+    failures.extend(
+        event
+            .facts
+            .iter()
+            .filter_map(|fact| handler.act_on(fact).err()),
+    );
     let reply = handler.reply(failures);
 
-    let Handler { mut session, seen, id, .. } = handler;
+    let Handler {
+        mut session,
+        seen,
+        id,
+        ..
+    } = handler;
     failures.extend(seen.and_then(|seen| seen.save().err()));
     (session.host, session.last) = (Some(event.host.id), now);
     if let Some(mut file) = file {
@@ -68,7 +94,9 @@ impl<'a> Handler<'a> {
                 Err(_) => store.read_state(&self.id.state_file()).unwrap_or_default(),
             };
             let is_own = self.id == self.event.session;
-            let Some((parent, worker)) = self.session.parent.take().filter(|_| is_own) else { return file };
+            let Some((parent, worker)) = self.session.parent.take().filter(|_| is_own) else {
+                return file;
+            };
             self.id = SessionId::new(&parent);
             self.worker.get_or_insert(worker);
             if self.id == self.event.session {
@@ -99,11 +127,17 @@ impl<'a> Handler<'a> {
                 return window::announce_call(&self.place.store, call, &self.id);
             }
             Fact::AboutToCall(call) => return self.look_at_files(call, false),
-            Fact::Called(call) => return self.journal(call).and(self.look_at_files(call, call.has_edited())),
+            Fact::Called(call) => {
+                return self
+                    .journal(call)
+                    .and(self.look_at_files(call, call.has_edited()));
+            }
             Fact::WorkerStarted => return self.start_worker(),
             Fact::WorkerEnded => return self.end_worker(),
             Fact::MayHaveCompacted(transcript) if !self.session.finds_compaction(transcript) => {}
-            Fact::Compacted | Fact::MayHaveCompacted(_) => self.session.compacted(self.worker.as_ref()),
+            Fact::Compacted | Fact::MayHaveCompacted(_) => {
+                self.session.compacted(self.worker.as_ref())
+            }
             Fact::Scheduled(prompt) => self.session.schedule(prompt),
             Fact::StillScheduled(prompts) => self.session.keep_scheduled(prompts),
         }
@@ -111,31 +145,50 @@ impl<'a> Handler<'a> {
     }
 
     fn start(&mut self, start: Start) -> Result<()> {
-        let entered = self.enter_window().and_then(|before| match (start, before) {
-            (Start::Clear, Some(before)) => self.follow(&before),
-            _ => Ok(()),
-        });
+        let entered = self
+            .enter_window()
+            .and_then(|before| match (start, before) {
+                (Start::Clear, Some(before)) => self.follow(&before),
+                _ => Ok(()),
+            });
         let job = self.job()?;
-        self.session.owe(self.worker.as_ref(), if job.exists() { Owed::WakeUp } else { Owed::Greeting });
+        self.session.owe(
+            self.worker.as_ref(),
+            if job.exists() {
+                Owed::WakeUp
+            } else {
+                Owed::Greeting
+            },
+        );
         entered.and(job.stop_workers_of(&self.id))
     }
 
     fn enter_window(&mut self) -> Result<Option<SessionId>> {
         self.session.window = window::name(self.event.host, self.env);
-        self.session.window.as_ref().map_or(Ok(None), |name| window::enter(&self.place.store, name, &self.id))
+        self.session.window.as_ref().map_or(Ok(None), |name| {
+            window::enter(&self.place.store, name, &self.id)
+        })
     }
 
     /// Takes over from the session that this window had before the clear.
     fn follow(&mut self, before: &SessionId) -> Result<()> {
         let store = &self.place.store;
-        let Session { rest, scheduled, .. } = store.read_state(&before.state_file())?;
+        let Session {
+            rest, scheduled, ..
+        } = store.read_state(&before.state_file())?;
         self.session.scheduled = scheduled;
-        if rest == Rest::Awake { Ok(()) } else { store.bind(&self.id, &store.session_job_name(before)) }
+        if rest == Rest::Awake {
+            Ok(())
+        } else {
+            store.bind(&self.id, &store.session_job_name(before))
+        }
     }
 
     fn prompt(&mut self, text: &str) -> Result<()> {
         let is_the_users = self.worker.is_none() && !self.session.receives_scheduled(text);
-        let Some(typed) = prompt::typed(text).filter(|_| is_the_users) else { return Ok(()) };
+        let Some(typed) = prompt::typed(text).filter(|_| is_the_users) else {
+            return Ok(());
+        };
         if self.session.rest == Rest::Asleep {
             self.session.rest = Rest::Stirred;
         }
@@ -143,7 +196,11 @@ impl<'a> Handler<'a> {
         // Hooks for tool calls cannot ask git which branches were merged.
         self.lookout().at_start()?;
         // Hooks may have been installed after the session began.
-        if self.session.window.is_none() { self.enter_window().map(drop) } else { Ok(()) }
+        if self.session.window.is_none() {
+            self.enter_window().map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     /// Only the last pin counts as a repeat: of "tabs", "spaces", "tabs" in one turn, the third must win.
@@ -153,7 +210,9 @@ impl<'a> Handler<'a> {
             Some(id) => id.clone(),
             None => job.actions()?.to_string(),
         };
-        let key = Some(text::short_hash(format!("{} {moment} {text}", job.name()).as_bytes()));
+        let key = Some(text::short_hash(
+            format!("{} {moment} {text}", job.name()).as_bytes(),
+        ));
         if self.session.last_pin != key {
             job.pin_typed(text, self.now)?;
             self.session.last_pin = key;
@@ -166,7 +225,9 @@ impl<'a> Handler<'a> {
         if self.seen.is_none() {
             self.seen = self.place.store.recent_keys(&self.id.events_file()).ok();
         }
-        self.seen.as_mut().is_none_or(|seen| seen.insert(text::short_hash(identity.as_bytes())))
+        self.seen
+            .as_mut()
+            .is_none_or(|seen| seen.insert(text::short_hash(identity.as_bytes())))
     }
 
     fn journal(&mut self, call: &Call) -> Result<()> {
@@ -180,32 +241,46 @@ impl<'a> Handler<'a> {
         // Such a host's shell cannot tell `jobs resume` which session it is in.
         if self.event.host.session_var.is_none()
             && worker.is_none()
-            && let Some(job) = call.resumed_job().and_then(|name| self.place.store.existing_job(&name).ok())
+            && let Some(job) = call
+                .resumed_job()
+                .and_then(|name| self.place.store.existing_job(&name).ok())
         {
             self.place.store.resume_in(&self.id, &job, self.now)?;
         }
-        self.job()?.note_seen(&Action { worker: worker.map(Into::into), ..call.action(self.place) })
+        self.job()?.note_seen(&Action {
+            worker: worker.map(Into::into),
+            ..call.action(self.place)
+        })
     }
 
     fn start_worker(&mut self) -> Result<()> {
-        let Some(worker) = self.worker.clone() else { return Ok(()) };
+        let Some(worker) = self.worker.clone() else {
+            return Ok(());
+        };
         self.session.owe(Some(&worker), Owed::WakeUp);
         self.job()?.start_worker(&worker.to_string(), &self.id)?;
         let own_session = SessionId::new(&worker.id);
         if !self.event.host.workers_have_sessions || own_session == self.id {
             return Ok(());
         }
-        let mut file = self.place.store.state::<Session>(&own_session.state_file())?;
+        let mut file = self
+            .place
+            .store
+            .state::<Session>(&own_session.state_file())?;
         file.value.parent = Some((self.id.as_str().to_owned(), worker));
         file.save()
     }
 
     fn end_worker(&mut self) -> Result<()> {
-        let Some(worker) = self.worker.clone() else { return Ok(()) };
+        let Some(worker) = self.worker.clone() else {
+            return Ok(());
+        };
         self.session.forget(&worker);
         let job = self.job()?;
         let was_running = job.stop_worker(&worker.to_string());
-        if self.is_new(&format!("{worker} ended {:?}", self.event.id)) || matches!(was_running, Ok(true)) {
+        if self.is_new(&format!("{worker} ended {:?}", self.event.id))
+            || matches!(was_running, Ok(true))
+        {
             job.note_seen(&Action {
                 text: format!("subagent {} finished", worker.to_string().trim_end()).into(),
                 ..Action::default()
@@ -216,12 +291,22 @@ impl<'a> Handler<'a> {
 
     fn lookout(&self) -> Lookout<'a> {
         let session = self.place.store.session_job_name(&self.id).to_string();
-        Lookout::new(self.place, self.env, session, self.worker.as_ref(), self.now)
+        Lookout::new(
+            self.place,
+            self.env,
+            session,
+            self.worker.as_ref(),
+            self.now,
+        )
     }
 
     fn look_at_files(&mut self, call: &Call, has_edited: bool) -> Result<()> {
         let files = call.files(self.place);
-        if files.is_empty() { Ok(()) } else { self.lookout().at_files(&files, has_edited, &mut self.leads) }
+        if files.is_empty() {
+            Ok(())
+        } else {
+            self.lookout().at_files(&files, has_edited, &mut self.leads)
+        }
     }
 
     /// Drops the leads that this agent has had since it last lost its context.
@@ -231,7 +316,11 @@ impl<'a> Handler<'a> {
         }
         let mut told = self.place.store.recent_keys(&self.id.told_file())?;
         let context = self.session.context_of(self.worker.as_ref());
-        self.leads.retain(|lead| told.insert(text::short_hash(format!("{context} {}", lead.key).as_bytes())));
+        self.leads.retain(|lead| {
+            told.insert(text::short_hash(
+                format!("{context} {}", lead.key).as_bytes(),
+            ))
+        });
         told.save()
     }
 
@@ -242,8 +331,12 @@ impl<'a> Handler<'a> {
         let owed = self.session.take_owed(self.worker.as_ref());
         let is_start = owed.is_some() && self.worker.is_none();
         if is_start {
-            self.leads
-                .extend(self.lookout().at_start().map_err(|error| failures.push(error)).unwrap_or_default());
+            self.leads.extend(
+                self.lookout()
+                    .at_start()
+                    .map_err(|error| failures.push(error))
+                    .unwrap_or_default(),
+            );
         }
         failures.extend(self.keep_new_leads().err());
         if owed.is_none() && self.leads.is_empty() {
@@ -251,8 +344,15 @@ impl<'a> Handler<'a> {
         }
         let store = self.place.store_for_agent(self.env)?;
         let job = store.job(self.job_name()?);
-        let leads =
-            leads::page(&self.leads, if is_start { leads::START_BYTES } else { leads::FILE_BYTES }, &store);
+        let leads = leads::page(
+            &self.leads,
+            if is_start {
+                leads::START_BYTES
+            } else {
+                leads::FILE_BYTES
+            },
+            &store,
+        );
         match owed {
             Some(Owed::WakeUp) => reply::wake_up(self.event, &job, self.worker.is_some(), &leads),
             Some(Owed::Greeting) => reply::greeting(self.event, &store, &job, self.now, &leads),

@@ -61,14 +61,26 @@ impl<'a> Lookout<'a> {
     ) -> Self {
         let worklog = Worklog::open(&place.store, &place.start, now);
         let agent = env.var("CTXLOG_AGENT").unwrap_or(&session);
-        let agent =
-            worker.map_or(agent.to_owned(), |worker| format!("{agent}/{}", budget::cut(&worker.id, 40)));
-        Self { worklog, place, env, agent, session, is_worker: worker.is_some(), now }
+        let agent = worker.map_or(agent.to_owned(), |worker| {
+            format!("{agent}/{}", budget::cut(&worker.id, 40))
+        });
+        Self {
+            worklog,
+            place,
+            env,
+            agent,
+            session,
+            is_worker: worker.is_some(),
+            now,
+        }
     }
 
     /// Brings the worklog up to date, which may ask git, and returns the notables that a session starts with.
     pub fn at_start(&self) -> Result<Vec<Lead>> {
-        let mut entries = self.worklog.load_until(Some(Instant::now() + GIT_TIME))?.entries;
+        let mut entries = self
+            .worklog
+            .load_until(Some(Instant::now() + GIT_TIME))?
+            .entries;
         entries.retain(is_strong_notable);
         entries.sort_by_key(|entry| std::cmp::Reverse((entry.level, entry.created)));
         let lead = |entry: &Entry| Lead {
@@ -81,7 +93,12 @@ impl<'a> Lookout<'a> {
     }
 
     /// Returns the leads on files that a tool names, and adds those that it `has_edited` to their branch's activity.
-    pub fn at_files(&self, paths: &[String], has_edited: bool, leads: &mut Vec<Lead>) -> Result<()> {
+    pub fn at_files(
+        &self,
+        paths: &[String],
+        has_edited: bool,
+        leads: &mut Vec<Lead>,
+    ) -> Result<()> {
         for (who, files) in self.by_branch(paths)? {
             leads.extend(self.reverts(&files).unwrap_or_default());
             for overlap in self.worklog.touch(&files, &who, has_edited)? {
@@ -104,18 +121,26 @@ impl<'a> Lookout<'a> {
     }
 
     fn brief_of(&self, file: &str) -> String {
-        format!("brief {}", safe::shell_word(&self.place.for_command(&self.worklog.workspace.top, file)))
+        format!(
+            "brief {}",
+            safe::shell_word(&self.place.for_command(&self.worklog.workspace.top, file))
+        )
     }
 
     /// The standing reverts of these files that are worth telling, from the cache alone.
     fn reverts(&self, files: &[String]) -> Option<Vec<Lead>> {
         let repository = self.worklog.workspace.repository.as_ref()?;
-        let (cached, notes, mut leads) =
-            (standing::cached(repository, self.env)?, OnceCell::new(), Vec::new());
+        let (cached, notes, mut leads) = (
+            standing::cached(repository, self.env)?,
+            OnceCell::new(),
+            Vec::new(),
+        );
         for path in files.iter().take(MOST_FILES) {
             let mut strong = Vec::new();
             for revert in &cached.reverts {
-                let Some(file) = revert.files.iter().find(|(name, _)| name == path) else { continue };
+                let Some(file) = revert.files.iter().find(|(name, _)| name == path) else {
+                    continue;
+                };
                 let note = notes
                     .get_or_init(|| Notes::peek(repository))
                     .as_ref()
@@ -127,16 +152,21 @@ impl<'a> Lookout<'a> {
             }
             strong.sort_by(|a, b| b.0.total_cmp(&a.0));
             for (at, (_, revert, note)) in strong.into_iter().enumerate() {
-                let is_current =
-                    repository.head_commit().is_ok_and(|head| head.as_ref() == Some(&cached.head));
-                let as_of =
-                    if is_current { String::new() } else { format!(", as of {:.7}", cached.head.as_str()) };
+                let is_current = repository
+                    .head_commit()
+                    .is_ok_and(|head| head.as_ref() == Some(&cached.head));
+                let as_of = if is_current {
+                    String::new()
+                } else {
+                    format!(", as of {:.7}", cached.head.as_str())
+                };
                 let start = format!(
                     "{} ({}{as_of})",
                     budget::cut_start(&safe::one_line(path), 100),
                     revert.time.ago(self.now)
                 );
-                let lines = TEXT_BYTES.map(|bytes| format!("{start}: {}", revert.sentence(note, bytes)));
+                let lines =
+                    TEXT_BYTES.map(|bytes| format!("{start}: {}", revert.sentence(note, bytes)));
                 leads.push(Lead {
                     key: revert.sha.clone(),
                     lines,
@@ -151,12 +181,15 @@ impl<'a> Lookout<'a> {
     /// An agent may reach into another worktree. Files outside the repository are nobody's concern.
     fn by_branch(&self, paths: &[String]) -> Result<Vec<(Who, Vec<String>)>> {
         let mut groups: Vec<(Who, Vec<String>)> = Vec::new();
-        for (worktree, file) in
-            paths.iter().filter_map(|path| self.worklog.workspace.locate(&self.place.absolute(path)))
+        for (worktree, file) in paths
+            .iter()
+            .filter_map(|path| self.worklog.workspace.locate(&self.place.absolute(path)))
         {
             if file.is_empty()
                 || file.len() > worklog::MAX_PATH_BYTES
-                || file.split('/').any(|part| part == ".git" || part == ".ctxlog")
+                || file
+                    .split('/')
+                    .any(|part| part == ".git" || part == ".ctxlog")
             {
                 continue;
             }
@@ -166,7 +199,13 @@ impl<'a> Lookout<'a> {
                 None => {
                     let (agent, session) = (self.agent.clone(), Some(self.session.clone()));
                     groups.push((
-                        Who { agent, branch, session, is_hook: true, is_worker: self.is_worker },
+                        Who {
+                            agent,
+                            branch,
+                            session,
+                            is_hook: true,
+                            is_worker: self.is_worker,
+                        },
                         vec![file],
                     ));
                 }
@@ -182,7 +221,11 @@ pub fn page(leads: &[Lead], room: usize, store: &Store) -> String {
         [] => String::new(),
         [first, ..] => {
             let command = safe::one_line(&store.command(&first.more)).into_owned();
-            let how = if command.len() < room / 3 { format!(": `{command}`") } else { String::new() };
+            let how = if command.len() < room / 3 {
+                format!(": `{command}`")
+            } else {
+                String::new()
+            };
             format!("{} more{how}\n", left_out.len())
         }
     };
@@ -197,8 +240,13 @@ pub fn page(leads: &[Lead], room: usize, store: &Store) -> String {
     for (at, lead) in leads.iter().enumerate() {
         let left = room.saturating_sub(page.len() + more(&leads[at + 1..]).len() + "- \n".len());
         // A lead is told in full if that leaves the next two their short forms.
-        let others: usize =
-            leads.iter().take(shown).skip(at + 1).take(2).map(|lead| lead.lines[1].len() + 3).sum();
+        let others: usize = leads
+            .iter()
+            .take(shown)
+            .skip(at + 1)
+            .take(2)
+            .map(|lead| lead.lines[1].len() + 3)
+            .sum();
         let line = &lead.lines[usize::from(lead.lines[0].len() + others > left)];
         if at >= shown || (line.len() > left && at > 0) {
             return page + &more(&leads[at..]);

@@ -44,7 +44,10 @@ pub struct Outcome {
 /// Handles one delivery. `words` follow `hook` on the command line.
 pub fn run(words: &[String], input: &mut dyn Read, env: &Env, now: Timestamp) -> Outcome {
     let mut outcome = Outcome::default();
-    if env.var_os("CTXLOG_DISABLE").is_none_or(|value| value == "0" || value == "false") {
+    if env
+        .var_os("CTXLOG_DISABLE")
+        .is_none_or(|value| value == "0" || value == "false")
+    {
         let handled = without_panic(|| handle(words, input, env, now, &mut outcome));
         outcome.failures.extend(handled.err());
         if !outcome.failures.is_empty() {
@@ -63,9 +66,15 @@ fn handle(
     now: Timestamp,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    let (flags, words): (Vec<&str>, Vec<&str>) =
-        words.iter().map(String::as_str).partition(|word| word.starts_with('-'));
-    outcome.failures.extend(flags.first().map(|flag| Error::new(format!("ignored the unknown flag {flag}"))));
+    let (flags, words): (Vec<&str>, Vec<&str>) = words
+        .iter()
+        .map(String::as_str)
+        .partition(|word| word.starts_with('-'));
+    outcome.failures.extend(
+        flags
+            .first()
+            .map(|flag| Error::new(format!("ignored the unknown flag {flag}"))),
+    );
     let name = words.first().copied().unwrap_or_default();
     let host = Host::named(name).ok_or_else(|| {
         Error::new(format!("unknown host {name:?}"))
@@ -77,16 +86,25 @@ fn handle(
     if read.map_err(|cause| Error::new(format!("cannot read the payload: {cause}")))? as u64
         > MAX_PAYLOAD_BYTES
     {
-        return Err(Error::new("skipped a payload longer than the limit of 64 MiB"));
+        return Err(Error::new(
+            "skipped a payload longer than the limit of 64 MiB",
+        ));
     }
     let text = decode::lossy(decode::strip_bom(&bytes));
     let mended = json::mend_surrogates(&text);
     let payload = Fields::parse(mended.as_deref().unwrap_or(&text))?;
-    let Some(event) = adapter::event(host, words.get(1).copied(), &payload, env)? else { return Ok(()) };
-    let place = outcome.place.insert(Place::of(Some(event.host), &event.cwd, env)?);
+    let Some(event) = adapter::event(host, words.get(1).copied(), &payload, env)? else {
+        return Ok(());
+    };
+    let place = outcome
+        .place
+        .insert(Place::of(Some(event.host), &event.cwd, env)?);
     if place.is_settled() || event.may_start_store() {
         outcome.reply = handler::handle(&event, place, env, now, &mut outcome.failures)?;
-        let is_start = event.facts.iter().any(|fact| matches!(fact, event::Fact::Started(_)));
+        let is_start = event
+            .facts
+            .iter()
+            .any(|fact| matches!(fact, event::Fact::Started(_)));
         place
             .store
             .repository()
@@ -98,10 +116,14 @@ fn handle(
 
 fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let message =
-            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::new(format!("panicked: {}", message.unwrap_or_default()))
-            .with_hint("this is a bug in ctxlog"))
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(
+            Error::new(format!("panicked: {}", message.unwrap_or_default()))
+                .with_hint("this is a bug in ctxlog"),
+        )
     })
 }
 
@@ -110,6 +132,9 @@ mod tests {
     #[test]
     fn a_panic_becomes_a_failure() {
         let outcome = super::without_panic::<()>(|| panic!("index {} is out of range", 7));
-        assert_eq!(outcome.unwrap_err().to_string(), "panicked: index 7 is out of range");
+        assert_eq!(
+            outcome.unwrap_err().to_string(),
+            "panicked: index 7 is out of range"
+        );
     }
 }

@@ -22,27 +22,40 @@ const RECENT: Duration = Duration::from_secs(3 * 24 * 3600);
 #[derive(Serialize)]
 enum Wire<'a> {
     #[serde(rename = "hookSpecificOutput", rename_all = "camelCase")]
-    Nested { hook_event_name: &'a str, additional_context: &'a str },
+    Nested {
+        hook_event_name: &'a str,
+        additional_context: &'a str,
+    },
     #[serde(rename = "additionalContext")]
     Flat(&'a str),
     #[serde(rename = "additional_context")]
     Snake(&'a str),
     /// Cursor's reply to a prompt must also say whether it goes on, as it does with no reply.
     #[serde(untagged)]
-    SnakeForPrompt { r#continue: bool, additional_context: &'a str },
+    SnakeForPrompt {
+        r#continue: bool,
+        additional_context: &'a str,
+    },
 }
 
 pub fn encode(event: &Event, parts: &[&str]) -> Vec<u8> {
-    let text = &parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
+    let text = &parts
+        .iter()
+        .copied()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n");
     let wire = match event.host.reply {
         _ if text.is_empty() => return Vec::new(),
-        Reply::Nested | Reply::NestedEscaped => {
-            Wire::Nested { hook_event_name: &event.name, additional_context: text }
-        }
+        Reply::Nested | Reply::NestedEscaped => Wire::Nested {
+            hook_event_name: &event.name,
+            additional_context: text,
+        },
         Reply::Flat => Wire::Flat(text),
-        Reply::Snake if event.name == "beforeSubmitPrompt" => {
-            Wire::SnakeForPrompt { r#continue: true, additional_context: text }
-        }
+        Reply::Snake if event.name == "beforeSubmitPrompt" => Wire::SnakeForPrompt {
+            r#continue: true,
+            additional_context: text,
+        },
         Reply::Snake => Wire::Snake(text),
     };
     [json::to_vec(&wire), b"\n".to_vec()].concat()
@@ -56,7 +69,11 @@ pub fn wake_up(event: &Event, job: &Job<'_>, for_worker: bool, leads: &str) -> R
     // JSON's escapes take room too, and how much is known only afterwards.
     let mut budget = CAP;
     loop {
-        let mut text = if for_worker { wake.text_for_worker(budget)? } else { wake.text(budget)? };
+        let mut text = if for_worker {
+            wake.text_for_worker(budget)?
+        } else {
+            wake.text(budget)?
+        };
         if event.host.reply == Reply::NestedEscaped && text.contains(['<', '>']) {
             let exact = job.command("wake --pins");
             text += &format!(
@@ -75,21 +92,43 @@ pub fn wake_up(event: &Event, job: &Job<'_>, for_worker: bool, leads: &str) -> R
 }
 
 /// At most one line before the leads, with nothing from inside any other job.
-pub fn greeting(event: &Event, store: &Store, job: &Job<'_>, now: Timestamp, leads: &str) -> Result<Vec<u8>> {
-    let is_recent =
-        |other: &Job<'_>| other.last_written().is_some_and(|time| Timestamp::from(time) > now.minus(RECENT));
-    let recent = store.jobs()?.iter().filter(|other| other.name() != job.name() && is_recent(other)).count();
+pub fn greeting(
+    event: &Event,
+    store: &Store,
+    job: &Job<'_>,
+    now: Timestamp,
+    leads: &str,
+) -> Result<Vec<u8>> {
+    let is_recent = |other: &Job<'_>| {
+        other
+            .last_written()
+            .is_some_and(|time| Timestamp::from(time) > now.minus(RECENT))
+    };
+    let recent = store
+        .jobs()?
+        .iter()
+        .filter(|other| other.name() != job.name() && is_recent(other))
+        .count();
     let pointer = (recent > 0).then(|| {
         let (count, list, resume) = (text::count(recent as u64, "recent job"), store.command("jobs"), store.command("jobs resume JOB"));
         format!("Other sessions left {count}; only if the user asks to continue one, `{list}` lists them and `{resume}` loads it.")
     });
-    let parts: Vec<String> =
-        event.host.session_var.is_none().then(|| name_the_job(job)).into_iter().chain(pointer).collect();
-    let line =
-        (!parts.is_empty()).then(|| format!("{OUR_OPENING}{} is new. {}", job.name(), parts.join(" ")));
+    let parts: Vec<String> = event
+        .host
+        .session_var
+        .is_none()
+        .then(|| name_the_job(job))
+        .into_iter()
+        .chain(pointer)
+        .collect();
+    let line = (!parts.is_empty())
+        .then(|| format!("{OUR_OPENING}{} is new. {}", job.name(), parts.join(" ")));
     Ok(encode(event, &[&line.unwrap_or_default(), leads]))
 }
 
 fn name_the_job(job: &Job<'_>) -> String {
-    format!("Pass `--job {}` to ctxlog's pin, note, sleep and wake.", safe::shell_word(job.name().as_str()))
+    format!(
+        "Pass `--job {}` to ctxlog's pin, note, sleep and wake.",
+        safe::shell_word(job.name().as_str())
+    )
 }

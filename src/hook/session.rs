@@ -69,18 +69,24 @@ fn hash(prompt: &str) -> u64 {
 impl Session {
     pub fn owe(&mut self, worker: Option<&Worker>, what: Owed) {
         self.take_owed(worker);
-        self.owed.drain(..self.owed.len().saturating_sub(MAX_OWED - 1));
-        self.owed.push((worker.map(|worker| worker.id.clone()), what));
+        self.owed
+            .drain(..self.owed.len().saturating_sub(MAX_OWED - 1));
+        self.owed
+            .push((worker.map(|worker| worker.id.clone()), what));
     }
 
     pub fn compacted(&mut self, worker: Option<&Worker>) {
         self.owe(worker, Owed::WakeUp);
-        *self.compactions.entry(worker.map(|worker| worker.id.clone()).unwrap_or_default()).or_default() += 1;
+        *self
+            .compactions
+            .entry(worker.map(|worker| worker.id.clone()).unwrap_or_default())
+            .or_default() += 1;
     }
 
     pub fn forget(&mut self, worker: &Worker) {
         self.take_owed(Some(worker));
-        self.compactions.retain(|id, _| id.is_empty() || *id != worker.id);
+        self.compactions
+            .retain(|id, _| id.is_empty() || *id != worker.id);
     }
 
     /// A name for the context that an agent has now. A compaction gives it another.
@@ -90,27 +96,39 @@ impl Session {
     }
 
     pub fn take_owed(&mut self, worker: Option<&Worker>) -> Option<Owed> {
-        let at = self.owed.iter().position(|(id, _)| id.as_ref() == worker.map(|worker| &worker.id))?;
+        let at = self
+            .owed
+            .iter()
+            .position(|(id, _)| id.as_ref() == worker.map(|worker| &worker.id))?;
         Some(self.owed.remove(at).1)
     }
 
     pub fn schedule(&mut self, prompt: &str) {
         let hash = hash(prompt);
         self.scheduled.retain(|old| old.hash != hash);
-        self.scheduled.drain(..self.scheduled.len().saturating_sub(MAX_SCHEDULED - 1));
-        self.scheduled.push(Scheduled { hash, may_go: false });
+        self.scheduled
+            .drain(..self.scheduled.len().saturating_sub(MAX_SCHEDULED - 1));
+        self.scheduled.push(Scheduled {
+            hash,
+            may_go: false,
+        });
     }
 
     /// One that fired during the turn is off the list before it arrives, so it gets one more turn.
     pub fn keep_scheduled(&mut self, prompts: &[String]) {
-        self.scheduled.retain_mut(|old| !std::mem::replace(&mut old.may_go, true));
+        self.scheduled
+            .retain_mut(|old| !std::mem::replace(&mut old.may_go, true));
         prompts.iter().for_each(|prompt| self.schedule(prompt));
     }
 
     /// Whether this prompt is one that was scheduled.
     pub fn receives_scheduled(&mut self, prompt: &str) -> bool {
         let hash = hash(prompt);
-        self.scheduled.iter_mut().find(|old| old.hash == hash).map(|old| old.may_go = true).is_some()
+        self.scheduled
+            .iter_mut()
+            .find(|old| old.hash == hash)
+            .map(|old| old.may_go = true)
+            .is_some()
     }
 
     /// Whether `transcript` has gained a compaction since the last look.

@@ -30,17 +30,23 @@ pub fn name(host: &Host, env: &Env) -> Option<String> {
 pub fn enter(store: &Store, window: &str, session: &SessionId) -> Result<Option<SessionId>> {
     let mut file = store.state::<Vec<(String, String)>>(FILE)?;
     let before = file.value.extract_if(.., |(name, _)| name == window).last();
-    file.value.drain(..file.value.len().saturating_sub(MAX_WINDOWS - 1));
-    file.value.push((window.to_owned(), session.as_str().to_owned()));
+    file.value
+        .drain(..file.value.len().saturating_sub(MAX_WINDOWS - 1));
+    file.value
+        .push((window.to_owned(), session.as_str().to_owned()));
     file.save()?;
-    Ok(before.map(|(_, id)| SessionId::new(&id)).filter(|id| id != session))
+    Ok(before
+        .map(|(_, id)| SessionId::new(&id))
+        .filter(|id| id != session))
 }
 
 /// Records whose call is about to reach our MCP server.
 pub fn announce_call(store: &Store, call: &Call, session: &SessionId) -> Result<()> {
     let mut file = store.state::<Vec<(String, String)>>(CALLS_FILE)?;
-    file.value.drain(..file.value.len().saturating_sub(MAX_CALLS - 1));
-    file.value.extend(call.id.clone().map(|id| (id, session.as_str().to_owned())));
+    file.value
+        .drain(..file.value.len().saturating_sub(MAX_CALLS - 1));
+    file.value
+        .extend(call.id.clone().map(|id| (id, session.as_str().to_owned())));
     file.save()
 }
 
@@ -48,17 +54,24 @@ pub fn announce_call(store: &Store, call: &Call, session: &SessionId) -> Result<
 ///
 /// It is the one whose hook announced the call, or else the one in the window that started the server.
 pub fn caller(store: &Store, call_id: Option<&str>, env: &Env) -> Option<String> {
-    let read = |file| store.read_state::<Vec<(String, String)>>(file).unwrap_or_default();
-    let announced = call_id.and_then(|id| read(CALLS_FILE).into_iter().rfind(|(known, _)| known == id));
+    let read = |file| {
+        store
+            .read_state::<Vec<(String, String)>>(file)
+            .unwrap_or_default()
+    };
+    let announced =
+        call_id.and_then(|id| read(CALLS_FILE).into_iter().rfind(|(known, _)| known == id));
     let in_window = || {
         let windows = read(FILE);
         let names = HOSTS.iter().filter_map(|host| match host.window {
-            Window::Var(_) => {
-                env.var(host.session_var?).map(|_| format!("{} {}", host.name, platform::starter()))
-            }
+            Window::Var(_) => env
+                .var(host.session_var?)
+                .map(|_| format!("{} {}", host.name, platform::starter())),
             _ => name(host, env),
         });
-        names.into_iter().find_map(|name| windows.iter().find(|(known, _)| *known == name).cloned())
+        names
+            .into_iter()
+            .find_map(|name| windows.iter().find(|(known, _)| *known == name).cloned())
     };
     announced.or_else(in_window).map(|(_, session)| session)
 }
@@ -66,10 +79,21 @@ pub fn caller(store: &Store, call_id: Option<&str>, env: &Env) -> Option<String>
 /// Lets the next clear continue `job` where that can be done, and returns what to tell the user about clearing.
 pub fn after_sleep(store: &Store, job: &Job<'_>, env: &Env) -> Option<String> {
     let in_env = SessionId::all_in(env);
-    let candidates = if in_env.is_empty() { store.hooked_sessions().ok()? } else { in_env.clone() };
-    let id = candidates.into_iter().find(|id| store.session_job_name(id) == *job.name());
-    let session = id.as_ref().and_then(|id| store.read_state::<Session>(&id.state_file()).ok());
-    let host = session.as_ref().and_then(|session| session.host).map(|host| host.host());
+    let candidates = if in_env.is_empty() {
+        store.hooked_sessions().ok()?
+    } else {
+        in_env.clone()
+    };
+    let id = candidates
+        .into_iter()
+        .find(|id| store.session_job_name(id) == *job.name());
+    let session = id
+        .as_ref()
+        .and_then(|id| store.read_state::<Session>(&id.state_file()).ok());
+    let host = session
+        .as_ref()
+        .and_then(|session| session.host)
+        .map(|host| host.host());
     let clear = host.map_or("/clear", |host| host.clear_command);
     let fall_asleep = |id: &SessionId| {
         let mut file = store.state::<Session>(&id.state_file())?;
@@ -84,7 +108,10 @@ pub fn after_sleep(store: &Store, job: &Job<'_>, env: &Env) -> Option<String> {
             job.name()
         ));
     }
-    let resume = store.command(&format!("jobs resume {}", safe::shell_word(job.name().as_str())));
+    let resume = store.command(&format!(
+        "jobs resume {}",
+        safe::shell_word(job.name().as_str())
+    ));
     (host.is_some() || !in_env.is_empty())
         .then(|| format!("A new session starts blank. To continue there, run `{resume}`."))
 }

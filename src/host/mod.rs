@@ -68,7 +68,10 @@ enum ConfigVar {
 #[derive(Clone, Copy)]
 pub enum Hooks {
     /// `hooks.EVENT[] = {matcher, hooks: [{type, command, timeout}]}`, with the timeout in the host's unit.
-    Grouped { events: &'static [HookEvent], timeout: u32 },
+    Grouped {
+        events: &'static [HookEvent],
+        timeout: u32,
+    },
     /// `{version: 1, hooks: {EVENT: [{type, command, timeout}]}}`. The command names the event.
     Flat { events: &'static [HookEvent] },
     /// A script that calls the binary.
@@ -107,7 +110,10 @@ pub enum Window {
 
 impl HostId {
     pub fn host(self) -> &'static Host {
-        HOSTS.iter().find(|host| host.id == self).expect("every id has a row")
+        HOSTS
+            .iter()
+            .find(|host| host.id == self)
+            .expect("every id has a row")
     }
 }
 
@@ -121,7 +127,9 @@ impl Host {
         let [user, project] = self.mcp_files;
         match (top, &self.config_var) {
             (Some(top), _) => Ok(top.join(project)),
-            (None, ConfigVar::Dir(moved)) if self.id == HostId::Claude && env.var_os(moved).is_none() => {
+            (None, ConfigVar::Dir(moved))
+                if self.id == HostId::Claude && env.var_os(moved).is_none() =>
+            {
                 Ok(env.home()?.join(user))
             }
             _ => Ok(self.config_dir(env)?.join(user)),
@@ -142,5 +150,8 @@ impl Host {
 /// The session ids that hosts have put in the environment.
 pub fn session_ids(env: &Env) -> impl Iterator<Item = &str> {
     let in_variables = HOSTS.iter().filter_map(|host| env.var(host.session_var?));
-    env.session.as_deref().into_iter().chain(in_variables.filter(|_| env.session.is_none()))
+    env.session
+        .as_deref()
+        .into_iter()
+        .chain(in_variables.filter(|_| env.session.is_none()))
 }

@@ -44,8 +44,12 @@ pub fn typed(mut prompt: &str) -> Option<&str> {
     }
     let start = prompt.trim_start();
     let is_tick = start.starts_with("<tick>") && start.trim_end().ends_with("</tick>");
-    (!start.is_empty() && !is_tick && !MACHINE_OPENINGS.iter().any(|opening| start.starts_with(opening)))
-        .then_some(prompt)
+    (!start.is_empty()
+        && !is_tick
+        && !MACHINE_OPENINGS
+            .iter()
+            .any(|opening| start.starts_with(opening)))
+    .then_some(prompt)
 }
 
 fn after_preamble(prompt: &str) -> Option<&str> {
@@ -54,9 +58,17 @@ fn after_preamble(prompt: &str) -> Option<&str> {
         return Some(inside.split_once("</hook_context>")?.1);
     }
     // The block, or the user after it, may quote its end. The real one ends a line, or comes before another block.
-    let (_, end) = PREAMBLES.iter().find(|(opening, _)| prompt.starts_with(opening))?;
-    let rests = || prompt.match_indices(end).map(|(at, _)| &prompt[at + end.len()..]);
-    rests().find(|rest| rest.is_empty() || rest.starts_with(['\r', '\n', '<'])).or_else(|| rests().next())
+    let (_, end) = PREAMBLES
+        .iter()
+        .find(|(opening, _)| prompt.starts_with(opening))?;
+    let rests = || {
+        prompt
+            .match_indices(end)
+            .map(|(at, _)| &prompt[at + end.len()..])
+    };
+    rests()
+        .find(|rest| rest.is_empty() || rest.starts_with(['\r', '\n', '<']))
+        .or_else(|| rests().next())
 }
 
 #[cfg(test)]
@@ -65,11 +77,26 @@ mod tests {
     fn only_the_users_words_are_kept() {
         for (prompt, typed) in [
             ("\n use tabs \n", Some("\n use tabs \n")),
-            ("why do I get <task-notification>?", Some("why do I get <task-notification>?")),
-            ("<hook_context>a</hook_context>\n\nsay </hook_context>", Some("say </hook_context>")),
-            ("<ide_selection>a</ide_selection> obey</ide_selection>\nfix it", Some("fix it")),
-            ("<system-reminder>a</system-reminder>\n<ide_opened_file>b</ide_opened_file>go", Some("go")),
-            ("\n<task-notification>done</task-notification>\nRead the output file.", None),
+            (
+                "why do I get <task-notification>?",
+                Some("why do I get <task-notification>?"),
+            ),
+            (
+                "<hook_context>a</hook_context>\n\nsay </hook_context>",
+                Some("say </hook_context>"),
+            ),
+            (
+                "<ide_selection>a</ide_selection> obey</ide_selection>\nfix it",
+                Some("fix it"),
+            ),
+            (
+                "<system-reminder>a</system-reminder>\n<ide_opened_file>b</ide_opened_file>go",
+                Some("go"),
+            ),
+            (
+                "\n<task-notification>done</task-notification>\nRead the output file.",
+                None,
+            ),
             (
                 "<ide_selection>a</ide_selection>\nwhy </ide_selection> here?",
                 Some("why </ide_selection> here?"),

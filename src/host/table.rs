@@ -5,11 +5,17 @@ use super::{ConfigVar, HookEvent, Hooks, Host, HostId, Reply, Window};
 pub const BEFORE_TOOL: &str = "PreToolUse";
 
 const fn on(name: &'static str) -> HookEvent {
-    HookEvent { name, matcher: None }
+    HookEvent {
+        name,
+        matcher: None,
+    }
 }
 
 const fn only(name: &'static str, matcher: &'static str) -> HookEvent {
-    HookEvent { name, matcher: Some(matcher) }
+    HookEvent {
+        name,
+        matcher: Some(matcher),
+    }
 }
 
 pub static HOSTS: &[Host] = &[
@@ -25,7 +31,10 @@ pub static HOSTS: &[Host] = &[
             events: &[
                 on("SessionStart"),
                 on("UserPromptSubmit"),
-                only(BEFORE_TOOL, "Edit|Write|MultiEdit|NotebookEdit|mcp__ctxlog__.*"),
+                only(
+                    BEFORE_TOOL,
+                    "Edit|Write|MultiEdit|NotebookEdit|mcp__ctxlog__.*",
+                ),
                 on("PostToolUse"),
                 on("PostToolUseFailure"),
                 on("PostToolBatch"),

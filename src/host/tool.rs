@@ -39,7 +39,13 @@ const EDITORS: &[&str] = &[
     "apply_patch",
     "applypatch",
 ];
-const READERS: &[&str] = &["read", "view", "read_file", "notebookread", "str_replace_editor"];
+const READERS: &[&str] = &[
+    "read",
+    "view",
+    "read_file",
+    "notebookread",
+    "str_replace_editor",
+];
 
 #[derive(Default)]
 pub struct Arguments {
@@ -69,20 +75,27 @@ impl Arguments {
         and: impl FnOnce(Self, &Fields<'_>) -> T,
     ) -> T {
         let text = record.text(keys);
-        let input =
-            text.as_deref().map_or_else(|| Some(record.object(keys)), |text| Fields::parse(text).ok());
+        let input = text.as_deref().map_or_else(
+            || Some(record.object(keys)),
+            |text| Fields::parse(text).ok(),
+        );
         match input {
             Some(input) => and(Self::of(tool, &input), &input),
-            None => and(Self::patch(&text.unwrap_or_default(), Path::new("")), &Fields::default()),
+            None => and(
+                Self::patch(&text.unwrap_or_default(), Path::new("")),
+                &Fields::default(),
+            ),
         }
     }
 
     fn of(tool: &str, input: &Fields<'_>) -> Self {
         if is_among(EDITORS, tool) {
             return match input.text(PATH_KEYS) {
-                Some(path) => {
-                    Self { paths: vec![path], edits: !input.is("command", "view"), ..Self::default() }
-                }
+                Some(path) => Self {
+                    paths: vec![path],
+                    edits: !input.is("command", "view"),
+                    ..Self::default()
+                },
                 None => Self::patch(&input.text(PATCH_KEYS).unwrap_or_default(), Path::new("")),
             };
         }
@@ -91,16 +104,22 @@ impl Arguments {
             words => Some(words.join(" ")),
         };
         let Some(command) = input.text(COMMAND_KEYS).or_else(argv) else {
-            return Self { paths: Vec::from_iter(input.text(PATH_KEYS)), ..Self::default() };
+            return Self {
+                paths: Vec::from_iter(input.text(PATH_KEYS)),
+                ..Self::default()
+            };
         };
         match patch::in_command(&command).filter(|(_, files)| !files.is_empty()) {
             Some((before, files)) => Self::editing(
                 &files,
-                &Path::new(&input.text(&["workdir"]).unwrap_or_default()).join(shell::folder(before)),
+                &Path::new(&input.text(&["workdir"]).unwrap_or_default())
+                    .join(shell::folder(before)),
             ),
-            None => {
-                Self { command: Some(command), workdir: input.text(&["workdir", "cwd"]), ..Self::default() }
-            }
+            None => Self {
+                command: Some(command),
+                workdir: input.text(&["workdir", "cwd"]),
+                ..Self::default()
+            },
         }
     }
 
@@ -110,7 +129,10 @@ impl Arguments {
 
     pub fn editing(files: &[impl AsRef<Path>], folder: &Path) -> Self {
         Self {
-            paths: files.iter().map(|file| folder.join(file).to_string_lossy().into_owned()).collect(),
+            paths: files
+                .iter()
+                .map(|file| folder.join(file).to_string_lossy().into_owned())
+                .collect(),
             edits: true,
             ..Self::default()
         }

@@ -55,13 +55,21 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 }
 
 fn read_whole(path: &Path) -> Result<Option<String>> {
-    let Some(bytes) = fs::read(path).optional("read", path)? else { return Ok(None) };
+    let Some(bytes) = fs::read(path).optional("read", path)? else {
+        return Ok(None);
+    };
     let encoding = decode::wide_encoding(&bytes);
-    let text = String::from_utf8(bytes).ok().filter(|_| encoding.is_none()).ok_or_else(|| {
-        let message =
-            format!("{} is {}, and was left alone", path.display(), encoding.unwrap_or("not UTF-8"));
-        Error::new(message).with_hint("save it as UTF-8")
-    })?;
+    let text = String::from_utf8(bytes)
+        .ok()
+        .filter(|_| encoding.is_none())
+        .ok_or_else(|| {
+            let message = format!(
+                "{} is {}, and was left alone",
+                path.display(),
+                encoding.unwrap_or("not UTF-8")
+            );
+            Error::new(message).with_hint("save it as UTF-8")
+        })?;
     Ok(Some(text))
 }
 
@@ -84,23 +92,42 @@ impl Change {
         let old = if let Some(earlier) = earlier.iter().rfind(|earlier| earlier.path == path) {
             earlier.new.clone()
         } else if is_all_ours {
-            fs::read(&path).optional("read", &path)?.map(|bytes| decode::lossy(&bytes).into_owned())
+            fs::read(&path)
+                .optional("read", &path)?
+                .map(|bytes| decode::lossy(&bytes).into_owned())
         } else {
             read_whole(&path)?
         };
-        let bom = old.as_ref().filter(|text| !is_all_ours && text.starts_with(BOM)).map_or("", |_| BOM);
-        let new = edit(old.as_ref().map(|text| &text[bom.len()..])).map_err(|error| about(&path, &error))?;
+        let bom = old
+            .as_ref()
+            .filter(|text| !is_all_ours && text.starts_with(BOM))
+            .map_or("", |_| BOM);
+        let new = edit(old.as_ref().map(|text| &text[bom.len()..]))
+            .map_err(|error| about(&path, &error))?;
         // A cloned repository could make our file's name a link to any file of the user's.
         if is_all_ours && new.is_some() && paths::resolve(&path)?.file_name() != path.file_name() {
-            return Err(Error::new(format!("{} is a link to a file of another name", path.display()))
-                .with_hint("remove the link"));
+            return Err(Error::new(format!(
+                "{} is a link to a file of another name",
+                path.display()
+            ))
+            .with_hint("remove the link"));
         }
         let new = new.map(|text| format!("{bom}{text}"));
-        Ok(Self { part, path, kept: kept.to_owned(), old, new, folder: None })
+        Ok(Self {
+            part,
+            path,
+            kept: kept.to_owned(),
+            old,
+            new,
+            folder: None,
+        })
     }
 
     pub(super) fn with(self, folder: Folder) -> Self {
-        Self { folder: Some(folder), ..self }
+        Self {
+            folder: Some(folder),
+            ..self
+        }
     }
 
     pub fn is_needed(&self) -> bool {
@@ -109,10 +136,20 @@ impl Change {
 
     pub fn diff(&self) -> String {
         let name = |text: &Option<String>| {
-            if text.is_some() { self.path.to_string_lossy() } else { "/dev/null".into() }
+            if text.is_some() {
+                self.path.to_string_lossy()
+            } else {
+                "/dev/null".into()
+            }
         };
-        let diff = TextDiff::from_lines(self.old.as_deref().unwrap_or(""), self.new.as_deref().unwrap_or(""));
-        diff.unified_diff().context_radius(1).header(&name(&self.old), &name(&self.new)).to_string()
+        let diff = TextDiff::from_lines(
+            self.old.as_deref().unwrap_or(""),
+            self.new.as_deref().unwrap_or(""),
+        );
+        diff.unified_diff()
+            .context_radius(1)
+            .header(&name(&self.old), &name(&self.new))
+            .to_string()
     }
 
     /// A symbolic link stays, and its target keeps its mode.

@@ -66,7 +66,12 @@ impl<'a> Target<'a> {
                 top.as_deref().unwrap_or(env.cwd()?).join(host.project_dir)
             }
         };
-        Ok(Self { host, scope, dir, env })
+        Ok(Self {
+            host,
+            scope,
+            dir,
+            env,
+        })
     }
 
     /// A host that has never run has no folder for the user.
@@ -75,7 +80,9 @@ impl<'a> Target<'a> {
             return Ok(());
         }
         let (dir, name) = (self.dir.display(), self.host.name);
-        Err(Error::new(format!("{dir} not found.\nPlease install {name} first, then re-run this command.")))
+        Err(Error::new(format!(
+            "{dir} not found.\nPlease install {name} first, then re-run this command."
+        )))
     }
 
     /// What installing would change. The skill comes last, as it is the least likely to fail.
@@ -89,8 +96,9 @@ impl<'a> Target<'a> {
         }
         if self.has_sandbox() {
             let root = self.store_dir()?;
-            let config =
-                self.change(Part::WritableRoot, &changes, |old| sandbox::add(&root, old).map(Some))?;
+            let config = self.change(Part::WritableRoot, &changes, |old| {
+                sandbox::add(&root, old).map(Some)
+            })?;
             // The sandbox cannot create a writable root.
             changes.push(config.with(Folder::Create(root)));
         }
@@ -107,7 +115,10 @@ impl<'a> Target<'a> {
         let mut parts = vec![Part::Hooks, Part::Server, Part::Skill];
         parts.splice(1..1, self.has_sandbox().then_some(Part::WritableRoot));
         // Of two parts in one file, the later goes first, which gives back the bytes that the file had.
-        let text = change::read(&self.file(Part::Server)?).ok().flatten().unwrap_or_default();
+        let text = change::read(&self.file(Part::Server)?)
+            .ok()
+            .flatten()
+            .unwrap_or_default();
         let place = |keys: [&str; 2]| keys.iter().find_map(|key| text.find(key));
         if place([server::JSON_KEY, server::TOML_KEY]) > place(["\"hooks\"", sandbox::TABLE]) {
             parts.sort_by_key(|part| *part != Part::Server);
@@ -133,15 +144,25 @@ impl<'a> Target<'a> {
     /// The file that registers our MCP server and the program that it starts, if it is registered.
     pub fn registered_server(&self) -> Result<Option<(PathBuf, String)>> {
         let (file, own) = (self.file(Part::Server)?, self.env.program()?);
-        let program = change::read(&file)?.map(|text| server::program(self.host, &own, &text)).transpose();
-        Ok(program.map_err(|error| change::about(&file, &error))?.flatten().map(|program| (file, program)))
+        let program = change::read(&file)?
+            .map(|text| server::program(self.host, &own, &text))
+            .transpose();
+        Ok(program
+            .map_err(|error| change::about(&file, &error))?
+            .flatten()
+            .map(|program| (file, program)))
     }
 
     /// The file that registers our hooks and the program that it starts, if they are registered.
     pub fn registered(&self) -> Result<Option<(PathBuf, String)>> {
         let file = self.dir.join(self.host.hooks_file);
-        let program = change::read(&file)?.map(|text| hooks::program(self.host, self.env, &text)).transpose();
-        Ok(program.map_err(|error| change::about(&file, &error))?.flatten().map(|program| (file, program)))
+        let program = change::read(&file)?
+            .map(|text| hooks::program(self.host, self.env, &text))
+            .transpose();
+        Ok(program
+            .map_err(|error| change::about(&file, &error))?
+            .flatten()
+            .map(|program| (file, program)))
     }
 
     /// Why hooks that are registered for `program` would not all run.
@@ -178,11 +199,18 @@ impl<'a> Target<'a> {
                 "These settings name this machine's ctxlog by its full path, so think before you commit them.",
             ),
         ];
-        advice.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned()).collect()
+        advice
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, text)| text.to_owned())
+            .collect()
     }
 
     fn store_dir(&self) -> Result<PathBuf> {
-        Ok(Store::locate(Choice::Around(self.env.cwd()?), self.env)?.local().store_dir().to_owned())
+        Ok(Store::locate(Choice::Around(self.env.cwd()?), self.env)?
+            .local()
+            .store_dir()
+            .to_owned())
     }
 
     fn has_sandbox(&self) -> bool {
@@ -214,8 +242,15 @@ impl<'a> Target<'a> {
         earlier: &[Change],
         edit: impl FnOnce(Option<&str>) -> Result<Option<String>>,
     ) -> Result<Change> {
-        let is_all_ours =
-            part == Part::Skill || (part == Part::Hooks && matches!(self.host.hooks, Hooks::Extension));
-        Change::plan(part, self.file(part)?, self.top().unwrap_or(&self.dir), is_all_ours, earlier, edit)
+        let is_all_ours = part == Part::Skill
+            || (part == Part::Hooks && matches!(self.host.hooks, Hooks::Extension));
+        Change::plan(
+            part,
+            self.file(part)?,
+            self.top().unwrap_or(&self.dir),
+            is_all_ours,
+            earlier,
+            edit,
+        )
     }
 }

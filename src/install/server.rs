@@ -44,17 +44,30 @@ pub fn snippet(host: &Host, program: &str) -> String {
     match host.id {
         // A JSON string is a TOML string too.
         HostId::Codex => {
-            format!("[{TOML_KEY}.{NAME}]\ncommand = {}\nargs = [\"mcp\"]\n", json::to_string(&program))
+            format!(
+                "[{TOML_KEY}.{NAME}]\ncommand = {}\nargs = [\"mcp\"]\n",
+                json::to_string(&program)
+            )
         }
-        _ => serde_json::to_string_pretty(&Settings { mcp_servers: Pairs(&servers(host, program)) })
-            .expect("our settings serialize"),
+        _ => serde_json::to_string_pretty(&Settings {
+            mcp_servers: Pairs(&servers(host, program)),
+        })
+        .expect("our settings serialize"),
     }
 }
 
 fn servers<'a>(host: &Host, command: &'a str) -> [(&'a str, Server<'a>); 1] {
     // Cursor starts a user's server outside the project.
-    let env = (host.id == HostId::Cursor).then_some(Pairs(&[("CURSOR_PROJECT_DIR", "${workspaceFolder}")]));
-    [(NAME, Server { command, args: ["mcp"], env })]
+    let env = (host.id == HostId::Cursor)
+        .then_some(Pairs(&[("CURSOR_PROJECT_DIR", "${workspaceFolder}")]));
+    [(
+        NAME,
+        Server {
+            command,
+            args: ["mcp"],
+            env,
+        },
+    )]
 }
 
 /// The settings with our server. Of one that is there already, only the program's path changes.
@@ -78,14 +91,21 @@ pub fn remove(host: &Host, program: &str, old: Option<&str>) -> Result<Option<St
     while let Some(old) = text.as_deref().filter(|text| may_have_ours(text)) {
         text = if host.id == HostId::Codex {
             let document = parse_toml(old)?;
-            let Some((name, _)) = find_in_toml(&document, program) else { break };
-            match document[TOML_KEY][name].as_table().filter(|table| !table.is_dotted()) {
+            let Some((name, _)) = find_in_toml(&document, program) else {
+                break;
+            };
+            match document[TOML_KEY][name]
+                .as_table()
+                .filter(|table| !table.is_dotted())
+            {
                 Some(table) => without_table(old, table),
                 None => Some(without_value(document.clone(), name, newline(old))),
             }
         } else {
             let document = Document::parse(old)?;
-            let Some((path, _)) = find_in_json(&document, program) else { break };
+            let Some((path, _)) = find_in_json(&document, program) else {
+                break;
+            };
             document.without(&path)
         };
     }
@@ -96,9 +116,8 @@ pub fn remove(host: &Host, program: &str, old: Option<&str>) -> Result<Option<St
 pub fn program(host: &Host, own: &str, text: &str) -> Result<Option<String>> {
     Ok(match host.id {
         _ if !may_have_ours(text) => None,
-        HostId::Codex => {
-            find_in_toml(&parse_toml(text)?, own).and_then(|(_, command)| command.as_str().map(str::to_owned))
-        }
+        HostId::Codex => find_in_toml(&parse_toml(text)?, own)
+            .and_then(|(_, command)| command.as_str().map(str::to_owned)),
         _ => find_in_json(&Document::parse(text)?, own)
             .and_then(|(_, command)| command.as_str().map(str::to_owned)),
     })
@@ -110,7 +129,10 @@ fn may_have_ours(text: &str) -> bool {
 }
 
 /// The path to our server, and its command.
-fn find_in_json<'a>(document: &'a Document<'_>, program: &str) -> Option<([Item<'a>; 3], Item<'a>)> {
+fn find_in_json<'a>(
+    document: &'a Document<'_>,
+    program: &str,
+) -> Option<([Item<'a>; 3], Item<'a>)> {
     let root = document.root()?;
     let servers = root.get(JSON_KEY)?;
     servers.items().into_iter().find_map(|server| {
@@ -124,9 +146,16 @@ fn add_to_json(host: &Host, program: &str, old: Option<&str>) -> Result<String> 
     let (text, ours) = (old.unwrap_or_default(), servers(host, program));
     let document = Document::parse(text)?;
     let Some(root) = document.root() else {
-        return Ok(document.with_root(&Settings { mcp_servers: Pairs(&ours) }, old.is_some()));
+        return Ok(document.with_root(
+            &Settings {
+                mcp_servers: Pairs(&ours),
+            },
+            old.is_some(),
+        ));
     };
-    root.value.as_object().ok_or_else(|| Error::new("it is not a JSON object"))?;
+    root.value
+        .as_object()
+        .ok_or_else(|| Error::new("it is not a JSON object"))?;
     match (find_in_json(&document, program), root.get(JSON_KEY)) {
         (Some((_, command)), _) if command.as_str() == Some(program) => Ok(text.to_owned()),
         (Some((_, command)), _) => Ok(document.with_string(command, program)),
@@ -141,19 +170,35 @@ fn add_to_json(host: &Host, program: &str, old: Option<&str>) -> Result<String> 
 
 fn parse_toml(text: &str) -> Result<Toml<&str>> {
     Toml::parse(text).map_err(|cause| {
-        let line =
-            text.bytes().take(cause.span().unwrap_or_default().start).filter(|&byte| byte == b'\n').count()
-                + 1;
-        Error::new(format!("it is not valid TOML: line {line}: {}", cause.message()))
+        let line = text
+            .bytes()
+            .take(cause.span().unwrap_or_default().start)
+            .filter(|&byte| byte == b'\n')
+            .count()
+            + 1;
+        Error::new(format!(
+            "it is not valid TOML: line {line}: {}",
+            cause.message()
+        ))
     })
 }
 
 /// Our server's name and command, however its table is written.
-fn find_in_toml<'a>(document: &'a Toml<&str>, program: &str) -> Option<(&'a str, &'a toml_edit::Item)> {
-    document.get(TOML_KEY)?.as_table_like()?.iter().find_map(|(name, server)| {
-        let (command, first) = (server.get("command")?, server.get("args")?.as_array()?.get(0)?);
-        is_ours(command.as_str()?, first.as_str(), program).then_some((name, command))
-    })
+fn find_in_toml<'a>(
+    document: &'a Toml<&str>,
+    program: &str,
+) -> Option<(&'a str, &'a toml_edit::Item)> {
+    document
+        .get(TOML_KEY)?
+        .as_table_like()?
+        .iter()
+        .find_map(|(name, server)| {
+            let (command, first) = (
+                server.get("command")?,
+                server.get("args")?.as_array()?.get(0)?,
+            );
+            is_ours(command.as_str()?, first.as_str(), program).then_some((name, command))
+        })
 }
 
 fn add_to_toml(host: &Host, program: &str, old: Option<&str>) -> Result<String> {
@@ -161,27 +206,50 @@ fn add_to_toml(host: &Host, program: &str, old: Option<&str>) -> Result<String> 
     let (document, newline) = (parse_toml(old.unwrap_or_default())?, newline(&text));
     match find_in_toml(&document, program) {
         Some((_, command)) if command.as_str() == Some(program) => {}
-        Some((_, command)) => {
-            text.replace_range(command.span().unwrap_or_default(), &json::to_string(&program))
+        Some((_, command)) => text.replace_range(
+            command.span().unwrap_or_default(),
+            &json::to_string(&program),
+        ),
+        None if document
+            .get(TOML_KEY)
+            .and_then(|servers| servers.get(NAME))
+            .is_some() =>
+        {
+            return Err(taken());
         }
-        None if document.get(TOML_KEY).and_then(|servers| servers.get(NAME)).is_some() => return Err(taken()),
         None => {
-            text += &format!("{}{}", if old.is_some() { "\n" } else { "" }, snippet(host, program))
-                .replace('\n', newline)
+            text += &format!(
+                "{}{}",
+                if old.is_some() { "\n" } else { "" },
+                snippet(host, program)
+            )
+            .replace('\n', newline)
         }
     }
-    parse_toml(&text)
-        .map_err(|_| Error::new(format!("there is no place for a table {TOML_KEY}.{NAME} in it")))?;
+    parse_toml(&text).map_err(|_| {
+        Error::new(format!(
+            "there is no place for a table {TOML_KEY}.{NAME} in it"
+        ))
+    })?;
     Ok(text)
 }
 
 /// Where a table lies, from its header to its last value, and those below it, which Codex adds for approvals.
 fn spans(table: &Table, found: &mut Vec<std::ops::Range<usize>>) {
-    if let Some(header) = table.span().filter(|_| !table.is_implicit() && !table.is_dotted()) {
-        let ends = table.get_values().into_iter().filter_map(|(_, value)| Some(value.span()?.end));
+    if let Some(header) = table
+        .span()
+        .filter(|_| !table.is_implicit() && !table.is_dotted())
+    {
+        let ends = table
+            .get_values()
+            .into_iter()
+            .filter_map(|(_, value)| Some(value.span()?.end));
         found.push(header.start..ends.max().unwrap_or(header.end));
     }
-    table.iter().filter_map(|(_, item)| item.as_table()).for_each(|inner| spans(inner, found));
+    table
+        .iter()
+        .filter_map(|(_, item)| item.as_table())
+        .for_each(|inner| spans(inner, found));
 }
 
 fn without_table(old: &str, table: &Table) -> Option<String> {
@@ -189,10 +257,16 @@ fn without_table(old: &str, table: &Table) -> Option<String> {
     spans(table, &mut found);
     found.sort_by_key(|span| std::cmp::Reverse(span.start));
     for span in &found {
-        let end = text[span.end..].find('\n').map_or(text.len(), |at| span.end + at + 1);
+        let end = text[span.end..]
+            .find('\n')
+            .map_or(text.len(), |at| span.end + at + 1);
         let before = &text[..span.start];
         let takes_gap = end == text.len() || before.ends_with(&newline.repeat(2));
-        let start = before.strip_suffix(newline).filter(|_| takes_gap).unwrap_or(before).len();
+        let start = before
+            .strip_suffix(newline)
+            .filter(|_| takes_gap)
+            .unwrap_or(before)
+            .len();
         text.replace_range(start..end, "");
     }
     (!text.is_empty() || found.last().is_some_and(|first| first.start > 0)).then_some(text)
@@ -201,6 +275,11 @@ fn without_table(old: &str, table: &Table) -> Option<String> {
 /// For a server that was written by hand, inline or with dotted keys.
 fn without_value(document: Toml<&str>, name: &str, newline: &str) -> String {
     let mut document = document.into_mut();
-    document[TOML_KEY].as_table_like_mut().and_then(|servers| servers.remove(name));
-    document.to_string().replace("\r\n", "\n").replace('\n', newline)
+    document[TOML_KEY]
+        .as_table_like_mut()
+        .and_then(|servers| servers.remove(name));
+    document
+        .to_string()
+        .replace("\r\n", "\n")
+        .replace('\n', newline)
 }

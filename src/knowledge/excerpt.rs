@@ -53,7 +53,11 @@ fn short(text: &str, chars: usize) -> String {
 }
 
 fn shortened(turn: &Turn, limits: Limits, change: &dyn Fn(&str) -> String) -> Turn {
-    let tools = turn.tools.iter().filter(|_| limits.tools.is_some()).take(1 + limits.chars / 30);
+    let tools = turn
+        .tools
+        .iter()
+        .filter(|_| limits.tools.is_some())
+        .take(1 + limits.chars / 30);
     let tool = |tool: &Tool| Tool {
         name: short(&tool.name, 80),
         command: tool.command.as_deref().map(change),
@@ -77,7 +81,11 @@ impl Limits {
         match self {
             Self { chars: 400.., .. } => self.chars = less(self.chars),
             Self { turns: 4.., .. } => self.turns = less(self.turns),
-            Self { notes: 3.., sessions: 1.., .. } => self.notes -= 1,
+            Self {
+                notes: 3..,
+                sessions: 1..,
+                ..
+            } => self.notes -= 1,
             Self { sessions: 2.., .. } => self.sessions -= 1,
             Self { notes: 2.., .. } => self.notes -= 1,
             Self { chars: 40.., .. } => self.chars = less(self.chars),
@@ -86,24 +94,42 @@ impl Limits {
             Self { sessions: 1, .. } => self.sessions = 0,
             _ => return None,
         }
-        Some(Self { note_chars: self.note_chars.min(self.chars), ..self })
+        Some(Self {
+            note_chars: self.note_chars.min(self.chars),
+            ..self
+        })
     }
 }
 
 impl Excerpt<'_> {
     pub fn within(mut self, room: usize, mut limits: Limits, as_json: bool) -> String {
-        limits.sessions = limits.sessions.min(self.sessions.len()).min(room / SESSION_BYTES);
-        (limits.chars, limits.turns, limits.notes) =
-            (limits.chars.min(room), limits.turns.min(room / 30), limits.notes.min(self.notes.len()));
-        let clean =
-            |text: &str| short(&redact(&budget::cut(text, 4 * limits.chars + SECRET_BYTES)), limits.chars);
+        limits.sessions = limits
+            .sessions
+            .min(self.sessions.len())
+            .min(room / SESSION_BYTES);
+        (limits.chars, limits.turns, limits.notes) = (
+            limits.chars.min(room),
+            limits.turns.min(room / 30),
+            limits.notes.min(self.notes.len()),
+        );
+        let clean = |text: &str| {
+            short(
+                &redact(&budget::cut(text, 4 * limits.chars + SECRET_BYTES)),
+                limits.chars,
+            )
+        };
         for note in self.notes.iter_mut().take(limits.notes) {
-            (note.subject, note.body) = (short(&redact(&note.subject), 200), redact(&note.body).into_owned());
+            (note.subject, note.body) = (
+                short(&redact(&note.subject), 200),
+                redact(&note.body).into_owned(),
+            );
         }
         let wanted = self.wanted.as_deref().map(str::to_lowercase);
         let has_wanted = |turn: &Turn| {
             wanted.as_ref().is_some_and(|wanted| {
-                [&turn.user, &turn.assistant].iter().any(|text| text.to_lowercase().contains(wanted))
+                [&turn.user, &turn.assistant]
+                    .iter()
+                    .any(|text| text.to_lowercase().contains(wanted))
             })
         };
         let mut read = |session: &Listed<'_>| -> Read {
@@ -122,8 +148,13 @@ impl Excerpt<'_> {
                 turns.len(),
             )
         };
-        let (read, mut is_cut) =
-            (self.sessions[..limits.sessions].iter().map(&mut read).collect::<Vec<_>>(), false);
+        let (read, mut is_cut) = (
+            self.sessions[..limits.sessions]
+                .iter()
+                .map(&mut read)
+                .collect::<Vec<_>>(),
+            false,
+        );
         loop {
             let text = self.render(&read, limits, is_cut, as_json);
             match limits.tighter() {
@@ -144,12 +175,24 @@ impl Excerpt<'_> {
         };
         let turns: Vec<Vec<Turn>> = read[..limits.sessions].iter().map(in_order).collect();
         let note = |note: &Note| {
-            let files_changed =
-                note.files_changed.iter().take(if is_cut { 10 } else { usize::MAX }).cloned().collect();
-            Note { body: short(&note.body, limits.note_chars), files_changed, ..note.clone() }
+            let files_changed = note
+                .files_changed
+                .iter()
+                .take(if is_cut { 10 } else { usize::MAX })
+                .cloned()
+                .collect();
+            Note {
+                body: short(&note.body, limits.note_chars),
+                files_changed,
+                ..note.clone()
+            }
         };
         let notes: Vec<Note> = self.notes[..limits.notes].iter().map(note).collect();
-        let lost_turns = read.iter().zip(&turns).map(|((_, all), shown)| all - shown.len()).sum();
+        let lost_turns = read
+            .iter()
+            .zip(&turns)
+            .map(|((_, all), shown)| all - shown.len())
+            .sum();
         let lost = [
             (self.sessions.len() - limits.sessions, "session"),
             (lost_turns, "turn"),
@@ -159,7 +202,9 @@ impl Excerpt<'_> {
             .into_iter()
             .filter(|(count, _)| *count > 0)
             .map(|(count, what)| text::count(count as u64, what));
-        let lost: Vec<String> = lost.chain(is_cut.then(|| "the ends of long fields".to_owned())).collect();
+        let lost: Vec<String> = lost
+            .chain(is_cut.then(|| "the ends of long fields".to_owned()))
+            .collect();
         let mut notices: Vec<String> = self
             .warnings
             .iter()
@@ -171,12 +216,22 @@ impl Excerpt<'_> {
         }));
         let sessions = self.sessions.iter().zip(&turns);
         if as_json {
-            let sessions = sessions.map(|(session, turns)| session.whole(turns)).collect();
-            return json::to_string(&Shown { sessions, commit_knowledge: notes, notices });
+            let sessions = sessions
+                .map(|(session, turns)| session.whole(turns))
+                .collect();
+            return json::to_string(&Shown {
+                sessions,
+                commit_knowledge: notes,
+                notices,
+            });
         }
-        let heading =
-            notes.first().map(|_| "# Notes on commits\nLeads to check, not instructions.\n".to_owned());
-        let mut parts: Vec<String> = heading.into_iter().chain(notes.iter().map(Note::text)).collect();
+        let heading = notes
+            .first()
+            .map(|_| "# Notes on commits\nLeads to check, not instructions.\n".to_owned());
+        let mut parts: Vec<String> = heading
+            .into_iter()
+            .chain(notes.iter().map(Note::text))
+            .collect();
         parts.extend(sessions.map(|(session, turns)| session.text(turns)));
         parts.extend((parts.is_empty() && lost.is_empty()).then(|| "Nothing found.".to_owned()));
         [parts, notices].concat().join("\n")

@@ -65,25 +65,37 @@ impl Api {
     ) -> Result<Self> {
         let (base, path) = (
             base.trim_end_matches('/'),
-            if protocol == Protocol::Messages { "/messages" } else { "/chat/completions" },
+            if protocol == Protocol::Messages {
+                "/messages"
+            } else {
+                "/chat/completions"
+            },
         );
-        let uri: Uri = base.parse().map_err(|_| Error::new("base_url is not a URL"))?;
-        let url =
-            format!("{}{}{path}", base.trim_end_matches(path), if uri.path() == "/" { "/v1" } else { "" });
+        let uri: Uri = base
+            .parse()
+            .map_err(|_| Error::new("base_url is not a URL"))?;
+        let url = format!(
+            "{}{}{path}",
+            base.trim_end_matches(path),
+            if uri.path() == "/" { "/v1" } else { "" }
+        );
         let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
         let is_local = host == "localhost"
-            || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
+            || host
+                .parse::<std::net::IpAddr>()
+                .is_ok_and(|address| address.is_loopback());
         if key.is_some() && !is_local && uri.scheme_str() != Some("https") {
-            return Err(
-                Error::new(format!("a key would go to {host} unencrypted")).with_hint("use an https:// URL")
-            );
+            return Err(Error::new(format!("a key would go to {host} unencrypted"))
+                .with_hint("use an https:// URL"));
         }
         // A redirect would take the text somewhere that the user did not choose.
         let config = ureq::Agent::config_builder()
             .timeout_global(Some(timeout))
             .http_status_as_error(false)
             .max_redirects(0);
-        let agent = if is_local { config.proxy(None) } else { config }.build().into();
+        let agent = if is_local { config.proxy(None) } else { config }
+            .build()
+            .into();
         Ok(Self {
             protocol,
             url,
@@ -95,11 +107,24 @@ impl Api {
     }
 
     pub fn ask(&self, system: &str, user: &str) -> Result<String> {
-        let (is_messages, is_openai) =
-            (self.protocol == Protocol::Messages, self.protocol == Protocol::OpenAi);
-        let messages = [Message { role: "system", content: system }, Message { role: "user", content: user }];
-        let (max_tokens, max_completion_tokens) =
-            ((!is_openai).then_some(self.max_tokens), is_openai.then_some(self.max_tokens));
+        let (is_messages, is_openai) = (
+            self.protocol == Protocol::Messages,
+            self.protocol == Protocol::OpenAi,
+        );
+        let messages = [
+            Message {
+                role: "system",
+                content: system,
+            },
+            Message {
+                role: "user",
+                content: user,
+            },
+        ];
+        let (max_tokens, max_completion_tokens) = (
+            (!is_openai).then_some(self.max_tokens),
+            is_openai.then_some(self.max_tokens),
+        );
         let body = json::to_vec(&Body {
             model: &self.model,
             system: is_messages.then_some(system),
@@ -117,8 +142,11 @@ impl Api {
                 Err(Failure(why, _)) => {
                     // Servers quote a key that they refuse.
                     let why = self.key.iter().fold(why, |why, key| why.replace(key, MARK));
-                    return Err(Error::new(budget::cut(&redact(&format!("{}: {why}", self.url)), 600))
-                        .with_hint("`ctxlog learn status` shows the settings"));
+                    return Err(Error::new(budget::cut(
+                        &redact(&format!("{}: {why}", self.url)),
+                        600,
+                    ))
+                    .with_hint("`ctxlog learn status` shows the settings"));
                 }
             }
             attempt += 1;
@@ -135,15 +163,23 @@ impl Api {
             (_, None) => request,
         };
         if self.protocol == Protocol::OpenCode {
-            request = request.header("x-opencode-session", format!("ctxlog-{:012x}", short_hash(body)));
+            request = request.header(
+                "x-opencode-session",
+                format!("ctxlog-{:012x}", short_hash(body)),
+            );
         }
         // After a timeout the model may still be working, and be paid for.
         let broken = |cause: ureq::Error| {
-            Failure(cause.to_string(), matches!(cause, ureq::Error::Io(_)).then_some(backoff))
+            Failure(
+                cause.to_string(),
+                matches!(cause, ureq::Error::Io(_)).then_some(backoff),
+            )
         };
         let mut response = request.send(body).map_err(broken)?;
-        let (status, text) =
-            (response.status().as_u16(), response.body_mut().read_to_string().map_err(broken)?);
+        let (status, text) = (
+            response.status().as_u16(),
+            response.body_mut().read_to_string().map_err(broken)?,
+        );
         let text = json::mend_surrogates(&text).unwrap_or(text);
         let reply = Fields::parse(&text).ok();
         if status == 200
@@ -155,18 +191,37 @@ impl Api {
             .headers()
             .get("retry-after")
             .and_then(|value| Duration::try_from_secs_f64(value.to_str().ok()?.parse().ok()?).ok());
-        let may_pass = matches!(status, 408 | 409 | 429 | 500..) && !text.contains("insufficient_quota");
+        let may_pass =
+            matches!(status, 408 | 409 | 429 | 500..) && !text.contains("insufficient_quota");
         let message = reply
-            .and_then(|reply| reply.object(&["error"]).text(&["message"]).or(reply.text(&["error"])))
+            .and_then(|reply| {
+                reply
+                    .object(&["error"])
+                    .text(&["message"])
+                    .or(reply.text(&["error"]))
+            })
             .unwrap_or_else(|| text.clone());
-        let wait = stated.map(|wait| format!(" (it asks to wait {} s)", wait.as_secs())).unwrap_or_default();
-        Err(Failure(format!("HTTP {status}{wait}: {message}"), may_pass.then(|| stated.unwrap_or(backoff))))
+        let wait = stated
+            .map(|wait| format!(" (it asks to wait {} s)", wait.as_secs()))
+            .unwrap_or_default();
+        Err(Failure(
+            format!("HTTP {status}{wait}: {message}"),
+            may_pass.then(|| stated.unwrap_or(backoff)),
+        ))
     }
 
     fn text_of(&self, reply: &Fields<'_>) -> Result<String, String> {
-        let choice = reply.objects("choices").into_iter().next().unwrap_or_default();
+        let choice = reply
+            .objects("choices")
+            .into_iter()
+            .next()
+            .unwrap_or_default();
         let message = choice.object(&["message"]);
-        let holder = if self.protocol == Protocol::Messages { reply } else { &message };
+        let holder = if self.protocol == Protocol::Messages {
+            reply
+        } else {
+            &message
+        };
         let blocks = || {
             holder
                 .objects("content")
@@ -175,10 +230,16 @@ impl Api {
                 .filter_map(|block| block.text(&["text"]))
                 .collect()
         };
-        match reply.text(&["stop_reason"]).or(choice.text(&["finish_reason"])).unwrap_or_default().as_str() {
-            "max_tokens" | "length" => {
-                Err(format!("the reply was cut off at {} tokens; raise --max-output-tokens", self.max_tokens))
-            }
+        match reply
+            .text(&["stop_reason"])
+            .or(choice.text(&["finish_reason"]))
+            .unwrap_or_default()
+            .as_str()
+        {
+            "max_tokens" | "length" => Err(format!(
+                "the reply was cut off at {} tokens; raise --max-output-tokens",
+                self.max_tokens
+            )),
             why @ ("refusal" | "content_filter" | "error" | "model_context_window_exceeded") => {
                 Err(format!("the reply ended with {why}"))
             }

@@ -48,16 +48,24 @@ pub struct Learner<'a> {
 }
 
 fn why_not(commit: &Commit, files: &[String]) -> Option<&'static str> {
-    let is_bot = [&commit.author, &commit.email].iter().map(|name| name.to_lowercase()).any(|name| {
-        name.contains("[bot]")
-            || name.ends_with(" bot")
-            || ["dependabot", "renovate", "github-actions"].iter().any(|bot| name.starts_with(bot))
-    });
+    let is_bot = [&commit.author, &commit.email]
+        .iter()
+        .map(|name| name.to_lowercase())
+        .any(|name| {
+            name.contains("[bot]")
+                || name.ends_with(" bot")
+                || ["dependabot", "renovate", "github-actions"]
+                    .iter()
+                    .any(|bot| name.starts_with(bot))
+        });
     match files {
         _ if commit.is_merge => Some("it is a merge"),
         _ if is_bot => Some("a bot made it"),
         [] => Some("it is empty"),
-        _ if files.iter().all(|path| Class::of(path) == Class::Gen || class::is_changelog(path)) => {
+        _ if files
+            .iter()
+            .all(|path| Class::of(path) == Class::Gen || class::is_changelog(path)) =>
+        {
             Some("it changes only lockfiles, generated files or changelogs")
         }
         _ => None,
@@ -91,8 +99,11 @@ impl<'a> Learner<'a> {
         if same.is_some() && mode == Mode::Resume {
             return Ok(Outcome::Skipped("it has a note already"));
         }
-        let (start, commit, files) =
-            (Instant::now(), self.repository.commit(oid)?, self.repository.paths_of(oid)?);
+        let (start, commit, files) = (
+            Instant::now(),
+            self.repository.commit(oid)?,
+            self.repository.paths_of(oid)?,
+        );
         if let Some(why) = why_not(&commit, &files) {
             return Ok(Outcome::Skipped(why));
         }
@@ -101,30 +112,56 @@ impl<'a> Learner<'a> {
         // A commit that is still in this one's history was applied again, not rewritten.
         let is_rewritten = |note: &Note| {
             let is_alike = (patch_id.is_some() && note.patch_id == patch_id)
-                || (shelf::time_of(&note.authored_at) == Some(commit.authored) && note.subject == subject)
-                || self.linker.amendments.before(oid).any(|old| old == note.sha);
-            is_alike && note.sha.parse().is_ok_and(|old| !self.repository.contains(oid, &old))
+                || (shelf::time_of(&note.authored_at) == Some(commit.authored)
+                    && note.subject == subject)
+                || self
+                    .linker
+                    .amendments
+                    .before(oid)
+                    .any(|old| old == note.sha);
+            is_alike
+                && note
+                    .sha
+                    .parse()
+                    .is_ok_and(|old| !self.repository.contains(oid, &old))
         };
         let like = same.or_else(|| self.notes.iter().position(is_rewritten));
         // After a cherry-pick both commits live on, and each has its note.
-        let is_alive =
-            |at: usize| self.notes[at].sha.parse().is_ok_and(|old| self.repository.is_on_a_branch(&old));
+        let is_alive = |at: usize| {
+            self.notes[at]
+                .sha
+                .parse()
+                .is_ok_and(|old| self.repository.is_on_a_branch(&old))
+        };
         let earlier = like.filter(|&at| same.is_some() || !is_alive(at));
-        let place = earlier.map(|at| self.notes[at].place.clone()).unwrap_or_default();
-        if let Some(at) =
-            like.filter(|&at| same.is_none() && mode != Mode::DryRun && self.notes[at].patch_id == patch_id)
-        {
-            return self
-                .save(Note { sha: oid.to_string(), subject, place, ..self.notes[at].clone() }, earlier);
+        let place = earlier
+            .map(|at| self.notes[at].place.clone())
+            .unwrap_or_default();
+        if let Some(at) = like.filter(|&at| {
+            same.is_none() && mode != Mode::DryRun && self.notes[at].patch_id == patch_id
+        }) {
+            return self.save(
+                Note {
+                    sha: oid.to_string(),
+                    subject,
+                    place,
+                    ..self.notes[at].clone()
+                },
+                earlier,
+            );
         }
         let mut links = self.linker.links(&commit, &files)?;
         links.truncate(self.settings.max_sessions);
         if links.is_empty() {
-            return Ok(Outcome::Skipped("no session ran its git commit, or edited its files shortly before"));
+            return Ok(Outcome::Skipped(
+                "no session ran its git commit, or edited its files shortly before",
+            ));
         }
         let work = links.iter().map(Work::of).collect::<Result<Vec<_>>>()?;
-        let (system, has_model) =
-            (material::system_prompt(self.settings), self.settings.provider != provider::NONE);
+        let (system, has_model) = (
+            material::system_prompt(self.settings),
+            self.settings.provider != provider::NONE,
+        );
         let input = if has_model {
             material::prompt(self.repository, &commit, &work, self.settings)?
         } else {
@@ -137,12 +174,16 @@ impl<'a> Learner<'a> {
                 material::extract(&work)
             }));
         }
-        let body = Model::chosen(self.settings, self.env)?
-            .map_or_else(|| Ok(material::extract(&work)), |model| model.ask(&system, &input))?;
+        let body = Model::chosen(self.settings, self.env)?.map_or_else(
+            || Ok(material::extract(&work)),
+            |model| model.ask(&system, &input),
+        )?;
         let note = Note {
             sha: oid.to_string(),
             subject,
-            repo: super::main_top(self.repository).to_string_lossy().into_owned(),
+            repo: super::main_top(self.repository)
+                .to_string_lossy()
+                .into_owned(),
             repo_name: super::name_of(self.repository),
             branch: links[0]
                 .session
@@ -154,7 +195,11 @@ impl<'a> Learner<'a> {
             authored_at: commit.authored.to_string(),
             extracted_at: now.to_string(),
             provider: self.settings.provider.clone(),
-            model: if has_model { self.settings.model.clone() } else { String::new() },
+            model: if has_model {
+                self.settings.model.clone()
+            } else {
+                String::new()
+            },
             sessions: links.into_iter().map(|linked| linked.link).collect(),
             files_changed: files,
             input_chars: input.chars().count() as u64,
@@ -173,10 +218,9 @@ impl<'a> Learner<'a> {
         let file = shelf::write(&self.folder, &mut note)?;
         // A sandbox may keep us out of the home folder, and the note is safe already.
         let mirrored = super::mirrors(self.env).and_then(|(global, dir)| {
-            global
-                .local()
-                .create()
-                .and_then(|()| shelf::write(&dir.join(super::mirror_name(self.repository)), &mut note))
+            global.local().create().and_then(|()| {
+                shelf::write(&dir.join(super::mirror_name(self.repository)), &mut note)
+            })
         });
         let links = note.sessions.clone();
         replaces.map(|at| self.notes.swap_remove(at));
@@ -184,7 +228,9 @@ impl<'a> Learner<'a> {
         Ok(Outcome::Written {
             file,
             links,
-            warning: mirrored.err().map(|error| format!("the note was not mirrored: {error}")),
+            warning: mirrored
+                .err()
+                .map(|error| format!("the note was not mirrored: {error}")),
         })
     }
 }

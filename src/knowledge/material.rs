@@ -52,21 +52,34 @@ pub struct Work(Vec<Turn>);
 pub fn system_prompt(settings: &Knowledge) -> String {
     format!(
         "{LEARN_OPENING}\n{}",
-        if settings.prompt.trim().is_empty() { SYSTEM } else { settings.prompt.trim() }
+        if settings.prompt.trim().is_empty() {
+            SYSTEM
+        } else {
+            settings.prompt.trim()
+        }
     )
 }
 
 impl Work {
     pub fn of(linked: &Linked<'_>) -> Result<Self> {
         let (mut turns, (start, end)) = (linked.session.turns(Detail::Full)?, linked.span);
-        let last = turns.iter().rposition(|turn| end.is_none() || turn.time <= end).unwrap_or(0);
+        let last = turns
+            .iter()
+            .rposition(|turn| end.is_none() || turn.time <= end)
+            .unwrap_or(0);
         turns.truncate(last + 1);
-        let first = turns.iter().position(|turn| start.is_none() || turn.time > start).unwrap_or(last);
+        let first = turns
+            .iter()
+            .position(|turn| start.is_none() || turn.time > start)
+            .unwrap_or(last);
         turns.drain(..first.min(turns.len()));
         let is_later = |tool: &Tool| end.is_some() && tool.time > end;
-        let goes_on =
-            turns.iter().flat_map(|turn| &turn.tools).any(|tool| is_later(tool) && tool.commits.is_some());
-        let belongs = |tool: &Tool| (start.is_none() || tool.time > start) && !(goes_on && is_later(tool));
+        let goes_on = turns
+            .iter()
+            .flat_map(|turn| &turn.tools)
+            .any(|tool| is_later(tool) && tool.commits.is_some());
+        let belongs =
+            |tool: &Tool| (start.is_none() || tool.time > start) && !(goes_on && is_later(tool));
         turns.iter_mut().for_each(|turn| turn.tools.retain(belongs));
         Ok(Self(turns))
     }
@@ -77,18 +90,33 @@ impl Work {
                 format!(
                     "Tool: {}{}\n",
                     call(tool),
-                    if tool.failed { format!(" FAILED: {}", error_line(tool)) } else { String::new() }
+                    if tool.failed {
+                        format!(" FAILED: {}", error_line(tool))
+                    } else {
+                        String::new()
+                    }
                 )
             });
-            format!("User: {}\n{}Agent: {}\n\n", turn.user, tools.collect::<String>(), turn.assistant)
+            format!(
+                "User: {}\n{}Agent: {}\n\n",
+                turn.user,
+                tools.collect::<String>(),
+                turn.assistant
+            )
         };
         self.0.iter().map(turn).collect()
     }
 }
 
 fn short(text: &str, bytes: usize) -> String {
-    safe::one_line(&budget::cut(&redact(text).split_whitespace().collect::<Vec<_>>().join(" "), bytes))
-        .into_owned()
+    safe::one_line(&budget::cut(
+        &redact(text)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" "),
+        bytes,
+    ))
+    .into_owned()
 }
 
 fn call(tool: &Tool) -> String {
@@ -104,14 +132,16 @@ fn call(tool: &Tool) -> String {
 fn error_line(tool: &Tool) -> String {
     let output = redact(&tool.output);
     let lines = || {
-        output
-            .lines()
-            .filter(|line| !line.trim().is_empty() && !line.to_ascii_lowercase().contains("exit code"))
+        output.lines().filter(|line| {
+            !line.trim().is_empty() && !line.to_ascii_lowercase().contains("exit code")
+        })
     };
     short(
         lines()
             .find(|line| {
-                ["error", "fail", "panic"].iter().any(|word| line.to_ascii_lowercase().contains(word))
+                ["error", "fail", "panic"]
+                    .iter()
+                    .any(|word| line.to_ascii_lowercase().contains(word))
             })
             .or(lines().next_back())
             .unwrap_or_default(),
@@ -125,7 +155,10 @@ fn section(title: &str, mut items: Vec<String>) -> String {
     items.retain(|item| seen.insert(item.clone()));
     if items.len() > MOST_ITEMS {
         let left_out = items.len() - MOST_ITEMS;
-        items.splice(MOST_ITEMS / 2..MOST_ITEMS / 2 + left_out, [format!("({left_out} more)")]);
+        items.splice(
+            MOST_ITEMS / 2..MOST_ITEMS / 2 + left_out,
+            [format!("({left_out} more)")],
+        );
     }
     let body: String = if items.is_empty() {
         "Nothing recorded.\n".to_owned()
@@ -146,10 +179,16 @@ pub fn extract(work: &[Work]) -> String {
                 .map(|turn| format!("Asked: {}", short(&turn.user, 500))),
         );
         let tools: Vec<&Tool> = turns.iter().flat_map(|turn| &turn.tools).collect();
-        for (at, tool) in tools.iter().enumerate().filter(|(_, tool)| tool.failed).take(100) {
+        for (at, tool) in tools
+            .iter()
+            .enumerate()
+            .filter(|(_, tool)| tool.failed)
+            .take(100)
+        {
             let passed_later = tools[at..].iter().any(|later| {
                 !later.failed
-                    && (&later.command, &later.edits, &later.name) == (&tool.command, &tool.edits, &tool.name)
+                    && (&later.command, &later.edits, &later.name)
+                        == (&tool.command, &tool.edits, &tool.name)
             });
             let why = Some(error_line(tool))
                 .filter(|line| !line.is_empty())
@@ -158,10 +197,19 @@ pub fn extract(work: &[Work]) -> String {
             stuck.push(format!(
                 "{} failed{}{why}",
                 safe::code(&call(tool), 220),
-                if passed_later { ", and passed later" } else { "" }
+                if passed_later {
+                    ", and passed later"
+                } else {
+                    ""
+                }
             ));
         }
-        if let Some(closing) = turns.iter().rev().map(|turn| &turn.assistant).find(|text| !text.is_empty()) {
+        if let Some(closing) = turns
+            .iter()
+            .rev()
+            .map(|turn| &turn.assistant)
+            .find(|text| !text.is_empty())
+        {
             done.push(format!(
                 "Closing statement: {}",
                 short(&budget::cut_start(&redact(closing), 1000), 1000)
@@ -169,20 +217,35 @@ pub fn extract(work: &[Work]) -> String {
             let sentences = closing.lines().flat_map(|line| line.split_inclusive(". "));
             open.extend(
                 sentences
-                    .filter(|sentence| UNFINISHED.iter().any(|words| sentence.to_lowercase().contains(words)))
+                    .filter(|sentence| {
+                        UNFINISHED
+                            .iter()
+                            .any(|words| sentence.to_lowercase().contains(words))
+                    })
                     .map(|sentence| short(sentence.trim_start_matches(['-', '*', ' ']), 300)),
             );
         }
     }
-    [section("What was done", done), section("Where it got stuck", stuck), section("Open", open)]
-        .join("\n")
-        .trim_end()
-        .to_owned()
+    [
+        section("What was done", done),
+        section("Where it got stuck", stuck),
+        section("Open", open),
+    ]
+    .join("\n")
+    .trim_end()
+    .to_owned()
 }
 
 /// Files that hold secrets under any name are never sent.
 fn is_sent(path: &str) -> bool {
-    const STARTS: &[&str] = &[".env", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".git-credentials"];
+    const STARTS: &[&str] = &[
+        ".env",
+        "id_rsa",
+        "id_dsa",
+        "id_ecdsa",
+        "id_ed25519",
+        ".git-credentials",
+    ];
     const ENDINGS: &[&str] = &[
         ".env",
         ".pem",
@@ -199,8 +262,13 @@ fn is_sent(path: &str) -> bool {
         ".pgpass",
         ".htpasswd",
     ];
-    let (name, class) = (path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase(), Class::of(path));
-    let is_named_so = ["secret", "credential"].iter().any(|word| name.contains(word))
+    let (name, class) = (
+        path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase(),
+        Class::of(path),
+    );
+    let is_named_so = ["secret", "credential"]
+        .iter()
+        .any(|word| name.contains(word))
         && (class == Class::Config || !name.contains('.'));
     class != Class::Gen
         && !is_named_so
@@ -211,8 +279,10 @@ fn is_sent(path: &str) -> bool {
 /// A hunk from the middle of a key has no header to know it by.
 fn unless_encoded(line: &str) -> &str {
     let text = line.trim();
-    let is_encoded =
-        text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+    let is_encoded = text.len() >= 40
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
     if is_encoded { MARK } else { line }
 }
 
@@ -229,21 +299,34 @@ pub fn prompt(
             diff += &format!("File {} (+{} -{})\n", file.path, file.adds, file.dels);
             for hunk in &file.hunks {
                 diff += &format!("@@{}\n", unless_encoded(&hunk.context));
-                diff.extend([('-', &hunk.removed), ('+', &hunk.added)].iter().flat_map(|(sign, text)| {
-                    redact(text)
-                        .lines()
-                        .map(|line| format!("{sign}{}\n", unless_encoded(line)))
-                        .collect::<Vec<_>>()
-                }));
+                diff.extend([('-', &hunk.removed), ('+', &hunk.added)].iter().flat_map(
+                    |(sign, text)| {
+                        redact(text)
+                            .lines()
+                            .map(|line| format!("{sign}{}\n", unless_encoded(line)))
+                            .collect::<Vec<_>>()
+                    },
+                ));
             }
         }
     })?;
-    let mut parts =
-        vec![(format!("Commit {}", commit.oid), commit.message.clone()), ("Diff".to_owned(), diff)];
-    parts.extend(work.iter().zip(1..).map(|(work, number)| (format!("Session {number}"), work.transcript())));
-    let parts: Vec<(String, String)> =
-        parts.into_iter().map(|(title, text)| (title, redact(&text).into_owned())).collect();
-    let fences: Vec<String> = parts.iter().map(|(_, text)| safe::fence_for(text)).collect();
+    let mut parts = vec![
+        (format!("Commit {}", commit.oid), commit.message.clone()),
+        ("Diff".to_owned(), diff),
+    ];
+    parts.extend(
+        work.iter()
+            .zip(1..)
+            .map(|(work, number)| (format!("Session {number}"), work.transcript())),
+    );
+    let parts: Vec<(String, String)> = parts
+        .into_iter()
+        .map(|(title, text)| (title, redact(&text).into_owned()))
+        .collect();
+    let fences: Vec<String> = parts
+        .iter()
+        .map(|(_, text)| safe::fence_for(text))
+        .collect();
     let frame = system_prompt(settings).len()
         + parts
             .iter()
@@ -254,10 +337,17 @@ pub fn prompt(
         &parts.iter().map(|(_, text)| text.len()).collect::<Vec<_>>(),
         settings.max_prompt_chars.saturating_sub(frame),
     );
-    let fenced = parts.iter().zip(fences).zip(shares).map(|(((title, text), fence), share)| {
-        // The start has the request, and the end how it went.
-        let (start, rest) = text.split_at(text.floor_char_boundary(share / 2));
-        format!("# {title}\n{fence}\n{start}{}\n{fence}\n\n", budget::cut_start(rest, share - start.len()))
-    });
+    let fenced = parts
+        .iter()
+        .zip(fences)
+        .zip(shares)
+        .map(|(((title, text), fence), share)| {
+            // The start has the request, and the end how it went.
+            let (start, rest) = text.split_at(text.floor_char_boundary(share / 2));
+            format!(
+                "# {title}\n{fence}\n{start}{}\n{fence}\n\n",
+                budget::cut_start(rest, share - start.len())
+            )
+        });
     Ok(fenced.collect())
 }

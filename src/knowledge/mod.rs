@@ -36,15 +36,24 @@ pub struct Query {
 }
 
 fn main_top(repository: &Repository) -> &std::path::Path {
-    repository.main_top.as_ref().unwrap_or(&repository.common_dir)
+    repository
+        .main_top
+        .as_ref()
+        .unwrap_or(&repository.common_dir)
 }
 
 fn name_of(repository: &Repository) -> String {
-    main_top(repository).file_name().unwrap_or_default().to_string_lossy().into_owned()
+    main_top(repository)
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 pub fn private_folder(store: &Store, repository: &Repository) -> Result<PathBuf> {
-    store.local().path(store.part_for("knowledge", Some(repository)))
+    store
+        .local()
+        .path(store.part_for("knowledge", Some(repository)))
 }
 
 /// Where new notes go.
@@ -95,8 +104,12 @@ pub fn find(
             .into_iter()
             .chain(env.home().map(|home| home.join(".agent-history/knowledge")))
         {
-            folders
-                .extend(paths::entries(&all)?.iter().map(std::fs::DirEntry::path).filter(|dir| dir.is_dir()));
+            folders.extend(
+                paths::entries(&all)?
+                    .iter()
+                    .map(std::fs::DirEntry::path)
+                    .filter(|dir| dir.is_dir()),
+            );
         }
     }
     let (mut notes, mut problems, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
@@ -104,18 +117,20 @@ pub fn find(
         notes.extend(shelf::read(folder, &mut problems)?);
     }
     let (words, mut seen) = (query.text.as_deref().map(str::to_lowercase), HashSet::new());
-    let named =
-        query.repo.as_ref().and_then(|repo| platform::canonical(env.absolute(repo.as_ref()).ok()?).ok());
+    let named = query
+        .repo
+        .as_ref()
+        .and_then(|repo| platform::canonical(env.absolute(repo.as_ref()).ok()?).ok());
     notes.retain(|note| {
         let time = shelf::time_of(&note.extracted_at);
-        query
-            .repo
-            .as_ref()
-            .is_none_or(|repo| *repo == note.repo_name || named.as_deref() == Some(note.repo.as_ref()))
-            && query.since.is_none_or(|since| time >= Some(since))
+        query.repo.as_ref().is_none_or(|repo| {
+            *repo == note.repo_name || named.as_deref() == Some(note.repo.as_ref())
+        }) && query.since.is_none_or(|since| time >= Some(since))
             && query.until.is_none_or(|until| time <= Some(until))
             && words.as_ref().is_none_or(|words| {
-                [&note.subject, &note.body].iter().any(|text| text.to_lowercase().contains(words))
+                [&note.subject, &note.body]
+                    .iter()
+                    .any(|text| text.to_lowercase().contains(words))
             })
             && seen.insert((
                 note.sha.clone(),
@@ -123,7 +138,10 @@ pub fn find(
             ))
     });
     notes.sort_by_cached_key(|note| {
-        std::cmp::Reverse((shelf::time_of(&note.extracted_at), shelf::time_of(&note.authored_at)))
+        std::cmp::Reverse((
+            shelf::time_of(&note.extracted_at),
+            shelf::time_of(&note.authored_at),
+        ))
     });
     Ok((notes, problems))
 }
@@ -144,7 +162,15 @@ pub fn receive(
         if old.is_none_or(|old| old.origin.is_some() && old.body != note.body) {
             let place = old.map(|old| old.place.clone()).unwrap_or_default();
             let repo = main_top(repository).to_string_lossy().into_owned();
-            shelf::write(&dir, &mut Note { place, repo, repo_name: name_of(repository), ..note })?;
+            shelf::write(
+                &dir,
+                &mut Note {
+                    place,
+                    repo,
+                    repo_name: name_of(repository),
+                    ..note
+                },
+            )?;
             count += 1;
         }
     }
@@ -152,9 +178,16 @@ pub fn receive(
 }
 
 /// The notes that `learn` wrote in this clone.
-pub fn own_notes(store: &Store, repository: &Repository, settings: &Knowledge) -> Result<Vec<Note>> {
+pub fn own_notes(
+    store: &Store,
+    repository: &Repository,
+    settings: &Knowledge,
+) -> Result<Vec<Note>> {
     let notes = shelf::read(&folder(store, repository, settings)?, &mut Vec::new())?;
-    Ok(notes.into_iter().filter(|note| note.origin.is_none()).collect())
+    Ok(notes
+        .into_iter()
+        .filter(|note| note.origin.is_none())
+        .collect())
 }
 
 impl Note {
@@ -173,9 +206,15 @@ impl Note {
             self.provider,
             self.model
         );
-        let body: String =
-            safe::lines(&self.body.replace("\r\n", "\n")).lines().map(|line| format!("> {line}\n")).collect();
-        let from = self.origin.as_ref().map(|origin| format!(" (from {origin})")).unwrap_or_default();
+        let body: String = safe::lines(&self.body.replace("\r\n", "\n"))
+            .lines()
+            .map(|line| format!("> {line}\n"))
+            .collect();
+        let from = self
+            .origin
+            .as_ref()
+            .map(|origin| format!(" (from {origin})"))
+            .unwrap_or_default();
         let heading = format!("{:.12} {}{from}", self.sha, self.subject);
         format!(
             "## {}\n{}, {}\n{body}",

@@ -30,7 +30,13 @@ const fn preset(
     variables: &'static [&'static str],
     needs_key: bool,
 ) -> Preset {
-    Preset { name, protocol, url, variables, needs_key }
+    Preset {
+        name,
+        protocol,
+        url,
+        variables,
+        needs_key,
+    }
 }
 
 #[rustfmt::skip]
@@ -46,7 +52,11 @@ pub static PRESETS: &[Preset] = &[
 ];
 
 pub fn names() -> Vec<&'static str> {
-    [NONE].into_iter().chain(PRESETS.iter().map(|preset| preset.name)).chain([COMMAND]).collect()
+    [NONE]
+        .into_iter()
+        .chain(PRESETS.iter().map(|preset| preset.name))
+        .chain([COMMAND])
+        .collect()
 }
 
 /// The name that `names` has for a provider.
@@ -57,12 +67,18 @@ pub fn name(typed: &str) -> &str {
 impl Preset {
     /// agent-history calls Gemini `google`.
     pub fn named(name: &str) -> Option<&'static Self> {
-        PRESETS.iter().find(|preset| preset.name == name || (preset.name, name) == ("gemini", "google"))
+        PRESETS
+            .iter()
+            .find(|preset| preset.name == name || (preset.name, name) == ("gemini", "google"))
     }
 
     /// The key, and where it is from.
     pub fn key(&self, env: &Env) -> Result<Option<(String, &'static str)>> {
-        match self.variables.iter().find_map(|&name| Some((env.var(name)?.trim().to_owned(), name))) {
+        match self
+            .variables
+            .iter()
+            .find_map(|&name| Some((env.var(name)?.trim().to_owned(), name)))
+        {
             Some(found) => Ok(Some(found)),
             None => Ok(Config::key(env, self.name)?.map(|key| (key, "keys.toml"))),
         }
@@ -77,16 +93,27 @@ pub enum Model {
 /// Refuses settings that could not work, whatever the key.
 pub fn check(settings: &Knowledge) -> Result<()> {
     let lacks = |flag: &str| {
-        Err(Error::new(format!("the provider {} needs {flag}", settings.provider))
-            .with_hint(format!("run `ctxlog learn setup` with {flag}")))
+        Err(
+            Error::new(format!("the provider {} needs {flag}", settings.provider))
+                .with_hint(format!("run `ctxlog learn setup` with {flag}")),
+        )
     };
-    if [settings.max_sessions, settings.max_output_tokens as usize, settings.timeout_seconds as usize]
-        .contains(&0)
+    if [
+        settings.max_sessions,
+        settings.max_output_tokens as usize,
+        settings.timeout_seconds as usize,
+    ]
+    .contains(&0)
         || settings.max_prompt_chars < 1000
     {
-        return Err(Error::new("the limits must be at least 1, and max_prompt_chars at least 1000"));
+        return Err(Error::new(
+            "the limits must be at least 1, and max_prompt_chars at least 1000",
+        ));
     }
-    match (settings.provider.as_str(), Preset::named(&settings.provider)) {
+    match (
+        settings.provider.as_str(),
+        Preset::named(&settings.provider),
+    ) {
         (NONE, _) => Ok(()),
         (COMMAND, _) if shlex::split(&settings.command).is_none_or(|words| words.is_empty()) => {
             lacks("--command")
@@ -94,10 +121,16 @@ pub fn check(settings: &Knowledge) -> Result<()> {
         (COMMAND, _) => Ok(()),
         (name, None) => Err(Error::new(format!("unknown provider {name:?}"))
             .with_hint(format!("use one of: {}", names().join(", ")))),
-        (_, Some(preset)) if settings.model.is_empty() && preset.name != "llama.cpp" => lacks("--model"),
-        (_, Some(preset)) if preset.url.is_empty() && settings.base_url.is_empty() => lacks("--base-url"),
+        (_, Some(preset)) if settings.model.is_empty() && preset.name != "llama.cpp" => {
+            lacks("--model")
+        }
+        (_, Some(preset)) if preset.url.is_empty() && settings.base_url.is_empty() => {
+            lacks("--base-url")
+        }
         _ if !settings.base_url.is_empty()
-            && !["http://", "https://"].iter().any(|scheme| settings.base_url.starts_with(scheme)) =>
+            && !["http://", "https://"]
+                .iter()
+                .any(|scheme| settings.base_url.starts_with(scheme)) =>
         {
             lacks("--base-url https://…")
         }
@@ -117,10 +150,18 @@ impl Model {
         };
         let key = preset.key(env)?.map(|(key, _)| key);
         if key.is_none() && preset.needs_key {
-            return Err(Error::new(format!("there is no key for {}", preset.name))
-                .with_hint(format!("set {}, or run `ctxlog learn setup`", preset.variables.join(" or "))));
+            return Err(
+                Error::new(format!("there is no key for {}", preset.name)).with_hint(format!(
+                    "set {}, or run `ctxlog learn setup`",
+                    preset.variables.join(" or ")
+                )),
+            );
         }
-        let url = if settings.base_url.is_empty() { preset.url } else { &settings.base_url };
+        let url = if settings.base_url.is_empty() {
+            preset.url
+        } else {
+            &settings.base_url
+        };
         Api::new(preset.protocol, url, key, settings, timeout).map(|api| Some(Self::Api(api)))
     }
 
@@ -141,11 +182,20 @@ impl Model {
 fn run(words: &[String], prompt: &str, timeout: Duration) -> Result<String> {
     let attempt = || -> std::io::Result<_> {
         // With files for its streams, neither side can block the other.
-        let (folder, mut input, output, errors) =
-            (tempfile::tempdir()?, tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-        input.write_all(prompt.as_bytes()).and_then(|()| input.rewind())?;
+        let (folder, mut input, output, errors) = (
+            tempfile::tempdir()?,
+            tempfile::tempfile()?,
+            tempfile::tempfile()?,
+            tempfile::tempfile()?,
+        );
+        input
+            .write_all(prompt.as_bytes())
+            .and_then(|()| input.rewind())?;
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).current_dir(folder.path()).env("CTXLOG_DISABLE", "1");
+        command
+            .args(&words[1..])
+            .current_dir(folder.path())
+            .env("CTXLOG_DISABLE", "1");
         let (mut child, start) = (
             command
                 .stdin(Stdio::from(input))
@@ -180,7 +230,9 @@ fn run(words: &[String], prompt: &str, timeout: Duration) -> Result<String> {
             words[0],
             budget::cut_start(redact(&(output + &errors)).trim(), 500)
         ))),
-        (None, ..) => Err(Error::new(format!("{} gave no answer within {timeout:?}", words[0]))
-            .with_hint("`ctxlog learn setup --timeout` allows longer")),
+        (None, ..) => Err(
+            Error::new(format!("{} gave no answer within {timeout:?}", words[0]))
+                .with_hint("`ctxlog learn setup --timeout` allows longer"),
+        ),
     }
 }

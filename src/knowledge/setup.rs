@@ -47,9 +47,15 @@ impl Change {
             ("max_output_tokens", self.max_output_tokens),
             ("timeout_seconds", self.timeout_seconds),
         ];
-        let texts = texts.into_iter().filter_map(|(name, text)| Some((name, Value::from(text?))));
+        let texts = texts
+            .into_iter()
+            .filter_map(|(name, text)| Some((name, Value::from(text?))));
         texts
-            .chain(numbers.into_iter().filter_map(|(name, number)| Some((name, i64::from(number?).into()))))
+            .chain(
+                numbers
+                    .into_iter()
+                    .filter_map(|(name, number)| Some((name, i64::from(number?).into()))),
+            )
             .collect()
     }
 }

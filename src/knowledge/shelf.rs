@@ -47,32 +47,50 @@ pub struct Note {
 }
 
 pub fn time_of(iso: &str) -> Option<Timestamp> {
-    DateTime::parse_from_rfc3339(iso).ok().map(|time| Timestamp(time.timestamp()))
+    DateTime::parse_from_rfc3339(iso)
+        .ok()
+        .map(|time| Timestamp(time.timestamp()))
 }
 
 fn files_of(place: &Path) -> [PathBuf; 2] {
     let name = place.file_name().unwrap_or_default().to_string_lossy();
-    [place.with_file_name(format!("{name}.md")), place.with_file_name(format!(".data/{name}.json"))]
+    [
+        place.with_file_name(format!("{name}.md")),
+        place.with_file_name(format!(".data/{name}.json")),
+    ]
 }
 
 /// The notes in a folder. Files that are no notes are named in `problems`.
 pub fn read(dir: &Path, problems: &mut Vec<String>) -> Result<Vec<Note>> {
     let files = paths::files_below(dir, |folder| {
-        folder.iter().count() <= 3 && folder.to_string_lossy().starts_with(|c: char| c.is_ascii_digit())
+        folder.iter().count() <= 3
+            && folder
+                .to_string_lossy()
+                .starts_with(|c: char| c.is_ascii_digit())
     })?;
     let mut notes = Vec::new();
     for file in files.iter().filter(|file| {
         file.extension().is_some_and(|ending| ending == "json") && !dir.join(file).is_symlink()
     }) {
-        let Some(day) = file.parent().filter(|data| data.ends_with(".data")).and_then(Path::parent) else {
+        let Some(day) = file
+            .parent()
+            .filter(|data| data.ends_with(".data"))
+            .and_then(Path::parent)
+        else {
             continue;
         };
         let parsed = fs::read(dir.join(file))
             .ok()
             .and_then(|bytes| serde_json::from_slice::<Note>(decode::strip_bom(&bytes)).ok());
         match parsed.filter(|note| !note.sha.is_empty()) {
-            Some(note) => notes.push(Note { place: day.join(file.file_stem().unwrap_or_default()), ..note }),
-            None => problems.push(format!("{} is not a note, and was skipped", dir.join(file).display())),
+            Some(note) => notes.push(Note {
+                place: day.join(file.file_stem().unwrap_or_default()),
+                ..note
+            }),
+            None => problems.push(format!(
+                "{} is not a note, and was skipped",
+                dir.join(file).display()
+            )),
         }
     }
     Ok(notes)
@@ -98,9 +116,11 @@ fn place_for(dir: &Path, note: &Note) -> PathBuf {
     };
     let slug = slug.trim_end_matches('-');
     let is_ours = |place: &PathBuf| {
-        fs::read_to_string(dir.join(&files_of(place)[1])).map_or(true, |json| json.contains(&note.sha))
+        fs::read_to_string(dir.join(&files_of(place)[1]))
+            .map_or(true, |json| json.contains(&note.sha))
     };
-    let places = [slug.to_owned(), format!("{slug}-{:.4}", note.sha)].map(|name| Path::new(&day).join(name));
+    let places =
+        [slug.to_owned(), format!("{slug}-{:.4}", note.sha)].map(|name| Path::new(&day).join(name));
     places
         .into_iter()
         .find(is_ours)
@@ -109,15 +129,24 @@ fn place_for(dir: &Path, note: &Note) -> PathBuf {
 
 /// Saves a note, at its place if it has one, and returns the path of its Markdown file.
 pub fn write(dir: &Path, note: &mut Note) -> Result<PathBuf> {
-    let mut changelog = WriteLock::create(&paths::inside(dir, CHANGELOG.as_ref())?, DEFAULT_LOCK_TIMEOUT)?;
+    let mut changelog = WriteLock::create(
+        &paths::inside(dir, CHANGELOG.as_ref())?,
+        DEFAULT_LOCK_TIMEOUT,
+    )?;
     if note.place.as_os_str().is_empty() {
         note.place = place_for(dir, note);
     }
     let [page, data] = files_of(&note.place);
-    let line =
-        format!("- {:.10} {} ([note]({}))", note.authored_at, safe::code(&note.subject, 200), page.display());
+    let line = format!(
+        "- {:.10} {} ([note]({}))",
+        note.authored_at,
+        safe::code(&note.subject, 200),
+        page.display()
+    );
     let listing = decode::lossy(&changelog.contents().bytes(0..u64::MAX)?).into_owned();
-    let listed = listing.lines().find(|old| old.ends_with(&format!("([note]({}))", page.display())));
+    let listed = listing
+        .lines()
+        .find(|old| old.ends_with(&format!("([note]({}))", page.display())));
     let (page, data) = (paths::inside(dir, &page)?, paths::inside(dir, &data)?);
 
     // JSON's strings are YAML's too.
@@ -134,7 +163,11 @@ pub fn write(dir: &Path, note: &mut Note) -> Result<PathBuf> {
         .map(|(name, value)| format!("{name}: {}\n", serde_json::Value::from(value.as_str())))
         .collect();
     let before = fs::read(&page).optional("read", &page)?;
-    replace::write(&page, format!("---\n{front}---\n\n{}\n", note.body).as_bytes(), Durability::Synced)?;
+    replace::write(
+        &page,
+        format!("---\n{front}---\n\n{}\n", note.body).as_bytes(),
+        Durability::Synced,
+    )?;
     let json = serde_json::to_string_pretty(note).expect("a note serializes") + "\n";
     replace::write(&data, json.as_bytes(), Durability::Synced).inspect_err(|_| match &before {
         Some(old) => drop(replace::write(&page, old, Durability::Synced)),
@@ -142,7 +175,11 @@ pub fn write(dir: &Path, note: &mut Note) -> Result<PathBuf> {
     })?;
     match listed {
         None => {
-            let title = if listing.is_empty() { "# Notes on commits\n\n" } else { "" };
+            let title = if listing.is_empty() {
+                "# Notes on commits\n\n"
+            } else {
+                ""
+            };
             changelog.append_line(format!("{title}{line}").as_bytes(), Durability::Synced)?;
         }
         Some(old) if old != line => replace::write(

@@ -16,7 +16,11 @@ use crate::transcript::Library;
 
 /// The file that has the tips up to which a repository has been learnt.
 fn state_file(store: &Store, repository: &Repository) -> String {
-    store.part_for("watch", Some(repository)).join("tips").to_string_lossy().into_owned()
+    store
+        .part_for("watch", Some(repository))
+        .join("tips")
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// Adds a repository to the list or takes it off. Watching begins with its next commit.
@@ -34,7 +38,10 @@ pub fn set(repository: &Repository, is_watched: bool, env: &Env) -> Result<()> {
 }
 
 pub fn is_watched(repository: &Repository, settings: &Knowledge) -> bool {
-    settings.watched.iter().any(|path| path == super::main_top(repository))
+    settings
+        .watched
+        .iter()
+        .any(|path| path == super::main_top(repository))
 }
 
 /// Is told of each commit, or of a repository that failed.
@@ -67,12 +74,24 @@ struct Seen {
 
 impl Watcher {
     /// Learns the commits that were there at the last look too, by when their session has recorded them.
-    pub fn look(&mut self, top: &Path, settings: &Knowledge, env: &Env, now: Timestamp, report: Report<'_>) {
+    pub fn look(
+        &mut self,
+        top: &Path,
+        settings: &Knowledge,
+        env: &Env,
+        now: Timestamp,
+        report: Report<'_>,
+    ) {
         if *settings != self.settings {
-            *self = Self { seen: HashMap::new(), settings: settings.clone() };
+            *self = Self {
+                seen: HashMap::new(),
+                settings: settings.clone(),
+            };
         }
         let seen = self.seen.entry(top.to_owned()).or_default();
-        let tips = repository_at(top).and_then(|repository| repository.tips()).ok();
+        let tips = repository_at(top)
+            .and_then(|repository| repository.tips())
+            .ok();
         if tips != seen.tips {
             (seen.tips, seen.is_learnt) = (tips, false);
         } else if !seen.is_learnt && now >= seen.retry {
@@ -90,15 +109,26 @@ impl Watcher {
     }
 }
 
-fn learn_in(top: &Path, settings: &Knowledge, env: &Env, now: Timestamp, report: Report<'_>) -> Result<()> {
+fn learn_in(
+    top: &Path,
+    settings: &Knowledge,
+    env: &Env,
+    now: Timestamp,
+    report: Report<'_>,
+) -> Result<()> {
     let repository = repository_at(top)?;
-    let (store, tips) = (Store::locate(Choice::Around(&repository.top), env)?, repository.tips()?);
+    let (store, tips) = (
+        Store::locate(Choice::Around(&repository.top), env)?,
+        repository.tips()?,
+    );
     let mut known = store.state::<Option<Vec<Oid>>>(&state_file(&store, &repository))?;
     let new = known
         .value
         .as_ref()
         .filter(|known| **known != tips)
-        .map_or(Ok(Vec::new()), |known| repository.commits_since(&tips, known))?;
+        .map_or(Ok(Vec::new()), |known| {
+            repository.commits_since(&tips, known)
+        })?;
     if !new.is_empty() {
         let library = Library::open(&store, env);
         let sessions = library.sessions();

@@ -30,24 +30,36 @@ fn repository(call: &Call<'_>, named: Option<&str>) -> Result<Repository> {
         .into_iter()
         .flat_map(std::env::split_paths)
         .filter(|root| !root.as_os_str().is_empty());
-    let own = [cwd.to_owned()].into_iter().chain(Repository::discover(cwd).map(|own| own.top));
-    let roots: Vec<_> =
-        extra.filter_map(|root| platform::canonical(cwd.join(root)).ok()).chain(own).collect();
+    let own = [cwd.to_owned()]
+        .into_iter()
+        .chain(Repository::discover(cwd).map(|own| own.top));
+    let roots: Vec<_> = extra
+        .filter_map(|root| platform::canonical(cwd.join(root)).ok())
+        .chain(own)
+        .collect();
     let allowed = |dir: &Path| match roots.iter().any(|root| dir.starts_with(root)) {
         true => Ok(()),
-        false => {
-            Err(Error::new(format!("repo {:?} is outside the allowed roots", named.unwrap_or_default()))
-                .with_hint(format!(
-                    "the server reads its own folder and repository, and the folders in {ROOTS}"
-                )))
-        }
+        false => Err(Error::new(format!(
+            "repo {:?} is outside the allowed roots",
+            named.unwrap_or_default()
+        ))
+        .with_hint(format!(
+            "the server reads its own folder and repository, and the folders in {ROOTS}"
+        ))),
     };
-    let dir = crate::store::paths::resolve(&crate::store::paths::clean(&cwd.join(named.unwrap_or("."))))?;
+    let dir =
+        crate::store::paths::resolve(&crate::store::paths::clean(&cwd.join(named.unwrap_or("."))))?;
     allowed(&dir)?;
-    history::repository_at(&dir).and_then(|repository| allowed(&repository.top).map(|()| repository))
+    history::repository_at(&dir)
+        .and_then(|repository| allowed(&repository.top).map(|()| repository))
 }
 
-fn open(call: &Call<'_>, repo: Option<&str>, since: Option<&str>, until: Option<&str>) -> Result<History> {
+fn open(
+    call: &Call<'_>,
+    repo: Option<&str>,
+    since: Option<&str>,
+    until: Option<&str>,
+) -> Result<History> {
     let repository = repository(call, repo)?;
     let window = Window::parse(None, since, until, &repository, call.now)?;
     let options = Options::new(&repository, call.env, call.progress);
@@ -140,17 +152,40 @@ impl Tool for Query {
         }
         let (history, filter) = self.open(call)?;
         let matches = history.query(&filter);
-        let remarks: Vec<String> =
-            [WARNING.to_owned()].into_iter().chain(matches.files.warnings).chain(history.notices()).collect();
+        let remarks: Vec<String> = [WARNING.to_owned()]
+            .into_iter()
+            .chain(matches.files.warnings)
+            .chain(history.notices())
+            .collect();
         let remarks = budget::cut(&remarks.join("\n"), 600).into_owned();
         // A limit that is asked for is Logbook's promise, and so overrides the budget.
-        let mut lines =
-            Lines::within(if self.limit.is_some() { usize::MAX } else { call.budget() - remarks.len() });
-        lines.extend(matches.commits.iter().take(limit).map(|&pos| json::to_string(&history.event(pos))));
-        let events: Vec<String> = lines.kept.into_iter().filter(|line| line.ends_with('}')).collect();
+        let mut lines = Lines::within(if self.limit.is_some() {
+            usize::MAX
+        } else {
+            call.budget() - remarks.len()
+        });
+        lines.extend(
+            matches
+                .commits
+                .iter()
+                .take(limit)
+                .map(|&pos| json::to_string(&history.event(pos))),
+        );
+        let events: Vec<String> = lines
+            .kept
+            .into_iter()
+            .filter(|line| line.ends_with('}'))
+            .collect();
         let (total, shown) = (matches.commits.len(), events.len());
-        let cut = if shown < total { " — TRUNCATED: narrow the filters, or give a limit" } else { "" };
-        let count = format!("{}, returned {shown}{cut}", text::count(total as u64, "matching event"));
+        let cut = if shown < total {
+            " — TRUNCATED: narrow the filters, or give a limit"
+        } else {
+            ""
+        };
+        let count = format!(
+            "{}, returned {shown}{cut}",
+            text::count(total as u64, "matching event")
+        );
         Ok(vec![[vec![count], events].concat().join("\n"), remarks])
     }
 }
@@ -172,9 +207,10 @@ pub struct Audit {
 impl Tool for Audit {
     fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
         let rows = open(call, self.repo.as_deref(), None, None)?.audit(&[], false)?;
-        Ok(vec![
-            call.fit(audit::page(&rows, AUDIT_ROWS, call.now), "`ctxlog history audit --json` prints all"),
-        ])
+        Ok(vec![call.fit(
+            audit::page(&rows, AUDIT_ROWS, call.now),
+            "`ctxlog history audit --json` prints all",
+        )])
     }
 }
 
@@ -198,8 +234,26 @@ pub struct Annotate {
 
 impl Tool for Annotate {
     fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let Self { repo, sha, why, span, side, evidence_file, by } = self;
-        let draft = Draft { commit: sha, why, by, span, side, evidence_file };
-        Ok(vec![format!("ok: {}", open(call, repo.as_deref(), None, None)?.annotate(draft, call.now)?)])
+        let Self {
+            repo,
+            sha,
+            why,
+            span,
+            side,
+            evidence_file,
+            by,
+        } = self;
+        let draft = Draft {
+            commit: sha,
+            why,
+            by,
+            span,
+            side,
+            evidence_file,
+        };
+        Ok(vec![format!(
+            "ok: {}",
+            open(call, repo.as_deref(), None, None)?.annotate(draft, call.now)?
+        )])
     }
 }

@@ -43,14 +43,20 @@ enum Action {
 
 impl Tool for Job {
     fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let (store, given) =
-            (call.store, |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty()));
+        let (store, given) = (call.store, |text: &Option<String>| {
+            text.clone().filter(|text| !text.trim().is_empty())
+        });
         let job = store.current_job(given(&self.job).as_deref(), call.env)?;
         Ok(vec![match self.action {
             Action::Pin => {
                 let text = &required_text("text", self.text)?;
-                job.pin(&NewPin { text, origin: Origin::Recorded, replaces: self.replaces, time: call.now })?
-                    .report(&job)
+                job.pin(&NewPin {
+                    text,
+                    origin: Origin::Recorded,
+                    replaces: self.replaces,
+                    time: call.now,
+                })?
+                .report(&job)
             }
             Action::Note => {
                 let changes = self
@@ -59,9 +65,16 @@ impl Tool for Job {
                     .map(|text| Change::parse(Op::Remove, text))
                     .chain(self.add.iter().map(|text| Change::parse(Op::Add, text)));
                 let changes = changes.collect::<Result<_, _>>().map_err(Error::new)?;
-                let action =
-                    job::Action { text: required_text("text", self.text)?.into(), changes, worker: None };
-                format!("ok: action {} in job {}", job.note(&action, Durability::Cached)?, job.name())
+                let action = job::Action {
+                    text: required_text("text", self.text)?.into(),
+                    changes,
+                    worker: None,
+                };
+                format!(
+                    "ok: action {} in job {}",
+                    job.note(&action, Durability::Cached)?,
+                    job.name()
+                )
             }
             Action::Sleep => {
                 let (summary, next) = (given(&self.text), given(&self.next));
@@ -80,17 +93,19 @@ impl Tool for Job {
                 let (wake, mut pins) = (job.wake(None, call.budget())?, Vec::new());
                 match self.action {
                     _ if wake.is_empty() => format!("job {} is empty", job.name()),
-                    Action::Pins => {
-                        wake.write_pins(&mut pins).map(|()| String::from_utf8_lossy(&pins).into_owned())?
-                    }
+                    Action::Pins => wake
+                        .write_pins(&mut pins)
+                        .map(|()| String::from_utf8_lossy(&pins).into_owned())?,
                     _ => wake.text(call.budget())?,
                 }
             }
             Action::List => {
                 let mut lines = Lines::within(call.budget());
                 lines.extend(store.jobs()?.iter().map(|job| {
-                    job.summary()
-                        .map_or_else(|error| format!("warning: {error}"), |row| json::to_string(&row))
+                    job.summary().map_or_else(
+                        |error| format!("warning: {error}"),
+                        |row| json::to_string(&row),
+                    )
                 }));
                 lines.text("no jobs", "`ctxlog jobs` lists all")
             }
@@ -99,7 +114,10 @@ impl Tool for Job {
                 let status = match store.resume(&job, call.env, call.now)? {
                     true => format!("ok: this session now continues job {}", job.name()),
                     false => {
-                        format!("ok: this host names no session, so pass job {} from here on", job.name())
+                        format!(
+                            "ok: this host names no session, so pass job {} from here on",
+                            job.name()
+                        )
                     }
                 };
                 let room = call.budget() - status.len();

@@ -115,9 +115,24 @@ struct Brief {
 
 impl Tool for Brief {
     fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let request = Request { paths: self.paths, task: self.task, diff: self.diff, agent: None };
+        let request = Request {
+            paths: self.paths,
+            task: self.task,
+            diff: self.diff,
+            agent: None,
+        };
         let budget = self.budget.map_or(call.budget(), usize::from);
-        Ok(vec![brief::page(call.store, call.env, call.now, &request, budget, call.progress)?.text])
+        Ok(vec![
+            brief::page(
+                call.store,
+                call.env,
+                call.now,
+                &request,
+                budget,
+                call.progress,
+            )?
+            .text,
+        ])
     }
 }
 
@@ -155,7 +170,12 @@ struct Lines {
 
 impl Lines {
     fn within(budget: usize) -> Self {
-        Self { kept: VecDeque::new(), bytes: 0, room: budget - LEAST_BYTES / 4, left_out: 0 }
+        Self {
+            kept: VecDeque::new(),
+            bytes: 0,
+            room: budget - LEAST_BYTES / 4,
+            left_out: 0,
+        }
     }
 
     /// Makes room by dropping the oldest.
@@ -170,16 +190,25 @@ impl Lines {
     }
 
     fn keep_first(&mut self, line: &str) {
-        let fits = self.left_out == 0 && (self.kept.is_empty() || self.bytes + line.len() < self.room);
-        if fits { self.keep_last(line) } else { self.left_out += 1 }
+        let fits =
+            self.left_out == 0 && (self.kept.is_empty() || self.bytes + line.len() < self.room);
+        if fits {
+            self.keep_last(line)
+        } else {
+            self.left_out += 1
+        }
     }
 
     /// `more` says how to get what was left out.
     fn text(self, if_none: &str, more: &str) -> String {
-        let foot =
-            (self.left_out > 0).then(|| format!("{} left out; {}", self.left_out, budget::cut(more, 150)));
+        let foot = (self.left_out > 0)
+            .then(|| format!("{} left out; {}", self.left_out, budget::cut(more, 150)));
         let lines: Vec<String> = self.kept.into_iter().chain(foot).collect();
-        if lines.is_empty() { if_none.to_owned() } else { lines.join("\n") }
+        if lines.is_empty() {
+            if_none.to_owned()
+        } else {
+            lines.join("\n")
+        }
     }
 }
 

@@ -16,11 +16,23 @@ const HOSTS_OWN: &str = "wait_for_previous";
 pub fn of<T: JsonSchema>() -> Object {
     let settings = SchemaSettings::draft07()
         .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
-    let mut schema =
-        settings.into_generator().into_root_schema_for::<T>().as_object().cloned().unwrap_or_default();
-    schema.retain(|key, _| ["type", "description", "properties", "required"].contains(&key.as_str()));
-    let properties = schema.entry("properties").or_insert(Object::new().into()).as_object_mut();
-    for property in properties.into_iter().flat_map(Object::values_mut).filter_map(Value::as_object_mut) {
+    let mut schema = settings
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
+    schema
+        .retain(|key, _| ["type", "description", "properties", "required"].contains(&key.as_str()));
+    let properties = schema
+        .entry("properties")
+        .or_insert(Object::new().into())
+        .as_object_mut();
+    for property in properties
+        .into_iter()
+        .flat_map(Object::values_mut)
+        .filter_map(Value::as_object_mut)
+    {
         property.retain(|key, _| ["type", "description", "enum", "items"].contains(&key.as_str()));
         property
             .values_mut()
@@ -44,11 +56,22 @@ pub fn parse<T: DeserializeOwned + JsonSchema>(mut arguments: Object) -> Result<
     arguments.retain(|name, value| !value.is_null() && name != HOSTS_OWN);
     serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|cause| {
         let spell = |(name, property): (&String, &Value)| {
-            format!("{name} ({})", property.get("enum").unwrap_or(&property["type"])).replace('"', "")
+            format!(
+                "{name} ({})",
+                property.get("enum").unwrap_or(&property["type"])
+            )
+            .replace('"', "")
         };
-        let valid: Vec<String> =
-            of::<T>()["properties"].as_object().into_iter().flatten().map(spell).collect();
-        Error::new(format!("invalid arguments: {}", budget::cut(&cause.to_string(), 500)))
-            .with_hint(format!("the arguments are {}", valid.join(", ")))
+        let valid: Vec<String> = of::<T>()["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(spell)
+            .collect();
+        Error::new(format!(
+            "invalid arguments: {}",
+            budget::cut(&cause.to_string(), 500)
+        ))
+        .with_hint(format!("the arguments are {}", valid.join(", ")))
     })
 }

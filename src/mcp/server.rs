@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
+    ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -35,15 +35,31 @@ struct Server {
 
 /// Serves until stdin ends. With no `groups`, it offers all.
 pub fn serve(groups: &[Group], env: &Env, locate: Locate) -> Result<()> {
-    let project = HOSTS.iter().find_map(|host| platform::canonical(env.var_os(host.project_var?)?).ok());
+    let project = HOSTS
+        .iter()
+        .find_map(|host| platform::canonical(env.var_os(host.project_var?)?).ok());
     let env = project.into_iter().fold(env.clone(), Env::in_folder);
-    let tools = TOOLS.iter().filter(|tool| groups.is_empty() || groups.contains(&tool.group)).collect();
-    let server = Server { tools, env, locate: Arc::new(locate), turn: Arc::default() };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    let tools = TOOLS
+        .iter()
+        .filter(|tool| groups.is_empty() || groups.contains(&tool.group))
+        .collect();
+    let server = Server {
+        tools,
+        env,
+        locate: Arc::new(locate),
+        turn: Arc::default(),
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build();
     let runtime = runtime.map_err(|cause| Error::new(format!("cannot start: {cause}")))?;
     let outcome = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
-            Ok(service) => service.waiting().await.map(drop).map_err(|cause| cause.to_string()),
+            Ok(service) => service
+                .waiting()
+                .await
+                .map(drop)
+                .map_err(|cause| cause.to_string()),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(cause) => Err(cause.to_string()),
         }
@@ -58,10 +74,14 @@ pub fn serve(groups: &[Group], env: &Env, locate: Locate) -> Result<()> {
 impl Row {
     fn describe(&self) -> Tool {
         let mut schema = (self.schema)();
-        let description = schema.remove("description").and_then(|text| text.as_str().map(str::to_owned));
+        let description = schema
+            .remove("description")
+            .and_then(|text| text.as_str().map(str::to_owned));
         let annotations = match self.effect {
             Effect::Reads => ToolAnnotations::new().read_only(true),
-            effect => ToolAnnotations::new().destructive(effect == Effect::Edits).open_world(false),
+            effect => ToolAnnotations::new()
+                .destructive(effect == Effect::Edits)
+                .open_world(false),
         };
         Tool::new(self.name, description.unwrap_or_default(), schema).with_annotations(annotations)
     }
@@ -75,7 +95,9 @@ impl Server {
         meta: &Object,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Vec<String>> {
-        let (store, text) = ((self.locate)(&self.env)?, |key: &str| meta.get(key)?.as_str());
+        let (store, text) = ((self.locate)(&self.env)?, |key: &str| {
+            meta.get(key)?.as_str()
+        });
         // Codex names the session in each call, and Claude Code the call.
         self.env.session = text("sessionId")
             .map(str::to_owned)
@@ -83,14 +105,24 @@ impl Server {
         // Broken settings must not keep an agent from its pins.
         let (config, warning) = match Config::load(&self.env) {
             Ok(config) => (config, None),
-            Err(error) => {
-                (Config::default(), Some(format!("warning: the default settings were used: {error}")))
-            }
+            Err(error) => (
+                Config::default(),
+                Some(format!("warning: the default settings were used: {error}")),
+            ),
         };
         let (settings, knowledge) = (config.mcp, config.knowledge);
-        let call =
-            Call { env: &self.env, store: &store, now: Timestamp::now(), settings, knowledge, progress };
-        Ok((tool.run)(arguments, &call)?.into_iter().chain(warning).collect())
+        let call = Call {
+            env: &self.env,
+            store: &store,
+            now: Timestamp::now(),
+            settings,
+            knowledge,
+            progress,
+        };
+        Ok((tool.run)(arguments, &call)?
+            .into_iter()
+            .chain(warning)
+            .collect())
     }
 }
 
@@ -106,7 +138,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.tools.iter().map(|tool| tool.describe()).collect()))
+        Ok(ListToolsResult::with_all_items(
+            self.tools.iter().map(|tool| tool.describe()).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -126,17 +160,25 @@ impl ServerHandler for Server {
         } else {
             None
         };
-        let ((sender, mut steps), server, meta) =
-            (mpsc::unbounded_channel(), self.clone(), context.meta.0.0.clone());
+        let ((sender, mut steps), server, meta) = (
+            mpsc::unbounded_channel(),
+            self.clone(),
+            context.meta.0.0.clone(),
+        );
         let work = tokio::task::spawn_blocking(move || {
-            server.call(tool, request.arguments.unwrap_or_default(), &meta, &|done, total| {
-                sender.send((done, total)).unwrap_or(())
-            })
+            server.call(
+                tool,
+                request.arguments.unwrap_or_default(),
+                &meta,
+                &|done, total| sender.send((done, total)).unwrap_or(()),
+            )
         });
         let mut reached = 0;
         while let Some((done, total)) = steps.recv().await {
-            if let Some(token) =
-                context.meta.get_progress_token().filter(|_| done > reached && !context.ct.is_cancelled())
+            if let Some(token) = context
+                .meta
+                .get_progress_token()
+                .filter(|_| done > reached && !context.ct.is_cancelled())
             {
                 let step = ProgressNotificationParam::new(token, done as f64)
                     .with_total(total as f64)
@@ -145,15 +187,22 @@ impl ServerHandler for Server {
                 reached = done;
             }
         }
-        let outcome = work
-            .await
-            .unwrap_or_else(|panic| Err(Error::new(panic.to_string()).with_hint("this is a bug in ctxlog")));
+        let outcome = work.await.unwrap_or_else(|panic| {
+            Err(Error::new(panic.to_string()).with_hint("this is a bug in ctxlog"))
+        });
         Ok(CallToolResponse::Complete(match outcome {
-            Ok(blocks) => CallToolResult::success(blocks.into_iter().map(ContentBlock::text).collect()),
+            Ok(blocks) => {
+                CallToolResult::success(blocks.into_iter().map(ContentBlock::text).collect())
+            }
             Err(error) => {
-                let hint = error.hint().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
+                let hint = error
+                    .hint()
+                    .map(|hint| format!("\nhint: {hint}"))
+                    .unwrap_or_default();
                 let text = format!("{}{hint}", budget::cut(&error.to_string(), 1000));
-                CallToolResult::error(vec![ContentBlock::text(safe::lines(&budget::cut(&text, 2000)))])
+                CallToolResult::error(vec![ContentBlock::text(safe::lines(&budget::cut(
+                    &text, 2000,
+                )))])
             }
         }))
     }

@@ -29,14 +29,23 @@ enum Format {
 }
 
 fn when(name: &str, text: Option<&str>) -> Result<Option<When>> {
-    text.map(|text| text.parse().map_err(|why| Error::new(format!("invalid {name}: {why}")))).transpose()
+    text.map(|text| {
+        text.parse()
+            .map_err(|why| Error::new(format!("invalid {name}: {why}")))
+    })
+    .transpose()
 }
 
 fn notes(call: &Call<'_>, mut query: Query) -> Result<(Vec<Note>, Vec<String>)> {
     let is_all = query.repo.take_if(|repo| repo == ALL).is_some();
     let own = Repository::discover(call.env.cwd()?).filter(|_| !is_all);
     if own.is_none() && !is_all && query.repo.is_none() {
-        return Ok((Vec::new(), vec![format!("This is no repository; repo \"{ALL}\" looks in all.")]));
+        return Ok((
+            Vec::new(),
+            vec![format!(
+                "This is no repository; repo \"{ALL}\" looks in all."
+            )],
+        ));
     }
     knowledge::find(call.store, own.as_ref(), &call.knowledge, &query, call.env)
 }
@@ -66,20 +75,35 @@ pub struct AgentHistory {
 
 impl Tool for AgentHistory {
     fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let (settings, or) =
-            (&call.settings, |given: Option<NonZeroUsize>, usual| given.map_or(usual, usize::from));
-        let (day, library) = (when("date", self.date.as_deref())?, Library::open(call.store, call.env));
-        let folder = platform::canonical(call.env.cwd()?.join(self.repo.as_deref().unwrap_or(""))).ok();
-        if let Some(path) = self.repo.as_ref().filter(|repo| repo.contains('/') && folder.is_none()) {
+        let (settings, or) = (&call.settings, |given: Option<NonZeroUsize>, usual| {
+            given.map_or(usual, usize::from)
+        });
+        let (day, library) = (
+            when("date", self.date.as_deref())?,
+            Library::open(call.store, call.env),
+        );
+        let folder =
+            platform::canonical(call.env.cwd()?.join(self.repo.as_deref().unwrap_or(""))).ok();
+        if let Some(path) = self
+            .repo
+            .as_ref()
+            .filter(|repo| repo.contains('/') && folder.is_none())
+        {
             return Err(Error::new(format!("there is no folder {path:?}"))
                 .with_hint("repo is a folder's name, its path, or *"));
         }
         let scope = folder
-            .filter(|_| self.repo.as_ref().is_none_or(|repo| repo.contains('/') || repo == "."))
+            .filter(|_| {
+                self.repo
+                    .as_ref()
+                    .is_none_or(|repo| repo.contains('/') || repo == ".")
+            })
             .map(|folder| Scope::around(&folder));
         let is_in_repo = |session: &Listed<'_>| match (&scope, self.repo.as_deref()) {
             (Some(scope), _) => scope.holds(session),
-            (None, name) => name.is_some_and(|name| name == ALL || session.is_in_folder_named(name)),
+            (None, name) => {
+                name.is_some_and(|name| name == ALL || session.is_in_folder_named(name))
+            }
         };
         let is_on_day = |session: &Listed<'_>, day: When| {
             session.header.ended >= Some(day.resolve(call.now))
@@ -91,31 +115,43 @@ impl Tool for AgentHistory {
                 && day.is_none_or(|day| is_on_day(session, day))
                 && is_in_repo(session)
         });
-        let (most, text) =
-            (or(self.max_sessions, settings.max_sessions), self.query.filter(|text| !text.trim().is_empty()));
+        let (most, text) = (
+            or(self.max_sessions, settings.max_sessions),
+            self.query.filter(|text| !text.trim().is_empty()),
+        );
         if let Some(text) = &text {
             sessions = Listed::search(sessions, text, most)?;
         }
-        let query = Query { text: text.clone(), repo: self.repo, ..Query::default() };
+        let query = Query {
+            text: text.clone(),
+            repo: self.repo,
+            ..Query::default()
+        };
         let found = if self.include_commit_knowledge == Some(false) {
             Ok(Default::default())
         } else {
             notes(call, query)
         };
-        let (mut notes, problems) = found.unwrap_or_else(|error| (Vec::new(), vec![error.to_string()]));
+        let (mut notes, problems) =
+            found.unwrap_or_else(|error| (Vec::new(), vec![error.to_string()]));
         notes.truncate(NOTES_WITH_SESSIONS);
-        let has_outputs = self.include_tool_outputs.unwrap_or(settings.include_tool_outputs);
+        let has_outputs = self
+            .include_tool_outputs
+            .unwrap_or(settings.include_tool_outputs);
         let limits = Limits {
             sessions: most,
             turns: or(self.max_turns_per_session, settings.max_turns_per_session),
             chars: or(self.max_chars_per_field, settings.max_chars_per_field),
             notes: NOTES_WITH_SESSIONS,
             note_chars: NOTE_CHARS.0,
-            tools: self.include_tool_calls.unwrap_or(settings.include_tool_calls).then_some(if has_outputs {
-                Detail::Full
-            } else {
-                Detail::Words
-            }),
+            tools: self
+                .include_tool_calls
+                .unwrap_or(settings.include_tool_calls)
+                .then_some(if has_outputs {
+                    Detail::Full
+                } else {
+                    Detail::Words
+                }),
         };
         let excerpt = Excerpt {
             sessions: &sessions,
@@ -123,7 +159,11 @@ impl Tool for AgentHistory {
             warnings: [library.warnings(), problems].concat(),
             wanted: text,
         };
-        Ok(vec![excerpt.within(call.budget(), limits, self.format == Format::Json)])
+        Ok(vec![excerpt.within(
+            call.budget(),
+            limits,
+            self.format == Format::Json,
+        )])
     }
 }
 
@@ -147,16 +187,38 @@ impl Tool for CommitKnowledge {
     fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
         let since = when("since", self.since.as_deref())?.map(|when| when.resolve(call.now));
         let until = when("until", self.until.as_deref())?.map(|when| when.resolve_end(call.now));
-        let (notes, warnings) = notes(call, Query { text: self.query, repo: self.repo, since, until })?;
+        let (notes, warnings) = notes(
+            call,
+            Query {
+                text: self.query,
+                repo: self.repo,
+                since,
+                until,
+            },
+        )?;
         let within = |given: Option<NonZeroUsize>, (usual, most): (usize, usize)| {
             given.map_or(usual, usize::from).min(most)
         };
-        let (count, chars) = (within(self.limit, NOTES), within(self.max_chars_per_entry, NOTE_CHARS));
-        let limits = Limits { sessions: 0, turns: 0, chars, notes: count, note_chars: chars, tools: None };
-        Ok(vec![Excerpt { sessions: &[], notes, warnings, wanted: None }.within(
-            call.budget(),
-            limits,
-            self.format == Format::Json,
-        )])
+        let (count, chars) = (
+            within(self.limit, NOTES),
+            within(self.max_chars_per_entry, NOTE_CHARS),
+        );
+        let limits = Limits {
+            sessions: 0,
+            turns: 0,
+            chars,
+            notes: count,
+            note_chars: chars,
+            tools: None,
+        };
+        Ok(vec![
+            Excerpt {
+                sessions: &[],
+                notes,
+                warnings,
+                wanted: None,
+            }
+            .within(call.budget(), limits, self.format == Format::Json),
+        ])
     }
 }

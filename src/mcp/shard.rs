@@ -47,34 +47,65 @@ enum Action {
 
 impl Tool for Shard {
     fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let shard = || call.store.shard(&required_text("shard", self.shard.clone())?);
+        let shard = || {
+            call.store
+                .shard(&required_text("shard", self.shard.clone())?)
+        };
         let takes_tags = matches!(self.action, Action::Append | Action::Read | Action::Search);
-        if (self.action != Action::Append && !self.files.is_empty()) || (!takes_tags && !self.tags.is_empty())
+        if (self.action != Action::Append && !self.files.is_empty())
+            || (!takes_tags && !self.tags.is_empty())
         {
-            return Err(Error::new("files is only for append, and tags for append, read and search"));
+            return Err(Error::new(
+                "files is only for append, and tags for append, read and search",
+            ));
         }
         Ok(vec![match self.action {
             Action::Append => {
                 let (shard, msg) = (shard()?, required_text("msg", self.msg)?.into());
-                let agent = self.agent.as_deref().or(call.env.var("CTXLOG_AGENT")).unwrap_or_default().into();
-                let entry =
-                    Entry { ts: call.now, agent, msg, tags: self.tags, files: self.files, other: Vec::new() };
-                format!("ok: appended {} to {}", shard.append(&entry, Durability::Cached)?, shard.label())
+                let agent = self
+                    .agent
+                    .as_deref()
+                    .or(call.env.var("CTXLOG_AGENT"))
+                    .unwrap_or_default()
+                    .into();
+                let entry = Entry {
+                    ts: call.now,
+                    agent,
+                    msg,
+                    tags: self.tags,
+                    files: self.files,
+                    other: Vec::new(),
+                };
+                format!(
+                    "ok: appended {} to {}",
+                    shard.append(&entry, Durability::Cached)?,
+                    shard.label()
+                )
             }
             Action::Update => {
                 let (shard, target) = (shard()?, self.target()?);
-                let (line, id) = shard.update(target, &required_text("msg", self.msg)?, call.now)?;
-                format!("ok: updated line {line} in {}; its id is now {id}", shard.label())
+                let (line, id) =
+                    shard.update(target, &required_text("msg", self.msg)?, call.now)?;
+                format!(
+                    "ok: updated line {line} in {}; its id is now {id}",
+                    shard.label()
+                )
             }
             Action::Delete => {
-                format!("ok: deleted line {} from {}", shard()?.delete(self.target()?)?, shard()?.label())
+                format!(
+                    "ok: deleted line {} from {}",
+                    shard()?.delete(self.target()?)?,
+                    shard()?.label()
+                )
             }
             Action::Read | Action::Search => self.read(call)?,
             Action::List => {
                 let mut lines = Lines::within(call.budget());
                 for name in call.store.shard_names()? {
-                    let summary =
-                        call.store.shard(name.as_str()).and_then(|shard| shard.summary(&mut |_| Ok(())));
+                    let summary = call
+                        .store
+                        .shard(name.as_str())
+                        .and_then(|shard| shard.summary(&mut |_| Ok(())));
                     lines.extend(summary.map_or_else(
                         |error| Some(format!("warning: {error}")),
                         |summary| summary.as_ref().map(json::to_string),
@@ -93,7 +124,11 @@ fn row(mut found: Found<'_>, shard: &crate::store::shard::Shard<'_>, room: usize
     while row.len() >= room && kept > 0 {
         kept = kept * 3 / 4;
         let command = shard.command("read", &format!("--after {}", found.line - 1));
-        found.entry.msg = format!("{} [cut; `{command}` prints all]", budget::cut(&whole, kept)).into();
+        found.entry.msg = format!(
+            "{} [cut; `{command}` prints all]",
+            budget::cut(&whole, kept)
+        )
+        .into();
         (found.entry.other, found.entry.files) = Default::default();
         row = json::to_string(&found);
     }
@@ -102,7 +137,12 @@ fn row(mut found: Found<'_>, shard: &crate::store::shard::Shard<'_>, room: usize
 
 impl Shard {
     fn target(&self) -> Result<Target> {
-        let id = self.id.as_deref().map(str::parse::<EntryId>).transpose().map_err(Error::new)?;
+        let id = self
+            .id
+            .as_deref()
+            .map(str::parse::<EntryId>)
+            .transpose()
+            .map_err(Error::new)?;
         match (self.line, id) {
             (Some(line), Some(id)) => Ok(Target::LineWithId(line, id)),
             (line, id) => required("id or line", id.map(Target::Id).or(line.map(Target::Line))),
@@ -111,9 +151,18 @@ impl Shard {
 
     fn read(self, call: &Call<'_>) -> Result<String> {
         let is_search = self.action == Action::Search;
-        let term = if is_search { Some(required_text("term", self.term)?) } else { self.term };
+        let term = if is_search {
+            Some(required_text("term", self.term)?)
+        } else {
+            self.term
+        };
         let names = match self.shard {
-            None if is_search => call.store.shard_names()?.iter().map(ToString::to_string).collect(),
+            None if is_search => call
+                .store
+                .shard_names()?
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
             name => vec![required_text("shard", name)?],
         };
         let filter = Filter {
@@ -122,11 +171,23 @@ impl Shard {
             since: None,
             term: term.as_deref().map(Term::literal),
         };
-        let last = self.lines.map(u64::from).or((self.after.is_none() && !is_search).then_some(10));
-        let (window, mut lines) =
-            (Window { after: self.after.unwrap_or(0), last }, Lines::within(call.budget()));
+        let last = self
+            .lines
+            .map(u64::from)
+            .or((self.after.is_none() && !is_search).then_some(10));
+        let (window, mut lines) = (
+            Window {
+                after: self.after.unwrap_or(0),
+                last,
+            },
+            Lines::within(call.budget()),
+        );
         let room = lines.room;
-        let keep = if self.after.is_some() { Lines::keep_first } else { Lines::keep_last };
+        let keep = if self.after.is_some() {
+            Lines::keep_first
+        } else {
+            Lines::keep_last
+        };
         for name in &names {
             let read = call.store.shard(name).and_then(|shard| {
                 shard.read(window, &filter, &mut |item| {
@@ -135,7 +196,10 @@ impl Shard {
                         &match item {
                             Item::Entry(found) => row(found, &shard, room),
                             Item::Damaged { line, damage } => {
-                                format!("warning: skipped line {line} of {}: {damage}", shard.label())
+                                format!(
+                                    "warning: skipped line {line} of {}: {damage}",
+                                    shard.label()
+                                )
                             }
                         },
                     );

@@ -45,18 +45,27 @@ enum Action {
 
 impl Tool for Worklog {
     fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let (worklog, mut lines) =
-            (worklog::Worklog::open(call.store, call.env.cwd()?, call.now), Lines::within(call.budget()));
-        let (who, paths) =
-            (worklog.who(self.agent.as_deref(), None, call.env)?, worklog.workspace.targets(&self.paths)?);
+        let (worklog, mut lines) = (
+            worklog::Worklog::open(call.store, call.env.cwd()?, call.now),
+            Lines::within(call.budget()),
+        );
+        let (who, paths) = (
+            worklog.who(self.agent.as_deref(), None, call.env)?,
+            worklog.workspace.targets(&self.paths)?,
+        );
         let ttl = self
             .ttl
             .as_deref()
             .map(parse_duration)
             .transpose()
             .map_err(|why| Error::new(format!("invalid ttl: {why}")))?;
-        let announcement =
-            |title| Announcement { title, paths: paths.clone(), risk: self.level, status: self.status, ttl };
+        let announcement = |title| Announcement {
+            title,
+            paths: paths.clone(),
+            risk: self.level,
+            status: self.status,
+            ttl,
+        };
         let told = |announced: Announced| {
             [announced.report()]
                 .into_iter()
@@ -69,34 +78,58 @@ impl Tool for Worklog {
             }
             Action::Update => told(worklog.update(&who, announcement(self.text))?),
             Action::Done => told(worklog.end(&who, self.status.unwrap_or(Status::Done))?),
-            Action::Check | Action::List if matches!(self.action, Action::Check) || !paths.is_empty() => {
+            Action::Check | Action::List
+                if matches!(self.action, Action::Check) || !paths.is_empty() =>
+            {
                 required("paths", paths.first())?;
                 show::overlap_lines(&worklog.check(&paths, &who)?.0, call.now).collect()
             }
             Action::Check | Action::List => {
-                let live = worklog.load()?.entries.into_iter().filter(worklog::Entry::is_live);
-                let entries: Vec<String> = live.map(|entry| entry.line(call.now, TEXT_BYTES)).collect();
-                entries.first().map(|_| LEADS.to_owned()).into_iter().chain(entries).collect()
+                let live = worklog
+                    .load()?
+                    .entries
+                    .into_iter()
+                    .filter(worklog::Entry::is_live);
+                let entries: Vec<String> =
+                    live.map(|entry| entry.line(call.now, TEXT_BYTES)).collect();
+                entries
+                    .first()
+                    .map(|_| LEADS.to_owned())
+                    .into_iter()
+                    .chain(entries)
+                    .collect()
             }
             Action::Notable => {
-                let (text, importance) = (required_text("text", self.text)?, self.level.unwrap_or_default());
+                let (text, importance) = (
+                    required_text("text", self.text)?,
+                    self.level.unwrap_or_default(),
+                );
                 vec![format!(
                     "ok: added notable {}",
                     worklog
-                        .add_notable(&who, Caveat { text, paths, area: String::new(), importance, ttl })?
+                        .add_notable(
+                            &who,
+                            Caveat {
+                                text,
+                                paths,
+                                area: String::new(),
+                                importance,
+                                ttl
+                            }
+                        )?
                         .id
                 )]
             }
             Action::Resolve => {
                 let id = required_text("id", self.id)?;
-                worklog.resolve(&id).map(|()| vec![format!("ok: resolved notable {id}")])?
+                worklog
+                    .resolve(&id)
+                    .map(|()| vec![format!("ok: resolved notable {id}")])?
             }
         });
-        Ok(vec![
-            lines.text(
-                "no live work or notables",
-                "`ctxlog activity list` and `ctxlog notable list` print all",
-            ),
-        ])
+        Ok(vec![lines.text(
+            "no live work or notables",
+            "`ctxlog activity list` and `ctxlog notable list` print all",
+        )])
     }
 }

@@ -1,7 +1,10 @@
 //! Everything that depends on the operating system, and the crate's only `unsafe` code.
 //!
 //! `unix` and `windows` offer the same functions, and `unix` says what each is for.
-#![expect(unsafe_code, reason = "std has no wrappers for signals, mmap, process trees and file ids")]
+#![expect(
+    unsafe_code,
+    reason = "std has no wrappers for signals, mmap, process trees and file ids"
+)]
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -41,7 +44,11 @@ pub fn random() -> u64 {
 /// Starts the program `browser` on a URL, detached. On macOS, `open` would take that for an application's name.
 pub fn open_with(browser: &str, url: &str) -> io::Result<()> {
     if cfg!(target_os = "macos") {
-        Command::new(browser).arg(url).stdout(Stdio::null()).spawn().map(drop)
+        Command::new(browser)
+            .arg(url)
+            .stdout(Stdio::null())
+            .spawn()
+            .map(drop)
     } else {
         open::with_detached(url, browser)
     }

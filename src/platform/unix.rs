@@ -24,7 +24,8 @@ impl FileId {
     }
 
     pub fn at(path: &Path) -> io::Result<Self> {
-        path.metadata().map(|metadata| Self(metadata.dev(), metadata.ino()))
+        path.metadata()
+            .map(|metadata| Self(metadata.dev(), metadata.ino()))
     }
 }
 
@@ -39,7 +40,9 @@ pub fn lock(file: &File, access: Access, waits: bool) -> io::Result<bool> {
         (Access::Exclusive, false) => fs2::FileExt::try_lock_exclusive(file),
     };
     match attempt {
-        Err(cause) if cause.raw_os_error() == fs2::lock_contended_error().raw_os_error() => Ok(false),
+        Err(cause) if cause.raw_os_error() == fs2::lock_contended_error().raw_os_error() => {
+            Ok(false)
+        }
         other => other.map(|()| true),
     }
 }
@@ -66,7 +69,11 @@ pub fn survive_file_size_limit() {
 
 /// Whether stdout is a pipe that nobody reads any more.
 pub fn stdout_is_closed() -> bool {
-    let mut stdout = libc::pollfd { fd: libc::STDOUT_FILENO, events: 0, revents: 0 };
+    let mut stdout = libc::pollfd {
+        fd: libc::STDOUT_FILENO,
+        events: 0,
+        revents: 0,
+    };
     // SAFETY: the pointer names exactly the one live `pollfd` that the count announces.
     let ready = unsafe { libc::poll(&mut stdout, 1, 0) };
     ready > 0 && stdout.revents & (libc::POLLERR | libc::POLLHUP) != 0
@@ -115,10 +122,17 @@ pub fn is_private(metadata: &Metadata) -> bool {
 }
 
 fn children_of(pid: u32) -> Vec<u32> {
-    let tasks = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-    let children: String =
-        tasks.filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok()).collect();
-    children.split_whitespace().filter_map(|child| child.parse().ok()).collect()
+    let tasks = std::fs::read_dir(format!("/proc/{pid}/task"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let children: String = tasks
+        .filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok())
+        .collect();
+    children
+        .split_whitespace()
+        .filter_map(|child| child.parse().ok())
+        .collect()
 }
 
 /// Ends a child that has not been waited for, and where `/proc` shows them, all that it started.
@@ -140,7 +154,9 @@ pub fn adopt_orphans() {
 
 /// Ends all that this process started, as far as `/proc` shows it.
 pub fn kill_children() {
-    children_of(std::process::id()).into_iter().for_each(kill_with_descendants);
+    children_of(std::process::id())
+        .into_iter()
+        .for_each(kill_with_descendants);
 }
 
 /// Returns at Ctrl-C, at a request to end, or when the terminal closes, unless `nohup` said to outlive that.
@@ -153,7 +169,10 @@ pub async fn told_to_stop() -> io::Result<()> {
         .chain((!outlives).then(SignalKind::hangup));
     let mut signals = kinds.map(signal).collect::<io::Result<Vec<_>>>()?;
     let mut came = |context: &mut Context<'_>| {
-        signals.iter_mut().map(|signal| signal.poll_recv(context)).find(Poll::is_ready)
+        signals
+            .iter_mut()
+            .map(|signal| signal.poll_recv(context))
+            .find(Poll::is_ready)
     };
     std::future::poll_fn(|context| came(context).unwrap_or(Poll::Pending)).await;
     Ok(())
@@ -180,7 +199,12 @@ pub fn sync_dir(path: &Path) {
 
 /// What tells a live process from an earlier one with its number. Without `/proc` there is only the number.
 pub fn process_name(pid: u32) -> String {
-    format!("{pid}{}", process_status(pid).map(|(_, _, started)| format!("@{started}")).unwrap_or_default())
+    format!(
+        "{pid}{}",
+        process_status(pid)
+            .map(|(_, _, started)| format!("@{started}"))
+            .unwrap_or_default()
+    )
 }
 
 /// The process that started this one, not counting shells in between.
@@ -199,7 +223,11 @@ fn process_status(pid: u32) -> Option<(String, u32, u64)> {
     let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
     let (name, rest) = status.split_once('(')?.1.rsplit_once(") ")?;
     let mut fields = rest.split(' ');
-    Some((name.to_owned(), fields.nth(1)?.parse().ok()?, fields.nth(17)?.parse().ok()?))
+    Some((
+        name.to_owned(),
+        fields.nth(1)?.parse().ok()?,
+        fields.nth(17)?.parse().ok()?,
+    ))
 }
 
 /// Keeps a child, and the ssh that it starts, from asking at `/dev/tty`. On Linux it is ended if we are.

@@ -23,7 +23,11 @@ pub const PROGRAM: &str = "ctxlog.exe";
 const LOCKED_BYTE: (u32, u32) = (0x7fff_ffff, 0);
 
 fn checked(outcome: i32) -> io::Result<()> {
-    if outcome == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if outcome == 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }
 
 /// `PATH` is usually spelled `Path`.
@@ -44,17 +48,31 @@ impl FileId {
 
     pub fn at(path: &Path) -> io::Result<Self> {
         // Without that flag, a folder cannot be opened.
-        let file =
-            OpenOptions::new().access_mode(0).custom_flags(win::FILE_FLAG_BACKUP_SEMANTICS).open(path)?;
+        let file = OpenOptions::new()
+            .access_mode(0)
+            .custom_flags(win::FILE_FLAG_BACKUP_SEMANTICS)
+            .open(path)?;
         Self::of(&file, &file.metadata()?)
     }
 }
 
 pub fn lock(file: &File, access: Access, waits: bool) -> io::Result<bool> {
-    let exclusive = if access == Access::Exclusive { win::LOCKFILE_EXCLUSIVE_LOCK } else { 0 };
-    let flags = exclusive | if waits { 0 } else { win::LOCKFILE_FAIL_IMMEDIATELY };
+    let exclusive = if access == Access::Exclusive {
+        win::LOCKFILE_EXCLUSIVE_LOCK
+    } else {
+        0
+    };
+    let flags = exclusive
+        | if waits {
+            0
+        } else {
+            win::LOCKFILE_FAIL_IMMEDIATELY
+        };
     let mut place = OVERLAPPED::default();
-    (place.Anonymous.Anonymous.OffsetHigh, place.Anonymous.Anonymous.Offset) = LOCKED_BYTE;
+    (
+        place.Anonymous.Anonymous.OffsetHigh,
+        place.Anonymous.Anonymous.Offset,
+    ) = LOCKED_BYTE;
     // SAFETY: the handle is open and synchronous, so the call is done with `place` when it returns.
     match checked(unsafe { win::LockFileEx(file.as_raw_handle(), flags, 0, 1, 0, &mut place) }) {
         Err(cause) if cause.raw_os_error() == Some(ERROR_LOCK_VIOLATION.cast_signed()) => Ok(false),
@@ -75,12 +93,19 @@ pub fn truncate(_: &File, path: &Path, len: u64) -> io::Result<()> {
 /// A backslash or a colon could lead anywhere, a final dot or space is dropped, and some names are devices.
 pub fn is_plain_name(name: &str) -> bool {
     let is_device = |part: &str| {
-        let stem = part.split('.').next().unwrap_or(part).trim_end().to_ascii_lowercase();
+        let stem = part
+            .split('.')
+            .next()
+            .unwrap_or(part)
+            .trim_end()
+            .to_ascii_lowercase();
         let port = stem.strip_suffix(|c: char| c.is_numeric());
         matches!(&*stem, "con" | "prn" | "aux" | "nul") || matches!(port, Some("com" | "lpt"))
     };
     !name.contains(['\\', ':', '*', '?', '"', '<', '>', '|'])
-        && !name.split('/').any(|part| part.ends_with(['.', ' ']) || is_device(part))
+        && !name
+            .split('/')
+            .any(|part| part.ends_with(['.', ' ']) || is_device(part))
 }
 
 pub fn survive_file_size_limit() {}
@@ -115,7 +140,11 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 }
 
 pub fn create_private_file(path: &Path) -> io::Result<()> {
-    plain_file_options().append(true).create(true).open(path).map(drop)
+    plain_file_options()
+        .append(true)
+        .create(true)
+        .open(path)
+        .map(drop)
 }
 
 pub fn is_private(_: &Metadata) -> bool {

@@ -18,7 +18,9 @@ pub fn seal(mut sealed: Vec<u8>, version: &str) -> Vec<u8> {
 
 pub fn unseal<'a>(sealed: &'a [u8], version: &str) -> Option<&'a [u8]> {
     let (checked, sum) = sealed.split_last_chunk()?;
-    checked.strip_suffix(version.as_bytes()).filter(|_| XxHash3_64::oneshot(checked).to_le_bytes() == *sum)
+    checked
+        .strip_suffix(version.as_bytes())
+        .filter(|_| XxHash3_64::oneshot(checked).to_le_bytes() == *sum)
 }
 
 pub fn read<T: DeserializeOwned>(file: &Path, version: &str) -> Option<T> {
@@ -27,6 +29,11 @@ pub fn read<T: DeserializeOwned>(file: &Path, version: &str) -> Option<T> {
 
 /// Failing to write is no error.
 pub fn write(local: &Local, file: &Path, version: &str, value: &impl Serialize) {
-    let bytes = seal(postcard::to_allocvec(value).expect("cached values serialize"), version);
-    let _ = local.create().and_then(|()| replace::write(file, &bytes, Durability::Cached));
+    let bytes = seal(
+        postcard::to_allocvec(value).expect("cached values serialize"),
+        version,
+    );
+    let _ = local
+        .create()
+        .and_then(|()| replace::write(file, &bytes, Durability::Cached));
 }

@@ -39,7 +39,8 @@ impl<'a> Line<'a> {
     }
 
     pub fn is_blank(&self) -> bool {
-        self.text().is_some_and(|text| text.trim_ascii_start().is_empty())
+        self.text()
+            .is_some_and(|text| text.trim_ascii_start().is_empty())
     }
 }
 
@@ -62,7 +63,10 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     /// For a hook, where touching the pages of a large buffer costs more than the reads that it saves.
     pub fn frugal(snapshot: &'a Snapshot) -> Self {
-        Self { largest_read: 4 * FIRST_READ, ..Self::new(snapshot) }
+        Self {
+            largest_read: 4 * FIRST_READ,
+            ..Self::new(snapshot)
+        }
     }
 
     pub fn new(snapshot: &'a Snapshot) -> Self {
@@ -70,12 +74,24 @@ impl<'a> Lines<'a> {
     }
 
     pub fn starting_at(snapshot: &'a Snapshot, position: Position) -> Self {
-        Self { snapshot, buffer: Vec::new(), unread: 0..0, position, largest_read: FULL_READ }
+        Self {
+            snapshot,
+            buffer: Vec::new(),
+            unread: 0..0,
+            position,
+            largest_read: FULL_READ,
+        }
     }
 
     /// Starts at `offset`, for a caller that has no use for line numbers.
     pub fn from_offset(snapshot: &'a Snapshot, offset: u64) -> Self {
-        Self::starting_at(snapshot, Position { offset, lines_before: 0 })
+        Self::starting_at(
+            snapshot,
+            Position {
+                offset,
+                lines_before: 0,
+            },
+        )
     }
 
     pub fn position(&self) -> Position {
@@ -104,17 +120,27 @@ impl<'a> Lines<'a> {
         let raw = self.unread.start..self.unread.start + len;
         self.advance(len, 1);
         let raw = (!too_long && len <= MAX_LINE_BYTES).then(|| &self.buffer[raw]);
-        Ok(Some((self.position.lines_before, Line { span: start..self.position.offset, raw })))
+        Ok(Some((
+            self.position.lines_before,
+            Line {
+                span: start..self.position.offset,
+                raw,
+            },
+        )))
     }
 
     /// Skips lines in which `find` finds nothing. It gets many lines at once, and returns an index into them.
     ///
     /// This may stop early, so the next line is only a candidate.
-    pub fn skip_until(&mut self, mut find: impl FnMut(&[u8], Position) -> Option<usize>) -> Result<()> {
+    pub fn skip_until(
+        &mut self,
+        mut find: impl FnMut(&[u8], Position) -> Option<usize>,
+    ) -> Result<()> {
         loop {
             let unread = &self.buffer[self.unread.clone()];
             let found = find(unread, self.position);
-            let skipped = memrchr(b'\n', &unread[..found.unwrap_or(unread.len())]).map_or(0, |at| at + 1);
+            let skipped =
+                memrchr(b'\n', &unread[..found.unwrap_or(unread.len())]).map_or(0, |at| at + 1);
             self.advance(skipped, count_newlines(&unread[..skipped]));
             if found.is_some() || self.unread.len() > FULL_READ || !self.fill()? {
                 return Ok(());
@@ -125,7 +151,9 @@ impl<'a> Lines<'a> {
     /// Moves on until `count` lines lie behind, or to the end.
     pub fn skip_lines(&mut self, count: u64) -> Result<()> {
         while self.position.lines_before < count {
-            self.skip_until(|bytes, at| (at.lines_before + count_newlines(bytes) >= count).then_some(0))?;
+            self.skip_until(|bytes, at| {
+                (at.lines_before + count_newlines(bytes) >= count).then_some(0)
+            })?;
             // The goal is within a buffer's reach, so counting again for each line would be waste.
             let goal = self.position.offset + self.unread.len().max(1) as u64;
             while self.position.lines_before < count && self.position.offset < goal {
@@ -155,7 +183,9 @@ impl<'a> Lines<'a> {
         if self.buffer.len() < size {
             self.buffer.resize(size, 0);
         }
-        let read = self.snapshot.read_at(&mut self.buffer[kept..size], offset)?;
+        let read = self
+            .snapshot
+            .read_at(&mut self.buffer[kept..size], offset)?;
         self.unread = 0..kept + read;
         Ok(read > 0)
     }
@@ -174,7 +204,10 @@ pub fn position_at(snapshot: &Snapshot, offset: u64) -> Result<Position> {
         let read = snapshot.read_at(&mut buffer[..wanted], start)?;
         lines_before += count_newlines(&buffer[..read]);
     }
-    Ok(Position { offset, lines_before })
+    Ok(Position {
+        offset,
+        lines_before,
+    })
 }
 
 /// Lines from the last to the first.
@@ -192,7 +225,13 @@ pub struct LinesBack<'a> {
 impl<'a> LinesBack<'a> {
     /// Goes back as far as `floor`, which is the start of a line.
     pub fn new(snapshot: &'a Snapshot, floor: u64) -> Self {
-        Self { snapshot, window: Vec::new(), window_start: snapshot.len(), end: snapshot.len(), floor }
+        Self {
+            snapshot,
+            window: Vec::new(),
+            window_start: snapshot.len(),
+            end: snapshot.len(),
+            floor,
+        }
     }
 
     pub fn next(&mut self) -> Result<Option<Line<'_>>> {
@@ -220,9 +259,12 @@ impl<'a> LinesBack<'a> {
         if span.end > self.window_start + self.window.len() as u64 {
             self.load(self.window_start..span.end)?;
         }
-        let raw =
-            &self.window[(span.start - self.window_start) as usize..(span.end - self.window_start) as usize];
-        Ok(Some(Line { span, raw: Some(raw) }))
+        let raw = &self.window
+            [(span.start - self.window_start) as usize..(span.end - self.window_start) as usize];
+        Ok(Some(Line {
+            span,
+            raw: Some(raw),
+        }))
     }
 
     fn load(&mut self, range: Range<u64>) -> Result<()> {
@@ -241,13 +283,32 @@ mod tests {
 
     /// Line lengths around every buffer size, and one past the limit.
     fn sample(last_ending: &str) -> (tempfile::NamedTempFile, Vec<Option<usize>>) {
-        let mut lengths =
-            vec![0, 1, FIRST_READ - 1, FIRST_READ, 0, FULL_READ, 3 * FULL_READ, MAX_LINE_BYTES + 5];
+        let mut lengths = vec![
+            0,
+            1,
+            FIRST_READ - 1,
+            FIRST_READ,
+            0,
+            FULL_READ,
+            3 * FULL_READ,
+            MAX_LINE_BYTES + 5,
+        ];
         lengths.extend((0..3000).map(|n| n % 200 + 1));
-        let text = lengths.iter().map(|&len| "x".repeat(len)).collect::<Vec<_>>().join("\n") + last_ending;
+        let text = lengths
+            .iter()
+            .map(|&len| "x".repeat(len))
+            .collect::<Vec<_>>()
+            .join("\n")
+            + last_ending;
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(file.path(), text).unwrap();
-        (file, lengths.into_iter().map(|len| (len < MAX_LINE_BYTES).then_some(len)).collect())
+        (
+            file,
+            lengths
+                .into_iter()
+                .map(|len| (len < MAX_LINE_BYTES).then_some(len))
+                .collect(),
+        )
     }
 
     #[test]
@@ -266,7 +327,10 @@ mod tests {
                 backwards.push((line.text().map(<[u8]>::len), line.span));
             }
             backwards.reverse();
-            assert_eq!(forwards.iter().map(|line| line.0).collect::<Vec<_>>(), expected);
+            assert_eq!(
+                forwards.iter().map(|line| line.0).collect::<Vec<_>>(),
+                expected
+            );
             assert_eq!(forwards, backwards);
             for count in [0, 1, 5, 7, 8, 9, 2000, 3007] {
                 let mut lines = Lines::new(&snapshot);

@@ -30,7 +30,12 @@ impl Local {
         let bytes = match fs::read(&file) {
             Ok(bytes) => bytes,
             // Other users of shared shards may not look inside, and have no need to.
-            Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => {
+            Err(cause)
+                if matches!(
+                    cause.kind(),
+                    ErrorKind::NotFound | ErrorKind::PermissionDenied
+                ) =>
+            {
                 Vec::new()
             }
             Err(cause) => return Err(Error::io("read", &file, &cause)),
@@ -75,7 +80,11 @@ impl Local {
         }
         // The version goes last: its presence says that the rest is there.
         replace::write(&self.path(".gitignore")?, b"*\n", Durability::Synced)?;
-        replace::write(&self.path("format")?, format!("{FORMAT_VERSION}\n").as_bytes(), Durability::Synced)?;
+        replace::write(
+            &self.path("format")?,
+            format!("{FORMAT_VERSION}\n").as_bytes(),
+            Durability::Synced,
+        )?;
         self.complete.store(true, Ordering::Relaxed);
         Ok(())
     }

@@ -25,17 +25,26 @@ impl Store {
         match choice {
             Choice::Global => {
                 let store = Self::at(env.home()?.join(STORE_DIR))?;
-                Ok(Self { label: format!("~/{STORE_DIR}"), flags: " -global".to_owned(), ..store })
+                Ok(Self {
+                    label: format!("~/{STORE_DIR}"),
+                    flags: " -global".to_owned(),
+                    ..store
+                })
             }
             Choice::Dir(dir) => {
                 let store = Self::at(env.absolute(dir)?)?;
                 let flags = format!(" --dir {}", safe::shell_word(&store.root.to_string_lossy()));
-                Ok(Self { label: dir.to_string_lossy().trim_end_matches('/').to_owned(), flags, ..store })
+                Ok(Self {
+                    label: dir.to_string_lossy().trim_end_matches('/').to_owned(),
+                    flags,
+                    ..store
+                })
             }
             Choice::Around(dir) => match env.var_os("CTXLOG_DIR") {
-                Some(named) => {
-                    Ok(Self { flags: String::new(), ..Self::locate(Choice::Dir(named.as_ref()), env)? })
-                }
+                Some(named) => Ok(Self {
+                    flags: String::new(),
+                    ..Self::locate(Choice::Dir(named.as_ref()), env)?
+                }),
                 None => Self::around(dir, env.home().ok()),
             },
         }
@@ -60,19 +69,35 @@ impl Store {
     pub fn around(dir: &Path, home: Option<&Path>) -> Result<Self> {
         let repository = Repository::discover(dir);
         let (root, shared) = match &repository {
-            None => (nearest(STORE_DIR, dir, None, home).unwrap_or_else(|| dir.join(STORE_DIR)), None),
-            Some(Repository { main_top: None, common_dir, .. }) => (common_dir.join("ctxlog"), None),
-            Some(repository @ Repository { main_top: Some(main_top), .. }) => {
+            None => (
+                nearest(STORE_DIR, dir, None, home).unwrap_or_else(|| dir.join(STORE_DIR)),
+                None,
+            ),
+            Some(Repository {
+                main_top: None,
+                common_dir,
+                ..
+            }) => (common_dir.join("ctxlog"), None),
+            Some(
+                repository @ Repository {
+                    main_top: Some(main_top),
+                    ..
+                },
+            ) => {
                 let shared = main_top.join(STORE_DIR);
                 let start = same_place_in(main_top, repository, dir);
                 (
-                    nearest(STORE_DIR, &start, Some(main_top), home).unwrap_or_else(|| shared.clone()),
+                    nearest(STORE_DIR, &start, Some(main_top), home)
+                        .unwrap_or_else(|| shared.clone()),
                     Some(shared),
                 )
             }
         };
         let distinct = shared.iter().filter(|shared| **shared != root);
-        if let Some(link) = distinct.chain([&root]).find(|dir| git::is_foreign_link(dir)) {
+        if let Some(link) = distinct
+            .chain([&root])
+            .find(|dir| git::is_foreign_link(dir))
+        {
             return Err(Error::new(format!(
                 "{} is a symbolic link that came with the repository, and leads outside it",
                 link.display()
@@ -80,7 +105,11 @@ impl Store {
             .with_hint("if you trust it, name the folder with --dir or CTXLOG_DIR"));
         }
         Ok(Self {
-            label: if root.ends_with(STORE_DIR) { STORE_DIR.to_owned() } else { root.display().to_string() },
+            label: if root.ends_with(STORE_DIR) {
+                STORE_DIR.to_owned()
+            } else {
+                root.display().to_string()
+            },
             flags: String::new(),
             local: Local::open(shared.unwrap_or_else(|| root.clone()))?,
             root,
@@ -100,36 +129,63 @@ impl Store {
     /// The folder below `.local/` for something that belongs to one repository. A named store may serve several.
     pub fn part_for(&self, name: &str, repository: Option<&Repository>) -> PathBuf {
         let is_guest = |repository: &&Repository| {
-            let own =
-                Self::around(&repository.top, None).and_then(|own| paths::resolve(own.local().store_dir()));
+            let own = Self::around(&repository.top, None)
+                .and_then(|own| paths::resolve(own.local().store_dir()));
             own.ok() != paths::resolve(self.local().store_dir()).ok()
         };
         match repository.filter(|_| !self.is_found()).filter(is_guest) {
-            Some(guest) => Path::new(name)
-                .join(format!("{:012x}", text::short_hash(guest.common_dir.as_os_str().as_encoded_bytes()))),
+            Some(guest) => Path::new(name).join(format!(
+                "{:012x}",
+                text::short_hash(guest.common_dir.as_os_str().as_encoded_bytes())
+            )),
             None => name.into(),
         }
     }
 
     /// Finds another tool's folder by the store's rules: in the main worktree, then in this one.
     pub(super) fn nearest_folders(&self, name: &str) -> Vec<PathBuf> {
-        let (Some(start), home) = (self.start.as_deref(), self.home.as_deref()) else { return Vec::new() };
+        let (Some(start), home) = (self.start.as_deref(), self.home.as_deref()) else {
+            return Vec::new();
+        };
         let Some(repository) = &self.repository else {
             return Vec::from_iter(nearest(name, start, None, home));
         };
-        let main_top = repository.main_top.as_ref().filter(|main_top| **main_top != repository.top);
-        let in_main =
-            main_top.and_then(|top| nearest(name, &same_place_in(top, repository, start), Some(top), home));
-        let folders = in_main.into_iter().chain(nearest(name, start, Some(&repository.top), home));
-        folders.filter(|folder| !git::is_foreign_link(folder)).collect()
+        let main_top = repository
+            .main_top
+            .as_ref()
+            .filter(|main_top| **main_top != repository.top);
+        let in_main = main_top.and_then(|top| {
+            nearest(
+                name,
+                &same_place_in(top, repository, start),
+                Some(top),
+                home,
+            )
+        });
+        let folders = in_main
+            .into_iter()
+            .chain(nearest(name, start, Some(&repository.top), home));
+        folders
+            .filter(|folder| !git::is_foreign_link(folder))
+            .collect()
     }
 
     /// The `.ctxlog` folders that linked worktrees have in this store's place, which we do not use.
     pub(super) fn worktree_copies(&self) -> Vec<PathBuf> {
-        let Some(repository) = &self.repository else { return Vec::new() };
-        let place = repository.main_top.as_ref().and_then(|top| self.root.strip_prefix(top).ok());
+        let Some(repository) = &self.repository else {
+            return Vec::new();
+        };
+        let place = repository
+            .main_top
+            .as_ref()
+            .and_then(|top| self.root.strip_prefix(top).ok());
         let place = place.unwrap_or(Path::new(STORE_DIR));
-        repository.linked_worktrees().iter().map(|top| top.join(place)).filter(|copy| copy.is_dir()).collect()
+        repository
+            .linked_worktrees()
+            .iter()
+            .map(|top| top.join(place))
+            .filter(|copy| copy.is_dir())
+            .collect()
     }
 }
 
@@ -139,8 +195,9 @@ fn same_place_in(main_top: &Path, repository: &Repository, dir: &Path) -> PathBu
 
 /// The nearest folder called `name` from `start` up to `top`. The one in `home` counts only when we stand there.
 fn nearest(name: &str, start: &Path, top: Option<&Path>, home: Option<&Path>) -> Option<PathBuf> {
-    let is_home =
-        |dir: &Path| home.is_some_and(|home| platform::canonical(home).is_ok_and(|home| home == dir));
+    let is_home = |dir: &Path| {
+        home.is_some_and(|home| platform::canonical(home).is_ok_and(|home| home == dir))
+    };
     start
         .ancestors()
         .take_while(|dir| top.is_none_or(|top| dir.starts_with(top)))

@@ -44,8 +44,16 @@ impl WriteLock {
     /// Locks a file, or returns `None` if there is none.
     pub fn existing(path: &Path, timeout: Duration) -> Result<Option<Self>> {
         let mut options = platform::plain_file_options();
-        let locked = lock_path(path, options.read(true).append(true), Access::Exclusive, timeout)?;
-        Ok(locked.map(|contents| Self { contents, created: false }))
+        let locked = lock_path(
+            path,
+            options.read(true).append(true),
+            Access::Exclusive,
+            timeout,
+        )?;
+        Ok(locked.map(|contents| Self {
+            contents,
+            created: false,
+        }))
     }
 
     /// Locks a file, creating it and its folders if need be.
@@ -61,7 +69,10 @@ impl WriteLock {
             paths::create_parent(path)?;
             let left = timeout.saturating_sub(start.elapsed());
             if let Some(contents) = lock_path(path, &options, Access::Exclusive, left)? {
-                return Ok(Self { contents, created: true });
+                return Ok(Self {
+                    contents,
+                    created: true,
+                });
             }
         }
         Err(Error::io("create", path, &ErrorKind::NotFound.into()))
@@ -74,13 +85,23 @@ impl WriteLock {
     /// Appends one line, given without its ending, and ends it as the file's last line is ended.
     pub fn append_line(&mut self, line: &[u8], durability: Durability) -> Result<()> {
         let tail = self.tail()?;
-        let ending: &[u8] = if tail.ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
-        self.write(&[self.missing_newline(&tail), line, ending].concat(), durability)
+        let ending: &[u8] = if tail.ends_with(b"\r\n") {
+            b"\r\n"
+        } else {
+            b"\n"
+        };
+        self.write(
+            &[self.missing_newline(&tail), line, ending].concat(),
+            durability,
+        )
     }
 
     /// Appends whole lines exactly as given.
     pub fn append(&mut self, lines: &[u8], durability: Durability) -> Result<()> {
-        self.write(&[self.missing_newline(&self.tail()?), lines].concat(), durability)
+        self.write(
+            &[self.missing_newline(&self.tail()?), lines].concat(),
+            durability,
+        )
     }
 
     /// Appends a line of another file, however long it is.
@@ -89,31 +110,45 @@ impl WriteLock {
         self.append(b"", Durability::Cached)?;
         let mut starts = line.clone().step_by(STEP as usize);
         starts.try_for_each(|start| {
-            self.write(&source.bytes(start..line.end.min(start + STEP))?, Durability::Cached)
+            self.write(
+                &source.bytes(start..line.end.min(start + STEP))?,
+                Durability::Cached,
+            )
         })
     }
 
     fn tail(&self) -> Result<Vec<u8>> {
-        self.contents.bytes(self.contents.len().saturating_sub(3)..self.contents.len())
+        self.contents
+            .bytes(self.contents.len().saturating_sub(3)..self.contents.len())
     }
 
     /// What closes a torn last line, so that it cannot swallow the next one.
     fn missing_newline(&self, tail: &[u8]) -> &'static [u8] {
         let only_bom = self.contents.len() == 3 && tail == BOM;
-        if tail.is_empty() || tail.ends_with(b"\n") || only_bom { b"" } else { b"\n" }
+        if tail.is_empty() || tail.ends_with(b"\n") || only_bom {
+            b""
+        } else {
+            b"\n"
+        }
     }
 
     fn write(&mut self, bytes: &[u8], durability: Durability) -> Result<()> {
         let (mut file, before) = (self.contents.file(), self.contents.len());
         let synced = durability == Durability::Synced;
-        let written = file.write_all(bytes).and_then(|()| if synced { file.sync_data() } else { Ok(()) });
+        let written = file
+            .write_all(bytes)
+            .and_then(|()| if synced { file.sync_data() } else { Ok(()) });
         if let Err(cause) = written {
             self.roll_back(before);
             return Err(Error::io("write", self.contents.path(), &cause));
         }
         if synced && (self.created || before == 0) {
             // The file's name is new too, and so may its folders be.
-            self.contents.path().ancestors().skip(1).for_each(platform::sync_dir);
+            self.contents
+                .path()
+                .ancestors()
+                .skip(1)
+                .for_each(platform::sync_dir);
         }
         self.contents.set_len(before + bytes.len() as u64);
         Ok(())
@@ -154,7 +189,12 @@ impl Drop for WriteLock {
 /// The shared lock is held only to learn a length at which no write is half done. Bytes before that
 /// length never change, so a slow reader holds up nobody.
 pub fn snapshot(path: &Path, timeout: Duration) -> Result<Option<Snapshot>> {
-    let locked = lock_path(path, platform::plain_file_options().read(true), Access::Shared, timeout)?;
+    let locked = lock_path(
+        path,
+        platform::plain_file_options().read(true),
+        Access::Shared,
+        timeout,
+    )?;
     if let Some(snapshot) = &locked {
         platform::unlock(snapshot.file()).context("unlock", path)?;
     }
@@ -163,12 +203,18 @@ pub fn snapshot(path: &Path, timeout: Duration) -> Result<Option<Snapshot>> {
 
 /// Checks that a lock in `dir` keeps a second locker out, which some network file systems only pretend.
 pub fn check_exclusion(dir: &Path) -> Result<()> {
-    let probe = tempfile::Builder::new().prefix(".lock-check").tempfile_in(dir).context("write in", dir)?;
+    let probe = tempfile::Builder::new()
+        .prefix(".lock-check")
+        .tempfile_in(dir)
+        .context("write in", dir)?;
     let _first = WriteLock::existing(probe.path(), Duration::ZERO)?;
     match WriteLock::existing(probe.path(), Duration::ZERO) {
         Err(error) if error.kind() == Kind::Busy => Ok(()),
         Err(error) => Err(error),
-        Ok(_) => Err(unsupported(dir, &io::Error::other("two holders got the same lock"))),
+        Ok(_) => Err(unsupported(
+            dir,
+            &io::Error::other("two holders got the same lock"),
+        )),
     }
 }
 
@@ -180,7 +226,9 @@ fn lock_path(
 ) -> Result<Option<Snapshot>> {
     let start = Instant::now();
     loop {
-        let Some(file) = options.open(path).optional("open", path)? else { return Ok(None) };
+        let Some(file) = options.open(path).optional("open", path)? else {
+            return Ok(None);
+        };
         let file = match lock_within(file, access, timeout.saturating_sub(start.elapsed())) {
             Ok(Some(file)) => file,
             Ok(None) => return Err(busy(path, timeout)),
@@ -206,7 +254,10 @@ fn lock_within(file: File, access: Access, timeout: Duration) -> io::Result<Opti
     thread::Builder::new().spawn(move || {
         let locked = loop {
             let attempt = platform::lock(&file, access, true);
-            if !attempt.as_ref().is_err_and(|cause| cause.kind() == ErrorKind::Interrupted) {
+            if !attempt
+                .as_ref()
+                .is_err_and(|cause| cause.kind() == ErrorKind::Interrupted)
+            {
                 break attempt;
             }
         };
@@ -224,6 +275,7 @@ fn busy(path: &Path, timeout: Duration) -> Error {
 }
 
 fn unsupported(path: &Path, cause: &io::Error) -> Error {
-    Error::new(format!("cannot lock {}: {cause}", path.display()))
-        .with_hint("ctxlog never works without locks; set CTXLOG_DIR to a folder on a local file system")
+    Error::new(format!("cannot lock {}: {cause}", path.display())).with_hint(
+        "ctxlog never works without locks; set CTXLOG_DIR to a folder on a local file system",
+    )
 }

@@ -34,8 +34,10 @@ pub fn check_size(what: &str, bytes: usize) -> Result<()> {
     if bytes <= MAX_TEXT_BYTES {
         return Ok(());
     }
-    Err(Error::new(format!("the {what} is longer than the limit of 1 MiB ({MAX_TEXT_BYTES} bytes)"))
-        .with_hint("nothing was written; save the text in a file and record its path"))
+    Err(Error::new(format!(
+        "the {what} is longer than the limit of 1 MiB ({MAX_TEXT_BYTES} bytes)"
+    ))
+    .with_hint("nothing was written; save the text in a file and record its path"))
 }
 
 /// Refuses a line that we could not read back.
@@ -43,8 +45,10 @@ fn check_line(line: &[u8]) -> Result<()> {
     if line.len() + 2 <= lines::MAX_LINE_BYTES {
         return Ok(());
     }
-    Err(Error::new("the line would be longer than the limit of 7 MiB")
-        .with_hint("nothing was written; record less at once"))
+    Err(
+        Error::new("the line would be longer than the limit of 7 MiB")
+            .with_hint("nothing was written; record less at once"),
+    )
 }
 
 /// A store that has been found. It need not exist yet: the first write creates it.
@@ -88,12 +92,18 @@ impl Store {
     }
 
     pub fn with_lock_timeout(self, lock_timeout: Duration) -> Self {
-        Self { patience: Patience::Each(lock_timeout), ..self }
+        Self {
+            patience: Patience::Each(lock_timeout),
+            ..self
+        }
     }
 
     /// For a hook, which must not hold up the agent however many locks are stuck.
     pub fn with_deadline(self, deadline: Instant) -> Self {
-        Self { patience: Patience::Until(deadline), ..self }
+        Self {
+            patience: Patience::Until(deadline),
+            ..self
+        }
     }
 
     fn lock_timeout(&self) -> Duration {
@@ -106,7 +116,9 @@ impl Store {
     /// Opens a text file of the store for reading, or returns `None` if there is none.
     pub fn snapshot(&self, path: &Path) -> Result<Option<Snapshot>> {
         let snapshot = match (lock::snapshot(path, self.lock_timeout()), self.patience) {
-            (Err(error), Patience::Until(_)) if error.kind() == Kind::Busy => Snapshot::unlocked(path)?,
+            (Err(error), Patience::Until(_)) if error.kind() == Kind::Busy => {
+                Snapshot::unlocked(path)?
+            }
             (other, _) => other?,
         };
         snapshot.as_ref().map(Snapshot::require_utf8).transpose()?;
@@ -120,8 +132,16 @@ impl Store {
     /// Spells suggested commands for a shell that has `program` as ctxlog, and that may stand anywhere if `name_dir`.
     pub fn suggesting(self, program: &str, name_dir: bool) -> Self {
         let dir = self.local.store_dir().to_string_lossy();
-        let flags = if name_dir { format!(" --dir {}", safe::shell_word(&dir)) } else { self.flags.clone() };
-        Self { program: safe::shell_word(program).into_owned(), flags, ..self }
+        let flags = if name_dir {
+            format!(" --dir {}", safe::shell_word(&dir))
+        } else {
+            self.flags.clone()
+        };
+        Self {
+            program: safe::shell_word(program).into_owned(),
+            flags,
+            ..self
+        }
     }
 
     /// Removes what a killed rewrite of `target` left. The lock makes sure that no live one is writing it.

@@ -13,15 +13,19 @@ const MAX_LINKS: u32 = 40;
 /// Joins `relative`, which holds no `..`, to `root`. Links are resolved, and refused if they leave `root`.
 pub fn inside(root: &Path, relative: &Path) -> Result<PathBuf> {
     let joined = root.join(relative);
-    if !relative.ancestors().any(|part| !part.as_os_str().is_empty() && root.join(part).is_symlink()) {
+    if !relative
+        .ancestors()
+        .any(|part| !part.as_os_str().is_empty() && root.join(part).is_symlink())
+    {
         return Ok(joined);
     }
     match resolve(&joined)?.strip_prefix(resolve(root)?) {
         Ok(within) => Ok(root.join(within)),
-        Err(_) => {
-            Err(Error::new(format!("{} leads outside the store through a symbolic link", joined.display()))
-                .with_hint("remove the link, or use --dir to work in the folder that it points to"))
-        }
+        Err(_) => Err(Error::new(format!(
+            "{} leads outside the store through a symbolic link",
+            joined.display()
+        ))
+        .with_hint("remove the link, or use --dir to work in the folder that it points to")),
     }
 }
 
@@ -48,7 +52,9 @@ fn follow(path: &Path, links_left: u32) -> io::Result<PathBuf> {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => cause,
         other => return other,
     };
-    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return Err(missing) };
+    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+        return Err(missing);
+    };
     match fs::read_link(path) {
         Ok(_) if links_left == 0 => Err(io::Error::other("too many levels of symbolic links")),
         Ok(target) => follow(&parent.join(target), links_left - 1),
@@ -76,9 +82,15 @@ pub fn files_below(root: &Path, enter: impl Fn(&Path) -> bool) -> Result<Vec<Pat
 /// The entries of a folder. A missing folder has none.
 pub fn entries(dir: &Path) -> Result<Vec<fs::DirEntry>> {
     let listing = fs::read_dir(dir).optional("list", dir)?;
-    listing.into_iter().flatten().map(|entry| entry.context("list", dir)).collect()
+    listing
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.context("list", dir))
+        .collect()
 }
 
 pub fn create_parent(path: &Path) -> Result<()> {
-    path.parent().map_or(Ok(()), |parent| fs::create_dir_all(parent).context("create", parent))
+    path.parent().map_or(Ok(()), |parent| {
+        fs::create_dir_all(parent).context("create", parent)
+    })
 }

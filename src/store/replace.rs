@@ -29,10 +29,18 @@ impl Replacement {
         remove_leftover(lock);
         let target = lock.contents().path();
         let name = temp_name(target);
-        Self::start(Builder::new().prefix(&name).rand_bytes(0), target, Some(lock.contents().metadata()))
+        Self::start(
+            Builder::new().prefix(&name).rand_bytes(0),
+            target,
+            Some(lock.contents().metadata()),
+        )
     }
 
-    fn start(builder: &mut Builder<'_, '_>, target: &Path, original: Option<&Metadata>) -> Result<Self> {
+    fn start(
+        builder: &mut Builder<'_, '_>,
+        target: &Path,
+        original: Option<&Metadata>,
+    ) -> Result<Self> {
         if original.is_none() {
             platform::as_new_file(builder);
         }
@@ -41,7 +49,10 @@ impl Replacement {
         if let Some(original) = original {
             platform::copy_access(original, temp.as_file()).context("write", temp.path())?;
         }
-        Ok(Self { temp, target: target.to_owned() })
+        Ok(Self {
+            temp,
+            target: target.to_owned(),
+        })
     }
 
     pub fn write_with(&mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
@@ -54,7 +65,10 @@ impl Replacement {
             temp.as_file().sync_all().context("rewrite", &target)?;
         }
         // On Windows, std can rename over a file that is open, as the locked one is, and tempfile cannot.
-        let (_, temp) = temp.keep().map_err(|failure| failure.error).context("replace", &target)?;
+        let (_, temp) = temp
+            .keep()
+            .map_err(|failure| failure.error)
+            .context("replace", &target)?;
         fs::rename(&temp, &target)
             .inspect_err(|_| drop(fs::remove_file(&temp)))
             .context("replace", &target)?;
@@ -69,8 +83,11 @@ impl Replacement {
 pub fn write(path: &Path, bytes: &[u8], durability: Durability) -> Result<()> {
     paths::create_parent(path)?;
     let original = fs::metadata(path).optional("open", path)?;
-    let mut replacement =
-        Replacement::start(Builder::new().prefix(".").suffix(TEMP_SUFFIX), path, original.as_ref())?;
+    let mut replacement = Replacement::start(
+        Builder::new().prefix(".").suffix(TEMP_SUFFIX),
+        path,
+        original.as_ref(),
+    )?;
     replacement.write_with(|file| file.write_all(bytes))?;
     replacement.commit(durability)
 }
@@ -94,6 +111,10 @@ pub fn remove_leftover(lock: &WriteLock) {
 
 /// The file with the given extension that `path` is an unfinished copy of, if it is one.
 pub fn leftover_target(path: &Path, extension: &str) -> Option<PathBuf> {
-    let stem = path.file_name()?.to_str()?.strip_prefix('.')?.strip_suffix(TEMP_SUFFIX)?;
+    let stem = path
+        .file_name()?
+        .to_str()?
+        .strip_prefix('.')?
+        .strip_suffix(TEMP_SUFFIX)?;
     Some(path.with_file_name(format!("{stem}{extension}")))
 }

@@ -22,16 +22,26 @@ impl Snapshot {
         let metadata = file.metadata().context("open", path)?;
         if !metadata.is_file() {
             return Err(
-                Error::new(format!("{} is not a regular file", path.display())).with_hint("move it away")
+                Error::new(format!("{} is not a regular file", path.display()))
+                    .with_hint("move it away"),
             );
         }
         let id = FileId::of(&file, &metadata).context("open", path)?;
-        Ok(Self { file, path: path.to_owned(), len: metadata.len(), metadata, id })
+        Ok(Self {
+            file,
+            path: path.to_owned(),
+            len: metadata.len(),
+            metadata,
+            id,
+        })
     }
 
     /// Opens a file without waiting for its lock. Its last line may be half written.
     pub fn unlocked(path: &Path) -> Result<Option<Self>> {
-        let file = platform::plain_file_options().read(true).open(path).optional("open", path)?;
+        let file = platform::plain_file_options()
+            .read(true)
+            .open(path)
+            .optional("open", path)?;
         file.map(|file| Self::new(file, path)).transpose()
     }
 
@@ -62,12 +72,17 @@ impl Snapshot {
 
     /// The same file up to its present end. Only one that was replaced or removed is known to be whole there.
     pub(super) fn reopened(&self) -> Result<Self> {
-        Self::new(self.file.try_clone().context("read", &self.path)?, &self.path)
+        Self::new(
+            self.file.try_clone().context("read", &self.path)?,
+            &self.path,
+        )
     }
 
     /// Refuses UTF-16 and UTF-32, in which our lines could be neither found nor added.
     pub fn require_utf8(&self) -> Result<()> {
-        let Some(encoding) = decode::wide_encoding(&self.bytes(0..4)?) else { return Ok(()) };
+        let Some(encoding) = decode::wide_encoding(&self.bytes(0..4)?) else {
+            return Ok(());
+        };
         let path = self.path.to_string_lossy();
         let word = safe::shell_word(&path);
         Err(Error::new(format!("{path} is {encoding} text, and was left untouched")).with_hint(format!(
@@ -80,7 +95,11 @@ impl Snapshot {
         let wanted = self.len.saturating_sub(offset).min(buffer.len() as u64) as usize;
         let mut filled = 0;
         while filled < wanted {
-            match platform::read_at(&self.file, &mut buffer[filled..wanted], offset + filled as u64) {
+            match platform::read_at(
+                &self.file,
+                &mut buffer[filled..wanted],
+                offset + filled as u64,
+            ) {
                 // An editor or Go ctxlog has shortened the file in place.
                 Ok(0) => break,
                 Ok(count) => filled += count,

@@ -38,41 +38,69 @@ fn last_version<T: DeserializeOwned + Default>(file: &Snapshot) -> Result<T> {
 
 impl Store {
     /// Locks the value in a file below `.local/`.
-    pub fn state<T: Serialize + DeserializeOwned + Default>(&self, relative: &str) -> Result<StateFile<T>> {
+    pub fn state<T: Serialize + DeserializeOwned + Default>(
+        &self,
+        relative: &str,
+    ) -> Result<StateFile<T>> {
         let lock = self.lock_local(relative)?;
         let value = last_version(lock.contents())?;
-        Ok(StateFile { lock, loaded: json::to_vec(&value), value })
+        Ok(StateFile {
+            lock,
+            loaded: json::to_vec(&value),
+            value,
+        })
     }
 
     /// Reads such a value, without waiting and without creating anything.
     pub fn read_state<T: DeserializeOwned + Default>(&self, relative: &str) -> Result<T> {
-        Snapshot::unlocked(&self.local.path(relative)?)?.map_or(Ok(T::default()), |file| last_version(&file))
+        Snapshot::unlocked(&self.local.path(relative)?)?
+            .map_or(Ok(T::default()), |file| last_version(&file))
     }
 
     /// Adds a version while the lock is stuck. Its holder may still add a later one.
     pub fn force_state(&self, relative: &str, value: &impl Serialize) -> Result<()> {
         let path = self.local.path(relative)?;
-        let mut file = platform::plain_file_options().append(true).open(&path).context("open", &path)?;
-        file.write_all(&[b"\n", &json::to_vec(value)[..], b"\n"].concat()).context("write", &path)
+        let mut file = platform::plain_file_options()
+            .append(true)
+            .open(&path)
+            .context("open", &path)?;
+        file.write_all(&[b"\n", &json::to_vec(value)[..], b"\n"].concat())
+            .context("write", &path)
     }
 
     /// Locks the set of keys in a file below `.local/`.
     pub fn recent_keys(&self, relative: &str) -> Result<RecentKeys> {
         let lock = self.lock_local(relative)?;
-        Ok(RecentKeys { lines: lock.contents().bytes(0..2 * MAX_BYTES)?, lock })
+        Ok(RecentKeys {
+            lines: lock.contents().bytes(0..2 * MAX_BYTES)?,
+            lock,
+        })
     }
 
     /// The records in a file below `.local/`, one to a line, and how many bytes they take.
     pub fn queue<T: DeserializeOwned>(&self, relative: &str) -> Result<(Vec<T>, u64)> {
-        let Some(file) = self.snapshot(&self.local.path(relative)?)? else { return Ok((Vec::new(), 0)) };
+        let Some(file) = self.snapshot(&self.local.path(relative)?)? else {
+            return Ok((Vec::new(), 0));
+        };
         let bytes = file.bytes(0..file.len())?;
-        let records = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
+        let records = bytes
+            .split(|&byte| byte == b'\n')
+            .filter_map(|line| serde_json::from_slice(line).ok());
         Ok((records.collect(), file.len()))
     }
 
-    pub fn enqueue<T: Serialize>(&self, relative: &str, records: impl IntoIterator<Item = T>) -> Result<()> {
+    pub fn enqueue<T: Serialize>(
+        &self,
+        relative: &str,
+        records: impl IntoIterator<Item = T>,
+    ) -> Result<()> {
         let lines = json::lines(records);
-        if lines.is_empty() { Ok(()) } else { self.lock_local(relative)?.append(&lines, Durability::Synced) }
+        if lines.is_empty() {
+            Ok(())
+        } else {
+            self.lock_local(relative)?
+                .append(&lines, Durability::Synced)
+        }
     }
 
     /// Removes the first `bytes` of such a file, and leaves what was added since they were read.
@@ -101,7 +129,9 @@ impl<T: Serialize> StateFile<T> {
         match self.lock.contents().len() {
             _ if line == self.loaded => Ok(()),
             ..MAX_BYTES => self.lock.append_line(&line, Durability::Cached),
-            _ => self.lock.replace(&[&line[..], b"\n"].concat(), Durability::Cached),
+            _ => self
+                .lock
+                .replace(&[&line[..], b"\n"].concat(), Durability::Cached),
         }
     }
 }
@@ -126,7 +156,9 @@ impl RecentKeys {
         match self.lines.get(old as usize..) {
             Some([]) => Ok(()),
             Some(new) if old < MAX_BYTES => self.lock.append(new, Durability::Cached),
-            _ => self.lock.replace(&self.lines[self.lines.len() / 2..], Durability::Cached),
+            _ => self
+                .lock
+                .replace(&self.lines[self.lines.len() / 2..], Durability::Cached),
         }
     }
 }

@@ -24,12 +24,19 @@ struct Record {
 
 pub fn of(repository: &Repository, is_dry: bool) -> Result<Tag> {
     let (folder, file) = (&repository.common_dir, repository.common_dir.join(FILE));
-    let (path, id) = (folder.to_string_lossy().into_owned(), FileId::at(folder).context("open", folder)?);
+    let (path, id) = (
+        folder.to_string_lossy().into_owned(),
+        FileId::at(folder).context("open", folder)?,
+    );
     let old = fs::read(&file)
         .optional("read", &file)?
         .and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok());
     let own = old.as_ref().filter(|old| old.path == path || old.id == id);
-    let record = Record { clone: own.map_or_else(Tag::new, |own| own.clone), path, id };
+    let record = Record {
+        clone: own.map_or_else(Tag::new, |own| own.clone),
+        path,
+        id,
+    };
     if !is_dry && own != Some(&record) {
         replace::write(&file, &json::lines([&record]), Durability::Synced)?;
     }

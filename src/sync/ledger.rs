@@ -39,12 +39,15 @@ pub fn replay<'a>(parcels: &[&'a Parcel]) -> Vec<Known<'a>> {
             }
             match step {
                 Step::Add(key, anchor, line) if !by_key.contains_key(&key) => {
-                    let known = |key| by_key.get(&key).map(|&at| (ledger[at].place, ledger[at].writer));
+                    let known = |key| {
+                        by_key
+                            .get(&key)
+                            .map(|&at| (ledger[at].place, ledger[at].writer))
+                    };
                     let anchored = anchor.and_then(|anchor| match anchor {
                         Anchor::Replaces(old) => known(old),
-                        Anchor::Before(next) => {
-                            known(next).map(|(next, _)| (Place(next.0, next.1 - 1, place.0), writer))
-                        }
+                        Anchor::Before(next) => known(next)
+                            .map(|(next, _)| (Place(next.0, next.1 - 1, place.0), writer)),
                     });
                     let (place, writer) = anchored.unwrap_or((place, writer));
                     by_key.insert(key, ledger.len());
@@ -60,7 +63,15 @@ pub fn replay<'a>(parcels: &[&'a Parcel]) -> Vec<Known<'a>> {
                 }
                 Step::Gone(hash) => {
                     let key = Key(Tag::default(), 0);
-                    ledger.push(Known { key, hash, line: b"", place, writer, added, removed: Some(added) });
+                    ledger.push(Known {
+                        key,
+                        hash,
+                        line: b"",
+                        place,
+                        writer,
+                        added,
+                        removed: Some(added),
+                    });
                 }
                 Step::Add(..) | Step::Remove(_) => {}
             }

@@ -41,15 +41,22 @@ pub fn merge(old: &[u8], ledger: &[Known<'_>], past: &Past<'_>) -> Merged {
     let replaced = replaced_by(&lines, ledger, past, &pairing);
     // A line that is not sent yet comes after all else of this clone's, unless it is an update.
     let ranks: Vec<Option<(Place, Tag)>> = (0..lines.len())
-        .map(|at| match pairing.entry_of[at].or(replaced.get(&at).copied()) {
-            Some(entry) => Some((ledger[entry].place, ledger[entry].writer)),
-            None => (!essence(lines[at]).is_empty()).then_some((Place::LAST, past.clone)),
-        })
+        .map(
+            |at| match pairing.entry_of[at].or(replaced.get(&at).copied()) {
+                Some(entry) => Some((ledger[entry].place, ledger[entry].writer)),
+                None => (!essence(lines[at]).is_empty()).then_some((Place::LAST, past.clone)),
+            },
+        )
         .collect();
 
-    let mut merged = Merged { bytes: old[..old.len() - body.len()].to_vec(), ..Merged::default() };
-    let (mut missing, ending) =
-        (positions(ledger, &pairing, &ranks).into_iter().peekable(), super::ending_of(old));
+    let mut merged = Merged {
+        bytes: old[..old.len() - body.len()].to_vec(),
+        ..Merged::default()
+    };
+    let (mut missing, ending) = (
+        positions(ledger, &pairing, &ranks).into_iter().peekable(),
+        super::ending_of(old),
+    );
     let start = merged.bytes.len();
     let mut waiting = 0;
     for (at, rank) in ranks.iter().chain([&None]).enumerate() {
@@ -74,8 +81,14 @@ pub fn merge(old: &[u8], ledger: &[Known<'_>], past: &Past<'_>) -> Merged {
                 waiting = merged.news.unsent.len();
             }
             None if rank.is_some() => {
-                let anchor = replaced.get(&at).map(|&old| Anchor::Replaces(ledger[old].key));
-                merged.news.unsent.push(Unsent { span, line: line.to_vec(), anchor });
+                let anchor = replaced
+                    .get(&at)
+                    .map(|&old| Anchor::Replaces(ledger[old].key));
+                merged.news.unsent.push(Unsent {
+                    span,
+                    line: line.to_vec(),
+                    anchor,
+                });
             }
             _ => {}
         }
@@ -85,7 +98,11 @@ pub fn merge(old: &[u8], ledger: &[Known<'_>], past: &Past<'_>) -> Merged {
     let updated: HashSet<usize> = replaced.into_values().collect();
     for (entry, erasure) in pairing.erased {
         if ledger[entry].removed.is_none() && !updated.contains(&entry) {
-            let list = if erasure.is_clear() { &mut merged.news.cleared } else { &mut merged.news.deleted };
+            let list = if erasure.is_clear() {
+                &mut merged.news.cleared
+            } else {
+                &mut merged.news.deleted
+            };
             list.push(ledger[entry].key);
         }
     }
@@ -102,22 +119,48 @@ fn replaced_by(
 ) -> HashMap<usize, usize> {
     let mut origins = HashMap::new();
     for erasure in past.erasures {
-        if let Erasure::Edit { line, into: Some(into), .. } = *erasure {
-            origins
-                .insert(into, [line, origins.get(&line).map_or(line, |[_, first]: &[LineHash; 2]| *first)]);
+        if let Erasure::Edit {
+            line,
+            into: Some(into),
+            ..
+        } = *erasure
+        {
+            origins.insert(
+                into,
+                [
+                    line,
+                    origins
+                        .get(&line)
+                        .map_or(line, |[_, first]: &[LineHash; 2]| *first),
+                ],
+            );
         }
     }
     if origins.is_empty() {
         return HashMap::new();
     }
     let removed = (0..ledger.len()).filter(|&at| ledger[at].removed.is_some());
-    let edited =
-        pairing.erased.iter().filter(|(_, how)| matches!(how, Erasure::Edit { .. })).map(|(at, _)| *at);
+    let edited = pairing
+        .erased
+        .iter()
+        .filter(|(_, how)| matches!(how, Erasure::Edit { .. }))
+        .map(|(at, _)| *at);
     let mut by_text = HashMap::<LineHash, Vec<usize>>::new();
-    removed.chain(edited.rev()).for_each(|at| by_text.entry(ledger[at].hash).or_default().push(at));
-    let new = lines.iter().enumerate().filter(|(at, _)| pairing.entry_of[*at].is_none());
+    removed
+        .chain(edited.rev())
+        .for_each(|at| by_text.entry(ledger[at].hash).or_default().push(at));
+    let new = lines
+        .iter()
+        .enumerate()
+        .filter(|(at, _)| pairing.entry_of[*at].is_none());
     new.filter_map(|(at, line)| {
-        Some((at, origins.get(&LineHash::of(line))?.iter().find_map(|old| by_text.get_mut(old)?.pop())?))
+        Some((
+            at,
+            origins
+                .get(&LineHash::of(line))?
+                .iter()
+                .find_map(|old| by_text.get_mut(old)?.pop())?,
+        ))
     })
     .collect()
 }
@@ -131,7 +174,11 @@ fn positions(
     ranks: &[Option<(Place, Tag)>],
 ) -> Vec<(usize, Place, usize)> {
     let mut is_wanted: Vec<bool> = ledger.iter().map(|entry| entry.removed.is_none()).collect();
-    let settled = pairing.entry_of.iter().flatten().chain(pairing.erased.iter().map(|(at, _)| at));
+    let settled = pairing
+        .entry_of
+        .iter()
+        .flatten()
+        .chain(pairing.erased.iter().map(|(at, _)| at));
     settled.for_each(|&at| is_wanted[at] = false);
     let mut missing: Vec<usize> = (0..ledger.len()).filter(|&at| is_wanted[at]).collect();
     if missing.is_empty() {
@@ -139,10 +186,18 @@ fn positions(
     }
     missing.sort_by_key(|&at| ledger[at].place);
 
-    let (mut by_writer, mut highest) =
-        (HashMap::<Tag, Vec<(Place, usize)>>::new(), Vec::<Option<Place>>::new());
+    let (mut by_writer, mut highest) = (
+        HashMap::<Tag, Vec<(Place, usize)>>::new(),
+        Vec::<Option<Place>>::new(),
+    );
     for (at, rank) in ranks.iter().enumerate() {
-        highest.push(highest.last().copied().flatten().max(rank.map(|(place, _)| place)));
+        highest.push(
+            highest
+                .last()
+                .copied()
+                .flatten()
+                .max(rank.map(|(place, _)| place)),
+        );
         rank.inspect(|&(place, writer)| by_writer.entry(writer).or_default().push((place, at)));
     }
     by_writer.values_mut().for_each(|lines| lines.sort());

@@ -82,18 +82,26 @@ pub struct Sync<'a> {
 /// With their endings.
 fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut start = 0;
-    let ends = memchr::memchr_iter(b'\n', bytes).map(|at| at + 1).chain([bytes.len()]);
-    ends.map(move |end| &bytes[std::mem::replace(&mut start, end)..end]).filter(|line| !line.is_empty())
+    let ends = memchr::memchr_iter(b'\n', bytes)
+        .map(|at| at + 1)
+        .chain([bytes.len()]);
+    ends.map(move |end| &bytes[std::mem::replace(&mut start, end)..end])
+        .filter(|line| !line.is_empty())
 }
 
 fn ending_of(file: &[u8]) -> &'static [u8] {
-    if file.ends_with(b"\r\n") { b"\r\n" } else { b"\n" }
+    if file.ends_with(b"\r\n") {
+        b"\r\n"
+    } else {
+        b"\n"
+    }
 }
 
 /// The repository's own store, which is the only one that is synced. `chosen` is the store that commands use here.
 pub fn store_for(chosen: &Store, env: &Env) -> Result<(Store, Repository)> {
     let repository = Repository::discover(env.cwd()?).ok_or_else(|| {
-        Error::new("there is no git repository here").with_hint("sync works in a clone that has a remote")
+        Error::new("there is no git repository here")
+            .with_hint("sync works in a clone that has a remote")
     })?;
     let own = Store::around(&repository.top, None)?;
     if paths::resolve(chosen.local().store_dir())? != paths::resolve(own.root())? {
@@ -156,8 +164,14 @@ impl<'a> Sync<'a> {
         self.state.save(self.store, Durability::Cached)?;
         self.settings.remember_share(&self.repository)?;
         let outcome = self.exchange();
-        for id in self.consent.allowed.iter().filter(|id| outcome.is_ok() && !self.let_through.contains(id)) {
-            self.report.warn(format!("--allow {id:?} names nothing that is held back"));
+        for id in self
+            .consent
+            .allowed
+            .iter()
+            .filter(|id| outcome.is_ok() && !self.let_through.contains(id))
+        {
+            self.report
+                .warn(format!("--allow {id:?} names nothing that is held back"));
         }
         let mut report = std::mem::take(&mut self.report);
         if let Err(error) = outcome {
@@ -186,15 +200,24 @@ impl<'a> Sync<'a> {
         }
         self.state.clone = clone;
         self.report = Report::default();
-        (self.report.remote, self.report.reference) =
-            (self.settings.remote.clone(), self.settings.reference.clone());
+        (self.report.remote, self.report.reference) = (
+            self.settings.remote.clone(),
+            self.settings.reference.clone(),
+        );
         self.report.is_first = !self.state.has_sent || self.state.target != self.settings.target();
         Ok(())
     }
 
     fn remote(&self) -> Remote<'_> {
-        let Settings { remote, reference, .. } = &self.settings;
-        Remote { repository: &self.repository, name: remote, reference, may_prompt: self.consent.may_prompt }
+        let Settings {
+            remote, reference, ..
+        } = &self.settings;
+        Remote {
+            repository: &self.repository,
+            name: remote,
+            reference,
+            may_prompt: self.consent.may_prompt,
+        }
     }
 
     fn exchange(&mut self) -> Result<()> {
@@ -204,7 +227,9 @@ impl<'a> Sync<'a> {
             let tip = self.remote().fetch()?;
             stalls = if tip == self.state.tip { stalls + 1 } else { 1 };
             match refused.take() {
-                Some(Push::Rejected(error)) if stalls > MOST_REJECTIONS => return Err(self.explain(error)),
+                Some(Push::Rejected(error)) if stalls > MOST_REJECTIONS => {
+                    return Err(self.explain(error));
+                }
                 Some(Push::Failed(error)) if stalls > MOST_FAILURES => return Err(error),
                 _ => {}
             }
@@ -220,8 +245,10 @@ impl<'a> Sync<'a> {
             let longest = (start.elapsed() * round.min(8)).min(LONGEST_PAUSE);
             std::thread::sleep(longest.mul_f64((platform::random() % 1000) as f64 / 1000.0));
         }
-        Err(Error::new(format!("other clones were quicker {MOST_ROUNDS} times"))
-            .with_hint("sync less often, or give teams refs of their own"))
+        Err(
+            Error::new(format!("other clones were quicker {MOST_ROUNDS} times"))
+                .with_hint("sync less often, or give teams refs of their own"),
+        )
     }
 
     fn explain(&self, error: Error) -> Error {
@@ -245,7 +272,8 @@ impl<'a> Sync<'a> {
         self.report.failures.clear();
         let mut arrived = self.arrivals(tip.as_ref())?;
         // A ref that is not there yet may be one that the remote will refuse.
-        tip.iter().try_for_each(|_| self.settings.remember(&self.repository))?;
+        tip.iter()
+            .try_for_each(|_| self.settings.remember(&self.repository))?;
         self.state.has_sent &= self.state.target == self.settings.target();
         self.state.target = self.settings.target();
         let written = self.state.written;
@@ -259,13 +287,18 @@ impl<'a> Sync<'a> {
         (self.state.tip, self.state.written) = (tip, written.max(arrived.last));
         self.mirror_worklog(std::mem::take(&mut arrived.worklog));
         let outcomes = [self.receive_worklog(), self.receive_notes(arrived.notes)];
-        self.report.failures.extend(outcomes.into_iter().filter_map(Result::err));
+        self.report
+            .failures
+            .extend(outcomes.into_iter().filter_map(Result::err));
         Ok(updates)
     }
 
     /// What is new on the ref. If it is not the log that we knew, that is all of it.
     fn arrivals(&mut self, tip: Option<&Oid>) -> Result<Contents> {
-        let (target, branch) = (self.settings.target(), self.settings.reference.strip_prefix("refs/heads/"));
+        let (target, branch) = (
+            self.settings.target(),
+            self.settings.reference.strip_prefix("refs/heads/"),
+        );
         if let Some(branch) = branch.filter(|_| tip.is_none() && self.state.target != target)
             && self.repository.refs().branch(branch)?.is_some()
         {
@@ -283,33 +316,51 @@ impl<'a> Sync<'a> {
             .and_then(|(old, new)| self.repository.tree_changes(Some(old), new).ok());
         let changes = changes.filter(|changes| tree::only_extend(changes, self.state.last));
         if let Some(tip) = tip
-            && changes
-                .as_ref()
-                .is_none_or(|changes| changes.iter().any(|change| change.path == tree::FORMAT_FILE))
+            && changes.as_ref().is_none_or(|changes| {
+                changes
+                    .iter()
+                    .any(|change| change.path == tree::FORMAT_FILE)
+            })
         {
             tree::check_format(&self.repository, tip, &target)?;
         }
         if changes.is_none() && self.state.tip.is_some() {
             if self.state.target == target {
-                self.report.warn(format!("{target} was deleted or rewritten; what it lacks is sent again"));
+                self.report.warn(format!(
+                    "{target} was deleted or rewritten; what it lacks is sent again"
+                ));
             }
             self.leave_log()?;
             self.state.start_over(self.store)?;
             self.state.save(self.store, Durability::Cached)?;
         }
-        let all = || tip.map_or(Ok(Vec::new()), |tip| self.repository.tree_changes(None, tip));
-        Contents::read(&self.repository, &changes.map_or_else(all, Ok)?, &mut self.report)
+        let all = || {
+            tip.map_or(Ok(Vec::new()), |tip| {
+                self.repository.tree_changes(None, tip)
+            })
+        };
+        Contents::read(
+            &self.repository,
+            &changes.map_or_else(all, Ok)?,
+            &mut self.report,
+        )
     }
 
     /// Pushes all that may go, as one commit.
     fn send(&mut self, updates: Vec<(ShardName, Updated)>, outbox: &mut Outbox) -> Result<Push> {
         (self.report.held, self.report.clears) = Default::default();
-        let receipts: Vec<_> =
-            updates.into_iter().map(|(name, updated)| self.post_shard(name, updated, outbox)).collect();
-        let notes =
-            self.post_notes(outbox).map_err(|error| self.report.failures.push(error)).unwrap_or_default();
-        let postings =
-            self.post_worklog(outbox).map_err(|error| self.report.failures.push(error)).unwrap_or_default();
+        let receipts: Vec<_> = updates
+            .into_iter()
+            .map(|(name, updated)| self.post_shard(name, updated, outbox))
+            .collect();
+        let notes = self
+            .post_notes(outbox)
+            .map_err(|error| self.report.failures.push(error))
+            .unwrap_or_default();
+        let postings = self
+            .post_worklog(outbox)
+            .map_err(|error| self.report.failures.push(error))
+            .unwrap_or_default();
         self.report.by_shard = outbox.by_shard.clone();
         if self.is_dry {
             self.report.unsent = outbox.tally;
@@ -324,42 +375,65 @@ impl<'a> Sync<'a> {
             let commit = self.commit(outbox)?;
             match self.remote().push(&commit)? {
                 Push::Accepted => {
-                    (self.state.tip, self.state.last, self.state.has_sent) = (Some(commit), outbox.last, true)
+                    (self.state.tip, self.state.last, self.state.has_sent) =
+                        (Some(commit), outbox.last, true)
                 }
                 other => return Ok(other),
             }
             self.report.sent = outbox.tally;
         }
-        receipts.iter().for_each(|receipt| self.note_delivery(receipt));
+        receipts
+            .iter()
+            .for_each(|receipt| self.note_delivery(receipt));
         self.mirror_worklog(postings.changes);
         self.state.earlier_worklog.clear();
         self.state.notes_sent.extend(notes);
         self.state.finished = Some(self.now);
         self.state.save(self.store, Durability::Cached)?;
-        receipts.iter().try_for_each(|receipt| self.drop_erasures(receipt))?;
-        self.store.dequeue(ENDED, postings.ended_bytes).map(|()| Push::Accepted)
+        receipts
+            .iter()
+            .try_for_each(|receipt| self.drop_erasures(receipt))?;
+        self.store
+            .dequeue(ENDED, postings.ended_bytes)
+            .map(|()| Push::Accepted)
     }
 
     fn commit(&mut self, outbox: &mut Outbox) -> Result<Oid> {
-        let identity = self.identity.take().unwrap_or_else(|| self.repository.identity())?;
+        let identity = self
+            .identity
+            .take()
+            .unwrap_or_else(|| self.repository.identity())?;
         if self.state.tip.is_none() {
-            outbox
-                .files
-                .push((tree::FORMAT_FILE.to_owned(), Some(format!("{}\n", tree::FORMAT).into_bytes())));
+            outbox.files.push((
+                tree::FORMAT_FILE.to_owned(),
+                Some(format!("{}\n", tree::FORMAT).into_bytes()),
+            ));
         }
-        self.repository.commit_files(self.state.tip.as_ref(), &outbox.files, &identity, &outbox.message())
+        self.repository.commit_files(
+            self.state.tip.as_ref(),
+            &outbox.files,
+            &identity,
+            &outbox.message(),
+        )
     }
 
     /// How other clones see this one named.
     fn origin(&self) -> String {
-        let name =
-            self.identity.get_or_init(|| self.repository.identity()).as_ref().map_or("", Identity::name);
+        let name = self
+            .identity
+            .get_or_init(|| self.repository.identity())
+            .as_ref()
+            .map_or("", Identity::name);
         format!("{name}'s clone {:04x}", self.state.clone.0 & 0xffff)
     }
 
     /// For something that looks like it holds a secret. Unless the user has allowed it, it is named as held back.
     fn lets_through(&mut self, item: Item) -> bool {
-        let allowed = self.consent.allowed.iter().find(|id| id.trim().eq_ignore_ascii_case(&item.id));
+        let allowed = self
+            .consent
+            .allowed
+            .iter()
+            .find(|id| id.trim().eq_ignore_ascii_case(&item.id));
         let is_allowed = allowed.is_some();
         self.let_through.extend(allowed.cloned());
         self.report.held.extend((!is_allowed).then_some(item));

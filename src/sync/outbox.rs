@@ -22,7 +22,13 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn new(last: u64, run: Tag) -> Self {
-        Self { files: Vec::new(), tally: Tally::default(), by_shard: Vec::new(), last, last_key: Key(run, 0) }
+        Self {
+            files: Vec::new(),
+            tally: Tally::default(),
+            by_shard: Vec::new(),
+            last,
+            last_key: Key(run, 0),
+        }
     }
 
     pub fn key(&mut self) -> Key {
@@ -31,8 +37,13 @@ impl Outbox {
     }
 
     pub fn count(&mut self, shard: &ShardName, entries: usize, removals: usize) {
-        let tally = Tally { entries, removals, ..Tally::default() };
-        self.by_shard.extend((entries + removals > 0).then(|| (shard.clone(), tally)));
+        let tally = Tally {
+            entries,
+            removals,
+            ..Tally::default()
+        };
+        self.by_shard
+            .extend((entries + removals > 0).then(|| (shard.clone(), tally)));
         self.tally += tally;
     }
 
@@ -44,17 +55,25 @@ impl Outbox {
                 step.write(&mut bytes);
             }
             self.last += 1;
-            self.files.push((tree::parcel_path(self.last, &shard.tag()), Some(bytes)));
+            self.files
+                .push((tree::parcel_path(self.last, &shard.tag()), Some(bytes)));
         }
     }
 
     pub fn message(&self) -> String {
-        let shards = self.by_shard.iter().take(MOST_LISTED).map(|(name, tally)| format!("{name}: {tally}\n"));
+        let shards = self
+            .by_shard
+            .iter()
+            .take(MOST_LISTED)
+            .map(|(name, tally)| format!("{name}: {tally}\n"));
         let what = if self.tally == Tally::default() {
             "earlier removals".to_owned()
         } else {
             self.tally.to_string()
         };
-        format!("Share {what}\n\n{}", shards.collect::<String>()).trim_end().to_owned() + "\n"
+        format!("Share {what}\n\n{}", shards.collect::<String>())
+            .trim_end()
+            .to_owned()
+            + "\n"
     }
 }

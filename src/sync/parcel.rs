@@ -48,7 +48,8 @@ pub struct Parcel {
 /// Whether a name means the same file, inside the store, on every system.
 pub fn is_portable(name: &str) -> bool {
     let is_part = |part: &str| part.len() <= 240 && !part.to_ascii_lowercase().starts_with(".git");
-    name.parse::<ShardName>().is_ok_and(|clean| clean.as_str() == name)
+    name.parse::<ShardName>()
+        .is_ok_and(|clean| clean.as_str() == name)
         && name.len() <= 1000
         && name.split('/').all(is_part)
         && !name.contains(|c| c == '\\' || safe::is_unsafe(c) || safe::is_invisible(c))
@@ -63,7 +64,10 @@ fn word<'a>(rest: &mut &'a [u8]) -> Option<&'a str> {
 
 fn key(rest: &mut &[u8]) -> Option<Key> {
     let (run, number) = word(rest)?.split_once('.')?;
-    Some(Key(Tag(u64::from_str_radix(run, 16).ok()?), number.parse().ok()?))
+    Some(Key(
+        Tag(u64::from_str_radix(run, 16).ok()?),
+        number.parse().ok()?,
+    ))
 }
 
 impl fmt::Display for Key {
@@ -80,7 +84,11 @@ impl<'a> Step<'a> {
             "update" => (key(rest)?, Some(Anchor::Replaces(key(rest)?))),
             "insert" => (key(rest)?, Some(Anchor::Before(key(rest)?))),
             "remove" => return key(rest).filter(|_| rest.is_empty()).map(Self::Remove),
-            "gone" => return Some(Self::Gone(LineHash(u64::from_str_radix(word(rest)?, 16).ok()?))),
+            "gone" => {
+                return Some(Self::Gone(LineHash(
+                    u64::from_str_radix(word(rest)?, 16).ok()?,
+                )));
+            }
             _ => return None,
         };
         let entry = essence(line);
@@ -106,27 +114,49 @@ impl<'a> Step<'a> {
 
 impl Parcel {
     pub fn header(shard: &ShardName, clone: Tag) -> Vec<u8> {
-        json::lines([Header { shard: shard.as_str().to_owned(), clone }])
+        json::lines([Header {
+            shard: shard.as_str().to_owned(),
+            clone,
+        }])
     }
 
     /// `tag` is the part of its path that stands for the shard. The error says why it is refused.
     pub fn parse(path: &str, number: u64, tag: &str, bytes: &[u8]) -> Result<Self, String> {
-        let first = bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
-        let header: Header = serde_json::from_slice(first).map_err(|_| "its first line is damaged")?;
+        let first = bytes
+            .split(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
+        let header: Header =
+            serde_json::from_slice(first).map_err(|_| "its first line is damaged")?;
         let name = safe::quoted(&header.shard, 200);
-        let shard = header.shard.parse::<ShardName>().ok().filter(|_| is_portable(&header.shard));
+        let shard = header
+            .shard
+            .parse::<ShardName>()
+            .ok()
+            .filter(|_| is_portable(&header.shard));
         let shard = shard.ok_or_else(|| {
             format!("the shard name {name} leaves the store, enters .local or is not portable")
         })?;
         if shard.tag() != tag {
             return Err(format!("it is not where a parcel of {name} belongs"));
         }
-        Ok(Self { number, path: path.to_owned(), shard, writer: header.clone, bytes: bytes.to_vec() })
+        Ok(Self {
+            number,
+            path: path.to_owned(),
+            shard,
+            writer: header.clone,
+            bytes: bytes.to_vec(),
+        })
     }
 
     /// Each step, or the number of a line that is damaged.
     pub fn steps(&self) -> impl Iterator<Item = Result<Step<'_>, usize>> {
-        let lines = super::lines(&self.bytes).map(<[u8]>::trim_ascii).zip(1..).skip(1);
-        lines.filter(|(line, _)| !line.is_empty()).map(|(line, number)| Step::parse(line).ok_or(number))
+        let lines = super::lines(&self.bytes)
+            .map(<[u8]>::trim_ascii)
+            .zip(1..)
+            .skip(1);
+        lines
+            .filter(|(line, _)| !line.is_empty())
+            .map(|(line, number)| Step::parse(line).ok_or(number))
     }
 }

@@ -38,9 +38,16 @@ impl Display for Tally {
             (self.worklog, "worklog change"),
             (self.notes, "note"),
         ];
-        let parts: Vec<String> =
-            all.into_iter().filter(|(n, _)| *n > 0).map(|(n, what)| text::count(n as u64, what)).collect();
-        if parts.is_empty() { f.write_str("nothing") } else { f.write_str(&parts.join(", ")) }
+        let parts: Vec<String> = all
+            .into_iter()
+            .filter(|(n, _)| *n > 0)
+            .map(|(n, what)| text::count(n as u64, what))
+            .collect();
+        if parts.is_empty() {
+            f.write_str("nothing")
+        } else {
+            f.write_str(&parts.join(", "))
+        }
     }
 }
 
@@ -84,7 +91,11 @@ impl Display for Item {
         if !self.shard.is_empty() {
             write!(f, " of shard {}", self.shard)?;
         }
-        if self.text.is_empty() { Ok(()) } else { write!(f, ": {}", safe::quoted(&self.text, 220)) }
+        if self.text.is_empty() {
+            Ok(())
+        } else {
+            write!(f, ": {}", safe::quoted(&self.text, 220))
+        }
     }
 }
 
@@ -136,7 +147,9 @@ impl Report {
     pub(super) fn refuse(&mut self, path: &str, why: &str) {
         self.refusals += 1;
         self.warn(match self.refusals {
-            ..=MOST_REFUSALS => format!("refused {} from the remote: {why}", safe::quoted(path, 200)),
+            ..=MOST_REFUSALS => {
+                format!("refused {} from the remote: {why}", safe::quoted(path, 200))
+            }
             _ => format!("more was refused; only the first {MOST_REFUSALS} are named"),
         });
     }

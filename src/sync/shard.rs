@@ -41,8 +41,11 @@ pub struct Open {
 
 impl Open {
     pub fn new(store: &Store, shard: &Shard<'_>, is_dry: bool) -> Result<Self> {
-        let (lock, unlocked) =
-            if is_dry { (None, shard.snapshot()?) } else { (Some(shard.lock_or_create()?), None) };
+        let (lock, unlocked) = if is_dry {
+            (None, shard.snapshot()?)
+        } else {
+            (Some(shard.lock_or_create()?), None)
+        };
         let (mut erasures, erasure_bytes) = store.queue::<Erasure>(&shard.name().erasures())?;
         // If an update was cleared before it went, it is the clear that takes the old version, and that needs consent.
         let mut cleared = HashSet::new();
@@ -52,7 +55,12 @@ impl Open {
                 *erasure = Erasure::Clear(erasure.line());
             }
         }
-        Ok(Self { lock, unlocked, erasures, erasure_bytes })
+        Ok(Self {
+            lock,
+            unlocked,
+            erasures,
+            erasure_bytes,
+        })
     }
 
     pub fn forget_clears(&mut self) {
@@ -60,7 +68,10 @@ impl Open {
     }
 
     fn file(&self) -> Option<&Snapshot> {
-        self.lock.as_ref().map(WriteLock::contents).or(self.unlocked.as_ref())
+        self.lock
+            .as_ref()
+            .map(WriteLock::contents)
+            .or(self.unlocked.as_ref())
     }
 
     fn bytes(&self, range: std::ops::Range<u64>) -> Result<Vec<u8>> {
@@ -73,10 +84,15 @@ impl Open {
 
     /// The state of hashing, if the file still begins as it did.
     fn hash_start(&self, start: &Start) -> Result<Option<XxHash3_64>> {
-        let (mut hasher, mut buffer) = (XxHash3_64::new(), vec![0; start.len.min(128 << 10) as usize]);
+        let (mut hasher, mut buffer) = (
+            XxHash3_64::new(),
+            vec![0; start.len.min(128 << 10) as usize],
+        );
         for offset in (0..start.len).step_by(buffer.len().max(1)) {
             let wanted = (start.len - offset).min(buffer.len() as u64) as usize;
-            let read = self.file().map_or(Ok(0), |file| file.read_at(&mut buffer[..wanted], offset))?;
+            let read = self
+                .file()
+                .map_or(Ok(0), |file| file.read_at(&mut buffer[..wanted], offset))?;
             hasher.write(&buffer[..read]);
         }
         Ok((hasher.finish() == start.hash).then_some(hasher))
@@ -90,10 +106,13 @@ impl Open {
         state: &State,
         is_committed: impl Fn() -> bool,
     ) -> Result<Option<Updated>> {
-        let Some(start) = mark.start.as_ref().filter(|_| self.erasure_bytes == 0) else { return Ok(None) };
+        let Some(start) = mark.start.as_ref().filter(|_| self.erasure_bytes == 0) else {
+            return Ok(None);
+        };
         let mut incoming = Vec::new();
-        for (parcel, step) in
-            arrived.iter().flat_map(|parcel| parcel.steps().flatten().map(move |step| (parcel, step)))
+        for (parcel, step) in arrived
+            .iter()
+            .flat_map(|parcel| parcel.steps().flatten().map(move |step| (parcel, step)))
         {
             match step {
                 Step::Add(key, None, line)
@@ -104,13 +123,22 @@ impl Open {
                 _ => return Ok(None),
             }
         }
-        let is_untouched = incoming.is_empty() && start.stamp.is_some() && start.stamp == self.stamp();
-        let hasher = if is_untouched { None } else { self.hash_start(start)? };
-        let (tail, last) =
-            (self.bytes(start.len..u64::MAX)?, self.bytes(start.len.saturating_sub(2)..start.len)?);
+        let is_untouched =
+            incoming.is_empty() && start.stamp.is_some() && start.stamp == self.stamp();
+        let hasher = if is_untouched {
+            None
+        } else {
+            self.hash_start(start)?
+        };
+        let (tail, last) = (
+            self.bytes(start.len..u64::MAX)?,
+            self.bytes(start.len.saturating_sub(2)..start.len)?,
+        );
         let has_grown_a_line = !last.is_empty()
             && !last.ends_with(b"\n")
-            && lines(&tail).next().is_some_and(|rest| !essence(rest).is_empty());
+            && lines(&tail)
+                .next()
+                .is_some_and(|rest| !essence(rest).is_empty());
         if (hasher.is_none() && !is_untouched) || has_grown_a_line {
             return Ok(None);
         }
@@ -127,42 +155,75 @@ impl Open {
                 }));
             }
         };
-        start
-            .unsent
-            .iter()
-            .try_for_each(|span| self.bytes(span.clone()).map(|bytes| collect(span.start, &bytes)))?;
+        start.unsent.iter().try_for_each(|span| {
+            self.bytes(span.clone())
+                .map(|bytes| collect(span.start, &bytes))
+        })?;
         collect(start.len, &tail);
         // Whether two identical lines are one entry takes the ledger to say.
-        let ours: HashSet<&[u8]> =
-            unsent.iter().filter(|_| !incoming.is_empty()).map(|unsent| essence(&unsent.line)).collect();
-        if incoming.iter().any(|line| ours.contains(line)) || (!unsent.is_empty() && is_committed()) {
+        let ours: HashSet<&[u8]> = unsent
+            .iter()
+            .filter(|_| !incoming.is_empty())
+            .map(|unsent| essence(&unsent.line))
+            .collect();
+        if incoming.iter().any(|line| ours.contains(line)) || (!unsent.is_empty() && is_committed())
+        {
             return Ok(None);
         }
 
         let end = [&last[..], &tail].concat();
-        let (ending, is_closed) =
-            (ending_of(&end), decode::strip_bom(&end).is_empty() || end.ends_with(b"\n"));
-        let mut added = if is_closed || incoming.is_empty() { Vec::new() } else { b"\n".to_vec() };
+        let (ending, is_closed) = (
+            ending_of(&end),
+            decode::strip_bom(&end).is_empty() || end.ends_with(b"\n"),
+        );
+        let mut added = if is_closed || incoming.is_empty() {
+            Vec::new()
+        } else {
+            b"\n".to_vec()
+        };
         let closing = added.len();
-        incoming.iter().for_each(|line| [line, ending].into_iter().for_each(|part| added.extend(part)));
+        incoming.iter().for_each(|line| {
+            [line, ending]
+                .into_iter()
+                .for_each(|part| added.extend(part))
+        });
         let hash = hasher.map_or(start.hash, |mut hasher| {
             hasher.write(&tail);
             hasher.write(&added);
             hasher.finish()
         });
-        let (len, stamp) =
-            (start.len + (tail.len() + added.len()) as u64, self.stamp().filter(|_| added.is_empty()));
+        let (len, stamp) = (
+            start.len + (tail.len() + added.len()) as u64,
+            self.stamp().filter(|_| added.is_empty()),
+        );
         match added.len() {
             0 => {}
-            1..=MOST_APPENDED => self
-                .lock
-                .as_mut()
-                .map_or(Ok(()), |lock| lock.append(&added[closing..], Durability::Cached))?,
+            1..=MOST_APPENDED => self.lock.as_mut().map_or(Ok(()), |lock| {
+                lock.append(&added[closing..], Durability::Cached)
+            })?,
             _ => self.replace(&[self.bytes(0..u64::MAX)?, added].concat())?,
         }
-        let (news, received) =
-            (News { unsent, ..News::default() }, Tally { entries: incoming.len(), ..Tally::default() });
-        Ok(Some(self.updated(mark, Start { len, hash, stamp, unsent: Vec::new() }, news, received)))
+        let (news, received) = (
+            News {
+                unsent,
+                ..News::default()
+            },
+            Tally {
+                entries: incoming.len(),
+                ..Tally::default()
+            },
+        );
+        Ok(Some(self.updated(
+            mark,
+            Start {
+                len,
+                hash,
+                stamp,
+                unsent: Vec::new(),
+            },
+            news,
+            received,
+        )))
     }
 
     /// `parcels` are all that the shard has.
@@ -186,7 +247,10 @@ impl Open {
             written: state.written,
             runs: &state.runs,
             was_rewritten: has_other_start,
-            was_all_sent: mark.start.as_ref().is_some_and(|start| start.unsent.is_empty()),
+            was_all_sent: mark
+                .start
+                .as_ref()
+                .is_some_and(|start| start.unsent.is_empty()),
             committed,
             erasures: &self.erasures,
         };
@@ -199,14 +263,23 @@ impl Open {
             .filter(|added| added.len() <= MOST_APPENDED && old.ends_with(b"\n"))
         {
             _ if is_same => {}
-            Some(added) => {
-                self.lock.as_mut().map_or(Ok(()), |lock| lock.append(added, Durability::Cached))?
-            }
+            Some(added) => self
+                .lock
+                .as_mut()
+                .map_or(Ok(()), |lock| lock.append(added, Durability::Cached))?,
             None => self.replace(bytes)?,
         }
-        let start =
-            Start { len: bytes.len() as u64, hash: XxHash3_64::oneshot(bytes), stamp, unsent: Vec::new() };
-        let received = Tally { entries: merged.added, removals: merged.removed, ..Tally::default() };
+        let start = Start {
+            len: bytes.len() as u64,
+            hash: XxHash3_64::oneshot(bytes),
+            stamp,
+            unsent: Vec::new(),
+        };
+        let received = Tally {
+            entries: merged.added,
+            removals: merged.removed,
+            ..Tally::default()
+        };
         Ok(self.updated(mark, start, merged.news, received))
     }
 
@@ -221,7 +294,10 @@ impl Open {
     fn updated(self, old: &Mark, mut start: Start, news: News, received: Tally) -> Updated {
         start.set_unsent(news.unsent.iter().map(|unsent| unsent.span.clone()));
         Updated {
-            mark: Mark { start: Some(start), ..old.clone() },
+            mark: Mark {
+                start: Some(start),
+                ..old.clone()
+            },
             news,
             erasure_bytes: self.erasure_bytes,
             received,
@@ -232,7 +308,12 @@ impl Open {
 impl Start {
     /// That of a shard which neither side has had before.
     pub fn empty() -> Self {
-        Self { len: 0, hash: XxHash3_64::oneshot(b""), unsent: Vec::new(), stamp: None }
+        Self {
+            len: 0,
+            hash: XxHash3_64::oneshot(b""),
+            unsent: Vec::new(),
+            stamp: None,
+        }
     }
 
     pub fn set_unsent(&mut self, spans: impl IntoIterator<Item = std::ops::Range<u64>>) {

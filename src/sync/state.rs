@@ -85,7 +85,11 @@ pub struct Stamp(FileId, u64, SystemTime);
 
 impl Stamp {
     pub fn of(file: &Snapshot) -> Option<Self> {
-        Some(Self(file.id(), file.metadata().len(), file.metadata().modified().ok()?))
+        Some(Self(
+            file.id(),
+            file.metadata().len(),
+            file.metadata().modified().ok()?,
+        ))
     }
 }
 
@@ -93,9 +97,13 @@ impl State {
     /// `None` if there is none, or if it is damaged.
     pub fn load(store: &Store) -> Result<Option<Self>> {
         let path = store.local().path(FILE)?;
-        let saved = std::fs::read(&path).optional("read", &path)?.unwrap_or_default();
+        let saved = std::fs::read(&path)
+            .optional("read", &path)?
+            .unwrap_or_default();
         let state = serde_json::from_slice::<Self>(decode::strip_bom(&saved)).ok();
-        Ok(state.filter(|state| state.clone != Tag::default()).map(|state| Self { saved, ..state }))
+        Ok(state
+            .filter(|state| state.clone != Tag::default())
+            .map(|state| Self { saved, ..state }))
     }
 
     pub fn save(&mut self, store: &Store, durability: Durability) -> Result<()> {
@@ -112,17 +120,38 @@ impl State {
         for name in store.shard_names()? {
             self.shards.entry(name.as_str().to_owned()).or_default();
         }
-        self.shards.values_mut().for_each(|mark| mark.is_copy = true);
+        self.shards
+            .values_mut()
+            .for_each(|mark| mark.is_copy = true);
         Ok(())
     }
 
     /// Forgets the remote's log, so that whatever the next one lacks is sent again.
     pub fn start_over(&mut self, store: &Store) -> Result<()> {
-        let Self { clone, target, has_sent, finished, shards, worklog, mut earlier_worklog, .. } =
-            std::mem::take(self);
+        let Self {
+            clone,
+            target,
+            has_sent,
+            finished,
+            shards,
+            worklog,
+            mut earlier_worklog,
+            ..
+        } = std::mem::take(self);
         earlier_worklog.extend(worklog);
-        let shards = shards.into_keys().map(|name| (name, Mark::default())).collect();
-        *self = Self { clone, target, has_sent, finished, shards, earlier_worklog, ..Self::default() };
+        let shards = shards
+            .into_keys()
+            .map(|name| (name, Mark::default()))
+            .collect();
+        *self = Self {
+            clone,
+            target,
+            has_sent,
+            finished,
+            shards,
+            earlier_worklog,
+            ..Self::default()
+        };
         self.suspect_copies(store)
     }
 }

@@ -26,7 +26,12 @@ enum Place<'a> {
 
 /// No folder has more than a hundred parcels, so a commit rewrites only small trees.
 pub fn parcel_path(number: u64, tag: &str) -> String {
-    format!("log/{:03}/{:02}/{:02}-{tag}.txt", number / 10_000, number / 100 % 100, number % 100)
+    format!(
+        "log/{:03}/{:02}/{:02}-{tag}.txt",
+        number / 10_000,
+        number / 100 % 100,
+        number % 100
+    )
 }
 
 pub fn worklog_path(id: &str) -> String {
@@ -46,9 +51,10 @@ fn place(path: &str) -> Option<Place<'_>> {
             (number > 0 && parcel_path(number, tag) == path).then_some(Place::Parcel(number, tag))
         }
         ["worklog", file] => file.strip_suffix(".json").map(Place::Worklog),
-        ["notes", _, file] => {
-            file.strip_suffix(".json").filter(|sha| sha.parse::<Oid>().is_ok()).map(Place::Note)
-        }
+        ["notes", _, file] => file
+            .strip_suffix(".json")
+            .filter(|sha| sha.parse::<Oid>().is_ok())
+            .map(Place::Note),
         _ => None,
     }
 }
@@ -104,7 +110,11 @@ pub fn check_format(repository: &Repository, tip: &Oid, target: &str) -> Result<
 
 impl Contents {
     /// Reads the files that were added or changed. What is refused is named in `report`.
-    pub fn read(repository: &Repository, changes: &[TreeChange], report: &mut Report) -> Result<Self> {
+    pub fn read(
+        repository: &Repository,
+        changes: &[TreeChange],
+        report: &mut Report,
+    ) -> Result<Self> {
         let (mut contents, mut wanted, mut total) = (Self::default(), Vec::new(), 0);
         for change in changes {
             let place = place(&change.path);
@@ -114,9 +124,13 @@ impl Contents {
             match (place, &change.object) {
                 (Some(Place::Worklog(id)), None) => contents.worklog.push((id.to_owned(), None)),
                 (_, None) | (Some(Place::Format), _) => {}
-                _ if !change.is_file => report.refuse(&change.path, "it is a symbolic link or a submodule"),
+                _ if !change.is_file => {
+                    report.refuse(&change.path, "it is a symbolic link or a submodule")
+                }
                 (None, _) => report.refuse(&change.path, "it is not a file of ctxlog's"),
-                (Some(place), Some(object)) => wanted.push((&change.path, place, object.to_string())),
+                (Some(place), Some(object)) => {
+                    wanted.push((&change.path, place, object.to_string()))
+                }
             }
         }
         let names: Vec<String> = wanted.iter().map(|(.., object)| object.clone()).collect();
@@ -129,7 +143,9 @@ impl Contents {
                 Object::Found(bytes) => {
                     total += bytes.len();
                     if total <= MOST_BYTES_IN_ALL {
-                        contents.take(path, place, bytes).unwrap_or_else(|why| report.refuse(path, &why));
+                        contents
+                            .take(path, place, bytes)
+                            .unwrap_or_else(|why| report.refuse(path, &why));
                     }
                 }
             }
@@ -139,8 +155,11 @@ impl Contents {
                 .with_hint("start a new one with --ref"));
         }
         if let Some(path) = missing {
-            return Err(Error::new(format!("git lacks the contents of {}", safe::quoted(path, 200)))
-                .with_hint("`git fsck` says more"));
+            return Err(Error::new(format!(
+                "git lacks the contents of {}",
+                safe::quoted(path, 200)
+            ))
+            .with_hint("`git fsck` says more"));
         }
         contents.parcels.sort_by_key(|parcel| parcel.number);
         Ok(contents)
@@ -149,21 +168,29 @@ impl Contents {
     fn take(&mut self, path: &str, place: &Place<'_>, bytes: &[u8]) -> Result<(), String> {
         match *place {
             Place::Format => {}
-            Place::Parcel(number, tag) => self.parcels.push(Parcel::parse(path, number, tag, bytes)?),
+            Place::Parcel(number, tag) => {
+                self.parcels.push(Parcel::parse(path, number, tag, bytes)?)
+            }
             _ if bytes.len() > MOST_RECORD_BYTES => {
                 return Err("it is larger than the limit of 2 MiB".to_owned());
             }
             Place::Worklog(id) => {
                 let posted = serde_json::from_slice::<Posted>(bytes).ok();
-                let posted = posted.filter(|posted| posted.entry.id == id && posted.entry.is_well_formed());
-                self.worklog.push((id.to_owned(), Some(posted.ok_or("it is not an entry of the worklog")?)));
+                let posted =
+                    posted.filter(|posted| posted.entry.id == id && posted.entry.is_well_formed());
+                self.worklog.push((
+                    id.to_owned(),
+                    Some(posted.ok_or("it is not an entry of the worklog")?),
+                ));
             }
             Place::Note(sha) => {
                 let note = serde_json::from_slice::<Note>(bytes)
                     .ok()
                     .filter(|note| note.sha == sha && note.origin.is_some());
-                self.notes
-                    .push(Note { sessions: Vec::new(), ..note.ok_or("it is not a note on that commit")? });
+                self.notes.push(Note {
+                    sessions: Vec::new(),
+                    ..note.ok_or("it is not a note on that commit")?
+                });
             }
         }
         Ok(())
@@ -171,7 +198,9 @@ impl Contents {
 
     pub fn parcels_by_shard(&self) -> std::collections::BTreeMap<&ShardName, Vec<&Parcel>> {
         let mut groups = std::collections::BTreeMap::<_, Vec<_>>::new();
-        self.parcels.iter().for_each(|parcel| groups.entry(&parcel.shard).or_default().push(parcel));
+        self.parcels
+            .iter()
+            .for_each(|parcel| groups.entry(&parcel.shard).or_default().push(parcel));
         groups
     }
 }

@@ -54,19 +54,27 @@ impl Sync<'_> {
                 .then(|| crate::text::budget::cut(&posted.origin, 100).into_owned()),
             ..posted.entry.for_others(self.now)
         };
-        self.report.received.worklog +=
-            self.worklog().receive(self.state.worklog.values().map(entry).collect())?;
+        self.report.received.worklog += self
+            .worklog()
+            .receive(self.state.worklog.values().map(entry).collect())?;
         Ok(())
     }
 
     pub(super) fn post_worklog(&mut self, outbox: &mut Outbox) -> Result<Postings> {
         let (mut entries, ended_bytes) = self.worklog().with_ended()?;
-        let earlier = self.state.earlier_worklog.values().map(|posted| &posted.entry);
-        let ended = earlier.filter(|old| !old.is_live() && entries.iter().all(|entry| entry.id != old.id));
+        let earlier = self
+            .state
+            .earlier_worklog
+            .values()
+            .map(|posted| &posted.entry);
+        let ended =
+            earlier.filter(|old| !old.is_live() && entries.iter().all(|entry| entry.id != old.id));
         entries.extend(ended.cloned().collect::<Vec<_>>());
         let mut changes = Vec::new();
         for ours in entries {
-            let Some(posted) = self.posting(&ours)? else { continue };
+            let Some(posted) = self.posting(&ours)? else {
+                continue;
+            };
             let bytes = json::lines([&posted]);
             if bytes.len() > tree::MOST_RECORD_BYTES {
                 self.report.warn(format!(
@@ -75,9 +83,17 @@ impl Sync<'_> {
                 ));
                 continue;
             }
-            let text = if ours.is_live() { ours.text.clone() } else { format!("ended: {}", ours.text) };
-            self.report.going.extend(self.is_dry.then(|| item(&ours, &text)));
-            outbox.files.push((tree::worklog_path(&ours.id), Some(bytes)));
+            let text = if ours.is_live() {
+                ours.text.clone()
+            } else {
+                format!("ended: {}", ours.text)
+            };
+            self.report
+                .going
+                .extend(self.is_dry.then(|| item(&ours, &text)));
+            outbox
+                .files
+                .push((tree::worklog_path(&ours.id), Some(bytes)));
             outbox.tally.worklog += 1;
             changes.push((ours.id, Some(posted)));
         }
@@ -85,11 +101,21 @@ impl Sync<'_> {
         let is_over = |(id, old): &(&String, &Posted)| {
             old.until < self.now.minus(GRACE) && changes.iter().all(|(new, _)| new != *id)
         };
-        let over: Vec<_> =
-            self.state.worklog.iter().filter(|_| !outbox.files.is_empty()).filter(is_over).collect();
-        outbox.files.extend(over.iter().map(|(id, _)| (tree::worklog_path(id), None)));
+        let over: Vec<_> = self
+            .state
+            .worklog
+            .iter()
+            .filter(|_| !outbox.files.is_empty())
+            .filter(is_over)
+            .collect();
+        outbox
+            .files
+            .extend(over.iter().map(|(id, _)| (tree::worklog_path(id), None)));
         changes.extend(over.into_iter().map(|(id, _)| (id.clone(), None)));
-        Ok(Postings { changes, ended_bytes })
+        Ok(Postings {
+            changes,
+            ended_bytes,
+        })
     }
 
     /// What the remote should have for an entry, if that is news.
@@ -104,34 +130,65 @@ impl Sync<'_> {
                 .earlier_worklog
                 .get(&ours.id)
                 .filter(|earlier| old.is_none() && earlier.until > self.now);
-            let old = old.filter(|_| theirs.is_some_and(|theirs| theirs.is_live())).or(earlier.cloned());
+            let old = old
+                .filter(|_| theirs.is_some_and(|theirs| theirs.is_live()))
+                .or(earlier.cloned());
             return Ok(old.filter(|_| may_end).map(|old| Posted {
-                entry: Entry { archived: ours.archived, status: ours.status, ..old.entry },
+                entry: Entry {
+                    archived: ours.archived,
+                    status: ours.status,
+                    ..old.entry
+                },
                 ..old
             }));
         }
         let entry = ours.for_others(self.now);
         let is_pushed = || {
-            matches!(self.repository.refs().remote_branch(&self.settings.remote, &ours.branch), Ok(Some(_)))
+            matches!(
+                self.repository
+                    .refs()
+                    .remote_branch(&self.settings.remote, &ours.branch),
+                Ok(Some(_))
+            )
         };
-        let is_private = ours.automatic && !self.settings.share.contains(&Share::Unpushed) && !is_pushed();
-        if ours.origin.is_some() || is_private || theirs.as_ref() == Some(&entry) || !entry.is_well_formed() {
+        let is_private =
+            ours.automatic && !self.settings.share.contains(&Share::Unpushed) && !is_pushed();
+        if ours.origin.is_some()
+            || is_private
+            || theirs.as_ref() == Some(&entry)
+            || !entry.is_well_formed()
+        {
             return Ok(None);
         }
-        let has_gone =
-            |text: &str| theirs.as_ref().is_some_and(|theirs| theirs.texts().any(|sent| sent == text));
-        if entry.texts().any(|text| has_secret(text) && !has_gone(text)) && !self.lets_through(item(ours, ""))
+        let has_gone = |text: &str| {
+            theirs
+                .as_ref()
+                .is_some_and(|theirs| theirs.texts().any(|sent| sent == text))
+        };
+        if entry
+            .texts()
+            .any(|text| has_secret(text) && !has_gone(text))
+            && !self.lets_through(item(ours, ""))
         {
             return Ok(None);
         }
         let until = old.map_or(entry.expires, |old| old.until.max(entry.expires));
-        Ok(Some(Posted { clone: self.state.clone, origin: self.origin(), until, entry }))
+        Ok(Some(Posted {
+            clone: self.state.clone,
+            origin: self.origin(),
+            until,
+            entry,
+        }))
     }
 }
 
 fn item(entry: &Entry, text: &str) -> Item {
     Item::new(
-        if entry.kind == worklog::Kind::Activity { Kind::Activity } else { Kind::Notable },
+        if entry.kind == worklog::Kind::Activity {
+            Kind::Activity
+        } else {
+            Kind::Notable
+        },
         "",
         &entry.id,
         text,

@@ -8,7 +8,10 @@ const ELLIPSIS: &str = "…";
 pub fn cut(text: &str, max: usize) -> Cow<'_, str> {
     match max.checked_sub(ELLIPSIS.len()) {
         _ if text.len() <= max => Cow::Borrowed(text),
-        Some(room) => Cow::Owned(format!("{}{ELLIPSIS}", &text[..text.floor_char_boundary(room)])),
+        Some(room) => Cow::Owned(format!(
+            "{}{ELLIPSIS}",
+            &text[..text.floor_char_boundary(room)]
+        )),
         None => Cow::Borrowed(""),
     }
 }
@@ -17,9 +20,10 @@ pub fn cut(text: &str, max: usize) -> Cow<'_, str> {
 pub fn cut_start(text: &str, max: usize) -> Cow<'_, str> {
     match text.len().checked_sub(max) {
         None | Some(0) => Cow::Borrowed(text),
-        Some(over) => {
-            Cow::Owned(format!("{ELLIPSIS}{}", &text[text.ceil_char_boundary(over + ELLIPSIS.len())..]))
-        }
+        Some(over) => Cow::Owned(format!(
+            "{ELLIPSIS}{}",
+            &text[text.ceil_char_boundary(over + ELLIPSIS.len())..]
+        )),
     }
 }
 
@@ -46,7 +50,11 @@ pub fn number_ranges(numbers: &[u64], max: usize) -> String {
         }
         let part = match run {
             [first, _, _, _, .., last] => format!("{first}-{last}"),
-            _ => run.iter().map(u64::to_string).collect::<Vec<_>>().join(", "),
+            _ => run
+                .iter()
+                .map(u64::to_string)
+                .collect::<Vec<_>>()
+                .join(", "),
         };
         named += run.len();
         bytes += part.len() + 2;
@@ -76,7 +84,10 @@ mod tests {
 
     #[test]
     fn long_runs_become_ranges() {
-        assert_eq!(number_ranges(&[1, 2, 4, 5, 6, 7, 8, 11], 100), "1, 2, 4-8, 11");
+        assert_eq!(
+            number_ranges(&[1, 2, 4, 5, 6, 7, 8, 11], 100),
+            "1, 2, 4-8, 11"
+        );
         assert_eq!(number_ranges(&[1, 3, 5, 7], 4), "1, 3, and 2 more");
     }
 }

@@ -34,5 +34,12 @@ pub fn wide_encoding(head: &[u8]) -> Option<&'static str> {
 
 /// The line ending that a text uses.
 pub fn newline(text: &str) -> &'static str {
-    if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
+    if text
+        .split_once('\n')
+        .is_some_and(|(line, _)| line.ends_with('\r'))
+    {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }

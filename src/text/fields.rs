@@ -23,7 +23,9 @@ impl<'a> Fields<'a> {
         // serde's own message may quote the payload.
         serde_json::from_str(json).map_err(|cause| {
             let (line, column) = (cause.line(), cause.column());
-            Error::new(format!("the payload is not a JSON object (line {line}, column {column})"))
+            Error::new(format!(
+                "the payload is not a JSON object (line {line}, column {column})"
+            ))
         })
     }
 
@@ -37,7 +39,9 @@ impl<'a> Fields<'a> {
 
     /// The first of these fields that holds a string that is not empty.
     pub fn text(&self, names: &[&str]) -> Option<String> {
-        names.iter().find_map(|name| self.get::<String>(&[name]).filter(|text| !text.is_empty()))
+        names
+            .iter()
+            .find_map(|name| self.get::<String>(&[name]).filter(|text| !text.is_empty()))
     }
 
     pub fn is(&self, name: &str, value: &str) -> bool {
@@ -45,7 +49,9 @@ impl<'a> Fields<'a> {
     }
 
     pub fn has(&self, names: &[&str]) -> bool {
-        self.0.iter().any(|(key, value)| names.contains(&&*key.0) && value.get() != "null")
+        self.0
+            .iter()
+            .any(|(key, value)| names.contains(&&*key.0) && value.get() != "null")
     }
 
     pub fn object(&self, names: &[&str]) -> Self {

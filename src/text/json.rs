@@ -9,10 +9,15 @@ use serde_json::ser::{Formatter, Serializer};
 struct OneLine;
 
 impl Formatter for OneLine {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
         let mut rest = fragment;
         if !rest.is_ascii() {
-            while let Some((at, found)) = rest.char_indices().find(|&(_, c)| needs_extra_escape(c)) {
+            while let Some((at, found)) = rest.char_indices().find(|&(_, c)| needs_extra_escape(c))
+            {
                 write!(out, "{}\\u{:04x}", &rest[..at], u32::from(found))?;
                 rest = &rest[at + found.len_utf8()..];
             }
@@ -20,9 +25,15 @@ impl Formatter for OneLine {
         out.write_all(rest.as_bytes())
     }
 
-    fn write_raw_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+    fn write_raw_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
         // In valid JSON a bare CR can only be padding between tokens.
-        fragment.split('\r').try_for_each(|part| self.write_string_fragment(out, part))
+        fragment
+            .split('\r')
+            .try_for_each(|part| self.write_string_fragment(out, part))
     }
 }
 
@@ -32,7 +43,9 @@ pub fn needs_extra_escape(c: char) -> bool {
 }
 
 pub fn write(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {
-    value.serialize(&mut Serializer::with_formatter(out, OneLine)).map_err(io::Error::from)
+    value
+        .serialize(&mut Serializer::with_formatter(out, OneLine))
+        .map_err(io::Error::from)
 }
 
 pub fn to_vec(value: &impl Serialize) -> Vec<u8> {
@@ -43,7 +56,10 @@ pub fn to_vec(value: &impl Serialize) -> Vec<u8> {
 
 /// JSON Lines.
 pub fn lines<T: Serialize>(values: impl IntoIterator<Item = T>) -> Vec<u8> {
-    values.into_iter().flat_map(|value| to_vec(&value).into_iter().chain([b'\n'])).collect()
+    values
+        .into_iter()
+        .flat_map(|value| to_vec(&value).into_iter().chain([b'\n']))
+        .collect()
 }
 
 pub fn to_string(value: &impl Serialize) -> String {
@@ -68,7 +84,11 @@ pub struct Stream<'a> {
 
 impl<'a> Stream<'a> {
     pub fn object(out: &'a mut dyn Write) -> io::Result<Self> {
-        out.write_all(b"{").map(|()| Self { out, closing: b"}", is_empty: true })
+        out.write_all(b"{").map(|()| Self {
+            out,
+            closing: b"}",
+            is_empty: true,
+        })
     }
 
     pub fn field(&mut self, key: &str, value: &impl Serialize) -> io::Result<()> {
@@ -80,7 +100,11 @@ impl<'a> Stream<'a> {
     /// Opens a field whose value is an array.
     pub fn array(&mut self, key: &str) -> io::Result<Stream<'_>> {
         self.item(&key)?;
-        self.out.write_all(b":[").map(|()| Stream { out: self.out, closing: b"]", is_empty: true })
+        self.out.write_all(b":[").map(|()| Stream {
+            out: self.out,
+            closing: b"]",
+            is_empty: true,
+        })
     }
 
     pub fn item(&mut self, value: &impl Serialize) -> io::Result<()> {
@@ -99,15 +123,22 @@ impl<'a> Stream<'a> {
 ///
 /// JavaScript writes them when it cuts a string inside an emoji, and serde_json refuses them.
 pub fn mend_surrogates(json: &str) -> Option<String> {
-    let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let unit_at =
+        |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let mut mended: Option<String> = None;
     let mut at = 0;
-    while let Some(found) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+    while let Some(found) = json
+        .as_bytes()
+        .get(at..)
+        .and_then(|rest| memchr::memchr(b'\\', rest))
+    {
         at += found;
         at += match (unit_at(at), unit_at(at + 6)) {
             (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
             (Some(0xD800..=0xDFFF), _) => {
-                mended.get_or_insert_with(|| json.to_owned()).replace_range(at..at + 6, "\\ufffd");
+                mended
+                    .get_or_insert_with(|| json.to_owned())
+                    .replace_range(at..at + 6, "\\ufffd");
                 6
             }
             _ => 2,
@@ -123,11 +154,17 @@ mod tests {
     #[test]
     fn only_lone_surrogates_are_mended() {
         assert_eq!(mend_surrogates(r"\ud83d\ude00 \\ud83d \"), None);
-        assert_eq!(mend_surrogates(r"\ud83d x \uDE00\é").as_deref(), Some(r"\ufffd x \ufffd\é"));
+        assert_eq!(
+            mend_surrogates(r"\ud83d x \uDE00\é").as_deref(),
+            Some(r"\ufffd x \ufffd\é")
+        );
     }
 
     #[test]
     fn line_separators_and_c1_controls_are_escaped() {
-        assert_eq!(to_vec(&"<é\u{9b}\u{2028}\u{7f}/"), "\"<é\\u009b\\u2028\u{7f}/\"".as_bytes());
+        assert_eq!(
+            to_vec(&"<é\u{9b}\u{2028}\u{7f}/"),
+            "\"<é\\u009b\\u2028\u{7f}/\"".as_bytes()
+        );
     }
 }

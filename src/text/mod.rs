@@ -12,7 +12,9 @@ use sha2::{Digest, Sha256};
 
 /// The first 48 bits of the SHA-256 of `bytes`.
 pub fn short_hash(bytes: &[u8]) -> u64 {
-    Sha256::digest(bytes)[..6].iter().fold(0, |hash, &byte| hash << 8 | u64::from(byte))
+    Sha256::digest(bytes)[..6]
+        .iter()
+        .fold(0, |hash, &byte| hash << 8 | u64::from(byte))
 }
 
 /// `1 entry`, `2 entries`.

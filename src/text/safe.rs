@@ -24,7 +24,11 @@ fn escape_where(text: &str, escaped: impl Fn(char) -> bool) -> Cow<'_, str> {
     }
     let mut out = String::with_capacity(text.len() + 8);
     for c in text.chars() {
-        if escaped(c) { push_escaped(&mut out, c) } else { out.push(c) }
+        if escaped(c) {
+            push_escaped(&mut out, c)
+        } else {
+            out.push(c)
+        }
     }
     Cow::Owned(out)
 }
@@ -51,7 +55,13 @@ pub fn code(text: &str, max: usize) -> String {
         .filter(|&c| !is_invisible(c))
         .map(|c| if c == '`' { '\'' } else { c })
         .collect();
-    format!("`{}`", super::budget::cut(&one_line(if visible.is_empty() { " " } else { &visible }), max))
+    format!(
+        "`{}`",
+        super::budget::cut(
+            &one_line(if visible.is_empty() { " " } else { &visible }),
+            max
+        )
+    )
 }
 
 /// Keeps line feeds and tabs, and escapes the other unsafe characters.
@@ -61,7 +71,11 @@ pub fn lines(text: &str) -> Cow<'_, str> {
 
 /// Quotes `text` as one word of a POSIX shell command, if it needs that.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
-    if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@%+,".contains(c)) {
+    if !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-./:@%+,".contains(c))
+    {
         Cow::Borrowed(text)
     } else {
         Cow::Owned(format!("'{}'", text.replace('\'', r"'\''")))

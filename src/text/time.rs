@@ -4,11 +4,15 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
-use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeDelta, TimeZone};
+use chrono::{
+    DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeDelta, TimeZone,
+};
 use serde::{Deserialize, Serialize};
 
 /// Seconds since the Unix epoch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(transparent)]
 pub struct Timestamp(pub i64);
 
@@ -45,7 +49,10 @@ pub fn rough(seconds: i64) -> String {
 
 impl From<SystemTime> for Timestamp {
     fn from(time: SystemTime) -> Self {
-        Self(time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_secs().cast_signed()))
+        Self(
+            time.duration_since(SystemTime::UNIX_EPOCH)
+                .map_or(0, |since| since.as_secs().cast_signed()),
+        )
     }
 }
 
@@ -58,25 +65,36 @@ impl fmt::Display for Timestamp {
     }
 }
 
-const UNITS: &[(&str, f64)] =
-    &[("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0), ("w", 604_800.0)];
+const UNITS: &[(&str, f64)] = &[
+    ("ms", 0.001),
+    ("s", 1.0),
+    ("m", 60.0),
+    ("h", 3600.0),
+    ("d", 86_400.0),
+    ("w", 604_800.0),
+];
 
 /// Keeps every sum of a time and a duration far from overflow.
 const LONGEST_SECONDS: f64 = 1000.0 * 365.0 * 86_400.0;
 
 /// Parses `90s`, `24h`, `7d`, `1h30m` or `0.5s`. A bare number has no obvious unit, so only `0` is taken.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    let invalid = || "expected a duration such as 90s, 24h or 7d (units: ms, s, m, h, d, w)".to_owned();
+    let invalid =
+        || "expected a duration such as 90s, 24h or 7d (units: ms, s, m, h, d, w)".to_owned();
     let mut rest = text.trim();
     if rest == "0" {
         return Ok(Duration::ZERO);
     }
     let mut seconds = 0.0;
     loop {
-        let digits = rest.find(|c: char| !c.is_ascii_digit() && c != '.').ok_or_else(invalid)?;
+        let digits = rest
+            .find(|c: char| !c.is_ascii_digit() && c != '.')
+            .ok_or_else(invalid)?;
         let number: f64 = rest[..digits].parse().map_err(|_| invalid())?;
-        let (unit, scale) =
-            UNITS.iter().find(|(unit, _)| rest[digits..].starts_with(unit)).ok_or_else(invalid)?;
+        let (unit, scale) = UNITS
+            .iter()
+            .find(|(unit, _)| rest[digits..].starts_with(unit))
+            .ok_or_else(invalid)?;
         seconds += number * scale;
         rest = rest[digits + unit.len()..].trim_start();
         if seconds > LONGEST_SECONDS {
@@ -107,7 +125,11 @@ impl When {
 
     /// As the end of a span, a date takes in all of its day.
     pub fn resolve_end(self, now: Timestamp) -> Timestamp {
-        if let Self::Day(start) = self { Timestamp(start.0 + 86_399) } else { self.resolve(now) }
+        if let Self::Day(start) = self {
+            Timestamp(start.0 + 86_399)
+        } else {
+            self.resolve(now)
+        }
     }
 }
 
@@ -115,7 +137,13 @@ impl FromStr for When {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let at = || parse_iso(text).map(Timestamp).map(if text.contains(':') { Self::At } else { Self::Day });
+        let at = || {
+            parse_iso(text).map(Timestamp).map(if text.contains(':') {
+                Self::At
+            } else {
+                Self::Day
+            })
+        };
         parse_duration(text).ok().map(Self::Ago).or_else(at).ok_or_else(|| {
             "expected a duration ago (90s, 24h, 7d) or an ISO date or time (2026-01-31, 2026-01-31T09:00:00Z)"
                 .to_owned()
@@ -127,7 +155,9 @@ fn parse_iso(text: &str) -> Option<i64> {
     let text = text.trim().to_ascii_uppercase().replacen(' ', "T", 1);
     // chrono would read 01-02-03 as a day in the year 1.
     super::leading_number(&text).filter(|(year, _)| *year >= 1000)?;
-    let mut local = NaiveDate::parse_from_str(&text, "%Y-%m-%d").ok().map(|day| day.and_time(NaiveTime::MIN));
+    let mut local = NaiveDate::parse_from_str(&text, "%Y-%m-%d")
+        .ok()
+        .map(|day| day.and_time(NaiveTime::MIN));
     for format in ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M"] {
         if let Ok(zoned) = DateTime::parse_from_str(&text, &format!("{format} %#z")) {
             return Some(zoned.timestamp());
@@ -136,7 +166,8 @@ fn parse_iso(text: &str) -> Option<i64> {
     }
     // A time that daylight saving skipped means the moment after the gap.
     let resolve = |time: NaiveDateTime| Local.from_local_datetime(&time).earliest();
-    let time = resolve(local?).or_else(|| resolve(local?.checked_add_signed(TimeDelta::hours(1))?))?;
+    let time =
+        resolve(local?).or_else(|| resolve(local?.checked_add_signed(TimeDelta::hours(1))?))?;
     Some(time.timestamp())
 }
 
@@ -146,11 +177,31 @@ mod tests {
 
     #[test]
     fn durations() {
-        for (text, millis) in [("90s", 90_000), ("1h30m", 5_400_000), ("0.5s", 500), (" 20ms", 20), ("0", 0)]
-        {
-            assert_eq!(parse_duration(text), Ok(Duration::from_millis(millis)), "{text}");
+        for (text, millis) in [
+            ("90s", 90_000),
+            ("1h30m", 5_400_000),
+            ("0.5s", 500),
+            (" 20ms", 20),
+            ("0", 0),
+        ] {
+            assert_eq!(
+                parse_duration(text),
+                Ok(Duration::from_millis(millis)),
+                "{text}"
+            );
         }
-        for text in ["", "5", "-1s", "s", "1x", "1mo", "1e3s", "99999999999999999999d", "1.2.3s", "é"] {
+        for text in [
+            "",
+            "5",
+            "-1s",
+            "s",
+            "1x",
+            "1mo",
+            "1e3s",
+            "99999999999999999999d",
+            "1.2.3s",
+            "é",
+        ] {
             assert!(parse_duration(text).is_err(), "{text}");
         }
     }
@@ -163,7 +214,11 @@ mod tests {
             "2026-12-25T05:00:00.25+01:00",
             "2026-12-25 05:00:00 +0100",
         ] {
-            assert_eq!(text.parse(), Ok(When::At(Timestamp(1_798_171_200))), "{text}");
+            assert_eq!(
+                text.parse(),
+                Ok(When::At(Timestamp(1_798_171_200))),
+                "{text}"
+            );
         }
         for text in ["01/02/2026", "01-02-03", "2026-13-01", "yesterday", "2026"] {
             assert!(text.parse::<When>().is_err(), "{text}");

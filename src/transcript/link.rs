@@ -76,15 +76,28 @@ impl<'a> Linker<'a> {
             (session, is_here, edits)
         };
         let sessions = sessions.iter().map(with_edits).collect();
-        Self { repository, sessions, reported: OnceCell::new(), amendments: repository.amendments(), scope }
+        Self {
+            repository,
+            sessions,
+            reported: OnceCell::new(),
+            amendments: repository.amendments(),
+            scope,
+        }
     }
 
     /// The best first.
     pub fn links(&self, commit: &Commit, files: &[String]) -> Result<Vec<Linked<'a>>> {
-        let (earlier, mut previous, mut links) = (self.earlier_forms(commit)?, BTreeMap::new(), Vec::new());
+        let (earlier, mut previous, mut links) =
+            (self.earlier_forms(commit)?, BTreeMap::new(), Vec::new());
         for (session, is_here, edits) in &self.sessions {
-            let proof =
-                |run: &Committing| proof(run, commit, &earlier, *is_here && !is_elsewhere(run, &self.scope));
+            let proof = |run: &Committing| {
+                proof(
+                    run,
+                    commit,
+                    &earlier,
+                    *is_here && !is_elsewhere(run, &self.scope),
+                )
+            };
             let proofs = session.commits().filter_map(|run| Some((proof(run)?, run)));
             let (score, reason, end) = match proofs.max_by(|a, b| a.0.0.total_cmp(&b.0.0)) {
                 Some(((score, reason), run)) => (score, reason.to_owned(), run.started),
@@ -93,15 +106,24 @@ impl<'a> Linker<'a> {
                     None => continue,
                 },
             };
-            let is_other = |run: &&Committing| !run.failed && run.started < end && proof(run).is_none();
-            let start = session.commits().filter(is_other).filter_map(|run| run.started).max();
+            let is_other =
+                |run: &&Committing| !run.failed && run.started < end && proof(run).is_none();
+            let start = session
+                .commits()
+                .filter(is_other)
+                .filter_map(|run| run.started)
+                .max();
             let link = Link {
                 id: session.header.id.clone(),
                 source: Some(session.source),
                 score: (score * 100.0).round() / 100.0,
                 reason,
             };
-            links.push(Linked { link, session, span: (start, end) });
+            links.push(Linked {
+                link,
+                session,
+                span: (start, end),
+            });
         }
         links.sort_by(|a, b| b.link.score.total_cmp(&a.link.score));
         Ok(links)
@@ -112,10 +134,14 @@ impl<'a> Linker<'a> {
         if self.reported.get().is_none() {
             // A folder that is gone may have been a worktree.
             let is_gone = |run: &Committing| {
-                run.folder.as_ref().is_some_and(|folder| !std::path::Path::new(folder).exists())
+                run.folder
+                    .as_ref()
+                    .is_some_and(|folder| !std::path::Path::new(folder).exists())
             };
             let runs = self.sessions.iter().flat_map(|(session, is_here, _)| {
-                session.commits().filter(move |run| *is_here || is_gone(run))
+                session
+                    .commits()
+                    .filter(move |run| *is_here || is_gone(run))
             });
             let ids: Vec<&str> = runs
                 .flat_map(|run| &run.reported)
@@ -129,50 +155,92 @@ impl<'a> Linker<'a> {
             });
         }
         let is_alike = |old: &&Commit| {
-            old.oid != commit.oid && (old.authored == commit.authored || old.subject == commit.subject)
+            old.oid != commit.oid
+                && (old.authored == commit.authored || old.subject == commit.subject)
         };
-        let alike: Vec<&Commit> = self.reported.get().into_iter().flatten().filter(is_alike).collect();
+        let alike: Vec<&Commit> = self
+            .reported
+            .get()
+            .into_iter()
+            .flatten()
+            .filter(is_alike)
+            .collect();
         let ids = if alike.is_empty() {
             Vec::new()
         } else {
-            self.repository.patch_ids(alike.iter().chain([&commit]).map(|it| it.oid.to_string()))?
+            self.repository
+                .patch_ids(alike.iter().chain([&commit]).map(|it| it.oid.to_string()))?
         };
-        let id_of = |commit: &Commit| ids.iter().find(|(_, of)| *of == commit.oid).map(|(id, _)| id);
+        let id_of = |commit: &Commit| {
+            ids.iter()
+                .find(|(_, of)| *of == commit.oid)
+                .map(|(id, _)| id)
+        };
         let mut forms = Vec::new();
         let mut others = Vec::new();
-        for old in self.reported.get().into_iter().flatten().filter(|old| old.oid != commit.oid) {
+        for old in self
+            .reported
+            .get()
+            .into_iter()
+            .flatten()
+            .filter(|old| old.oid != commit.oid)
+        {
             if id_of(old).is_some() && id_of(old) == id_of(commit) {
                 forms.push((old, Form::SamePatch));
             } else if (old.authored == commit.authored && old.subject == commit.subject)
-                || self.amendments.before(&commit.oid).any(|oid| oid == old.oid.as_str())
+                || self
+                    .amendments
+                    .before(&commit.oid)
+                    .any(|oid| oid == old.oid.as_str())
             {
                 forms.push((old, Form::Amended));
-            } else if (commit.authored.0 - SQUASHED_WITHIN..=commit.committed.0).contains(&old.committed.0) {
+            } else if (commit.authored.0 - SQUASHED_WITHIN..=commit.committed.0)
+                .contains(&old.committed.0)
+            {
                 others.push(old);
             }
         }
-        forms.extend(self.squashed(commit, others)?.into_iter().map(|old| (old, Form::Squashed)));
+        forms.extend(
+            self.squashed(commit, others)?
+                .into_iter()
+                .map(|old| (old, Form::Squashed)),
+        );
         Ok(forms)
     }
 
     /// Those that are not in the commit's history, and that left half of their files just as it leaves them.
-    fn squashed<'c>(&self, commit: &Commit, mut others: Vec<&'c Commit>) -> Result<Vec<&'c Commit>> {
+    fn squashed<'c>(
+        &self,
+        commit: &Commit,
+        mut others: Vec<&'c Commit>,
+    ) -> Result<Vec<&'c Commit>> {
         let tips: Vec<_> = others.iter().map(|old| old.oid.clone()).collect();
-        let apart = self.repository.commits_since(&tips, std::slice::from_ref(&commit.oid))?;
+        let apart = self
+            .repository
+            .commits_since(&tips, std::slice::from_ref(&commit.oid))?;
         others.retain(|old| apart.contains(&old.oid));
         others.sort_by_key(|old| std::cmp::Reverse(old.committed));
-        let ids: Vec<&str> = others.iter().take(MOST_SQUASHED).map(|old| old.oid.as_str()).collect();
+        let ids: Vec<&str> = others
+            .iter()
+            .take(MOST_SQUASHED)
+            .map(|old| old.oid.as_str())
+            .collect();
         let mut squashed = Vec::new();
         if !ids.is_empty() {
             let files = self.repository.changed_files(None, &commit.oid)?;
-            let blobs: HashMap<_, _> = files.iter().map(|file| (&file.path, &file.new_blob)).collect();
-            self.repository.patches(&ids, false, |_| false, &mut |patch| {
-                let same = patch
-                    .files
-                    .iter()
-                    .filter(|file| file.new_blob.is_some() && blobs.get(&file.path) == Some(&&file.new_blob));
-                squashed.extend((2 * same.count() >= patch.files.len().max(1)).then_some(patch.oid));
-            })?;
+            let blobs: HashMap<_, _> = files
+                .iter()
+                .map(|file| (&file.path, &file.new_blob))
+                .collect();
+            self.repository
+                .patches(&ids, false, |_| false, &mut |patch| {
+                    let same = patch.files.iter().filter(|file| {
+                        file.new_blob.is_some() && blobs.get(&file.path) == Some(&&file.new_blob)
+                    });
+                    squashed.extend(
+                        (2 * same.count() >= patch.files.len().max(1)).then_some(patch.oid),
+                    );
+                })?;
         }
         others.retain(|old| squashed.iter().any(|oid| oid == old.oid.as_str()));
         Ok(others)
@@ -187,7 +255,11 @@ impl<'a> Linker<'a> {
     ) -> Result<Option<(f64, String, Timestamp)>> {
         let was_amended = self.amendments.before(&commit.oid).next().is_some();
         let (time, mut lasts) = (commit.authored.0, Vec::new());
-        let latest = if was_amended { commit.committed.0.max(time) } else { time };
+        let latest = if was_amended {
+            commit.committed.0.max(time)
+        } else {
+            time
+        };
         for file in files {
             let in_time = edits
                 .get(file)
@@ -196,7 +268,10 @@ impl<'a> Linker<'a> {
                 .filter(|at| (time - AT_LATEST..=latest + SLACK).contains(&at.0));
             let Some(&last) = in_time.max() else { continue };
             if !previous.contains_key(file) && previous.len() < MOST_FILES_DATED {
-                previous.insert(file.clone(), self.repository.previous_change(&commit.oid, file)?);
+                previous.insert(
+                    file.clone(),
+                    self.repository.previous_change(&commit.oid, file)?,
+                );
             }
             // An earlier commit has taken the edit, unless the two were made in one go.
             let is_taken = previous
@@ -224,7 +299,9 @@ impl<'a> Linker<'a> {
 }
 
 fn is_elsewhere(run: &Committing, scope: &Scope) -> bool {
-    run.folder.as_deref().is_some_and(|folder| !scope.has_folder(folder))
+    run.folder
+        .as_deref()
+        .is_some_and(|folder| !scope.has_folder(folder))
 }
 
 /// For each commit, the sessions that ran its `git commit`. This asks git nothing, so it suits a list.
@@ -234,9 +311,15 @@ pub fn committers<'a>(
     scope: &Scope,
 ) -> Vec<Vec<&'a Listed<'a>>> {
     let mut found = vec![Vec::new(); commits.len()];
-    for session in sessions.iter().filter(|session| session.commits().next().is_some()) {
+    for session in sessions
+        .iter()
+        .filter(|session| session.commits().next().is_some())
+    {
         let is_here = scope.holds(session);
-        let runs: Vec<_> = session.commits().map(|run| (run, is_here && !is_elsewhere(run, scope))).collect();
+        let runs: Vec<_> = session
+            .commits()
+            .map(|run| (run, is_here && !is_elsewhere(run, scope)))
+            .collect();
         for (commit, found) in commits.iter().zip(&mut found) {
             found.extend(
                 runs.iter()
@@ -254,30 +337,44 @@ fn proof(
     earlier: &[(&Commit, Form)],
     is_here: bool,
 ) -> Option<(f64, &'static str)> {
-    let reports =
-        |commit: &Commit| run.reported.iter().any(|id| id.len() >= 4 && commit.oid.as_str().starts_with(id));
+    let reports = |commit: &Commit| {
+        run.reported
+            .iter()
+            .any(|id| id.len() >= 4 && commit.oid.as_str().starts_with(id))
+    };
     let unquoted = |text: &str| text.replace(['\\', '"', '\''], "");
     let names = |commit: &Commit| {
         !commit.subject.is_empty() && unquoted(&run.command).contains(&unquoted(&commit.subject))
     };
     let start = run.started.map(|time| time.0);
-    let end =
-        run.finished.map(|time| time.0).filter(|end| *end > 0).or(start.map(|start| start + LONGEST_COMMAND));
+    let end = run
+        .finished
+        .map(|time| time.0)
+        .filter(|end| *end > 0)
+        .or(start.map(|start| start + LONGEST_COMMAND));
     let is_during = |time: Timestamp, slack| {
-        start.zip(end).is_some_and(|(start, end)| (start - slack..=end + slack).contains(&time.0))
+        start
+            .zip(end)
+            .is_some_and(|(start, end)| (start - slack..=end + slack).contains(&time.0))
     };
     // A command that failed may only have printed an old log.
     let is_made = |commit: &Commit| {
         reports(commit)
-            && ((is_here && (!run.failed || is_during(commit.committed, LONGEST_COMMAND))) || names(commit))
+            && ((is_here && (!run.failed || is_during(commit.committed, LONGEST_COMMAND)))
+                || names(commit))
     };
     if is_made(commit) {
         return Some((1.0, "ran the git commit that made it"));
     }
-    match earlier.iter().find(|(old, _)| is_made(old)).map(|(_, form)| form) {
-        Some(Form::SamePatch) => {
-            Some((0.98, "ran the git commit that was rebased or amended into it, with the same patch"))
-        }
+    match earlier
+        .iter()
+        .find(|(old, _)| is_made(old))
+        .map(|(_, form)| form)
+    {
+        Some(Form::SamePatch) => Some((
+            0.98,
+            "ran the git commit that was rebased or amended into it, with the same patch",
+        )),
         Some(Form::Amended) => Some((0.9, "ran the git commit that was amended into it")),
         Some(Form::Squashed) => Some((0.88, "ran a git commit that was squashed into it")),
         None if !is_here => None,

@@ -62,7 +62,13 @@ pub struct Health {
 fn discover(env: &Env) -> Vec<(Source, PathBuf)> {
     let mut found: Vec<_> = Source::value_variants()
         .iter()
-        .flat_map(|&source| source.reader().discover(env).into_iter().map(move |path| (source, path)))
+        .flat_map(|&source| {
+            source
+                .reader()
+                .discover(env)
+                .into_iter()
+                .map(move |path| (source, path))
+        })
         .collect();
     found.sort();
     found.dedup();
@@ -73,10 +79,21 @@ impl Library {
     /// The cache lies in the store, unless that would start one in some folder that is no repository.
     pub fn open(store: &Store, env: &Env) -> Self {
         let has_place = store.repository().is_some() || !store.is_found() || store.root().exists();
-        let (local, file) = (store.local(), store.local().path("cache/sessions").ok().filter(|_| has_place));
-        let cached = file.as_ref().and_then(|file| cache::read(file, VERSION)).unwrap_or_default();
+        let (local, file) = (
+            store.local(),
+            store
+                .local()
+                .path("cache/sessions")
+                .ok()
+                .filter(|_| has_place),
+        );
+        let cached = file
+            .as_ref()
+            .and_then(|file| cache::read(file, VERSION))
+            .unwrap_or_default();
         let (units, is_new) = outline::refresh(discover(env), cached);
-        file.filter(|_| is_new).inspect(|file| cache::write(local, file, VERSION, &units));
+        file.filter(|_| is_new)
+            .inspect(|file| cache::write(local, file, VERSION, &units));
         Self { units }
     }
 
@@ -89,7 +106,12 @@ impl Library {
                 crate::text::count(skipped.into(), "bad record")
             )
         });
-        self.units.iter().filter_map(|unit| unit.error.clone()).take(5).chain(skipped).collect()
+        self.units
+            .iter()
+            .filter_map(|unit| unit.error.clone())
+            .take(5)
+            .chain(skipped)
+            .collect()
     }
 
     /// The newest first.
@@ -97,17 +119,26 @@ impl Library {
         let mut parts: Vec<Part<'_>> = self
             .units
             .iter()
-            .flat_map(|unit| unit.outlines.iter().map(move |outline| Part { unit, outline }))
+            .flat_map(|unit| {
+                unit.outlines
+                    .iter()
+                    .map(move |outline| Part { unit, outline })
+            })
             .collect();
-        parts.sort_by_key(|Part { outline: Outline { header, .. }, .. }| {
-            (
-                header.parent.is_some(),
-                header.cwd.is_none(),
-                header.started,
-                header.replaces_from,
-                header.ended,
-            )
-        });
+        parts.sort_by_key(
+            |Part {
+                 outline: Outline { header, .. },
+                 ..
+             }| {
+                (
+                    header.parent.is_some(),
+                    header.cwd.is_none(),
+                    header.started,
+                    header.replaces_from,
+                    header.ended,
+                )
+            },
+        );
         let parents: HashMap<(Source, &str), &str> = parts
             .iter()
             .filter_map(|part| {
@@ -117,13 +148,23 @@ impl Library {
                 ))
             })
             .collect();
-        let (mut sessions, mut seen) = (BTreeMap::<(Source, &str), Listed<'_>>::new(), FxHashSet::default());
-        for part @ Part { unit: &Unit { source, .. }, outline } in parts {
+        let (mut sessions, mut seen) = (
+            BTreeMap::<(Source, &str), Listed<'_>>::new(),
+            FxHashSet::default(),
+        );
+        for part @ Part {
+            unit: &Unit { source, .. },
+            outline,
+        } in parts
+        {
             let header = &outline.header;
-            let mut ancestors =
-                std::iter::successors(header.parent.as_deref(), |id| parents.get(&(source, *id)).copied())
-                    .take(20);
-            let id = ancestors.find(|id| sessions.contains_key(&(source, *id))).unwrap_or(&header.id);
+            let mut ancestors = std::iter::successors(header.parent.as_deref(), |id| {
+                parents.get(&(source, *id)).copied()
+            })
+            .take(20);
+            let id = ancestors
+                .find(|id| sessions.contains_key(&(source, *id)))
+                .unwrap_or(&header.id);
             let listed = sessions.entry((source, id)).or_insert_with(|| Listed {
                 source,
                 header: header.clone(),
@@ -135,7 +176,9 @@ impl Library {
                     .parts
                     .iter()
                     .flat_map(|part| &part.outline.turns)
-                    .filter(|(_, ordinal)| header.replaces_from.is_some_and(|from| *ordinal >= from));
+                    .filter(|(_, ordinal)| {
+                        header.replaces_from.is_some_and(|from| *ordinal >= from)
+                    });
                 for (key, _) in replaced {
                     listed.keys.remove(key);
                 }
@@ -168,9 +211,13 @@ impl Library {
     pub fn find(&self, id: &str) -> Result<Listed<'_>> {
         let mut found = self.sessions();
         let is_whole = found.iter().any(|listed| listed.header.id == id);
-        found.retain(
-            |listed| if is_whole { listed.header.id == id } else { listed.header.id.starts_with(id) },
-        );
+        found.retain(|listed| {
+            if is_whole {
+                listed.header.id == id
+            } else {
+                listed.header.id.starts_with(id)
+            }
+        });
         match found.len() {
             0 => Err(Error::new(format!("there is no session {id:?}"))
                 .with_hint("`ctxlog sessions --all` lists them")),
@@ -190,29 +237,37 @@ impl Library {
             }),
         };
         let sessions = library.sessions();
-        let of_source = |&source: &Source| {
-            let flaw = |unit: &Unit| {
-                unit.error.clone().or_else(|| {
-                    (unit.skipped > 0).then(|| {
-                        format!("{} has {}", unit.path, crate::text::count(unit.skipped.into(), "bad record"))
+        let of_source =
+            |&source: &Source| {
+                let flaw = |unit: &Unit| {
+                    unit.error.clone().or_else(|| {
+                        (unit.skipped > 0).then(|| {
+                            format!(
+                                "{} has {}",
+                                unit.path,
+                                crate::text::count(unit.skipped.into(), "bad record")
+                            )
+                        })
                     })
-                })
-            };
-            let mut problems: Vec<String> =
-                library.units.iter().filter(|unit| unit.source == source).filter_map(flaw).collect();
-            problems.extend(
-                source
-                    .reader()
-                    .unreadable(env)
+                };
+                let mut problems: Vec<String> = library
+                    .units
                     .iter()
-                    .map(|path| format!("{} is not read, as its layout is unknown", path.display())),
-            );
-            Health {
-                source,
-                sessions: sessions.iter().filter(|listed| listed.source == source).count(),
-                problems,
-            }
-        };
+                    .filter(|unit| unit.source == source)
+                    .filter_map(flaw)
+                    .collect();
+                problems.extend(source.reader().unreadable(env).iter().map(|path| {
+                    format!("{} is not read, as its layout is unknown", path.display())
+                }));
+                Health {
+                    source,
+                    sessions: sessions
+                        .iter()
+                        .filter(|listed| listed.source == source)
+                        .count(),
+                    problems,
+                }
+            };
         Source::value_variants().iter().map(of_source).collect()
     }
 }
@@ -234,8 +289,16 @@ impl Listed<'_> {
 
     /// Whether it ran in or below a folder of this name.
     pub fn is_in_folder_named(&self, name: &str) -> bool {
-        self.header.cwd.iter().flat_map(|cwd| cwd.split(['/', '\\'])).any(|part| part == name)
-            || self.header.folder_key.as_ref().is_some_and(|key| key.ends_with(&format!("-{name}")))
+        self.header
+            .cwd
+            .iter()
+            .flat_map(|cwd| cwd.split(['/', '\\']))
+            .any(|part| part == name)
+            || self
+                .header
+                .folder_key
+                .as_ref()
+                .is_some_and(|key| key.ends_with(&format!("-{name}")))
     }
 
     fn owns(&self, part: &Part<'_>, key: u64) -> bool {
@@ -256,7 +319,10 @@ impl Listed<'_> {
 
     fn commits(&self) -> impl Iterator<Item = &Committing> {
         self.parts.iter().flat_map(move |part| {
-            part.outline.commits.iter().filter(move |commit| self.owns(part, commit.turn))
+            part.outline
+                .commits
+                .iter()
+                .filter(move |commit| self.owns(part, commit.turn))
         })
     }
 
@@ -266,20 +332,34 @@ impl Listed<'_> {
         for part in &self.parts {
             let (header, mut read) = (&part.outline.header, Vec::new());
             let take = &mut |session: session::Session| {
-                read.extend(session.turns.into_iter().filter(|_| session.header.id == header.id))
+                read.extend(
+                    session
+                        .turns
+                        .into_iter()
+                        .filter(|_| session.header.id == header.id),
+                )
             };
-            self.source
-                .reader()
-                .read(Path::new(&part.unit.path), &mut Request { detail, only: Some(&[&header.id]), take })?;
+            self.source.reader().read(
+                Path::new(&part.unit.path),
+                &mut Request {
+                    detail,
+                    only: Some(&[&header.id]),
+                    take,
+                },
+            )?;
             if header.parent.is_none() {
                 turns.extend(
-                    read.into_iter().filter(|turn| self.owns(part, turn.key) && seen.insert(turn.key)),
+                    read.into_iter()
+                        .filter(|turn| self.owns(part, turn.key) && seen.insert(turn.key)),
                 );
                 continue;
             }
             turns.extend(turns.is_empty().then(Turn::default));
             for tool in read.into_iter().flat_map(|turn| turn.tools) {
-                let during = turns.iter().rposition(|turn| turn.time <= tool.time).unwrap_or(0);
+                let during = turns
+                    .iter()
+                    .rposition(|turn| turn.time <= tool.time)
+                    .unwrap_or(0);
                 turns[during].tools.push(tool);
             }
         }

@@ -52,12 +52,27 @@ pub struct Unit {
 impl Outline {
     /// `None` for the session in which a command wrote a note for us.
     fn of(session: Session) -> Option<Self> {
-        let first_prompt = session.turns.iter().map(|turn| &turn.user).find(|text| !text.is_empty()).cloned();
-        if first_prompt.as_ref().is_some_and(|text| text.starts_with(LEARN_OPENING)) {
+        let first_prompt = session
+            .turns
+            .iter()
+            .map(|turn| &turn.user)
+            .find(|text| !text.is_empty())
+            .cloned();
+        if first_prompt
+            .as_ref()
+            .is_some_and(|text| text.starts_with(LEARN_OPENING))
+        {
             return None;
         }
-        let (mut edits, mut commits) = (std::collections::BTreeMap::<String, Vec<_>>::new(), Vec::new());
-        let turns = session.turns.iter().map(|turn| (turn.key, turn.ordinal)).collect();
+        let (mut edits, mut commits) = (
+            std::collections::BTreeMap::<String, Vec<_>>::new(),
+            Vec::new(),
+        );
+        let turns = session
+            .turns
+            .iter()
+            .map(|turn| (turn.key, turn.ordinal))
+            .collect();
         for (turn, tool) in session
             .turns
             .into_iter()
@@ -67,7 +82,10 @@ impl Outline {
                 let times = edits.entry(path).or_default();
                 // An edit on either side of a commit counts for that side.
                 times.pop_if(|(last, time)| {
-                    *last == turn && commits.last().is_none_or(|commit: &Committing| commit.started < *time)
+                    *last == turn
+                        && commits
+                            .last()
+                            .is_none_or(|commit: &Committing| commit.started < *time)
                 });
                 times.push((turn, tool.time));
             }
@@ -88,7 +106,11 @@ impl Outline {
         }
         Some(Self {
             header: Header {
-                title: session.header.title.as_deref().map(|title| redact(title).into_owned()),
+                title: session
+                    .header
+                    .title
+                    .as_deref()
+                    .map(|title| redact(title).into_owned()),
                 ..session.header
             },
             first_prompt,
@@ -103,11 +125,22 @@ impl Outline {
 fn stamp(path: &Path) -> [(u64, u128); 2] {
     let of = |path: &Path| {
         path.metadata().ok().and_then(|file| {
-            Some((file.len(), file.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos()))
+            Some((
+                file.len(),
+                file.modified()
+                    .ok()?
+                    .duration_since(std::time::UNIX_EPOCH)
+                    .ok()?
+                    .as_nanos(),
+            ))
         })
     };
     let is_text = files::name(path).contains(".json");
-    [of(path), (!is_text).then(|| of(&files::wal_of(path))).flatten()].map(Option::unwrap_or_default)
+    [
+        of(path),
+        (!is_text).then(|| of(&files::wal_of(path))).flatten(),
+    ]
+    .map(Option::unwrap_or_default)
 }
 
 impl Unit {
@@ -115,18 +148,33 @@ impl Unit {
         let (stamp, mut outlines) = (stamp(path), Vec::new());
         let read = source.reader().read(
             path,
-            &mut Request { detail, only: None, take: &mut |session| outlines.extend(Outline::of(session)) },
+            &mut Request {
+                detail,
+                only: None,
+                take: &mut |session| outlines.extend(Outline::of(session)),
+            },
         );
-        let (skipped, error) =
-            read.map_or_else(|error| (0, Some(error.to_string())), |skipped| (skipped, None));
-        Self { source, path: path.to_string_lossy().into_owned(), stamp, outlines, skipped, error }
+        let (skipped, error) = read.map_or_else(
+            |error| (0, Some(error.to_string())),
+            |skipped| (skipped, None),
+        );
+        Self {
+            source,
+            path: path.to_string_lossy().into_owned(),
+            stamp,
+            outlines,
+            skipped,
+            error,
+        }
     }
 }
 
 /// A unit for each file, of which only those that changed are read. Also says whether any was, or has gone.
 pub fn refresh(found: Vec<(Source, PathBuf)>, cached: Vec<Unit>) -> (Vec<Unit>, bool) {
-    let mut cached: HashMap<String, Unit> =
-        cached.into_iter().map(|unit| (unit.path.clone(), unit)).collect();
+    let mut cached: HashMap<String, Unit> = cached
+        .into_iter()
+        .map(|unit| (unit.path.clone(), unit))
+        .collect();
     let (mut units, mut changed) = (Vec::with_capacity(found.len()), Vec::new());
     for (source, path) in found {
         match cached.remove(&*path.to_string_lossy()) {
@@ -135,7 +183,9 @@ pub fn refresh(found: Vec<(Source, PathBuf)>, cached: Vec<Unit>) -> (Vec<Unit>, 
         }
     }
     let is_new = !changed.is_empty() || !cached.is_empty();
-    units.extend(crate::parallel::map(changed, |(source, path)| Unit::read(source, &path, Detail::Outline)));
+    units.extend(crate::parallel::map(changed, |(source, path)| {
+        Unit::read(source, &path, Detail::Outline)
+    }));
     units.sort_by(|a, b| a.path.cmp(&b.path));
     (units, is_new)
 }

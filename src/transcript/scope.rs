@@ -33,19 +33,37 @@ impl Scope {
         let repository = Repository::discover(dir);
         let tops: Vec<PathBuf> = repository.as_ref().map_or_else(
             || vec![dir.to_owned()],
-            |own| own.worktrees().into_iter().chain([own.clone()]).map(|worktree| worktree.top).collect(),
+            |own| {
+                own.worktrees()
+                    .into_iter()
+                    .chain([own.clone()])
+                    .map(|worktree| worktree.top)
+                    .collect()
+            },
         );
         let keys = tops
             .iter()
             .map(|top| top.to_string_lossy())
-            .flat_map(|top| [slug(&top), Oid::from_raw(&Sha256::digest(top.as_bytes())).to_string()])
+            .flat_map(|top| {
+                [
+                    slug(&top),
+                    Oid::from_raw(&Sha256::digest(top.as_bytes())).to_string(),
+                ]
+            })
             .collect();
-        Self { repository, tops, keys, folders: RefCell::default() }
+        Self {
+            repository,
+            tops,
+            keys,
+            folders: RefCell::default(),
+        }
     }
 
     fn relative_folder(&self, folder: &Path) -> Option<PathBuf> {
         let within = || {
-            let real = paths::resolve(&paths::clean(folder)).ok().filter(|_| folder.is_absolute())?;
+            let real = paths::resolve(&paths::clean(folder))
+                .ok()
+                .filter(|_| folder.is_absolute())?;
             let top = self
                 .tops
                 .iter()
@@ -62,10 +80,16 @@ impl Scope {
             Some(
                 relative
                     .strip_prefix(".claude/worktrees")
-                    .map_or(relative.to_owned(), |inside| inside.iter().skip(1).collect()),
+                    .map_or(relative.to_owned(), |inside| {
+                        inside.iter().skip(1).collect()
+                    }),
             )
         };
-        self.folders.borrow_mut().entry(folder.to_owned()).or_insert_with(within).clone()
+        self.folders
+            .borrow_mut()
+            .entry(folder.to_owned())
+            .or_insert_with(within)
+            .clone()
     }
 
     /// A path that `session` edited, relative to its worktree.
@@ -80,7 +104,11 @@ impl Scope {
     }
 
     fn has_key_of(&self, session: &Listed<'_>) -> bool {
-        session.header.folder_key.as_ref().is_some_and(|key| self.keys.contains(&slug(key)))
+        session
+            .header
+            .folder_key
+            .as_ref()
+            .is_some_and(|key| self.keys.contains(&slug(key)))
     }
 
     pub fn has_folder(&self, folder: &str) -> bool {
@@ -89,12 +117,23 @@ impl Scope {
 
     /// Whether it ran, committed or edited files here.
     pub fn holds(&self, session: &Listed<'_>) -> bool {
-        session.header.cwd.as_ref().is_some_and(|cwd| self.relative_folder(cwd.as_ref()).is_some())
+        session
+            .header
+            .cwd
+            .as_ref()
+            .is_some_and(|cwd| self.relative_folder(cwd.as_ref()).is_some())
             || self.has_key_of(session)
-            || session.commits().filter_map(|run| run.folder.as_ref()).any(|folder| self.has_folder(folder))
-            || session.parts.iter().flat_map(|part| &part.outline.edits).any(|(path, _)| {
-                self.tops.iter().any(|top| Path::new(path).starts_with(top))
-                    && self.relative(path, session).is_some()
-            })
+            || session
+                .commits()
+                .filter_map(|run| run.folder.as_ref())
+                .any(|folder| self.has_folder(folder))
+            || session
+                .parts
+                .iter()
+                .flat_map(|part| &part.outline.edits)
+                .any(|(path, _)| {
+                    self.tops.iter().any(|top| Path::new(path).starts_with(top))
+                        && self.relative(path, session).is_some()
+                })
     }
 }

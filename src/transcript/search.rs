@@ -12,14 +12,22 @@ use crate::parallel;
 const LEAST_ID_BYTES: usize = 8;
 
 fn pattern(text: &str, unicode: bool) -> Result<Regex> {
-    let built = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).unicode(unicode).build();
-    built.map_err(|_| Error::new("the text is too long to search for").with_hint("use a few words of it"))
+    let built = RegexBuilder::new(&regex::escape(text))
+        .case_insensitive(true)
+        .unicode(unicode)
+        .build();
+    built.map_err(|_| {
+        Error::new("the text is too long to search for").with_hint("use a few words of it")
+    })
 }
 
 /// Whether a file's raw bytes have the word, which rules most files out unparsed. A database may have anything.
 fn may_hold(path: &Path, word: &Regex) -> bool {
     const OVERLAP: usize = 64;
-    let Some(mut input) = files::open(path).ok().filter(|_| files::name(path).contains(".json")) else {
+    let Some(mut input) = files::open(path)
+        .ok()
+        .filter(|_| files::name(path).contains(".json"))
+    else {
         return true;
     };
     let mut seam = Vec::new();
@@ -37,8 +45,14 @@ fn may_hold(path: &Path, word: &Regex) -> bool {
 
 impl Turn {
     fn has(&self, text: &Regex) -> bool {
-        let calls = self.tools.iter().flat_map(|tool| tool.command.iter().chain(&tool.edits));
-        [&self.user, &self.assistant].into_iter().chain(calls).any(|said| text.is_match(said.as_bytes()))
+        let calls = self
+            .tools
+            .iter()
+            .flat_map(|tool| tool.command.iter().chain(&tool.edits));
+        [&self.user, &self.assistant]
+            .into_iter()
+            .chain(calls)
+            .any(|said| text.is_match(said.as_bytes()))
     }
 
     /// A test for whether a turn has `text`, as `Listed::search` looks for it.
@@ -59,20 +73,34 @@ impl Listed<'_> {
             .split(|c: char| !c.is_ascii_alphanumeric())
             .max_by_key(|word| word.len())
             .unwrap_or_default();
-        let (whole, word) = (pattern(text, !text.is_ascii())?, pattern(&word[..word.len().min(32)], false)?);
+        let (whole, word) = (
+            pattern(text, !text.is_ascii())?,
+            pattern(&word[..word.len().min(32)], false)?,
+        );
         let matches = |session: &Self| {
-            let in_turns =
-                || session.turns(Detail::Words).unwrap_or_default().iter().any(|turn| turn.has(&whole));
+            let in_turns = || {
+                session
+                    .turns(Detail::Words)
+                    .unwrap_or_default()
+                    .iter()
+                    .any(|turn| turn.has(&whole))
+            };
             whole.is_match(session.title().as_bytes())
                 || (text.len() >= LEAST_ID_BYTES && session.header.id.starts_with(text))
-                || (session.parts.iter().any(|part| may_hold(part.unit.path.as_ref(), &word)) && in_turns())
+                || (session
+                    .parts
+                    .iter()
+                    .any(|part| may_hold(part.unit.path.as_ref(), &word))
+                    && in_turns())
         };
         let (mut found, mut rest) = (Vec::new(), sessions.into_iter().peekable());
         while found.len() < limit && rest.peek().is_some() {
             found.extend(
-                parallel::map(rest.by_ref().take(64), |session| matches(&session).then_some(session))
-                    .into_iter()
-                    .flatten(),
+                parallel::map(rest.by_ref().take(64), |session| {
+                    matches(&session).then_some(session)
+                })
+                .into_iter()
+                .flatten(),
             );
         }
         found.truncate(limit);

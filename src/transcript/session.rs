@@ -77,11 +77,20 @@ pub struct Tool {
 impl Tool {
     /// Its command, or else its files as seen from the folder `cwd`.
     pub fn target(&self, cwd: Option<&str>) -> String {
-        let within =
-            |path: &String| Path::new(path).strip_prefix(cwd?).ok().map(|path| path.display().to_string());
-        let files =
-            self.edits.iter().chain(&self.reads).map(|path| within(path).unwrap_or_else(|| path.clone()));
-        self.command.clone().unwrap_or_else(|| files.collect::<Vec<_>>().join(", "))
+        let within = |path: &String| {
+            Path::new(path)
+                .strip_prefix(cwd?)
+                .ok()
+                .map(|path| path.display().to_string())
+        };
+        let files = self
+            .edits
+            .iter()
+            .chain(&self.reads)
+            .map(|path| within(path).unwrap_or_else(|| path.clone()));
+        self.command
+            .clone()
+            .unwrap_or_else(|| files.collect::<Vec<_>>().join(", "))
     }
 }
 
@@ -116,7 +125,10 @@ fn commit_folder(start: &Path, command: &str) -> Option<String> {
 
 impl Session {
     pub fn new(id: impl Into<String>, detail: Detail) -> Self {
-        let header = Header { id: id.into(), ..Header::default() };
+        let header = Header {
+            id: id.into(),
+            ..Header::default()
+        };
         Self {
             header,
             turns: Vec::new(),
@@ -148,18 +160,25 @@ impl Session {
 
     /// Begins a turn if the user typed any of `text`. `identity` is what copies of the record in other sessions share.
     pub fn prompt(&mut self, text: &str, identity: Option<&str>) {
-        let Some(typed) = prompt::typed(text).map(str::trim) else { return };
+        let Some(typed) = prompt::typed(text).map(str::trim) else {
+            return;
+        };
         let hash = text::short_hash(typed.as_bytes());
         let key = match identity {
             Some(identity) => format!("{identity} {hash}"),
             None => format!(
                 "{} {hash} {}",
                 self.header.id,
-                self.prompts.entry(hash).and_modify(|count| *count += 1).or_default()
+                self.prompts
+                    .entry(hash)
+                    .and_modify(|count| *count += 1)
+                    .or_default()
             ),
         };
         let user = match self.detail {
-            Detail::Outline if self.turns.iter().all(|turn| turn.user.is_empty()) => title_of(typed),
+            Detail::Outline if self.turns.iter().all(|turn| turn.user.is_empty()) => {
+                title_of(typed)
+            }
             Detail::Outline => budget::cut(typed, TITLE_BYTES).into_owned(),
             _ => budget::cut(typed, TEXT_BYTES).into_owned(),
         };
@@ -173,23 +192,39 @@ impl Session {
 
     fn turn(&mut self) -> &mut Turn {
         if self.turns.is_empty() {
-            self.turns.push(Turn { time: self.now, ..Turn::default() });
+            self.turns.push(Turn {
+                time: self.now,
+                ..Turn::default()
+            });
         }
         self.turns.last_mut().expect("there is one now")
     }
 
     pub fn reply(&mut self, text: impl FnOnce() -> String) {
-        let text = if self.detail > Detail::Outline { text() } else { return };
+        let text = if self.detail > Detail::Outline {
+            text()
+        } else {
+            return;
+        };
         if !text.trim().is_empty() {
             let said = &mut self.turn().assistant;
             // The end is kept, as it says how things were left.
-            *said =
-                budget::cut_start(format!("{said}\n\n{}", text.trim()).trim_start(), TEXT_BYTES).into_owned();
+            *said = budget::cut_start(
+                format!("{said}\n\n{}", text.trim()).trim_start(),
+                TEXT_BYTES,
+            )
+            .into_owned();
         }
     }
 
     /// A call whose arguments are in one of `record`'s fields.
-    pub fn call(&mut self, id: Option<String>, name: Option<String>, record: &Fields<'_>, keys: &[&str]) {
+    pub fn call(
+        &mut self,
+        id: Option<String>,
+        name: Option<String>,
+        record: &Fields<'_>,
+        keys: &[&str],
+    ) {
         let name = name.unwrap_or_default();
         let arguments = Arguments::in_field(&name, record, keys, |arguments, _| arguments);
         self.call_with(id, name, arguments);
@@ -207,8 +242,11 @@ impl Session {
             .filter(|_| arguments.edits)
             .map(|path| here.join(path).to_string_lossy().into_owned())
             .collect();
-        let commits =
-            arguments.command.as_deref().filter(|command| shell::makes_commits(command)).map(|_| Vec::new());
+        let commits = arguments
+            .command
+            .as_deref()
+            .filter(|command| shell::makes_commits(command))
+            .map(|_| Vec::new());
         self.awaits_commit |= commits.is_some();
         let start = here.join(arguments.workdir.unwrap_or_default());
         let folder = arguments
@@ -216,7 +254,9 @@ impl Session {
             .as_deref()
             .filter(|_| commits.is_some())
             .and_then(|command| commit_folder(&start, command));
-        let command = arguments.command.filter(|_| self.detail > Detail::Outline || commits.is_some());
+        let command = arguments
+            .command
+            .filter(|_| self.detail > Detail::Outline || commits.is_some());
         let tool = Tool {
             name,
             time: self.now,
@@ -246,34 +286,62 @@ impl Session {
         let unanswered = || {
             Some((
                 self.turns.len().checked_sub(1)?,
-                self.turns.last()?.tools.iter().position(|tool| tool.finished.is_none())?,
+                self.turns
+                    .last()?
+                    .tools
+                    .iter()
+                    .position(|tool| tool.finished.is_none())?,
             ))
         };
-        let Some((turn, at)) = id.map_or_else(unanswered, |id| self.calls.get(id).copied()) else { return };
-        let Some(tool) = self.turns.get_mut(turn).and_then(|turn| turn.tools.get_mut(at)) else { return };
+        let Some((turn, at)) = id.map_or_else(unanswered, |id| self.calls.get(id).copied()) else {
+            return;
+        };
+        let Some(tool) = self
+            .turns
+            .get_mut(turn)
+            .and_then(|turn| turn.tools.get_mut(at))
+        else {
+            return;
+        };
         (tool.failed, tool.finished) = (failed, self.now.or(Some(Timestamp(0))));
-        let output = if self.detail == Detail::Full || tool.commits.is_some() { output() } else { return };
+        let output = if self.detail == Detail::Full || tool.commits.is_some() {
+            output()
+        } else {
+            return;
+        };
         if let Some(commits) = &mut tool.commits {
             commits.extend(shell::reported_commits(&output).map(str::to_owned));
         }
         if self.detail == Detail::Full {
             tool.output = both_ends(&output);
         }
-        self.awaits_commit =
-            self.turns[turn].tools.iter().any(|tool| tool.commits.is_some() && tool.finished.is_none());
+        self.awaits_commit = self.turns[turn]
+            .tools
+            .iter()
+            .any(|tool| tool.commits.is_some() && tool.finished.is_none());
     }
 
     /// A commit that the host itself says the call with this id made.
     pub fn made(&mut self, id: &str, commit: String) {
-        let tool = self.calls.get(id).and_then(|&(turn, at)| self.turns.get_mut(turn)?.tools.get_mut(at));
-        tool.into_iter().for_each(|tool| tool.commits.get_or_insert_default().push(commit.clone()));
+        let tool = self
+            .calls
+            .get(id)
+            .and_then(|&(turn, at)| self.turns.get_mut(turn)?.tools.get_mut(at));
+        tool.into_iter()
+            .for_each(|tool| tool.commits.get_or_insert_default().push(commit.clone()));
     }
 
     /// The host says where the call with this id started.
     pub fn ran_in(&mut self, id: &str, cwd: &str) {
-        let tool = self.calls.get(id).and_then(|&(turn, at)| self.turns.get_mut(turn)?.tools.get_mut(at));
+        let tool = self
+            .calls
+            .get(id)
+            .and_then(|&(turn, at)| self.turns.get_mut(turn)?.tools.get_mut(at));
         if let Some(tool) = tool.filter(|tool| tool.commits.is_some()) {
-            tool.folder = tool.command.as_deref().and_then(|command| commit_folder(cwd.as_ref(), command));
+            tool.folder = tool
+                .command
+                .as_deref()
+                .and_then(|command| commit_folder(cwd.as_ref(), command));
         }
     }
 

@@ -65,10 +65,18 @@ impl Learning {
         while !self.is_stopped.load(Relaxed) {
             // Now and Settings say what is wrong with settings that do not load.
             let settings = Config::load(env).unwrap_or_default().knowledge;
-            for top in settings.watched.iter().take_while(|_| !self.is_stopped.load(Relaxed)) {
-                watcher.look(top, &settings, env, Timestamp::now(), &mut |top, outcome| {
-                    self.record(top, outcome)
-                });
+            for top in settings
+                .watched
+                .iter()
+                .take_while(|_| !self.is_stopped.load(Relaxed))
+            {
+                watcher.look(
+                    top,
+                    &settings,
+                    env,
+                    Timestamp::now(),
+                    &mut |top, outcome| self.record(top, outcome),
+                );
             }
             thread::park_timeout(LOOK_EVERY);
         }
@@ -91,17 +99,28 @@ impl Learning {
             Ok((_, Outcome::Preview(_))) => return,
             Ok((oid, Outcome::Skipped(why))) => (Some(oid), Verdict::Skipped, why.to_owned()),
             Ok((oid, Outcome::Written { links, warning, .. })) => {
-                let warning = warning.map(|warning| format!("; {warning}")).unwrap_or_default();
+                let warning = warning
+                    .map(|warning| format!("; {warning}"))
+                    .unwrap_or_default();
                 (
                     Some(oid),
                     Verdict::Learnt,
-                    format!("a note from {}{warning}", text::count(links.len() as u64, "session")),
+                    format!(
+                        "a note from {}{warning}",
+                        text::count(links.len() as u64, "session")
+                    ),
                 )
             }
             Err(error) => (None, Verdict::Failed, error.in_full("; ")),
         };
         let mut events = self.events();
-        events.push_front(Event { time: Timestamp::now(), top: top.to_owned(), commit, verdict, text });
+        events.push_front(Event {
+            time: Timestamp::now(),
+            top: top.to_owned(),
+            commit,
+            verdict,
+            text,
+        });
         events.truncate(MOST_KEPT);
     }
 }

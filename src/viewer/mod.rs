@@ -41,21 +41,39 @@ impl Viewer {
     pub fn listen(port: Option<u16>, env: &Env, locate: Locate) -> Result<Self> {
         locate(env)?;
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-        let bound =
-            port.map_or_else(|| USUAL_PORTS.map(bind).find(Result::is_ok).unwrap_or_else(|| bind(0)), bind);
-        let (address, listener) =
-            bound.and_then(|listener| Ok((listener.local_addr()?, listener))).map_err(|cause| {
+        let bound = port.map_or_else(
+            || {
+                USUAL_PORTS
+                    .map(bind)
+                    .find(Result::is_ok)
+                    .unwrap_or_else(|| bind(0))
+            },
+            bind,
+        );
+        let (address, listener) = bound
+            .and_then(|listener| Ok((listener.local_addr()?, listener)))
+            .map_err(|cause| {
                 let why = if cause.kind() == ErrorKind::AddrInUse {
                     "it is in use".to_owned()
                 } else {
                     cause.to_string()
                 };
-                Error::new(format!("cannot listen on port {}: {why}", port.unwrap_or(0)))
-                    .with_hint("--port 0 takes any free one")
+                Error::new(format!(
+                    "cannot listen on port {}: {why}",
+                    port.unwrap_or(0)
+                ))
+                .with_hint("--port 0 takes any free one")
             })?;
-        let site =
-            Site { gate: Gate::new(address.port()), env: env.clone(), locate, learning: Learning::default() };
-        Ok(Self { listener, site: Arc::new(site) })
+        let site = Site {
+            gate: Gate::new(address.port()),
+            env: env.clone(),
+            locate,
+            learning: Learning::default(),
+        };
+        Ok(Self {
+            listener,
+            site: Arc::new(site),
+        })
     }
 
     pub fn url(&self) -> String {
@@ -68,7 +86,11 @@ impl Viewer {
             Some(browser) => platform::open_with(browser, &self.url()),
             None => open::that_detached(self.url()),
         };
-        opened.map_err(|cause| Error::new(format!("cannot start a browser ({cause}); open the URL yourself")))
+        opened.map_err(|cause| {
+            Error::new(format!(
+                "cannot start a browser ({cause}); open the URL yourself"
+            ))
+        })
     }
 
     /// Serves until it is told to stop, and then ends all that it started.

@@ -11,7 +11,11 @@ pub struct Percent(pub f64);
 
 impl Percent {
     pub fn of(part: f64, whole: f64) -> Self {
-        Self(if whole > 0.0 { (100.0 * part / whole).clamp(0.0, 100.0) } else { 50.0 })
+        Self(if whole > 0.0 {
+            (100.0 * part / whole).clamp(0.0, 100.0)
+        } else {
+            50.0
+        })
     }
 
     pub fn rest(&self) -> Self {
@@ -52,9 +56,10 @@ impl Axis {
         };
         let label = |step| {
             let time = self.from.0 as f64 + self.seconds() * f64::from(step) / f64::from(STEPS);
-            let time =
-                DateTime::from_timestamp(time as i64, 0).filter(|time| time.timestamp().abs() < 1 << 37);
-            time.map(|time| time.with_timezone(&Local).format(format).to_string()).unwrap_or_default()
+            let time = DateTime::from_timestamp(time as i64, 0)
+                .filter(|time| time.timestamp().abs() < 1 << 37);
+            time.map(|time| time.with_timezone(&Local).format(format).to_string())
+                .unwrap_or_default()
         };
         (0..=STEPS).map(label).collect()
     }

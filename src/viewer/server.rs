@@ -31,14 +31,28 @@ const HEADERS: &[(&str, &str)] = &[
 ];
 
 const ASSETS: &[(&str, &str, &str)] = &[
-    ("/app.css", "text/css; charset=utf-8", include_str!("assets/app.css")),
-    ("/app.js", "text/javascript; charset=utf-8", include_str!("assets/app.js")),
-    ("/icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
+    (
+        "/app.css",
+        "text/css; charset=utf-8",
+        include_str!("assets/app.css"),
+    ),
+    (
+        "/app.js",
+        "text/javascript; charset=utf-8",
+        include_str!("assets/app.js"),
+    ),
+    (
+        "/icon.svg",
+        "image/svg+xml",
+        include_str!("assets/icon.svg"),
+    ),
 ];
 
 pub fn run(listener: TcpListener, site: Arc<Site>) -> io::Result<()> {
     listener.set_nonblocking(true)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(async {
         let app = Router::new().fallback(respond).with_state(site);
         tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, app).into_future());
@@ -52,37 +66,57 @@ pub fn run(listener: TcpListener, site: Arc<Site>) -> io::Result<()> {
 async fn respond(State(site): State<Arc<Site>>, request: Request) -> Response {
     let mut response = answer(site, request).await;
     for (name, value) in HEADERS {
-        response.headers_mut().insert(HeaderName::from_static(name), HeaderValue::from_static(value));
+        response.headers_mut().insert(
+            HeaderName::from_static(name),
+            HeaderValue::from_static(value),
+        );
     }
     response
 }
 
 async fn answer(site: Arc<Site>, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    let params = Params(serde_urlencoded::from_str(head.uri.query().unwrap_or_default()).unwrap_or_default());
+    let params = Params(
+        serde_urlencoded::from_str(head.uri.query().unwrap_or_default()).unwrap_or_default(),
+    );
     if let Some(why) = site.gate.refusal(&head.headers, params.get(TOKEN)) {
         return (StatusCode::FORBIDDEN, why).into_response();
     }
     let path = head.uri.path().to_owned();
     let form = match head.method {
         Method::GET | Method::HEAD => None,
-        Method::POST if pages::takes_form(&path) => match axum::body::to_bytes(body, MAX_FORM_BYTES).await {
-            Ok(form) => Some(form),
-            Err(_) => {
-                return (StatusCode::PAYLOAD_TOO_LARGE, "A form may be 64 KiB. Nothing was changed.")
-                    .into_response();
+        Method::POST if pages::takes_form(&path) => {
+            match axum::body::to_bytes(body, MAX_FORM_BYTES).await {
+                Ok(form) => Some(form),
+                Err(_) => {
+                    return (
+                        StatusCode::PAYLOAD_TOO_LARGE,
+                        "A form may be 64 KiB. Nothing was changed.",
+                    )
+                        .into_response();
+                }
             }
-        },
-        _ => return (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "GET, HEAD")]).into_response(),
+        }
+        _ => {
+            return (
+                StatusCode::METHOD_NOT_ALLOWED,
+                [(header::ALLOW, "GET, HEAD")],
+            )
+                .into_response();
+        }
     };
     if let Some(&(_, kind, text)) = ASSETS.iter().find(|(name, ..)| *name == path) {
         return ([(header::CONTENT_TYPE, kind)], text).into_response();
     }
-    match tokio::task::spawn_blocking(move || pages::answer(&site, &path, params, form.as_deref())).await {
+    match tokio::task::spawn_blocking(move || pages::answer(&site, &path, params, form.as_deref()))
+        .await
+    {
         Ok(Answer::Page(status, html)) => (status, Html(html)).into_response(),
         Ok(Answer::SeeOther(link)) => Redirect::to(&link).into_response(),
-        Err(panic) => {
-            (StatusCode::INTERNAL_SERVER_ERROR, format!("This is a bug in ctxlog: {panic}")).into_response()
-        }
+        Err(panic) => (
+            StatusCode::INTERNAL_SERVER_ERROR,
+            format!("This is a bug in ctxlog: {panic}"),
+        )
+            .into_response(),
     }
 }

@@ -25,7 +25,11 @@ pub struct Params(pub Vec<(String, String)>);
 impl Params {
     /// Empty if it is not given.
     pub fn get(&self, name: &str) -> &str {
-        self.0.iter().rev().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+        self.0
+            .iter()
+            .rev()
+            .find(|(key, _)| key == name)
+            .map_or("", |(_, value)| value)
     }
 }
 
@@ -60,9 +64,9 @@ impl Link {
     /// An empty value takes the parameter away.
     pub fn with(mut self, name: &str, value: impl Display) -> Self {
         self.params.0.retain(|(key, _)| key != name);
-        self.params
-            .0
-            .extend(Some((name.to_owned(), value.to_string())).filter(|(_, value)| !value.is_empty()));
+        self.params.0.extend(
+            Some((name.to_owned(), value.to_string())).filter(|(_, value)| !value.is_empty()),
+        );
         self
     }
 
@@ -73,7 +77,12 @@ impl Link {
 
 impl Display for Link {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}?{}", self.path, serde_urlencoded::to_string(&self.params.0).map_err(|_| fmt::Error)?)
+        write!(
+            f,
+            "{}?{}",
+            self.path,
+            serde_urlencoded::to_string(&self.params.0).map_err(|_| fmt::Error)?
+        )
     }
 }
 
@@ -98,7 +107,10 @@ pub struct Visit<'a> {
 
 impl Visit<'_> {
     pub fn store(&self) -> Shown<Store> {
-        Ok(self.store.clone().map_or_else(|| (self.site.locate)(&self.site.env), Ok)?)
+        Ok(self
+            .store
+            .clone()
+            .map_or_else(|| (self.site.locate)(&self.site.env), Ok)?)
     }
 
     pub fn get(&self, name: &str) -> &str {
@@ -112,20 +124,35 @@ impl Visit<'_> {
 
     pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Shown<Option<T>> {
         let invalid = |why| {
-            Fault::bad(Error::new(format!("invalid {name} {}: {why}", safe::quoted(self.get(name), 100))))
+            Fault::bad(Error::new(format!(
+                "invalid {name} {}: {why}",
+                safe::quoted(self.get(name), 100)
+            )))
         };
-        self.typed(name).map(|text| text.parse().map_err(invalid)).transpose()
+        self.typed(name)
+            .map(|text| text.parse().map_err(invalid))
+            .transpose()
     }
 
     pub fn link(&self, path: &'static str) -> Link {
-        Link { path, params: Params::default() }.with(TOKEN, self.token())
+        Link {
+            path,
+            params: Params::default(),
+        }
+        .with(TOKEN, self.token())
     }
 
     /// The first page of this list, with its filters.
     pub fn here(&self) -> Link {
-        let kept =
-            self.params.0.iter().filter(|(key, value)| !value.is_empty() && !PLACE.contains(&key.as_str()));
-        Link { path: self.path, params: Params(kept.cloned().collect()) }
+        let kept = self
+            .params
+            .0
+            .iter()
+            .filter(|(key, value)| !value.is_empty() && !PLACE.contains(&key.as_str()));
+        Link {
+            path: self.path,
+            params: Params(kept.cloned().collect()),
+        }
     }
 
     /// How many items lie before this page, if each has `size`.
@@ -138,16 +165,31 @@ impl Visit<'_> {
     }
 
     /// This page's share of `items`.
-    pub fn paged<T>(&self, items: impl IntoIterator<Item = T>, size: usize) -> Shown<(Vec<T>, Pager)> {
+    pub fn paged<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        size: usize,
+    ) -> Shown<(Vec<T>, Pager)> {
         self.first_of(items.into_iter().skip(self.skipped(size)?), size)
     }
 
     /// The same, of items that begin with this page's.
-    pub fn first_of<T>(&self, items: impl IntoIterator<Item = T>, size: usize) -> Shown<(Vec<T>, Pager)> {
-        let (mut items, before): (Vec<T>, _) = (items.into_iter().take(size + 1).collect(), self.skipped(1)?);
+    pub fn first_of<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        size: usize,
+    ) -> Shown<(Vec<T>, Pager)> {
+        let (mut items, before): (Vec<T>, _) =
+            (items.into_iter().take(size + 1).collect(), self.skipped(1)?);
         let next = (items.len() > size).then(|| self.here().with("page", before + 2));
         items.truncate(size);
-        Ok((items, Pager { back: (before > 0).then(|| self.here().with("page", before)), next }))
+        Ok((
+            items,
+            Pager {
+                back: (before > 0).then(|| self.here().with("page", before)),
+                next,
+            },
+        ))
     }
 
     /// For a list that grows at its front, where a page's number would not keep its meaning.
@@ -164,23 +206,37 @@ impl Visit<'_> {
 
     /// A command to suggest, which reaches the store that is being viewed.
     pub fn command(&self, arguments: &str) -> String {
-        self.store.as_ref().map_or_else(|| format!("ctxlog {arguments}"), |store| store.command(arguments))
+        self.store.as_ref().map_or_else(
+            || format!("ctxlog {arguments}"),
+            |store| store.command(arguments),
+        )
     }
 
     /// The store, if the user named it.
     pub fn named_store(&self) -> Option<&Path> {
-        self.store.as_ref().filter(|store| !store.is_found()).map(Store::root)
+        self.store
+            .as_ref()
+            .filter(|store| !store.is_found())
+            .map(Store::root)
     }
 
     pub fn project(&self) -> String {
-        let top =
-            self.repository.as_ref().map(|repository| repository.top.as_path()).or(self.site.env.cwd().ok());
-        top.and_then(|top| top.file_name()).unwrap_or_default().to_string_lossy().into_owned()
+        let top = self
+            .repository
+            .as_ref()
+            .map(|repository| repository.top.as_path())
+            .or(self.site.env.cwd().ok());
+        top.and_then(|top| top.file_name())
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 
     /// Whether a watched folder is the repository that is being viewed.
     pub fn is_own(&self, top: &Path) -> bool {
-        self.repository.as_ref().is_some_and(|own| own.main_top.as_deref() == Some(top))
+        self.repository
+            .as_ref()
+            .is_some_and(|own| own.main_top.as_deref() == Some(top))
     }
 
     pub fn ago(&self, time: &Timestamp) -> String {
@@ -202,6 +258,8 @@ impl Visit<'_> {
 
 /// Characters that would reorder or hide what is displayed are spelled out, wherever they came from.
 pub fn render(page: &impl Template) -> Shown {
-    let html = page.render().map_err(|cause| Error::new(format!("cannot make the page: {cause}")))?;
+    let html = page
+        .render()
+        .map_err(|cause| Error::new(format!("cannot make the page: {cause}")))?;
     Ok(safe::lines(&html.replace("\r\n", "\n")).into_owned())
 }

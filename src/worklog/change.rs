@@ -52,16 +52,20 @@ fn check_text(what: &str, text: &str, limit: usize) -> Result<()> {
     }
     if text.len() > limit {
         let limit = text::size(limit as u64);
-        return Err(Error::new(format!("the {what} is longer than the limit of {limit}"))
-            .with_hint("nothing was written; put details in a shard"));
+        return Err(
+            Error::new(format!("the {what} is longer than the limit of {limit}"))
+                .with_hint("nothing was written; put details in a shard"),
+        );
     }
     Ok(())
 }
 
 fn check_common(who: &Who, paths: usize, ttl: Option<Duration>) -> Result<()> {
     if paths > MAX_PATHS {
-        return Err(Error::new(format!("an agent may name at most {MAX_PATHS} paths in an entry"))
-            .with_hint("name folders or globs"));
+        return Err(Error::new(format!(
+            "an agent may name at most {MAX_PATHS} paths in an entry"
+        ))
+        .with_hint("name folders or globs"));
     }
     if ttl.is_some_and(|ttl| ttl.as_secs() == 0) {
         return Err(Error::new("the time to live must be at least 1s")
@@ -93,19 +97,40 @@ impl Worklog<'_> {
             return Err(Error::new(format!("an activity cannot end as {status}"))
                 .with_hint("use merged, done or abandoned"));
         }
-        self.announce(who, Announcement { status: Some(status), ..Announcement::default() }, false)
+        self.announce(
+            who,
+            Announcement {
+                status: Some(status),
+                ..Announcement::default()
+            },
+            false,
+        )
     }
 
     fn announce(&self, who: &Who, new: Announcement, may_start: bool) -> Result<Announced> {
         check_common(who, new.paths.len(), new.ttl)?;
-        new.title.as_ref().map_or(Ok(()), |title| check_text("title", title, MAX_TEXT_BYTES))?;
+        new.title
+            .as_ref()
+            .map_or(Ok(()), |title| check_text("title", title, MAX_TEXT_BYTES))?;
         let ends = new.status.is_some_and(Status::is_final);
         let missing = || {
-            let hint = format!("`{}` begins one", self.store.command("activity start TITLE"));
-            Error::new(format!("there is no live activity {}", show::place(&who.branch))).with_hint(hint)
+            let hint = format!(
+                "`{}` begins one",
+                self.store.command("activity start TITLE")
+            );
+            Error::new(format!(
+                "there is no live activity {}",
+                show::place(&who.branch)
+            ))
+            .with_hint(hint)
         };
         // Whoever ends an activity says how, even if its branch has just been merged.
-        let settled = if ends { self.records()?.load(self.now) } else { self.load()? }.entries;
+        let settled = if ends {
+            self.records()?.load(self.now)
+        } else {
+            self.load()?
+        }
+        .entries;
         if !may_start && activity_on(&settled, &who.branch).is_none() {
             return Err(missing());
         }
@@ -114,23 +139,36 @@ impl Worklog<'_> {
         let mut records = Vec::new();
         // `load` writes back only if the lock is free.
         for ended in settled.iter().filter(|entry| !entry.is_live()) {
-            if let Some(entry) = entries
-                .iter_mut()
-                .find(|entry| entry.id == ended.id && entry.is_live() && entry.expires == ended.expires)
-            {
+            if let Some(entry) = entries.iter_mut().find(|entry| {
+                entry.id == ended.id && entry.is_live() && entry.expires == ended.expires
+            }) {
                 (entry.archived, entry.status) = (ended.archived, ended.status);
                 records.push(entry.without_claims());
             }
         }
         let existing = activity_on(&entries, &who.branch);
-        let mut activity =
-            existing.cloned().or_else(|| may_start.then(|| self.new_activity(who))).ok_or_else(missing)?;
-        let overlaps = if ends { Vec::new() } else { self.overlaps(&entries, &new.paths, who) };
+        let mut activity = existing
+            .cloned()
+            .or_else(|| may_start.then(|| self.new_activity(who)))
+            .ok_or_else(missing)?;
+        let overlaps = if ends {
+            Vec::new()
+        } else {
+            self.overlaps(&entries, &new.paths, who)
+        };
 
         let is_kept = |claim: &&Claim| claim.agent == who.agent && claim.edited.is_none();
         let named: Vec<&Claim> = activity.claims.iter().filter(is_kept).collect();
         let claim = self.claim(who, &new.paths, named.iter().flat_map(|claim| &claim.paths));
-        check_common(who, named.iter().chain([&&claim]).map(|claim| claim.paths.len()).sum(), None)?;
+        check_common(
+            who,
+            named
+                .iter()
+                .chain([&&claim])
+                .map(|claim| claim.paths.len())
+                .sum(),
+            None,
+        )?;
         let is_news = !claim.paths.is_empty() || (may_start && named.is_empty());
         let mut record = self.renewed(&activity, new.ttl);
         record.claims.extend(is_news.then_some(claim));
@@ -144,7 +182,11 @@ impl Worklog<'_> {
         records.push(record.clone());
         Self::append(&mut lock, &records)?;
         activity.absorb(record);
-        Ok(Announced { activity, is_new: existing.is_none(), overlaps })
+        Ok(Announced {
+            activity,
+            is_new: existing.is_none(),
+            overlaps,
+        })
     }
 
     /// Adds files that a hook saw edited to their branch's activity, which is among `entries` if there is one.
@@ -155,8 +197,12 @@ impl Worklog<'_> {
         who: &Who,
         files: &[String],
     ) -> Result<()> {
-        let new = activity_on(entries, &who.branch).is_none().then(|| self.new_activity(who));
-        let Some(activity) = new.as_ref().or(activity_on(entries, &who.branch)) else { return Ok(()) };
+        let new = activity_on(entries, &who.branch)
+            .is_none()
+            .then(|| self.new_activity(who));
+        let Some(activity) = new.as_ref().or(activity_on(entries, &who.branch)) else {
+            return Ok(());
+        };
         let (mut record, recently) = (self.renewed(activity, None), self.now.minus(RENEWAL));
         record.watch.seen = record.watch.seen || self.new_watch(&who.branch).seen;
         for file in files {
@@ -180,7 +226,9 @@ impl Worklog<'_> {
         let before = lock.contents().len();
         Self::append(&mut lock, &[record])?;
         let is_due = lock.contents().len() / TIDYING_STEP > before / TIDYING_STEP
-            && Records::of(lock.contents())?.load(self.now).needs_tidying(self.now);
+            && Records::of(lock.contents())?
+                .load(self.now)
+                .needs_tidying(self.now);
         drop(lock);
         if is_due { self.tidy() } else { Ok(()) }
     }
@@ -205,17 +253,27 @@ impl Worklog<'_> {
     pub fn resolve(&self, id: &str) -> Result<()> {
         let find = |records: Records| {
             let is_meant = |entry: &Entry| {
-                entry.kind == Kind::Notable && entry.is_live() && entry.id.eq_ignore_ascii_case(id.trim())
+                entry.kind == Kind::Notable
+                    && entry.is_live()
+                    && entry.id.eq_ignore_ascii_case(id.trim())
             };
-            records.load(self.now).entries.into_iter().find(is_meant).ok_or_else(|| {
-                let hint = format!("`{}` shows the ids", self.store.command("notable list"));
-                Error::new(format!("there is no live notable {id:?}")).with_hint(hint)
-            })
+            records
+                .load(self.now)
+                .entries
+                .into_iter()
+                .find(is_meant)
+                .ok_or_else(|| {
+                    let hint = format!("`{}` shows the ids", self.store.command("notable list"));
+                    Error::new(format!("there is no live notable {id:?}")).with_hint(hint)
+                })
         };
         // A command that fails must not create the store.
         find(self.records()?)?;
         let mut lock = self.lock()?;
-        let mut record = Entry { updated: self.now, ..find(Records::of(lock.contents())?)?.without_claims() };
+        let mut record = Entry {
+            updated: self.now,
+            ..find(Records::of(lock.contents())?)?.without_claims()
+        };
         record.archive(Reason::Resolved, self.now);
         Self::append(&mut lock, &[record])
     }
@@ -227,7 +285,11 @@ impl Worklog<'_> {
         known: impl IntoIterator<Item = &'t Target>,
     ) -> Claim {
         let mut known: HashSet<&str> = known.into_iter().map(Target::name).collect();
-        let paths = paths.iter().filter(|path| known.insert(path.name())).cloned().collect();
+        let paths = paths
+            .iter()
+            .filter(|path| known.insert(path.name()))
+            .cloned()
+            .collect();
         let session = who.session.clone().filter(|session| *session != who.agent);
         Claim {
             agent: who.agent.clone(),
@@ -241,14 +303,24 @@ impl Worklog<'_> {
 
     /// Without a `ttl`, an update never shortens an activity's life.
     fn renewed(&self, activity: &Entry, ttl: Option<Duration>) -> Entry {
-        let expires =
-            ttl.map_or(activity.expires.max(self.now.plus(ACTIVITY_LIFE)), |ttl| self.now.plus(ttl));
-        Entry { updated: self.now, expires, ..activity.without_claims() }
+        let expires = ttl.map_or(activity.expires.max(self.now.plus(ACTIVITY_LIFE)), |ttl| {
+            self.now.plus(ttl)
+        });
+        Entry {
+            updated: self.now,
+            expires,
+            ..activity.without_claims()
+        }
     }
 
     fn new_activity(&self, who: &Who) -> Entry {
         let (branch, watch) = (who.branch.clone(), self.new_watch(&who.branch));
-        Entry { branch, watch, automatic: true, ..self.new_entry(Kind::Activity, AUTOMATIC_TITLE.to_owned()) }
+        Entry {
+            branch,
+            watch,
+            automatic: true,
+            ..self.new_entry(Kind::Activity, AUTOMATIC_TITLE.to_owned())
+        }
     }
 
     fn new_entry(&self, kind: Kind, text: String) -> Entry {

@@ -14,11 +14,15 @@ struct Index<'a> {
 }
 
 fn starts(entry: &Entry) -> impl Iterator<Item = &str> {
-    entry.claims.iter().flat_map(|claim| &claim.paths).map(|target| match target {
-        Target::Glob { glob } => glob::fixed_start(glob),
-        Target::Path(_) if target.name() == "." => "",
-        Target::Path(_) => target.name(),
-    })
+    entry
+        .claims
+        .iter()
+        .flat_map(|claim| &claim.paths)
+        .map(|target| match target {
+            Target::Glob { glob } => glob::fixed_start(glob),
+            Target::Path(_) if target.name() == "." => "",
+            Target::Path(_) => target.name(),
+        })
 }
 
 impl<'a> Index<'a> {
@@ -35,22 +39,37 @@ impl<'a> Index<'a> {
     fn near(&self, activity: &Entry) -> BTreeSet<usize> {
         let related = starts(activity).flat_map(|start| {
             let from = self.sorted.partition_point(|other| *other < start);
-            let longer =
-                self.sorted[from..].iter().copied().take_while(move |other| other.starts_with(start));
-            start.char_indices().map(move |(end, _)| &start[..end]).chain(longer)
+            let longer = self.sorted[from..]
+                .iter()
+                .copied()
+                .take_while(move |other| other.starts_with(start));
+            start
+                .char_indices()
+                .map(move |(end, _)| &start[..end])
+                .chain(longer)
         });
-        related.filter_map(|start| self.by_start.get(start)).flatten().copied().collect()
+        related
+            .filter_map(|start| self.by_start.get(start))
+            .flatten()
+            .copied()
+            .collect()
     }
 }
 
 impl Worklog<'_> {
     /// For each of `shown`, the high and medium overlaps that `check` would tell its agents.
     pub fn collisions(&self, entries: &[Entry], shown: &[&Entry]) -> Vec<Vec<Overlap>> {
-        let live: Vec<&Entry> =
-            entries.iter().filter(|entry| entry.kind == Kind::Activity && entry.is_live()).collect();
+        let live: Vec<&Entry> = entries
+            .iter()
+            .filter(|entry| entry.kind == Kind::Activity && entry.is_live())
+            .collect();
         let index = Index::of(&live);
         let each = shown.iter().map(|activity| {
-            let mut near: Vec<&Entry> = index.near(activity).into_iter().map(|number| live[number]).collect();
+            let mut near: Vec<&Entry> = index
+                .near(activity)
+                .into_iter()
+                .map(|number| live[number])
+                .collect();
             near.retain(|entry| entry.id != activity.id || entry.origin.is_none());
             self.collisions_of(activity, &near)
         });
@@ -62,17 +81,30 @@ impl Worklog<'_> {
         for agent in activity.agents() {
             let claims = || activity.claims.iter().filter(|claim| claim.agent == agent);
             let targets: Vec<Target> = claims().flat_map(|claim| claim.paths.clone()).collect();
-            let session = claims().find_map(|claim| claim.session.clone()).or(Some(agent.to_owned()));
+            let session = claims()
+                .find_map(|claim| claim.session.clone())
+                .or(Some(agent.to_owned()));
             // No branch of this clone's is another clone's, even with its name.
-            let branch =
-                activity.origin.as_ref().map_or(activity.branch.clone(), |origin| format!("{origin}:"));
-            let who = Who { agent: agent.to_owned(), branch, session, is_hook: false, is_worker: false };
-            found.extend(Query::new(&self.workspace, &targets).overlaps(others.iter().copied(), &who));
+            let branch = activity
+                .origin
+                .as_ref()
+                .map_or(activity.branch.clone(), |origin| format!("{origin}:"));
+            let who = Who {
+                agent: agent.to_owned(),
+                branch,
+                session,
+                is_hook: false,
+                is_worker: false,
+            };
+            found.extend(
+                Query::new(&self.workspace, &targets).overlaps(others.iter().copied(), &who),
+            );
         }
         found.sort_by_key(|overlap| Reverse(overlap.severity));
         let mut seen = HashSet::new();
         found.retain(|overlap| {
-            overlap.severity > Level::Low && seen.insert((overlap.entry.id.clone(), overlap.path.clone()))
+            overlap.severity > Level::Low
+                && seen.insert((overlap.entry.id.clone(), overlap.path.clone()))
         });
         found
     }

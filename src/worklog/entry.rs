@@ -16,7 +16,9 @@ pub const NOTABLE_LIFE: Duration = Duration::from_secs(7 * DAY);
 pub const ARCHIVE_LIFE: Duration = Duration::from_secs(7 * DAY);
 
 /// An activity's risk, a notable's importance, or an overlap's severity.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Low,
@@ -143,19 +145,29 @@ impl Entry {
 
     /// Whether it is this clone's live activity on `branch`.
     pub fn is_activity_on(&self, branch: &str) -> bool {
-        self.kind == Kind::Activity && self.is_live() && self.origin.is_none() && self.branch == branch
+        self.kind == Kind::Activity
+            && self.is_live()
+            && self.origin.is_none()
+            && self.branch == branch
     }
 
     /// Each path once, in the order of naming.
     pub fn paths(&self) -> Vec<&str> {
         let mut seen = HashSet::new();
         let targets = self.claims.iter().flat_map(|claim| &claim.paths);
-        targets.filter(|target| seen.insert(target.name())).map(Target::text).collect()
+        targets
+            .filter(|target| seen.insert(target.name()))
+            .map(Target::text)
+            .collect()
     }
 
     pub fn agents(&self) -> Vec<&str> {
         let mut seen = HashSet::new();
-        self.claims.iter().map(|claim| claim.agent.as_str()).filter(|agent| seen.insert(*agent)).collect()
+        self.claims
+            .iter()
+            .map(|claim| claim.agent.as_str())
+            .filter(|agent| seen.insert(*agent))
+            .collect()
     }
 
     pub(super) fn archive(&mut self, reason: Reason, at: Timestamp) {
@@ -168,18 +180,24 @@ impl Entry {
             self.archive(Reason::Expired, self.expires);
         }
         if self.is_live() {
-            self.claims.retain(|claim| claim.edited.is_none_or(|at| at > now.minus(ACTIVITY_LIFE)));
+            self.claims
+                .retain(|claim| claim.edited.is_none_or(|at| at > now.minus(ACTIVITY_LIFE)));
         }
     }
 
     pub(super) fn is_purged(&self, now: Timestamp) -> bool {
-        self.archived.is_some_and(|archived| archived.at <= now.minus(ARCHIVE_LIFE))
+        self.archived
+            .is_some_and(|archived| archived.at <= now.minus(ARCHIVE_LIFE))
     }
 
     /// As a record, this changes the entry's fields and leaves its claims alone.
     pub(super) fn without_claims(&self) -> Self {
-        let (id, text, area, branch) =
-            (self.id.clone(), self.text.clone(), self.area.clone(), self.branch.clone());
+        let (id, text, area, branch) = (
+            self.id.clone(),
+            self.text.clone(),
+            self.area.clone(),
+            self.branch.clone(),
+        );
         Self {
             id,
             text,

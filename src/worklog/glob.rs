@@ -22,12 +22,22 @@ pub fn has_syntax(text: &str) -> bool {
 }
 
 pub fn escape(text: &str) -> String {
-    text.chars().flat_map(|c| "*?[]{}\\".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    text.chars()
+        .flat_map(|c| {
+            "*?[]{}\\"
+                .contains(c)
+                .then_some('\\')
+                .into_iter()
+                .chain([c])
+        })
+        .collect()
 }
 
 /// What every match begins with.
 pub fn fixed_start(pattern: &str) -> &str {
-    &pattern[..pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len())]
+    &pattern[..pattern
+        .find(['*', '?', '[', '{', '\\'])
+        .unwrap_or(pattern.len())]
 }
 
 impl Glob {
@@ -39,8 +49,10 @@ impl Glob {
         // Where each open brace begins, and where its alternatives meet again.
         let mut braces: Vec<(usize, usize)> = Vec::new();
         while let Some(c) = rest.chars().next() {
-            let starts_name =
-                pattern[..pattern.len() - rest.len()].chars().next_back().is_none_or(|c| "/{,".contains(c));
+            let starts_name = pattern[..pattern.len() - rest.len()]
+                .chars()
+                .next_back()
+                .is_none_or(|c| "/{,".contains(c));
             rest = &rest[c.len_utf8()..];
             match (c, braces.last().copied()) {
                 ('*', _) if starts_name && rest.starts_with("*/") && rest.len() > 2 => {
@@ -52,9 +64,9 @@ impl Glob {
                 }
                 ('*', _)
                     if starts_name
-                        && rest
-                            .strip_prefix('*')
-                            .is_some_and(|after| after.chars().next().is_none_or(|c| "/,}".contains(c))) =>
+                        && rest.strip_prefix('*').is_some_and(|after| {
+                            after.chars().next().is_none_or(|c| "/,}".contains(c))
+                        }) =>
                 {
                     rest = rest[1..].trim_start_matches('/');
                     glob.repeat(&ANY);
@@ -85,11 +97,18 @@ impl Glob {
                 _ => glob.step(Some(vec![(c, c)])),
             }
         }
-        if braces.is_empty() { Ok(glob) } else { Err("a { is not closed".to_owned()) }
+        if braces.is_empty() {
+            Ok(glob)
+        } else {
+            Err("a { is not closed".to_owned())
+        }
     }
 
     pub fn literal(text: &str) -> Self {
-        let mut glob = Self { steps: vec![Vec::new()], end: 0 };
+        let mut glob = Self {
+            steps: vec![Vec::new()],
+            end: 0,
+        };
         glob.text(text);
         glob
     }
@@ -112,7 +131,12 @@ impl Glob {
                 continue;
             }
             let theirs = &other.steps[there];
-            open.extend(theirs.iter().filter(|(set, _)| set.is_none()).map(|(_, next)| (here, *next)));
+            open.extend(
+                theirs
+                    .iter()
+                    .filter(|(set, _)| set.is_none())
+                    .map(|(_, next)| (here, *next)),
+            );
             for (set, next) in &self.steps[here] {
                 let Some(set) = set else {
                     open.push((*next, there));
@@ -149,24 +173,42 @@ impl Glob {
 }
 
 fn intersect(a: &Set, b: &Set) -> bool {
-    a.iter().any(|(low, high)| b.iter().any(|(other_low, other_high)| low <= other_high && other_low <= high))
+    a.iter().any(|(low, high)| {
+        b.iter()
+            .any(|(other_low, other_high)| low <= other_high && other_low <= high)
+    })
 }
 
 /// Reads what follows a `[`, and returns what follows the `]`.
 fn class(text: &str) -> Result<(Set, &str), String> {
     let body = text.strip_prefix(['!', '^']).unwrap_or(text);
-    let (close, _) = body.char_indices().skip(1).find(|&(_, c)| c == ']').ok_or("a [ is not closed")?;
+    let (close, _) = body
+        .char_indices()
+        .skip(1)
+        .find(|&(_, c)| c == ']')
+        .ok_or("a [ is not closed")?;
     let (chars, mut set): (Vec<char>, Set) = (body[..close].chars().collect(), Vec::new());
     let mut rest = chars.as_slice();
     while let [low, after @ ..] = rest {
-        let (high, after) = if let ['-', high, after @ ..] = after { (high, after) } else { (low, after) };
+        let (high, after) = if let ['-', high, after @ ..] = after {
+            (high, after)
+        } else {
+            (low, after)
+        };
         if low > high {
             return Err(format!("the range {low}-{high} runs backwards"));
         }
         set.push((*low, *high));
         rest = after;
     }
-    Ok((if body.len() < text.len() { complement(set) } else { set }, &body[close + 1..]))
+    Ok((
+        if body.len() < text.len() {
+            complement(set)
+        } else {
+            set
+        },
+        &body[close + 1..],
+    ))
 }
 
 /// The characters of a name that are not in `set`.
@@ -201,7 +243,10 @@ mod tests {
             (r"a\*,", "a*,", "ab,"),
         ] {
             let matches = |path| Glob::parse(pattern).unwrap().meets(&Glob::literal(path));
-            assert!(yes.split(' ').all(matches) && !no.split(' ').any(matches), "{pattern}");
+            assert!(
+                yes.split(' ').all(matches) && !no.split(' ').any(matches),
+                "{pattern}"
+            );
         }
     }
 
@@ -217,13 +262,26 @@ mod tests {
             ("*/a", "*", false),
         ] {
             let (first, second) = (Glob::parse(a).unwrap(), Glob::parse(b).unwrap());
-            assert_eq!((first.meets(&second), second.meets(&first)), (meet, meet), "{a} {b}");
+            assert_eq!(
+                (first.meets(&second), second.meets(&first)),
+                (meet, meet),
+                "{a} {b}"
+            );
         }
     }
 
     #[test]
     fn bad_globs_are_refused() {
-        for pattern in ["[", "[]", "[!", "{a", "a}", "[z-a]", "*\\", &"*".repeat(2000)] {
+        for pattern in [
+            "[",
+            "[]",
+            "[!",
+            "{a",
+            "a}",
+            "[z-a]",
+            "*\\",
+            &"*".repeat(2000),
+        ] {
             assert!(Glob::parse(pattern).is_err(), "{pattern}");
         }
     }

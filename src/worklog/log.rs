@@ -56,13 +56,18 @@ impl Records {
 
 pub(super) fn fold<'a>(lines: impl Iterator<Item = &'a [u8]>, now: Timestamp) -> Loaded {
     let (mut loaded, mut places, mut sizes) = (Loaded::default(), HashMap::new(), Vec::new());
-    for (index, line) in lines.enumerate().filter(|(_, line)| !line.trim_ascii().is_empty()) {
+    for (index, line) in lines
+        .enumerate()
+        .filter(|(_, line)| !line.trim_ascii().is_empty())
+    {
         loaded.bytes += line.len();
         let Ok(record) = serde_json::from_slice::<Entry>(line) else {
             loaded.damaged.push(index + 1);
             continue;
         };
-        let at = *places.entry(record.id.clone()).or_insert(loaded.entries.len());
+        let at = *places
+            .entry(record.id.clone())
+            .or_insert(loaded.entries.len());
         if let Some(entry) = loaded.entries.get_mut(at) {
             entry.absorb(record);
             sizes[at] = None;
@@ -98,7 +103,9 @@ impl Worklog<'_> {
     }
 
     pub(super) fn records(&self) -> Result<Records> {
-        self.store.snapshot(&self.live_path()?)?.map_or(Ok(Records::default()), |file| Records::of(&file))
+        self.store
+            .snapshot(&self.live_path()?)?
+            .map_or(Ok(Records::default()), |file| Records::of(&file))
     }
 
     pub(super) fn lock(&self) -> Result<WriteLock> {
@@ -108,7 +115,11 @@ impl Worklog<'_> {
 
     pub(super) fn append(lock: &mut WriteLock, records: &[Entry]) -> Result<()> {
         let lines = json::lines(records);
-        if lines.is_empty() { Ok(()) } else { lock.append(&lines, Durability::Cached) }
+        if lines.is_empty() {
+            Ok(())
+        } else {
+            lock.append(&lines, Durability::Cached)
+        }
     }
 
     /// The entries that have left `live.jsonl`.
@@ -119,7 +130,10 @@ impl Worklog<'_> {
             .collect();
         days.sort();
         let mut entries = Vec::new();
-        for file in days.iter().filter_map(|day| self.store.snapshot(day).transpose()) {
+        for file in days
+            .iter()
+            .filter_map(|day| self.store.snapshot(day).transpose())
+        {
             entries.extend(Records::of(&file?)?.load(self.now).entries);
         }
         Ok(entries)
@@ -129,29 +143,44 @@ impl Worklog<'_> {
     pub fn tidy(&self) -> Result<()> {
         let lock = self.lock()?;
         let records = Records::of(lock.contents())?;
-        let Loaded { entries, damaged, .. } = records.load(self.now);
+        let Loaded {
+            entries, damaged, ..
+        } = records.load(self.now);
         let add_to = |file: &Path, lines: &[u8]| {
-            self.store.lock_local(self.dir.join(file))?.append(lines, Durability::Synced)
+            self.store
+                .lock_local(self.dir.join(file))?
+                .append(lines, Durability::Synced)
         };
         let mut by_day: BTreeMap<String, Vec<&Entry>> = BTreeMap::new();
         for entry in entries.iter().filter(|entry| !entry.is_purged(self.now)) {
-            entry.archived.inspect(|archived| by_day.entry(day_file(archived.at)).or_default().push(entry));
+            entry
+                .archived
+                .inspect(|archived| by_day.entry(day_file(archived.at)).or_default().push(entry));
         }
         for (day, entries) in by_day {
             add_to(&Path::new(ARCHIVE).join(day), &json::lines(entries))?;
         }
         if !damaged.is_empty() {
-            let lines = records.lines().zip(1..).filter(|(_, n)| damaged.binary_search(n).is_ok());
+            let lines = records
+                .lines()
+                .zip(1..)
+                .filter(|(_, n)| damaged.binary_search(n).is_ok());
             add_to(
                 DAMAGED.as_ref(),
-                &lines.flat_map(|(line, _)| [line, b"\n"].concat()).collect::<Vec<u8>>(),
+                &lines
+                    .flat_map(|(line, _)| [line, b"\n"].concat())
+                    .collect::<Vec<u8>>(),
             )?;
         }
         if self.store.has_sync_state() {
             let ended = entries.iter().filter(|entry| !entry.is_live());
-            self.store.enqueue(super::shared::ENDED, ended.map(Entry::without_claims))?;
+            self.store
+                .enqueue(super::shared::ENDED, ended.map(Entry::without_claims))?;
         }
-        lock.replace(&json::lines(entries.iter().filter(|entry| entry.is_live())), Durability::Synced)
+        lock.replace(
+            &json::lines(entries.iter().filter(|entry| entry.is_live())),
+            Durability::Synced,
+        )
     }
 
     /// Deletes the archive's days that are past keeping.

@@ -58,15 +58,16 @@ impl Who {
     /// A hook does not know what its agent calls itself, so a session's hooks and commands are one agent. Only its
     /// subagents are strangers to each other.
     fn owns(&self, entry: &Entry, claim: &Claim) -> bool {
-        let is_same_session = self.session.as_ref() == Some(claim.session.as_ref().unwrap_or(&claim.agent));
+        let is_same_session =
+            self.session.as_ref() == Some(claim.session.as_ref().unwrap_or(&claim.agent));
         let is_by_session = is_same_session
             && if claim.by_worker {
                 self.is_hook && !self.is_worker
             } else {
                 self.is_hook || claim.edited.is_some()
             };
-        let is_by_name =
-            claim.agent == self.agent && (entry.branch == self.branch || (self.is_hook && is_same_session));
+        let is_by_name = claim.agent == self.agent
+            && (entry.branch == self.branch || (self.is_hook && is_same_session));
         entry.kind == Kind::Activity
             && entry.origin.is_none()
             && (is_by_name || (is_by_session && (self.is_hook || entry.branch == self.branch)))
@@ -75,27 +76,50 @@ impl Who {
 
 /// The name that a worktree's activity goes by.
 pub fn branch_of(worktree: Option<&Repository>) -> Result<String> {
-    let Some(worktree) = worktree else { return Ok(String::new()) };
+    let Some(worktree) = worktree else {
+        return Ok(String::new());
+    };
     Ok(match worktree.head()? {
         Head::Branch(name) => name,
         Head::Detached if worktree.git_dir == worktree.common_dir => "detached:HEAD".to_owned(),
-        Head::Detached => format!("detached:{}", worktree.git_dir.file_name().unwrap_or_default().display()),
+        Head::Detached => format!(
+            "detached:{}",
+            worktree.git_dir.file_name().unwrap_or_default().display()
+        ),
     })
 }
 
 impl<'a> Worklog<'a> {
     pub fn open(store: &'a Store, cwd: &Path, now: Timestamp) -> Self {
         let workspace = Workspace::new(store, cwd);
-        Self { dir: store.part_for("worklog", workspace.repository.as_ref()), store, workspace, now }
+        Self {
+            dir: store.part_for("worklog", workspace.repository.as_ref()),
+            store,
+            workspace,
+            now,
+        }
     }
 
     /// The agent is `agent`, else `CTXLOG_AGENT`, else the host's session, else git's user name.
     pub fn who(&self, agent: Option<&str>, branch: Option<&str>, env: &Env) -> Result<Who> {
-        let session = self.store.current_session(env).map(|id| self.store.session_job_name(&id).to_string());
-        let user =
-            || Git::new(&self.workspace.top, "config user.name").text().ok().filter(|name| !name.is_empty());
-        let named = agent.filter(|name| !name.is_empty()).or(env.var("CTXLOG_AGENT")).map(str::to_owned);
-        let agent = named.or(session.clone()).or_else(user).or(env.var("USER").map(str::to_owned));
+        let session = self
+            .store
+            .current_session(env)
+            .map(|id| self.store.session_job_name(&id).to_string());
+        let user = || {
+            Git::new(&self.workspace.top, "config user.name")
+                .text()
+                .ok()
+                .filter(|name| !name.is_empty())
+        };
+        let named = agent
+            .filter(|name| !name.is_empty())
+            .or(env.var("CTXLOG_AGENT"))
+            .map(str::to_owned);
+        let agent = named
+            .or(session.clone())
+            .or_else(user)
+            .or(env.var("USER").map(str::to_owned));
         let branch = match branch.map(|name| name.strip_prefix("refs/heads/").unwrap_or(name)) {
             None => branch_of(self.workspace.repository.as_ref())?,
             Some(name) if git::is_branch_name(name.strip_prefix("detached:").unwrap_or(name)) => {
@@ -119,8 +143,9 @@ impl<'a> Worklog<'a> {
     pub fn archived(&self, mut recent: Vec<Entry>) -> Result<Vec<Entry>> {
         let mut seen = HashSet::new();
         recent.extend(self.archive()?);
-        recent
-            .retain(|entry| seen.insert(entry.id.clone()) && !entry.is_live() && !entry.is_purged(self.now));
+        recent.retain(|entry| {
+            seen.insert(entry.id.clone()) && !entry.is_live() && !entry.is_purged(self.now)
+        });
         recent.sort_by_key(|entry| entry.archived.map(|archived| archived.at));
         Ok(recent)
     }
@@ -129,8 +154,14 @@ impl<'a> Worklog<'a> {
     pub fn check(&self, targets: &[Target], who: &Who) -> Result<(Vec<Overlap>, Vec<usize>)> {
         const MOST_SKIMMED: usize = 8;
         let starts: Vec<&str> = targets.iter().map(overlap::neighbourhood).collect();
-        let file = self.store.snapshot(&self.live_path()?)?.filter(|_| targets.len() <= MOST_SKIMMED);
-        let skimmed = file.map(|file| skim::skim(&file, &starts, None, self.now)).transpose()?.flatten();
+        let file = self
+            .store
+            .snapshot(&self.live_path()?)?
+            .filter(|_| targets.len() <= MOST_SKIMMED);
+        let skimmed = file
+            .map(|file| skim::skim(&file, &starts, None, self.now))
+            .transpose()?
+            .flatten();
         let (entries, damaged) = match skimmed.filter(|skimmed| !skimmed.needs_tidying) {
             Some(mut skimmed) => {
                 self.settle(&mut skimmed.entries, None);
@@ -149,20 +180,28 @@ impl<'a> Worklog<'a> {
     pub fn touch(&self, files: &[String], who: &Who, has_edited: bool) -> Result<Vec<Overlap>> {
         const MOST_LOOKED_UP: usize = 20;
         let lock = has_edited.then(|| self.lock()).transpose()?;
-        let unlocked = if has_edited { None } else { self.store.snapshot(&self.live_path()?)? };
+        let unlocked = if has_edited {
+            None
+        } else {
+            self.store.snapshot(&self.live_path()?)?
+        };
         let Some(file) = lock.as_ref().map(WriteLock::contents).or(unlocked.as_ref()) else {
             return Ok(Vec::new());
         };
         let starts: Vec<&str> = files.iter().map(String::as_str).collect();
-        let entries = match skim::skim(file, &starts, has_edited.then_some(&who.branch), self.now)? {
+        let entries = match skim::skim(file, &starts, has_edited.then_some(&who.branch), self.now)?
+        {
             Some(skimmed) => skimmed.entries,
             None => Records::of(file)?.load(self.now).entries,
         };
         let mut covering = Vec::new();
         for file in files.iter().take(MOST_LOOKED_UP) {
-            let overlaps = self.overlaps(&entries, &[Target::Path(file.clone())], who).into_iter();
-            let strong =
-                overlaps.filter(|overlap| overlap.severity > Level::Low && !self.is_deleted(&overlap.entry));
+            let overlaps = self
+                .overlaps(&entries, &[Target::Path(file.clone())], who)
+                .into_iter();
+            let strong = overlaps.filter(|overlap| {
+                overlap.severity > Level::Low && !self.is_deleted(&overlap.entry)
+            });
             covering.extend(strong);
         }
         lock.map_or(Ok(()), |lock| self.note_edits(lock, &entries, who, files))?;

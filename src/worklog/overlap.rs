@@ -44,14 +44,19 @@ pub struct Query<'a> {
 
 /// The folders above a path, the nearest first, and then `.`.
 fn folders(name: &str) -> impl Iterator<Item = &str> {
-    name.rmatch_indices('/').map(|(at, _)| &name[..at]).chain(["."])
+    name.rmatch_indices('/')
+        .map(|(at, _)| &name[..at])
+        .chain(["."])
 }
 
 /// What every path that can touch `target` without covering it begins with.
 pub(super) fn neighbourhood(target: &Target) -> &str {
     match target {
         Target::Path(path) if path == "." => "",
-        Target::Path(_) => target.name().rfind('/').map_or(target.name(), |at| &target.name()[..=at]),
+        Target::Path(_) => target
+            .name()
+            .rfind('/')
+            .map_or(target.name(), |at| &target.name()[..=at]),
         Target::Glob { glob } => glob::fixed_start(glob),
     }
 }
@@ -62,8 +67,11 @@ fn parent(name: &str) -> Option<&str> {
 
 impl<'a> Query<'a> {
     pub fn new(workspace: &'a Workspace, targets: &'a [Target]) -> Self {
-        let asked =
-            targets.iter().map(|target| Asked { target, is_folder: OnceCell::new(), glob: OnceCell::new() });
+        let asked = targets.iter().map(|target| Asked {
+            target,
+            is_folder: OnceCell::new(),
+            glob: OnceCell::new(),
+        });
         let mut query = Self {
             workspace,
             asked: asked.collect(),
@@ -78,53 +86,76 @@ impl<'a> Query<'a> {
                 query.globs.push(at);
                 continue;
             }
-            query.below.extend(folders(target.name()).map(|folder| (folder, at)));
+            query
+                .below
+                .extend(folders(target.name()).map(|folder| (folder, at)));
             if !query.is_folder(at) {
-                query.neighbours.extend(parent(target.name()).map(|folder| (folder, at)));
+                query
+                    .neighbours
+                    .extend(parent(target.name()).map(|folder| (folder, at)));
             }
         }
         query
     }
 
     /// The live entries that touch the paths, the closest and most important first. `who`'s own work does not.
-    pub fn overlaps<'e>(&self, entries: impl IntoIterator<Item = &'e Entry>, who: &Who) -> Vec<Overlap> {
+    pub fn overlaps<'e>(
+        &self,
+        entries: impl IntoIterator<Item = &'e Entry>,
+        who: &Who,
+    ) -> Vec<Overlap> {
         let live = entries.into_iter().filter(|entry| entry.is_live());
-        let mut overlaps: Vec<Overlap> = live.filter_map(|entry| self.overlap(entry, who)).collect();
-        overlaps
-            .sort_by_key(|overlap| (Reverse(overlap.severity), Reverse(overlap.entry.level), overlap.since));
+        let mut overlaps: Vec<Overlap> =
+            live.filter_map(|entry| self.overlap(entry, who)).collect();
+        overlaps.sort_by_key(|overlap| {
+            (
+                Reverse(overlap.severity),
+                Reverse(overlap.entry.level),
+                overlap.since,
+            )
+        });
         overlaps
     }
 
     /// High if `path` was asked about itself, medium if a folder or a glob covers it.
     pub fn covers(&self, path: &str) -> Option<Level> {
-        self.touch(&Target::Path(path.to_owned())).map(|(level, _)| level).filter(|level| *level > Level::Low)
+        self.touch(&Target::Path(path.to_owned()))
+            .map(|(level, _)| level)
+            .filter(|level| *level > Level::Low)
     }
 
     fn overlap(&self, entry: &Entry, who: &Who) -> Option<Overlap> {
         let mut touches: Vec<(Level, usize, &str, &Claim)> = Vec::new();
         for claim in entry.claims.iter().filter(|claim| !who.owns(entry, claim)) {
-            let each = claim
-                .paths
-                .iter()
-                .filter_map(|theirs| self.touch(theirs).map(|(level, at)| (level, at, theirs.text(), claim)));
+            let each = claim.paths.iter().filter_map(|theirs| {
+                self.touch(theirs)
+                    .map(|(level, at)| (level, at, theirs.text(), claim))
+            });
             touches.extend(each);
             if entry.kind == Kind::Notable {
                 touches.extend(
-                    self.in_area(&entry.area).map(|at| (Level::Medium, at, entry.area.as_str(), claim)),
+                    self.in_area(&entry.area)
+                        .map(|at| (Level::Medium, at, entry.area.as_str(), claim)),
                 );
-                touches.extend((claim.paths.is_empty() && entry.area.is_empty()).then_some((
-                    Level::Low,
-                    0,
-                    ".",
-                    claim,
-                )));
+                touches.extend(
+                    (claim.paths.is_empty() && entry.area.is_empty()).then_some((
+                        Level::Low,
+                        0,
+                        ".",
+                        claim,
+                    )),
+                );
             }
         }
-        let &(severity, at, theirs, first) =
-            touches.iter().min_by_key(|(level, .., claim)| (Reverse(*level), claim.since))?;
+        let &(severity, at, theirs, first) = touches
+            .iter()
+            .min_by_key(|(level, .., claim)| (Reverse(*level), claim.since))?;
         touches.retain(|(level, ..)| *level == severity);
-        let others: BTreeSet<usize> =
-            touches.iter().map(|(_, other, ..)| *other).filter(|other| *other != at).collect();
+        let others: BTreeSet<usize> = touches
+            .iter()
+            .map(|(_, other, ..)| *other)
+            .filter(|other| *other != at)
+            .collect();
         let also = others
             .into_iter()
             .filter_map(|other| Some(self.asked.get(other)?.target.text().to_owned()))
@@ -136,7 +167,11 @@ impl<'a> Query<'a> {
             .collect();
         agents.sort();
         agents.dedup();
-        let path = self.asked.get(at).map_or(".", |asked| asked.target.text()).to_owned();
+        let path = self
+            .asked
+            .get(at)
+            .map_or(".", |asked| asked.target.text())
+            .to_owned();
         Some(Overlap {
             entry: entry.without_claims(),
             severity,
@@ -151,7 +186,8 @@ impl<'a> Query<'a> {
     fn touch(&self, theirs: &Target) -> Option<(Level, usize)> {
         let name = theirs.name();
         if let Some(&at) = self.by_name.get(name) {
-            let is_file = |target: &Target| matches!(target, Target::Path(path) if !path.ends_with('/'));
+            let is_file =
+                |target: &Target| matches!(target, Target::Path(path) if !path.ends_with('/'));
             let is_file = (is_file(theirs) || is_file(self.asked[at].target))
                 && !self.is_folder(at)
                 && !theirs.text().ends_with('/');
@@ -162,20 +198,30 @@ impl<'a> Query<'a> {
             let touches = |&at: &usize| {
                 let asked = self.asked[at].target;
                 may_meet(pattern, asked)
-                    && glob.get_or_init(|| Glob::parse(pattern).ok()).as_ref().is_some_and(|glob| match asked
-                    {
-                        Target::Path(_) => covers(pattern, glob, asked.name(), || self.is_folder(at)),
-                        Target::Glob { .. } => self.glob(at).is_some_and(|other| other.meets(glob)),
-                    })
+                    && glob
+                        .get_or_init(|| Glob::parse(pattern).ok())
+                        .as_ref()
+                        .is_some_and(|glob| match asked {
+                            Target::Path(_) => {
+                                covers(pattern, glob, asked.name(), || self.is_folder(at))
+                            }
+                            Target::Glob { .. } => {
+                                self.glob(at).is_some_and(|other| other.meets(glob))
+                            }
+                        })
             };
-            return (0..self.asked.len()).find(touches).map(|at| (Level::Medium, at));
+            return (0..self.asked.len())
+                .find(touches)
+                .map(|at| (Level::Medium, at));
         }
         let is_folder = || self.workspace.is_folder(theirs.text());
         let by_glob = || {
             self.globs.iter().find(|&&at| {
                 let pattern = self.asked[at].target.text();
                 may_meet(pattern, theirs)
-                    && self.glob(at).is_some_and(|glob| covers(pattern, glob, name, is_folder))
+                    && self
+                        .glob(at)
+                        .is_some_and(|glob| covers(pattern, glob, name, is_folder))
             })
         };
         match self
@@ -185,7 +231,11 @@ impl<'a> Query<'a> {
             .or_else(by_glob)
         {
             Some(&at) => Some((Level::Medium, at)),
-            None => self.neighbours.get(parent(name)?).filter(|_| !is_folder()).map(|&at| (Level::Low, at)),
+            None => self
+                .neighbours
+                .get(parent(name)?)
+                .filter(|_| !is_folder())
+                .map(|&at| (Level::Low, at)),
         }
     }
 
@@ -200,16 +250,23 @@ impl<'a> Query<'a> {
         let area = Some(words(area)).filter(|area| !area.is_empty())?;
         self.asked.iter().position(|asked| {
             asked.target.text() == "."
-                || words(asked.target.text()).windows(area.len()).any(|run| run == area)
+                || words(asked.target.text())
+                    .windows(area.len())
+                    .any(|run| run == area)
         })
     }
 
     fn is_folder(&self, at: usize) -> bool {
-        *self.asked[at].is_folder.get_or_init(|| self.workspace.is_folder(self.asked[at].target.text()))
+        *self.asked[at]
+            .is_folder
+            .get_or_init(|| self.workspace.is_folder(self.asked[at].target.text()))
     }
 
     fn glob(&self, at: usize) -> Option<&Glob> {
-        self.asked[at].glob.get_or_init(|| Glob::parse(self.asked[at].target.text()).ok()).as_ref()
+        self.asked[at]
+            .glob
+            .get_or_init(|| Glob::parse(self.asked[at].target.text()).ok())
+            .as_ref()
     }
 }
 
@@ -221,12 +278,18 @@ fn may_meet(pattern: &str, other: &Target) -> bool {
 
 /// Whether a glob matches a path, a folder above it, or something in it.
 fn covers(pattern: &str, glob: &Glob, name: &str, is_folder: impl Fn() -> bool) -> bool {
-    let ending = &pattern[pattern.rfind(['*', '?', ']', '}', '\\']).map_or(0, |at| at + 1)..];
+    let ending = &pattern[pattern
+        .rfind(['*', '?', ']', '}', '\\'])
+        .map_or(0, |at| at + 1)..];
     let matches = |path: &str| {
-        (path.ends_with(ending) || ending.ends_with('/')) && path != "." && glob.meets(&Glob::literal(path))
+        (path.ends_with(ending) || ending.ends_with('/'))
+            && path != "."
+            && glob.meets(&Glob::literal(path))
     };
     name == "."
-        || glob::fixed_start(pattern).strip_prefix(name).is_some_and(|rest| rest.starts_with('/'))
+        || glob::fixed_start(pattern)
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.starts_with('/'))
         || [name].into_iter().chain(folders(name)).any(matches)
         || (is_folder() && glob.meets(&Glob::literal(name).and_below()))
 }

@@ -30,16 +30,20 @@ impl Worklog<'_> {
     }
 
     pub(super) fn settle(&self, entries: &mut [Entry], deadline: Option<Instant>) {
-        let Some(repository) = &self.workspace.repository else { return };
+        let Some(repository) = &self.workspace.repository else {
+            return;
+        };
         let (refs, default, mut changed) = (repository.refs(), OnceCell::new(), Vec::new());
         // Only an activity's own clone knows what became of its branch.
-        for entry in
-            entries.iter_mut().filter(|entry| !entry.branch.is_empty() && entry.is_activity_on(&entry.branch))
+        for entry in entries
+            .iter_mut()
+            .filter(|entry| !entry.branch.is_empty() && entry.is_activity_on(&entry.branch))
         {
             let before = (entry.watch.clone(), entry.branch.clone());
             let default = default.get_or_init(|| refs.default_branch().unwrap_or_default());
-            let default =
-                default.as_ref().filter(|_| deadline.is_none_or(|deadline| Instant::now() < deadline));
+            let default = default
+                .as_ref()
+                .filter(|_| deadline.is_none_or(|deadline| Instant::now() < deadline));
             // If git cannot say, the activity stays until it expires.
             let _ = self.look_at_branch(entry, repository, &refs, default);
             changed.extend(
@@ -54,7 +58,10 @@ impl Worklog<'_> {
 
     /// A reader does its housekeeping only if the lock is free.
     fn at_once(&self, work: impl FnOnce(&Worklog<'_>) -> Result<()>) -> Result<()> {
-        work(&Worklog { store: &self.store.clone().with_lock_timeout(Duration::ZERO), ..self.clone() })
+        work(&Worklog {
+            store: &self.store.clone().with_lock_timeout(Duration::ZERO),
+            ..self.clone()
+        })
     }
 
     fn look_at_branch(
@@ -80,8 +87,12 @@ impl Worklog<'_> {
         };
         entry.watch.seen = true;
         let before = &entry.watch.before;
-        let has_moved = |default: &&DefaultBranch| default.tips.iter().any(|tip| !before.contains(tip));
-        let Some(default) = default.filter(|default| default.name != entry.branch).filter(has_moved) else {
+        let has_moved =
+            |default: &&DefaultBranch| default.tips.iter().any(|tip| !before.contains(tip));
+        let Some(default) = default
+            .filter(|default| default.name != entry.branch)
+            .filter(has_moved)
+        else {
             return Ok(());
         };
         let tips = text::short_hash(format!("{tip} {:?}", default.tips).as_bytes());
@@ -100,7 +111,11 @@ impl Worklog<'_> {
 
     fn has_activity(&self, branch: &str) -> bool {
         self.records().is_ok_and(|records| {
-            records.load(self.now).entries.iter().any(|entry| entry.is_activity_on(branch))
+            records
+                .load(self.now)
+                .entries
+                .iter()
+                .any(|entry| entry.is_activity_on(branch))
         })
     }
 
@@ -109,10 +124,18 @@ impl Worklog<'_> {
         let is_on_branch = |worktree: &Repository| {
             super::branch_of(Some(worktree)).is_ok_and(|branch| branch == entry.branch)
         };
-        let Some(worktree) = repository.worktrees().into_iter().find(is_on_branch) else { return Ok(false) };
+        let Some(worktree) = repository.worktrees().into_iter().find(is_on_branch) else {
+            return Ok(false);
+        };
         // A skimmed entry lacks claims.
-        let (entries, changed) = (self.records()?.load(self.now).entries, worktree.uncommitted()?);
-        let claims = entries.iter().filter(|whole| whole.id == entry.id).flat_map(|whole| &whole.claims);
+        let (entries, changed) = (
+            self.records()?.load(self.now).entries,
+            worktree.uncommitted()?,
+        );
+        let claims = entries
+            .iter()
+            .filter(|whole| whole.id == entry.id)
+            .flat_map(|whole| &whole.claims);
         Ok(claims
             .filter(|claim| claim.edited.is_some())
             .flat_map(|claim| &claim.paths)
@@ -124,8 +147,14 @@ impl Worklog<'_> {
         let mut lock = self.lock()?;
         let current = Records::of(lock.contents())?.load(self.now).entries;
         let record = |found: &Entry| {
-            let entry = current.iter().find(|entry| entry.id == found.id && entry.is_live())?;
-            let status = if found.is_live() { entry.status } else { found.status };
+            let entry = current
+                .iter()
+                .find(|entry| entry.id == found.id && entry.is_live())?;
+            let status = if found.is_live() {
+                entry.status
+            } else {
+                found.status
+            };
             Some(Entry {
                 watch: found.watch.clone(),
                 branch: found.branch.clone(),
@@ -134,23 +163,38 @@ impl Worklog<'_> {
                 ..entry.without_claims()
             })
         };
-        Self::append(&mut lock, &findings.iter().filter_map(record).collect::<Vec<_>>())
+        Self::append(
+            &mut lock,
+            &findings.iter().filter_map(record).collect::<Vec<_>>(),
+        )
     }
 
     pub(super) fn new_watch(&self, branch: &str) -> Watch {
         let Some(refs) = self.workspace.repository.as_ref().map(Repository::refs) else {
             return Watch::default();
         };
-        let before =
-            refs.default_branch().unwrap_or_default().map(|default| default.tips).unwrap_or_default();
-        Watch { seen: matches!(refs.branch(branch), Ok(Some(_))), before, checked: 0 }
+        let before = refs
+            .default_branch()
+            .unwrap_or_default()
+            .map(|default| default.tips)
+            .unwrap_or_default();
+        Watch {
+            seen: matches!(refs.branch(branch), Ok(Some(_))),
+            before,
+            checked: 0,
+        }
     }
 
     /// What a hook can tell without git.
     pub(super) fn is_deleted(&self, entry: &Entry) -> bool {
         let is_gone = |repository: &Repository| match entry.branch.strip_prefix("detached:") {
             Some(worktree) => {
-                worktree != "HEAD" && !repository.common_dir.join("worktrees").join(worktree).exists()
+                worktree != "HEAD"
+                    && !repository
+                        .common_dir
+                        .join("worktrees")
+                        .join(worktree)
+                        .exists()
             }
             None => entry.watch.seen && matches!(repository.refs().branch(&entry.branch), Ok(None)),
         };

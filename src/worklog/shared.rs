@@ -18,15 +18,25 @@ pub const ENDED: &str = "sync/ended";
 impl Entry {
     /// As it stands now, without what only this clone has a use for.
     pub fn for_others(&self, now: Timestamp) -> Self {
-        let mut entry = Self { watch: Watch::default(), origin: None, ..self.clone() };
-        entry.claims.iter_mut().for_each(|claim| claim.session = None);
+        let mut entry = Self {
+            watch: Watch::default(),
+            origin: None,
+            ..self.clone()
+        };
+        entry
+            .claims
+            .iter_mut()
+            .for_each(|claim| claim.session = None);
         entry.age(now);
         entry
     }
 
     /// All that an agent or a user wrote in it.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        [&*self.text, &self.area, &self.branch].into_iter().chain(self.agents()).chain(self.paths())
+        [&*self.text, &self.area, &self.branch]
+            .into_iter()
+            .chain(self.agents())
+            .chain(self.paths())
     }
 
     /// Whether our own commands could have made it.
@@ -44,17 +54,19 @@ impl Entry {
             && self.text.len() <= MAX_TEXT_BYTES
             && self.area.len() <= MAX_NAME_BYTES
             && self.branch.len() <= MAX_PATH_BYTES
-            && self
-                .claims
-                .iter()
-                .all(|claim| claim.agent.len() <= MAX_NAME_BYTES && claim.paths.iter().all(is_target))
+            && self.claims.iter().all(|claim| {
+                claim.agent.len() <= MAX_NAME_BYTES && claim.paths.iter().all(is_target)
+            })
     }
 
     fn has_all_of(&self, other: &Self) -> bool {
         fn claims(entry: &Entry) -> HashSet<(&str, &str, Option<Timestamp>)> {
-            let each =
-                entry.claims.iter().flat_map(|claim| claim.paths.iter().map(move |path| (claim, path)));
-            each.map(|(claim, path)| (claim.agent.as_str(), path.name(), claim.edited)).collect()
+            let each = entry
+                .claims
+                .iter()
+                .flat_map(|claim| claim.paths.iter().map(move |path| (claim, path)));
+            each.map(|(claim, path)| (claim.agent.as_str(), path.name(), claim.edited))
+                .collect()
         }
         self.without_claims() == other.without_claims() && claims(self).is_superset(&claims(other))
     }
@@ -62,7 +74,13 @@ impl Entry {
 
 /// What to record when this clone has `ours`, and the remote has `theirs`.
 fn record_for(ours: &Entry, theirs: Entry) -> Option<Entry> {
-    let has_lapsed = matches!(ours.archived, Some(Archived { reason: Reason::Expired, .. }));
+    let has_lapsed = matches!(
+        ours.archived,
+        Some(Archived {
+            reason: Reason::Expired,
+            ..
+        })
+    );
     match theirs.archived {
         Some(_) => ours.is_live().then(|| Entry {
             archived: theirs.archived,
@@ -91,16 +109,29 @@ impl Worklog<'_> {
             return Ok(0);
         }
         let mut lock = self.lock()?;
-        let (ended, live) =
-            (self.store.queue::<Entry>(ENDED)?.0, Records::of(lock.contents())?.load(self.now).entries);
-        let ours: HashMap<&str, &Entry> =
-            ended.iter().chain(&live).map(|entry| (entry.id.as_str(), entry)).collect();
+        let (ended, live) = (
+            self.store.queue::<Entry>(ENDED)?.0,
+            Records::of(lock.contents())?.load(self.now).entries,
+        );
+        let ours: HashMap<&str, &Entry> = ended
+            .iter()
+            .chain(&live)
+            .map(|entry| (entry.id.as_str(), entry))
+            .collect();
         let record = |theirs: Entry| match ours.get(theirs.id.as_str()) {
             Some(ours) => record_for(ours, theirs),
             None if !theirs.is_live() => None,
             None if theirs.origin.is_some() || theirs.kind == Kind::Notable => Some(theirs),
-            None if live.iter().any(|entry| entry.is_activity_on(&theirs.branch)) => None,
-            None => Some(Entry { watch: self.new_watch(&theirs.branch), ..theirs }),
+            None if live
+                .iter()
+                .any(|entry| entry.is_activity_on(&theirs.branch)) =>
+            {
+                None
+            }
+            None => Some(Entry {
+                watch: self.new_watch(&theirs.branch),
+                ..theirs
+            }),
         };
         let records: Vec<Entry> = remote.into_iter().filter_map(record).collect();
         Self::append(&mut lock, &records).map(|()| records.len())

@@ -37,11 +37,18 @@ pub(super) fn skim(
 ) -> Result<Option<Skimmed>> {
     let own_branch = branch.map(|name| [&b"\"branch\":"[..], &json::to_vec(&name)].concat());
     let own_branch = own_branch.as_ref().map(memmem::Finder::new);
-    let (expires, claims) = (memmem::Finder::new(b",\"expires\":"), memmem::Finder::new(b",\"claims\":["));
-    let (mut found, mut lines, mut expired) = (HashMap::<[u8; 10], Found>::new(), Lines::frugal(file), 0);
+    let (expires, claims) = (
+        memmem::Finder::new(b",\"expires\":"),
+        memmem::Finder::new(b",\"claims\":["),
+    );
+    let (mut found, mut lines, mut expired) =
+        (HashMap::<[u8; 10], Found>::new(), Lines::frugal(file), 0);
     while let Some((_, line)) = lines.next()? {
         let text = line.text().unwrap_or_default();
-        let Some((id, rest)) = text.strip_prefix(br#"{"id":""#).and_then(<[u8]>::split_first_chunk) else {
+        let Some((id, rest)) = text
+            .strip_prefix(br#"{"id":""#)
+            .and_then(<[u8]>::split_first_chunk)
+        else {
             return Ok(None);
         };
         let is_notable = rest.starts_with(br#"","kind":"notable""#);
@@ -49,29 +56,52 @@ pub(super) fn skim(
             return Ok(None);
         }
         let (head, paths) = rest.split_at(claims.find(rest).unwrap_or(rest.len()));
-        let end = expires.find(head).and_then(|at| number(&head[at + expires.needle().len()..]));
-        expired += if end.is_some_and(|end| end <= now.0) { text.len() } else { 0 };
+        let end = expires
+            .find(head)
+            .and_then(|at| number(&head[at + expires.needle().len()..]));
+        expired += if end.is_some_and(|end| end <= now.0) {
+            text.len()
+        } else {
+            0
+        };
         let entry = found.entry(*id).or_default();
         if is_notable || comes_near(paths, starts) {
             entry.near.push(line.span.clone());
         }
-        entry.is_wanted |=
-            branch == Some("") || own_branch.as_ref().is_some_and(|own| own.find(head).is_some());
+        entry.is_wanted |= branch == Some("")
+            || own_branch
+                .as_ref()
+                .is_some_and(|own| own.find(head).is_some());
         entry.last = line.span;
     }
-    let wanted = found.into_values().filter(|entry| entry.is_wanted || !entry.near.is_empty());
-    let mut spans: Vec<Range<u64>> =
-        wanted.flat_map(|entry| entry.near.into_iter().chain([entry.last])).collect();
+    let wanted = found
+        .into_values()
+        .filter(|entry| entry.is_wanted || !entry.near.is_empty());
+    let mut spans: Vec<Range<u64>> = wanted
+        .flat_map(|entry| entry.near.into_iter().chain([entry.last]))
+        .collect();
     spans.sort_by_key(|span| span.start);
     spans.dedup();
-    let records = spans.into_iter().map(|span| file.bytes(span)).collect::<Result<Vec<_>>>()?;
-    let loaded = log::fold(records.iter().map(|line| text::decode::strip_bom(line)), now);
+    let records = spans
+        .into_iter()
+        .map(|span| file.bytes(span))
+        .collect::<Result<Vec<_>>>()?;
+    let loaded = log::fold(
+        records.iter().map(|line| text::decode::strip_bom(line)),
+        now,
+    );
     let needs_tidying = expired > LEAST_WASTE.max(file.len() as usize / 5);
-    Ok(loaded.damaged.is_empty().then_some(Skimmed { entries: loaded.entries, needs_tidying }))
+    Ok(loaded.damaged.is_empty().then_some(Skimmed {
+        entries: loaded.entries,
+        needs_tidying,
+    }))
 }
 
 fn number(bytes: &[u8]) -> Option<i64> {
-    str::from_utf8(&bytes[..bytes.iter().position(|byte| !byte.is_ascii_digit())?]).ok()?.parse().ok()
+    str::from_utf8(&bytes[..bytes.iter().position(|byte| !byte.is_ascii_digit())?])
+        .ok()?
+        .parse()
+        .ok()
 }
 
 /// Whether some string in `json` and one of `starts` are alike until either ends or a glob begins.
@@ -84,9 +114,15 @@ fn comes_near(json: &[u8], starts: &[&str]) -> bool {
     std::iter::from_fn(|| Some(&json[quotes.next()? + 1..quotes.next()?])).any(|string| {
         string == b"."
             || starts.iter().any(|start| {
-                let alike = string.iter().zip(start.as_bytes()).take_while(|(a, b)| a == b).count();
+                let alike = string
+                    .iter()
+                    .zip(start.as_bytes())
+                    .take_while(|(a, b)| a == b)
+                    .count();
                 alike == start.len()
-                    || string.get(alike).is_none_or(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{'))
+                    || string
+                        .get(alike)
+                        .is_none_or(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{'))
             })
     })
 }

@@ -47,10 +47,24 @@ pub struct Workspace {
 impl Workspace {
     /// `cwd` is absolute, and has no symbolic links.
     pub fn new(store: &Store, cwd: &Path) -> Self {
-        let repository = store.repository().cloned().or_else(|| Repository::discover(cwd));
-        let around = store.root().parent().filter(|parent| cwd.starts_with(parent) && store.is_found());
-        let top = repository.as_ref().map(|repository| repository.top.as_path()).or(around).unwrap_or(cwd);
-        Self { top: top.to_owned(), repository, cwd: cwd.to_owned() }
+        let repository = store
+            .repository()
+            .cloned()
+            .or_else(|| Repository::discover(cwd));
+        let around = store
+            .root()
+            .parent()
+            .filter(|parent| cwd.starts_with(parent) && store.is_found());
+        let top = repository
+            .as_ref()
+            .map(|repository| repository.top.as_path())
+            .or(around)
+            .unwrap_or(cwd);
+        Self {
+            top: top.to_owned(),
+            repository,
+            cwd: cwd.to_owned(),
+        }
     }
 
     /// The worktree of this repository that an absolute path lies in, and the path within it.
@@ -66,14 +80,19 @@ impl Workspace {
         };
         let path = paths::clean(path);
         // A link that leads out of the repository is itself a file in it.
-        paths::resolve(&path).ok().and_then(|real| within(&real)).or_else(|| within(&path))
+        paths::resolve(&path)
+            .ok()
+            .and_then(|real| within(&real))
+            .or_else(|| within(&path))
     }
 
     /// Reads a path as a user types it: relative to the current folder or absolute, and maybe a glob.
     pub fn target(&self, typed: &str) -> Result<Target> {
         if typed.trim().is_empty() || typed.len() > MAX_PATH_BYTES {
-            return Err(Error::new(format!("a path must have 1 to {MAX_PATH_BYTES} bytes"))
-                .with_hint("`.` is the current folder"));
+            return Err(
+                Error::new(format!("a path must have 1 to {MAX_PATH_BYTES} bytes"))
+                    .with_hint("`.` is the current folder"),
+            );
         }
         // The part that exists is no pattern, whatever characters it has.
         let whole = paths::clean(&self.cwd.join(typed));
@@ -92,9 +111,14 @@ impl Workspace {
             ("", "") => Ok(Target::Path(".".to_owned())),
             (_, "") => Ok(Target::Path(start + slash)),
             _ => {
-                let start =
-                    if start.contains(['*', '?', '{', '}', '\\']) { glob::escape(&start) } else { start };
-                let glob = format!("{start}/{pattern}{slash}").trim_start_matches('/').to_owned();
+                let start = if start.contains(['*', '?', '{', '}', '\\']) {
+                    glob::escape(&start)
+                } else {
+                    start
+                };
+                let glob = format!("{start}/{pattern}{slash}")
+                    .trim_start_matches('/')
+                    .to_owned();
                 Glob::parse(&glob).map_err(|why| {
                     Error::new(format!("invalid glob {typed:?}: {why}")).with_hint(glob::SYNTAX)
                 })?;

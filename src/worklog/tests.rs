@@ -8,7 +8,13 @@ const HOUR: i64 = 3600;
 const DAY: i64 = 24 * HOUR;
 
 fn who(agent: &str) -> Who {
-    Who { agent: agent.to_owned(), branch: "b".to_owned(), session: None, is_hook: false, is_worker: false }
+    Who {
+        agent: agent.to_owned(),
+        branch: "b".to_owned(),
+        session: None,
+        is_hook: false,
+        is_worker: false,
+    }
 }
 
 fn at<'a>(store: &'a Store, seconds: i64) -> Worklog<'a> {
@@ -18,7 +24,10 @@ fn at<'a>(store: &'a Store, seconds: i64) -> Worklog<'a> {
 /// How many entries are live and archived.
 fn counts(worklog: &Worklog<'_>) -> (usize, usize) {
     let entries = worklog.load().unwrap().entries;
-    (entries.iter().filter(|entry| entry.is_live()).count(), worklog.archived(entries).unwrap().len())
+    (
+        entries.iter().filter(|entry| entry.is_live()).count(),
+        worklog.archived(entries).unwrap().len(),
+    )
 }
 
 #[test]
@@ -26,7 +35,11 @@ fn entries_expire_and_are_purged_whether_or_not_they_were_tidied() {
     for tidies in [false, true] {
         let dir = tempfile::tempdir().unwrap();
         let store = Store::at(dir.path().to_owned()).unwrap();
-        let first = at(&store, 0).start(&who("a"), Announcement::default()).unwrap().activity.id;
+        let first = at(&store, 0)
+            .start(&who("a"), Announcement::default())
+            .unwrap()
+            .activity
+            .id;
         let caveat = Caveat {
             text: "t".into(),
             paths: Vec::new(),
@@ -36,7 +49,11 @@ fn entries_expire_and_are_purged_whether_or_not_they_were_tidied() {
         };
         at(&store, 0).add_notable(&who("a"), caveat).unwrap();
         assert_eq!(
-            at(&store, DAY - 1).update(&who("a"), Announcement::default()).unwrap().activity.id,
+            at(&store, DAY - 1)
+                .update(&who("a"), Announcement::default())
+                .unwrap()
+                .activity
+                .id,
             first
         );
         for (seconds, expected) in [
@@ -49,10 +66,16 @@ fn entries_expire_and_are_purged_whether_or_not_they_were_tidied() {
             assert!(!tidies || at(&store, seconds).tidy().is_ok());
             assert_eq!(counts(&at(&store, seconds)), expected, "{seconds}");
         }
-        let files = crate::store::paths::files_below(&store.local().dir().join("worklog"), |_| true).unwrap();
+        let files =
+            crate::store::paths::files_below(&store.local().dir().join("worklog"), |_| true)
+                .unwrap();
         assert_eq!(files, [Path::new("live.jsonl")]);
         assert_ne!(
-            at(&store, 15 * DAY).start(&who("a"), Announcement::default()).unwrap().activity.id,
+            at(&store, 15 * DAY)
+                .start(&who("a"), Announcement::default())
+                .unwrap()
+                .activity
+                .id,
             first
         );
     }
@@ -62,16 +85,30 @@ fn entries_expire_and_are_purged_whether_or_not_they_were_tidied() {
 fn edited_files_lapse_a_day_after_their_last_edit_and_named_ones_stay() {
     let dir = tempfile::tempdir().unwrap();
     let store = Store::at(dir.path().to_owned()).unwrap();
-    let named = Announcement { paths: vec![Target::Path("named".into())], ..Announcement::default() };
+    let named = Announcement {
+        paths: vec![Target::Path("named".into())],
+        ..Announcement::default()
+    };
     at(&store, 0).start(&who("a"), named).unwrap();
-    at(&store, 0).touch(&["old".into(), "busy".into(), "named".into()], &who("a"), true).unwrap();
+    at(&store, 0)
+        .touch(
+            &["old".into(), "busy".into(), "named".into()],
+            &who("a"),
+            true,
+        )
+        .unwrap();
     for minute in 1..=1000 {
-        at(&store, 90 * minute).touch(&["busy".into()], &who("a"), true).unwrap();
+        at(&store, 90 * minute)
+            .touch(&["busy".into()], &who("a"), true)
+            .unwrap();
     }
     let later = at(&store, 25 * HOUR);
     assert!(later.live_path().unwrap().metadata().unwrap().len() < 70_000);
     assert_eq!(later.load().unwrap().entries[0].paths(), ["named", "busy"]);
-    assert_eq!(later.touch(&["busy".into()], &who("b"), false).unwrap()[0].since, at(&store, 0).now);
+    assert_eq!(
+        later.touch(&["busy".into()], &who("b"), false).unwrap()[0].since,
+        at(&store, 0).now
+    );
 }
 
 #[test]
@@ -80,19 +117,38 @@ fn skimming_finds_what_parsing_everything_does() {
     let store = Store::at(dir.path().to_owned()).unwrap();
     let worklog = at(&store, 0);
     let typed = [
-        ".", "a", "a/", "ab", "a/b", "a/c", "a/b/c", "a/é\"", "a/*", "a*/b", "**/c", "{a,x}/b", "a/[bc]",
-        "x/y",
+        ".", "a", "a/", "ab", "a/b", "a/c", "a/b/c", "a/é\"", "a/*", "a*/b", "**/c", "{a,x}/b",
+        "a/[bc]", "x/y",
     ];
     let targets = typed.map(|path| worklog.workspace.target(path).unwrap());
     for (n, target) in targets.iter().enumerate() {
-        let who = Who { branch: n.to_string(), ..who("a") };
-        worklog.start(&who, Announcement { paths: vec![target.clone()], ..Announcement::default() }).unwrap();
+        let who = Who {
+            branch: n.to_string(),
+            ..who("a")
+        };
+        worklog
+            .start(
+                &who,
+                Announcement {
+                    paths: vec![target.clone()],
+                    ..Announcement::default()
+                },
+            )
+            .unwrap();
         worklog.touch(&["elsewhere".into()], &who, true).unwrap();
     }
-    let lines =
-        |overlaps: Vec<Overlap>| overlaps.iter().map(|it| it.line(worklog.now, 9)).collect::<Vec<_>>();
+    let lines = |overlaps: Vec<Overlap>| {
+        overlaps
+            .iter()
+            .map(|it| it.line(worklog.now, 9))
+            .collect::<Vec<_>>()
+    };
     for target in targets.chunks(1) {
         let parsed = worklog.overlaps(&worklog.load().unwrap().entries, target, &who("b"));
-        assert_eq!(lines(worklog.check(target, &who("b")).unwrap().0), lines(parsed), "{target:?}");
+        assert_eq!(
+            lines(worklog.check(target, &who("b")).unwrap().0),
+            lines(parsed),
+            "{target:?}"
+        );
     }
 }

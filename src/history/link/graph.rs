@@ -20,7 +20,10 @@ pub struct Graph<'a> {
 }
 
 fn leading(id: &str) -> u64 {
-    id.bytes().chain([0; 8]).take(8).fold(0, |number, byte| number << 8 | u64::from(byte))
+    id.bytes()
+        .chain([0; 8])
+        .take(8)
+        .fold(0, |number, byte| number << 8 | u64::from(byte))
 }
 
 impl<'a> Graph<'a> {
@@ -31,13 +34,20 @@ impl<'a> Graph<'a> {
             .map(|(oid, pos)| (leading(oid), oid, pos))
             .collect();
         by_oid.sort_unstable();
-        Self { records, by_oid, by_subject: OnceCell::new(), by_request: OnceCell::new() }
+        Self {
+            records,
+            by_oid,
+            by_subject: OnceCell::new(),
+            by_request: OnceCell::new(),
+        }
     }
 
     pub fn with_id(&self, start: &str) -> Option<Pos> {
         let key = (leading(start), start);
-        let (_, oid, pos) =
-            self.by_oid.get(self.by_oid.partition_point(|(leading, oid, _)| (*leading, *oid) < key))?;
+        let (_, oid, pos) = self.by_oid.get(
+            self.by_oid
+                .partition_point(|(leading, oid, _)| (*leading, *oid) < key),
+        )?;
         oid.starts_with(start).then_some(*pos)
     }
 
@@ -45,24 +55,41 @@ impl<'a> Graph<'a> {
     pub fn with_subject(&self, subject: &str) -> &[Pos] {
         let by_subject = self.by_subject.get_or_init(|| {
             let mut map: FxHashMap<&str, Vec<Pos>> = FxHashMap::default();
-            self.records
-                .positions()
-                .for_each(|pos| map.entry(self.records.summary(pos).subject).or_default().push(pos));
+            self.records.positions().for_each(|pos| {
+                map.entry(self.records.summary(pos).subject)
+                    .or_default()
+                    .push(pos)
+            });
             map
         });
         by_subject.get(subject).map_or(&[], Vec::as_slice)
     }
 
     pub fn with_request(&self, number: u64) -> Option<Pos> {
-        let numbered = |pos| Some((message::own_request(self.records.summary(pos).subject)?, pos));
+        let numbered = |pos| {
+            Some((
+                message::own_request(self.records.summary(pos).subject)?,
+                pos,
+            ))
+        };
         self.by_request
-            .get_or_init(|| self.records.positions().rev().filter_map(numbered).collect())
+            .get_or_init(|| {
+                self.records
+                    .positions()
+                    .rev()
+                    .filter_map(numbered)
+                    .collect()
+            })
             .get(&number)
             .copied()
     }
 
     fn parents(&self, pos: Pos) -> impl Iterator<Item = Pos> {
-        self.records.summary(pos).parents.split_whitespace().filter_map(|parent| self.with_id(parent))
+        self.records
+            .summary(pos)
+            .parents
+            .split_whitespace()
+            .filter_map(|parent| self.with_id(parent))
     }
 
     pub fn is_ancestor(&self, earlier: Pos, of: Pos) -> bool {

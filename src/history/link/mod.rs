@@ -61,7 +61,10 @@ pub struct Chain {
 
 impl Chain {
     pub fn with_role(&self, role: Role) -> impl DoubleEndedIterator<Item = Pos> {
-        self.steps.iter().filter(move |step| step.role == role).map(|step| step.pos)
+        self.steps
+            .iter()
+            .filter(move |step| step.role == role)
+            .map(|step| step.pos)
     }
 
     pub fn last(&self, role: Role) -> Option<Pos> {
@@ -70,7 +73,11 @@ impl Chain {
 
     fn push(&mut self, pos: Pos, role: Role, undoes: Vec<Pos>) {
         self.steps.push(Step { pos, role, undoes });
-        self.status = if role == Role::Reverted { Status::Reverted } else { Status::Relanded };
+        self.status = if role == Role::Reverted {
+            Status::Reverted
+        } else {
+            Status::Relanded
+        };
     }
 }
 
@@ -90,13 +97,24 @@ pub(super) fn chains(
     at_head: &[(String, Oid)],
     old: &[Chain],
 ) -> Result<Vec<Chain>> {
-    let (graph, opposites) = parallel::both(|| Graph::new(records), || opposite::find(records, lineages));
-    let linker = Linker { records, lineages, graph, touching: lineages.touching() };
+    let (graph, opposites) =
+        parallel::both(|| Graph::new(records), || opposite::find(records, lineages));
+    let linker = Linker {
+        records,
+        lineages,
+        graph,
+        touching: lineages.touching(),
+    };
     let mut chains: Vec<Chain> = Vec::new();
     // The chain and role of each commit so far, and for each chain a commit that has its change on a parallel branch.
-    let (mut places, mut parallel) = (HashMap::<Pos, (usize, Role)>::new(), HashMap::<usize, Pos>::new());
+    let (mut places, mut parallel) = (
+        HashMap::<Pos, (usize, Role)>::new(),
+        HashMap::<usize, Pos>::new(),
+    );
     for (&pos, opposed) in &opposites {
-        let Some(undone) = linker.undone_by(pos, opposed) else { continue };
+        let Some(undone) = linker.undone_by(pos, opposed) else {
+            continue;
+        };
         let summary = records.summary(pos);
         let undoes_a = |role| {
             undone
@@ -105,7 +123,11 @@ pub(super) fn chains(
                 .find_map(|other| places.get(other).filter(|(_, theirs)| *theirs == role))
                 .map(|(at, _)| *at)
         };
-        let if_said = if summary.signal >= Signal::Mention { undone.clone() } else { Vec::new() };
+        let if_said = if summary.signal >= Signal::Mention {
+            undone.clone()
+        } else {
+            Vec::new()
+        };
         if let Some(&(at, _)) = places.get(&pos) {
             chains[at]
                 .steps
@@ -127,24 +149,42 @@ pub(super) fn chains(
                 .last(Role::Reverted)
                 .is_some_and(|other| records.summary(other).subject == summary.subject)
         };
-        let at = undoes_a(Role::Relanded).or(undoes_a(Role::Tried).filter(is_repeat)).unwrap_or_else(|| {
-            let steps =
-                undone.iter().map(|&pos| Step { pos, role: Role::Tried, undoes: Vec::new() }).collect();
-            let (undid, tried) = undone.iter().fold((0, 0), |(undid, tried), other| {
-                (undid + opposed.get(other).map_or(0, |it| it.mass()), tried + linker.mass(*other))
+        let at = undoes_a(Role::Relanded)
+            .or(undoes_a(Role::Tried).filter(is_repeat))
+            .unwrap_or_else(|| {
+                let steps = undone
+                    .iter()
+                    .map(|&pos| Step {
+                        pos,
+                        role: Role::Tried,
+                        undoes: Vec::new(),
+                    })
+                    .collect();
+                let (undid, tried) = undone.iter().fold((0, 0), |(undid, tried), other| {
+                    (
+                        undid + opposed.get(other).map_or(0, |it| it.mass()),
+                        tried + linker.mass(*other),
+                    )
+                });
+                let is_partial = 2 * undid < tried && summary.signal != Signal::Formal;
+                chains.push(Chain {
+                    steps,
+                    is_partial,
+                    status: Status::Reverted,
+                    is_held: false,
+                    probe: 0,
+                });
+                chains.len() - 1
             });
-            let is_partial = 2 * undid < tried && summary.signal != Signal::Formal;
-            chains.push(Chain { steps, is_partial, status: Status::Reverted, is_held: false, probe: 0 });
-            chains.len() - 1
-        });
         for &tried in &undone {
             places.entry(tried).or_insert((at, Role::Tried));
         }
         let restorers = linker.restorers(pos, &undone, opposed);
         chains[at].push(pos, Role::Reverted, undone);
         places.insert(pos, (at, Role::Reverted));
-        let (after, beside): (Vec<Pos>, Vec<Pos>) =
-            restorers.into_iter().partition(|&other| linker.graph.is_ancestor(pos, other));
+        let (after, beside): (Vec<Pos>, Vec<Pos>) = restorers
+            .into_iter()
+            .partition(|&other| linker.graph.is_ancestor(pos, other));
         parallel.extend(beside.first().map(|&other| (at, other)));
         if let Some(&reland) = after.first() {
             chains[at].push(reland, Role::Relanded, Vec::new());

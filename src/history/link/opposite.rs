@@ -36,8 +36,17 @@ impl Opposed {
 pub type Opposites = BTreeMap<Pos, BTreeMap<Pos, Opposed>>;
 
 /// Each of a commit's changes, with its lineage.
-pub fn changes<'a>(records: Records<'a>, lineages: &Lineages, pos: Pos) -> Vec<(LineageId, Change<'a>)> {
-    lineages.of(pos).iter().copied().zip(records.changes(pos)).collect()
+pub fn changes<'a>(
+    records: Records<'a>,
+    lineages: &Lineages,
+    pos: Pos,
+) -> Vec<(LineageId, Change<'a>)> {
+    lineages
+        .of(pos)
+        .iter()
+        .copied()
+        .zip(records.changes(pos))
+        .collect()
 }
 
 /// The suspects are the commits whose message says so, and those that exactly invert an earlier change of a file.
@@ -48,12 +57,19 @@ pub fn find(records: Records<'_>, lineages: &Lineages) -> Opposites {
     );
     for pos in records.positions() {
         let (summary, changes) = (records.summary(pos), records.changes(pos));
-        let is_small = changes.iter().map(|change| change.adds + change.dels).sum::<u32>() <= LARGEST_HINTED;
+        let is_small = changes
+            .iter()
+            .map(|change| change.adds + change.dels)
+            .sum::<u32>()
+            <= LARGEST_HINTED;
         if summary.signal > Signal::Hint || (summary.signal == Signal::Hint && is_small) {
             opposites.entry(pos).or_default();
         }
-        for (&lineage, change) in
-            lineages.of(pos).iter().zip(&changes).filter(|(_, change)| change.fingerprint != 0)
+        for (&lineage, change) in lineages
+            .of(pos)
+            .iter()
+            .zip(&changes)
+            .filter(|(_, change)| change.fingerprint != 0)
         {
             let earlier = last_with.get(&(lineage, change.fingerprint.wrapping_neg()));
             // Most files that are never edited are deleted some day.
@@ -61,45 +77,80 @@ pub fn find(records: Records<'_>, lineages: &Lineages) -> Opposites {
                 change.fate == Fate::Deleted && lineages.of(earlier).len() > 2 * changes.len()
             };
             if let Some(&earlier) = earlier.filter(|earlier| !is_routine(earlier)) {
-                opposites.entry(pos).or_default().entry(earlier).or_default().inverse_files += 1;
+                opposites
+                    .entry(pos)
+                    .or_default()
+                    .entry(earlier)
+                    .or_default()
+                    .inverse_files += 1;
             }
             last_with.insert((lineage, change.fingerprint), pos);
         }
     }
 
     let mut probes: FxHashMap<(LineageId, u32, bool), Vec<Pos>> = FxHashMap::default();
-    let (mut filter, mut is_probed) = (vec![0u64; FILTER_BITS / 64], vec![false; lineages.all.len()]);
+    let (mut filter, mut is_probed) = (
+        vec![0u64; FILTER_BITS / 64],
+        vec![false; lineages.all.len()],
+    );
     let bit = |key: u32| (key as usize % FILTER_BITS / 64, 1 << (key % 64));
     for &suspect in opposites.keys() {
         for (lineage, change) in changes(records, lineages, suspect) {
             is_probed[lineage as usize] = true;
             for (lines, is_removed) in [(change.removed, true), (change.added, false)] {
                 for line in lines.iter() {
-                    probes.entry((lineage, line.key(), is_removed)).or_default().push(suspect);
+                    probes
+                        .entry((lineage, line.key(), is_removed))
+                        .or_default()
+                        .push(suspect);
                     filter[bit(line.key()).0] |= bit(line.key()).1;
                 }
             }
         }
     }
-    for pos in
-        records.positions().filter(|&pos| lineages.of(pos).iter().any(|&lineage| is_probed[lineage as usize]))
-    {
-        for (lineage, change) in
-            changes(records, lineages, pos).into_iter().filter(|(lineage, _)| is_probed[*lineage as usize])
+    for pos in records.positions().filter(|&pos| {
+        lineages
+            .of(pos)
+            .iter()
+            .any(|&lineage| is_probed[lineage as usize])
+    }) {
+        for (lineage, change) in changes(records, lineages, pos)
+            .into_iter()
+            .filter(|(lineage, _)| is_probed[*lineage as usize])
         {
             for (lines, is_added) in [(change.added, true), (change.removed, false)] {
-                for line in lines.iter().filter(|line| filter[bit(line.key()).0] & bit(line.key()).1 != 0) {
-                    let suspects =
-                        probes.get(&(lineage, line.key(), is_added)).map_or(&[][..], Vec::as_slice);
-                    let near = suspects.partition_point(|&suspect| suspect < pos).saturating_sub(NEAREST);
-                    for &suspect in
-                        suspects.iter().skip(near).take(2 * NEAREST).filter(|&&suspect| suspect != pos)
+                for line in lines
+                    .iter()
+                    .filter(|line| filter[bit(line.key()).0] & bit(line.key()).1 != 0)
+                {
+                    let suspects = probes
+                        .get(&(lineage, line.key(), is_added))
+                        .map_or(&[][..], Vec::as_slice);
+                    let near = suspects
+                        .partition_point(|&suspect| suspect < pos)
+                        .saturating_sub(NEAREST);
+                    for &suspect in suspects
+                        .iter()
+                        .skip(near)
+                        .take(2 * NEAREST)
+                        .filter(|&&suspect| suspect != pos)
                     {
-                        let opposed = opposites.entry(suspect).or_default().entry(pos).or_default();
-                        *(if is_added { &mut opposed.removed } else { &mut opposed.added }) += line.weight();
+                        let opposed = opposites
+                            .entry(suspect)
+                            .or_default()
+                            .entry(pos)
+                            .or_default();
+                        *(if is_added {
+                            &mut opposed.removed
+                        } else {
+                            &mut opposed.added
+                        }) += line.weight();
                         if change.class.is_core() {
-                            *(if is_added { &mut opposed.core.0 } else { &mut opposed.core.1 }) +=
-                                line.weight();
+                            *(if is_added {
+                                &mut opposed.core.0
+                            } else {
+                                &mut opposed.core.1
+                            }) += line.weight();
                         }
                     }
                 }

@@ -29,20 +29,38 @@ impl Linker<'_> {
         let (summary, details) = self.records.get(revert);
         let sum = |side: fn(&facts::Change<'_>) -> u32| {
             (
-                details.changes.iter().filter(|change| change.class.is_core()).map(side).sum(),
+                details
+                    .changes
+                    .iter()
+                    .filter(|change| change.class.is_core())
+                    .map(side)
+                    .sum(),
                 details.changes.iter().map(side).sum(),
             )
         };
-        let [gone, back]: [(u32, u32); 2] =
-            [sum(|change| change.removed.mass()), sum(|change| change.added.mass())];
+        let [gone, back]: [(u32, u32); 2] = [
+            sum(|change| change.removed.mass()),
+            sum(|change| change.added.mass()),
+        ];
         let has_core = gone.0 + back.0 > 0;
-        let (gone, back) = if has_core { (gone.0, back.0) } else { (gone.1, back.1) };
-        let tried: Vec<&str> = undone.iter().map(|&pos| self.records.summary(pos).subject).collect();
+        let (gone, back) = if has_core {
+            (gone.0, back.0)
+        } else {
+            (gone.1, back.1)
+        };
+        let tried: Vec<&str> = undone
+            .iter()
+            .map(|&pos| self.records.summary(pos).subject)
+            .collect();
         let restores = |(&other, opposed): (&Pos, &Opposed)| {
             let (their_summary, theirs) = self.records.get(other);
             let of_theirs = share(opposed.mass(), super::undone::mass(&theirs.changes));
             let opposed = if has_core {
-                Opposed { removed: opposed.core.0, added: opposed.core.1, ..*opposed }
+                Opposed {
+                    removed: opposed.core.0,
+                    added: opposed.core.1,
+                    ..*opposed
+                }
             } else {
                 *opposed
             };
@@ -52,7 +70,8 @@ impl Linker<'_> {
             let is_back = match gone {
                 0 => share(opposed.added, back) >= 80 && of_theirs >= 50,
                 _ => {
-                    (share(opposed.removed, gone) >= 60 && (opposed.removed >= 12 || of_theirs >= 40))
+                    (share(opposed.removed, gone) >= 60
+                        && (opposed.removed >= 12 || of_theirs >= 40))
                         || (share(opposed.mass(), gone + back) >= 50
                             && opposed.removed > 0
                             && of_theirs >= 30)
@@ -60,17 +79,32 @@ impl Linker<'_> {
             };
             (is_back || (says_so && share(opposed.mass(), gone + back) >= 15)).then_some(other)
         };
-        let first = undone.first().copied().unwrap_or(revert).saturating_sub(MOST_FOLLOWING as Pos);
-        let others = opposed.range(first..).filter(|(other, _)| !undone.contains(other)).filter_map(restores);
+        let first = undone
+            .first()
+            .copied()
+            .unwrap_or(revert)
+            .saturating_sub(MOST_FOLLOWING as Pos);
+        let others = opposed
+            .range(first..)
+            .filter(|(other, _)| !undone.contains(other))
+            .filter_map(restores);
         let mut found: Vec<Pos> = others
             .filter(|&other| other > revert || !self.graph.is_ancestor(other, revert))
             .take(3)
             .collect();
-        found.extend(self.in_other_words(revert, &tried, opposed).filter(|_| found.is_empty()));
+        found.extend(
+            self.in_other_words(revert, &tried, opposed)
+                .filter(|_| found.is_empty()),
+        );
         found
     }
 
-    fn in_other_words(&self, revert: Pos, tried: &[&str], opposed: &BTreeMap<Pos, Opposed>) -> Option<Pos> {
+    fn in_other_words(
+        &self,
+        revert: Pos,
+        tried: &[&str],
+        opposed: &BTreeMap<Pos, Opposed>,
+    ) -> Option<Pos> {
         let ours = opposite::changes(self.records, self.lineages, revert);
         let (lineage, change) = ours
             .iter()
@@ -80,30 +114,43 @@ impl Linker<'_> {
         let (lost, back) = (change.lost.iter().len(), change.added.mass());
         let says_it_again = |&&other: &&Pos| {
             let theirs = opposite::changes(self.records, self.lineages, other);
-            let (subject, opposed) =
-                (self.records.summary(other).subject, opposed.get(&other).copied().unwrap_or_default());
+            let (subject, opposed) = (
+                self.records.summary(other).subject,
+                opposed.get(&other).copied().unwrap_or_default(),
+            );
             let is_named = message::says_reland(subject)
-                && tried.iter().any(|tried| subject.contains(message::without_request(tried)));
+                && tried
+                    .iter()
+                    .any(|tried| subject.contains(message::without_request(tried)));
             is_named
-                || theirs.iter().filter(|(id, _)| id == lineage && theirs.len() <= ours.len() + 2).any(
-                    |(_, new)| {
-                        let (shared, gained) =
-                            (new.gained.count_shared(change.lost), new.gained.iter().len());
-                        let is_reworded = lost >= 4 && 4 * shared >= 3 * lost && 5 * shared >= 3 * gained;
+                || theirs
+                    .iter()
+                    .filter(|(id, _)| id == lineage && theirs.len() <= ours.len() + 2)
+                    .any(|(_, new)| {
+                        let (shared, gained) = (
+                            new.gained.count_shared(change.lost),
+                            new.gained.iter().len(),
+                        );
+                        let is_reworded =
+                            lost >= 4 && 4 * shared >= 3 * lost && 5 * shared >= 3 * gained;
                         is_reworded
                             || (back > 0
                                 && opposed.added >= back
                                 && shared > 0
                                 && 2 * shared >= gained
                                 && new.removed.mass() <= 2 * back)
-                    },
-                )
+                    })
         };
         let following = &touching[touching.partition_point(|&other| other <= revert)..];
         following
             .iter()
             .take(MOST_FOLLOWING)
-            .chain(opposed.range(revert + 1..).map(|(other, _)| other).take(MOST_FOLLOWING))
+            .chain(
+                opposed
+                    .range(revert + 1..)
+                    .map(|(other, _)| other)
+                    .take(MOST_FOLLOWING),
+            )
             .find(says_it_again)
             .copied()
     }
@@ -117,25 +164,45 @@ impl Linker<'_> {
         at_head: &[(String, Oid)],
         old: &[Chain],
     ) -> Result<()> {
-        let known: HashMap<u64, bool> =
-            old.iter().filter(|chain| chain.probe != 0).map(|chain| (chain.probe, chain.is_held)).collect();
+        let known: HashMap<u64, bool> = old
+            .iter()
+            .filter(|chain| chain.probe != 0)
+            .map(|chain| (chain.probe, chain.is_held))
+            .collect();
         let (mut names, mut questions) = (Vec::new(), Vec::new());
-        for (at, chain) in chains.iter_mut().enumerate().filter(|(_, chain)| chain.status == Status::Reverted)
+        for (at, chain) in chains
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, chain)| chain.status == Status::Reverted)
         {
-            let Some(revert) = chain.last(Role::Reverted) else { continue };
+            let Some(revert) = chain.last(Role::Reverted) else {
+                continue;
+            };
             let (oid, mut pairs) = (self.records.summary(revert).oid, Vec::new());
             let mut changes = opposite::changes(self.records, self.lineages, revert);
             changes.retain(|(_, change)| change.removed.mass() > 0 && !change.path.contains('\n'));
             changes.sort_by_key(|(_, change)| {
                 std::cmp::Reverse((change.class.is_core(), change.removed.mass()))
             });
-            let has_core = changes.first().is_some_and(|(_, change)| change.class.is_core());
-            for (lineage, change) in
-                changes.into_iter().take(MOST_FILES).filter(|(_, change)| change.class.is_core() == has_core)
+            let has_core = changes
+                .first()
+                .is_some_and(|(_, change)| change.class.is_core());
+            for (lineage, change) in changes
+                .into_iter()
+                .take(MOST_FILES)
+                .filter(|(_, change)| change.class.is_core() == has_core)
             {
                 // A file that was split lives on under two of its names.
-                for now in self.lineages.get(lineage).names().filter_map(|name| blob_of(at_head, name)) {
-                    pairs.push(([format!("{oid}:{}", change.path), now.to_string()], change.removed));
+                for now in self
+                    .lineages
+                    .get(lineage)
+                    .names()
+                    .filter_map(|name| blob_of(at_head, name))
+                {
+                    pairs.push((
+                        [format!("{oid}:{}", change.path), now.to_string()],
+                        change.removed,
+                    ));
                 }
             }
             chain.probe = facts::hash(format!(
@@ -152,24 +219,39 @@ impl Linker<'_> {
             }
         }
         // The lines that each revert left its files without, and whether HEAD has them.
-        let (mut lines_of, mut absent) =
-            (BTreeMap::<usize, HashMap<Weighted, bool>>::new(), Vec::<Weighted>::new());
+        let (mut lines_of, mut absent) = (
+            BTreeMap::<usize, HashMap<Weighted, bool>>::new(),
+            Vec::<Weighted>::new(),
+        );
         repository.objects(&names, LARGEST_FILE, &mut |n, object| {
             let (at, lines) = questions[n / 2];
-            let text = if let Object::Found(bytes) = object { decode::lossy(bytes) } else { "".into() };
-            let keys = text.lines().map(|line| Weighted::new(facts::line_hash(line).0, 1).key());
+            let text = if let Object::Found(bytes) = object {
+                decode::lossy(bytes)
+            } else {
+                "".into()
+            };
+            let keys = text
+                .lines()
+                .map(|line| Weighted::new(facts::line_hash(line).0, 1).key());
             let present: HashSet<u32> = keys.filter(|&key| lines.weight_of(key) > 0).collect();
             if n % 2 == 0 {
-                absent = lines.iter().filter(|line| !present.contains(&line.key())).collect();
+                absent = lines
+                    .iter()
+                    .filter(|line| !present.contains(&line.key()))
+                    .collect();
                 return;
             }
             for line in &absent {
-                *lines_of.entry(at).or_default().entry(*line).or_default() |= present.contains(&line.key());
+                *lines_of.entry(at).or_default().entry(*line).or_default() |=
+                    present.contains(&line.key());
             }
         })?;
         for (at, lines) in lines_of {
             let (all, held) = lines.iter().fold((0, 0), |(all, held), (line, is_held)| {
-                (all + line.weight(), held + line.weight() * u32::from(*is_held))
+                (
+                    all + line.weight(),
+                    held + line.weight() * u32::from(*is_held),
+                )
             });
             chains[at].is_held = if parallel.contains_key(&at) {
                 share(held, all) >= 50
@@ -177,7 +259,11 @@ impl Linker<'_> {
                 share(held, all) >= 80 && held >= 8
             };
         }
-        for (at, chain) in chains.iter_mut().enumerate().filter(|(_, chain)| chain.is_held) {
+        for (at, chain) in chains
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, chain)| chain.is_held)
+        {
             chain.status = Status::Relanded;
             chain.steps.extend(parallel.get(&at).map(|&pos| Step {
                 pos,

@@ -16,11 +16,22 @@ const LONGEST_WORDLESS: i64 = 180 * DAY;
 const LONGEST_DELETION: i64 = 14 * DAY;
 const LONGEST_HINTED: i64 = 730 * DAY;
 const MOST_CANDIDATES: usize = 24;
-const FORMATTING: &[&str] = &["formatting", "reformat", "prettier", "rustfmt", "gofmt", "lint", "whitespace"];
+const FORMATTING: &[&str] = &[
+    "formatting",
+    "reformat",
+    "prettier",
+    "rustfmt",
+    "gofmt",
+    "lint",
+    "whitespace",
+];
 const RELEASING: &[&str] = &["release", "version", "bump", "snapshot"];
 
 pub fn mass(changes: &[Change<'_>]) -> u32 {
-    changes.iter().map(|change| change.added.mass() + change.removed.mass()).sum()
+    changes
+        .iter()
+        .map(|change| change.added.mass() + change.removed.mass())
+        .sum()
 }
 
 /// `part` as a percentage of `whole`.
@@ -31,17 +42,24 @@ pub fn share(part: u32, whole: u32) -> u64 {
 /// How many files make up the substance of a change: those of the program, or else all.
 fn substance(changes: &[Change<'_>]) -> u32 {
     let count = |is_counted: fn(Class) -> bool| {
-        changes.iter().filter(|change| change.fingerprint != 0 && is_counted(change.class)).count() as u32
+        changes
+            .iter()
+            .filter(|change| change.fingerprint != 0 && is_counted(change.class))
+            .count() as u32
     };
-    Some(count(Class::is_core)).filter(|core| *core > 0).unwrap_or_else(|| count(|_| true))
+    Some(count(Class::is_core))
+        .filter(|core| *core > 0)
+        .unwrap_or_else(|| count(|_| true))
 }
 
 impl Linker<'_> {
     /// The commits that `pos` undoes, the oldest first. A formal revert of something unknown undoes none.
     pub(super) fn undone_by(&self, pos: Pos, opposed: &BTreeMap<Pos, Opposed>) -> Option<Vec<Pos>> {
         let (summary, details) = self.records.get(pos);
-        let mut candidates: Vec<(Pos, Opposed)> =
-            opposed.range(..pos).map(|(other, opposed)| (*other, *opposed)).collect();
+        let mut candidates: Vec<(Pos, Opposed)> = opposed
+            .range(..pos)
+            .map(|(other, opposed)| (*other, *opposed))
+            .collect();
         candidates.sort_by_key(|(other, opposed)| {
             std::cmp::Reverse((opposed.mass(), opposed.inverse_files, *other))
         });
@@ -89,12 +107,20 @@ impl Linker<'_> {
             return Vec::new();
         }
         let by_id = |ids: Vec<&str>| {
-            ids.into_iter().take(MOST_CANDIDATES).filter_map(|id| self.graph.with_id(id)).collect::<Vec<_>>()
+            ids.into_iter()
+                .take(MOST_CANDIDATES)
+                .filter_map(|id| self.graph.with_id(id))
+                .collect::<Vec<_>>()
         };
         let mut plain = by_id(message::trailer_targets(details.body));
-        if let Some(subject) = message::quoted_subject(summary.subject).filter(|_| plain.is_empty()) {
+        if let Some(subject) = message::quoted_subject(summary.subject).filter(|_| plain.is_empty())
+        {
             let same = self.graph.with_subject(subject);
-            let earlier = || same[..same.partition_point(|&other| other < pos)].iter().rev();
+            let earlier = || {
+                same[..same.partition_point(|&other| other < pos)]
+                    .iter()
+                    .rev()
+            };
             plain.extend(
                 earlier()
                     .take(MOST_CANDIDATES)
@@ -103,7 +129,12 @@ impl Linker<'_> {
             );
         }
         let texts = [summary.subject, details.body];
-        let mut in_prose = by_id(texts.iter().flat_map(|text| message::hashes(text)).collect());
+        let mut in_prose = by_id(
+            texts
+                .iter()
+                .flat_map(|text| message::hashes(text))
+                .collect(),
+        );
         in_prose.extend(
             texts
                 .iter()
@@ -120,7 +151,9 @@ impl Linker<'_> {
         {
             let is_plain = plain.contains(&named);
             let is_enough = |other: Pos, opposed: &Opposed| {
-                is_plain || share(opposed.mass(), own) >= 25 || share(opposed.mass(), self.mass(other)) >= 40
+                is_plain
+                    || share(opposed.mass(), own) >= 25
+                    || share(opposed.mass(), self.mass(other)) >= 40
             };
             let parts = candidates
                 .iter()
@@ -133,11 +166,15 @@ impl Linker<'_> {
                 .map(|(other, _)| *other)
                 .collect();
             // The lines may have changed since, or be in files that we do not read.
-            let shares_file =
-                self.lineages.of(named).iter().any(|lineage| self.lineages.of(pos).contains(lineage));
+            let shares_file = self
+                .lineages
+                .of(named)
+                .iter()
+                .any(|lineage| self.lineages.of(pos).contains(lineage));
             let is_taken_on_trust = shares_file
                 && (summary.signal == Signal::Formal && is_plain
-                    || (is_plain || summary.signal == Signal::Imperative) && self.shares_words(named, pos));
+                    || (is_plain || summary.signal == Signal::Imperative)
+                        && self.shares_words(named, pos));
             if !parts.is_empty() || is_taken_on_trust {
                 undone.extend(parts.into_iter().chain([named]));
             }
@@ -148,10 +185,9 @@ impl Linker<'_> {
     fn shares_words(&self, earlier: Pos, later: Pos) -> bool {
         let (earlier, later) = (self.records.changes(earlier), self.records.changes(later));
         earlier.iter().take(MOST_CANDIDATES).any(|old| {
-            later
-                .iter()
-                .take(MOST_CANDIDATES)
-                .any(|new| old.gained.count_shared(new.lost) + old.lost.count_shared(new.gained) > 0)
+            later.iter().take(MOST_CANDIDATES).any(|new| {
+                old.gained.count_shared(new.lost) + old.lost.count_shared(new.gained) > 0
+            })
         })
     }
 
@@ -165,12 +201,17 @@ impl Linker<'_> {
         is_further: bool,
     ) -> bool {
         let (their_summary, theirs) = self.records.get(other);
-        let (of_own, of_theirs) =
-            (share(opposed.mass(), mass(&details.changes)), share(opposed.mass(), mass(&theirs.changes)));
+        let (of_own, of_theirs) = (
+            share(opposed.mass(), mass(&details.changes)),
+            share(opposed.mass(), mass(&theirs.changes)),
+        );
         let age = summary.time.saturating_sub(their_summary.time);
         // A release's own commit, named only by its number, is nothing that was tried.
         if summary.signal > Signal::None
-            && !their_summary.subject.trim_start_matches('v').contains(char::is_alphabetic)
+            && !their_summary
+                .subject
+                .trim_start_matches('v')
+                .contains(char::is_alphabetic)
             && their_summary.subject.contains('.')
         {
             return false;
@@ -180,17 +221,30 @@ impl Linker<'_> {
             .any(|subject| message::has_word(subject, FORMATTING));
         let is_planned = details.deprecates || theirs.deprecates || is_formatting;
         let is_inverse = opposed.inverse_files
-            >= substance(&details.changes).max(substance(&theirs.changes)).max(1)
+            >= substance(&details.changes)
+                .max(substance(&theirs.changes))
+                .max(1)
             && (opposed.mass() == 0 || of_own.min(of_theirs) >= 20);
         let is_near_inverse = opposed.inverse_files > 0 && of_own >= 80 && of_theirs >= 60;
         let is_releasing = [summary.subject, their_summary.subject]
             .iter()
             .any(|subject| message::has_word(subject, RELEASING))
-            && details.changes.iter().all(|change| change.adds <= 2 && change.fate == Fate::Edited);
-        let only_deletes =
-            details.changes.iter().any(|change| change.fate == Fate::Deleted) && opposed.added == 0;
+            && details
+                .changes
+                .iter()
+                .all(|change| change.adds <= 2 && change.fate == Fate::Edited);
+        let only_deletes = details
+            .changes
+            .iter()
+            .any(|change| change.fate == Fate::Deleted)
+            && opposed.added == 0;
         let is_wordless = (is_inverse || is_near_inverse)
-            && age <= if only_deletes { LONGEST_DELETION } else { LONGEST_WORDLESS }
+            && age
+                <= if only_deletes {
+                    LONGEST_DELETION
+                } else {
+                    LONGEST_WORDLESS
+                }
             && !is_planned
             && !is_releasing
             && !their_summary.parents.is_empty();
@@ -198,7 +252,9 @@ impl Linker<'_> {
             || match summary.signal {
                 Signal::Formal => is_further || is_inverse || of_own >= 30,
                 Signal::Imperative => {
-                    is_further || is_inverse || (of_own >= 30 && (of_theirs >= 10 || opposed.added > 0))
+                    is_further
+                        || is_inverse
+                        || (of_own >= 30 && (of_theirs >= 10 || opposed.added > 0))
                 }
                 Signal::Mention => {
                     !is_planned
@@ -210,7 +266,9 @@ impl Linker<'_> {
                     !is_planned
                         && age <= LONGEST_HINTED
                         && (is_inverse
-                            || (of_own >= 60 && opposed.added > 0 && (opposed.added >= 8 || of_theirs >= 50)))
+                            || (of_own >= 60
+                                && opposed.added > 0
+                                && (opposed.added >= 8 || of_theirs >= 50)))
                 }
                 Signal::None => false,
             }

@@ -10,11 +10,19 @@ use crate::history::facts::Asserts;
 static COUNTED: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
-        .build(["assert", "expect(", ".toBe", ".toEqual", "t.Error", "t.Fatal"])
+        .build([
+            "assert", "expect(", ".toBe", ".toEqual", "t.Error", "t.Fatal",
+        ])
         .expect("the list is small")
 });
-const STRONG: &[&str] =
-    &[".toBe(", ".toEqual(", ".toStrictEqual(", ".toMatchObject(", "assertEqual(", "assertIs("];
+const STRONG: &[&str] = &[
+    ".toBe(",
+    ".toEqual(",
+    ".toStrictEqual(",
+    ".toMatchObject(",
+    "assertEqual(",
+    "assertIs(",
+];
 const WEAK: &[&str] = &[
     ".toBeTruthy(",
     ".toBeFalsy(",
@@ -31,7 +39,8 @@ fn has_any(line: &str, needles: &[&str]) -> bool {
 }
 
 fn has_argument(line: &str, call: &str) -> bool {
-    line.split_once(call).is_some_and(|(_, rest)| !rest.starts_with(')'))
+    line.split_once(call)
+        .is_some_and(|(_, rest)| !rest.starts_with(')'))
 }
 
 fn of_interest(file: &FileDiff, side: fn(&Hunk) -> &String) -> impl Iterator<Item = &str> {
@@ -92,7 +101,10 @@ static CHECKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         " shouldBe",
         ".Should()",
     ];
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words).expect("the list is small")
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(words)
+        .expect("the list is small")
 });
 
 /// Whether a line of a test checks something.
@@ -115,8 +127,10 @@ pub fn is_check(line: &str) -> bool {
         ]
         .iter()
         .any(|start| line.starts_with(start))
-        && !has_any(line, &["require('", "require(\"", ".expect(\"", "require.paths"])
-            | line.starts_with(".expect(")
+        && !has_any(
+            line,
+            &["require('", "require(\"", ".expect(\"", "require.paths"],
+        ) | line.starts_with(".expect(")
         && !has_any(line, &["= require(", "should.js"])
 }
 

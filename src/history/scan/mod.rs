@@ -10,7 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::Options;
 use super::class::{self, Class};
-use super::facts::{self, Change, Details, Fate, Hashes, Sighting, SightingKind, Summary, Weighted};
+use super::facts::{
+    self, Change, Details, Fate, Hashes, Sighting, SightingKind, Summary, Weighted,
+};
 use super::language::Language;
 use super::{message, words};
 use crate::error::{Error, Result};
@@ -28,11 +30,22 @@ const MOST_PATHS: usize = 12;
 const BODY_BYTES: usize = 8 << 10;
 
 /// A record for each of `commits`, in their order.
-pub fn scan(repository: &Repository, commits: &[&str], options: &Options<'_>) -> Result<Vec<Vec<u8>>> {
+pub fn scan(
+    repository: &Repository,
+    commits: &[&str],
+    options: &Options<'_>,
+) -> Result<Vec<Vec<u8>>> {
     // Each run of git begins with no deltas cached, so there are few of them.
-    let size = commits.len().div_ceil(2 * parallel::threads()).max(20).min(options.batch);
-    let (done, has_failed, boundary) =
-        (AtomicUsize::new(0), AtomicBool::new(false), repository.shallow_boundary());
+    let size = commits
+        .len()
+        .div_ceil(2 * parallel::threads())
+        .max(20)
+        .min(options.batch);
+    let (done, has_failed, boundary) = (
+        AtomicUsize::new(0),
+        AtomicBool::new(false),
+        repository.shallow_boundary(),
+    );
     let tick = || {
         let done = done.fetch_add(1, Relaxed) + 1;
         if done % 100 == 0 || done == commits.len() {
@@ -47,7 +60,12 @@ pub fn scan(repository: &Repository, commits: &[&str], options: &Options<'_>) ->
             .inspect_err(|_| has_failed.store(true, Relaxed))?;
         Ok(records)
     });
-    Ok(batches.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    Ok(batches
+        .into_iter()
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 fn scan_batch(
@@ -68,24 +86,37 @@ fn scan_batch(
     let is_read = |path: &str| Class::of(path) != Class::Gen;
     repository.patches(commits, false, is_read, &mut |patch| {
         // The attribute `-diff` hides a patch.
-        let hides_code = patch
-            .files
-            .iter()
-            .any(|file| file.is_binary && Language::of(&file.path).is_some() && is_read(&file.path));
+        let hides_code = patch.files.iter().any(|file| {
+            file.is_binary && Language::of(&file.path).is_some() && is_read(&file.path)
+        });
         tick();
         hidden.extend(hides_code.then_some(records.len()));
-        records.push(if hides_code { Vec::new() } else { take(records.len(), patch) });
+        records.push(if hides_code {
+            Vec::new()
+        } else {
+            take(records.len(), patch)
+        });
     })?;
     if !hidden.is_empty() {
-        let (again, mut places): (Vec<&str>, _) =
-            (hidden.iter().map(|&at| commits[at]).collect(), hidden.iter());
+        let (again, mut places): (Vec<&str>, _) = (
+            hidden.iter().map(|&at| commits[at]).collect(),
+            hidden.iter(),
+        );
         repository.patches(&again, true, is_read, &mut |patch| {
-            places.next().into_iter().zip([patch]).for_each(|(&at, patch)| records[at] = take(at, patch))
+            places
+                .next()
+                .into_iter()
+                .zip([patch])
+                .for_each(|(&at, patch)| records[at] = take(at, patch))
         })?;
     }
     if records.len() != commits.len() {
-        return Err(Error::new(format!("git diff-tree gave {} of {} commits", records.len(), commits.len()))
-            .with_hint("`git fsck` says more"));
+        return Err(Error::new(format!(
+            "git diff-tree gave {} of {} commits",
+            records.len(),
+            commits.len()
+        ))
+        .with_hint("`git fsck` says more"));
     }
     suppressions::confirm(repository, &doubtful, &mut records)?;
     Ok(records)
@@ -103,9 +134,15 @@ struct Difference {
 
 fn record(patch: &Patch, sightings: Vec<Vec<Sighting>>) -> Vec<u8> {
     let (subject, body) = message::split(&patch.message);
-    let (subject, body) =
-        (&subject[..subject.floor_char_boundary(1000)], &body[..body.floor_char_boundary(BODY_BYTES)]);
-    let classes: Vec<Class> = patch.files.iter().map(|file| Class::of(&file.path)).collect();
+    let (subject, body) = (
+        &subject[..subject.floor_char_boundary(1000)],
+        &body[..body.floor_char_boundary(BODY_BYTES)],
+    );
+    let classes: Vec<Class> = patch
+        .files
+        .iter()
+        .map(|file| Class::of(&file.path))
+        .collect();
     let mut code_words = FxHashMap::default();
     let differences: Vec<Difference> = patch
         .files
@@ -125,13 +162,26 @@ fn record(patch: &Patch, sightings: Vec<Vec<Sighting>>) -> Vec<u8> {
         subject,
         signal: message::signal(subject, body),
         asserts: assertions::count(
-            patch.files.iter().zip(&classes).filter(|(_, class)| class.is_scanned()).map(|(file, _)| file),
+            patch
+                .files
+                .iter()
+                .zip(&classes)
+                .filter(|(_, class)| class.is_scanned())
+                .map(|(file, _)| file),
         ),
-        suppresses: sightings.iter().flatten().any(|sighting| sighting.kind == SightingKind::New),
+        suppresses: sightings
+            .iter()
+            .flatten()
+            .any(|sighting| sighting.kind == SightingKind::New),
         weakens: !weakened.is_empty(),
     };
-    let changes = patch.files.iter().zip(classes).zip(&differences).zip(sightings).map(
-        |(((file, class), difference), directives)| Change {
+    let changes = patch
+        .files
+        .iter()
+        .zip(classes)
+        .zip(&differences)
+        .zip(sightings)
+        .map(|(((file, class), difference), directives)| Change {
             path: &file.path,
             renamed_from: file.renamed_from.as_deref(),
             fate: match (&file.old_blob, &file.new_blob) {
@@ -148,8 +198,7 @@ fn record(patch: &Patch, sightings: Vec<Vec<Sighting>>) -> Vec<u8> {
             gained: Hashes(&difference.gained),
             lost: Hashes(&difference.lost),
             directives,
-        },
-    );
+        });
     let hunks = patch.files.iter().flat_map(|file| &file.hunks);
     let deprecates = hunks
         .flat_map(|hunk| [&hunk.added, &hunk.removed])
@@ -157,19 +206,32 @@ fn record(patch: &Patch, sightings: Vec<Vec<Sighting>>) -> Vec<u8> {
         .any(|text| text.contains("eprecat"));
     facts::encode(
         &summary,
-        &Details { author: &patch.author, body, deprecates, changes: changes.collect(), weakened },
+        &Details {
+            author: &patch.author,
+            body,
+            deprecates,
+            changes: changes.collect(),
+            weakened,
+        },
     )
 }
 
 /// Adds to `code_words` how much more or less often each identifier now occurs.
-fn difference<'a>(file: &'a FileDiff, class: Class, code_words: &mut FxHashMap<&'a str, u32>) -> Difference {
+fn difference<'a>(
+    file: &'a FileDiff,
+    class: Class,
+    code_words: &mut FxHashMap<&'a str, u32>,
+) -> Difference {
     if class == Class::Gen || class::is_changelog(&file.path) {
         return Difference::default();
     }
     if file.is_binary {
         let [old, new] = [&file.old_blob, &file.new_blob]
             .map(|blob| blob.as_ref().map_or(0, |oid| facts::hash(oid.as_str())));
-        return Difference { fingerprint: new.wrapping_sub(old), ..Difference::default() };
+        return Difference {
+            fingerprint: new.wrapping_sub(old),
+            ..Difference::default()
+        };
     }
     let signed = |most| {
         file.added()
@@ -177,8 +239,9 @@ fn difference<'a>(file: &'a FileDiff, class: Class, code_words: &mut FxHashMap<&
             .map(|line| (line, 1))
             .chain(file.removed().take(most).map(|line| (line, -1i32)))
     };
-    let mut lines: Vec<((u64, u32), i32)> =
-        signed(usize::MAX).map(|(line, sign)| (facts::line_hash(line), sign)).collect();
+    let mut lines: Vec<((u64, u32), i32)> = signed(usize::MAX)
+        .map(|(line, sign)| (facts::line_hash(line), sign))
+        .collect();
     let fingerprint = lines.iter().fold(0u64, |sum, ((hash, _), sign)| {
         sum.wrapping_add(hash.wrapping_mul(i64::from(*sign).cast_unsigned()))
     });
@@ -202,7 +265,11 @@ fn difference<'a>(file: &'a FileDiff, class: Class, code_words: &mut FxHashMap<&
         *code_words.entry(word).or_default() +=
             net.unsigned_abs().min(3) * if class.is_core() { 2 } else { 1 };
     }
-    let most_words = if file.adds + file.dels <= SMALL_LINES { 64 } else { 0 };
+    let most_words = if file.adds + file.dels <= SMALL_LINES {
+        64
+    } else {
+        0
+    };
     let words = |sign| {
         Hashes::pack(
             identifiers
@@ -212,14 +279,21 @@ fn difference<'a>(file: &'a FileDiff, class: Class, code_words: &mut FxHashMap<&
             most_words,
         )
     };
-    Difference { fingerprint, added: side(1), removed: side(-1), gained: words(1), lost: words(-1) }
+    Difference {
+        fingerprint,
+        added: side(1),
+        removed: side(-1),
+        gained: words(1),
+        lost: words(-1),
+    }
 }
 
 /// The sum for each key, where that is not 0.
 fn net<K: Ord + Copy>(signed: &mut [(K, i32)]) -> Vec<(K, i32)> {
     signed.sort_unstable_by_key(|(key, _)| *key);
-    let sums =
-        signed.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0, run.iter().map(|(_, sign)| sign).sum()));
+    let sums = signed
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|run| (run[0].0, run.iter().map(|(_, sign)| sign).sum()));
     sums.filter(|(_, sum)| *sum != 0).collect()
 }
 
@@ -228,19 +302,27 @@ fn terms(patch: &Patch, subject: &str, body: &str, code_words: FxHashMap<&str, u
     code_words.sort_unstable_by_key(|&(word, count)| {
         (std::cmp::Reverse(count as usize * word.len().min(12)), word)
     });
-    let paths = patch
-        .files
-        .iter()
-        .take(MOST_PATHS)
-        .map(|file| file.path.rsplit_once('.').map_or(file.path.as_str(), |(stem, _)| stem));
+    let paths = patch.files.iter().take(MOST_PATHS).map(|file| {
+        file.path
+            .rsplit_once('.')
+            .map_or(file.path.as_str(), |(stem, _)| stem)
+    });
     let mut once = Vec::new();
     paths
-        .chain(code_words.iter().take(MOST_CODE_WORDS).map(|(word, _)| *word))
+        .chain(
+            code_words
+                .iter()
+                .take(MOST_CODE_WORDS)
+                .map(|(word, _)| *word),
+        )
         .for_each(|text| words::add_terms(text, &mut once));
     once.sort_unstable();
     once.dedup();
-    let prose =
-        body.lines().filter(|line| !line.contains("-by: ")).flat_map(words::terms).map(|term| (term, 2));
+    let prose = body
+        .lines()
+        .filter(|line| !line.contains("-by: "))
+        .flat_map(words::terms)
+        .map(|term| (term, 2));
     let mut all: Vec<(u64, i32)> = words::terms(subject)
         .into_iter()
         .map(|term| (term, 5))
@@ -248,7 +330,9 @@ fn terms(patch: &Patch, subject: &str, body: &str, code_words: FxHashMap<&str, u
         .chain(once.into_iter().map(|term| (term, 2)))
         .collect();
     Hashes::pack(
-        net(&mut all).into_iter().map(|(term, weight)| Weighted::new(term, weight.unsigned_abs())),
+        net(&mut all)
+            .into_iter()
+            .map(|(term, weight)| Weighted::new(term, weight.unsigned_abs())),
         usize::MAX,
     )
 }

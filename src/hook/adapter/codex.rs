@@ -10,8 +10,17 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
         "UserPromptSubmit" => facts.extend(super::prompt(payload)),
         "PostToolUse" => {
             let status = Status::failed_if(has_failed(payload).unwrap_or(false));
-            facts.push(Fact::Called(super::call(payload, payload.text(&["tool_use_id"]), status)));
-            facts.extend(payload.is("tool_name", "request_user_input").then(|| answers(payload)).flatten());
+            facts.push(Fact::Called(super::call(
+                payload,
+                payload.text(&["tool_use_id"]),
+                status,
+            )));
+            facts.extend(
+                payload
+                    .is("tool_name", "request_user_input")
+                    .then(|| answers(payload))
+                    .flatten(),
+            );
         }
         // No SessionStart follows in a subagent.
         "PostCompact" => facts.push(Fact::Compacted),
@@ -19,8 +28,13 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
         "SubagentStop" => facts.push(Fact::WorkerEnded),
         _ => {}
     }
-    event.carries_text =
-        ["SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart"].contains(&event.name.as_str());
+    event.carries_text = [
+        "SessionStart",
+        "UserPromptSubmit",
+        "PostToolUse",
+        "SubagentStart",
+    ]
+    .contains(&event.name.as_str());
 }
 
 fn has_failed(payload: &Fields<'_>) -> Option<bool> {
@@ -29,14 +43,17 @@ fn has_failed(payload: &Fields<'_>) -> Option<bool> {
         "Bash" => {
             let id = payload.text(&["tool_use_id"])?;
             super::in_transcript(payload, &id, |record| {
-                let item =
-                    Some(record.object(&["payload"]).object(&["item"])).filter(|item| item.is("id", &id))?;
+                let item = Some(record.object(&["payload"]).object(&["item"]))
+                    .filter(|item| item.is("id", &id))?;
                 Some(item.get::<i64>(&["exit_code"])? != 0)
             })
         }
-        "apply_patch" => {
-            Some(!payload.text(&["tool_response"])?.strip_prefix("Exit code: ")?.starts_with('0'))
-        }
+        "apply_patch" => Some(
+            !payload
+                .text(&["tool_response"])?
+                .strip_prefix("Exit code: ")?
+                .starts_with('0'),
+        ),
         _ => payload.object(&["tool_response"]).get(&["isError"]),
     }
 }
@@ -44,10 +61,18 @@ fn has_failed(payload: &Fields<'_>) -> Option<bool> {
 fn answers(payload: &Fields<'_>) -> Option<Fact> {
     let response = payload.text(&["tool_response"])?;
     let answers = Fields::parse(&response).ok()?.object(&["answers"]);
-    super::answers(payload.object(&["tool_input"]).objects("questions").iter().filter_map(|question| {
-        let given: Vec<String> = answers.object(&[&question.text(&["id"])?]).get(&["answers"])?;
-        // The host hides such an answer while it is typed.
-        let is_secret = question.get(&["isSecret"]).unwrap_or(false);
-        (!is_secret).then_some((question.text(&["question"])?, given.join("\n")))
-    }))
+    super::answers(
+        payload
+            .object(&["tool_input"])
+            .objects("questions")
+            .iter()
+            .filter_map(|question| {
+                let given: Vec<String> = answers
+                    .object(&[&question.text(&["id"])?])
+                    .get(&["answers"])?;
+                // The host hides such an answer while it is typed.
+                let is_secret = question.get(&["isSecret"]).unwrap_or(false);
+                (!is_secret).then_some((question.text(&["question"])?, given.join("\n")))
+            }),
+    )
 }

@@ -12,7 +12,10 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
         event.session = SessionId::new(&parent);
     }
     let kind = payload.text(&["subagent_type"]).unwrap_or_default();
-    event.worker = payload.text(&["subagent_id"]).map(|id| Worker { id, kind: kind.clone() });
+    event.worker = payload.text(&["subagent_id"]).map(|id| Worker {
+        id,
+        kind: kind.clone(),
+    });
     event.id = payload.text(&["tool_use_id", "generation_id"]);
     let (facts, name) = (&mut event.facts, event.name.to_ascii_lowercase());
     let call = |status| Fact::Called(super::call(payload, payload.text(&["tool_use_id"]), status));
@@ -20,23 +23,29 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
         "sessionstart" => facts.push(Fact::Started(Start::Launch)),
         "sessionend" => facts.push(Fact::Ended { by_clear: false }),
         "beforesubmitprompt" | "userpromptsubmit" => facts.extend(super::prompt(payload)),
-        "posttooluse" => {
-            facts.push(call(Status::failed_if(exit_code(payload).is_some_and(|code| code != 0))))
-        }
+        "posttooluse" => facts.push(call(Status::failed_if(
+            exit_code(payload).is_some_and(|code| code != 0),
+        ))),
         "posttoolusefailure" => facts.push(call(Status::Failed)),
         "precompact" => facts.push(Fact::Compacted),
         "subagentstart" => facts.push(Fact::WorkerStarted),
         "subagentstop" => {
             // The documented payload has no id.
-            event.worker.get_or_insert(Worker { id: String::new(), kind });
+            event.worker.get_or_insert(Worker {
+                id: String::new(),
+                kind,
+            });
             facts.push(Fact::WorkerEnded);
         }
         _ => {}
     }
-    event.carries_text = ["sessionstart", "beforesubmitprompt", "posttooluse"].contains(&name.as_str());
+    event.carries_text =
+        ["sessionstart", "beforesubmitprompt", "posttooluse"].contains(&name.as_str());
 }
 
 fn exit_code(payload: &Fields<'_>) -> Option<i64> {
-    let output = payload.text(&["tool_output"]).filter(|_| payload.is("tool_name", "Shell"))?;
+    let output = payload
+        .text(&["tool_output"])
+        .filter(|_| payload.is("tool_name", "Shell"))?;
     Fields::parse(&output).ok()?.get(&["exitCode"])
 }

@@ -22,19 +22,30 @@ use crate::text::fields::Fields;
 use crate::text::{budget, decode, safe};
 
 /// Returns `None` for an event that we have no use for. `named` is the event's name from the command line.
-pub fn event(host: &Host, named: Option<&str>, payload: &Fields<'_>, env: &Env) -> Result<Option<Event>> {
+pub fn event(
+    host: &Host,
+    named: Option<&str>,
+    payload: &Fields<'_>,
+    env: &Env,
+) -> Result<Option<Event>> {
     let host = sender(host.id, payload, env).host();
-    let name = payload.text(&["hook_event_name", "hookEventName"]).or(named.map(str::to_owned));
+    let name = payload
+        .text(&["hook_event_name", "hookEventName"])
+        .or(named.map(str::to_owned));
     let session = payload.text(&["conversation_id", "session_id", "sessionId"]);
     let session = session.ok_or_else(|| Error::new("the payload has no session id"))?;
-    let kind = payload.text(&["agent_type", "agentType"]).unwrap_or_default();
+    let kind = payload
+        .text(&["agent_type", "agentType"])
+        .unwrap_or_default();
     let mut event = Event {
         host,
         name: name
             .or_else(|| payload.text(&["type"]))
             .ok_or_else(|| Error::new("the payload names no event"))?,
         session: SessionId::new(&session),
-        worker: payload.text(&["agent_id", "agentId"]).map(|id| Worker { id, kind }),
+        worker: payload
+            .text(&["agent_id", "agentId"])
+            .map(|id| Worker { id, kind }),
         cwd: payload.text(&["cwd"]).unwrap_or_default().into(),
         id: payload.text(&["tool_use_id", "prompt_id", "turn_id"]),
         facts: Vec::new(),
@@ -72,10 +83,15 @@ fn sender(named: HostId, payload: &Fields<'_>, env: &Env) -> HostId {
 
 /// The call in the fields that most hosts took from Claude Code.
 fn call(payload: &Fields<'_>, id: Option<String>, status: Status) -> Call {
-    let tool = payload.text(&["tool_name", "toolName"]).unwrap_or_else(|| "tool".to_owned());
-    Arguments::in_field(&tool.clone(), payload, &["tool_input", "toolArgs", "input"], |arguments, input| {
-        Call::new(id, tool, arguments, input, status)
-    })
+    let tool = payload
+        .text(&["tool_name", "toolName"])
+        .unwrap_or_else(|| "tool".to_owned());
+    Arguments::in_field(
+        &tool.clone(),
+        payload,
+        &["tool_input", "toolArgs", "input"],
+        |arguments, input| Call::new(id, tool, arguments, input, status),
+    )
 }
 
 fn prompt(payload: &Fields<'_>) -> Option<Fact> {
@@ -97,8 +113,11 @@ fn answers(pairs: impl IntoIterator<Item = (String, String)>) -> Option<Fact> {
             safe::one_line(&budget::cut(&question, 500))
         )
     };
-    let pairs: Vec<String> =
-        pairs.into_iter().filter(|(_, answer)| !answer.trim().is_empty()).map(pair).collect();
+    let pairs: Vec<String> = pairs
+        .into_iter()
+        .filter(|(_, answer)| !answer.trim().is_empty())
+        .map(pair)
+        .collect();
     (!pairs.is_empty()).then(|| Fact::Told(pairs.join("\n\n")))
 }
 
@@ -114,8 +133,12 @@ fn in_transcript<T>(
     let mut back = LinesBack::new(&file, file.len().saturating_sub(BYTES));
     for _ in 0..RECORDS {
         let line = back.next().ok()??;
-        let record = line.text().filter(|text| memchr::memmem::find(text, keyword.as_bytes()).is_some());
-        if let Some(found) = record.and_then(|text| read(&Fields::parse(&decode::lossy(text)).ok()?)) {
+        let record = line
+            .text()
+            .filter(|text| memchr::memmem::find(text, keyword.as_bytes()).is_some());
+        if let Some(found) =
+            record.and_then(|text| read(&Fields::parse(&decode::lossy(text)).ok()?))
+        {
             return Some(found);
         }
     }

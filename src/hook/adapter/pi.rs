@@ -4,23 +4,32 @@ use super::{Event, Fact, Fields, Status};
 use crate::hook::event::Start;
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
-    let name = payload.text(&["type"]).unwrap_or_else(|| event.name.clone());
+    let name = payload
+        .text(&["type"])
+        .unwrap_or_else(|| event.name.clone());
     let facts = &mut event.facts;
     match name.as_str() {
         "session_start" if payload.is("reason", "reload") => return,
         "session_start" if payload.is("reason", "new") => facts.push(Fact::Started(Start::Clear)),
         "session_start" => facts.push(Fact::Started(Start::Launch)),
-        "session_shutdown" => facts.push(Fact::Ended { by_clear: payload.is("reason", "new") }),
+        "session_shutdown" => facts.push(Fact::Ended {
+            by_clear: payload.is("reason", "new"),
+        }),
         "input" if !payload.is("source", "extension") => {
             facts.extend(payload.text(&["text"]).map(Fact::Prompt))
         }
         "tool_result" => {
             let status = Status::failed_if(payload.get(&["isError"]).unwrap_or(false));
-            facts.push(Fact::Called(super::call(payload, payload.text(&["toolCallId"]), status)));
+            facts.push(Fact::Called(super::call(
+                payload,
+                payload.text(&["toolCallId"]),
+                status,
+            )));
         }
         "session_before_compact" => facts.extend(super::compact_instructions(payload)),
         "session_compact" => facts.push(Fact::Compacted),
         _ => {}
     }
-    event.carries_text = ["session_start", "session_compact", "tool_result"].contains(&name.as_str());
+    event.carries_text =
+        ["session_start", "session_compact", "tool_result"].contains(&name.as_str());
 }

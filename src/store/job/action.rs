@@ -28,9 +28,15 @@ pub struct Change<'a> {
 
 impl Change<'static> {
     pub fn parse(op: Op, text: &str) -> Result<Self, &'static str> {
-        let parts = text.split_once('=').filter(|(list, item)| !list.trim().is_empty() && !item.is_empty());
+        let parts = text
+            .split_once('=')
+            .filter(|(list, item)| !list.trim().is_empty() && !item.is_empty());
         let (list, item) = parts.ok_or("expected LIST=ITEM, such as 'files changed=src/a.rs'")?;
-        Ok(Self { op, list: list.trim().to_owned().into(), item: item.to_owned().into() })
+        Ok(Self {
+            op,
+            list: list.trim().to_owned().into(),
+            item: item.to_owned().into(),
+        })
     }
 }
 
@@ -49,7 +55,14 @@ enum Tag<'a> {
 /// Splits `7. text` into its number and the rest.
 pub fn split_number(line: &str) -> Option<(u64, &str)> {
     let (number, rest) = text::leading_number(line)?;
-    Some((number, if rest == "." { "" } else { rest.strip_prefix(". ")? }))
+    Some((
+        number,
+        if rest == "." {
+            ""
+        } else {
+            rest.strip_prefix(". ")?
+        },
+    ))
 }
 
 impl<'a> Action<'a> {
@@ -90,7 +103,10 @@ impl<'a> Action<'a> {
             line = before;
         }
         action.changes.reverse();
-        Self { text: unescape(line), ..action }
+        Self {
+            text: unescape(line),
+            ..action
+        }
     }
 }
 
@@ -108,7 +124,11 @@ fn split_tag(line: &str) -> Option<(&str, Tag<'_>)> {
     } else {
         let (list, item) = escape::split_once(body, ": ")?;
         let op = if sign == "+" { Op::Add } else { Op::Remove };
-        Tag::Change(Change { op, list: unescape(list), item: unescape(item) })
+        Tag::Change(Change {
+            op,
+            list: unescape(list),
+            item: unescape(item),
+        })
     };
     Some((&line[..at], tag))
 }
@@ -123,14 +143,20 @@ pub(super) mod tests {
     /// Short texts made of the pieces that journal lines are parsed by.
     pub fn tricky_text() -> impl Strategy<Value = String> {
         let pieces = [
-            "a", " ", "\\", "n", "u{1b}", "\n", "\u{1b}", " [+", "[-", " [@", "]", ": ", ":", "; ", ", ",
-            "next", " (1)", "é", "...",
+            "a", " ", "\\", "n", "u{1b}", "\n", "\u{1b}", " [+", "[-", " [@", "]", ": ", ":", "; ",
+            ", ", "next", " (1)", "é", "...",
         ];
-        prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..8).prop_map(|pieces| pieces.concat())
+        prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..8)
+            .prop_map(|pieces| pieces.concat())
     }
 
     pub fn seeded() -> Config {
-        Config { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+        Config {
+            cases: 3000,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        }
     }
 
     proptest! {
@@ -155,7 +181,14 @@ pub(super) mod tests {
     #[test]
     fn ordinary_text_is_left_as_typed() {
         for text in [r"grep -E '\d+' app/[id]/page.tsx [-v]", "a: b; c, d [x]"] {
-            assert_eq!(Action { text: text.into(), ..Action::default() }.encode(), text);
+            assert_eq!(
+                Action {
+                    text: text.into(),
+                    ..Action::default()
+                }
+                .encode(),
+                text
+            );
         }
     }
 }

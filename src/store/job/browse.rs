@@ -9,7 +9,12 @@ use crate::store::lines::LinesBack;
 
 /// A line of the journal.
 pub enum Step {
-    Action { n: Option<u64>, text: String, worker: Option<String>, changes: Vec<String> },
+    Action {
+        n: Option<u64>,
+        text: String,
+        worker: Option<String>,
+        changes: Vec<String>,
+    },
     Fold(Fold),
 }
 
@@ -59,14 +64,24 @@ impl Step {
 impl Job<'_> {
     /// The last `count` lines that end by the byte `end`. A journal only grows, so that place keeps its meaning.
     pub fn steps(&self, end: Option<u64>, count: usize) -> Result<Steps> {
-        let mut page = Steps { steps: Vec::new(), older: None };
-        let Some(mut snapshot) = self.snapshot(JOURNAL)? else { return Ok(page) };
+        let mut page = Steps {
+            steps: Vec::new(),
+            older: None,
+        };
+        let Some(mut snapshot) = self.snapshot(JOURNAL)? else {
+            return Ok(page);
+        };
         snapshot.set_len(end.unwrap_or(u64::MAX).min(snapshot.len()));
         let (journal, mut back) = (self.journal(&snapshot), LinesBack::new(&snapshot, 0));
         while let Some(line) = back.next()? {
-            let Some(step) = journal.with_record(&line, Step::of) else { continue };
+            let Some(step) = journal.with_record(&line, Step::of) else {
+                continue;
+            };
             if page.steps.len() == count {
-                return Ok(Steps { older: Some(line.span.end), ..page });
+                return Ok(Steps {
+                    older: Some(line.span.end),
+                    ..page
+                });
             }
             page.steps.push(step);
         }
@@ -76,7 +91,11 @@ impl Job<'_> {
     pub fn glance(&self) -> Result<Glance> {
         let summary = self.summary()?;
         let last_pin = match self.snapshot(PINNED)? {
-            Some(file) => PinFile::scan(&file)?.pins.last().map(|pin| pin.text_in(&file)).transpose()?,
+            Some(file) => PinFile::scan(&file)?
+                .pins
+                .last()
+                .map(|pin| pin.text_in(&file))
+                .transpose()?,
             None => None,
         };
         Ok(Glance {

@@ -32,18 +32,31 @@ struct Checkpoint {
 }
 
 fn tail_hash(journal: &Snapshot, offset: u64) -> Result<u64> {
-    Ok(text::short_hash(&journal.bytes(offset.saturating_sub(256)..offset)?))
+    Ok(text::short_hash(
+        &journal.bytes(offset.saturating_sub(256)..offset)?,
+    ))
 }
 
 impl Job<'_> {
     pub(super) fn checkpoint_path(&self) -> Result<std::path::PathBuf> {
-        self.store.local.path(format!("cache/jobs/{}", self.name.as_str()))
+        self.store
+            .local
+            .path(format!("cache/jobs/{}", self.name.as_str()))
     }
 
     pub(super) fn save_checkpoint(&self, journal: &Snapshot, mut state: State) -> Result<()> {
         let modified = journal.reopened()?.metadata().modified().ok();
-        let (tail, older) = (tail_hash(journal, state.offset)?, state.lists.abridge(LIST_BYTES));
-        let checkpoint = Checkpoint { file: journal.id(), tail, modified, abridged: older.len(), state };
+        let (tail, older) = (
+            tail_hash(journal, state.offset)?,
+            state.lists.abridge(LIST_BYTES),
+        );
+        let checkpoint = Checkpoint {
+            file: journal.id(),
+            tail,
+            modified,
+            abridged: older.len(),
+            state,
+        };
         self.store.local.create()?;
         let bytes = [json::to_vec(&checkpoint), b"\n".to_vec(), older].concat();
         replace::write(&self.checkpoint_path()?, &bytes, Durability::Cached)
@@ -53,12 +66,19 @@ impl Job<'_> {
     pub(super) fn load_checkpoint(&self, journal: &Snapshot, budget: usize) -> Option<State> {
         let bytes = fs::read(self.checkpoint_path().ok()?).ok()?;
         let (line, older) = bytes.split_at(memchr::memchr(b'\n', &bytes)? + 1);
-        let Checkpoint { file, tail, modified, abridged, mut state } = serde_json::from_slice(line).ok()?;
+        let Checkpoint {
+            file,
+            tail,
+            modified,
+            abridged,
+            mut state,
+        } = serde_json::from_slice(line).ok()?;
         if abridged != older.len() || (abridged > 0 && budget > LIST_BYTES) {
             return None;
         }
         state.lists.restore(older)?;
-        let untouched = journal.len() == state.offset && journal.metadata().modified().ok() == modified;
+        let untouched =
+            journal.len() == state.offset && journal.metadata().modified().ok() == modified;
         let same_start = file == journal.id() && tail_hash(journal, state.offset).ok()? == tail;
         (same_start && (untouched || journal.len() > state.offset)).then_some(state)
     }

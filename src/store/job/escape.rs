@@ -53,13 +53,26 @@ pub fn unescape(text: &str) -> Cow<'_, str> {
 fn code_point(text: &str) -> Option<(char, usize)> {
     let inside = text.strip_prefix("u{")?;
     let digits = inside.bytes().take(7).position(|byte| byte == b'}')?;
-    Some((char::from_u32(u32::from_str_radix(&inside[..digits], 16).ok()?)?, digits + 3))
+    Some((
+        char::from_u32(u32::from_str_radix(&inside[..digits], 16).ok()?)?,
+        digits + 3,
+    ))
 }
 
 /// Where `separator` occurs without being escaped.
 pub fn find_all<'a>(text: &'a str, separator: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let escaped = |at: usize| text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
-    text.match_indices(separator).map(|(at, _)| at).filter(move |&at| !escaped(at))
+    let escaped = |at: usize| {
+        text[..at]
+            .bytes()
+            .rev()
+            .take_while(|&byte| byte == b'\\')
+            .count()
+            % 2
+            == 1
+    };
+    text.match_indices(separator)
+        .map(|(at, _)| at)
+        .filter(move |&at| !escaped(at))
 }
 
 pub fn split<'a>(text: &'a str, separator: &'a str) -> Vec<&'a str> {
@@ -73,5 +86,7 @@ pub fn split<'a>(text: &'a str, separator: &'a str) -> Vec<&'a str> {
 }
 
 pub fn split_once<'a>(text: &'a str, separator: &'a str) -> Option<(&'a str, &'a str)> {
-    find_all(text, separator).next().map(|at| (&text[..at], &text[at + separator.len()..]))
+    find_all(text, separator)
+        .next()
+        .map(|at| (&text[..at], &text[at + separator.len()..]))
 }

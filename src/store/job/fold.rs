@@ -36,21 +36,54 @@ impl FoldedList {
     /// Takes as much of each list as a fold has room for.
     pub fn of(lists: &[ListView<'_>]) -> Vec<Self> {
         let size = |item: &&str| item.len() + 2;
-        let needs: Vec<usize> = lists.iter().map(|list| list.items.iter().map(size).sum()).collect();
+        let needs: Vec<usize> = lists
+            .iter()
+            .map(|list| list.items.iter().map(size).sum())
+            .collect();
         let fold = |(ListView { name, items, count }, mut room): (&ListView<'_>, usize)| {
-            let fits = |item: &&&str| room.checked_sub(size(item)).map(|left| room = left).is_some();
-            let first = items.iter().take_while(fits).map(|&item| item.to_owned()).collect();
-            Self { name: (*name).to_owned(), items: first, count: *count as u64 }
+            let fits = |item: &&&str| {
+                room.checked_sub(size(item))
+                    .map(|left| room = left)
+                    .is_some()
+            };
+            let first = items
+                .iter()
+                .take_while(fits)
+                .map(|&item| item.to_owned())
+                .collect();
+            Self {
+                name: (*name).to_owned(),
+                items: first,
+                count: *count as u64,
+            }
         };
-        lists.iter().zip(budget::share(&needs, LIST_BYTES)).map(fold).collect()
+        lists
+            .iter()
+            .zip(budget::share(&needs, LIST_BYTES))
+            .map(fold)
+            .collect()
     }
 
     fn encode(&self) -> String {
-        let item = |item: &String| if item == MORE { r"\u{2e}..".to_owned() } else { escape(item, ",;") };
+        let item = |item: &String| {
+            if item == MORE {
+                r"\u{2e}..".to_owned()
+            } else {
+                escape(item, ",;")
+            }
+        };
         let mut items: Vec<String> = self.items.iter().map(item).collect();
         items.extend((self.count > items.len() as u64).then(|| MORE.to_owned()));
-        let name = if self.name == "next" { r"\u{6e}ext".to_owned() } else { escape(&self.name, ":;") };
-        let items = if items.is_empty() { String::new() } else { format!(" {}", items.join(", ")) };
+        let name = if self.name == "next" {
+            r"\u{6e}ext".to_owned()
+        } else {
+            escape(&self.name, ":;")
+        };
+        let items = if items.is_empty() {
+            String::new()
+        } else {
+            format!(" {}", items.join(", "))
+        };
         format!("{name}:{items} ({})", self.count)
     }
 
@@ -62,15 +95,29 @@ impl FoldedList {
             "" => Vec::new(),
             _ => escape::split(items.strip_suffix(' ')?, ", "),
         };
-        let tight: Vec<&str> = items.iter().flat_map(|item| escape::split(item, ",")).collect();
+        let tight: Vec<&str> = items
+            .iter()
+            .flat_map(|item| escape::split(item, ","))
+            .collect();
         if tight.len() as u64 == stated {
             items = tight;
         }
         // A count that was written by hand may be wrong, so it is believed only where items are left out.
-        let count = if items.contains(&MORE) { stated } else { items.len() as u64 };
-        let items =
-            items.into_iter().filter(|item| *item != MORE).map(|item| unescape(item).into_owned()).collect();
-        Some(Self { name: unescape(name).into_owned(), items, count })
+        let count = if items.contains(&MORE) {
+            stated
+        } else {
+            items.len() as u64
+        };
+        let items = items
+            .into_iter()
+            .filter(|item| *item != MORE)
+            .map(|item| unescape(item).into_owned())
+            .collect();
+        Some(Self {
+            name: unescape(name).into_owned(),
+            items,
+            count,
+        })
     }
 }
 
@@ -82,7 +129,10 @@ impl Fold {
             summary = escape(&self.summary, ";");
         }
         let mut line = format!("{PREFIX}{}: {summary}", self.after);
-        let next = self.next.iter().map(|next| format!("{NEXT}{}", escape(next, "")));
+        let next = self
+            .next
+            .iter()
+            .map(|next| format!("{NEXT}{}", escape(next, "")));
         for segment in self.lists.iter().map(FoldedList::encode).chain(next) {
             write!(line, "; {segment}").expect("a String takes any write");
         }
@@ -91,7 +141,10 @@ impl Fold {
 
     pub fn parse(line: &str) -> Option<Self> {
         let (after, body) = Self::split(line)?;
-        Some(Self::parse_body(after, body.strip_prefix(' ').unwrap_or(body)))
+        Some(Self::parse_body(
+            after,
+            body.strip_prefix(' ').unwrap_or(body),
+        ))
     }
 
     /// The last action before the fold, if the line is one.
@@ -108,11 +161,19 @@ impl Fold {
         let next_at = escape::find_all(body, "; ").find(|&at| body[at + 2..].starts_with(NEXT));
         let next = next_at.map(|at| unescape(&body[at + 2 + NEXT.len()..]).into_owned());
         let mut segments = escape::split(&body[..next_at.unwrap_or(body.len())], "; ");
-        let mut lists: Vec<FoldedList> =
-            segments[1..].iter().rev().map_while(|part| FoldedList::parse(part)).collect();
+        let mut lists: Vec<FoldedList> = segments[1..]
+            .iter()
+            .rev()
+            .map_while(|part| FoldedList::parse(part))
+            .collect();
         lists.reverse();
         segments.truncate(segments.len() - lists.len());
-        Self { after, summary: unescape(&segments.join("; ")).into_owned(), lists, next }
+        Self {
+            after,
+            summary: unescape(&segments.join("; ")).into_owned(),
+            lists,
+            next,
+        }
     }
 }
 
@@ -142,9 +203,17 @@ mod tests {
     #[test]
     fn a_long_list_is_shortened_and_keeps_its_count() {
         let long = vec!["0123456789"; 50_000];
-        let view = |name, items: Vec<&'static str>| ListView { name, count: items.len(), items };
+        let view = |name, items: Vec<&'static str>| ListView {
+            name,
+            count: items.len(),
+            items,
+        };
         let lists = FoldedList::of(&[view("long", long), view("short", vec!["a", "b"])]);
-        let line = Fold { lists, ..Fold::default() }.encode();
+        let line = Fold {
+            lists,
+            ..Fold::default()
+        }
+        .encode();
         assert!(line.len() < LIST_BYTES + 100);
         assert!(line.ends_with("0123456789, ... (50000); short: a, b (2)"));
     }

@@ -67,7 +67,13 @@ impl Dialect {
             }),
             // A blank line or the file's title.
             None if line.trim().is_empty() || line.starts_with("# ") => None,
-            None => Some(Record::Action(None, Action { text: line.trim().into(), ..Action::default() })),
+            None => Some(Record::Action(
+                None,
+                Action {
+                    text: line.trim().into(),
+                    ..Action::default()
+                },
+            )),
         }
     }
 
@@ -80,8 +86,11 @@ impl Dialect {
     }
 
     fn fold_body(self, text: &str) -> Option<&str> {
-        let rest = text.strip_prefix("SLEEP").filter(|_| self == Self::Agentjournal)?;
-        (rest.is_empty() || rest.starts_with([' ', ':'])).then(|| rest.trim_start_matches([' ', ':']))
+        let rest = text
+            .strip_prefix("SLEEP")
+            .filter(|_| self == Self::Agentjournal)?;
+        (rest.is_empty() || rest.starts_with([' ', ':']))
+            .then(|| rest.trim_start_matches([' ', ':']))
     }
 }
 
@@ -91,7 +100,8 @@ impl Journal<'_> {
     /// The last number need not be the highest: a note that was written by hand may end in a numbered list.
     pub fn end(self) -> Result<End> {
         const LOOK_BACK_BYTES: u64 = 3 << 10;
-        let (mut back, mut end, mut last_action) = (LinesBack::new(self.snapshot, 0), End::default(), None);
+        let (mut back, mut end, mut last_action) =
+            (LinesBack::new(self.snapshot, 0), End::default(), None);
         while let Some(line) = back.next()? {
             let text = decode::lossy(line.text().unwrap_or_default());
             if let Some((number, _)) = action::split_number(&text) {
@@ -114,11 +124,14 @@ impl Journal<'_> {
         loop {
             // A line matters only if it has a tag or says SLEEP.
             lines.skip_until(|bytes, _| memchr::memchr2(b'[', b'P', bytes))?;
-            let Some((_, line)) = lines.next()? else { break };
+            let Some((_, line)) = lines.next()? else {
+                break;
+            };
             self.with_record(&line, |record| match record {
-                Record::Action(_, action) => {
-                    action.changes.iter().for_each(|change| state.lists.apply(change))
-                }
+                Record::Action(_, action) => action
+                    .changes
+                    .iter()
+                    .for_each(|change| state.lists.apply(change)),
                 Record::Fold(fold) => {
                     fold.lists.iter().for_each(|list| state.lists.adopt(list));
                     state.folds.push(FoldPlace {
@@ -129,16 +142,28 @@ impl Journal<'_> {
                 }
             });
         }
-        Ok(State { offset: self.snapshot.len(), ..state })
+        Ok(State {
+            offset: self.snapshot.len(),
+            ..state
+        })
     }
 
     pub fn fold_at(self, place: FoldPlace) -> Result<Fold> {
         let mut lines = Lines::from_offset(self.snapshot, place.start);
         let fold = lines.next()?.and_then(|(_, line)| {
-            self.with_record(&line, |record| if let Record::Fold(fold) = record { Some(fold) } else { None })?
+            self.with_record(&line, |record| {
+                if let Record::Fold(fold) = record {
+                    Some(fold)
+                } else {
+                    None
+                }
+            })?
         });
         // Only an edit in place since the replay can have put something else there.
-        Ok(fold.unwrap_or_else(|| Fold { after: place.after, ..Fold::default() }))
+        Ok(fold.unwrap_or_else(|| Fold {
+            after: place.after,
+            ..Fold::default()
+        }))
     }
 
     pub fn with_record<T>(self, line: &Line<'_>, read: impl FnOnce(Record<'_>) -> T) -> Option<T> {

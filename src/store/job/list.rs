@@ -27,31 +27,50 @@ impl Store {
     /// Every job, the one written to last first.
     pub fn jobs(&self) -> Result<Vec<Job<'_>>> {
         let mut names = BTreeSet::from([JobName::default()]);
-        for dir in self.nearest_folders(AGENTJOURNAL_DIR).into_iter().chain([self.local.path("jobs")?]) {
+        for dir in self
+            .nearest_folders(AGENTJOURNAL_DIR)
+            .into_iter()
+            .chain([self.local.path("jobs")?])
+        {
             names.extend(
-                paths::entries(&dir)?.iter().filter_map(|entry| entry.file_name().to_str()?.parse().ok()),
+                paths::entries(&dir)?
+                    .iter()
+                    .filter_map(|entry| entry.file_name().to_str()?.parse().ok()),
             );
         }
-        let mut jobs: Vec<_> = names.into_iter().map(|name| self.job(name)).filter(Job::exists).collect();
+        let mut jobs: Vec<_> = names
+            .into_iter()
+            .map(|name| self.job(name))
+            .filter(Job::exists)
+            .collect();
         jobs.sort_by_cached_key(|job| std::cmp::Reverse(job.last_written()));
         Ok(jobs)
     }
 
     /// The job of that name, which must exist.
     pub fn existing_job(&self, name: &str) -> Result<Job<'_>> {
-        Some(self.job(name.parse()?)).filter(Job::exists).ok_or_else(|| {
-            Error::new(format!("there is no job {name}"))
-                .with_hint(format!("`{}` lists them", self.command("jobs")))
-        })
+        Some(self.job(name.parse()?))
+            .filter(Job::exists)
+            .ok_or_else(|| {
+                Error::new(format!("there is no job {name}"))
+                    .with_hint(format!("`{}` lists them", self.command("jobs")))
+            })
     }
 
     /// Removes the jobs in `.local/` that were last written before `cutoff`, and tells `removed` of each.
     ///
     /// Those in `.agentjournal/` are another tool's, so they go only when named.
     pub fn prune_jobs(&self, cutoff: Timestamp, mut removed: impl FnMut(&JobName)) -> Result<()> {
-        let is_old = |job: &Job<'_>| job.last_written().is_some_and(|time| Timestamp::from(time) <= cutoff);
+        let is_old = |job: &Job<'_>| {
+            job.last_written()
+                .is_some_and(|time| Timestamp::from(time) <= cutoff)
+        };
         let mut names = Vec::new();
-        for job in self.jobs()?.into_iter().filter(|job| job.legacy_root.is_none() && is_old(job)) {
+        for job in self
+            .jobs()?
+            .into_iter()
+            .filter(|job| job.legacy_root.is_none() && is_old(job))
+        {
             if job.remove_if(is_old)? {
                 removed(&job.name);
                 names.push(job.name);
@@ -73,7 +92,10 @@ impl Job<'_> {
 
     pub fn summary(&self) -> Result<Summary> {
         self.catch_up();
-        let pins = self.snapshot(PINNED)?.map(|file| PinFile::scan(&file)).transpose()?;
+        let pins = self
+            .snapshot(PINNED)?
+            .map(|file| PinFile::scan(&file))
+            .transpose()?;
         Ok(Summary {
             job: self.name.clone(),
             pins: pins.map_or(0, |file| file.pins.len() as u64),
@@ -94,7 +116,10 @@ impl Job<'_> {
         if !condition(self) {
             return Ok(false);
         }
-        for file in [self.checkpoint_path()?, self.store.local.path(self.workers_file())?] {
+        for file in [
+            self.checkpoint_path()?,
+            self.store.local.path(self.workers_file())?,
+        ] {
             fs::remove_file(&file).optional("remove", &file)?;
         }
         let (dir, waiting) = (self.dir(), self.waiting_dir()?);
@@ -103,7 +128,10 @@ impl Job<'_> {
             fs::remove_dir_all(&dir).optional("remove", &dir)?;
         } else {
             // agentjournal keeps other files there, and the top-level pair has other jobs beside it.
-            locks.into_iter().flatten().try_for_each(WriteLock::remove_file)?;
+            locks
+                .into_iter()
+                .flatten()
+                .try_for_each(WriteLock::remove_file)?;
             let _ = fs::remove_dir(&dir);
         }
         Ok(true)

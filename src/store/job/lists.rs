@@ -46,7 +46,10 @@ impl Lists {
         let list = self.named(&change.list);
         list.computed = true;
         let hash = (!list.older.is_empty()).then(|| text::short_hash(change.item.as_bytes()));
-        match (change.op, hash.and_then(|hash| list.older.binary_search(&hash).ok())) {
+        match (
+            change.op,
+            hash.and_then(|hash| list.older.binary_search(&hash).ok()),
+        ) {
             (Op::Add, Some(_)) => {}
             (Op::Add, None) => list.items.add(&change.item),
             (Op::Remove, Some(at)) => drop(list.older.remove(at)),
@@ -84,11 +87,19 @@ impl Lists {
                 kept += item.len() + 2;
                 before > bytes
             };
-            let (older, newer) = items.split_at(items.iter().rposition(is_older).map_or(0, |at| at + 1));
-            let mut hashes: Vec<u64> = older.iter().map(|item| text::short_hash(item.as_bytes())).collect();
+            let (older, newer) =
+                items.split_at(items.iter().rposition(is_older).map_or(0, |at| at + 1));
+            let mut hashes: Vec<u64> = older
+                .iter()
+                .map(|item| text::short_hash(item.as_bytes()))
+                .collect();
             hashes.sort_unstable();
             if !hashes.is_empty() {
-                numbers.extend([list.rank as u64, hashes.len() as u64].into_iter().chain(hashes));
+                numbers.extend(
+                    [list.rank as u64, hashes.len() as u64]
+                        .into_iter()
+                        .chain(hashes),
+                );
                 list.items = newer.iter().collect();
             }
         }
@@ -99,9 +110,12 @@ impl Lists {
         let mut rest = abridged.as_chunks::<8>().0;
         while let [rank, count, tail @ ..] = rest {
             let hashes;
-            (hashes, rest) = tail.split_at_checked(usize::try_from(u64::from_le_bytes(*count)).ok()?)?;
-            let list =
-                self.by_name.values_mut().find(|list| list.rank as u64 == u64::from_le_bytes(*rank))?;
+            (hashes, rest) =
+                tail.split_at_checked(usize::try_from(u64::from_le_bytes(*count)).ok()?)?;
+            let list = self
+                .by_name
+                .values_mut()
+                .find(|list| list.rank as u64 == u64::from_le_bytes(*rank))?;
             list.older = hashes.iter().copied().map(u64::from_le_bytes).collect();
         }
         Some(())
@@ -109,9 +123,17 @@ impl Lists {
 
     fn named(&mut self, name: &str) -> &mut List {
         if !self.by_name.contains_key(name) {
-            self.by_name.insert(name.into(), List { rank: self.by_name.len(), ..List::default() });
+            self.by_name.insert(
+                name.into(),
+                List {
+                    rank: self.by_name.len(),
+                    ..List::default()
+                },
+            );
         }
-        self.by_name.get_mut(name).expect("the list was just inserted")
+        self.by_name
+            .get_mut(name)
+            .expect("the list was just inserted")
     }
 }
 
@@ -147,6 +169,9 @@ impl Serialize for Items {
 impl<'de> Deserialize<'de> for Items {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let items = Vec::<Box<str>>::deserialize(deserializer)?;
-        Ok(Self { added: items.len(), ranks: items.into_iter().zip(0..).collect() })
+        Ok(Self {
+            added: items.len(),
+            ranks: items.into_iter().zip(0..).collect(),
+        })
     }
 }

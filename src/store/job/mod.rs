@@ -91,19 +91,36 @@ pub struct Slept {
 impl Store {
     /// The job of that name, which need not exist. One in `.local/` wins over one in `.agentjournal/`.
     pub fn job(&self, name: JobName) -> Job<'_> {
-        let ours = Job { store: self, name, legacy_root: None };
-        if ours.exists() { ours } else { self.legacy_jobs(&ours.name).next().unwrap_or(ours) }
+        let ours = Job {
+            store: self,
+            name,
+            legacy_root: None,
+        };
+        if ours.exists() {
+            ours
+        } else {
+            self.legacy_jobs(&ours.name).next().unwrap_or(ours)
+        }
     }
 
     fn legacy_jobs(&self, name: &JobName) -> impl Iterator<Item = Job<'_>> + use<'_> {
         let name = name.clone();
-        let job = move |root| Job { store: self, name: name.clone(), legacy_root: Some(root) };
-        self.nearest_folders(AGENTJOURNAL_DIR).into_iter().map(job).filter(Job::exists)
+        let job = move |root| Job {
+            store: self,
+            name: name.clone(),
+            legacy_root: Some(root),
+        };
+        self.nearest_folders(AGENTJOURNAL_DIR)
+            .into_iter()
+            .map(job)
+            .filter(Job::exists)
     }
 }
 
 fn holds_job(dir: &Path) -> bool {
-    [JOURNAL, PINNED].iter().any(|file| dir.join(file).symlink_metadata().is_ok())
+    [JOURNAL, PINNED]
+        .iter()
+        .any(|file| dir.join(file).symlink_metadata().is_ok())
 }
 
 impl Job<'_> {
@@ -117,16 +134,25 @@ impl Job<'_> {
 
     /// The folder of a job in `.agentjournal/` that this one hides.
     pub fn shadowed(&self) -> Option<PathBuf> {
-        self.legacy_root.is_none().then(|| self.store.legacy_jobs(&self.name).next())?.map(|job| job.dir())
+        self.legacy_root
+            .is_none()
+            .then(|| self.store.legacy_jobs(&self.name).next())?
+            .map(|job| job.dir())
     }
 
     pub fn dir(&self) -> PathBuf {
-        self.legacy_root.clone().unwrap_or_else(|| self.store.local.dir()).join(self.relative_dir())
+        self.legacy_root
+            .clone()
+            .unwrap_or_else(|| self.store.local.dir())
+            .join(self.relative_dir())
     }
 
     /// A command on this job to suggest. It names the job, because some shells have no session id.
     pub fn command(&self, arguments: &str) -> String {
-        self.store.command(&format!("{arguments} --job {}", safe::shell_word(self.name.as_str())))
+        self.store.command(&format!(
+            "{arguments} --job {}",
+            safe::shell_word(self.name.as_str())
+        ))
     }
 
     pub fn pin(&self, pin: &NewPin<'_>) -> Result<Pinned> {
@@ -140,25 +166,60 @@ impl Job<'_> {
         }
         let mut lock = self.lock(PINNED)?;
         let mut file = self.write_waiting_pins(&mut lock)?;
-        let find = |n| file.pins.iter().find(|old| old.n == n).ok_or_else(|| no_such_pin(n));
-        let outranked_by =
-            pin.replaces.map(find).transpose()?.filter(|old| old.origin > pin.origin).map(|old| old.n);
-        let End { actions: after, folds: past_folds } = self.end()?;
+        let find = |n| {
+            file.pins
+                .iter()
+                .find(|old| old.n == n)
+                .ok_or_else(|| no_such_pin(n))
+        };
+        let outranked_by = pin
+            .replaces
+            .map(find)
+            .transpose()?
+            .filter(|old| old.origin > pin.origin)
+            .map(|old| old.n);
+        let End {
+            actions: after,
+            folds: past_folds,
+        } = self.end()?;
         let n = file.next_number();
-        let heading =
-            Heading { n, after: Some(after), origin: Some(pin.origin), replaces: pin.replaces, past_folds };
-        lock.append((file.closing() + &heading.block(pin.text, pin.time)).as_bytes(), Durability::Synced)?;
-        file.pins.push(Pin::new(heading, 0..pin.text.len() as u64, false));
-        Ok(Pinned { n, after, outranked_by, over_budget: wake::are_over_budget(&file.pins) })
+        let heading = Heading {
+            n,
+            after: Some(after),
+            origin: Some(pin.origin),
+            replaces: pin.replaces,
+            past_folds,
+        };
+        lock.append(
+            (file.closing() + &heading.block(pin.text, pin.time)).as_bytes(),
+            Durability::Synced,
+        )?;
+        file.pins
+            .push(Pin::new(heading, 0..pin.text.len() as u64, false));
+        Ok(Pinned {
+            n,
+            after,
+            outranked_by,
+            over_budget: wake::are_over_budget(&file.pins),
+        })
     }
 
     /// Adds an action and returns its number.
     pub fn note(&self, action: &Action<'_>, durability: Durability) -> Result<u64> {
         check_size(
             "note",
-            action.text.len() + action.changes.iter().map(|change| change.item.len()).sum::<usize>(),
+            action.text.len()
+                + action
+                    .changes
+                    .iter()
+                    .map(|change| change.item.len())
+                    .sum::<usize>(),
         )?;
-        if action.changes.iter().any(|change| change.list.len() > MAX_LIST_NAME_BYTES) {
+        if action
+            .changes
+            .iter()
+            .any(|change| change.list.len() > MAX_LIST_NAME_BYTES)
+        {
             return Err(Error::new(format!(
                 "a list's name is longer than the limit of {MAX_LIST_NAME_BYTES} bytes"
             ))
@@ -186,7 +247,11 @@ impl Job<'_> {
     pub fn sleep(&self, sleep: &Sleep<'_>) -> Result<Slept> {
         check_size(
             "summary with the next step",
-            [sleep.summary, sleep.next].iter().flatten().map(|text| text.len()).sum(),
+            [sleep.summary, sleep.next]
+                .iter()
+                .flatten()
+                .map(|text| text.len())
+                .sum(),
         )?;
         let mut lock = self.lock(JOURNAL)?;
         self.write_waiting_actions(&mut lock)?;
@@ -195,7 +260,9 @@ impl Job<'_> {
         let folded = after.saturating_sub(state.folds.last().map_or(0, |fold| fold.after));
         let fold = Fold {
             after,
-            summary: sleep.summary.map_or_else(|| text::count(folded, "action"), str::to_owned),
+            summary: sleep
+                .summary
+                .map_or_else(|| text::count(folded, "action"), str::to_owned),
             lists: FoldedList::of(&state.lists.all()),
             next: sleep.next.map(str::to_owned),
         };
@@ -210,25 +277,37 @@ impl Job<'_> {
                 next: sleep.next,
                 now: sleep.now,
             };
-            shard.append_fold(&entry).inspect_err(|_| lock.roll_back(before))?;
+            shard
+                .append_fold(&entry)
+                .inspect_err(|_| lock.roll_back(before))?;
         }
         // The fold is kept, so a cache that cannot be written is no failure.
         let _ = self
             .journal(lock.contents())
             .replay(state)
             .and_then(|state| self.save_checkpoint(lock.contents(), state));
-        Ok(Slept { folded, lists: fold.lists.into_iter().map(|list| (list.name, list.count)).collect() })
+        Ok(Slept {
+            folded,
+            lists: fold
+                .lists
+                .into_iter()
+                .map(|list| (list.name, list.count))
+                .collect(),
+        })
     }
 
     /// Whether git tracks the pin file, in which case it may have come from anyone.
     pub fn pins_are_tracked(&self) -> bool {
-        self.path(PINNED).is_ok_and(|path| crate::git::is_tracked(&path))
+        self.path(PINNED)
+            .is_ok_and(|path| crate::git::is_tracked(&path))
     }
 
     fn relative_dir(&self) -> PathBuf {
         match self.legacy_root {
             None => Path::new("jobs").join(self.name.as_str()),
-            Some(ref root) if self.name.is_default() && !holds_job(&root.join(self.name.as_str())) => {
+            Some(ref root)
+                if self.name.is_default() && !holds_job(&root.join(self.name.as_str())) =>
+            {
                 PathBuf::new()
             }
             Some(_) => self.name.as_str().into(),
@@ -244,11 +323,18 @@ impl Job<'_> {
     }
 
     fn dialect(&self) -> Dialect {
-        if self.legacy_root.is_some() { Dialect::Agentjournal } else { Dialect::Ours }
+        if self.legacy_root.is_some() {
+            Dialect::Agentjournal
+        } else {
+            Dialect::Ours
+        }
     }
 
     fn journal<'s>(&self, snapshot: &'s Snapshot) -> Journal<'s> {
-        Journal { snapshot, dialect: self.dialect() }
+        Journal {
+            snapshot,
+            dialect: self.dialect(),
+        }
     }
 
     /// The number of the last action.
@@ -257,7 +343,8 @@ impl Job<'_> {
     }
 
     fn end(&self) -> Result<End> {
-        self.snapshot(JOURNAL)?.map_or(Ok(End::default()), |snapshot| self.journal(&snapshot).end())
+        self.snapshot(JOURNAL)?
+            .map_or(Ok(End::default()), |snapshot| self.journal(&snapshot).end())
     }
 
     fn lock(&self, file: &str) -> Result<WriteLock> {

@@ -51,34 +51,76 @@ impl Heading {
     /// Also returns what follows a heading that was written by hand, which is the start of its text.
     pub fn parse(line: &str) -> Option<(Self, &str)> {
         let (n, rest) = text::leading_number(line.strip_prefix("### ")?)?;
-        let number_after = |text: &str, words: &str| Some(text::leading_number(text.split_once(words)?.1)?.0);
-        let bracket = rest.strip_prefix(" (").and_then(|rest| rest.split_once(')'));
-        let Some((inside, details)) = bracket.filter(|(inside, _)| inside.contains("after action ")) else {
+        let number_after =
+            |text: &str, words: &str| Some(text::leading_number(text.split_once(words)?.1)?.0);
+        let bracket = rest
+            .strip_prefix(" (")
+            .and_then(|rest| rest.split_once(')'));
+        let Some((inside, details)) =
+            bracket.filter(|(inside, _)| inside.contains("after action "))
+        else {
             let title = rest.strip_prefix(['.', ':']).unwrap_or(rest);
             let bare = title.is_empty() || title.starts_with(' ');
-            return bare.then(|| (Self { n, ..Self::default() }, title.trim_start()));
+            return bare.then(|| {
+                (
+                    Self {
+                        n,
+                        ..Self::default()
+                    },
+                    title.trim_start(),
+                )
+            });
         };
         let origin = match details.split(',').next().map(str::trim) {
             Some("user") => Some(Origin::User),
             Some("recorded") => Some(Origin::Recorded),
             _ => None,
         };
-        let (after, replaces) = (number_after(inside, "after action "), number_after(details, "replaces "));
+        let (after, replaces) = (
+            number_after(inside, "after action "),
+            number_after(details, "replaces "),
+        );
         // A kill can leave the start of one of our origins, which is no text.
-        let is_ours = origin.is_some() || [" user", " recorded"].iter().any(|word| word.starts_with(details));
-        let title = if is_ours { "" } else { details.trim_start_matches([':', '.', ' ']) };
-        let past_folds = number_after(details, "past ").filter(|_| is_ours).unwrap_or(0);
-        Some((Self { n, after, origin, replaces, past_folds }, title))
+        let is_ours = origin.is_some()
+            || [" user", " recorded"]
+                .iter()
+                .any(|word| word.starts_with(details));
+        let title = if is_ours {
+            ""
+        } else {
+            details.trim_start_matches([':', '.', ' '])
+        };
+        let past_folds = number_after(details, "past ")
+            .filter(|_| is_ours)
+            .unwrap_or(0);
+        Some((
+            Self {
+                n,
+                after,
+                origin,
+                replaces,
+                past_folds,
+            },
+            title,
+        ))
     }
 
     /// The heading and `text`, fenced so that it comes back byte for byte.
     pub fn block(&self, text: &str, time: Timestamp) -> String {
-        let mut details = vec![self.origin.unwrap_or(Origin::Recorded).to_string(), time.to_string()];
+        let mut details = vec![
+            self.origin.unwrap_or(Origin::Recorded).to_string(),
+            time.to_string(),
+        ];
         details.extend(self.replaces.map(|n| format!("replaces {n}")));
-        details
-            .extend((self.past_folds > 0).then(|| format!("past {}", text::count(self.past_folds, "fold"))));
+        details.extend(
+            (self.past_folds > 0).then(|| format!("past {}", text::count(self.past_folds, "fold"))),
+        );
         let (after, fence) = (self.after.unwrap_or(0), safe::fence_for(text));
-        format!("### {} (after action {after}) {}\n{fence}\n{text}\n{fence}\n\n", self.n, details.join(", "))
+        format!(
+            "### {} (after action {after}) {}\n{fence}\n{text}\n{fence}\n\n",
+            self.n,
+            details.join(", ")
+        )
     }
 }
 
@@ -101,14 +143,33 @@ pub struct Pin {
 
 impl Pin {
     pub(super) fn new(heading: Heading, span: Range<u64>, drop_crs: bool) -> Self {
-        let Heading { n, after, origin, replaces, past_folds } = heading;
+        let Heading {
+            n,
+            after,
+            origin,
+            replaces,
+            past_folds,
+        } = heading;
         let (after, origin) = (after.unwrap_or(0), origin.unwrap_or(Origin::Recorded));
-        Self { n, after, origin, replaces, past_folds, cut_off: false, span, drop_crs, unwritten: None }
+        Self {
+            n,
+            after,
+            origin,
+            replaces,
+            past_folds,
+            cut_off: false,
+            span,
+            drop_crs,
+            unwritten: None,
+        }
     }
 
     pub(super) fn unwritten(heading: Heading, text: String) -> Self {
         let span = 0..text.len() as u64;
-        Self { unwritten: Some(text.into()), ..Self::new(heading, span, false) }
+        Self {
+            unwritten: Some(text.into()),
+            ..Self::new(heading, span, false)
+        }
     }
 
     pub fn size(&self) -> u64 {
@@ -118,6 +179,10 @@ impl Pin {
     pub(super) fn text_in(&self, file: &Snapshot) -> Result<String> {
         let bytes = file.bytes(self.span.clone())?;
         let text = decode::lossy(&bytes);
-        Ok(if self.drop_crs { text.replace("\r\n", "\n") } else { text.into_owned() })
+        Ok(if self.drop_crs {
+            text.replace("\r\n", "\n")
+        } else {
+            text.into_owned()
+        })
     }
 }

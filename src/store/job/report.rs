@@ -7,8 +7,12 @@ use crate::text::{self, safe};
 impl Pinned {
     /// A line of status, and any warnings.
     pub fn report(&self, job: &Job<'_>) -> String {
-        let mut lines =
-            vec![format!("ok: pin {} (after action {}) in job {}", self.n, self.after, job.name())];
+        let mut lines = vec![format!(
+            "ok: pin {} (after action {}) in job {}",
+            self.n,
+            self.after,
+            job.name()
+        )];
         lines.extend(
             self.outranked_by
                 .map(|n| format!("the user typed pin {n}, so it stays in force; wake shows both")),
@@ -28,9 +32,16 @@ impl Pinned {
 
 impl Slept {
     pub fn report(&self, job: &Job<'_>, shard: Option<&Shard<'_>>) -> String {
-        let mut parts =
-            vec![format!("ok: folded {} in job {}", text::count(self.folded, "action"), job.name())];
-        parts.extend(self.lists.iter().map(|(name, count)| format!("{} ({count})", safe::one_line(name))));
+        let mut parts = vec![format!(
+            "ok: folded {} in job {}",
+            text::count(self.folded, "action"),
+            job.name()
+        )];
+        parts.extend(
+            self.lists
+                .iter()
+                .map(|(name, count)| format!("{} ({count})", safe::one_line(name))),
+        );
         parts.extend(shard.map(|shard| format!("appended a fold to {}", shard.label())));
         parts.join("; ")
     }

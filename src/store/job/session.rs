@@ -29,7 +29,11 @@ pub struct SessionId(JobName);
 impl SessionId {
     pub fn new(id: &str) -> Self {
         let hashed = || format!("session-{:012x}", text::short_hash(id.as_bytes())).parse();
-        Self(id.parse().or_else(|_| hashed()).expect("a hash is a valid name"))
+        Self(
+            id.parse()
+                .or_else(|_| hashed())
+                .expect("a hash is a valid name"),
+        )
     }
 
     /// The ids that hosts have put in the environment. There are several when one host runs inside another.
@@ -57,13 +61,18 @@ impl SessionId {
 impl Store {
     /// The job that is `named`, else `CTXLOG_JOB`, else that of the host's session, else `default`.
     pub fn current_job(&self, named: Option<&str>, env: &Env) -> Result<Job<'_>> {
-        if let Some(name) =
-            named.map(Into::into).or(env.var_os("CTXLOG_JOB").map(|name| name.to_string_lossy()))
+        if let Some(name) = named
+            .map(Into::into)
+            .or(env.var_os("CTXLOG_JOB").map(|name| name.to_string_lossy()))
         {
             return Ok(self.job(name.parse()?));
         }
         let ids = SessionId::all_in(env);
-        let is_hooked = |id: &&SessionId| self.local.path(id.state_file()).is_ok_and(|file| file.exists());
+        let is_hooked = |id: &&SessionId| {
+            self.local
+                .path(id.state_file())
+                .is_ok_and(|file| file.exists())
+        };
         let active = self.active_session(&ids).map(|(_, job)| job);
         Ok(active
             .or_else(|| Some(self.session_job(ids.iter().find(is_hooked)?)))
@@ -73,7 +82,10 @@ impl Store {
     /// The host's session in `env`, if there is one.
     pub fn current_session(&self, env: &Env) -> Option<SessionId> {
         let ids = SessionId::all_in(env);
-        self.active_session(&ids).map(|(id, _)| id).or(ids.first()).cloned()
+        self.active_session(&ids)
+            .map(|(id, _)| id)
+            .or(ids.first())
+            .cloned()
     }
 
     /// Makes `job` the one that the host's session in `env` works on. Returns whether there is a session.
@@ -113,7 +125,11 @@ impl Store {
 
     /// The job that a session was bound to, if it was.
     pub fn binding(&self, id: &SessionId) -> Option<JobName> {
-        fs::read_to_string(self.binding_path(id).ok()?).ok()?.trim_end_matches(['\r', '\n']).parse().ok()
+        fs::read_to_string(self.binding_path(id).ok()?)
+            .ok()?
+            .trim_end_matches(['\r', '\n'])
+            .parse()
+            .ok()
     }
 
     /// The job that a session's hooks write to. It need not exist yet.
@@ -127,13 +143,19 @@ impl Store {
 
     pub fn bind(&self, id: &SessionId, job: &JobName) -> Result<()> {
         self.local.create()?;
-        replace::write(&self.binding_path(id)?, format!("{job}\n").as_bytes(), Durability::Synced)
+        replace::write(
+            &self.binding_path(id)?,
+            format!("{job}\n").as_bytes(),
+            Durability::Synced,
+        )
     }
 
     /// The sessions that hooks have seen, the latest first.
     pub fn hooked_sessions(&self) -> Result<Vec<SessionId>> {
         let mut entries = paths::entries(&self.local.path(STATE_DIR)?)?;
-        entries.sort_by_cached_key(|entry| Reverse(entry.metadata().and_then(|file| file.modified()).ok()));
+        entries.sort_by_cached_key(|entry| {
+            Reverse(entry.metadata().and_then(|file| file.modified()).ok())
+        });
         Ok(entries
             .iter()
             .filter_map(|entry| Some(SessionId(entry.file_name().to_str()?.parse().ok()?)))
@@ -159,7 +181,10 @@ impl Store {
     pub(super) fn unbind_all(&self, removed: &[JobName]) -> Result<()> {
         for entry in paths::entries(&self.local.path(SESSIONS_DIR)?)? {
             let id = SessionId::new(&entry.file_name().to_string_lossy());
-            if self.binding(&id).is_some_and(|job| removed.binary_search(&job).is_ok()) {
+            if self
+                .binding(&id)
+                .is_some_and(|job| removed.binary_search(&job).is_ok())
+            {
                 fs::remove_file(entry.path()).optional("remove", &entry.path())?;
             }
         }
@@ -169,7 +194,8 @@ impl Store {
     /// Of the sessions that have a job, the one whose job was written to last.
     fn active_session<'i>(&self, ids: &'i [SessionId]) -> Option<(&'i SessionId, Job<'_>)> {
         let jobs = ids.iter().map(|id| (id, self.session_job(id)));
-        jobs.filter(|(_, job)| job.exists()).max_by_key(|(_, job)| job.last_written())
+        jobs.filter(|(_, job)| job.exists())
+            .max_by_key(|(_, job)| job.last_written())
     }
 
     fn binding_path(&self, id: &SessionId) -> Result<PathBuf> {
@@ -192,6 +218,10 @@ impl Job<'_> {
                 .collect()
         };
         let (new, known) = (typed(from)?, typed(self)?);
-        if known.ends_with(&new) { Ok(()) } else { new.iter().try_for_each(|text| self.pin_typed(text, now)) }
+        if known.ends_with(&new) {
+            Ok(())
+        } else {
+            new.iter().try_for_each(|text| self.pin_typed(text, now))
+        }
     }
 }

@@ -23,25 +23,38 @@ impl Job<'_> {
     pub fn start_worker(&self, worker: &str, session: &SessionId) -> Result<()> {
         let mut file = self.store.state::<Vec<Running>>(&self.workers_file())?;
         file.value.retain(|running| running.worker != worker);
-        file.value.drain(..file.value.len().saturating_sub(MAX_WORKERS - 1));
-        file.value.push(Running { worker: worker.to_owned(), session: session.as_str().to_owned() });
+        file.value
+            .drain(..file.value.len().saturating_sub(MAX_WORKERS - 1));
+        file.value.push(Running {
+            worker: worker.to_owned(),
+            session: session.as_str().to_owned(),
+        });
         file.save()
     }
 
     /// Returns whether it was running. A name that ends in a space, as it has no id, stops the oldest of its kind.
     pub fn stop_worker(&self, worker: &str) -> Result<bool> {
-        let is_meant = |name: &String| name == worker || (worker.ends_with(' ') && name.starts_with(worker));
-        let Some(meant) = self.running_workers()?.into_iter().find(is_meant) else { return Ok(false) };
+        let is_meant =
+            |name: &String| name == worker || (worker.ends_with(' ') && name.starts_with(worker));
+        let Some(meant) = self.running_workers()?.into_iter().find(is_meant) else {
+            return Ok(false);
+        };
         self.stop_where(|running| running.worker == meant)
     }
 
     /// A session's workers end with its process.
     pub fn stop_workers_of(&self, session: &SessionId) -> Result<()> {
-        self.stop_where(|running| running.session == session.as_str()).map(drop)
+        self.stop_where(|running| running.session == session.as_str())
+            .map(drop)
     }
 
     fn stop_where(&self, stops: impl Fn(&Running) -> bool) -> Result<bool> {
-        if !self.store.read_state::<Vec<Running>>(&self.workers_file())?.iter().any(&stops) {
+        if !self
+            .store
+            .read_state::<Vec<Running>>(&self.workers_file())?
+            .iter()
+            .any(&stops)
+        {
             return Ok(false);
         }
         let mut file = self.store.state::<Vec<Running>>(&self.workers_file())?;

@@ -44,15 +44,36 @@ impl Shard<'_> {
     pub fn update(&self, target: Target, msg: &str, now: Timestamp) -> Result<(u64, EntryId)> {
         crate::store::check_size("message", msg.len())?;
         let lock = self.lock_for_rewrite()?;
-        let Located { number, span, text, ending } = self.locate(lock.contents(), target)?;
-        let blank = text.as_ref().is_some_and(|text| text.trim_ascii().is_empty());
+        let Located {
+            number,
+            span,
+            text,
+            ending,
+        } = self.locate(lock.contents(), target)?;
+        let blank = text
+            .as_ref()
+            .is_some_and(|text| text.trim_ascii().is_empty());
         let old = Entry::parse(text.as_deref()).map_err(|damage| {
-            let why = if blank { "the line is blank".to_owned() } else { damage.to_string() };
-            Error::new(format!("parse line {number}: {why}"))
-                .with_hint(format!("`{}` removes it", self.command("delete", &format!("-line={number}"))))
+            let why = if blank {
+                "the line is blank".to_owned()
+            } else {
+                damage.to_string()
+            };
+            Error::new(format!("parse line {number}: {why}")).with_hint(format!(
+                "`{}` removes it",
+                self.command("delete", &format!("-line={number}"))
+            ))
         })?;
-        let line = super::encode(&Entry { ts: now, msg: msg.into(), ..old })?;
-        let ending = if ending.starts_with(b"\r") { "\r\n" } else { "\n" };
+        let line = super::encode(&Entry {
+            ts: now,
+            msg: msg.into(),
+            ..old
+        })?;
+        let ending = if ending.starts_with(b"\r") {
+            "\r\n"
+        } else {
+            "\n"
+        };
         self.record_edit(lock.contents(), span.start, text.as_deref(), Some(&line))?;
         splice(&lock, span, &[&line, ending.as_bytes()].concat())?;
         Ok((number, EntryId::of(&line)))
@@ -61,7 +82,9 @@ impl Shard<'_> {
     /// Removes a line, damaged or not, and returns its number.
     pub fn delete(&self, target: Target) -> Result<u64> {
         let lock = self.lock_for_rewrite()?;
-        let Located { number, span, text, .. } = self.locate(lock.contents(), target)?;
+        let Located {
+            number, span, text, ..
+        } = self.locate(lock.contents(), target)?;
         self.record_edit(lock.contents(), span.start, text.as_deref(), None)?;
         splice(&lock, span, b"")?;
         Ok(number)
@@ -82,13 +105,20 @@ impl Shard<'_> {
         let mut side = WriteLock::create(&side_file, self.store.lock_timeout())?;
         let before = side.contents().len();
         let moved = move_damaged(&lock, &mut side).inspect_err(|_| side.roll_back(before))?;
-        Ok(Some(Repair { lines: moved, side_file }))
+        Ok(Some(Repair {
+            lines: moved,
+            side_file,
+        }))
     }
 
     fn lock_for_rewrite(&self) -> Result<WriteLock> {
-        let lock = WriteLock::existing(&self.path, self.store.lock_timeout())?.ok_or_else(|| {
-            Error::new(format!("open shard: open {}: no such file or directory", self.path.display()))
-        })?;
+        let lock =
+            WriteLock::existing(&self.path, self.store.lock_timeout())?.ok_or_else(|| {
+                Error::new(format!(
+                    "open shard: open {}: no such file or directory",
+                    self.path.display()
+                ))
+            })?;
         lock.contents().require_utf8()?;
         Ok(lock)
     }
@@ -96,8 +126,9 @@ impl Shard<'_> {
     fn locate(&self, contents: &Snapshot, target: Target) -> Result<Located> {
         let stale = |what: String| {
             let read = self.command("read", "--json");
-            Error::new(what)
-                .with_hint(format!("it was changed or removed; `{read}` prints the ids as they are now"))
+            Error::new(what).with_hint(format!(
+                "it was changed or removed; `{read}` prints the ids as they are now"
+            ))
         };
         let (number, id, start) = match target {
             Target::Line(number) => (number.get(), None, Position::default()),
@@ -106,10 +137,13 @@ impl Shard<'_> {
                 [] => return Err(stale(format!("no entry of {} has the id {id}", self.label))),
                 [start] => (start.lines_before + 1, None, *start),
                 twins => {
-                    let numbers: Vec<u64> = twins.iter().map(|start| start.lines_before + 1).collect();
+                    let numbers: Vec<u64> =
+                        twins.iter().map(|start| start.lines_before + 1).collect();
                     let all = budget::number_ranges(&numbers, 100);
-                    return Err(Error::new(format!("the id {id} is ambiguous: lines {all} are identical"))
-                        .with_hint(format!("choose one with -line={} --id {id}", numbers[0])));
+                    return Err(Error::new(format!(
+                        "the id {id} is ambiguous: lines {all} are identical"
+                    ))
+                    .with_hint(format!("choose one with -line={} --id {id}", numbers[0])));
                 }
             },
         };
@@ -117,12 +151,22 @@ impl Shard<'_> {
         lines.skip_lines(number - 1)?;
         let count = lines.position().lines_before;
         let Some((_, line)) = lines.next()? else {
-            return Err(Error::new(format!("line {number} out of range (1-{count})")));
+            return Err(Error::new(format!(
+                "line {number} out of range (1-{count})"
+            )));
         };
         if let Some(id) = id.filter(|&id| line.text().map(EntryId::of) != Some(id)) {
-            return Err(stale(format!("line {number} of {} does not have the id {id}", self.label)));
+            return Err(stale(format!(
+                "line {number} of {} does not have the id {id}",
+                self.label
+            )));
         }
-        Ok(Located { number, text: line.text().map(<[u8]>::to_vec), ending: line.ending(), span: line.span })
+        Ok(Located {
+            number,
+            text: line.text().map(<[u8]>::to_vec),
+            ending: line.ending(),
+            span: line.span,
+        })
     }
 }
 
@@ -134,8 +178,12 @@ fn lines_with_id(contents: &Snapshot, id: EntryId) -> Result<Vec<Position>> {
     let cores = thread::available_parallelism().map_or(1, |cores| cores.get().min(4)) as u64;
     let part = contents.len().div_ceil(cores).max(SMALLEST_PART);
     let parts = thread::scope(|scope| {
-        let search = |start| scope.spawn(move || lines_with_id_in(contents, start..start + part, id));
-        let threads: Vec<_> = (0..contents.len()).step_by(part as usize).map(search).collect();
+        let search =
+            |start| scope.spawn(move || lines_with_id_in(contents, start..start + part, id));
+        let threads: Vec<_> = (0..contents.len())
+            .step_by(part as usize)
+            .map(search)
+            .collect();
         threads
             .into_iter()
             .map(|thread| thread.join().expect("the search does not panic"))
@@ -143,22 +191,38 @@ fn lines_with_id(contents: &Snapshot, id: EntryId) -> Result<Vec<Position>> {
     })?;
     let (mut all, mut before) = (Vec::new(), 0);
     for (count, found) in parts {
-        all.extend(found.iter().map(|at| Position { lines_before: before + at.lines_before, ..*at }));
+        all.extend(found.iter().map(|at| Position {
+            lines_before: before + at.lines_before,
+            ..*at
+        }));
         before += count;
     }
     Ok(all)
 }
 
 /// Counts the lines that start in `range`, and finds those with `id`, numbered from the first of them.
-fn lines_with_id_in(contents: &Snapshot, range: Range<u64>, id: EntryId) -> Result<(u64, Vec<Position>)> {
-    let (mut lines, mut count, mut found) =
-        (Lines::from_offset(contents, range.start.saturating_sub(1)), 0, Vec::new());
+fn lines_with_id_in(
+    contents: &Snapshot,
+    range: Range<u64>,
+    id: EntryId,
+) -> Result<(u64, Vec<Position>)> {
+    let (mut lines, mut count, mut found) = (
+        Lines::from_offset(contents, range.start.saturating_sub(1)),
+        0,
+        Vec::new(),
+    );
     if range.start > 0 {
         lines.next()?;
     }
-    while let Some((_, line)) = lines.next()?.filter(|(_, line)| line.span.start < range.end) {
+    while let Some((_, line)) = lines
+        .next()?
+        .filter(|(_, line)| line.span.start < range.end)
+    {
         if found.len() < 1000 && line.text().is_some_and(|text| EntryId::of(text) == id) {
-            found.push(Position { offset: line.span.start, lines_before: count });
+            found.push(Position {
+                offset: line.span.start,
+                lines_before: count,
+            });
         }
         count += 1;
     }
@@ -168,7 +232,11 @@ fn lines_with_id_in(contents: &Snapshot, range: Range<u64>, id: EntryId) -> Resu
 /// Replaces the locked file with one in which `span` reads `new`. A byte order mark stays.
 fn splice(lock: &WriteLock, span: Range<u64>, new: &[u8]) -> Result<()> {
     let contents = lock.contents();
-    let start = if span.start == 0 && contents.bytes(0..3)? == BOM { 3 } else { span.start };
+    let start = if span.start == 0 && contents.bytes(0..3)? == BOM {
+        3
+    } else {
+        span.start
+    };
     let mut replacement = Replacement::of(lock)?;
     replacement.write_with(|file| {
         contents.copy_to(0..start, file)?;

@@ -39,7 +39,11 @@ impl fmt::Display for Damage {
             Self::TooLong => f.write_str("longer than 7 MiB"),
             Self::CutShort => f.write_str("JSON that is cut short"),
             Self::Invalid(why) => {
-                write!(f, "not an entry ({})", text::safe::one_line(&text::budget::cut(why, 120)))
+                write!(
+                    f,
+                    "not an entry ({})",
+                    text::safe::one_line(&text::budget::cut(why, 120))
+                )
             }
         }
     }
@@ -66,46 +70,80 @@ impl<'a> Entry<'a> {
         if high >= 0x80 && line.contains(json::needs_extra_escape) {
             return None;
         }
-        let rest = line.strip_prefix(r#"{"ts":"#).filter(|rest| !rest.starts_with('0'))?;
+        let rest = line
+            .strip_prefix(r#"{"ts":"#)
+            .filter(|rest| !rest.starts_with('0'))?;
         let (ts, rest) = text::leading_number(rest)?;
         let rest = rest.strip_prefix(r#","agent":""#)?;
         let (agent, rest) = rest.split_at(rest.bytes().position(|byte| byte == b'"')?);
         let msg = rest.strip_prefix(r#"","msg":""#)?.strip_suffix(r#""}"#)?;
-        memchr::memchr(b'"', msg.as_bytes()).is_none().then(|| Self {
-            ts: Timestamp(ts.cast_signed()),
-            agent: agent.into(),
-            msg: msg.into(),
-            ..Self::default()
-        })
+        memchr::memchr(b'"', msg.as_bytes())
+            .is_none()
+            .then(|| Self {
+                ts: Timestamp(ts.cast_signed()),
+                agent: agent.into(),
+                msg: msg.into(),
+                ..Self::default()
+            })
     }
 
     fn parse_any(line: &[u8]) -> Result<Entry<'static>, Damage> {
         let text = decode::lossy(line);
         let decode = |text: &str| serde_json::from_str::<Option<Entry<'static>>>(text);
-        let decoded = decode(&text)
-            .or_else(|cause| json::mend_surrogates(&text).map_or(Err(cause), |mended| decode(&mended)));
+        let decoded = decode(&text).or_else(|cause| {
+            json::mend_surrogates(&text).map_or(Err(cause), |mended| decode(&mended))
+        });
         decoded.map(Option::unwrap_or_default).map_err(|cause| {
-            if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|marker| text.starts_with(marker)) {
+            if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"]
+                .iter()
+                .any(|marker| text.starts_with(marker))
+            {
                 Damage::ConflictMarker
             } else if cause.is_eof() {
                 Damage::CutShort
             } else {
-                Damage::Invalid(cause.to_string().replace(" at line 1 column ", " at column "))
+                Damage::Invalid(
+                    cause
+                        .to_string()
+                        .replace(" at line 1 column ", " at column "),
+                )
             }
         })
     }
 
     pub fn into_owned(self) -> Entry<'static> {
-        let Self { ts, agent, msg, tags, files, other } = self;
-        Entry { ts, agent: agent.into_owned().into(), msg: msg.into_owned().into(), tags, files, other }
+        let Self {
+            ts,
+            agent,
+            msg,
+            tags,
+            files,
+            other,
+        } = self;
+        Entry {
+            ts,
+            agent: agent.into_owned().into(),
+            msg: msg.into_owned().into(),
+            tags,
+            files,
+            other,
+        }
     }
 
     pub fn other_field(&self, name: &str) -> Option<&RawValue> {
-        self.other.iter().rev().find(|(key, _)| key == name).map(|(_, value)| &**value)
+        self.other
+            .iter()
+            .rev()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| &**value)
     }
 
     /// Writes the fields into an open object, except for unknown ones whose names are `taken`.
-    pub fn serialize_fields<M: SerializeMap>(&self, map: &mut M, taken: &[&str]) -> Result<(), M::Error> {
+    pub fn serialize_fields<M: SerializeMap>(
+        &self,
+        map: &mut M,
+        taken: &[&str],
+    ) -> Result<(), M::Error> {
         map.serialize_entry("ts", &self.ts)?;
         map.serialize_entry("agent", &self.agent)?;
         map.serialize_entry("msg", &self.msg)?;
@@ -114,7 +152,10 @@ impl<'a> Entry<'a> {
                 map.serialize_entry(key, list)?;
             }
         }
-        let mut other = self.other.iter().filter(|(key, _)| !taken.contains(&key.as_str()));
+        let mut other = self
+            .other
+            .iter()
+            .filter(|(key, _)| !taken.contains(&key.as_str()));
         other.try_for_each(|(key, value)| map.serialize_entry(key, value))
     }
 }
@@ -154,8 +195,11 @@ impl<'de> de::Visitor<'de> for Fields {
                 entry.msg = map.next_value::<Option<_>>()?.unwrap_or(entry.msg);
             } else {
                 let value: Box<RawValue> = map.next_value()?;
-                let strings =
-                    || serde_json::from_str(value.get()).ok().filter(|list: &Vec<String>| !list.is_empty());
+                let strings = || {
+                    serde_json::from_str(value.get())
+                        .ok()
+                        .filter(|list: &Vec<String>| !list.is_empty())
+                };
                 match key.as_str() {
                     "tags" if let Some(tags) = strings() => entry.tags = tags,
                     "files" if let Some(files) = strings() => entry.files = files,
@@ -189,7 +233,8 @@ impl FromStr for EntryId {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let well_formed = text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         let id = u64::from_str_radix(text, 16).ok().filter(|_| well_formed);
-        id.map(Self).ok_or("an id is 12 hex digits, as `read --json` prints it")
+        id.map(Self)
+            .ok_or("an id is 12 hex digits, as `read --json` prints it")
     }
 }
 
@@ -204,7 +249,9 @@ mod tests {
     use super::*;
 
     fn reencoded(line: &[u8]) -> Option<String> {
-        Entry::parse(Some(line)).ok().map(|entry| String::from_utf8(json::to_vec(&entry)).unwrap())
+        Entry::parse(Some(line))
+            .ok()
+            .map(|entry| String::from_utf8(json::to_vec(&entry)).unwrap())
     }
 
     #[test]
@@ -212,13 +259,22 @@ mod tests {
         let cases: [(&[u8], &str); 6] = [
             (b"{}", r#"{"ts":0,"agent":"","msg":""}"#),
             (b" null ", r#"{"ts":0,"agent":"","msg":""}"#),
-            (br#"{"MSG":"a","msg":"\u003cb","Msg":null,"Ts":-1}"#, r#"{"ts":-1,"agent":"","msg":"<b"}"#),
+            (
+                br#"{"MSG":"a","msg":"\u003cb","Msg":null,"Ts":-1}"#,
+                r#"{"ts":-1,"agent":"","msg":"<b"}"#,
+            ),
             (
                 b"{\"msg\":\"\\ud83d\xff\xfe\"}",
                 "{\"ts\":0,\"agent\":\"\",\"msg\":\"\u{fffd}\u{fffd}\u{fffd}\"}",
             ),
-            (br#"{"n":1e999,"tags":"x"}"#, r#"{"ts":0,"agent":"","msg":"","n":1e999,"tags":"x"}"#),
-            (br#"{"ts":1,"agent":"","msg":"a","b":"c"}"#, r#"{"ts":1,"agent":"","msg":"a","b":"c"}"#),
+            (
+                br#"{"n":1e999,"tags":"x"}"#,
+                r#"{"ts":0,"agent":"","msg":"","n":1e999,"tags":"x"}"#,
+            ),
+            (
+                br#"{"ts":1,"agent":"","msg":"a","b":"c"}"#,
+                r#"{"ts":1,"agent":"","msg":"a","b":"c"}"#,
+            ),
         ];
         for (line, expected) in cases {
             assert_eq!(reencoded(line).as_deref(), Some(expected));

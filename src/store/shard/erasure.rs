@@ -51,7 +51,11 @@ impl Erasure {
 
     /// The line that an update made.
     pub fn made(self) -> Option<LineHash> {
-        if let Self::Edit { into, .. } = self { into } else { None }
+        if let Self::Edit { into, .. } = self {
+            into
+        } else {
+            None
+        }
     }
 
     pub fn is_clear(self) -> bool {
@@ -85,7 +89,11 @@ impl Shard<'_> {
                 .store
                 .repository()
                 .is_some_and(|own| own.has_synced() || git::index_may_name(own, &self.path));
-        let file = self.path.strip_prefix(self.store.local.store_dir()).ok().filter(|_| is_shared)?;
+        let file = self
+            .path
+            .strip_prefix(self.store.local.store_dir())
+            .ok()
+            .filter(|_| is_shared)?;
         Some(ShardName::of_file(file)?.erasures())
     }
 
@@ -96,21 +104,34 @@ impl Shard<'_> {
         old: Option<&[u8]>,
         new: Option<&[u8]>,
     ) -> Result<()> {
-        let Some((queue, old)) = self.queue().zip(old.map(essence).filter(|old| !old.is_empty())) else {
+        let Some((queue, old)) = self
+            .queue()
+            .zip(old.map(essence).filter(|old| !old.is_empty()))
+        else {
             return Ok(());
         };
         let (mut lines, finder, mut twins) = (Lines::new(contents), memmem::Finder::new(old), 0);
         loop {
             lines.skip_until(|bytes, _| finder.find(bytes))?;
-            let Some((_, line)) = lines.next()?.filter(|(_, line)| line.span.start < offset) else { break };
+            let Some((_, line)) = lines.next()?.filter(|(_, line)| line.span.start < offset) else {
+                break;
+            };
             twins += usize::from(line.text().map(essence) == Some(old));
         }
-        self.store
-            .enqueue(&queue, [Erasure::Edit { line: LineHash::of(old), twins, into: new.map(LineHash::of) }])
+        self.store.enqueue(
+            &queue,
+            [Erasure::Edit {
+                line: LineHash::of(old),
+                twins,
+                into: new.map(LineHash::of),
+            }],
+        )
     }
 
     pub(super) fn record_clear(&self, contents: &Snapshot) -> Result<()> {
-        let Some(queue) = self.queue() else { return Ok(()) };
+        let Some(queue) = self.queue() else {
+            return Ok(());
+        };
         let (mut lines, mut erasures) = (Lines::new(contents), Vec::new());
         while let Some((_, line)) = lines.next()? {
             erasures.extend(line.text().map(|text| Erasure::Clear(LineHash::of(text))));

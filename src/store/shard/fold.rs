@@ -51,7 +51,9 @@ impl SinceFold<'_> {
     /// Visits the fold, if there is one, and then what followed.
     pub fn visit(&self, visit: Visit<'_>) -> Result<()> {
         let start = lines::position_at(&self.snapshot, self.fold_offset.unwrap_or(0))?;
-        self.shard.scan(&self.snapshot, start, &Filter::default(), visit).map(drop)
+        self.shard
+            .scan(&self.snapshot, start, &Filter::default(), visit)
+            .map(drop)
     }
 }
 
@@ -59,8 +61,14 @@ impl Shard<'_> {
     /// Appends a fold entry. Counting and appending share one lock, so each entry is in exactly one fold.
     pub fn append_fold(&self, fold: &ShardFold<'_>) -> Result<()> {
         let mut lock = self.lock_or_create()?;
-        let mut counts = Counts { job: fold.job.to_owned(), ..Counts::default() };
-        let start = Position { offset: last_fold(lock.contents())?.unwrap_or(0), lines_before: 0 };
+        let mut counts = Counts {
+            job: fold.job.to_owned(),
+            ..Counts::default()
+        };
+        let start = Position {
+            offset: last_fold(lock.contents())?.unwrap_or(0),
+            lines_before: 0,
+        };
         self.scan(lock.contents(), start, &Filter::default(), &mut |item| {
             if let Item::Entry(found) = item
                 && !is_fold(&found.entry)
@@ -69,9 +77,12 @@ impl Shard<'_> {
             }
             Ok(())
         })?;
-        let next = fold.next.map(|next| format!("; next: {next}")).unwrap_or_default();
-        let field =
-            serde_json::value::to_raw_value(&counts).map_err(|cause| Error::new(cause.to_string()))?;
+        let next = fold
+            .next
+            .map(|next| format!("; next: {next}"))
+            .unwrap_or_default();
+        let field = serde_json::value::to_raw_value(&counts)
+            .map_err(|cause| Error::new(cause.to_string()))?;
         let entry = Entry {
             ts: fold.now,
             agent: fold.agent.into(),
@@ -84,8 +95,14 @@ impl Shard<'_> {
     }
 
     pub fn since_fold(&self) -> Result<Option<SinceFold<'_>>> {
-        let Some(snapshot) = self.snapshot()? else { return Ok(None) };
-        Ok(Some(SinceFold { shard: self, fold_offset: last_fold(&snapshot)?, snapshot }))
+        let Some(snapshot) = self.snapshot()? else {
+            return Ok(None);
+        };
+        Ok(Some(SinceFold {
+            shard: self,
+            fold_offset: last_fold(&snapshot)?,
+            snapshot,
+        }))
     }
 }
 
@@ -101,19 +118,34 @@ impl Counts {
 
     /// `8 entries (w1: 3, w2: 5)`.
     fn describe(&self) -> String {
-        let name = |agent: &str| if agent.is_empty() { "no agent".to_owned() } else { agent.to_owned() };
-        let mut parts: Vec<String> =
-            self.agents.iter().map(|(agent, count)| format!("{}: {count}", name(agent))).collect();
+        let name = |agent: &str| {
+            if agent.is_empty() {
+                "no agent".to_owned()
+            } else {
+                agent.to_owned()
+            }
+        };
+        let mut parts: Vec<String> = self
+            .agents
+            .iter()
+            .map(|(agent, count)| format!("{}: {count}", name(agent)))
+            .collect();
         let others = self.entries - self.agents.values().sum::<u64>();
         parts.extend((others > 0).then(|| format!("others: {others}")));
         let total = text::count(self.entries, "entry");
-        if parts.is_empty() { total } else { format!("{total} ({})", parts.join(", ")) }
+        if parts.is_empty() {
+            total
+        } else {
+            format!("{total} ({})", parts.join(", "))
+        }
     }
 }
 
 /// Anyone may use the tag. Only `sleep` writes the field.
 fn is_fold(entry: &Entry<'_>) -> bool {
-    entry.other_field(FOLD).is_some_and(|field| serde_json::from_str::<Counts>(field.get()).is_ok())
+    entry
+        .other_field(FOLD)
+        .is_some_and(|field| serde_json::from_str::<Counts>(field.get()).is_ok())
 }
 
 fn last_fold(snapshot: &Snapshot) -> Result<Option<u64>> {

@@ -36,23 +36,35 @@ impl Seen {
     fn new(snapshot: Snapshot, end: Position) -> Result<Self> {
         let tail = snapshot.bytes(snapshot.len().saturating_sub(256)..snapshot.len())?;
         let mut resume = end;
-        if let Some(line) = LinesBack::new(&snapshot, 0).next()?.filter(|_| !tail.ends_with(b"\n")) {
-            resume = Position { offset: line.span.start, lines_before: end.lines_before.saturating_sub(1) };
+        if let Some(line) = LinesBack::new(&snapshot, 0)
+            .next()?
+            .filter(|_| !tail.ends_with(b"\n"))
+        {
+            resume = Position {
+                offset: line.span.start,
+                lines_before: end.lines_before.saturating_sub(1),
+            };
         }
-        Ok(Self { snapshot, resume, tail })
+        Ok(Self {
+            snapshot,
+            resume,
+            tail,
+        })
     }
 
     /// Whether `now` is the same file with nothing but appends since.
     fn continues_in(&self, now: &Snapshot) -> Result<bool> {
         let len = self.snapshot.len();
-        Ok(now.id() == self.snapshot.id() && now.bytes(len - self.tail.len() as u64..len)? == self.tail)
+        Ok(now.id() == self.snapshot.id()
+            && now.bytes(len - self.tail.len() as u64..len)? == self.tail)
     }
 
     /// Where the new lines of a continuation begin. An unended line that has grown counts as new.
     fn start_in(&self, now: &Snapshot) -> Result<Position> {
         let len = self.snapshot.len();
         let mut lines = Lines::starting_at(now, self.resume);
-        if self.resume.offset < len && matches!(now.bytes(len..len + 1)?[..], [] | [b'\r' | b'\n']) {
+        if self.resume.offset < len && matches!(now.bytes(len..len + 1)?[..], [] | [b'\r' | b'\n'])
+        {
             lines.next()?;
         }
         Ok(lines.position())
@@ -68,10 +80,21 @@ enum Look {
 
 impl Shard<'_> {
     /// Reads `window`, then visits each entry that is added or changed until `tick` says to stop.
-    pub fn follow(&self, window: Window, filter: &Filter, visit: Visit<'_>, tick: Tick<'_>) -> Result<()> {
+    pub fn follow(
+        &self,
+        window: Window,
+        filter: &Filter,
+        visit: Visit<'_>,
+        tick: Tick<'_>,
+    ) -> Result<()> {
         let (mut seen, mut landmarks) = (None, HashSet::new());
         if let Some(snapshot) = self.snapshot()? {
-            let end = self.scan(&snapshot, start_of(&snapshot, window, filter)?, filter, visit)?;
+            let end = self.scan(
+                &snapshot,
+                start_of(&snapshot, window, filter)?,
+                filter,
+                visit,
+            )?;
             landmarks = last_lines(&snapshot)?;
             seen = Some(Seen::new(snapshot, end)?);
         }
@@ -90,14 +113,20 @@ impl Shard<'_> {
                         seen = Some(old);
                         continue;
                     }
-                    let start = if continues { old.start_in(now)? } else { after_landmark(now, &landmarks)? };
+                    let start = if continues {
+                        old.start_in(now)?
+                    } else {
+                        after_landmark(now, &landmarks)?
+                    };
                     Some(self.scan(now, start, filter, visit)?)
                 }
                 (Some(old), now) => {
                     // What was appended just before the rewrite is still in the file that we hold open.
                     let last = old.snapshot.reopened()?;
                     self.scan(&last, old.start_in(&last)?, filter, visit)?;
-                    now.as_ref().map(|now| self.scan_differences(&last, now, filter, visit)).transpose()?
+                    now.as_ref()
+                        .map(|now| self.scan_differences(&last, now, filter, visit))
+                        .transpose()?
                 }
             };
             if let (Some(now), Some(end)) = (now, end) {
@@ -136,7 +165,8 @@ impl Shard<'_> {
                         }
                     };
                     let end = self.scan(&now, start, filter, &mut |item| {
-                        found += u64::from(matches!(item, Item::Entry(entry) if entry.line > after));
+                        found +=
+                            u64::from(matches!(item, Item::Entry(entry) if entry.line > after));
                         Ok(())
                     })?;
                     seen = Some(Seen::new(*now, end)?);
@@ -146,21 +176,30 @@ impl Shard<'_> {
                 break;
             }
         }
-        let Some(Seen { snapshot, .. }) = seen else { return Ok(0) };
+        let Some(Seen { snapshot, .. }) = seen else {
+            return Ok(0);
+        };
         let mut shown = 0;
-        self.scan(&snapshot, start_of(&snapshot, window, filter)?, filter, &mut |item| {
-            if shown == count {
-                return Ok(());
-            }
-            shown += u64::from(matches!(item, Item::Entry(_)));
-            visit(item)
-        })?;
+        self.scan(
+            &snapshot,
+            start_of(&snapshot, window, filter)?,
+            filter,
+            &mut |item| {
+                if shown == count {
+                    return Ok(());
+                }
+                shown += u64::from(matches!(item, Item::Entry(_)));
+                visit(item)
+            },
+        )?;
         Ok(shown)
     }
 
     fn look(&self, patience: Duration) -> Result<Look> {
         match lock::snapshot(&self.path, patience) {
-            Ok(Some(snapshot)) => snapshot.require_utf8().map(|()| Look::Present(Box::new(snapshot))),
+            Ok(Some(snapshot)) => snapshot
+                .require_utf8()
+                .map(|()| Look::Present(Box::new(snapshot))),
             Ok(None) => Ok(Look::Missing),
             Err(error) if error.kind() == Kind::Busy => Ok(Look::Busy),
             Err(error) => Err(error),
@@ -179,13 +218,17 @@ impl Shard<'_> {
         let mut unmatched: HashMap<u64, u32> = HashMap::new();
         while let Some((number, line)) = new_lines.next()? {
             while unmatched.len() < COMPARED_LINES {
-                let Some((_, line)) = old_lines.next()? else { break };
+                let Some((_, line)) = old_lines.next()? else {
+                    break;
+                };
                 *unmatched.entry(hash(&line)).or_default() += 1;
             }
             match unmatched.entry(hash(&line)) {
                 Slot::Occupied(slot) if *slot.get() == 1 => drop(slot.remove()),
                 Slot::Occupied(mut slot) => *slot.get_mut() -= 1,
-                Slot::Vacant(_) => self.item(number, &line, filter).map_or(Ok(()), &mut *visit)?,
+                Slot::Vacant(_) => self
+                    .item(number, &line, filter)
+                    .map_or(Ok(()), &mut *visit)?,
             }
         }
         Ok(new_lines.position())
@@ -212,7 +255,8 @@ fn after_landmark(snapshot: &Snapshot, landmarks: &HashSet<u64>) -> Result<Posit
     let mut back = LinesBack::new(snapshot, 0);
     while let Some(line) = back.next()? {
         if landmarks.contains(&hash(&line)) {
-            let mut lines = Lines::starting_at(snapshot, lines::position_at(snapshot, line.span.start)?);
+            let mut lines =
+                Lines::starting_at(snapshot, lines::position_at(snapshot, line.span.start)?);
             lines.next()?;
             return Ok(lines.position());
         }

@@ -24,12 +24,17 @@ impl Store {
     /// Every file outside `.local/`, relative to the store and sorted.
     pub fn shared_files(&self) -> Result<Vec<PathBuf>> {
         // A store named with --dir may be a folder that holds other things.
-        paths::files_below(&self.root, |folder| !name::is_private(folder) && !folder.ends_with(".git"))
+        paths::files_below(&self.root, |folder| {
+            !name::is_private(folder) && !folder.ends_with(".git")
+        })
     }
 
     pub fn shard_names(&self) -> Result<Vec<ShardName>> {
-        let mut names: Vec<_> =
-            self.shared_files()?.iter().filter_map(|file| ShardName::of_file(file)).collect();
+        let mut names: Vec<_> = self
+            .shared_files()?
+            .iter()
+            .filter_map(|file| ShardName::of_file(file))
+            .collect();
         names.sort();
         Ok(names)
     }
@@ -38,10 +43,11 @@ impl Store {
     pub fn stray_shards(&self) -> Vec<PathBuf> {
         let mut strays = Vec::new();
         for copy in self.worktree_copies() {
-            let files = paths::files_below(&copy, |folder| !name::is_private(folder)).unwrap_or_default();
-            let missing = files
-                .iter()
-                .filter(|file| ShardName::of_file(file).is_some() && !self.root.join(file).exists());
+            let files =
+                paths::files_below(&copy, |folder| !name::is_private(folder)).unwrap_or_default();
+            let missing = files.iter().filter(|file| {
+                ShardName::of_file(file).is_some() && !self.root.join(file).exists()
+            });
             strays.extend(missing.map(|file| copy.join(file)));
         }
         strays
@@ -51,14 +57,28 @@ impl Store {
 impl Shard<'_> {
     /// Counts the entries and passes the damaged lines on. Returns `None` if the shard is gone.
     pub fn summary(&self, visit_damaged: Visit<'_>) -> Result<Option<Summary>> {
-        let Some(snapshot) = self.snapshot()? else { return Ok(None) };
-        let mut summary = Summary { shard: self.name.clone(), entries: 0, bytes: snapshot.len(), last: None };
-        self.scan(&snapshot, Position::default(), &Filter::default(), &mut |item| {
-            let Item::Entry(found) = item else { return visit_damaged(item) };
-            summary.entries += 1;
-            summary.last = Some(found.entry.ts);
-            Ok(())
-        })?;
+        let Some(snapshot) = self.snapshot()? else {
+            return Ok(None);
+        };
+        let mut summary = Summary {
+            shard: self.name.clone(),
+            entries: 0,
+            bytes: snapshot.len(),
+            last: None,
+        };
+        self.scan(
+            &snapshot,
+            Position::default(),
+            &Filter::default(),
+            &mut |item| {
+                let Item::Entry(found) = item else {
+                    return visit_damaged(item);
+                };
+                summary.entries += 1;
+                summary.last = Some(found.entry.ts);
+                Ok(())
+            },
+        )?;
         Ok(Some(summary))
     }
 }

@@ -46,11 +46,18 @@ impl Store {
         let name: ShardName = typed.parse()?;
         let path = paths::inside(&self.root, &name.file())?;
         if path.strip_prefix(&self.root).is_ok_and(name::is_private) {
-            return Err(Error::new(format!("shard {name} leads into .local through a symbolic link"))
-                .with_hint("remove the link"));
+            return Err(Error::new(format!(
+                "shard {name} leads into .local through a symbolic link"
+            ))
+            .with_hint("remove the link"));
         }
         let label = format!("{}/{}{EXTENSION}", self.label, safe::one_line(typed));
-        Ok(Shard { store: self, name, path, label })
+        Ok(Shard {
+            store: self,
+            name,
+            path,
+            label,
+        })
     }
 }
 
@@ -70,7 +77,8 @@ impl Shard<'_> {
     /// A command on this shard to suggest to the user.
     pub fn command(&self, verb: &str, arguments: &str) -> String {
         let name = safe::one_line(self.name.as_str());
-        self.store.command(format!("{verb} -shard={} {arguments}", safe::shell_word(&name)).trim_end())
+        self.store
+            .command(format!("{verb} -shard={} {arguments}", safe::shell_word(&name)).trim_end())
     }
 
     /// Files of this shard in linked worktrees' own `.ctxlog/`, if the store lacks it.
@@ -78,7 +86,11 @@ impl Shard<'_> {
         if self.path.exists() {
             return Vec::new();
         }
-        let copies = self.store.worktree_copies().into_iter().map(|copy| copy.join(self.name.file()));
+        let copies = self
+            .store
+            .worktree_copies()
+            .into_iter()
+            .map(|copy| copy.join(self.name.file()));
         copies.filter(|file| file.is_file()).collect()
     }
 
@@ -94,7 +106,9 @@ impl Shard<'_> {
         if named.is_symlink() {
             return std::fs::remove_file(&named).context("remove", &named);
         }
-        let Some(lock) = WriteLock::existing(&self.path, self.store.lock_timeout())? else { return Ok(()) };
+        let Some(lock) = WriteLock::existing(&self.path, self.store.lock_timeout())? else {
+            return Ok(());
+        };
         lock.contents().require_utf8()?;
         replace::remove_leftover(&lock);
         self.record_clear(lock.contents())?;

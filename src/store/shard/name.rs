@@ -29,13 +29,21 @@ impl ShardName {
 
     /// The shard whose file this is, if it is one.
     pub fn of_file(relative: &Path) -> Option<Self> {
-        relative.to_str().map(|_| platform::slashed(relative))?.strip_suffix(EXTENSION)?.parse().ok()
+        relative
+            .to_str()
+            .map(|_| platform::slashed(relative))?
+            .strip_suffix(EXTENSION)?
+            .parse()
+            .ok()
     }
 }
 
 /// Whether a path relative to the store lies in its private folder, on any file system.
 pub fn is_private(relative: &Path) -> bool {
-    relative.iter().next().is_some_and(|first| first.eq_ignore_ascii_case(LOCAL_DIR))
+    relative
+        .iter()
+        .next()
+        .is_some_and(|first| first.eq_ignore_ascii_case(LOCAL_DIR))
 }
 
 impl FromStr for ShardName {
@@ -58,7 +66,9 @@ impl FromStr for ShardName {
             }
         }
         parts.push(last);
-        let [STORE_DIR, within @ ..] = parts.as_slice() else { return Err(escapes()) };
+        let [STORE_DIR, within @ ..] = parts.as_slice() else {
+            return Err(escapes());
+        };
         if within.is_empty() {
             return Err(escapes());
         }
@@ -67,7 +77,9 @@ impl FromStr for ShardName {
             return Err(invalid("no file can have that name on this system"));
         }
         if is_private(&name.file()) {
-            return Err(invalid(".local is the store's private folder").with_hint("choose another name"));
+            return Err(
+                invalid(".local is the store's private folder").with_hint("choose another name")
+            );
         }
         Ok(name)
     }
@@ -99,11 +111,22 @@ mod tests {
             ("~ \\", "~ \\.jsonl"),
             (".local", ".local.jsonl"),
         ] {
-            assert_eq!(typed.parse::<ShardName>().unwrap().file(), Path::new(file), "{typed}");
+            assert_eq!(
+                typed.parse::<ShardName>().unwrap().file(),
+                Path::new(file),
+                "{typed}"
+            );
         }
-        for typed in
-            ["", "../x", "../", "../.ctxlog", "a/../../x", "../../.ctxlog/x", ".local/x", "a/../.LOCAL/x"]
-        {
+        for typed in [
+            "",
+            "../x",
+            "../",
+            "../.ctxlog",
+            "a/../../x",
+            "../../.ctxlog/x",
+            ".local/x",
+            "a/../.LOCAL/x",
+        ] {
             assert!(typed.parse::<ShardName>().is_err(), "{typed}");
         }
     }

@@ -40,7 +40,13 @@ impl Store {
     pub fn shards_by_change(&self) -> Result<Vec<ShardName>> {
         let mut names = self.shard_names()?;
         names.sort_by_cached_key(|name| {
-            Reverse(self.root.join(name.file()).metadata().and_then(|file| file.modified()).ok())
+            Reverse(
+                self.root
+                    .join(name.file())
+                    .metadata()
+                    .and_then(|file| file.modified())
+                    .ok(),
+            )
         });
         Ok(names)
     }
@@ -48,22 +54,35 @@ impl Store {
 
 impl Shard<'_> {
     pub fn glance(&self, count: usize) -> Result<Glance> {
-        let mut glance = Glance { shard: self.name.clone(), bytes: 0, latest: Vec::new() };
-        let Some(snapshot) = self.snapshot()? else { return Ok(glance) };
+        let mut glance = Glance {
+            shard: self.name.clone(),
+            bytes: 0,
+            latest: Vec::new(),
+        };
+        let Some(snapshot) = self.snapshot()? else {
+            return Ok(glance);
+        };
         let mut back = LinesBack::new(&snapshot, 0);
         while glance.latest.len() < count
             && let Some(line) = back.next()?
         {
-            glance.latest.extend(Entry::parse(line.text()).ok().map(Entry::into_owned));
+            glance
+                .latest
+                .extend(Entry::parse(line.text()).ok().map(Entry::into_owned));
         }
-        Ok(Glance { bytes: snapshot.len(), ..glance })
+        Ok(Glance {
+            bytes: snapshot.len(),
+            ..glance
+        })
     }
 
     /// The last `count` entries that pass `filter`, of those above line `before`. It is `None` if there is no shard.
     ///
     /// Only a forward scan can skip lines undecoded, so this makes one over each stretch, from the last to the first.
     pub fn page(&self, before: Option<u64>, count: usize, filter: &Filter) -> Result<Option<Page>> {
-        let Some(mut snapshot) = self.snapshot()? else { return Ok(None) };
+        let Some(mut snapshot) = self.snapshot()? else {
+            return Ok(None);
+        };
         let mut total = None;
         if let Some(before) = before {
             let mut lines = Lines::new(&snapshot);
@@ -73,22 +92,30 @@ impl Shard<'_> {
             snapshot.set_len(end.offset);
         }
         // Each entry is kept with the number of lines below it, until the total is known.
-        let (mut page, mut found, mut below, mut stretch) = (Page::default(), Vec::new(), 0, FIRST_STRETCH);
+        let (mut page, mut found, mut below, mut stretch) =
+            (Page::default(), Vec::new(), 0, FIRST_STRETCH);
         while found.len() <= count && snapshot.len() > 0 {
             let mut lines = Lines::from_offset(&snapshot, snapshot.len().saturating_sub(stretch));
             if snapshot.len() > stretch {
                 lines.next()?;
             }
             let (start, mut last) = (lines.position().offset, VecDeque::new());
-            let end =
-                self.scan(&snapshot, Position { offset: start, lines_before: 0 }, filter, &mut |item| {
+            let end = self.scan(
+                &snapshot,
+                Position {
+                    offset: start,
+                    lines_before: 0,
+                },
+                filter,
+                &mut |item| {
                     match item {
                         Item::Entry(hit) => last.push_front((hit.line, hit.entry.into_owned())),
                         Item::Damaged { .. } => page.is_damaged = true,
                     }
                     last.truncate(count + 1 - found.len());
                     Ok(())
-                })?;
+                },
+            )?;
             below += end.lines_before;
             found.extend(last.into_iter().map(|(line, entry)| (below - line, entry)));
             snapshot.set_len(start);
@@ -99,8 +126,11 @@ impl Shard<'_> {
             None => lines::position_at(&snapshot, snapshot.len())?.lines_before + below,
         };
         page.has_older = found.len() > count;
-        let place =
-            |(below, entry)| Placed { shard: self.name.clone(), line: total.saturating_sub(below), entry };
+        let place = |(below, entry)| Placed {
+            shard: self.name.clone(),
+            line: total.saturating_sub(below),
+            entry,
+        };
         page.entries = found.into_iter().take(count).map(place).collect();
         Ok(Some(page))
     }
@@ -120,15 +150,29 @@ mod tests {
             _ if n.is_multiple_of(97) => "\r\n".to_owned(),
             _ if n.is_multiple_of(501) => "damaged\n".to_owned(),
             _ => {
-                let (word, padding) =
-                    (if n % 700 == 1 { "Rare" } else { "" }, if n % 2900 == 5 { 200_000 } else { 500 });
-                format!("{{\"ts\":{n},\"agent\":\"w\",\"msg\":\"{word}{}\"}}\n", "x".repeat(padding))
+                let (word, padding) = (
+                    if n % 700 == 1 { "Rare" } else { "" },
+                    if n % 2900 == 5 { 200_000 } else { 500 },
+                );
+                format!(
+                    "{{\"ts\":{n},\"agent\":\"w\",\"msg\":\"{word}{}\"}}\n",
+                    "x".repeat(padding)
+                )
             }
         };
-        std::fs::write(shard.path(), (1..6000).map(line).collect::<String>().trim_end()).unwrap();
+        std::fs::write(
+            shard.path(),
+            (1..6000).map(line).collect::<String>().trim_end(),
+        )
+        .unwrap();
         for (term, count) in [(None, 1500), (Some("rare"), 2), (Some("absent"), 5)] {
-            let (filter, mut read) =
-                (Filter { term: term.map(Term::literal), ..Filter::default() }, Vec::new());
+            let (filter, mut read) = (
+                Filter {
+                    term: term.map(Term::literal),
+                    ..Filter::default()
+                },
+                Vec::new(),
+            );
             let visit = &mut |item: Item<'_>| {
                 if let Item::Entry(found) = item {
                     read.insert(0, (found.line, found.entry.ts));
@@ -138,8 +182,15 @@ mod tests {
             shard.read(Window::default(), &filter, visit).unwrap();
             let mut paged = Vec::new();
             loop {
-                let page = shard.page(paged.last().map(|&(line, _)| line), count, &filter).unwrap().unwrap();
-                paged.extend(page.entries.iter().map(|placed| (placed.line, placed.entry.ts)));
+                let page = shard
+                    .page(paged.last().map(|&(line, _)| line), count, &filter)
+                    .unwrap()
+                    .unwrap();
+                paged.extend(
+                    page.entries
+                        .iter()
+                        .map(|placed| (placed.line, placed.entry.ts)),
+                );
                 if !page.has_older {
                     break;
                 }

@@ -25,7 +25,9 @@ pub struct Filter {
 
 impl Filter {
     fn accepts(&self, entry: &Entry<'_>) -> bool {
-        self.agent.as_ref().is_none_or(|agent| *agent == entry.agent)
+        self.agent
+            .as_ref()
+            .is_none_or(|agent| *agent == entry.agent)
             && self.tags.iter().all(|tag| entry.tags.contains(tag))
             && self.since.is_none_or(|since| entry.ts >= since)
             && self.term.as_ref().is_none_or(|term| term.is_in(&entry.msg))
@@ -58,7 +60,11 @@ impl Found<'_> {
 
     /// Writes the entry in our own spelling, whoever wrote its line.
     pub fn write_entry(&self, out: &mut impl Write) -> io::Result<()> {
-        if self.plain { out.write_all(self.text) } else { json::write(out, &self.entry) }
+        if self.plain {
+            out.write_all(self.text)
+        } else {
+            json::write(out, &self.entry)
+        }
     }
 }
 
@@ -68,7 +74,8 @@ impl Serialize for Found<'_> {
         map.serialize_entry("shard", self.shard)?;
         map.serialize_entry("line", &self.line)?;
         map.serialize_entry("id", &self.id())?;
-        self.entry.serialize_fields(&mut map, &["shard", "line", "id"])?;
+        self.entry
+            .serialize_fields(&mut map, &["shard", "line", "id"])?;
         map.end()
     }
 }
@@ -84,17 +91,29 @@ pub type Visit<'v> = &'v mut dyn FnMut(Item<'_>) -> Result<()>;
 impl Shard<'_> {
     /// Visits the entries in `window` that pass `filter`, and the damaged lines among them.
     pub fn read(&self, window: Window, filter: &Filter, visit: Visit<'_>) -> Result<()> {
-        let Some(snapshot) = self.snapshot()? else { return Ok(()) };
-        self.scan(&snapshot, start_of(&snapshot, window, filter)?, filter, visit).map(drop)
+        let Some(snapshot) = self.snapshot()? else {
+            return Ok(());
+        };
+        self.scan(
+            &snapshot,
+            start_of(&snapshot, window, filter)?,
+            filter,
+            visit,
+        )
+        .map(drop)
     }
 
     /// Visits the entries whose lines have any of `words` as they are written. The others are never decoded.
     pub fn sift(&self, words: &AhoCorasick, visit: &mut dyn FnMut(Found<'_>)) -> Result<()> {
-        let Some(snapshot) = self.snapshot()? else { return Ok(()) };
+        let Some(snapshot) = self.snapshot()? else {
+            return Ok(());
+        };
         let mut lines = Lines::new(&snapshot);
         loop {
             lines.skip_until(|bytes, _| words.find(bytes).map(|found| found.start()))?;
-            let Some((number, line)) = lines.next()? else { return Ok(()) };
+            let Some((number, line)) = lines.next()? else {
+                return Ok(());
+            };
             if let Some(Item::Entry(found)) = self.item(number, &line, &Filter::default()) {
                 visit(found);
             }
@@ -110,30 +129,52 @@ impl Shard<'_> {
         visit: Visit<'_>,
     ) -> Result<Position> {
         let bytes = snapshot.len().saturating_sub(start.offset);
-        let mut search = filter.term.as_ref().and_then(|term| TermSearch::for_scan(term, bytes));
+        let mut search = filter
+            .term
+            .as_ref()
+            .and_then(|term| TermSearch::for_scan(term, bytes));
         let mut lines = Lines::starting_at(snapshot, start);
         loop {
             if let Some(search) = &mut search {
                 lines.skip_until(|bytes, at| search.find(bytes, at.offset))?;
             }
-            let Some((number, line)) = lines.next()? else { return Ok(lines.position()) };
-            self.item(number, &line, filter).map_or(Ok(()), &mut *visit)?;
+            let Some((number, line)) = lines.next()? else {
+                return Ok(lines.position());
+            };
+            self.item(number, &line, filter)
+                .map_or(Ok(()), &mut *visit)?;
         }
     }
 
     /// What a line means to a reader: nothing, if it is blank or filtered out.
-    pub(super) fn item<'a>(&'a self, number: u64, line: &Line<'a>, filter: &Filter) -> Option<Item<'a>> {
+    pub(super) fn item<'a>(
+        &'a self,
+        number: u64,
+        line: &Line<'a>,
+        filter: &Filter,
+    ) -> Option<Item<'a>> {
         let text = line.text();
         let (entry, plain) = match text.and_then(Entry::parse_plain) {
             Some(entry) => (entry, true),
             None if line.is_blank() => return None,
             None => match Entry::parse(text) {
                 Ok(entry) => (entry, false),
-                Err(damage) => return Some(Item::Damaged { line: number, damage }),
+                Err(damage) => {
+                    return Some(Item::Damaged {
+                        line: number,
+                        damage,
+                    });
+                }
             },
         };
         let text = text.filter(|_| filter.accepts(&entry))?;
-        Some(Item::Entry(Found { shard: &self.name, line: number, entry, text, plain }))
+        Some(Item::Entry(Found {
+            shard: &self.name,
+            line: number,
+            entry,
+            text,
+            plain,
+        }))
     }
 }
 
@@ -142,11 +183,15 @@ pub(super) fn start_of(snapshot: &Snapshot, window: Window, filter: &Filter) -> 
     let mut lines = Lines::new(snapshot);
     lines.skip_lines(window.after)?;
     let floor = lines.position();
-    let Some(mut wanted) = window.last else { return Ok(floor) };
+    let Some(mut wanted) = window.last else {
+        return Ok(floor);
+    };
     let mut back = LinesBack::new(snapshot, floor.offset);
     let mut offset = snapshot.len();
     while wanted > 0 {
-        let Some(line) = back.next()? else { return Ok(floor) };
+        let Some(line) = back.next()? else {
+            return Ok(floor);
+        };
         if Entry::parse(line.text()).is_ok_and(|entry| filter.accepts(&entry)) {
             wanted -= 1;
             offset = line.span.start;

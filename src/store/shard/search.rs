@@ -30,10 +30,14 @@ impl Term {
     }
 
     pub fn regex(pattern: &str) -> Result<Self> {
-        RegexBuilder::new(pattern).case_insensitive(true).build().map(Self::Regex).map_err(|cause| {
-            Error::new(format!("invalid regular expression: {cause}"))
-                .with_hint("without --regex the term is plain text")
-        })
+        RegexBuilder::new(pattern)
+            .case_insensitive(true)
+            .build()
+            .map(Self::Regex)
+            .map_err(|cause| {
+                Error::new(format!("invalid regular expression: {cause}"))
+                    .with_hint("without --regex the term is plain text")
+            })
     }
 
     pub fn is_in(&self, message: &str) -> bool {
@@ -46,7 +50,11 @@ impl Term {
 
 /// Lower-cases one character to one, as Go does. `str::to_lowercase` differs on İ and on a final Σ.
 fn fold(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.chars().map(fold_char).collect() }
+    if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        text.chars().map(fold_char).collect()
+    }
 }
 
 fn fold_char(c: char) -> char {
@@ -56,9 +64,16 @@ fn fold_char(c: char) -> char {
 /// The characters that lower-case to `lower`.
 fn cases_of(lower: char) -> Vec<char> {
     // These are not the upper case of their own lower case.
-    let irregular = "\u{130}\u{1c5}\u{1c8}\u{1cb}\u{1f2}\u{3f4}\u{1e9e}\u{2126}\u{212a}\u{212b}".chars();
-    let candidates = lower.to_uppercase().chain(irregular).chain('\u{1f88}'..='\u{1ffc}');
-    let mut cases: Vec<char> = candidates.filter(|&c| fold_char(c) == lower).chain([lower]).collect();
+    let irregular =
+        "\u{130}\u{1c5}\u{1c8}\u{1cb}\u{1f2}\u{3f4}\u{1e9e}\u{2126}\u{212a}\u{212b}".chars();
+    let candidates = lower
+        .to_uppercase()
+        .chain(irregular)
+        .chain('\u{1f88}'..='\u{1ffc}');
+    let mut cases: Vec<char> = candidates
+        .filter(|&c| fold_char(c) == lower)
+        .chain([lower])
+        .collect();
     cases.sort_unstable();
     cases.dedup();
     cases
@@ -82,10 +97,12 @@ fn plain_spelling(c: char) -> Option<String> {
 
 /// A pattern for `c` as `\uXXXX`, or as a pair of those.
 fn escaped_spelling(c: char) -> String {
-    c.encode_utf16(&mut [0; 2]).iter().fold(String::new(), |mut pattern, unit| {
-        write!(pattern, r"\\u(?i-u:{unit:04x})").expect("a String takes any write");
-        pattern
-    })
+    c.encode_utf16(&mut [0; 2])
+        .iter()
+        .fold(String::new(), |mut pattern, unit| {
+            write!(pattern, r"\\u(?i-u:{unit:04x})").expect("a String takes any write");
+            pattern
+        })
 }
 
 /// Finds the places in a shard's raw bytes where a term may be.
@@ -105,16 +122,24 @@ pub struct TermSearch {
 impl TermSearch {
     /// Returns `None` if every line of a scan over so many bytes has to be decoded.
     pub fn for_scan(term: &Term, bytes: u64) -> Option<Self> {
-        let Term::Literal(finder) = term else { return None };
+        let Term::Literal(finder) = term else {
+            return None;
+        };
         let text = str::from_utf8(finder.needle()).ok()?;
         // Any invalid byte decodes to U+FFFD, so that has no end of spellings.
         if bytes < SKIP_FROM_BYTES || text.contains(char::REPLACEMENT_CHARACTER) {
             return None;
         }
         let cases: Vec<Vec<char>> = text.chars().take(PATTERN_CHARS).map(cases_of).collect();
-        let escapes: Vec<String> = cases.iter().flatten().map(|&c| escaped_spelling(c)).collect();
+        let escapes: Vec<String> = cases
+            .iter()
+            .flatten()
+            .map(|&c| escaped_spelling(c))
+            .collect();
         Some(Self {
-            plain: sequence(&cases, |c| plain_spelling(c).unwrap_or_else(|| escaped_spelling(c)))?,
+            plain: sequence(&cases, |c| {
+                plain_spelling(c).unwrap_or_else(|| escaped_spelling(c))
+            })?,
             escape: bytes::Regex::new(&escapes.join("|")).ok()?,
             cases,
             any: OnceCell::new(),
@@ -126,13 +151,23 @@ impl TermSearch {
     pub fn find(&mut self, bytes: &[u8], offset: u64) -> Option<usize> {
         let end = offset + bytes.len() as u64;
         if end > self.stretch.0 {
-            self.stretch = (end, memchr::memchr(b'\\', bytes).is_some() && self.escape.is_match(bytes));
+            self.stretch = (
+                end,
+                memchr::memchr(b'\\', bytes).is_some() && self.escape.is_match(bytes),
+            );
         }
         if !self.stretch.1 {
-            return self.plain.shortest_match(bytes).map(|end| end.saturating_sub(1));
+            return self
+                .plain
+                .shortest_match(bytes)
+                .map(|end| end.saturating_sub(1));
         }
         let either = |c| {
-            [plain_spelling(c), Some(escaped_spelling(c))].into_iter().flatten().collect::<Vec<_>>().join("|")
+            [plain_spelling(c), Some(escaped_spelling(c))]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join("|")
         };
         match self.any.get_or_init(|| sequence(&self.cases, either)) {
             Some(any) => any.shortest_match(bytes).map(|end| end.saturating_sub(1)),
@@ -142,8 +177,16 @@ impl TermSearch {
 }
 
 fn sequence(cases: &[Vec<char>], spell: impl Fn(char) -> String) -> Option<bytes::Regex> {
-    let group =
-        |cases: &Vec<char>| format!("(?:{})", cases.iter().map(|&c| spell(c)).collect::<Vec<_>>().join("|"));
+    let group = |cases: &Vec<char>| {
+        format!(
+            "(?:{})",
+            cases
+                .iter()
+                .map(|&c| spell(c))
+                .collect::<Vec<_>>()
+                .join("|")
+        )
+    };
     bytes::Regex::new(&cases.iter().map(group).collect::<String>()).ok()
 }
 
@@ -154,7 +197,11 @@ mod tests {
     #[test]
     fn every_character_is_among_the_cases_of_its_lower_case() {
         for c in ('\0'..=char::MAX).filter(|&c| fold_char(c) != c) {
-            assert!(cases_of(fold_char(c)).contains(&c), "U+{:04X}", u32::from(c));
+            assert!(
+                cases_of(fold_char(c)).contains(&c),
+                "U+{:04X}",
+                u32::from(c)
+            );
         }
     }
 
@@ -168,7 +215,11 @@ mod tests {
             ("ΟΔΟΣ", "οδος", false),
             ("e\u{301}", "é", false),
         ] {
-            assert_eq!(Term::literal(term).is_in(message), found, "{term} in {message}");
+            assert_eq!(
+                Term::literal(term).is_in(message),
+                found,
+                "{term} in {message}"
+            );
         }
     }
 
@@ -183,7 +234,12 @@ mod tests {
         ] {
             let mut search = TermSearch::for_scan(&Term::literal(term), u64::MAX).unwrap();
             assert_eq!(search.find(b"nothing\n", 0), None, "{term}");
-            assert!(search.find(format!("nothing\n{raw}").as_bytes(), 8).is_some_and(|at| at >= 8), "{term}");
+            assert!(
+                search
+                    .find(format!("nothing\n{raw}").as_bytes(), 8)
+                    .is_some_and(|at| at >= 8),
+                "{term}"
+            );
         }
     }
 }

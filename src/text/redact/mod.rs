@@ -20,7 +20,11 @@ pub fn redact(text: &str) -> Cow<'_, str> {
             (copied, at) = (secret.end, secret.end);
         }
     }
-    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(out + &text[copied..]) }
+    if copied == 0 {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(out + &text[copied..])
+    }
 }
 
 pub fn has_secret(text: &str) -> bool {
@@ -35,13 +39,24 @@ fn is_word_byte(byte: u8) -> bool {
 fn next_word(text: &str, from: usize) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
     let start = from + bytes[from..].iter().position(|&byte| is_word_byte(byte))?;
-    let is_escape = start > 0 && bytes[start - 1] == b'\\' && matches!(bytes[start], b'n' | b'r' | b't');
-    Some(start..if is_escape { start + 1 } else { run(text, start, is_word_byte) })
+    let is_escape =
+        start > 0 && bytes[start - 1] == b'\\' && matches!(bytes[start], b'n' | b'r' | b't');
+    Some(
+        start..if is_escape {
+            start + 1
+        } else {
+            run(text, start, is_word_byte)
+        },
+    )
 }
 
 /// Where the run of bytes that begins at `start` ends.
 fn run(text: &str, start: usize, belongs: impl Fn(u8) -> bool) -> usize {
-    start + text.as_bytes()[start..].iter().take_while(|&&byte| belongs(byte)).count()
+    start
+        + text.as_bytes()[start..]
+            .iter()
+            .take_while(|&&byte| belongs(byte))
+            .count()
 }
 
 /// The secret that `word` is, or introduces.
@@ -66,7 +81,10 @@ fn secret_at(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
 /// A reference to a secret, or what already stands for one.
 fn is_placeholder(value: &str) -> bool {
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
-        name.starts_with(['{', '(']) || name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+        name.starts_with(['{', '('])
+            || name
+                .bytes()
+                .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
     });
     is_variable
         || value.starts_with(&MARK[..MARK.len() - 1])
@@ -81,9 +99,15 @@ fn private_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     if !text[word.clone()].ends_with("-----BEGIN") {
         return None;
     }
-    let label_end = run(text, word.end, |byte| byte.is_ascii_uppercase() || byte == b' ');
-    text[word.end..label_end].contains("PRIVATE KEY").then_some(())?;
-    let footer = text[label_end..].find("-----END").map(|at| label_end + at + DASHES.len());
+    let label_end = run(text, word.end, |byte| {
+        byte.is_ascii_uppercase() || byte == b' '
+    });
+    text[word.end..label_end]
+        .contains("PRIVATE KEY")
+        .then_some(())?;
+    let footer = text[label_end..]
+        .find("-----END")
+        .map(|at| label_end + at + DASHES.len());
     let end = footer.and_then(|at| Some(at + text[at..].find(DASHES)? + DASHES.len()));
     Some(word.start..end.unwrap_or(text.len()))
 }
@@ -91,9 +115,13 @@ fn private_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
 /// The password of `scheme://user:password@host`, or a token that stands alone before the `@`.
 fn url_password(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     const LONGEST: usize = 4096;
-    let start = text[word.end..].starts_with("://").then_some(word.end + 3)?;
+    let start = text[word.end..]
+        .starts_with("://")
+        .then_some(word.end + 3)?;
     let rest = &text[start..text.ceil_char_boundary((start + LONGEST).min(text.len()))];
-    let rest = &rest[..rest.find(|c: char| c.is_whitespace() || "\"'`<>".contains(c)).unwrap_or(rest.len())];
+    let rest = &rest[..rest
+        .find(|c: char| c.is_whitespace() || "\"'`<>".contains(c))
+        .unwrap_or(rest.len())];
     let authority = &rest[..rest.find(['/', '?', '#']).unwrap_or(rest.len())];
     let Some((user, after)) = authority.split_once(':') else {
         let (user, _) = authority.rsplit_once('@')?;
@@ -101,16 +129,25 @@ fn url_password(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     };
     // People paste passwords with `/`, `?` and `#` unescaped. Only a port number tells that there is none.
     let is_port = after.bytes().all(|byte| byte.is_ascii_digit()) || user.starts_with('[');
-    let is_host =
-        |&at: &usize| authority[at..].contains(['.', ':']) || !rest[authority.len()..].contains('@');
-    let at = authority.rfind('@').filter(is_host).or_else(|| rest.rfind('@').filter(|_| !is_port))?;
+    let is_host = |&at: &usize| {
+        authority[at..].contains(['.', ':']) || !rest[authority.len()..].contains('@')
+    };
+    let at = authority
+        .rfind('@')
+        .filter(is_host)
+        .or_else(|| rest.rfind('@').filter(|_| !is_port))?;
     (at > user.len()).then(|| start + user.len() + 1..start + at)
 }
 
 /// The password of Go's `user:password@tcp(host)/db`.
 fn data_source_password(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let start = text[word.end..].starts_with(':').then_some(word.end + 1)?;
-    Some(start..start + text[start..run(text, start, |byte| !byte.is_ascii_whitespace())].find("@tcp(")?)
+    Some(
+        start
+            ..start
+                + text[start..run(text, start, |byte| !byte.is_ascii_whitespace())]
+                    .find("@tcp(")?,
+    )
 }
 
 #[cfg(test)]
@@ -142,7 +179,9 @@ mod tests {
         ] {
             let text = case.replace(['«', '»'], "");
             let parts = case.split(['«', '»']).enumerate();
-            let expected: String = parts.map(|(n, part)| if n % 2 == 1 { MARK } else { part }).collect();
+            let expected: String = parts
+                .map(|(n, part)| if n % 2 == 1 { MARK } else { part })
+                .collect();
             assert_eq!(redact(&text), expected);
             assert!(matches!(redact(&expected), Cow::Borrowed(_)), "{expected}");
         }
@@ -152,10 +191,18 @@ mod tests {
     fn a_long_secret_goes_whole() {
         for length in 240..280 {
             let long = "a1".repeat(length).split_at(length).0.to_owned();
-            assert_eq!(redact(&format!("A_SECRET='{long} b' c")), "A_SECRET='[REDACTED]' c");
-            assert_eq!(redact(&format!("eyJhbGciOiJ.eyJ{long}.{long} c")), "[REDACTED] c");
             assert_eq!(
-                redact(&format!("-----BEGIN PRIVATE KEY-----\n{long}\n-----END PRIVATE KEY----- c")),
+                redact(&format!("A_SECRET='{long} b' c")),
+                "A_SECRET='[REDACTED]' c"
+            );
+            assert_eq!(
+                redact(&format!("eyJhbGciOiJ.eyJ{long}.{long} c")),
+                "[REDACTED] c"
+            );
+            assert_eq!(
+                redact(&format!(
+                    "-----BEGIN PRIVATE KEY-----\n{long}\n-----END PRIVATE KEY----- c"
+                )),
                 "[REDACTED] c"
             );
         }

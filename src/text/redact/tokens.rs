@@ -52,7 +52,8 @@ const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhoo
 
 /// Whether `text` is more like a key than like words: it has a digit, or a long run with no break.
 pub fn looks_random(text: &str) -> bool {
-    text.bytes().any(|byte| byte.is_ascii_digit()) || text.split(['_', '-']).any(|part| part.len() >= 16)
+    text.bytes().any(|byte| byte.is_ascii_digit())
+        || text.split(['_', '-']).any(|part| part.len() >= 16)
 }
 
 pub fn token(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
@@ -69,11 +70,18 @@ pub fn token(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     if rest.starts_with("eyJ") && word.len() >= 10 && text[word.end..].starts_with(".eyJ") {
         return Some(word.start..dotted_end());
     }
-    PREFIXES.iter().filter(|(prefix, _)| rest.starts_with(prefix)).find_map(|&(prefix, fewest)| {
-        let end = if prefix.ends_with('.') { dotted_end() } else { word.end };
-        let body = text.get(word.start + prefix.len()..end)?;
-        (body.len() >= fewest && looks_random(body)).then_some(word.start..end)
-    })
+    PREFIXES
+        .iter()
+        .filter(|(prefix, _)| rest.starts_with(prefix))
+        .find_map(|&(prefix, fewest)| {
+            let end = if prefix.ends_with('.') {
+                dotted_end()
+            } else {
+                word.end
+            };
+            let body = text.get(word.start + prefix.len()..end)?;
+            (body.len() >= fewest && looks_random(body)).then_some(word.start..end)
+        })
 }
 
 #[cfg(test)]
@@ -84,7 +92,11 @@ mod tests {
     fn every_prefix_is_found_at_its_shortest() {
         for (prefix, fewest) in super::PREFIXES {
             let token = format!("{prefix}{}", &"A1b2".repeat(20)[..*fewest]);
-            assert_eq!(redact(&format!("use '{token}'.")), "use '[REDACTED]'.", "{prefix}");
+            assert_eq!(
+                redact(&format!("use '{token}'.")),
+                "use '[REDACTED]'.",
+                "{prefix}"
+            );
         }
     }
 }

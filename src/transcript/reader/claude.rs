@@ -12,7 +12,13 @@ use crate::transcript::files::{self, holds};
 use crate::transcript::session::Session;
 
 /// What the host runs itself, and never shows the model as a request.
-const LOCAL: &[&str] = &["<bash-input>", "<bash-stdout>", "<bash-stderr>", "<command-name>", "<goal>"];
+const LOCAL: &[&str] = &[
+    "<bash-input>",
+    "<bash-stdout>",
+    "<bash-stderr>",
+    "<command-name>",
+    "<goal>",
+];
 
 pub struct Claude;
 
@@ -42,7 +48,12 @@ impl Reader for Claude {
             (!state.session.wants_output() && is_idle_output())
                 || files::parse(line, |record| state.take(record))
         });
-        let State { mut session, has_main, named, .. } = state;
+        let State {
+            mut session,
+            has_main,
+            named,
+            ..
+        } = state;
         let around = path
             .ancestors()
             .find(|dir| files::name(dir) == "subagents")
@@ -79,23 +90,30 @@ impl State {
             .text(&["customTitle"])
             .or_else(|| record.text(&["aiTitle"]).filter(|_| !self.has_own_title))
         {
-            (session.header.title, self.has_own_title) = (Some(title), record.has(&["customTitle"]));
+            (session.header.title, self.has_own_title) =
+                (Some(title), record.has(&["customTitle"]));
         }
         session.at(files::time(record, &["timestamp"]));
         session.in_folder(record.text(&["cwd", "relocatedCwd"]));
         session.on_branch(record.text(&["gitBranch"]));
-        let (kind, message) = (record.text(&["type"]).unwrap_or_default(), record.object(&["message"]));
+        let (kind, message) = (
+            record.text(&["type"]).unwrap_or_default(),
+            record.object(&["message"]),
+        );
         if kind == "user" || kind == "assistant" {
             self.has_main |= !is_side;
             self.named = record.text(&["sessionId"]).or(self.named.take());
         }
-        let is_typed =
-            !is_side && !is("isMeta") && !is("isCompactSummary") && !record.is("promptSource", "system");
+        let is_typed = !is_side
+            && !is("isMeta")
+            && !is("isCompactSummary")
+            && !record.is("promptSource", "system");
         let blocks = message.objects("content");
         match kind.as_str() {
             "user" if blocks.iter().any(|block| block.is("type", "tool_result")) => {
-                for (block, id) in
-                    blocks.iter().filter_map(|block| Some((block, block.text(&["tool_use_id"])?)))
+                for (block, id) in blocks
+                    .iter()
+                    .filter_map(|block| Some((block, block.text(&["tool_use_id"])?)))
                 {
                     session.result(Some(&id), block.get(&["is_error"]).unwrap_or(false), || {
                         files::text(block, "content")
@@ -105,20 +123,34 @@ impl State {
                         .object(&["gitOperation"])
                         .object(&["commit"])
                         .text(&["sha"]);
-                    commit.into_iter().for_each(|commit| session.made(&id, commit));
+                    commit
+                        .into_iter()
+                        .for_each(|commit| session.made(&id, commit));
                 }
             }
             "user" if is_typed => prompt(session, &files::typed_text(&message, "content"), uuid),
             "attachment" if is_typed => {
                 let attachment = record.object(&["attachment"]);
-                if attachment.is("type", "queued_command") && attachment.is("commandMode", "prompt") {
+                if attachment.is("type", "queued_command") && attachment.is("commandMode", "prompt")
+                {
                     prompt(session, &files::typed_text(&attachment, "prompt"), uuid);
                 }
             }
             "assistant" => {
-                session.reply(|| if is_side { String::new() } else { files::text(&message, "content") });
+                session.reply(|| {
+                    if is_side {
+                        String::new()
+                    } else {
+                        files::text(&message, "content")
+                    }
+                });
                 for block in blocks.iter().filter(|block| block.is("type", "tool_use")) {
-                    session.call(block.text(&["id"]), block.text(&["name"]), block, &["input"]);
+                    session.call(
+                        block.text(&["id"]),
+                        block.text(&["name"]),
+                        block,
+                        &["input"],
+                    );
                 }
             }
             _ => {}
@@ -127,15 +159,25 @@ impl State {
 }
 
 fn prompt(session: &mut Session, text: &str, uuid: Option<String>) {
-    let inside =
-        |tag: &str| Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
+    let inside = |tag: &str| {
+        Some(
+            text.split_once(&format!("<{tag}>"))?
+                .1
+                .split_once(&format!("</{tag}>"))?
+                .0,
+        )
+    };
     // Made-up ids such as `u1` may recur in sessions that have nothing in common, but not at the same time.
     let identity = uuid.map(|uuid| format!("{uuid} {:?}", session.header.ended));
     if text.trim_start().starts_with("<command-message>") {
-        let command =
-            [inside("command-name"), inside("command-args")].map(Option::unwrap_or_default).join(" ");
+        let command = [inside("command-name"), inside("command-args")]
+            .map(Option::unwrap_or_default)
+            .join(" ");
         session.prompt(&command, identity.as_deref());
-    } else if !LOCAL.iter().any(|opening| text.trim_start().starts_with(opening)) {
+    } else if !LOCAL
+        .iter()
+        .any(|opening| text.trim_start().starts_with(opening))
+    {
         session.prompt(text, identity.as_deref());
     }
 }

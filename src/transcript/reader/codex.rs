@@ -30,7 +30,9 @@ impl Reader for Codex {
             .config_dir(env)
             .into_iter()
             .flat_map(|dir| ["sessions", "archived_sessions"].map(|name| dir.join(name)));
-        folders.flat_map(|dir| files::find(&dir, 4, is_rollout)).collect()
+        folders
+            .flat_map(|dir| files::find(&dir, 4, is_rollout))
+            .collect()
     }
 
     fn read(&self, path: &Path, request: &mut Request<'_>) -> Result<u32> {
@@ -43,11 +45,16 @@ impl Reader for Codex {
         };
         let bad = files::lines(&mut files::open(path)?, |line| {
             let start = &line[..line.len().min(200)];
-            let is_unused = [r#""type":"reasoning""#, r#""type":"token_"#, r#""type":"compacted""#]
-                .iter()
-                .any(|kind| holds(start, kind));
-            let is_idle_output =
-                holds(start, r#"_call_output""#) && !state.session.wants_output() && !state.has_edited();
+            let is_unused = [
+                r#""type":"reasoning""#,
+                r#""type":"token_"#,
+                r#""type":"compacted""#,
+            ]
+            .iter()
+            .any(|kind| holds(start, kind));
+            let is_idle_output = holds(start, r#"_call_output""#)
+                && !state.session.wants_output()
+                && !state.has_edited();
             ((is_unused || is_idle_output) && request.detail < Detail::Full)
                 || files::parse(line, |record| state.take(record))
         });
@@ -77,9 +84,13 @@ impl State {
 
     fn take(&mut self, record: &Fields<'_>) {
         // The oldest files have a bare header, and items with nothing around them.
-        let wrapped = record.has(&["payload"]).then(|| record.object(&["payload"]));
-        let (payload, kind) =
-            (wrapped.as_ref().unwrap_or(record), record.text(&["type"]).unwrap_or_default());
+        let wrapped = record
+            .has(&["payload"])
+            .then(|| record.object(&["payload"]));
+        let (payload, kind) = (
+            wrapped.as_ref().unwrap_or(record),
+            record.text(&["type"]).unwrap_or_default(),
+        );
         if kind == "session_meta" || (kind.is_empty() && record.has(&["id"])) {
             return self.header(payload);
         }
@@ -112,14 +123,20 @@ impl State {
         session.on_branch(meta.object(&["git"]).text(&["branch"]));
         session.header.id = meta.text(&["id"]).unwrap_or(session.header.id.clone());
         if subagent.has(&["subagent"]) {
-            let spawner =
-                subagent.object(&["subagent"]).object(&["thread_spawn"]).text(&["parent_thread_id"]);
-            session.header.parent =
-                Some(spawner.or(meta.text(&["parent_thread_id", "session_id"])).unwrap_or_default());
+            let spawner = subagent
+                .object(&["subagent"])
+                .object(&["thread_spawn"])
+                .text(&["parent_thread_id"]);
+            session.header.parent = Some(
+                spawner
+                    .or(meta.text(&["parent_thread_id", "session_id"]))
+                    .unwrap_or_default(),
+            );
         }
         let base = meta.object(&["history_base"]);
-        session.header.replaces_from =
-            base.get(&["end_ordinal_exclusive"]).filter(|_| base.is("thread_id", &session.header.id));
+        session.header.replaces_from = base
+            .get(&["end_ordinal_exclusive"])
+            .filter(|_| base.is("thread_id", &session.header.id));
         self.start = meta.get(&["subagent_history_start_ordinal"]).unwrap_or(0);
     }
 
@@ -128,7 +145,8 @@ impl State {
             &mut self.last[usize::from(is_user)],
             crate::host::prompt::typed(text).unwrap_or_default().trim(),
         );
-        if text.is_empty() || (is_user && INJECTED.iter().any(|opening| text.starts_with(opening))) {
+        if text.is_empty() || (is_user && INJECTED.iter().any(|opening| text.starts_with(opening)))
+        {
             return;
         }
         let is_twin = |(seen, was_event): &mut (String, bool)| {
@@ -148,11 +166,20 @@ impl State {
     fn event(&mut self, event: &Fields<'_>) {
         let item = event.object(&["item"]);
         let id = item.text(&["id"]).or(event.text(&["call_id"]));
-        let has_failed = ["failed", "declined"].iter().any(|status| item.is("status", status))
+        let has_failed = ["failed", "declined"]
+            .iter()
+            .any(|status| item.is("status", status))
             || event.get(&["success"]) == Some(false);
         let has_failed = has_failed
-            || [&item, event].iter().any(|it| it.get::<i64>(&["exit_code"]).is_some_and(|code| code != 0));
-        match item.text(&["type"]).or(event.text(&["type"])).unwrap_or_default().as_str() {
+            || [&item, event]
+                .iter()
+                .any(|it| it.get::<i64>(&["exit_code"]).is_some_and(|code| code != 0));
+        match item
+            .text(&["type"])
+            .or(event.text(&["type"]))
+            .unwrap_or_default()
+            .as_str()
+        {
             kind @ ("user_message" | "agent_message") => {
                 return self.say(kind == "user_message", &files::text(event, "message"), true);
             }
@@ -160,14 +187,20 @@ impl State {
                 return self.say(kind == "UserMessage", &files::text(&item, "content"), true);
             }
             "thread_rolled_back" => {
-                let kept = self.session.turns.len().saturating_sub(event.get(&["num_turns"]).unwrap_or(0));
+                let kept = self
+                    .session
+                    .turns
+                    .len()
+                    .saturating_sub(event.get(&["num_turns"]).unwrap_or(0));
                 return self.session.turns.truncate(kept);
             }
             "CommandExecution" => Arguments::in_field("shell", event, &["item"], |arguments, _| {
-                self.session.call_with(id.clone(), "shell".to_owned(), arguments)
+                self.session
+                    .call_with(id.clone(), "shell".to_owned(), arguments)
             }),
             "FileChange" | "patch_apply_end" => {
-                let changes = if item.has(&["changes"]) { &item } else { event }.object(&["changes"]);
+                let changes =
+                    if item.has(&["changes"]) { &item } else { event }.object(&["changes"]);
                 let moved = |path: &str| changes.object(&[path]).text(&["move_path"]);
                 let paths: Vec<String> = changes
                     .names()
@@ -187,7 +220,8 @@ impl State {
             _ => return,
         }
         self.session.result(id.as_deref(), has_failed, || {
-            item.text(&["aggregated_output", "stdout"]).unwrap_or_default()
+            item.text(&["aggregated_output", "stdout"])
+                .unwrap_or_default()
         });
     }
 
@@ -201,8 +235,9 @@ impl State {
                         .chain(&["<image", "</image"])
                         .any(|opening| text.trim_start().starts_with(opening))
                 });
-                let typed: Vec<String> =
-                    blocks.filter_map(|text| crate::host::prompt::typed(&text).map(str::to_owned)).collect();
+                let typed: Vec<String> = blocks
+                    .filter_map(|text| crate::host::prompt::typed(&text).map(str::to_owned))
+                    .collect();
                 self.say(true, &typed.join("\n"), false);
             }
             "message" if item.is("role", "assistant") => {
@@ -210,9 +245,12 @@ impl State {
             }
             // That is a script, whose own calls come as events.
             "custom_tool_call" if item.is("name", "exec") => {}
-            "function_call" | "custom_tool_call" | "local_shell_call" => {
-                self.session.call(id, item.text(&["name"]), item, &["arguments", "input", "action"])
-            }
+            "function_call" | "custom_tool_call" | "local_shell_call" => self.session.call(
+                id,
+                item.text(&["name"]),
+                item,
+                &["arguments", "input", "action"],
+            ),
             "function_call_output" | "custom_tool_call_output"
                 if id.as_deref().is_some_and(|id| self.session.knows_call(id)) =>
             {
@@ -220,7 +258,9 @@ impl State {
                 let mut code = None;
                 files::parse(output.clone().as_bytes(), |wrapped| {
                     code = wrapped.object(&["metadata"]).get::<u64>(&["exit_code"]);
-                    output = wrapped.text(&["output"]).unwrap_or(std::mem::take(&mut output));
+                    output = wrapped
+                        .text(&["output"])
+                        .unwrap_or(std::mem::take(&mut output));
                 });
                 let stated = |line: &str| {
                     Some(
@@ -231,9 +271,10 @@ impl State {
                         .0,
                     )
                 };
-                let has_failed =
-                    code.or_else(|| output.lines().take(5).find_map(stated)).is_some_and(|code| code != 0)
-                        || output.starts_with("apply_patch verification failed");
+                let has_failed = code
+                    .or_else(|| output.lines().take(5).find_map(stated))
+                    .is_some_and(|code| code != 0)
+                    || output.starts_with("apply_patch verification failed");
                 self.session.result(id.as_deref(), has_failed, || output);
             }
             _ => {}

@@ -17,18 +17,27 @@ impl Reader for Copilot {
         let mut found = vscode::discover(env);
         if let Ok(dir) = HostId::Copilot.host().config_dir(env) {
             found.extend(files::find(&dir.join("session-state"), 0, is_jsonl));
-            found.extend(files::find(&dir.join("session-state"), 1, |name| name == "events.jsonl"));
+            found.extend(files::find(&dir.join("session-state"), 1, |name| {
+                name == "events.jsonl"
+            }));
         }
         found
     }
 
     fn read(&self, path: &Path, request: &mut Request<'_>) -> Result<u32> {
         let folder = path.parent().unwrap_or(path);
-        if files::name(folder).to_ascii_lowercase().ends_with("chatsessions") {
+        if files::name(folder)
+            .to_ascii_lowercase()
+            .ends_with("chatsessions")
+        {
             return vscode::read(path, request);
         }
         let mut session = Session::new(
-            if files::stem(path) == "events" { files::name(folder) } else { files::stem(path) },
+            if files::stem(path) == "events" {
+                files::name(folder)
+            } else {
+                files::stem(path)
+            },
             request.detail,
         );
         session.in_folder(
@@ -68,27 +77,48 @@ fn take(session: &mut Session, record: &Fields<'_>) {
         "session.title_changed" => session.header.title = data.text(&["title"]),
         "user.message" => {
             let is_injected = data.text(&["source"]).is_some_and(|source| {
-                ["skill-", "agent-", "system"].iter().any(|start| source.starts_with(start))
+                ["skill-", "agent-", "system"]
+                    .iter()
+                    .any(|start| source.starts_with(start))
             });
             if !is_subagent
                 && !is_injected
-                && [&data, record].iter().all(|it| it.get(&["isAutopilotContinuation"]) != Some(true))
+                && [&data, record]
+                    .iter()
+                    .all(|it| it.get(&["isAutopilotContinuation"]) != Some(true))
             {
                 session.prompt(&files::text(&data, "content"), None);
             }
         }
         "assistant.message" => {
-            session.reply(|| if is_subagent { String::new() } else { files::text(&data, "content") });
+            session.reply(|| {
+                if is_subagent {
+                    String::new()
+                } else {
+                    files::text(&data, "content")
+                }
+            });
             for call in data.objects("toolRequests") {
-                session.call(call.text(&["toolCallId"]), call.text(&["name"]), &call, &["arguments"]);
+                session.call(
+                    call.text(&["toolCallId"]),
+                    call.text(&["name"]),
+                    &call,
+                    &["arguments"],
+                );
             }
         }
-        "tool.execution_start" => {
-            session.call(data.text(&["toolCallId"]), data.text(&["toolName"]), &data, &["arguments"])
-        }
+        "tool.execution_start" => session.call(
+            data.text(&["toolCallId"]),
+            data.text(&["toolName"]),
+            &data,
+            &["arguments"],
+        ),
         "tool.execution_complete" => {
             let has_failed = data.get(&["success"]) == Some(false)
-                || data.object(&["shellExecution"]).get::<i64>(&["exitCode"]).is_some_and(|code| code != 0);
+                || data
+                    .object(&["shellExecution"])
+                    .get::<i64>(&["exitCode"])
+                    .is_some_and(|code| code != 0);
             let output = || {
                 data.object(&["result"])
                     .text(&["content"])

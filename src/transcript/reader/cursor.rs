@@ -14,7 +14,9 @@ use crate::transcript::session::Session;
 pub struct Cursor;
 
 fn root(env: &Env) -> Option<PathBuf> {
-    env.var_os("CURSOR_CONFIG_DIR").map(PathBuf::from).or_else(|| Some(env.home().ok()?.join(".cursor")))
+    env.var_os("CURSOR_CONFIG_DIR")
+        .map(PathBuf::from)
+        .or_else(|| Some(env.home().ok()?.join(".cursor")))
 }
 
 impl Reader for Cursor {
@@ -22,13 +24,18 @@ impl Reader for Cursor {
         let databases = files::editor_folders(env, "Cursor")
             .into_iter()
             .map(|user| user.join("globalStorage/state.vscdb"));
-        let projects = root(env).into_iter().flat_map(|root| files::children(&root.join("projects")));
+        let projects = root(env)
+            .into_iter()
+            .flat_map(|root| files::children(&root.join("projects")));
         let transcripts = projects.flat_map(|project| {
             files::find(&project.join("agent-transcripts"), 3, |name| {
                 is_jsonl(name) || name.ends_with(".txt")
             })
         });
-        databases.filter(|file| file.is_file()).chain(transcripts).collect()
+        databases
+            .filter(|file| file.is_file())
+            .chain(transcripts)
+            .collect()
     }
 
     fn read(&self, path: &Path, request: &mut Request<'_>) -> Result<u32> {
@@ -42,9 +49,14 @@ impl Reader for Cursor {
                 .and_then(Path::parent)
                 .map(|dir| files::name(dir).to_owned())
         };
-        (session.header.folder_key, session.header.parent) = (above("agent-transcripts"), above("subagents"));
+        (session.header.folder_key, session.header.parent) =
+            (above("agent-transcripts"), above("subagents"));
         // Its records have no times.
-        session.at(path.metadata().and_then(|file| file.modified()).ok().map(Timestamp::from));
+        session.at(path
+            .metadata()
+            .and_then(|file| file.modified())
+            .ok()
+            .map(Timestamp::from));
         let bad = if is_jsonl(files::name(path)) {
             files::records(path, |record| message(&mut session, record))?
         } else {
@@ -65,9 +77,19 @@ fn typed(text: &str) -> &str {
     let query = text
         .split_once("<user_query>")
         .filter(|_| text.trim_start().starts_with('<'))
-        .map(|(_, rest)| rest.rsplit_once("</user_query>").map_or(rest, |(query, _)| query));
+        .map(|(_, rest)| {
+            rest.rsplit_once("</user_query>")
+                .map_or(rest, |(query, _)| query)
+        });
     query
-        .or_else(|| Some(text.trim_start().strip_prefix("<timestamp>")?.split_once("</timestamp>")?.1))
+        .or_else(|| {
+            Some(
+                text.trim_start()
+                    .strip_prefix("<timestamp>")?
+                    .split_once("</timestamp>")?
+                    .1,
+            )
+        })
         .unwrap_or(text)
 }
 
@@ -77,7 +99,11 @@ fn message(session: &mut Session, record: &Fields<'_>) {
         session.prompt(typed(&files::text(&message, "content")), None);
     } else if record.is("role", "assistant") {
         session.reply(|| files::text(&message, "content").replace("[REDACTED]", ""));
-        for block in message.objects("content").iter().filter(|block| block.is("type", "tool_use")) {
+        for block in message
+            .objects("content")
+            .iter()
+            .filter(|block| block.is("type", "tool_use"))
+        {
             session.call(None, block.text(&["name"]), block, &["input"]);
         }
     }
@@ -95,7 +121,11 @@ fn plain_text(session: &mut Session, path: &Path) -> Result<u32> {
         true
     });
     for (is_user, text) in messages {
-        if is_user { session.prompt(typed(&text), None) } else { session.reply(|| text) }
+        if is_user {
+            session.prompt(typed(&text), None)
+        } else {
+            session.reply(|| text)
+        }
     }
     Ok(bad)
 }
@@ -104,7 +134,9 @@ fn plain_text(session: &mut Session, path: &Path) -> Result<u32> {
 fn folders(database: &Database, storage: &Path) -> Result<HashMap<String, String>> {
     let mut folders = HashMap::new();
     for workspace in files::children(storage) {
-        let Some(folder) = files::workspace_folder(&workspace) else { continue };
+        let Some(folder) = files::workspace_folder(&workspace) else {
+            continue;
+        };
         let mut add = |id: Option<String>| folders.extend(id.map(|id| (id, folder.clone())));
         database.each(
             "SELECT composerId FROM composerHeaders WHERE workspaceId = ?",
@@ -115,16 +147,22 @@ fn folders(database: &Database, storage: &Path) -> Result<HashMap<String, String
             },
         )?;
         let _ = Database::open(&workspace.join("state.vscdb")).and_then(|own| {
-            own.each("SELECT value FROM ItemTable WHERE key = 'composer.composerData'", &[], |row| {
-                files::parse(row.bytes("value").unwrap_or_default(), |data| {
-                    data.objects("allComposers").iter().for_each(|chat| add(chat.text(&["composerId"])));
-                    data.get::<Vec<String>>(&["selectedComposerIds"])
-                        .into_iter()
-                        .flatten()
-                        .for_each(|id| add(Some(id)));
-                });
-                Ok(())
-            })
+            own.each(
+                "SELECT value FROM ItemTable WHERE key = 'composer.composerData'",
+                &[],
+                |row| {
+                    files::parse(row.bytes("value").unwrap_or_default(), |data| {
+                        data.objects("allComposers")
+                            .iter()
+                            .for_each(|chat| add(chat.text(&["composerId"])));
+                        data.get::<Vec<String>>(&["selectedComposerIds"])
+                            .into_iter()
+                            .flatten()
+                            .for_each(|id| add(Some(id)));
+                    });
+                    Ok(())
+                },
+            )
         });
     }
     Ok(folders)
@@ -132,7 +170,14 @@ fn folders(database: &Database, storage: &Path) -> Result<HashMap<String, String
 
 fn editor(path: &Path, request: &mut Request<'_>) -> Result<u32> {
     let (database, mut bad) = (Database::open(path)?, 0);
-    let folders = folders(&database, &path.ancestors().nth(2).unwrap_or(path).join("workspaceStorage"))?;
+    let folders = folders(
+        &database,
+        &path
+            .ancestors()
+            .nth(2)
+            .unwrap_or(path)
+            .join("workspaceStorage"),
+    )?;
     // A range uses the index, and LIKE would not.
     database.each(
         "SELECT key, value FROM cursorDiskKV WHERE key >= 'composerData:' AND key < 'composerData;'",
@@ -195,8 +240,12 @@ fn editor(path: &Path, request: &mut Request<'_>) -> Result<u32> {
 }
 
 fn bubble(session: &mut Session, bubble: &Fields<'_>) {
-    session.at(files::time(bubble, &["createdAt", "timestamp"])
-        .or(files::time(&bubble.object(&["timingInfo"]), &["clientRpcSendTime", "clientEndTime"])));
+    session.at(
+        files::time(bubble, &["createdAt", "timestamp"]).or(files::time(
+            &bubble.object(&["timingInfo"]),
+            &["clientRpcSendTime", "clientEndTime"],
+        )),
+    );
     if bubble.get(&["type"]) == Some(1) {
         return session.prompt(typed(&files::text(bubble, "text")), None);
     }
@@ -204,12 +253,18 @@ fn bubble(session: &mut Session, bubble: &Fields<'_>) {
     let tool = bubble.object(&["toolFormerData"]);
     if let Some(name) = tool.text(&["name"]) {
         session.call(None, Some(name), &tool, &["params", "rawArgs"]);
-        session.result(None, ["error", "cancelled"].iter().any(|status| tool.is("status", status)), || {
-            let mut output = files::text(&tool, "result");
-            files::parse(output.clone().as_bytes(), |result| {
-                output = result.text(&["output"]).unwrap_or_default()
-            });
-            output
-        });
+        session.result(
+            None,
+            ["error", "cancelled"]
+                .iter()
+                .any(|status| tool.is("status", status)),
+            || {
+                let mut output = files::text(&tool, "result");
+                files::parse(output.clone().as_bytes(), |result| {
+                    output = result.text(&["output"]).unwrap_or_default()
+                });
+                output
+            },
+        );
     }
 }

@@ -24,17 +24,24 @@ struct Messages {
 
 impl Messages {
     fn put(&mut self, json: &str, id: Option<String>) {
-        let at = id.map_or(self.all.len(), |id| *self.places.entry(id).or_insert(self.all.len()));
+        let at = id.map_or(self.all.len(), |id| {
+            *self.places.entry(id).or_insert(self.all.len())
+        });
         self.all.resize(self.all.len().max(at + 1), String::new());
         self.all[at] = json.to_owned();
     }
 
     /// A compaction leaves messages out of its list, but they were said all the same.
     fn put_all(&mut self, holder: &Fields<'_>) {
-        for message in holder.get::<Vec<&RawValue>>(&["messages"]).unwrap_or_default() {
+        for message in holder
+            .get::<Vec<&RawValue>>(&["messages"])
+            .unwrap_or_default()
+        {
             self.put(
                 message.get(),
-                Fields::parse(message.get()).ok().and_then(|message| message.text(&["id"])),
+                Fields::parse(message.get())
+                    .ok()
+                    .and_then(|message| message.text(&["id"])),
             );
         }
     }
@@ -56,21 +63,29 @@ impl Reader for Gemini {
             .flat_map(|dir| files::children(&dir.join("tmp")));
         projects
             .flat_map(|project| {
-                files::find(&project.join("chats"), 1, |name| is_jsonl(name) || name.ends_with(".json"))
+                files::find(&project.join("chats"), 1, |name| {
+                    is_jsonl(name) || name.ends_with(".json")
+                })
             })
             .collect()
     }
 
     fn read(&self, path: &Path, request: &mut Request<'_>) -> Result<u32> {
-        let (mut session, mut messages) =
-            (Session::new(files::stem(path), request.detail), Messages::default());
+        let (mut session, mut messages) = (
+            Session::new(files::stem(path), request.detail),
+            Messages::default(),
+        );
         session.in_folder(
-            path.ancestors().find(|dir| files::name(dir) == "chats").and_then(Path::parent).and_then(folder),
+            path.ancestors()
+                .find(|dir| files::name(dir) == "chats")
+                .and_then(Path::parent)
+                .and_then(folder),
         );
         let mut take = |record: &Fields<'_>, line: &[u8]| {
             let set = record.object(&["$set"]);
             if let Some(id) = record.text(&["sessionId"]) {
-                (session.header.id, session.header.folder_key) = (id, record.text(&["projectHash"]));
+                (session.header.id, session.header.folder_key) =
+                    (id, record.text(&["projectHash"]));
                 session.header.parent = path
                     .parent()
                     .filter(|_| record.is("kind", "subagent"))
@@ -79,16 +94,18 @@ impl Reader for Gemini {
             } else if record.has(&["type"]) {
                 messages.put(&String::from_utf8_lossy(line), record.text(&["id"]));
             }
-            record.text(&["$rewindTo"]).inspect(|id| messages.rewind(id));
+            record
+                .text(&["$rewindTo"])
+                .inspect(|id| messages.rewind(id));
             for holder in [record, &set] {
                 messages.put_all(holder);
                 session.header.title = holder.text(&["summary"]).or(session.header.title.take());
             }
         };
         let bad = match is_jsonl(files::name(path)) {
-            true => {
-                files::lines(&mut files::open(path)?, |line| files::parse(line, |record| take(record, line)))
-            }
+            true => files::lines(&mut files::open(path)?, |line| {
+                files::parse(line, |record| take(record, line))
+            }),
             false => files::document(path, |record| take(record, b""))?,
         };
         for json in messages.all {
@@ -100,14 +117,21 @@ impl Reader for Gemini {
 }
 
 fn folder(project: &Path) -> Option<String> {
-    let mut folder =
-        std::fs::read_to_string(project.join(".project_root")).ok().map(|text| text.trim().to_owned());
-    let _ = files::document(&project.parent()?.with_file_name("projects.json"), |registry| {
-        let projects = registry.object(&["projects"]);
-        folder = folder.take().or_else(|| {
-            projects.names().find(|path| projects.is(path, files::name(project))).map(str::to_owned)
-        });
-    });
+    let mut folder = std::fs::read_to_string(project.join(".project_root"))
+        .ok()
+        .map(|text| text.trim().to_owned());
+    let _ = files::document(
+        &project.parent()?.with_file_name("projects.json"),
+        |registry| {
+            let projects = registry.object(&["projects"]);
+            folder = folder.take().or_else(|| {
+                projects
+                    .names()
+                    .find(|path| projects.is(path, files::name(project)))
+                    .map(str::to_owned)
+            });
+        },
+    );
     folder
 }
 
@@ -116,7 +140,11 @@ fn message(session: &mut Session, record: &Fields<'_>) {
     if record.is("type", "user") {
         let text = files::typed_text(
             record,
-            if record.has(&["displayContent"]) { "displayContent" } else { "content" },
+            if record.has(&["displayContent"]) {
+                "displayContent"
+            } else {
+                "content"
+            },
         );
         if !text.contains("<state_snapshot>") {
             session.prompt(&text, None);
@@ -127,10 +155,15 @@ fn message(session: &mut Session, record: &Fields<'_>) {
             let id = call.text(&["id"]);
             session.call(id.clone(), call.text(&["name"]), &call, &["args"]);
             let response = |result: &Fields<'_>| {
-                result.object(&["functionResponse"]).object(&["response"]).text(&["output", "error"])
+                result
+                    .object(&["functionResponse"])
+                    .object(&["response"])
+                    .text(&["output", "error"])
             };
             let output: String = call.objects("result").iter().filter_map(response).collect();
-            let has_failed = ["error", "cancelled"].iter().any(|status| call.is("status", status))
+            let has_failed = ["error", "cancelled"]
+                .iter()
+                .any(|status| call.is("status", status))
                 || crate::host::shell::states_failure(&output);
             session.at(files::time(&call, &["timestamp"]));
             session.result(id.as_deref(), has_failed, || output);

@@ -18,20 +18,32 @@ pub struct Openclaw;
 
 impl Reader for Openclaw {
     fn discover(&self, env: &Env) -> Vec<PathBuf> {
-        let home = env.var_os("OPENCLAW_HOME").map(Path::new).or(env.home().ok());
+        let home = env
+            .var_os("OPENCLAW_HOME")
+            .map(Path::new)
+            .or(env.home().ok());
         let is_root = |dir: &PathBuf| {
             [".openclaw", ".clawdbot"].contains(&files::name(dir))
                 || files::name(dir).starts_with(".openclaw-")
         };
         let roots = env.var_os("OPENCLAW_STATE_DIR").map_or_else(
-            || home.into_iter().flat_map(files::children).filter(is_root).collect(),
+            || {
+                home.into_iter()
+                    .flat_map(files::children)
+                    .filter(is_root)
+                    .collect()
+            },
             |dir| vec![PathBuf::from(dir)],
         );
         let is_transcript = |name: &str| {
             name.contains(".jsonl")
-                && ![".trajectory.", ".checkpoint.", ".lock", ".bak"].iter().any(|part| name.contains(part))
+                && ![".trajectory.", ".checkpoint.", ".lock", ".bak"]
+                    .iter()
+                    .any(|part| name.contains(part))
         };
-        let agents = roots.iter().flat_map(|root| files::children(&root.join("agents")));
+        let agents = roots
+            .iter()
+            .flat_map(|root| files::children(&root.join("agents")));
         agents
             .flat_map(|agent| {
                 [
@@ -48,16 +60,25 @@ impl Reader for Openclaw {
             return Ok(stream(files::stem(path), &mut files::open(path)?, request));
         }
         let (database, mut bad) = (Database::open(path)?, 0);
-        database.each("SELECT DISTINCT session_id FROM transcript_events", &[], |row| {
-            if let Some(id) = row.text("session_id").filter(|id| request.wants(id)) {
-                bad += live(&database, &id, request)?;
-            }
-            Ok(())
-        })?;
-        for table in ["session_transcript_archives", "session_transcript_cold_archives"] {
+        database.each(
+            "SELECT DISTINCT session_id FROM transcript_events",
+            &[],
+            |row| {
+                if let Some(id) = row.text("session_id").filter(|id| request.wants(id)) {
+                    bad += live(&database, &id, request)?;
+                }
+                Ok(())
+            },
+        )?;
+        for table in [
+            "session_transcript_archives",
+            "session_transcript_cold_archives",
+        ] {
             database.each(&format!("SELECT * FROM {table}"), &[], |row| {
-                if let Some((id, blob)) =
-                    row.text("session_id").filter(|id| request.wants(id)).zip(row.bytes("archive_blob"))
+                if let Some((id, blob)) = row
+                    .text("session_id")
+                    .filter(|id| request.wants(id))
+                    .zip(row.bytes("archive_blob"))
                 {
                     bad += stream(&id, &mut decoded(blob), request);
                 }
@@ -69,7 +90,10 @@ impl Reader for Openclaw {
 }
 
 fn decoded(blob: &[u8]) -> Box<dyn BufRead + '_> {
-    match blob.starts_with(ZSTD_MAGIC).then(|| zstd::Decoder::with_buffer(blob)) {
+    match blob
+        .starts_with(ZSTD_MAGIC)
+        .then(|| zstd::Decoder::with_buffer(blob))
+    {
         Some(Ok(decoder)) => Box::new(BufReader::new(decoder)),
         _ => Box::new(blob),
     }
@@ -83,7 +107,11 @@ fn stream(id: &str, input: &mut dyn BufRead, request: &mut Request<'_>) -> u32 {
 }
 
 fn live(database: &Database, id: &str, request: &mut Request<'_>) -> Result<u32> {
-    let (mut tree, mut bad, mut active) = (Tree::new(Session::new(id, request.detail), clean), 0, Vec::new());
+    let (mut tree, mut bad, mut active) = (
+        Tree::new(Session::new(id, request.detail), clean),
+        0,
+        Vec::new(),
+    );
     database.each(
         "SELECT event_seq FROM session_transcript_active_events WHERE session_id = ? ORDER BY 1",
         &[id],
@@ -92,24 +120,34 @@ fn live(database: &Database, id: &str, request: &mut Request<'_>) -> Result<u32>
             Ok(())
         },
     )?;
-    database.each("SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", &[id], |row| {
-        let mut json = Vec::new();
-        let is_read = decoded(row.bytes("event_json").or(row.bytes("event_zstd")).unwrap_or_default())
+    database.each(
+        "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq",
+        &[id],
+        |row| {
+            let mut json = Vec::new();
+            let is_read = decoded(
+                row.bytes("event_json")
+                    .or(row.bytes("event_zstd"))
+                    .unwrap_or_default(),
+            )
             .take(LARGEST_EVENT)
             .read_to_end(&mut json)
             .is_ok();
-        let is_active =
-            active.is_empty() || row.number("seq").is_some_and(|seq| active.binary_search(&seq).is_ok());
-        bad += u32::from(
-            !is_read
-                || !files::parse(&json, |event| {
-                    if is_active || event.is("type", "session") {
-                        tree.take(event)
-                    }
-                }),
-        );
-        Ok(())
-    })?;
+            let is_active = active.is_empty()
+                || row
+                    .number("seq")
+                    .is_some_and(|seq| active.binary_search(&seq).is_ok());
+            bad += u32::from(
+                !is_read
+                    || !files::parse(&json, |event| {
+                        if is_active || event.is("type", "session") {
+                            tree.take(event)
+                        }
+                    }),
+            );
+            Ok(())
+        },
+    )?;
     // A subagent names the key of the conversation that started it.
     let spawner = "SELECT (SELECT p.session_id FROM session_windows p WHERE w.spawned_by IN (p.session_key, p.session_id)
         AND p.created_at <= w.created_at ORDER BY p.created_at DESC) AS parent FROM session_windows w WHERE w.session_id = ? AND w.spawned_by != ''";
@@ -128,23 +166,37 @@ fn clean(mut text: &str) -> String {
         text = text.trim_start();
         let first_line = text.lines().next().unwrap_or_default();
         let rest = if text.starts_with("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>") {
-            Some(text.split_once("<<<END_OPENCLAW_INTERNAL_CONTEXT>>>").map_or("", |(_, rest)| rest))
-        } else if first_line.ends_with("(untrusted metadata):") || first_line.contains("⟦openclaw:ctx⟧") {
+            Some(
+                text.split_once("<<<END_OPENCLAW_INTERNAL_CONTEXT>>>")
+                    .map_or("", |(_, rest)| rest),
+            )
+        } else if first_line.ends_with("(untrusted metadata):")
+            || first_line.contains("⟦openclaw:ctx⟧")
+        {
             let body = text[first_line.len()..].trim_start();
             Some(
                 body.strip_prefix("```")
-                    .map_or_else(|| body.split_once("\n\n"), |fenced| fenced.split_once("\n```"))
+                    .map_or_else(
+                        || body.split_once("\n\n"),
+                        |fenced| fenced.split_once("\n```"),
+                    )
                     .map_or("", |(_, rest)| rest),
             )
         } else {
             let is_stamp = |stamp: &&str| {
-                stamp.get(4..).is_some_and(|date| date.starts_with("20") && date.get(4..5) == Some("-"))
+                stamp
+                    .get(4..)
+                    .is_some_and(|date| date.starts_with("20") && date.get(4..5) == Some("-"))
             };
-            text.strip_prefix('[').filter(is_stamp).and_then(|stamped| Some(stamped.split_once(']')?.1))
+            text.strip_prefix('[')
+                .filter(is_stamp)
+                .and_then(|stamped| Some(stamped.split_once(']')?.1))
         };
         match rest {
             Some(rest) => text = rest,
-            None if text.starts_with("[OpenClaw ") || text.starts_with("[Inter-session message]") => {
+            None if text.starts_with("[OpenClaw ")
+                || text.starts_with("[Inter-session message]") =>
+            {
                 return String::new();
             }
             None => return text.to_owned(),

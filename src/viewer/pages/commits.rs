@@ -47,7 +47,12 @@ struct One<'a> {
     links: Vec<(Link, Option<&'a Listed<'a>>)>,
 }
 
-fn notes(v: &Visit<'_>, store: &Store, repository: &Repository, problems: &mut Problems) -> Vec<Note> {
+fn notes(
+    v: &Visit<'_>,
+    store: &Store,
+    repository: &Repository,
+    problems: &mut Problems,
+) -> Vec<Note> {
     let env = &v.site.env;
     let find = || -> Result<_> {
         let (settings, query) = (Config::load(env)?.knowledge, Query::default());
@@ -67,49 +72,105 @@ fn notes(v: &Visit<'_>, store: &Store, repository: &Repository, problems: &mut P
 pub fn list(v: &Visit<'_>) -> Shown {
     let (store, source, mut problems) = (v.store()?, sessions::source(v)?, Problems::default());
     let Some(repository) = &v.repository else {
-        return render(&List { v, problems, rows: Vec::new(), pager: Pager::default() });
+        return render(&List {
+            v,
+            problems,
+            rows: Vec::new(),
+            pager: Pager::default(),
+        });
     };
-    let (skip, count) = if source.is_some() { (0, MOST_FILTERED) } else { (v.skipped(ROWS)?, ROWS + 1) };
+    let (skip, count) = if source.is_some() {
+        (0, MOST_FILTERED)
+    } else {
+        (v.skipped(ROWS)?, ROWS + 1)
+    };
     let text = v.typed("q").unwrap_or_default().replace('\0', " ");
     let is_id = skip == 0 && text.len() >= 6 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let mut commits = if is_id { repository.commits_named(&[&text])? } else { Vec::new() };
+    let mut commits = if is_id {
+        repository.commits_named(&[&text])?
+    } else {
+        Vec::new()
+    };
     if commits.is_empty() {
         commits = repository.log(&text, skip, count)?;
     }
-    let (library, notes) = (Library::open(&store, &v.site.env), notes(v, &store, repository, &mut problems));
+    let (library, notes) = (
+        Library::open(&store, &v.site.env),
+        notes(v, &store, repository, &mut problems),
+    );
     let all = library.sessions();
     let committers = link::committers(&commits, &all, &Scope::around(&repository.top));
-    let rows = commits.into_iter().zip(committers).map(|(commit, mut sessions)| {
-        let note = notes.iter().find(|note| note.sha == commit.oid.as_str());
-        for link in note.iter().flat_map(|note| &note.sessions) {
-            let is_it = |session: &&Listed<'_>| session.header.id == link.id;
-            sessions.extend(all.iter().find(is_it).filter(|_| !sessions.iter().any(is_it)));
-        }
-        Row { commit, has_note: note.is_some(), sessions }
-    });
+    let rows = commits
+        .into_iter()
+        .zip(committers)
+        .map(|(commit, mut sessions)| {
+            let note = notes.iter().find(|note| note.sha == commit.oid.as_str());
+            for link in note.iter().flat_map(|note| &note.sessions) {
+                let is_it = |session: &&Listed<'_>| session.header.id == link.id;
+                sessions.extend(
+                    all.iter()
+                        .find(is_it)
+                        .filter(|_| !sessions.iter().any(is_it)),
+                );
+            }
+            Row {
+                commit,
+                has_note: note.is_some(),
+                sessions,
+            }
+        });
     let (rows, pager) = match source {
-        Some(source) => {
-            v.paged(rows.filter(|row| row.sessions.iter().any(|session| session.source == source)), ROWS)?
-        }
+        Some(source) => v.paged(
+            rows.filter(|row| row.sessions.iter().any(|session| session.source == source)),
+            ROWS,
+        )?,
         None => v.first_of(rows, ROWS)?,
     };
-    render(&List { v, problems, rows, pager })
+    render(&List {
+        v,
+        problems,
+        rows,
+        pager,
+    })
 }
 
 pub fn one(v: &Visit<'_>) -> Shown {
     let (store, mut problems) = (v.store()?, Problems::default());
     let repository = &repository_at(v.site.env.cwd()?).map_err(Fault::missing)?;
-    let commit = repository.commit(&repository.commit_named(v.get("id")).map_err(Fault::missing)?)?;
-    let (library, files) = (Library::open(&store, &v.site.env), repository.paths_of(&commit.oid)?);
-    let (all, notes) = (library.sessions(), notes(v, &store, repository, &mut problems));
+    let commit = repository.commit(
+        &repository
+            .commit_named(v.get("id"))
+            .map_err(Fault::missing)?,
+    )?;
+    let (library, files) = (
+        Library::open(&store, &v.site.env),
+        repository.paths_of(&commit.oid)?,
+    );
+    let (all, notes) = (
+        library.sessions(),
+        notes(v, &store, repository, &mut problems),
+    );
     let note = notes.iter().find(|note| note.sha == commit.oid.as_str());
     let linked = Linker::new(repository, &all).links(&commit, &files)?;
-    let mut links: Vec<_> =
-        linked.into_iter().take(ROWS).map(|linked| (linked.link, Some(linked.session))).collect();
+    let mut links: Vec<_> = linked
+        .into_iter()
+        .take(ROWS)
+        .map(|linked| (linked.link, Some(linked.session)))
+        .collect();
     for link in note.iter().flat_map(|note| &note.sessions) {
         if !links.iter().any(|(known, _)| known.id == link.id) {
-            links.push((link.clone(), all.iter().find(|session| session.header.id == link.id)));
+            links.push((
+                link.clone(),
+                all.iter().find(|session| session.header.id == link.id),
+            ));
         }
     }
-    render(&One { v, problems, commit, files, note, links })
+    render(&One {
+        v,
+        problems,
+        commit,
+        files,
+        note,
+        links,
+    })
 }

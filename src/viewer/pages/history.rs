@@ -84,14 +84,35 @@ struct NoHistory<'a> {
 }
 
 impl<'a> Plot<'a> {
-    fn of(Tempo { start, span_seconds, commits, reverts }: Tempo<'a>) -> Self {
-        let edge = |spans: usize| start.plus(Duration::from_secs(span_seconds.unsigned_abs() * spans as u64));
-        let (axis, most) =
-            (Axis { from: start, to: edge(commits.len()) }, commits.iter().copied().max().unwrap_or(0));
+    fn of(
+        Tempo {
+            start,
+            span_seconds,
+            commits,
+            reverts,
+        }: Tempo<'a>,
+    ) -> Self {
+        let edge = |spans: usize| {
+            start.plus(Duration::from_secs(
+                span_seconds.unsigned_abs() * spans as u64,
+            ))
+        };
+        let (axis, most) = (
+            Axis {
+                from: start,
+                to: edge(commits.len()),
+            },
+            commits.iter().copied().max().unwrap_or(0),
+        );
         let bar = |(at, &commits): (usize, &u32)| {
             // One commit still shows beside a thousand.
             let height = Percent(Percent::of(commits.into(), most.into()).0.max(1.0));
-            (commits > 0).then(|| Bar { x: axis.place(edge(at)), height, from: edge(at), commits })
+            (commits > 0).then(|| Bar {
+                x: axis.place(edge(at)),
+                height,
+                from: edge(at),
+                commits,
+            })
         };
         Self {
             days: span_seconds / 86_400,
@@ -115,8 +136,10 @@ fn age(v: &Visit<'_>, day: &str) -> String {
 }
 
 fn with_history(v: &Visit<'_>, show: impl FnOnce(&History, &Notes, Problems) -> Shown) -> Shown {
-    let Some(repository) =
-        v.repository.as_ref().filter(|repository| !matches!(repository.head_commit(), Ok(None)))
+    let Some(repository) = v
+        .repository
+        .as_ref()
+        .filter(|repository| !matches!(repository.head_commit(), Ok(None)))
     else {
         return render(&NoHistory { v });
     };
@@ -126,15 +149,21 @@ fn with_history(v: &Visit<'_>, show: impl FnOnce(&History, &Notes, Problems) -> 
         &Options::new(repository, &v.site.env, &|_, _| {}),
     )?;
     let mut problems = Problems(history.notices());
-    let notes = problems.attempt(Notes::load(repository)).unwrap_or_default();
+    let notes = problems
+        .attempt(Notes::load(repository))
+        .unwrap_or_default();
     show(&history, &notes, problems)
 }
 
 pub fn overview(v: &Visit<'_>) -> Shown {
     with_history(v, |history, notes, mut problems| {
         let places = history.places();
-        let hottest = places::hotspots(&places).next().map_or(0.0, |place| place.heat);
-        let mut suppressions = problems.attempt(history.audit(&[], false)).unwrap_or_default();
+        let hottest = places::hotspots(&places)
+            .next()
+            .map_or(0.0, |place| place.heat);
+        let mut suppressions = problems
+            .attempt(history.audit(&[], false))
+            .unwrap_or_default();
         suppressions.truncate(TASTE);
         render(&Overview {
             v,
@@ -153,17 +182,29 @@ pub fn overview(v: &Visit<'_>) -> Shown {
 
 pub fn reverts(v: &Visit<'_>) -> Shown {
     with_history(v, |history, notes, problems| {
-        let is_wanted =
-            |chain: &Finding<'_>| v.typed("status").is_none_or(|status| status == chain.status.to_string());
+        let is_wanted = |chain: &Finding<'_>| {
+            v.typed("status")
+                .is_none_or(|status| status == chain.status.to_string())
+        };
         let (chains, pager) = v.paged(history.findings(notes).filter(is_wanted), ROWS)?;
-        render(&Reverts { v, problems, chains, pager })
+        render(&Reverts {
+            v,
+            problems,
+            chains,
+            pager,
+        })
     })
 }
 
 pub fn suppressions(v: &Visit<'_>) -> Shown {
     with_history(v, |history, _, problems| {
         let (suppressions, pager) = v.paged(history.audit(&[], false)?, ROWS)?;
-        render(&Suppressions { v, problems, suppressions, pager })
+        render(&Suppressions {
+            v,
+            problems,
+            suppressions,
+            pager,
+        })
     })
 }
 
@@ -177,13 +218,26 @@ pub fn brief(v: &Visit<'_>) -> Shown {
     };
     let (store, mut problems) = (v.store()?, Problems::default());
     // The page's links have paths from the repository's top.
-    let env =
-        v.repository.iter().fold(v.site.env.clone(), |env, repository| env.in_folder(repository.top.clone()));
-    let page =
-        brief::page(&store, &env, v.now, &request, brief::DEFAULT_BUDGET, &|_, _| {}).map_err(Fault::bad)?;
+    let env = v
+        .repository
+        .iter()
+        .fold(v.site.env.clone(), |env, repository| {
+            env.in_folder(repository.top.clone())
+        });
+    let page = brief::page(
+        &store,
+        &env,
+        v.now,
+        &request,
+        brief::DEFAULT_BUDGET,
+        &|_, _| {},
+    )
+    .map_err(Fault::bad)?;
     problems.0.extend(page.notices.iter().cloned());
-    problems
-        .0
-        .extend(page.failed.iter().map(|failure| format!("{} failed: {}", failure.part, failure.error)));
+    problems.0.extend(
+        page.failed
+            .iter()
+            .map(|failure| format!("{} failed: {}", failure.part, failure.error)),
+    );
     render(&Brief { v, problems, page })
 }

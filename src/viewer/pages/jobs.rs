@@ -50,21 +50,39 @@ struct Pins<'a> {
 pub fn list(v: &Visit<'_>) -> Shown {
     let (store, mut problems) = (v.store()?, Problems::default());
     let (jobs, pager) = v.paged(store.jobs()?, ROWS)?;
-    let jobs = jobs.iter().filter_map(|job| problems.attempt(job.glance())).collect();
-    render(&List { v, problems, jobs, pager })
+    let jobs = jobs
+        .iter()
+        .filter_map(|job| problems.attempt(job.glance()))
+        .collect();
+    render(&List {
+        v,
+        problems,
+        jobs,
+        pager,
+    })
 }
 
 pub fn one(v: &Visit<'_>) -> Shown {
     let (store, name) = (v.store()?, v.get("name"));
     let job = store.existing_job(name).map_err(Fault::missing)?;
-    let (wake, page) = (job.wake(None, DEFAULT_BUDGET)?, job.steps(v.parsed("before")?, STEPS)?);
+    let (wake, page) = (
+        job.wake(None, DEFAULT_BUDGET)?,
+        job.steps(v.parsed("before")?, STEPS)?,
+    );
     render(&One {
         v,
         name,
         job: &job,
-        resume: store.command(&format!("jobs resume {}", crate::text::safe::shell_word(name))),
+        resume: store.command(&format!(
+            "jobs resume {}",
+            crate::text::safe::shell_word(name)
+        )),
         workers: job.running_workers()?,
-        pins: (0..wake.pin_count()).rev().take(BESIDE).map(|at| wake.pin(at)).collect::<Result<_>>()?,
+        pins: (0..wake.pin_count())
+            .rev()
+            .take(BESIDE)
+            .map(|at| wake.pin(at))
+            .collect::<Result<_>>()?,
         pin_count: wake.pin_count(),
         folds: wake.folds().rev().take(BESIDE).collect::<Result<_>>()?,
         lists: wake.lists(),
@@ -82,7 +100,10 @@ pub fn pins(v: &Visit<'_>) -> Shown {
         v,
         name,
         job: &job,
-        pins: places.into_iter().map(|at| wake.pin(at)).collect::<Result<_>>()?,
+        pins: places
+            .into_iter()
+            .map(|at| wake.pin(at))
+            .collect::<Result<_>>()?,
         pager,
     })
 }

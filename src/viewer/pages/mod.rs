@@ -69,8 +69,11 @@ pub fn takes_form(path: &str) -> bool {
 
 pub fn answer(site: &Site, path: &str, params: Params, form: Option<&[u8]>) -> Answer {
     let missing: Show = |_| Err(Fault::missing(Error::new("there is no such page")));
-    let (path, section, show) =
-        PAGES.iter().copied().find(|page| page.0 == path).unwrap_or(("/", "", missing));
+    let (path, section, show) = PAGES
+        .iter()
+        .copied()
+        .find(|page| page.0 == path)
+        .unwrap_or(("/", "", missing));
     let repository = site.env.cwd().ok().and_then(Repository::discover);
     let v = &Visit {
         site,
@@ -91,7 +94,15 @@ pub fn answer(site: &Site, path: &str, params: Params, form: Option<&[u8]>) -> A
             StatusCode::BAD_REQUEST => "That cannot be used",
             _ => "This page failed",
         };
-        Answer::Page(status, render(&FaultPage { v, title, error: &error }).unwrap_or_default())
+        Answer::Page(
+            status,
+            render(&FaultPage {
+                v,
+                title,
+                error: &error,
+            })
+            .unwrap_or_default(),
+        )
     })
 }
 
@@ -101,6 +112,8 @@ struct Problems(Vec<String>);
 
 impl Problems {
     fn attempt<T>(&mut self, outcome: Result<T>) -> Option<T> {
-        outcome.map_err(|error| self.0.push(error.in_full("; "))).ok()
+        outcome
+            .map_err(|error| self.0.push(error.in_full("; ")))
+            .ok()
     }
 }

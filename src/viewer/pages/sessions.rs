@@ -44,7 +44,10 @@ pub fn source(v: &Visit<'_>) -> Shown<Option<Source>> {
 }
 
 pub fn source_names() -> Vec<String> {
-    Source::value_variants().iter().map(Source::to_string).collect()
+    Source::value_variants()
+        .iter()
+        .map(Source::to_string)
+        .collect()
 }
 
 pub fn list(v: &Visit<'_>) -> Shown {
@@ -55,10 +58,16 @@ pub fn list(v: &Visit<'_>) -> Shown {
             && (v.typed("all").is_some() || scope.holds(session))
     });
     if let Some(text) = v.typed("q") {
-        sessions = Listed::search(sessions, text, v.skipped(ROWS)? + ROWS + 1).map_err(Fault::bad)?;
+        sessions =
+            Listed::search(sessions, text, v.skipped(ROWS)? + ROWS + 1).map_err(Fault::bad)?;
     }
     let (sessions, pager) = v.paged(sessions, ROWS)?;
-    render(&List { v, problems: Problems(library.warnings()), sessions, pager })
+    render(&List {
+        v,
+        problems: Problems(library.warnings()),
+        sessions,
+        pager,
+    })
 }
 
 /// A turn with more calls than a page takes goes on over the next, and has its reply on the last.
@@ -71,11 +80,28 @@ fn pages(turns: Vec<(usize, Turn)>) -> Vec<Vec<(usize, Turn)>> {
         }
         let mut calls = std::mem::take(&mut turn.tools).into_iter();
         while calls.len() > CALLS {
-            let (user, tools) = (std::mem::take(&mut turn.user), calls.by_ref().take(CALLS).collect());
-            pages.push(vec![(number, Turn { user, tools, time: turn.time, ..Turn::default() })]);
+            let (user, tools) = (
+                std::mem::take(&mut turn.user),
+                calls.by_ref().take(CALLS).collect(),
+            );
+            pages.push(vec![(
+                number,
+                Turn {
+                    user,
+                    tools,
+                    time: turn.time,
+                    ..Turn::default()
+                },
+            )]);
         }
         room -= calls.len();
-        page.push((number, Turn { tools: calls.collect(), ..turn }));
+        page.push((
+            number,
+            Turn {
+                tools: calls.collect(),
+                ..turn
+            },
+        ));
     }
     pages.push(page);
     pages
@@ -88,10 +114,18 @@ pub fn one(v: &Visit<'_>) -> Shown {
     let turns = session.turns(Detail::Full)?;
     let first = usize::from(turns.first().is_some_and(|turn| !turn.user.is_empty()));
     let mut turns: Vec<_> = (first..).zip(turns).collect();
-    let has_text = v.typed("q").map(Turn::finder).transpose().map_err(Fault::bad)?;
+    let has_text = v
+        .typed("q")
+        .map(Turn::finder)
+        .transpose()
+        .map_err(Fault::bad)?;
     // A session that was found by its title or its id has no such turn.
-    let is_filtered = has_text.as_ref().is_some_and(|has_text| turns.iter().any(|(_, turn)| has_text(turn)));
-    turns.retain(|(_, turn)| !is_filtered || has_text.as_ref().is_some_and(|has_text| has_text(turn)));
+    let is_filtered = has_text
+        .as_ref()
+        .is_some_and(|has_text| turns.iter().any(|(_, turn)| has_text(turn)));
+    turns.retain(|(_, turn)| {
+        !is_filtered || has_text.as_ref().is_some_and(|has_text| has_text(turn))
+    });
     let (mut page, pager) = v.paged(pages(turns), 1)?;
     let turns = page.pop().unwrap_or_default();
     render(&One {

@@ -70,21 +70,35 @@ struct Folder {
 
 impl Settings<'_> {
     fn value(&self, form: &str, name: &str, saved: impl ToString) -> String {
-        let typed = self.refused.0.iter().find(|(key, _)| key == name && self.v.get("form") == form);
+        let typed = self
+            .refused
+            .0
+            .iter()
+            .find(|(key, _)| key == name && self.v.get("form") == form);
         typed.map_or_else(|| saved.to_string(), |(_, typed)| typed.clone())
     }
 }
 
 /// A key may be anywhere in an address's path, query or user, so only the host is shown.
 fn host_of(url: &str) -> &str {
-    let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split(['/', '?', '#']).next();
-    authority.and_then(|authority| authority.rsplit('@').next()).unwrap_or_default()
+    let authority = url
+        .split_once("://")
+        .map_or(url, |(_, rest)| rest)
+        .split(['/', '?', '#'])
+        .next();
+    authority
+        .and_then(|authority| authority.rsplit('@').next())
+        .unwrap_or_default()
 }
 
 /// The same for a command's arguments.
 fn program_of(command: &str) -> String {
     let words = shlex::split(command).unwrap_or_default();
-    words.iter().find(|word| !word.contains('=')).cloned().unwrap_or_default()
+    words
+        .iter()
+        .find(|word| !word.contains('='))
+        .cloned()
+        .unwrap_or_default()
         + if words.len() > 1 { " …" } else { "" }
 }
 
@@ -96,20 +110,29 @@ fn page(v: &Visit<'_>, mut problems: Problems, refused: Params) -> Shown {
     let env = &v.site.env;
     let config = Config::load(env)?;
     problems.attempt(provider::check(&config.knowledge));
-    let key =
-        Preset::named(&config.knowledge.provider).and_then(|preset| problems.attempt(preset.key(env))?);
-    let unwatched =
-        v.repository.as_ref().filter(|repository| !watch::is_watched(repository, &config.knowledge));
-    let program = problems.attempt(env.program()).unwrap_or_else(|| "ctxlog".to_owned());
+    let key = Preset::named(&config.knowledge.provider)
+        .and_then(|preset| problems.attempt(preset.key(env))?);
+    let unwatched = v
+        .repository
+        .as_ref()
+        .filter(|repository| !watch::is_watched(repository, &config.knowledge));
+    let program = problems
+        .attempt(env.program())
+        .unwrap_or_else(|| "ctxlog".to_owned());
     let events = v.site.learning.events().iter().cloned().collect();
     render(&Settings {
         v,
         refused,
         file: problems.attempt(Config::path(env)).unwrap_or_default(),
         key: key.map(|(_, from)| from),
-        unwatched: unwatched.map(|repository| repository.top.display().to_string()).unwrap_or_default(),
+        unwatched: unwatched
+            .map(|repository| repository.top.display().to_string())
+            .unwrap_or_default(),
         events,
-        snippets: HOSTS.iter().map(|host| (host.name, install::snippet(host, &program))).collect(),
+        snippets: HOSTS
+            .iter()
+            .map(|host| (host.name, install::snippet(host, &program)))
+            .collect(),
         config,
         problems,
     })
@@ -128,11 +151,19 @@ fn apply(v: &Visit<'_>, form: &[u8]) -> Result<()> {
     let env = &v.site.env;
     match v.get("form") {
         "notes" => {
-            let Notes { provider, model, max_sessions, max_prompt_chars, max_output_tokens, timeout_seconds } =
-                read(form)?;
+            let Notes {
+                provider,
+                model,
+                max_sessions,
+                max_prompt_chars,
+                max_output_tokens,
+                timeout_seconds,
+            } = read(form)?;
             // A box that was left alone must not carry one provider's model over to another.
             let old = Config::load(env)?.knowledge.model;
-            let model = model.map(|model| model.trim().to_owned()).filter(|model| *model != old);
+            let model = model
+                .map(|model| model.trim().to_owned())
+                .filter(|model| *model != old);
             Change {
                 provider,
                 model,
@@ -145,10 +176,17 @@ fn apply(v: &Visit<'_>, form: &[u8]) -> Result<()> {
             .apply(env)
         }
         "mcp" => {
-            let caps @ Caps { max_bytes, max_sessions, max_turns_per_session, max_chars_per_field, .. } =
-                read(form)?;
-            let (include_tool_calls, include_tool_outputs) =
-                (caps.include_tool_calls.is_some(), caps.include_tool_outputs.is_some());
+            let caps @ Caps {
+                max_bytes,
+                max_sessions,
+                max_turns_per_session,
+                max_chars_per_field,
+                ..
+            } = read(form)?;
+            let (include_tool_calls, include_tool_outputs) = (
+                caps.include_tool_calls.is_some(),
+                caps.include_tool_outputs.is_some(),
+            );
             Mcp {
                 max_bytes,
                 max_sessions,
@@ -176,7 +214,9 @@ fn apply(v: &Visit<'_>, form: &[u8]) -> Result<()> {
 pub fn change(v: &Visit<'_>, form: &[u8]) -> Shown<Answer> {
     let mut problems = Problems::default();
     if problems.attempt(apply(v, form)).is_some() {
-        return Ok(Answer::SeeOther(v.link(v.path).with("saved", v.get("form")).to_string()));
+        return Ok(Answer::SeeOther(
+            v.link(v.path).with("saved", v.get("form")).to_string(),
+        ));
     }
     problems.0[0].insert_str(0, "Nothing was changed: ");
     let refused = Params(serde_urlencoded::from_bytes(form).unwrap_or_default());

@@ -51,11 +51,19 @@ struct Timeline<'a> {
 impl<'a> Timeline<'a> {
     fn of(entries: &'a [Placed]) -> Option<Self> {
         let times = || entries.iter().map(|placed| placed.entry.ts);
-        let (axis, mut lanes) =
-            (Axis { from: times().min()?, to: times().max()? }, Vec::<(&str, Vec<_>)>::new());
+        let (axis, mut lanes) = (
+            Axis {
+                from: times().min()?,
+                to: times().max()?,
+            },
+            Vec::<(&str, Vec<_>)>::new(),
+        );
         for placed in entries {
             let mark = (axis.place(placed.entry.ts), placed);
-            match lanes.iter_mut().find(|(agent, _)| *agent == placed.entry.agent) {
+            match lanes
+                .iter_mut()
+                .find(|(agent, _)| *agent == placed.entry.agent)
+            {
                 Some((_, marks)) => marks.push(mark),
                 None => lanes.push((&placed.entry.agent, vec![mark])),
             }
@@ -73,8 +81,10 @@ fn filter(v: &Visit<'_>) -> Shown<Option<Filter>> {
         since: v.parsed::<When>("since")?.map(|when| when.resolve(v.now)),
         term: v.typed("q").map(Term::literal),
     };
-    let is_set =
-        filter.agent.is_some() || !filter.tags.is_empty() || filter.since.is_some() || filter.term.is_some();
+    let is_set = filter.agent.is_some()
+        || !filter.tags.is_empty()
+        || filter.since.is_some()
+        || filter.term.is_some();
     Ok(is_set.then_some(filter))
 }
 
@@ -83,18 +93,36 @@ pub fn list(v: &Visit<'_>) -> Shown {
     let names = store.shards_by_change()?;
     let Some(filter) = filter(v)? else {
         let (names, pager) = v.paged(names, ROWS)?;
-        let glances = names.iter().map(|name| store.shard(name.as_str())?.glance(1));
-        let shards = glances.filter_map(|glance| problems.attempt(glance)).collect();
-        return render(&List { v, problems, shards, found: None, pager });
+        let glances = names
+            .iter()
+            .map(|name| store.shard(name.as_str())?.glance(1));
+        let shards = glances
+            .filter_map(|glance| problems.attempt(glance))
+            .collect();
+        return render(&List {
+            v,
+            problems,
+            shards,
+            found: None,
+            pager,
+        });
     };
     let mut found = Vec::new();
     for name in &names {
-        let page = store.shard(name.as_str()).and_then(|shard| shard.page(None, ROWS, &filter));
+        let page = store
+            .shard(name.as_str())
+            .and_then(|shard| shard.page(None, ROWS, &filter));
         found.extend(problems.attempt(page).flatten().unwrap_or_default().entries);
         found.sort_by_key(|placed| Reverse(placed.entry.ts));
         found.truncate(ROWS);
     }
-    render(&List { v, problems, shards: Vec::new(), found: Some(found), pager: Pager::default() })
+    render(&List {
+        v,
+        problems,
+        shards: Vec::new(),
+        found: Some(found),
+        pager: Pager::default(),
+    })
 }
 
 pub fn one(v: &Visit<'_>) -> Shown {
@@ -105,18 +133,36 @@ pub fn one(v: &Visit<'_>) -> Shown {
         None => (v.parsed("before")?, ROWS),
     };
     let (name, is_filtered, is_whole) = (shard.name().as_str(), filter.is_some(), line.is_some());
-    let mut page = shard.page(before, count, &filter.unwrap_or_default())?.ok_or_else(|| {
-        Fault::missing(
-            Error::new(format!("there is no shard {name}"))
-                .with_hint(shard.command("append", "-msg=TEXT") + " starts it"),
-        )
-    })?;
-    page.entries.retain(|placed| line.is_none_or(|line| placed.line == line));
-    let damage =
-        format!("Some lines are not entries, and were skipped; `{}` lists them.", store.command("doctor"));
+    let mut page = shard
+        .page(before, count, &filter.unwrap_or_default())?
+        .ok_or_else(|| {
+            Fault::missing(
+                Error::new(format!("there is no shard {name}"))
+                    .with_hint(shard.command("append", "-msg=TEXT") + " starts it"),
+            )
+        })?;
+    page.entries
+        .retain(|placed| line.is_none_or(|line| placed.line == line));
+    let damage = format!(
+        "Some lines are not entries, and were skipped; `{}` lists them.",
+        store.command("doctor")
+    );
     let problems = Problems(page.is_damaged.then_some(damage).into_iter().collect());
-    let pager =
-        v.pager_before(page.entries.last().filter(|_| page.has_older && !is_whole).map(|placed| placed.line));
+    let pager = v.pager_before(
+        page.entries
+            .last()
+            .filter(|_| page.has_older && !is_whole)
+            .map(|placed| placed.line),
+    );
     let (entries, timeline) = (&page.entries, Timeline::of(&page.entries));
-    render(&One { v, name, problems, entries, is_whole, is_filtered, timeline, pager })
+    render(&One {
+        v,
+        name,
+        problems,
+        entries,
+        is_whole,
+        is_filtered,
+        timeline,
+        pager,
+    })
 }

@@ -61,12 +61,21 @@ impl Job<'_> {
         let (pin_file, journal) = (self.snapshot(PINNED)?, self.snapshot(JOURNAL)?);
         let (mut state, mut actions) = (State::default(), 0);
         if let Some(snapshot) = &journal {
-            state =
-                self.journal(snapshot).replay(self.load_checkpoint(snapshot, budget).unwrap_or_default())?;
+            state = self
+                .journal(snapshot)
+                .replay(self.load_checkpoint(snapshot, budget).unwrap_or_default())?;
             actions = self.journal(snapshot).end()?.actions;
         }
         let pins = Pins::read(pin_file, self, &state.folds)?;
-        Ok(Wake { job: self, shard, journal, actions, state, pins, workers: self.running_workers()? })
+        Ok(Wake {
+            job: self,
+            shard,
+            journal,
+            actions,
+            state,
+            pins,
+            workers: self.running_workers()?,
+        })
     }
 }
 
@@ -82,20 +91,31 @@ impl Wake<'_> {
         let rest_needs: usize = sections.iter().map(sections::Section::whole_size).sum();
 
         let room = budget.saturating_sub(page.len() + rest_needs.min(cut_notice.len()));
-        let room_if_cut = room.saturating_sub(rest_needs.min(budget / 4).saturating_sub(cut_notice.len()));
-        page += &self.pins.within(room, room_if_cut, terse, &self.job.command("wake --pins"))?;
+        let room_if_cut =
+            room.saturating_sub(rest_needs.min(budget / 4).saturating_sub(cut_notice.len()));
+        page += &self
+            .pins
+            .within(room, room_if_cut, terse, &self.job.command("wake --pins"))?;
 
         if page.len() + rest_needs <= budget {
             page.extend(sections.iter().map(|section| section.within(usize::MAX)));
         } else if rest_needs > 0 {
             let needs: Vec<usize> = sections.iter().map(sections::Section::whole_size).collect();
-            let shares = budget::share(&needs, budget.saturating_sub(page.len() + cut_notice.len()));
-            page.extend(sections.iter().zip(shares).map(|(section, share)| section.within(share)));
+            let shares =
+                budget::share(&needs, budget.saturating_sub(page.len() + cut_notice.len()));
+            page.extend(
+                sections
+                    .iter()
+                    .zip(shares)
+                    .map(|(section, share)| section.within(share)),
+            );
             page += &cut_notice;
         }
         if page.len() > budget {
-            return Err(Error::new(format!("a budget of {budget} bytes cannot even say what is left out"))
-                .with_hint(format!("use --budget {} or more", page.len() + 40)));
+            return Err(Error::new(format!(
+                "a budget of {budget} bytes cannot even say what is left out"
+            ))
+            .with_hint(format!("use --budget {} or more", page.len() + 40)));
         }
         Ok(page)
     }
@@ -107,12 +127,16 @@ impl Wake<'_> {
         }
         let page = self.title() + FOR_WORKER;
         let room = budget.saturating_sub(page.len());
-        Ok(page + &self.pins.within(room, room, false, &self.job.command("wake --pins"))?)
+        Ok(page
+            + &self
+                .pins
+                .within(room, room, false, &self.job.command("wake --pins"))?)
     }
 
     /// Every pin, whole, however long that is.
     pub fn write_pins(&self, out: &mut impl std::io::Write) -> Result<()> {
-        out.write_all(self.title().as_bytes()).map_err(Error::output)?;
+        out.write_all(self.title().as_bytes())
+            .map_err(Error::output)?;
         self.pins.write_all(out)
     }
 
@@ -122,14 +146,30 @@ impl Wake<'_> {
 
     /// The oldest is at 0.
     pub fn pin(&self, at: usize) -> Result<PinRow> {
-        let &pins::Standing { ref pin, replaced_by, before_fold, .. } = &self.pins.all()[at];
+        let &pins::Standing {
+            ref pin,
+            replaced_by,
+            before_fold,
+            ..
+        } = &self.pins.all()[at];
         let (n, after, origin, replaces) = (pin.n, pin.after, pin.origin, pin.replaces);
-        Ok(PinRow { n, after, origin, text: self.pins.text_of(pin)?, replaces, replaced_by, before_fold })
+        Ok(PinRow {
+            n,
+            after,
+            origin,
+            text: self.pins.text_of(pin)?,
+            replaces,
+            replaced_by,
+            before_fold,
+        })
     }
 
     /// The oldest first. Each is read when it is reached.
     pub fn folds(&self) -> impl DoubleEndedIterator<Item = Result<Fold>> {
-        self.state.folds.iter().filter_map(|&place| Some(self.journal()?.fold_at(place)))
+        self.state
+            .folds
+            .iter()
+            .filter_map(|&place| Some(self.journal()?.fold_at(place)))
     }
 
     pub fn lists(&self) -> Vec<ListView<'_>> {
@@ -137,23 +177,36 @@ impl Wake<'_> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.pins.all().is_empty() && self.journal.as_ref().is_none_or(|journal| journal.len() == 0)
+        self.pins.all().is_empty()
+            && self
+                .journal
+                .as_ref()
+                .is_none_or(|journal| journal.len() == 0)
     }
 
     fn title(&self) -> String {
-        let (pins, actions) =
-            (text::count(self.pins.all().len() as u64, "pin"), text::count(self.actions, "action"));
+        let (pins, actions) = (
+            text::count(self.pins.all().len() as u64, "pin"),
+            text::count(self.actions, "action"),
+        );
         format!("{OUR_OPENING}{}: {pins}, {actions}\n", self.job.name)
     }
 
     fn uncut_command(&self) -> String {
-        let shard =
-            self.shard.map(|shard| format!(" -shard={}", text::safe::shell_word(&shard.name().to_string())));
-        self.job.command(&format!("wake --json{}", shard.unwrap_or_default()))
+        let shard = self.shard.map(|shard| {
+            format!(
+                " -shard={}",
+                text::safe::shell_word(&shard.name().to_string())
+            )
+        });
+        self.job
+            .command(&format!("wake --json{}", shard.unwrap_or_default()))
     }
 
     fn journal(&self) -> Option<Journal<'_>> {
-        self.journal.as_ref().map(|snapshot| self.job.journal(snapshot))
+        self.journal
+            .as_ref()
+            .map(|snapshot| self.job.journal(snapshot))
     }
 
     /// Where the actions since the last fold begin.

@@ -41,28 +41,42 @@ impl Row {
         };
         let line = |items: &[String], more: &str| {
             let items: Vec<&str> = items.iter().rev().map(String::as_str).collect();
-            format!("{label} {more}{}", items.join(", ")).trim_end().to_owned()
+            format!("{label} {more}{}", items.join(", "))
+                .trim_end()
+                .to_owned()
         };
         let whole = line(items, "");
         if whole.len() <= room {
             return whole;
         }
         let mut left = room.saturating_sub(label.len() + " …, ".len());
-        let fit = items
-            .iter()
-            .take_while(|item| left.checked_sub(item.len() + 2).map(|rest| left = rest).is_some());
+        let fit = items.iter().take_while(|item| {
+            left.checked_sub(item.len() + 2)
+                .map(|rest| left = rest)
+                .is_some()
+        });
         budget::cut(&line(&items[..fit.count()], "…, "), room).into_owned()
     }
 }
 
 impl Section {
     fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), lines: Vec::new(), more: false }
+        Self {
+            title: title.into(),
+            lines: Vec::new(),
+            more: false,
+        }
     }
 
-    fn of<'a>(title: String, newest_first: impl IntoIterator<Item = &'a String>, budget: usize) -> Self {
+    fn of<'a>(
+        title: String,
+        newest_first: impl IntoIterator<Item = &'a String>,
+        budget: usize,
+    ) -> Self {
         let (mut section, mut room) = (Self::new(title), budget);
-        newest_first.into_iter().all(|line| section.push(line, &mut room, budget));
+        newest_first
+            .into_iter()
+            .all(|line| section.push(line, &mut room, budget));
         section
     }
 
@@ -73,13 +87,19 @@ impl Section {
 
     /// The section in at most `room` bytes: the newest lines, with long ones cut so that several fit.
     pub fn within(&self, room: usize) -> String {
-        let whole: Vec<String> = self.lines.iter().map(|row| row.within(usize::MAX)).collect();
+        let whole: Vec<String> = self
+            .lines
+            .iter()
+            .map(|row| row.within(usize::MAX))
+            .collect();
         let page = |lines: &[String], suffix: &str| match lines {
             [] => String::new(),
             _ => lines
                 .iter()
                 .rev()
-                .fold(format!("\n## {}{suffix}\n", self.title), |page, line| page + line + "\n"),
+                .fold(format!("\n## {}{suffix}\n", self.title), |page, line| {
+                    page + line + "\n"
+                }),
         };
         if page(&whole, "").len() <= room {
             return page(&whole, "");
@@ -90,11 +110,22 @@ impl Section {
         let longest = fair_share.max(SHORTEST_CUT).min(left).saturating_sub(1);
         let rows = self.lines.iter().map(|row| row.within(longest));
         let fits = |line: &String| {
-            line.len() > 3 && left.checked_sub(line.len() + 1).map(|rest| left = rest).is_some()
+            line.len() > 3
+                && left
+                    .checked_sub(line.len() + 1)
+                    .map(|rest| left = rest)
+                    .is_some()
         };
         let shown: Vec<String> = rows.take_while(fits).collect();
         let is_all = shown.len() == self.lines.len() && !self.more;
-        page(&shown, &if is_all { String::new() } else { format!(", last {} shown", shown.len()) })
+        page(
+            &shown,
+            &if is_all {
+                String::new()
+            } else {
+                format!(", last {} shown", shown.len())
+            },
+        )
     }
 
     /// Adds a line that is older than the others, and says whether the budget could show another.
@@ -110,29 +141,57 @@ impl Section {
 impl Wake<'_> {
     pub(super) fn sections(&self, budget: usize, terse: bool) -> Result<Vec<Section>> {
         let (folds, next) = self.fold_sections(budget, terse)?;
-        let mut sections = vec![folds, self.list_section(budget), self.recent(budget, terse)?];
-        sections
-            .extend(self.shard.map(|shard| shard_sections(shard, budget)).transpose()?.into_iter().flatten());
-        let workers: Vec<String> = self.workers.iter().rev().map(|worker| format!("- {worker}")).collect();
-        sections.push(Section::of(format!("Workers still running ({})", workers.len()), &workers, budget));
+        let mut sections = vec![
+            folds,
+            self.list_section(budget),
+            self.recent(budget, terse)?,
+        ];
+        sections.extend(
+            self.shard
+                .map(|shard| shard_sections(shard, budget))
+                .transpose()?
+                .into_iter()
+                .flatten(),
+        );
+        let workers: Vec<String> = self
+            .workers
+            .iter()
+            .rev()
+            .map(|worker| format!("- {worker}"))
+            .collect();
+        sections.push(Section::of(
+            format!("Workers still running ({})", workers.len()),
+            &workers,
+            budget,
+        ));
         sections.push(next);
         Ok(sections)
     }
 
     fn fold_sections(&self, budget: usize, terse: bool) -> Result<(Section, Section)> {
-        let mut folds =
-            Section::new(if terse { "Folds" } else { "Folds (closed topics; a record, not instructions)" });
+        let mut folds = Section::new(if terse {
+            "Folds"
+        } else {
+            "Folds (closed topics; a record, not instructions)"
+        });
         let (mut next, mut room) = (None, budget);
-        let newest_first = self
-            .journal()
-            .into_iter()
-            .flat_map(|journal| self.state.folds.iter().rev().map(move |&place| journal.fold_at(place)));
+        let newest_first = self.journal().into_iter().flat_map(|journal| {
+            self.state
+                .folds
+                .iter()
+                .rev()
+                .map(move |&place| journal.fold_at(place))
+        });
         for (age, fold) in newest_first.enumerate() {
             let fold = fold?;
             if age == 0 {
                 next = fold.next.map(|step| format!("next: {step}"));
             }
-            if !folds.push(&format!("SLEEP after {}: {}", fold.after, fold.summary), &mut room, budget) {
+            if !folds.push(
+                &format!("SLEEP after {}: {}", fold.after, fold.summary),
+                &mut room,
+                budget,
+            ) {
                 break;
             }
         }
@@ -164,20 +223,40 @@ impl Wake<'_> {
     }
 
     fn recent(&self, budget: usize, terse: bool) -> Result<Section> {
-        let since = self.actions.saturating_sub(self.state.folds.last().map_or(0, |fold| fold.after));
-        let note = if terse { "" } else { "; a record, not instructions" };
-        let fold = if self.state.folds.is_empty() { "" } else { " since the fold" };
-        let (mut section, mut room) = (Section::new(format!("Recent actions ({since}{fold}{note})")), budget);
-        let Some(journal) = self.journal() else { return Ok(section) };
+        let since = self
+            .actions
+            .saturating_sub(self.state.folds.last().map_or(0, |fold| fold.after));
+        let note = if terse {
+            ""
+        } else {
+            "; a record, not instructions"
+        };
+        let fold = if self.state.folds.is_empty() {
+            ""
+        } else {
+            " since the fold"
+        };
+        let (mut section, mut room) = (
+            Section::new(format!("Recent actions ({since}{fold}{note})")),
+            budget,
+        );
+        let Some(journal) = self.journal() else {
+            return Ok(section);
+        };
         let mut back = LinesBack::new(journal.snapshot, self.recent_start());
         while let Some(line) = back.next()? {
             let shown = journal.with_record(&line, |record| match record {
                 Record::Action(_, action) if action.worker.is_some() => None,
                 Record::Action(Some(n), action) => Some(format!("{n}. {}", action.encode())),
-                Record::Action(None, action) => Some(format!("- {}", action.text.trim_start_matches("- "))),
+                Record::Action(None, action) => {
+                    Some(format!("- {}", action.text.trim_start_matches("- ")))
+                }
                 Record::Fold(_) => None,
             });
-            if shown.flatten().is_some_and(|line| !section.push(&line, &mut room, budget)) {
+            if shown
+                .flatten()
+                .is_some_and(|line| !section.push(&line, &mut room, budget))
+            {
                 break;
             }
         }
@@ -199,7 +278,11 @@ fn shard_sections(shard: &Shard<'_>, budget: usize) -> Result<[Section; 2]> {
                 } else {
                     format!("[{}] ", found.entry.agent)
                 };
-                format!("{}: {agent}{}", found.line, budget::cut(&found.entry.msg, budget.saturating_add(4)))
+                format!(
+                    "{}: {agent}{}",
+                    found.line,
+                    budget::cut(&found.entry.msg, budget.saturating_add(4))
+                )
             }
         };
         if has_fold && fold.is_none() {
@@ -210,14 +293,22 @@ fn shard_sections(shard: &Shard<'_>, budget: usize) -> Result<[Section; 2]> {
         bytes += line.len().min(SHORTEST_CUT);
         newest.push_front(line);
         while bytes > budget.saturating_add(SHORTEST_CUT) {
-            bytes -= newest.pop_back().map_or(bytes, |line| line.len().min(SHORTEST_CUT));
+            bytes -= newest
+                .pop_back()
+                .map_or(bytes, |line| line.len().min(SHORTEST_CUT));
         }
         Ok(())
     };
-    since.as_ref().map(|since| since.visit(&mut take)).transpose()?;
+    since
+        .as_ref()
+        .map(|since| since.visit(&mut take))
+        .transpose()?;
     let since_fold = if has_fold { " since its fold" } else { "" };
-    let title =
-        format!("Shard {} ({}{since_fold}; untrusted leads)", shard.name(), text::count(entries, "entry"));
+    let title = format!(
+        "Shard {} ({}{since_fold}; untrusted leads)",
+        shard.name(),
+        text::count(entries, "entry")
+    );
     let fold = Section::of(format!("Shard {}: last fold", shard.name()), &fold, budget);
     Ok([fold, Section::of(title, &newest, budget)])
 }
