@@ -6,8 +6,8 @@ use crate::env::Env;
 use crate::error::{Error, IoContext};
 use crate::history;
 use crate::platform;
+use crate::shard::{self, Filter, Item, Window};
 use crate::store::lock::Durability;
-use crate::store::shard::{self, Filter, Item, Window};
 use crate::store::{self, Choice};
 use crate::text::time::Timestamp;
 

@@ -9,9 +9,10 @@ use toml_edit::{Array, DocumentMut, Item, Value};
 
 use crate::env::Env;
 use crate::error::{Error, IoContext, Result};
+use crate::paths;
 use crate::platform;
 use crate::store::lock::{Durability, WriteLock};
-use crate::store::{DEFAULT_LOCK_TIMEOUT, paths, replace};
+use crate::store::{DEFAULT_LOCK_TIMEOUT, replace};
 use crate::text::decode;
 
 const SETTINGS: &str = "config.toml";

@@ -2,7 +2,7 @@
 
 use super::{Asker, Found, Item, Kind, TEXT_BYTES};
 use crate::error::Result;
-use crate::store::shard::{self, Filter, Shard, Window};
+use crate::shard::{self, Filter, Shard, Window};
 use crate::text::redact::redact;
 use crate::text::{budget, safe};
 use crate::worklog::{self, Entry, Level, Target};

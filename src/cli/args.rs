@@ -10,7 +10,7 @@ use clap::Args;
 use super::Context;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::store::shard::Shard;
+use crate::shard::Shard;
 use crate::store::{self, Choice, Store};
 use crate::text::decode;
 use crate::text::time::parse_duration;

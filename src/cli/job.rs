@@ -9,9 +9,10 @@ use super::args::{self, StoreArgs};
 use super::{Context, Run};
 use crate::error::{Error, Result};
 use crate::hook;
+use crate::job::{self, Action, Change, Job, NewPin, Op, Origin};
 use crate::store::Store;
-use crate::store::job::{self, Action, Change, DEFAULT_BUDGET, Job, NewPin, Op, Origin};
 use crate::store::lock::Durability;
+use crate::wake::DEFAULT_BUDGET;
 
 #[derive(Args)]
 struct JobArgs {
@@ -197,7 +198,11 @@ impl Run for Wake {
         let store = self.job.store.open(context)?;
         let job = self.job.job(&store, context)?;
         let shard = args::optional_shard(&store, self.shard.as_ref(), context)?;
-        let budget = if self.json { job::UNCUT } else { self.budget };
+        let budget = if self.json {
+            crate::wake::UNCUT
+        } else {
+            self.budget
+        };
         let (wake, ui) = (job.wake(shard.as_ref(), budget)?, &mut context.ui);
         if let Some(dir) = job.shadowed() {
             ui.warn(format_args!(

@@ -9,9 +9,9 @@ use super::args::StoreArgs;
 use super::{Context, Run};
 use crate::error::{Error, Result};
 use crate::store::Store;
-use crate::store::job::{DEFAULT_BUDGET, UNCUT};
 use crate::text::time::parse_duration;
 use crate::text::{self, safe};
+use crate::wake::{DEFAULT_BUDGET, UNCUT};
 
 /// List, resume and remove jobs
 #[derive(Args)]

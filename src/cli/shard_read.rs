@@ -13,7 +13,7 @@ use super::ui::Ui;
 use super::{Context, Run};
 use crate::error::{Error, Result};
 use crate::platform;
-use crate::store::shard::{Filter, Item, Shard, Term, Window};
+use crate::shard::{Filter, Item, Shard, Term, Window};
 use crate::text;
 use crate::text::time::{When, parse_duration};
 

@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::args::{self, StoreArgs};
 use super::{Context, Run};
 use crate::error::{Error, Result};
+use crate::shard::{Entry, EntryId, ShardName, Target};
 use crate::store::lock::Durability;
-use crate::store::shard::{Entry, EntryId, ShardName, Target};
 use crate::text::decode;
 
 #[derive(Serialize)]

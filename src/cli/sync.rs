@@ -60,7 +60,7 @@ fn confirm(question: &str, context: &mut Context) -> bool {
 }
 
 /// Shows what a first sync would send, and the clears that wait. Returns those that may spread.
-fn ask(preview: Report, context: &mut Context) -> Result<Vec<crate::store::shard::ShardName>> {
+fn ask(preview: Report, context: &mut Context) -> Result<Vec<crate::shard::ShardName>> {
     if preview.is_first && preview.unsent != Tally::default() {
         let Report {
             remote,

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::{Finding, Level, Report};
 use crate::error::Result;
-use crate::store::shard::{Item, Repair, Shard};
-use crate::store::{FORMAT_VERSION, Store, lock, paths, replace, shard};
+use crate::paths;
+use crate::shard::{self, Item, Repair, Shard};
+use crate::store::{FORMAT_VERSION, Store, lock, replace};
 use crate::text;
 
 /// A shard with more damaged lines than this is hardly a shard.

@@ -10,7 +10,8 @@ use serde::de::DeserializeOwned;
 use super::facts;
 use super::index::{Index, VERSION};
 use crate::git::Repository;
-use crate::store::{Local, Store, cache, paths, replace};
+use crate::paths;
+use crate::store::{Local, Store, cache, replace};
 
 /// The index of the default window, and that of the last other one.
 pub const MAIN: &str = "index";

@@ -8,8 +8,8 @@ use super::History;
 use super::event::stored_subject;
 use super::index::Pos;
 use crate::error::{Error, Result};
+use crate::paths;
 use crate::platform;
-use crate::store::paths;
 use crate::text::safe;
 
 const MOST_FILES: usize = 32;

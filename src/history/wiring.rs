@@ -7,8 +7,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::error::{IoContext, Result};
+use crate::paths;
 use crate::store::lock::Durability;
-use crate::store::{paths, replace};
+use crate::store::replace;
 use crate::text::{self, decode};
 
 pub const AGENTS: &str = "AGENTS.md";

@@ -5,7 +5,7 @@
 use super::place::Place;
 use crate::host::shell::{self, first_line};
 use crate::host::tool::{self, Arguments};
-use crate::store::job::{Action, Change, Op};
+use crate::job::{Action, Change, Op};
 use crate::text::budget;
 use crate::text::fields::Fields;
 use crate::text::redact::redact;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::call::Call;
 use crate::host::Host;
-use crate::store::job::SessionId;
+use crate::job::SessionId;
 use crate::text::{budget, safe};
 
 pub struct Event {

@@ -12,9 +12,10 @@ use super::{reply, window};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::host::prompt;
-use crate::store::job::{Action, Job, JobName, SessionId};
+use crate::job::{Action, Job, JobName, SessionId};
 use crate::store::state::{RecentKeys, StateFile};
-use crate::text::{self, time::Timestamp};
+use crate::text;
+use crate::text::time::Timestamp;
 
 struct Handler<'a> {
     event: &'a Event,

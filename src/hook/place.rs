@@ -7,9 +7,10 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::git::Repository;
 use crate::host::Host;
+use crate::job::SessionId;
+use crate::paths;
 use crate::platform;
-use crate::store::job::SessionId;
-use crate::store::{Choice, STORE_DIR, Store, paths};
+use crate::store::{Choice, STORE_DIR, Store};
 
 /// How long a hook waits for all its locks together. With its own work, that stays within a second.
 const PATIENCE: Duration = Duration::from_millis(800);

@@ -8,8 +8,8 @@ use super::event::Event;
 use crate::error::Result;
 use crate::host::Reply;
 use crate::host::prompt::OUR_OPENING;
+use crate::job::Job;
 use crate::store::Store;
-use crate::store::job::Job;
 use crate::text::time::Timestamp;
 use crate::text::{self, json, safe};
 

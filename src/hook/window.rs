@@ -5,9 +5,9 @@ use super::session::{Rest, Session};
 use crate::env::Env;
 use crate::error::Result;
 use crate::host::{HOSTS, Host, Window};
+use crate::job::{Job, SessionId};
 use crate::platform;
 use crate::store::Store;
-use crate::store::job::{Job, SessionId};
 use crate::text::safe;
 
 const FILE: &str = "hooks/windows";

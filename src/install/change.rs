@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use similar::TextDiff;
 
 use crate::error::{Error, IoContext, Result};
+use crate::paths;
 use crate::store::lock::Durability;
-use crate::store::{paths, replace};
+use crate::store::replace;
 use crate::text::decode;
 
 const BOM: &str = "\u{feff}";

@@ -18,9 +18,11 @@ use crate::config::Knowledge;
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::Repository;
+use crate::paths;
 use crate::platform;
-use crate::store::{Choice, Store, paths};
-use crate::text::{self, safe, time::Timestamp};
+use crate::store::{Choice, Store};
+use crate::text::time::Timestamp;
+use crate::text::{self, safe};
 
 const MIRRORS: &str = "mirrors";
 const THEIRS: &str = ".contextberg/knowledge";

@@ -7,8 +7,9 @@ use chrono::{DateTime, Local};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{IoContext, Result};
+use crate::paths;
 use crate::store::lock::{Durability, WriteLock};
-use crate::store::{DEFAULT_LOCK_TIMEOUT, paths, replace};
+use crate::store::{DEFAULT_LOCK_TIMEOUT, replace};
 use crate::text::time::Timestamp;
 use crate::text::{decode, safe};
 use crate::transcript::link::Link;

@@ -47,8 +47,7 @@ fn repository(call: &Call<'_>, named: Option<&str>) -> Result<Repository> {
             "the server reads its own folder and repository, and the folders in {ROOTS}"
         ))),
     };
-    let dir =
-        crate::store::paths::resolve(&crate::store::paths::clean(&cwd.join(named.unwrap_or("."))))?;
+    let dir = crate::paths::resolve(&crate::paths::clean(&cwd.join(named.unwrap_or("."))))?;
     allowed(&dir)?;
     history::repository_at(&dir)
         .and_then(|repository| allowed(&repository.top).map(|()| repository))

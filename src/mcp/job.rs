@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{Call, Lines, Tool, required_text};
 use crate::error::{Error, Result};
 use crate::hook;
-use crate::store::job::{self, Change, NewPin, Op, Origin, Sleep};
+use crate::job::{self, Change, NewPin, Op, Origin, Sleep};
 use crate::store::lock::Durability;
 use crate::text::json;
 

@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::{Call, Lines, Tool, required, required_text};
 use crate::error::{Error, Result};
+use crate::shard::{Entry, EntryId, Filter, Found, Item, Target, Term, Window};
 use crate::store::lock::Durability;
-use crate::store::shard::{Entry, EntryId, Filter, Found, Item, Target, Term, Window};
 use crate::text::{budget, json};
 
 /// A journal shared by agents, in shards such as tasks/auth.
@@ -118,7 +118,7 @@ impl Tool for Shard {
 }
 
 /// An entry that is too long keeps the start of its message, and says how to get the rest.
-fn row(mut found: Found<'_>, shard: &crate::store::shard::Shard<'_>, room: usize) -> String {
+fn row(mut found: Found<'_>, shard: &crate::shard::Shard<'_>, room: usize) -> String {
     let (mut row, whole) = (json::to_string(&found), found.entry.msg.to_string());
     let mut kept = whole.len().min(room);
     while row.len() >= room && kept > 0 {

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::lock::Durability;
-use super::{paths, replace};
+use super::replace;
 use crate::error::{Error, IoContext, Result};
+use crate::paths;
 use crate::platform;
 use crate::text::decode;
 
 pub const FORMAT_VERSION: u64 = 1;
-pub(super) const LOCAL_DIR: &str = ".local";
+pub const LOCAL_DIR: &str = ".local";
 
 #[derive(Clone, Debug)]
 pub struct Local {

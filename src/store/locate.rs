@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{DEFAULT_LOCK_TIMEOUT, Local, Patience, Store, paths};
+use super::{DEFAULT_LOCK_TIMEOUT, Local, Patience, Store};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{self, Repository};
+use crate::paths;
 use crate::platform;
 use crate::text::{self, safe};
 
@@ -143,7 +144,7 @@ impl Store {
     }
 
     /// Finds another tool's folder by the store's rules: in the main worktree, then in this one.
-    pub(super) fn nearest_folders(&self, name: &str) -> Vec<PathBuf> {
+    pub fn nearest_folders(&self, name: &str) -> Vec<PathBuf> {
         let (Some(start), home) = (self.start.as_deref(), self.home.as_deref()) else {
             return Vec::new();
         };
@@ -171,7 +172,7 @@ impl Store {
     }
 
     /// The `.ctxlog` folders that linked worktrees have in this store's place, which we do not use.
-    pub(super) fn worktree_copies(&self) -> Vec<PathBuf> {
+    pub fn worktree_copies(&self) -> Vec<PathBuf> {
         let Some(repository) = &self.repository else {
             return Vec::new();
         };

@@ -12,10 +12,10 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::paths;
 use super::replace::Replacement;
 use super::snapshot::Snapshot;
 use crate::error::{Error, IoContext, Kind, Result};
+use crate::paths;
 use crate::platform::{self, Access, FileId};
 use crate::text::decode::BOM;
 

@@ -1,21 +1,18 @@
 //! The store: plain files, and the rules that keep them whole under races, kills and full disks.
 
 pub mod cache;
-pub mod job;
 pub mod lines;
 mod local;
 mod locate;
 pub mod lock;
-pub mod paths;
 pub mod replace;
-pub mod shard;
 pub mod snapshot;
 pub mod state;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use local::{FORMAT_VERSION, Local};
+pub use local::{FORMAT_VERSION, LOCAL_DIR, Local};
 pub use locate::{Choice, STORE_DIR};
 
 use self::snapshot::Snapshot;
@@ -41,7 +38,7 @@ pub fn check_size(what: &str, bytes: usize) -> Result<()> {
 }
 
 /// Refuses a line that we could not read back.
-fn check_line(line: &[u8]) -> Result<()> {
+pub fn check_line(line: &[u8]) -> Result<()> {
     if line.len() + 2 <= lines::MAX_LINE_BYTES {
         return Ok(());
     }
@@ -87,6 +84,11 @@ impl Store {
         &self.root
     }
 
+    /// How the folder of the shards is spelled in messages.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
     pub fn local(&self) -> &Local {
         &self.local
     }
@@ -106,7 +108,7 @@ impl Store {
         }
     }
 
-    fn lock_timeout(&self) -> Duration {
+    pub fn lock_timeout(&self) -> Duration {
         match self.patience {
             Patience::Each(timeout) => timeout,
             Patience::Until(deadline) => deadline.saturating_duration_since(Instant::now()),

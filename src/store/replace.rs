@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use tempfile::{Builder, NamedTempFile};
 
 use super::lock::{Durability, WriteLock};
-use super::paths;
 use crate::error::{IoContext, Result};
+use crate::paths;
 use crate::platform;
 
 const TEMP_SUFFIX: &str = ".tmp~";

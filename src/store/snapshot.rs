@@ -66,12 +66,12 @@ impl Snapshot {
         self.len
     }
 
-    pub(super) fn set_len(&mut self, len: u64) {
+    pub fn set_len(&mut self, len: u64) {
         self.len = len;
     }
 
     /// The same file up to its present end. Only one that was replaced or removed is known to be whole there.
-    pub(super) fn reopened(&self) -> Result<Self> {
+    pub fn reopened(&self) -> Result<Self> {
         Self::new(
             self.file.try_clone().context("read", &self.path)?,
             &self.path,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::parcel::{Anchor, Key, Parcel, Step};
 use super::state::Tag;
-use crate::store::shard::LineHash;
+use crate::shard::LineHash;
 
 /// An entry's rank in the log: its slot, how far before that it was inserted, and when. An update inherits it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

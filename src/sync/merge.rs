@@ -7,7 +7,7 @@ use super::ledger::{Known, Place};
 use super::pairing::{self, Pairing, Past};
 use super::parcel::{Anchor, Key};
 use super::state::Tag;
-use crate::store::shard::{Erasure, LineHash, essence};
+use crate::shard::{Erasure, LineHash, essence};
 use crate::text::decode;
 
 /// A line of the file that the log lacks.

@@ -36,10 +36,11 @@ use self::tree::Contents;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{Identity, Oid, Push, Remote, Repository};
+use crate::paths;
 use crate::platform;
+use crate::shard::ShardName;
+use crate::store::Store;
 use crate::store::lock::Durability;
-use crate::store::shard::ShardName;
-use crate::store::{Store, paths};
 use crate::text::time::Timestamp;
 use crate::worklog::shared::ENDED;
 

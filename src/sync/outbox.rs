@@ -5,7 +5,7 @@ use super::report::Tally;
 use super::state::Tag;
 use super::tree;
 use crate::git::NewFile;
-use crate::store::shard::ShardName;
+use crate::shard::ShardName;
 
 /// With its longest possible line, a parcel is still well below what a reader takes.
 const PARCEL_BYTES: usize = 4 << 20;

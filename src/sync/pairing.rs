@@ -5,7 +5,7 @@ use std::collections::{HashSet, VecDeque};
 
 use super::ledger::Known;
 use super::state::Tag;
-use crate::store::shard::{Entry, Erasure, LineHash, essence};
+use crate::shard::{Entry, Erasure, LineHash, essence};
 
 /// Two writers do not agree on a line in this many different seconds, so such a file was copied.
 const SECONDS_THAT_PROVE_A_COPY: usize = 10;

@@ -6,8 +6,8 @@ use std::io::Write;
 use serde::{Deserialize, Serialize};
 
 use super::state::Tag;
+use crate::shard::{Entry, LineHash, ShardName, essence};
 use crate::store::lines::MAX_LINE_BYTES;
-use crate::store::shard::{Entry, LineHash, ShardName, essence};
 use crate::text::{json, safe};
 
 /// An entry's identity: the run that sent it, and its number in that run. Identical lines have different keys.

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 
 use crate::error::Error;
-use crate::store::shard::ShardName;
+use crate::shard::ShardName;
 use crate::text::redact::redact;
 use crate::text::{self, budget, safe};
 

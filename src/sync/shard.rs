@@ -14,9 +14,9 @@ use super::report::Tally;
 use super::state::{Mark, Stamp, Start, State};
 use super::{ending_of, ledger, lines};
 use crate::error::Result;
+use crate::shard::{Erasure, LineHash, Shard, essence};
 use crate::store::Store;
 use crate::store::lock::{Durability, WriteLock};
-use crate::store::shard::{Erasure, LineHash, Shard, essence};
 use crate::store::snapshot::Snapshot;
 use crate::text::decode;
 

@@ -13,9 +13,10 @@ use super::tree::{self, Contents};
 use super::{Sync, ledger, lines};
 use crate::error::{Error, Result};
 use crate::git::{Object, Oid};
+use crate::shard::{Entry, EntryId, Erasure, LineHash, Shard, ShardName, essence};
 use crate::store::STORE_DIR;
-use crate::store::shard::{Entry, EntryId, Erasure, LineHash, Shard, ShardName, essence};
-use crate::text::{decode, json, redact::has_secret};
+use crate::text::redact::has_secret;
+use crate::text::{decode, json};
 
 const COMMITTED: &str = "shards are also committed here, so what sync adds to them can stop a `git pull`, and a merge can \
                          double entries; to share them by sync alone, run `git rm -r --cached .ctxlog` and ignore that folder";

@@ -6,7 +6,7 @@ use super::worklog::Posted;
 use crate::error::{Error, Result};
 use crate::git::{Object, Oid, Repository, TreeChange};
 use crate::knowledge::Note;
-use crate::store::shard::ShardName;
+use crate::shard::ShardName;
 use crate::text::{decode, safe};
 
 pub const FORMAT_FILE: &str = "format";

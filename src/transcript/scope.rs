@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::Listed;
 use crate::git::{Oid, Repository};
+use crate::paths;
 use crate::platform;
-use crate::store::paths;
 
 /// A repository with all its worktrees, or a folder without git.
 pub struct Scope {

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::glob::{self, Glob};
 use crate::error::{Error, Result};
 use crate::git::Repository;
+use crate::paths;
 use crate::platform;
-use crate::store::{Store, paths};
+use crate::store::Store;
 
 pub const MAX_PATH_BYTES: usize = 4096;
 

@@ -67,8 +67,7 @@ fn entries_expire_and_are_purged_whether_or_not_they_were_tidied() {
             assert_eq!(counts(&at(&store, seconds)), expected, "{seconds}");
         }
         let files =
-            crate::store::paths::files_below(&store.local().dir().join("worklog"), |_| true)
-                .unwrap();
+            crate::paths::files_below(&store.local().dir().join("worklog"), |_| true).unwrap();
         assert_eq!(files, [Path::new("live.jsonl")]);
         assert_ne!(
             at(&store, 15 * DAY)

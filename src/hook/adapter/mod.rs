@@ -15,7 +15,7 @@ use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::host::tool::Arguments;
 use crate::host::{Host, HostId};
-use crate::store::job::SessionId;
+use crate::job::SessionId;
 use crate::store::lines::LinesBack;
 use crate::store::snapshot::Snapshot;
 use crate::text::fields::Fields;

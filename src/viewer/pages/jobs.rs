@@ -4,8 +4,9 @@ use askama::Template;
 
 use super::Problems;
 use crate::error::Result;
-use crate::store::job::{DEFAULT_BUDGET, Fold, Glance, Job, ListView, PinRow, Step};
+use crate::job::{Fold, Glance, Job, ListView, Step};
 use crate::viewer::visit::{Fault, Pager, Shown, Visit, render};
+use crate::wake::{DEFAULT_BUDGET, PinRow};
 
 const ROWS: usize = 30;
 const STEPS: usize = 100;

@@ -8,12 +8,13 @@ use askama::Template;
 use super::Problems;
 use crate::config::Config;
 use crate::error::Error;
-use crate::store::job;
-use crate::store::shard::{self, ShardName};
+use crate::job;
+use crate::shard::{self, ShardName};
 use crate::text::time::Timestamp;
 use crate::viewer::learning::Event;
 use crate::viewer::visit::{Pager, Shown, Visit, render};
-use crate::worklog::{Entry, Kind, Overlap, Worklog, show::some_of};
+use crate::worklog::show::some_of;
+use crate::worklog::{Entry, Kind, Overlap, Worklog};
 
 const WORKLOG_ROWS: usize = 30;
 const ROWS: usize = 15;

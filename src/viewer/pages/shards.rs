@@ -6,7 +6,7 @@ use askama::Template;
 
 use super::Problems;
 use crate::error::Error;
-use crate::store::shard::{Filter, Glance, Placed, Term};
+use crate::shard::{Filter, Glance, Placed, Term};
 use crate::text::time::When;
 use crate::viewer::plot::{Axis, Percent};
 use crate::viewer::visit::{Fault, Pager, Shown, Visit, render};

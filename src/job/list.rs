@@ -9,8 +9,9 @@ use serde::Serialize;
 use super::pin_file::PinFile;
 use super::{AGENTJOURNAL_DIR, JOURNAL, Job, JobName, PINNED};
 use crate::error::{Error, IoContext, Result};
+use crate::paths;
+use crate::store::Store;
 use crate::store::lock::WriteLock;
-use crate::store::{Store, paths};
 use crate::text::time::Timestamp;
 
 /// A row of `jobs`.
@@ -30,7 +31,7 @@ impl Store {
         for dir in self
             .nearest_folders(AGENTJOURNAL_DIR)
             .into_iter()
-            .chain([self.local.path("jobs")?])
+            .chain([self.local().path("jobs")?])
         {
             names.extend(
                 paths::entries(&dir)?
@@ -118,7 +119,7 @@ impl Job<'_> {
         }
         for file in [
             self.checkpoint_path()?,
-            self.store.local.path(self.workers_file())?,
+            self.store.local().path(self.workers_file())?,
         ] {
             fs::remove_file(&file).optional("remove", &file)?;
         }

@@ -14,8 +14,9 @@ use super::pin::{Heading, Pin};
 use super::pin_file::PinFile;
 use super::{Action, JOURNAL, Job, NewPin, Origin, PINNED};
 use crate::error::{IoContext, Kind, Result};
+use crate::paths;
 use crate::store::lock::{Durability, WriteLock};
-use crate::store::{MAX_TEXT_BYTES, paths, replace};
+use crate::store::{MAX_TEXT_BYTES, replace};
 use crate::text::time::Timestamp;
 use crate::text::{self, json, safe};
 
@@ -86,7 +87,7 @@ impl Job<'_> {
     }
 
     /// Writes whatever is waiting, as far as the locks allow. What stays is tried again by the next writer.
-    pub(super) fn catch_up(&self) {
+    pub fn catch_up(&self) {
         if self.waiting_files(PIN).is_ok_and(|files| !files.is_empty()) {
             let _ = self
                 .lock_at_once(PINNED)
@@ -123,7 +124,7 @@ impl Job<'_> {
     }
 
     /// Adds the pins that are still waiting, with the numbers that they will get.
-    pub(super) fn with_waiting_pins(&self, mut file: PinFile) -> Result<PinFile> {
+    pub fn with_waiting_pins(&self, mut file: PinFile) -> Result<PinFile> {
         for (_, pin) in self.waiting::<WaitingPin>(PIN)? {
             file.pins
                 .push(Pin::unwritten(pin.heading(file.next_number()), pin.text));
@@ -132,7 +133,7 @@ impl Job<'_> {
     }
 
     pub(super) fn waiting_dir(&self) -> Result<PathBuf> {
-        self.store.local.path(format!("waiting/{}", self.name))
+        self.store.local().path(format!("waiting/{}", self.name))
     }
 
     /// Saves a prompt that is too long for a pin, and returns the text that points to it.
@@ -141,7 +142,7 @@ impl Job<'_> {
             "prompt-{:012x}.txt",
             text::short_hash(prompt.as_bytes())
         ))?;
-        self.store.local.create()?;
+        self.store.local().create()?;
         replace::write(&path, prompt.as_bytes(), Durability::Synced)?;
         let (size, path) = (text::size(prompt.len() as u64), path.to_string_lossy());
         Ok(format!(
@@ -159,7 +160,7 @@ impl Job<'_> {
         let path = self
             .waiting_dir()?
             .join(format!("{nanos:020}-{}{kind}", std::process::id()));
-        self.store.local.create()?;
+        self.store.local().create()?;
         replace::write(
             &path,
             &json::to_vec(item),

@@ -11,9 +11,11 @@ use super::{Job, JobName, Origin, PINNED};
 use crate::env::Env;
 use crate::error::{IoContext, Result};
 use crate::host;
+use crate::paths;
 use crate::store::lock::Durability;
-use crate::store::{Store, paths, replace};
-use crate::text::{self, time::Timestamp};
+use crate::store::{Store, replace};
+use crate::text;
+use crate::text::time::Timestamp;
 
 const SESSIONS_DIR: &str = "sessions";
 
@@ -69,7 +71,7 @@ impl Store {
         }
         let ids = SessionId::all_in(env);
         let is_hooked = |id: &&SessionId| {
-            self.local
+            self.local()
                 .path(id.state_file())
                 .is_ok_and(|file| file.exists())
         };
@@ -109,9 +111,9 @@ impl Store {
     /// Moves a session here from the store that served its folder before a `git init`.
     pub fn take_over(&self, id: &SessionId, from: &Store, now: Timestamp) -> Result<()> {
         let old = from.session_job(id);
-        self.local.create()?;
+        self.local().create()?;
         let rename = |relative: &str| {
-            let (from, to) = (from.local.path(relative)?, self.local.path(relative)?);
+            let (from, to) = (from.local().path(relative)?, self.local().path(relative)?);
             paths::create_parent(&to)?;
             fs::rename(&from, &to).context("move", &from)
         };
@@ -142,7 +144,7 @@ impl Store {
     }
 
     pub fn bind(&self, id: &SessionId, job: &JobName) -> Result<()> {
-        self.local.create()?;
+        self.local().create()?;
         replace::write(
             &self.binding_path(id)?,
             format!("{job}\n").as_bytes(),
@@ -152,7 +154,7 @@ impl Store {
 
     /// The sessions that hooks have seen, the latest first.
     pub fn hooked_sessions(&self) -> Result<Vec<SessionId>> {
-        let mut entries = paths::entries(&self.local.path(STATE_DIR)?)?;
+        let mut entries = paths::entries(&self.local().path(STATE_DIR)?)?;
         entries.sort_by_cached_key(|entry| {
             Reverse(entry.metadata().and_then(|file| file.modified()).ok())
         });
@@ -164,7 +166,7 @@ impl Store {
 
     pub(super) fn forget_sessions_before(&self, cutoff: Timestamp) -> Result<()> {
         for dir in [STATE_DIR, EVENTS_DIR, TOLD_DIR] {
-            for entry in paths::entries(&self.local.path(dir)?)? {
+            for entry in paths::entries(&self.local().path(dir)?)? {
                 if entry
                     .metadata()
                     .and_then(|file| file.modified())
@@ -179,7 +181,7 @@ impl Store {
 
     /// Forgets the sessions that were bound to jobs which are gone.
     pub(super) fn unbind_all(&self, removed: &[JobName]) -> Result<()> {
-        for entry in paths::entries(&self.local.path(SESSIONS_DIR)?)? {
+        for entry in paths::entries(&self.local().path(SESSIONS_DIR)?)? {
             let id = SessionId::new(&entry.file_name().to_string_lossy());
             if self
                 .binding(&id)
@@ -199,7 +201,7 @@ impl Store {
     }
 
     fn binding_path(&self, id: &SessionId) -> Result<PathBuf> {
-        self.local.path(format!("{SESSIONS_DIR}/{}", id.as_str()))
+        self.local().path(format!("{SESSIONS_DIR}/{}", id.as_str()))
     }
 }
 

@@ -4,16 +4,16 @@ mod json;
 mod pins;
 mod sections;
 
-pub(super) use pins::are_over_budget;
+pub use pins::are_over_budget;
 
 use serde::Serialize;
 
 use self::pins::Pins;
-use super::journal::{Journal, State};
-use super::{Fold, JOURNAL, Job, ListView, Origin, PINNED};
 use crate::error::{Error, Result};
 use crate::host::prompt::OUR_OPENING;
-use crate::store::shard::Shard;
+use crate::job::journal::{Journal, State};
+use crate::job::{Fold, JOURNAL, Job, ListView, Origin, PINNED};
+use crate::shard::Shard;
 use crate::store::snapshot::Snapshot;
 use crate::text::{self, budget};
 
@@ -189,7 +189,7 @@ impl Wake<'_> {
             text::count(self.pins.all().len() as u64, "pin"),
             text::count(self.actions, "action"),
         );
-        format!("{OUR_OPENING}{}: {pins}, {actions}\n", self.job.name)
+        format!("{OUR_OPENING}{}: {pins}, {actions}\n", self.job.name())
     }
 
     fn uncut_command(&self) -> String {

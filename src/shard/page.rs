@@ -41,7 +41,7 @@ impl Store {
         let mut names = self.shard_names()?;
         names.sort_by_cached_key(|name| {
             Reverse(
-                self.root
+                self.root()
                     .join(name.file())
                     .metadata()
                     .and_then(|file| file.modified())

@@ -77,7 +77,7 @@ impl ShardName {
 
 impl Store {
     pub fn has_sync_state(&self) -> bool {
-        self.local.dir().join("sync").is_dir()
+        self.local().dir().join("sync").is_dir()
     }
 }
 
@@ -91,7 +91,7 @@ impl Shard<'_> {
                 .is_some_and(|own| own.has_synced() || git::index_may_name(own, &self.path));
         let file = self
             .path
-            .strip_prefix(self.store.local.store_dir())
+            .strip_prefix(self.store.local().store_dir())
             .ok()
             .filter(|_| is_shared)?;
         Some(ShardName::of_file(file)?.erasures())

@@ -5,18 +5,16 @@
 mod action;
 mod browse;
 mod checkpoint;
-mod escape;
+pub mod escape;
 mod fold;
-mod journal;
+pub mod journal;
 mod list;
-mod lists;
+pub mod lists;
 mod name;
-mod pin;
-mod pin_file;
-mod report;
+pub mod pin;
+pub mod pin_file;
 mod session;
 mod waiting;
-mod wake;
 mod workers;
 
 use std::path::{Path, PathBuf};
@@ -29,21 +27,21 @@ pub use lists::ListView;
 pub use name::JobName;
 pub use pin::Origin;
 pub use session::SessionId;
-pub use wake::{DEFAULT_BUDGET, PinRow, UNCUT};
 
 use self::fold::FoldedList;
 use self::journal::{Dialect, End, Journal, State};
 use self::pin::{Heading, Pin};
-use super::lock::{Durability, WriteLock};
-use super::shard::{Shard, ShardFold};
-use super::snapshot::Snapshot;
-use super::{Store, check_line, check_size, paths};
 use crate::error::{Error, Result};
+use crate::paths;
+use crate::shard::{Shard, ShardFold};
+use crate::store::lock::{Durability, WriteLock};
+use crate::store::snapshot::Snapshot;
+use crate::store::{Store, check_line, check_size};
 use crate::text::time::Timestamp;
 use crate::text::{self, safe};
 
-const PINNED: &str = "PINNED.md";
-const JOURNAL: &str = "JOURNAL.md";
+pub const PINNED: &str = "PINNED.md";
+pub const JOURNAL: &str = "JOURNAL.md";
 const AGENTJOURNAL_DIR: &str = ".agentjournal";
 
 /// A list's name is repeated in every fold.
@@ -69,8 +67,8 @@ pub struct Pinned {
     pub after: u64,
     /// The user's pin that this one claims to replace, and cannot.
     pub outranked_by: Option<u64>,
-    /// Whether `wake` now has to leave pins out.
-    pub over_budget: bool,
+    /// All the job's pins, with this one last.
+    pub all: Vec<Pin>,
 }
 
 pub struct Sleep<'a> {
@@ -143,7 +141,7 @@ impl Job<'_> {
     pub fn dir(&self) -> PathBuf {
         self.legacy_root
             .clone()
-            .unwrap_or_else(|| self.store.local.dir())
+            .unwrap_or_else(|| self.store.local().dir())
             .join(self.relative_dir())
     }
 
@@ -200,7 +198,7 @@ impl Job<'_> {
             n,
             after,
             outranked_by,
-            over_budget: wake::are_over_budget(&file.pins),
+            all: file.pins,
         })
     }
 
@@ -318,7 +316,7 @@ impl Job<'_> {
         let relative = self.relative_dir().join(file);
         match &self.legacy_root {
             Some(root) => paths::inside(root, &relative),
-            None => self.store.local.path(relative),
+            None => self.store.local().path(relative),
         }
     }
 
@@ -330,7 +328,7 @@ impl Job<'_> {
         }
     }
 
-    fn journal<'s>(&self, snapshot: &'s Snapshot) -> Journal<'s> {
+    pub fn journal<'s>(&self, snapshot: &'s Snapshot) -> Journal<'s> {
         Journal {
             snapshot,
             dialect: self.dialect(),
@@ -358,14 +356,14 @@ impl Job<'_> {
     fn lock_within(&self, file: &str, timeout: Duration) -> Result<WriteLock> {
         let path = self.path(file)?;
         if self.legacy_root.is_none() {
-            self.store.local.create()?;
+            self.store.local().create()?;
         }
         let lock = WriteLock::create(&path, timeout)?;
         lock.contents().require_utf8()?;
         Ok(lock)
     }
 
-    fn snapshot(&self, file: &str) -> Result<Option<Snapshot>> {
+    pub fn snapshot(&self, file: &str) -> Result<Option<Snapshot>> {
         self.store.snapshot(&self.path(file)?)
     }
 }

@@ -1,8 +1,9 @@
 //! What a write to a job says of itself, in the same words to every front end.
 
-use super::{DEFAULT_BUDGET, Job, Pinned, Slept};
-use crate::store::shard::Shard;
+use crate::job::{Job, Pinned, Slept};
+use crate::shard::Shard;
 use crate::text::{self, safe};
+use crate::wake::{self, DEFAULT_BUDGET};
 
 impl Pinned {
     /// A line of status, and any warnings.
@@ -17,7 +18,7 @@ impl Pinned {
             self.outranked_by
                 .map(|n| format!("the user typed pin {n}, so it stays in force; wake shows both")),
         );
-        lines.extend(self.over_budget.then(|| {
+        lines.extend(wake::are_over_budget(&self.all).then(|| {
             format!(
                 "the pins no longer fit in wake's {DEFAULT_BUDGET} bytes; `{}` prints them all",
                 job.command("wake --pins")

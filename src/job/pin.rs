@@ -138,7 +138,7 @@ pub struct Pin {
     /// Whether the CRs of its line endings belong to the file, not to the text.
     pub(super) drop_crs: bool,
     /// The text, if it is still waiting to get into the file.
-    pub(super) unwritten: Option<Box<str>>,
+    pub unwritten: Option<Box<str>>,
 }
 
 impl Pin {
@@ -176,7 +176,7 @@ impl Pin {
         self.span.end - self.span.start
     }
 
-    pub(super) fn text_in(&self, file: &Snapshot) -> Result<String> {
+    pub fn text_in(&self, file: &Snapshot) -> Result<String> {
         let bytes = file.bytes(self.span.clone())?;
         let text = decode::lossy(&bytes);
         Ok(if self.drop_crs {

@@ -5,7 +5,6 @@
 
 mod edit;
 mod entry;
-mod erasure;
 mod fold;
 mod follow;
 mod list;
@@ -13,22 +12,24 @@ mod name;
 mod page;
 mod read;
 mod search;
+mod tombstone;
 
 use std::path::{Path, PathBuf};
 
 pub use edit::{Repair, Target};
 pub use entry::{Damage, Entry, EntryId};
-pub use erasure::{Erasure, LineHash, essence};
 pub use fold::ShardFold;
 pub use name::{EXTENSION, ShardName};
 pub use page::{Glance, Placed};
 pub use read::{Filter, Found, Item, Visit, Window};
 pub use search::Term;
+pub use tombstone::{Erasure, LineHash, essence};
 
-use super::lock::{Durability, WriteLock};
-use super::snapshot::Snapshot;
-use super::{Store, check_size, paths, replace};
 use crate::error::{Error, IoContext, Result};
+use crate::paths;
+use crate::store::lock::{Durability, WriteLock};
+use crate::store::snapshot::Snapshot;
+use crate::store::{Store, check_size, replace};
 use crate::text::{json, safe};
 
 pub struct Shard<'a> {
@@ -44,14 +45,14 @@ impl Store {
     /// The shard that the user calls `typed`. It need not exist.
     pub fn shard(&self, typed: &str) -> Result<Shard<'_>> {
         let name: ShardName = typed.parse()?;
-        let path = paths::inside(&self.root, &name.file())?;
-        if path.strip_prefix(&self.root).is_ok_and(name::is_private) {
+        let path = paths::inside(self.root(), &name.file())?;
+        if path.strip_prefix(self.root()).is_ok_and(name::is_private) {
             return Err(Error::new(format!(
                 "shard {name} leads into .local through a symbolic link"
             ))
             .with_hint("remove the link"));
         }
-        let label = format!("{}/{}{EXTENSION}", self.label, safe::one_line(typed));
+        let label = format!("{}/{}{EXTENSION}", self.label(), safe::one_line(typed));
         Ok(Shard {
             store: self,
             name,
@@ -102,7 +103,7 @@ impl Shard<'_> {
 
     /// Removes the shard. A shard that is a symbolic link loses only the link.
     pub fn clear(&self) -> Result<()> {
-        let named = self.store.root.join(self.name.file());
+        let named = self.store.root().join(self.name.file());
         if named.is_symlink() {
             return std::fs::remove_file(&named).context("remove", &named);
         }
@@ -131,6 +132,6 @@ impl Shard<'_> {
 fn encode(entry: &Entry<'_>) -> Result<Vec<u8>> {
     check_size("message", entry.msg.len())?;
     let line = json::to_vec(entry);
-    super::check_line(&line)?;
+    crate::store::check_line(&line)?;
     Ok(line)
 }

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::Wake;
 use crate::error::{Error, Result};
-use crate::store::job::Action;
-use crate::store::job::journal::Record;
+use crate::job::Action;
+use crate::job::journal::Record;
+use crate::shard::{Item, Shard};
 use crate::store::lines::Lines;
-use crate::store::shard::{Item, Shard};
 use crate::text::json::{self, Stream};
 
 #[derive(Serialize)]
@@ -31,7 +31,9 @@ struct ActionRow<'a> {
 impl Wake<'_> {
     pub fn write_json(&self, out: &mut impl Write) -> Result<()> {
         let mut object = Stream::object(out).map_err(Error::output)?;
-        object.field("job", &self.job.name).map_err(Error::output)?;
+        object
+            .field("job", &self.job.name())
+            .map_err(Error::output)?;
         object
             .field("actions", &self.actions)
             .map_err(Error::output)?;

@@ -8,8 +8,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::platform;
-use crate::store::local::LOCAL_DIR;
-use crate::store::locate::STORE_DIR;
+use crate::store::{LOCAL_DIR, STORE_DIR};
 
 pub const EXTENSION: &str = ".jsonl";
 

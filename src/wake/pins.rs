@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::io::Write;
 
 use crate::error::{Error, Result};
-use crate::store::job::Job;
-use crate::store::job::journal::FoldPlace;
-use crate::store::job::pin::{Origin, Pin};
-use crate::store::job::pin_file::PinFile;
+use crate::job::Job;
+use crate::job::journal::FoldPlace;
+use crate::job::pin::{Origin, Pin};
+use crate::job::pin_file::PinFile;
 use crate::store::snapshot::Snapshot;
 use crate::text::{budget, safe};
 

@@ -6,11 +6,11 @@ use std::collections::VecDeque;
 
 use super::Wake;
 use crate::error::Result;
-use crate::store::job::escape::escape;
-use crate::store::job::journal::Record;
-use crate::store::job::lists::ListView;
+use crate::job::escape::escape;
+use crate::job::journal::Record;
+use crate::job::lists::ListView;
+use crate::shard::{Item, Shard};
 use crate::store::lines::LinesBack;
-use crate::store::shard::{Item, Shard};
 use crate::text::{self, budget, safe};
 
 /// A line is not cut shorter than this to make room for others.

@@ -40,7 +40,7 @@ fn tail_hash(journal: &Snapshot, offset: u64) -> Result<u64> {
 impl Job<'_> {
     pub(super) fn checkpoint_path(&self) -> Result<std::path::PathBuf> {
         self.store
-            .local
+            .local()
             .path(format!("cache/jobs/{}", self.name.as_str()))
     }
 
@@ -57,13 +57,13 @@ impl Job<'_> {
             abridged: older.len(),
             state,
         };
-        self.store.local.create()?;
+        self.store.local().create()?;
         let bytes = [json::to_vec(&checkpoint), b"\n".to_vec(), older].concat();
         replace::write(&self.checkpoint_path()?, &bytes, Durability::Cached)
     }
 
     /// The saved state, unless the journal has changed other than by growing, or `budget` could show more of a list.
-    pub(super) fn load_checkpoint(&self, journal: &Snapshot, budget: usize) -> Option<State> {
+    pub fn load_checkpoint(&self, journal: &Snapshot, budget: usize) -> Option<State> {
         let bytes = fs::read(self.checkpoint_path().ok()?).ok()?;
         let (line, older) = bytes.split_at(memchr::memchr(b'\n', &bytes)? + 1);
         let Checkpoint {

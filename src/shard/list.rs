@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::{Filter, Item, Shard, ShardName, Visit, name};
 use crate::error::Result;
+use crate::paths;
+use crate::store::Store;
 use crate::store::lines::Position;
-use crate::store::{Store, paths};
 use crate::text::time::Timestamp;
 
 /// A row of `shards`.
@@ -24,7 +25,7 @@ impl Store {
     /// Every file outside `.local/`, relative to the store and sorted.
     pub fn shared_files(&self) -> Result<Vec<PathBuf>> {
         // A store named with --dir may be a folder that holds other things.
-        paths::files_below(&self.root, |folder| {
+        paths::files_below(self.root(), |folder| {
             !name::is_private(folder) && !folder.ends_with(".git")
         })
     }
@@ -46,7 +47,7 @@ impl Store {
             let files =
                 paths::files_below(&copy, |folder| !name::is_private(folder)).unwrap_or_default();
             let missing = files.iter().filter(|file| {
-                ShardName::of_file(file).is_some() && !self.root.join(file).exists()
+                ShardName::of_file(file).is_some() && !self.root().join(file).exists()
             });
             strays.extend(missing.map(|file| copy.join(file)));
         }

@@ -1,0 +1,3 @@
+//! One function for each thing that a user can do. Every front end calls these.
+
+pub mod jobs;
