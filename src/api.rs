@@ -173,7 +173,8 @@ impl History {
         let files = self
             .0
             .files(&self.0.normalise(&files, &self.0.repository.top)?);
-        let notes = history::notes::Notes::load(&self.0.repository).unwrap_or_default();
+        let notes =
+            history::logbook::annotations::Notes::load(&self.0.repository).unwrap_or_default();
         let findings = self
             .0
             .search(plan, &files, limit, &notes)?

@@ -9,10 +9,10 @@ use aho_corasick::AhoCorasick;
 use super::{Found, Request};
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::history::class::Class;
-use crate::history::standing::Changes;
-use crate::history::words;
+use crate::history::query::active_reverts::Changes;
+use crate::paths::file_kind::Class;
 use crate::store::{self, STORE_DIR};
+use crate::text::terms;
 use crate::worklog::{Level, Query, Target, Workspace};
 
 const MOST_WORDS: usize = 40;
@@ -32,7 +32,7 @@ pub struct Focus<'a> {
 }
 
 fn words_of(text: &str) -> impl Iterator<Item = String> {
-    words::identifiers(text).flat_map(words::words)
+    terms::identifiers(text).flat_map(terms::words)
 }
 
 /// The stretches of prose that may be paths.
@@ -94,7 +94,7 @@ pub fn subjects(
         if words.len() < MOST_WORDS
             && words
                 .iter()
-                .all(|known| words::root(known) != words::root(&word))
+                .all(|known| terms::root(known) != terms::root(&word))
         {
             words.push(word);
         }
@@ -167,7 +167,7 @@ impl<'a> Focus<'a> {
             .collect();
         let roots = words
             .iter()
-            .map(|word| words::root(word).to_owned())
+            .map(|word| terms::root(word).to_owned())
             .collect();
         Self {
             targets,

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::{Asker, Found, Item, Kind, TEXT_BYTES};
 use crate::config::Config;
 use crate::error::Result;
-use crate::history::class::{self, Class};
-use crate::history::event::SHORT_ID;
-use crate::history::notes::Notes;
-use crate::history::standing::Changes;
+use crate::history::logbook::annotations::Notes;
+use crate::history::query::active_reverts::Changes;
+use crate::history::query::commit_row::SHORT_ID;
 use crate::history::{History, Role, Status};
 use crate::knowledge::{self, Note};
+use crate::paths::file_kind::{self, Class};
 use crate::text::redact::redact;
 use crate::text::{self, safe};
 use crate::transcript::{Library, Scope};
@@ -84,7 +84,7 @@ pub fn files(
     };
     let hot = places.iter().filter(|place| {
         place.class == Class::Src
-            && !class::is_sample(place.path)
+            && !file_kind::is_sample(place.path)
             && place.commits > 1
             && focus.on_path(place.path).is_some()
     });

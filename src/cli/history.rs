@@ -9,10 +9,12 @@ use clap::{Args, Subcommand};
 use super::{Context, Run, ui};
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::history::doctor::{self, Verdict};
-use crate::history::notes::{Draft, Notes, Side};
-use crate::history::query::Filter;
-use crate::history::{self, Options, Window, artifacts, audit, wiring};
+use crate::history::logbook::annotations::{Draft, Notes, Side};
+use crate::history::logbook::doctor::{self, Verdict};
+use crate::history::logbook::{agents_md, artifacts};
+use crate::history::query::audit;
+use crate::history::query::filter::Filter;
+use crate::history::{self, Options, Window};
 use crate::text;
 
 /// See what this repository has already tried; alone, write LOGBOOK.md and events.jsonl
@@ -245,7 +247,7 @@ impl Scope {
             [wrote]
                 .into_iter()
                 .chain(history.notices())
-                .chain(wiring::wire(&history.repository.top, wires)?),
+                .chain(agents_md::wire(&history.repository.top, wires)?),
             context,
         );
         Ok(())

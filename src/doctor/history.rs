@@ -4,9 +4,10 @@ use super::{Finding, Level, Report};
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::Repository;
-use crate::history::doctor::{self, Verdict};
-use crate::history::notes::{self, Notes};
-use crate::history::{artifacts, standing};
+use crate::history::logbook::annotations::{self, Notes};
+use crate::history::logbook::artifacts;
+use crate::history::logbook::doctor::{self, Verdict};
+use crate::history::query::active_reverts;
 use crate::text;
 
 const PART: &str = "history";
@@ -23,7 +24,7 @@ pub fn check(env: &Env, report: Report<'_>) -> Result<()> {
     let Some(head) = repository.head_commit()? else {
         return report(note("this branch has no commits yet".to_owned()));
     };
-    report(match standing::cached(&repository, env) {
+    report(match active_reverts::cached(&repository, env) {
         Some(cached) => {
             let reverts = text::count(cached.reverts.len() as u64, "standing revert");
             let reach = if cached.head == head {
@@ -53,7 +54,7 @@ pub fn check(env: &Env, report: Report<'_>) -> Result<()> {
         let flaw = (malformed > 0).then(|| {
             format!(
                 "{} has {}",
-                notes::FILE,
+                annotations::FILE,
                 text::count(malformed, "malformed row")
             )
         });

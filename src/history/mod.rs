@@ -2,42 +2,24 @@
 //!
 //! `scan` turns each commit into facts, `link` joins them into chains, and `index` keeps both. The rest only reads.
 
-pub mod artifacts;
-pub mod audit;
-mod cache;
-pub mod class;
-pub mod digest;
-pub mod doctor;
-pub mod event;
-mod evidence;
-mod facts;
-mod idiom;
+pub mod detect;
 mod index;
-mod language;
-mod lineage;
-mod link;
-mod message;
-pub mod notes;
-pub mod page;
-pub mod places;
+pub mod logbook;
 pub mod query;
-mod scan;
-pub mod search;
-pub mod standing;
-pub mod tempo;
-mod window;
-pub mod wiring;
-pub mod words;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
-pub use link::{Role, Status};
-pub use window::Window;
+pub use detect::reverts::{Role, Status};
+pub use index::commit_range::Window;
 
-use self::cache::Cache;
+use self::detect::reverts;
+use self::index::cache;
+use self::index::cache::Cache;
+use self::index::tracked_files;
 use self::index::{Index, Key, Pos, Records};
+use self::query::active_reverts;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repository};
@@ -128,7 +110,7 @@ impl History {
             shallow: if boundary.is_empty() {
                 0
             } else {
-                facts::hash(boundary)
+                crate::text::fast_hash(boundary)
             },
         };
         let name = if repository.head_commit()?.as_ref() == Some(&key.head) {
@@ -181,11 +163,11 @@ impl History {
         };
         if let Some(cache) = &history.cache
             && is_main
-            && (history.index.is_new || !cache.has(standing::CACHE))
+            && (history.index.is_new || !cache.has(active_reverts::CACHE))
         {
             cache.write(
-                standing::CACHE,
-                &standing::Cached {
+                active_reverts::CACHE,
+                &active_reverts::Cached {
                     head: history.head().clone(),
                     reverts: history.standing(),
                 },
@@ -223,11 +205,11 @@ impl History {
         self.index.records()
     }
 
-    fn lineages(&self) -> &lineage::Lineages {
+    fn lineages(&self) -> &tracked_files::Lineages {
         &self.index.view.lineages
     }
 
-    fn chains_of(&self, pos: Pos) -> impl Iterator<Item = &link::Chain> {
+    fn chains_of(&self, pos: Pos) -> impl Iterator<Item = &reverts::Chain> {
         let chains = &self.index.view.chains;
         let of = self.chains_of.get_or_init(|| {
             let mut of: HashMap<Pos, Vec<usize>> = HashMap::new();
@@ -243,8 +225,8 @@ impl History {
     }
 
     /// The chains that have a commit in the window, the one that changed last first.
-    fn chains(&self) -> Vec<&link::Chain> {
-        let is_event = |step: &link::Step| {
+    fn chains(&self) -> Vec<&reverts::Chain> {
+        let is_event = |step: &reverts::Step| {
             self.events
                 .binary_search_by(|pos| step.pos.cmp(pos))
                 .is_ok()

@@ -7,8 +7,8 @@ use super::event::Worker;
 use super::place::Place;
 use crate::env::Env;
 use crate::error::Result;
-use crate::history::notes::Notes;
-use crate::history::standing;
+use crate::history::logbook::annotations::Notes;
+use crate::history::query::active_reverts;
 use crate::host::prompt::LEADS_OPENING;
 use crate::store::Store;
 use crate::text::time::Timestamp;
@@ -131,7 +131,7 @@ impl<'a> Lookout<'a> {
     fn reverts(&self, files: &[String]) -> Option<Vec<Lead>> {
         let repository = self.worklog.workspace.repository.as_ref()?;
         let (cached, notes, mut leads) = (
-            standing::cached(repository, self.env)?,
+            active_reverts::cached(repository, self.env)?,
             OnceCell::new(),
             Vec::new(),
         );

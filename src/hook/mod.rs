@@ -23,7 +23,7 @@ pub use window::{after_sleep, caller};
 use self::place::Place;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::history::standing;
+use crate::history::query::active_reverts;
 use crate::host::Host;
 use crate::text::fields::Fields;
 use crate::text::time::Timestamp;
@@ -109,7 +109,7 @@ fn handle(
             .store
             .repository()
             .filter(|_| is_start)
-            .inspect(|repository| standing::refresh(repository, env));
+            .inspect(|repository| active_reverts::refresh(repository, env));
     }
     Ok(())
 }

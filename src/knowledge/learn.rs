@@ -10,7 +10,7 @@ use crate::config::Knowledge;
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::{Commit, Oid, Repository};
-use crate::history::class::{self, Class};
+use crate::paths::file_kind::{self, Class};
 use crate::store::Store;
 use crate::text::redact::redact;
 use crate::text::time::Timestamp;
@@ -64,7 +64,7 @@ fn why_not(commit: &Commit, files: &[String]) -> Option<&'static str> {
         [] => Some("it is empty"),
         _ if files
             .iter()
-            .all(|path| Class::of(path) == Class::Gen || class::is_changelog(path)) =>
+            .all(|path| Class::of(path) == Class::Gen || file_kind::is_changelog(path)) =>
         {
             Some("it changes only lockfiles, generated files or changelogs")
         }

@@ -9,10 +9,11 @@ use serde::Deserialize;
 use super::{Call, Lines, Tool, schema};
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::history::notes::{Draft, Notes, Side};
-use crate::history::page::WARNING;
-use crate::history::query::Filter;
-use crate::history::{self, History, Options, Window, audit};
+use crate::history::logbook::annotations::{Draft, Notes, Side};
+use crate::history::query::audit;
+use crate::history::query::filter::Filter;
+use crate::history::query::page::WARNING;
+use crate::history::{self, History, Options, Window};
 use crate::platform;
 use crate::text::{self, budget, json};
 

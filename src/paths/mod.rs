@@ -1,5 +1,8 @@
 //! Keeping paths inside a folder, whatever symbolic links lie in it.
 
+pub mod file_kind;
+pub mod language;
+
 use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};

@@ -6,15 +6,22 @@ pub mod fields;
 pub mod json;
 pub mod redact;
 pub mod safe;
+pub mod terms;
 pub mod time;
 
 use sha2::{Digest, Sha256};
+use twox_hash::XxHash3_64;
 
 /// The first 48 bits of the SHA-256 of `bytes`.
 pub fn short_hash(bytes: &[u8]) -> u64 {
     Sha256::digest(bytes)[..6]
         .iter()
         .fold(0, |hash, &byte| hash << 8 | u64::from(byte))
+}
+
+/// A quick hash for caches and tables, where nobody gains by making two texts collide.
+pub fn fast_hash(bytes: impl AsRef<[u8]>) -> u64 {
+    XxHash3_64::oneshot(bytes.as_ref())
 }
 
 /// `1 entry`, `2 entries`.

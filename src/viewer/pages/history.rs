@@ -6,11 +6,11 @@ use askama::Template;
 
 use super::Problems;
 use crate::brief::{self, Request};
-use crate::history::audit;
-use crate::history::notes::Notes;
-use crate::history::places::{self, Place};
-use crate::history::search::Finding;
-use crate::history::tempo::{Revert, Tempo};
+use crate::history::logbook::annotations::Notes;
+use crate::history::query::audit;
+use crate::history::query::histogram::{Revert, Tempo};
+use crate::history::query::hotspots::{self, Place};
+use crate::history::query::search::Finding;
 use crate::history::{History, Options, Status, Window};
 use crate::text::time::{Timestamp, When};
 use crate::viewer::plot::{Axis, Percent};
@@ -158,7 +158,7 @@ fn with_history(v: &Visit<'_>, show: impl FnOnce(&History, &Notes, Problems) -> 
 pub fn overview(v: &Visit<'_>) -> Shown {
     with_history(v, |history, notes, mut problems| {
         let places = history.places();
-        let hottest = places::hotspots(&places)
+        let hottest = hotspots::hotspots(&places)
             .next()
             .map_or(0.0, |place| place.heat);
         let mut suppressions = problems
@@ -170,7 +170,7 @@ pub fn overview(v: &Visit<'_>) -> Shown {
             problems,
             commits: history.commit_count(),
             plot: Plot::of(history.tempo(SPANS)),
-            hotspots: places::hotspots(&places)
+            hotspots: hotspots::hotspots(&places)
                 .take(HOTSPOTS)
                 .map(|place| (Percent::of(place.heat, hottest), place))
                 .collect(),

@@ -1,0 +1,7 @@
+//! Judging commits: which are reverts, add suppressions or weaken tests.
+
+pub mod message;
+pub mod reverts;
+pub mod scan;
+pub mod suppressions;
+pub mod weakened_tests;
