@@ -22,7 +22,7 @@ mod error;
 mod git;
 mod history;
 mod hook;
-mod host;
+mod hosts;
 mod install;
 mod job;
 mod knowledge;

@@ -6,7 +6,7 @@ use super::{Context, Run, ui};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::history::{History, Options, Window};
-use crate::host::Host;
+use crate::hosts::Host;
 use crate::install::{self, Change, Extras, Scope, Target};
 use crate::store::{Choice, Store};
 use crate::text::safe;

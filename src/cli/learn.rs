@@ -121,7 +121,7 @@ impl Run for Learn {
                     .status("ok: the provider is none, which needs no model"),
                 Some(model) => {
                     let reply = model.ask(
-                        crate::host::prompt::LEARN_OPENING,
+                        crate::hosts::common::prompt::LEARN_OPENING,
                         "This is a test of the connection. Answer with one word.",
                     )?;
                     context.ui.status(format_args!(

@@ -8,10 +8,11 @@ use super::{Finding, Level, Report};
 use crate::env::Env;
 use crate::error::{IoContext, Kind, Result};
 use crate::hook::{self, failures};
-use crate::host::{HOSTS, Host, HostId};
+use crate::hosts::{HOSTS, Host, HostId};
 use crate::install::{Scope, Target};
 use crate::store::Store;
-use crate::text::{self, time::Timestamp};
+use crate::text;
+use crate::text::time::Timestamp;
 
 pub fn check(
     store: &Store,

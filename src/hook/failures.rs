@@ -8,7 +8,7 @@ use super::Outcome;
 use super::place::Place;
 use crate::env::Env;
 use crate::error::{Kind, Result};
-use crate::host::Host;
+use crate::hosts::Host;
 use crate::store::Store;
 use crate::text::budget;
 use crate::text::redact::redact;

@@ -3,15 +3,15 @@
 //! A session's hooks take turns under the lock of its state, so two deliveries of one event cannot both be
 //! recorded. If that lock is stuck, the event is recorded all the same.
 
-use super::call::Call;
-use super::event::{Event, Fact, Start, Worker};
 use super::leads::{self, Lead, Lookout};
 use super::place::Place;
 use super::session::{Owed, Rest, Session};
 use super::{reply, window};
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::host::prompt;
+use crate::hosts::common::call::Call;
+use crate::hosts::common::event::{Event, Fact, Start, Worker};
+use crate::hosts::common::prompt;
 use crate::job::{Action, Job, JobName, SessionId};
 use crate::store::state::{RecentKeys, StateFile};
 use crate::text;

@@ -3,13 +3,13 @@
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
-use super::event::Worker;
 use super::place::Place;
 use crate::env::Env;
 use crate::error::Result;
 use crate::history::logbook::annotations::Notes;
 use crate::history::query::active_reverts;
-use crate::host::prompt::LEADS_OPENING;
+use crate::hosts::common::event::Worker;
+use crate::hosts::common::prompt::LEADS_OPENING;
 use crate::store::Store;
 use crate::text::time::Timestamp;
 use crate::text::{budget, safe};

@@ -3,9 +3,6 @@
 //! Invariant: nothing here blocks or steers the agent. Whatever goes wrong, even a panic, is recorded for
 //! `doctor`, and the exit code is 0. A tool call's hook starts no other program and compiles no pattern.
 
-mod adapter;
-mod call;
-mod event;
 pub mod failures;
 mod handler;
 mod leads;
@@ -24,8 +21,10 @@ use self::place::Place;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::history::query::active_reverts;
-use crate::host::Host;
-use crate::text::fields::Fields;
+use crate::hosts::Host;
+use crate::hosts::common::event;
+use crate::hosts::common::fields::Fields;
+use crate::hosts::common::payload as adapter;
 use crate::text::time::Timestamp;
 use crate::text::{decode, json};
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::Repository;
-use crate::host::Host;
+use crate::hosts::Host;
 use crate::job::SessionId;
 use crate::paths;
 use crate::platform;

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::event::Event;
 use crate::error::Result;
-use crate::host::Reply;
-use crate::host::prompt::OUR_OPENING;
+use crate::hosts::Reply;
+use crate::hosts::common::event::Event;
+use crate::hosts::common::prompt::OUR_OPENING;
 use crate::job::Job;
 use crate::store::Store;
 use crate::text::time::Timestamp;

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::event::Worker;
 use crate::error::Result;
-use crate::host::HostId;
+use crate::hosts::HostId;
+use crate::hosts::common::event::Worker;
 use crate::store::Store;
-use crate::text::{self, time::Timestamp};
+use crate::text;
+use crate::text::time::Timestamp;
 
 const MAX_SCHEDULED: usize = 64;
 const MAX_OWED: usize = 64;
@@ -133,7 +134,7 @@ impl Session {
 
     /// Whether `transcript` has gained a compaction since the last look.
     pub fn finds_compaction(&mut self, transcript: &Path) -> bool {
-        super::adapter::gemini::compacted_since(transcript, &mut self.searched).unwrap_or(false)
+        crate::hosts::gemini::hook::compacted_since(transcript, &mut self.searched).unwrap_or(false)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Carrying a job across a clear, which gives the session a new id and no link to the old one.
 
-use super::call::Call;
 use super::session::{Rest, Session};
 use crate::env::Env;
 use crate::error::Result;
-use crate::host::{HOSTS, Host, Window};
+use crate::hosts::common::call::Call;
+use crate::hosts::{HOSTS, Host, Window};
 use crate::job::{Job, SessionId};
 use crate::platform;
 use crate::store::Store;

@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use crate::host::{BEFORE_TOOL, HookEvent, Hooks, Host, HostId};
+use crate::hosts::{BEFORE_TOOL, HookEvent, Hooks, Host, HostId};
 use crate::platform;
 use crate::text::safe;
 

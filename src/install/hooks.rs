@@ -8,10 +8,10 @@ use super::command::{self, Ours};
 use super::jsonc::{Document, Item};
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::host::{HookEvent, Hooks, Host};
+use crate::hosts::{HookEvent, Hooks, Host};
 use crate::text::json::Pairs;
 
-const EXTENSION: &str = include_str!("pi-extension.ts");
+const EXTENSION: &str = include_str!("../hosts/pi/extension.ts");
 const EXTENSION_PROGRAM: &str = "const CTXLOG = ";
 const FLAT_TIMEOUT_SECONDS: u32 = 10;
 

@@ -18,7 +18,7 @@ use self::change::Folder;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::host::{HOSTS, Hooks, Host, HostId, SKILL_FILE};
+use crate::hosts::{HOSTS, Hooks, Host, HostId, SKILL_FILE};
 use crate::store::{Choice, Store};
 
 const SKILL: &str = include_str!("../../skills/ctxlog/SKILL.md");

@@ -7,7 +7,7 @@ use toml_edit::{Document as Toml, Table};
 
 use super::jsonc::{Document, Item};
 use crate::error::{Error, Result};
-use crate::host::{Host, HostId};
+use crate::hosts::{Host, HostId};
 use crate::platform;
 use crate::text::decode::newline;
 use crate::text::json::{self, Pairs};

@@ -10,7 +10,7 @@ use super::pin_file::PinFile;
 use super::{Job, JobName, Origin, PINNED};
 use crate::env::Env;
 use crate::error::{IoContext, Result};
-use crate::host;
+use crate::hosts;
 use crate::paths;
 use crate::store::lock::Durability;
 use crate::store::{Store, replace};
@@ -40,7 +40,7 @@ impl SessionId {
 
     /// The ids that hosts have put in the environment. There are several when one host runs inside another.
     pub fn all_in(env: &Env) -> Vec<Self> {
-        host::session_ids(env).map(Self::new).collect()
+        hosts::session_ids(env).map(Self::new).collect()
     }
 
     pub fn as_str(&self) -> &str {

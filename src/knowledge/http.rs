@@ -7,7 +7,7 @@ use ureq::http::Uri;
 
 use crate::config::Knowledge;
 use crate::error::{Error, Result};
-use crate::text::fields::Fields;
+use crate::hosts::common::fields::Fields;
 use crate::text::redact::{MARK, redact};
 use crate::text::{budget, json, short_hash};
 

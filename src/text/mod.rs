@@ -2,7 +2,6 @@
 
 pub mod budget;
 pub mod decode;
-pub mod fields;
 pub mod json;
 pub mod redact;
 pub mod safe;

@@ -9,7 +9,7 @@ use super::outline::Committing;
 use super::{Listed, Scope, Source};
 use crate::error::Result;
 use crate::git::{Amendments, Commit, Repository};
-use crate::host::shell;
+use crate::hosts::common::shell;
 use crate::text::time::{Timestamp, rough};
 
 /// Clocks and rounding.

@@ -2,13 +2,10 @@
 //!
 //! A session may lie in several files, and a turn in several sessions. Each turn counts once, in the oldest that has it.
 
-mod files;
 pub mod link;
 mod outline;
-mod reader;
 mod scope;
 mod search;
-mod session;
 pub mod show;
 
 use std::collections::{BTreeMap, HashMap};
@@ -17,15 +14,16 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use rustc_hash::FxHashSet;
 
-pub use reader::Source;
+pub use crate::hosts::common::reader::Source;
+pub use crate::hosts::common::session_builder::{Detail, Tool, Turn};
 pub use scope::Scope;
-pub use session::{Detail, Tool, Turn};
 
 use self::outline::{Committing, Outline, Unit};
-use self::reader::Request;
-use self::session::Header;
 use crate::env::Env;
 use crate::error::{Error, Result};
+use crate::hosts::common::reader::Request;
+use crate::hosts::common::session_builder;
+use crate::hosts::common::session_builder::Header;
 use crate::store::{Store, cache};
 use crate::text::time::Timestamp;
 
@@ -331,7 +329,7 @@ impl Listed<'_> {
         let (mut turns, mut seen): (Vec<Turn>, _) = (Vec::new(), FxHashSet::default());
         for part in &self.parts {
             let (header, mut read) = (&part.outline.header, Vec::new());
-            let take = &mut |session: session::Session| {
+            let take = &mut |session: session_builder::Session| {
                 read.extend(
                     session
                         .turns

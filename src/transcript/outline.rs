@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::files;
-use super::reader::{Request, Source};
-use super::session::{Detail, Header, Session};
-use crate::host::prompt::LEARN_OPENING;
+use crate::hosts::common::prompt::LEARN_OPENING;
+use crate::hosts::common::reader::{Request, Source};
+use crate::hosts::common::session_builder::{Detail, Header, Session};
+use crate::hosts::common::transcript_files;
 use crate::text::redact::redact;
 use crate::text::time::Timestamp;
 
@@ -135,10 +135,12 @@ fn stamp(path: &Path) -> [(u64, u128); 2] {
             ))
         })
     };
-    let is_text = files::name(path).contains(".json");
+    let is_text = transcript_files::name(path).contains(".json");
     [
         of(path),
-        (!is_text).then(|| of(&files::wal_of(path))).flatten(),
+        (!is_text)
+            .then(|| of(&transcript_files::wal_of(path)))
+            .flatten(),
     ]
     .map(Option::unwrap_or_default)
 }

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::{Detail, Listed, Turn, files};
+use super::{Detail, Listed, Turn};
 use crate::error::{Error, Result};
+use crate::hosts::common::transcript_files;
 use crate::parallel;
 
 /// Less than this is a word, and no id.
@@ -24,9 +25,9 @@ fn pattern(text: &str, unicode: bool) -> Result<Regex> {
 /// Whether a file's raw bytes have the word, which rules most files out unparsed. A database may have anything.
 fn may_hold(path: &Path, word: &Regex) -> bool {
     const OVERLAP: usize = 64;
-    let Some(mut input) = files::open(path)
+    let Some(mut input) = transcript_files::open(path)
         .ok()
-        .filter(|_| files::name(path).contains(".json"))
+        .filter(|_| transcript_files::name(path).contains(".json"))
     else {
         return true;
     };

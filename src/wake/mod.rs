@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use self::pins::Pins;
 use crate::error::{Error, Result};
-use crate::host::prompt::OUR_OPENING;
+use crate::hosts::common::prompt::OUR_OPENING;
 use crate::job::journal::{Journal, State};
 use crate::job::{Fold, JOURNAL, Job, ListView, Origin, PINNED};
 use crate::shard::Shard;

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::history::index::commit_range::Listed;
 use crate::history::{Window, head_of};
-use crate::host::{HOSTS, SKILL_FILE};
+use crate::hosts::{HOSTS, SKILL_FILE};
 use crate::text::{self, decode};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -14,7 +14,7 @@ use super::{Answer, Problems};
 use crate::config::{Config, Mcp};
 use crate::error::{Error, Result};
 use crate::history::repository_at;
-use crate::host::HOSTS;
+use crate::hosts::HOSTS;
 use crate::install;
 use crate::knowledge::provider::{self, Preset};
 use crate::knowledge::setup::Change;

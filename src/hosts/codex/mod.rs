@@ -1,0 +1,4 @@
+//! Codex.
+
+pub mod hook;
+pub mod transcript;

@@ -1,0 +1,5 @@
+//! GitHub Copilot.
+
+pub mod hook;
+pub mod transcript;
+pub mod vscode;

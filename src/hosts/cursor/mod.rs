@@ -1,0 +1,4 @@
+//! Cursor.
+
+pub mod hook;
+pub mod transcript;

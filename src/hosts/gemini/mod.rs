@@ -1,0 +1,4 @@
+//! Gemini CLI.
+
+pub mod hook;
+pub mod transcript;

@@ -1,0 +1,3 @@
+//! Hermes, of which only transcripts are read.
+
+pub mod transcript;

@@ -1,0 +1,3 @@
+//! OpenClaw, of which only transcripts are read.
+
+pub mod transcript;

@@ -1,0 +1,4 @@
+//! pi.
+
+pub mod hook;
+pub mod transcript;
