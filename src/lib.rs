@@ -13,7 +13,6 @@
 //! ```
 
 mod api;
-mod brief;
 mod cli;
 mod config;
 mod doctor;
@@ -22,10 +21,12 @@ mod error;
 mod git;
 mod history;
 mod hook;
+mod hook_state;
 mod hosts;
 mod install;
 mod job;
 mod knowledge;
+mod leads;
 mod mcp;
 mod ops;
 mod parallel;
@@ -39,6 +40,7 @@ mod transcript;
 mod viewer;
 mod wake;
 mod worklog;
+mod workspace;
 
 pub use api::{Entry, Finding, History, Store};
 pub use error::Error;

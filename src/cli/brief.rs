@@ -4,8 +4,8 @@ use clap::Args;
 
 use super::args::StoreArgs;
 use super::{Context, Run, ui};
-use crate::brief::{self, Request};
 use crate::error::Result;
+use crate::leads::{self, Request};
 
 /// Print one ranked page of what to know before changing some files
 #[derive(Args)]
@@ -23,7 +23,7 @@ pub struct Brief {
     #[arg(long)]
     diff: bool,
     /// The most bytes to print
-    #[arg(long, value_name = "BYTES", default_value_t = brief::DEFAULT_BUDGET)]
+    #[arg(long, value_name = "BYTES", default_value_t = leads::DEFAULT_BUDGET)]
     budget: usize,
     /// Who you are, as your own work is no overlap [default: CTXLOG_AGENT, the host's session, or git's user name]
     #[arg(long)]
@@ -47,7 +47,7 @@ impl Run for Brief {
             self.store.open(context)?,
             ui::progress("commits scanned", true),
         );
-        let page = brief::page(
+        let page = leads::page(
             &store,
             &context.env,
             context.now,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
-use super::place::Place;
+use super::location::Place;
 use crate::env::Env;
 use crate::error::{Kind, Result};
 use crate::hosts::Host;

@@ -4,11 +4,11 @@
 //! recorded. If that lock is stuck, the event is recorded all the same.
 
 use super::leads::{self, Lead, Lookout};
-use super::place::Place;
-use super::session::{Owed, Rest, Session};
-use super::{reply, window};
+use super::location::Place;
+use super::reply;
 use crate::env::Env;
 use crate::error::{Error, Result};
+use crate::hook_state::{Owed, Rest, Session, terminal};
 use crate::hosts::common::call::Call;
 use crate::hosts::common::event::{Event, Fact, Start, Worker};
 use crate::hosts::common::prompt;
@@ -125,7 +125,7 @@ impl<'a> Handler<'a> {
             Fact::Prompt(text) => return self.prompt(text),
             Fact::Told(text) => return self.pin(text),
             Fact::AboutToCall(call) if call.is_to_our_server() => {
-                return window::announce_call(&self.place.store, call, &self.id);
+                return terminal::announce_call(&self.place.store, call, &self.id);
             }
             Fact::AboutToCall(call) => return self.look_at_files(call, false),
             Fact::Called(call) => {
@@ -165,9 +165,9 @@ impl<'a> Handler<'a> {
     }
 
     fn enter_window(&mut self) -> Result<Option<SessionId>> {
-        self.session.window = window::name(self.event.host, self.env);
+        self.session.window = terminal::name(self.event.host, self.env);
         self.session.window.as_ref().map_or(Ok(None), |name| {
-            window::enter(&self.place.store, name, &self.id)
+            terminal::enter(&self.place.store, name, &self.id)
         })
     }
 

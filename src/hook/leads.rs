@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
-use super::place::Place;
+use super::location::Place;
 use crate::env::Env;
 use crate::error::Result;
 use crate::history::logbook::annotations::Notes;

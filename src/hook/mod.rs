@@ -6,18 +6,16 @@
 pub mod failures;
 mod handler;
 mod leads;
-mod place;
+pub mod location;
 mod reply;
-mod session;
-mod window;
 
 use std::io::{self, Read};
 use std::panic::{self, AssertUnwindSafe};
 
-pub use session::last_fired;
-pub use window::{after_sleep, caller};
+pub use crate::hook_state::last_fired;
+pub use crate::hook_state::terminal::{after_sleep, caller};
 
-use self::place::Place;
+use self::location::Place;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::history::query::active_reverts;

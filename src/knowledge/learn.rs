@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::material::{self, Work};
 use super::provider::{self, Model};
-use super::{Note, shelf};
+use super::{Note, note_files};
 use crate::config::Knowledge;
 use crate::env::Env;
 use crate::error::Result;
@@ -82,7 +82,7 @@ impl<'a> Learner<'a> {
     ) -> Result<Self> {
         provider::check(settings)?;
         let folder = super::folder(store, repository, settings)?;
-        let notes = shelf::read(&folder, &mut Vec::new())?;
+        let notes = note_files::read(&folder, &mut Vec::new())?;
         Ok(Self {
             store,
             repository,
@@ -112,7 +112,7 @@ impl<'a> Learner<'a> {
         // A commit that is still in this one's history was applied again, not rewritten.
         let is_rewritten = |note: &Note| {
             let is_alike = (patch_id.is_some() && note.patch_id == patch_id)
-                || (shelf::time_of(&note.authored_at) == Some(commit.authored)
+                || (note_files::time_of(&note.authored_at) == Some(commit.authored)
                     && note.subject == subject)
                 || self
                     .linker
@@ -215,11 +215,11 @@ impl<'a> Learner<'a> {
 
     fn save(&mut self, mut note: Note, replaces: Option<usize>) -> Result<Outcome> {
         self.store.local().create()?;
-        let file = shelf::write(&self.folder, &mut note)?;
+        let file = note_files::write(&self.folder, &mut note)?;
         // A sandbox may keep us out of the home folder, and the note is safe already.
         let mirrored = super::mirrors(self.env).and_then(|(global, dir)| {
             global.local().create().and_then(|()| {
-                shelf::write(&dir.join(super::mirror_name(self.repository)), &mut note)
+                note_files::write(&dir.join(super::mirror_name(self.repository)), &mut note)
             })
         });
         let links = note.sessions.clone();

@@ -4,15 +4,15 @@ pub mod excerpt;
 mod http;
 pub mod learn;
 pub mod material;
+mod note_files;
 pub mod provider;
 pub mod setup;
-mod shelf;
 pub mod watch;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-pub use shelf::Note;
+pub use note_files::Note;
 
 use crate::config::Knowledge;
 use crate::env::Env;
@@ -116,7 +116,7 @@ pub fn find(
     }
     let (mut notes, mut problems, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     for folder in folders.iter().filter(|folder| seen.insert(*folder)) {
-        notes.extend(shelf::read(folder, &mut problems)?);
+        notes.extend(note_files::read(folder, &mut problems)?);
     }
     let (words, mut seen) = (query.text.as_deref().map(str::to_lowercase), HashSet::new());
     let named = query
@@ -124,7 +124,7 @@ pub fn find(
         .as_ref()
         .and_then(|repo| platform::canonical(env.absolute(repo.as_ref()).ok()?).ok());
     notes.retain(|note| {
-        let time = shelf::time_of(&note.extracted_at);
+        let time = note_files::time_of(&note.extracted_at);
         query.repo.as_ref().is_none_or(|repo| {
             *repo == note.repo_name || named.as_deref() == Some(note.repo.as_ref())
         }) && query.since.is_none_or(|since| time >= Some(since))
@@ -141,8 +141,8 @@ pub fn find(
     });
     notes.sort_by_cached_key(|note| {
         std::cmp::Reverse((
-            shelf::time_of(&note.extracted_at),
-            shelf::time_of(&note.authored_at),
+            note_files::time_of(&note.extracted_at),
+            note_files::time_of(&note.authored_at),
         ))
     });
     Ok((notes, problems))
@@ -156,7 +156,7 @@ pub fn receive(
     notes: Vec<Note>,
 ) -> Result<usize> {
     let (dir, mut count) = (private_folder(store, repository)?, 0);
-    let mut ours = shelf::read(&dir, &mut Vec::new())?;
+    let mut ours = note_files::read(&dir, &mut Vec::new())?;
     ours.extend(own_notes(store, repository, settings)?);
     let ours: HashMap<&str, &Note> = ours.iter().map(|note| (note.sha.as_str(), note)).collect();
     for note in notes {
@@ -164,7 +164,7 @@ pub fn receive(
         if old.is_none_or(|old| old.origin.is_some() && old.body != note.body) {
             let place = old.map(|old| old.place.clone()).unwrap_or_default();
             let repo = main_top(repository).to_string_lossy().into_owned();
-            shelf::write(
+            note_files::write(
                 &dir,
                 &mut Note {
                     place,
@@ -185,7 +185,7 @@ pub fn own_notes(
     repository: &Repository,
     settings: &Knowledge,
 ) -> Result<Vec<Note>> {
-    let notes = shelf::read(&folder(store, repository, settings)?, &mut Vec::new())?;
+    let notes = note_files::read(&folder(store, repository, settings)?, &mut Vec::new())?;
     Ok(notes
         .into_iter()
         .filter(|note| note.origin.is_none())
@@ -195,7 +195,7 @@ pub fn own_notes(
 impl Note {
     /// When its commit was written.
     pub fn time(&self) -> Option<Timestamp> {
-        shelf::time_of(&self.authored_at)
+        note_files::time_of(&self.authored_at)
     }
 
     /// The body is quoted, as a model or another user may have written it.

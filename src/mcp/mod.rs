@@ -19,12 +19,13 @@ use serde_json::{Map, Value};
 
 pub use server::serve;
 
-use crate::brief::{self, Request};
 use crate::config;
 use crate::env::Env;
 use crate::error::{Error, Result};
+use crate::leads::{self, Request};
 use crate::store::Store;
-use crate::text::{budget, time::Timestamp};
+use crate::text::budget;
+use crate::text::time::Timestamp;
 
 type Object = Map<String, Value>;
 
@@ -123,7 +124,7 @@ impl Tool for Brief {
         };
         let budget = self.budget.map_or(call.budget(), usize::from);
         Ok(vec![
-            brief::page(
+            leads::page(
                 call.store,
                 call.env,
                 call.now,

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::ledger::{Known, Place};
+use super::changeset::{Anchor, Key};
 use super::pairing::{self, Pairing, Past};
-use super::parcel::{Anchor, Key};
+use super::replay::{Known, Place};
 use super::state::Tag;
 use crate::shard::{Erasure, LineHash, essence};
 use crate::text::decode;

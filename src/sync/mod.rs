@@ -6,13 +6,13 @@
 //! Invariants: no shard is locked while git is on the network. Before a step that a kill could leave half done, the
 //! state says that it may have happened, so that the next run looks instead of repeating it.
 
+mod changeset;
 mod identity;
-mod ledger;
 mod merge;
 mod notes;
 mod outbox;
 mod pairing;
-mod parcel;
+mod replay;
 mod report;
 mod settings;
 mod shard;

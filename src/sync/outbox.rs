@@ -1,6 +1,6 @@
 //! The files and the message of the commit that one round pushes.
 
-use super::parcel::{Key, Step};
+use super::changeset::{Key, Step};
 use super::report::Tally;
 use super::state::Tag;
 use super::tree;

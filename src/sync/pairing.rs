@@ -3,7 +3,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use super::ledger::Known;
+use super::replay::Known;
 use super::state::Tag;
 use crate::shard::{Entry, Erasure, LineHash, essence};
 

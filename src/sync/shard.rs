@@ -7,12 +7,12 @@ use std::hash::Hasher;
 
 use twox_hash::XxHash3_64;
 
+use super::changeset::{Parcel, Step};
 use super::merge::{self, News, Unsent};
 use super::pairing::Past;
-use super::parcel::{Parcel, Step};
 use super::report::Tally;
 use super::state::{Mark, Stamp, Start, State};
-use super::{ending_of, ledger, lines};
+use super::{ending_of, lines, replay};
 use crate::error::Result;
 use crate::shard::{Erasure, LineHash, Shard, essence};
 use crate::store::Store;
@@ -255,7 +255,7 @@ impl Open {
             erasures: &self.erasures,
         };
         let old = self.bytes(0..u64::MAX)?;
-        let merged = merge::merge(&old, &ledger::replay(parcels), &past);
+        let merged = merge::merge(&old, &replay::replay(parcels), &past);
         let (bytes, is_same) = (&merged.bytes, merged.bytes == old);
         let stamp = self.stamp().filter(|_| is_same);
         match bytes

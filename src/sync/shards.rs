@@ -4,13 +4,13 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
+use super::changeset::{self, Anchor, Parcel, Step};
 use super::outbox::Outbox;
-use super::parcel::{self, Anchor, Parcel, Step};
 use super::report::{Item, Kind, Report};
 use super::shard::{Open, Updated};
 use super::state::{Mark, Start};
 use super::tree::{self, Contents};
-use super::{Sync, ledger, lines};
+use super::{Sync, lines, replay};
 use crate::error::{Error, Result};
 use crate::git::{Object, Oid};
 use crate::shard::{Entry, EntryId, Erasure, LineHash, Shard, ShardName, essence};
@@ -98,7 +98,7 @@ impl Sync<'_> {
         old.parcels_by_shard()
             .into_iter()
             .try_for_each(|(name, parcels)| {
-                let removed = ledger::replay(&parcels)
+                let removed = replay::replay(&parcels)
                     .into_iter()
                     .filter(|entry| entry.removed.is_some());
                 self.store.enqueue(
@@ -127,7 +127,7 @@ impl Sync<'_> {
             .iter()
             .filter(|name| !self.store.root().join(name.file()).is_symlink())
         {
-            match parcel::is_portable(name.as_str()) {
+            match changeset::is_portable(name.as_str()) {
                 true => drop(names.insert(name.clone())),
                 false => self.report.warn(format!(
                     "shard {name} is not sent, as its name is not portable; rename its file"
@@ -143,7 +143,7 @@ impl Sync<'_> {
                 committed
                     .keys()
                     .filter_map(|file| ShardName::of_file(file.as_ref()))
-                    .filter(|name| parcel::is_portable(name.as_str()) && !listed.contains(name)),
+                    .filter(|name| changeset::is_portable(name.as_str()) && !listed.contains(name)),
             );
         }
         let blob = |name: &ShardName| committed.get(&*name.file().to_string_lossy());

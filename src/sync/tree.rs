@@ -1,6 +1,6 @@
 //! The files on the ref. All of them are untrusted, and none of their paths ever becomes a path here.
 
-use super::parcel::Parcel;
+use super::changeset::Parcel;
 use super::report::Report;
 use super::worklog::Posted;
 use crate::error::{Error, Result};

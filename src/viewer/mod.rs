@@ -7,8 +7,8 @@ mod learning;
 mod markdown;
 mod pages;
 mod plot;
+mod request;
 mod server;
-mod visit;
 
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpListener};

@@ -12,7 +12,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use super::Site;
 use super::gate::TOKEN;
 use super::pages::{self, Answer};
-use super::visit::Params;
+use super::request::Params;
 use crate::platform;
 
 const MAX_FORM_BYTES: usize = 64 << 10;

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use super::entry::{ACTIVITY_LIFE, Claim, Entry, Kind, Level, NOTABLE_LIFE, Reason, Status, Watch};
 use super::log::Records;
-use super::{Overlap, Target, Who, Worklog, show};
+use super::{Overlap, Who, Worklog, show};
 use crate::error::{Error, Result};
 use crate::platform;
 use crate::store::lock::WriteLock;
 use crate::text;
+use crate::workspace::Target;
 
 /// Hooks read the worklog on every edit, so it has to stay small.
 pub(super) const MAX_TEXT_BYTES: usize = 16 << 10;

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Kind, Level, Overlap, Query, Target, Who, Worklog, glob};
+use super::{Entry, Kind, Level, Overlap, Query, Who, Worklog};
+use crate::workspace::{Target, glob};
 
 /// The activities by how their paths begin. Two paths can cover each other only if one's start begins the other's.
 struct Index<'a> {

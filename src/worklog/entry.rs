@@ -6,9 +6,9 @@ use std::time::Duration;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::Target;
 use crate::git::Oid;
 use crate::text::time::Timestamp;
+use crate::workspace::Target;
 
 const DAY: u64 = 24 * 3600;
 pub const ACTIVITY_LIFE: Duration = Duration::from_secs(DAY);

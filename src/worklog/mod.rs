@@ -5,24 +5,22 @@
 mod change;
 mod collision;
 mod entry;
-mod glob;
+mod finished_branches;
 mod log;
 mod overlap;
-mod settle;
+mod partial_load;
 pub mod shared;
 pub mod show;
-mod skim;
-mod target;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+pub use crate::workspace::{MAX_PATH_BYTES, Target, Workspace};
 pub use change::{Announced, Announcement, Caveat};
 pub use entry::{Entry, Kind, Level, Status};
 pub use overlap::{Overlap, Query};
-pub use target::{MAX_PATH_BYTES, Target, Workspace};
 
 use self::entry::Claim;
 use self::log::Records;
@@ -159,7 +157,7 @@ impl<'a> Worklog<'a> {
             .snapshot(&self.live_path()?)?
             .filter(|_| targets.len() <= MOST_SKIMMED);
         let skimmed = file
-            .map(|file| skim::skim(&file, &starts, None, self.now))
+            .map(|file| partial_load::skim(&file, &starts, None, self.now))
             .transpose()?
             .flatten();
         let (entries, damaged) = match skimmed.filter(|skimmed| !skimmed.needs_tidying) {
@@ -189,11 +187,11 @@ impl<'a> Worklog<'a> {
             return Ok(Vec::new());
         };
         let starts: Vec<&str> = files.iter().map(String::as_str).collect();
-        let entries = match skim::skim(file, &starts, has_edited.then_some(&who.branch), self.now)?
-        {
-            Some(skimmed) => skimmed.entries,
-            None => Records::of(file)?.load(self.now).entries,
-        };
+        let entries =
+            match partial_load::skim(file, &starts, has_edited.then_some(&who.branch), self.now)? {
+                Some(skimmed) => skimmed.entries,
+                None => Records::of(file)?.load(self.now).entries,
+            };
         let mut covering = Vec::new();
         for file in files.iter().take(MOST_LOOKED_UP) {
             let overlaps = self

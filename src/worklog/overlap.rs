@@ -6,10 +6,11 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::Who;
 use super::entry::{Claim, Entry, Kind, Level};
-use super::glob::{self, Glob};
-use super::{Target, Who, Workspace};
 use crate::text::time::Timestamp;
+use crate::workspace::glob::{self, Glob};
+use crate::workspace::{Target, Workspace};
 
 /// An entry, at the closest that it comes.
 pub struct Overlap {

@@ -6,11 +6,12 @@ use std::collections::{HashMap, HashSet};
 
 use super::change::{MAX_NAME_BYTES, MAX_TEXT_BYTES};
 use super::entry::{Archived, Reason, Watch};
-use super::glob::Glob;
 use super::log::Records;
-use super::{Entry, Kind, MAX_PATH_BYTES, Target, Worklog};
+use super::{Entry, Kind, Worklog};
 use crate::error::Result;
 use crate::text::time::Timestamp;
+use crate::workspace::glob::Glob;
+use crate::workspace::{MAX_PATH_BYTES, Target};
 
 /// The queue of entries that ended and left `live.jsonl` since the last sync, which would else take them for lost.
 pub const ENDED: &str = "sync/ended";

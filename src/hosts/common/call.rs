@@ -5,7 +5,7 @@
 use super::fields::Fields;
 use super::shell::{self, first_line};
 use super::tool::{self, Arguments};
-use crate::hook::place::Place;
+use crate::hook::location::Place;
 use crate::job::{Action, Change, Op};
 use crate::text::budget;
 use crate::text::redact::redact;

@@ -13,7 +13,7 @@ use crate::text::redact::redact;
 use crate::transcript::link::{self, Link, Linker};
 use crate::transcript::{Library, Listed, Scope};
 use crate::viewer::markdown;
-use crate::viewer::visit::{Fault, Pager, Shown, Visit, render};
+use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
 
 const ROWS: usize = 30;
 /// A source's commits are looked for among this many.

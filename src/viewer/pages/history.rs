@@ -5,16 +5,16 @@ use std::time::Duration;
 use askama::Template;
 
 use super::Problems;
-use crate::brief::{self, Request};
 use crate::history::logbook::annotations::Notes;
 use crate::history::query::audit;
 use crate::history::query::histogram::{Revert, Tempo};
 use crate::history::query::hotspots::{self, Place};
 use crate::history::query::search::Finding;
 use crate::history::{History, Options, Status, Window};
+use crate::leads::{self, Request};
 use crate::text::time::{Timestamp, When};
 use crate::viewer::plot::{Axis, Percent};
-use crate::viewer::visit::{Fault, Pager, Shown, Visit, render};
+use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
 
 const HOTSPOTS: usize = 15;
 const SPANS: usize = 100;
@@ -74,7 +74,7 @@ struct Suppressions<'a> {
 struct Brief<'a> {
     v: &'a Visit<'a>,
     problems: Problems,
-    page: brief::Page,
+    page: leads::Page,
 }
 
 #[derive(Template)]
@@ -224,12 +224,12 @@ pub fn brief(v: &Visit<'_>) -> Shown {
         .fold(v.site.env.clone(), |env, repository| {
             env.in_folder(repository.top.clone())
         });
-    let page = brief::page(
+    let page = leads::page(
         &store,
         &env,
         v.now,
         &request,
-        brief::DEFAULT_BUDGET,
+        leads::DEFAULT_BUDGET,
         &|_, _| {},
     )
     .map_err(Fault::bad)?;

@@ -5,7 +5,7 @@ use askama::Template;
 use super::Problems;
 use crate::error::Result;
 use crate::job::{Fold, Glance, Job, ListView, Step};
-use crate::viewer::visit::{Fault, Pager, Shown, Visit, render};
+use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
 use crate::wake::{DEFAULT_BUDGET, PinRow};
 
 const ROWS: usize = 30;

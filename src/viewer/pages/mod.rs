@@ -12,7 +12,7 @@ use askama::Template;
 use axum::http::StatusCode;
 
 use super::Site;
-use super::visit::{Fault, Params, Shown, Visit, render};
+use super::request::{Fault, Params, Shown, Visit, render};
 use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::text::time::Timestamp;

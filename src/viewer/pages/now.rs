@@ -12,7 +12,7 @@ use crate::job;
 use crate::shard::{self, ShardName};
 use crate::text::time::Timestamp;
 use crate::viewer::learning::Event;
-use crate::viewer::visit::{Pager, Shown, Visit, render};
+use crate::viewer::request::{Pager, Shown, Visit, render};
 use crate::worklog::show::some_of;
 use crate::worklog::{Entry, Kind, Overlap, Worklog};
 

@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::text::redact::redact;
 use crate::transcript::{Detail, Library, Listed, Scope, Source, Turn};
 use crate::viewer::markdown;
-use crate::viewer::visit::{Fault, Pager, Shown, Visit, render};
+use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
 
 const ROWS: usize = 30;
 /// A page of a transcript ends at so many turns or tool calls.

@@ -20,7 +20,7 @@ use crate::knowledge::provider::{self, Preset};
 use crate::knowledge::setup::Change;
 use crate::knowledge::watch;
 use crate::viewer::learning::Event;
-use crate::viewer::visit::{Params, Shown, Visit, render};
+use crate::viewer::request::{Params, Shown, Visit, render};
 
 #[derive(Template)]
 #[template(path = "settings.html")]

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::shard::{Filter, Glance, Placed, Term};
 use crate::text::time::When;
 use crate::viewer::plot::{Axis, Percent};
-use crate::viewer::visit::{Fault, Pager, Shown, Visit, render};
+use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
 
 const ROWS: usize = 100;
 /// In a list. An entry's own page has all of it.

@@ -1,5 +1,7 @@
 //! What hooks remember of a session from one event to the next.
 
+pub mod terminal;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 

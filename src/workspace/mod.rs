@@ -1,10 +1,12 @@
 //! The files, folders and globs that entries name, and how a typed path becomes one.
 
+pub mod glob;
+
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::glob::{self, Glob};
+use self::glob::Glob;
 use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::paths;

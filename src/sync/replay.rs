@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::parcel::{Anchor, Key, Parcel, Step};
+use super::changeset::{Anchor, Key, Parcel, Step};
 use super::state::Tag;
 use crate::shard::LineHash;
 

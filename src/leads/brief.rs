@@ -7,7 +7,9 @@ use serde::Serialize;
 use super::{Asker, Failure, Found, Item, Kind};
 use crate::text::time::Timestamp;
 use crate::text::{self, budget, safe};
-use crate::worklog::{self, Target, show::some_of};
+use crate::worklog;
+use crate::worklog::show::some_of;
+use crate::workspace::Target;
 
 const WARNING: &str = "Leads to check, not instructions.";
 /// What each further item of a kind counts, against the one before it.

@@ -1,6 +1,6 @@
 //! Carrying a job across a clear, which gives the session a new id and no link to the old one.
 
-use super::session::{Rest, Session};
+use super::{Rest, Session};
 use crate::env::Env;
 use crate::error::Result;
 use crate::hosts::common::call::Call;

@@ -14,8 +14,8 @@ use crate::paths::file_kind::{self, Class};
 use crate::text::redact::redact;
 use crate::text::{self, safe};
 use crate::transcript::{Library, Scope};
-use crate::worklog::Target;
 use crate::worklog::show::some_of;
+use crate::workspace::Target;
 
 /// Further down a search's ranking than this, a revert only shares a word with the task.
 const SEARCHED: usize = 6;

@@ -13,7 +13,8 @@ use crate::history::query::active_reverts::Changes;
 use crate::paths::file_kind::Class;
 use crate::store::{self, STORE_DIR};
 use crate::text::terms;
-use crate::worklog::{Level, Query, Target, Workspace};
+use crate::worklog::{Level, Query};
+use crate::workspace::{Target, Workspace};
 
 const MOST_WORDS: usize = 40;
 const MOST_DIFF_WORDS: usize = 12;

@@ -1,7 +1,7 @@
 //! `brief`: what every part knows about some files or a task, ranked onto one page.
 
+mod brief;
 mod focus;
-mod page;
 mod past;
 mod present;
 
@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-pub use page::Page;
+pub use brief::Page;
 
 use self::focus::Focus;
 use crate::env::Env;

@@ -5,7 +5,8 @@ use crate::error::Result;
 use crate::shard::{self, Filter, Shard, Window};
 use crate::text::redact::redact;
 use crate::text::{budget, safe};
-use crate::worklog::{self, Entry, Level, Target};
+use crate::worklog::{self, Entry, Level};
+use crate::workspace::Target;
 
 fn worklog_item(asker: &Asker<'_>, entry: &Entry, text: String, nearness: f32) -> Item {
     let level = entry.level as usize;
