@@ -6,9 +6,9 @@ use crate::env::Env;
 use crate::error::{Error, IoContext};
 use crate::history;
 use crate::platform;
-use crate::shard::{self, Filter, Item, Window};
+use crate::shard::{self, EntryFilter, LineRange, ShardLine};
 use crate::store::lock::Durability;
-use crate::store::{self, Choice};
+use crate::store::{self, StoreLocation};
 use crate::text::time::Timestamp;
 
 /// A folder of shards. Nothing is created until the first append.
@@ -45,7 +45,7 @@ impl Store {
     /// # Ok::<(), ctxlog::Error>(())
     /// ```
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        store::Store::locate(Choice::Dir(folder.as_ref()), &Env::capture()).map(Self)
+        store::Store::locate(StoreLocation::Dir(folder.as_ref()), &Env::capture()).map(Self)
     }
 
     /// The store that `ctxlog` would use if it were started in `folder`.
@@ -56,7 +56,7 @@ impl Store {
     /// ```
     pub fn discover(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let folder = platform::canonical(&folder).context("open", folder.as_ref())?;
-        store::Store::locate(Choice::Around(&folder), &Env::capture()).map(Self)
+        store::Store::locate(StoreLocation::Around(&folder), &Env::capture()).map(Self)
     }
 
     /// Appends an entry and returns its id. Once this returns, no kill or race loses the entry.
@@ -97,13 +97,13 @@ impl Store {
     pub fn read(&self, shard: &str, count: u64) -> Result<Vec<Entry>, Error> {
         let mut entries = Vec::new();
         self.0.shard(shard)?.read(
-            Window {
+            LineRange {
                 after: 0,
                 last: Some(count),
             },
-            &Filter::default(),
+            &EntryFilter::default(),
             &mut |item| {
-                if let Item::Entry(found) = item {
+                if let ShardLine::Entry(found) = item {
                     let (line, id) = (found.line, found.id().to_string());
                     let shard::Entry {
                         ts,
@@ -156,8 +156,8 @@ impl History {
     /// ```
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let repository = history::repository_at(folder.as_ref())?;
-        let options = history::Options::new(&repository, &Env::capture(), &|_, _| {});
-        history::History::open(repository, history::Window::default(), &options).map(Self)
+        let options = history::ScanOptions::new(&repository, &Env::capture(), &|_, _| {});
+        history::History::open(repository, history::CommitRange::default(), &options).map(Self)
     }
 
     /// The `limit` findings that best match a plan, and the paths that contain any of `files`.
@@ -173,8 +173,8 @@ impl History {
         let files = self
             .0
             .files(&self.0.normalise(&files, &self.0.repository.top)?);
-        let notes =
-            history::logbook::annotations::Notes::load(&self.0.repository).unwrap_or_default();
+        let notes = history::logbook::annotations::Annotations::load(&self.0.repository)
+            .unwrap_or_default();
         let findings = self
             .0
             .search(plan, &files, limit, &notes)?

@@ -39,11 +39,11 @@ pub struct Mcp {
 
 impl Mcp {
     /// Less holds no result beside its frame.
-    pub const LEAST_BYTES: usize = 1000;
+    pub const MIN_BYTES: usize = 1000;
 
     pub fn save(&self, env: &Env) -> Result<()> {
         let numbers = [
-            ("max_bytes", self.max_bytes, Self::LEAST_BYTES),
+            ("max_bytes", self.max_bytes, Self::MIN_BYTES),
             ("max_sessions", self.max_sessions, 1),
             ("max_turns_per_session", self.max_turns_per_session, 1),
             ("max_chars_per_field", self.max_chars_per_field, 1),

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::platform;
 
 #[derive(Clone)]
@@ -61,7 +61,8 @@ impl Env {
 
     pub fn home(&self) -> Result<&Path> {
         self.home.as_deref().ok_or_else(|| {
-            Error::new(format!("home: ${} is not defined", platform::HOME)).with_kind(Kind::NoHome)
+            Error::new(format!("home: ${} is not defined", platform::HOME))
+                .with_kind(ErrorKind::NoHome)
         })
     }
 

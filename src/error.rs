@@ -8,7 +8,7 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The failures that a caller tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum ErrorKind {
     /// Another process held a lock until the timeout.
     Busy,
     /// Whoever read our output has gone, which is not a failure.
@@ -23,7 +23,7 @@ pub(crate) enum Kind {
 /// Why an operation failed. A failed operation has changed nothing.
 #[derive(Debug)]
 pub struct Error {
-    kind: Kind,
+    kind: ErrorKind,
     message: String,
     hint: Option<String>,
 }
@@ -31,7 +31,7 @@ pub struct Error {
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Self {
-            kind: Kind::Other,
+            kind: ErrorKind::Other,
             message: message.into(),
             hint: None,
         }
@@ -42,7 +42,7 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_kind(mut self, kind: Kind) -> Self {
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.kind = kind;
         self
     }
@@ -69,19 +69,19 @@ impl Error {
     /// A failed write to the caller's output.
     pub(crate) fn output(cause: io::Error) -> Self {
         let kind = if cause.kind() == io::ErrorKind::BrokenPipe {
-            Kind::ClosedPipe
+            ErrorKind::ClosedPipe
         } else {
-            Kind::Output
+            ErrorKind::Output
         };
         Self::new(format!("cannot write the output: {cause}")).with_kind(kind)
     }
 
-    pub(crate) fn kind(&self) -> Kind {
+    pub(crate) fn kind(&self) -> ErrorKind {
         self.kind
     }
 
     pub(crate) fn is_output(&self) -> bool {
-        matches!(self.kind, Kind::ClosedPipe | Kind::Output)
+        matches!(self.kind, ErrorKind::ClosedPipe | ErrorKind::Output)
     }
 
     /// The message, and after `separator` the hint if there is one.

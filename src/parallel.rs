@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::thread;
 
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 
 /// `work` for each item, on as many threads as there are cores. The results are in the items' order.
 pub fn map<T: Send, R: Send>(
@@ -42,7 +42,7 @@ pub fn map<T: Send, R: Send>(
 pub fn threads() -> usize {
     thread::available_parallelism()
         .map_or(1, usize::from)
-        .min(MOST_THREADS)
+        .min(MAX_THREADS)
 }
 
 /// Two pieces of work at once.

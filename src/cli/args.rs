@@ -11,7 +11,7 @@ use super::Context;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::shard::Shard;
-use crate::store::{self, Choice, Store};
+use crate::store::{self, Store, StoreLocation};
 use crate::text::decode;
 use crate::text::time::parse_duration;
 
@@ -40,9 +40,9 @@ impl StoreArgs {
 
     pub fn locate(&self, folder: Option<&Path>, env: &Env) -> Result<Store> {
         let choice = match &self.dir {
-            _ if self.global => Choice::Global,
-            Some(dir) => Choice::Dir(dir),
-            None => Choice::Around(folder.map_or_else(|| env.cwd(), Ok)?),
+            _ if self.global => StoreLocation::Global,
+            Some(dir) => StoreLocation::Dir(dir),
+            None => StoreLocation::Around(folder.map_or_else(|| env.cwd(), Ok)?),
         };
         Ok(Store::locate(choice, env)?.with_lock_timeout(self.lock_timeout()))
     }

@@ -5,7 +5,7 @@ use clap::Args;
 use super::args::StoreArgs;
 use super::{Context, Run, ui};
 use crate::error::Result;
-use crate::leads::{self, Request};
+use crate::leads::{self, BriefRequest};
 
 /// Print one ranked page of what to know before changing some files
 #[derive(Args)]
@@ -37,7 +37,7 @@ pub struct Brief {
 
 impl Run for Brief {
     fn run(self, context: &mut Context) -> Result<()> {
-        let request = Request {
+        let request = BriefRequest {
             paths: self.paths,
             task: self.task.unwrap_or_default(),
             diff: self.diff,

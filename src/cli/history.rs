@@ -9,12 +9,12 @@ use clap::{Args, Subcommand};
 use super::{Context, Run, ui};
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::history::logbook::annotations::{Draft, Notes, Side};
+use crate::history::logbook::annotations::{Annotations, NewAnnotation, Side};
 use crate::history::logbook::doctor::{self, Verdict};
 use crate::history::logbook::{agents_md, artifacts};
 use crate::history::query::audit;
-use crate::history::query::filter::Filter;
-use crate::history::{self, Options, Window};
+use crate::history::query::filter::CommitFilter;
+use crate::history::{self, CommitRange, ScanOptions};
 use crate::text;
 
 /// See what this repository has already tried; alone, write LOGBOOK.md and events.jsonl
@@ -172,7 +172,7 @@ struct Filters {
 }
 
 impl Filters {
-    fn filter(self, history: &history::History, context: &Context) -> Result<Filter> {
+    fn filter(self, history: &history::History, context: &Context) -> Result<CommitFilter> {
         let Self {
             files,
             revert,
@@ -182,7 +182,7 @@ impl Filters {
             downgrade,
             grep,
         } = self;
-        Ok(Filter {
+        Ok(CommitFilter {
             files: history.normalise(&files, context.env.cwd()?)?,
             revert,
             suppress,
@@ -214,7 +214,7 @@ impl Place {
 impl Scope {
     fn open(&self, commit: Option<&str>, context: &Context) -> Result<history::History> {
         let repository = self.place.repository(context)?;
-        let window = Window::parse(
+        let window = CommitRange::parse(
             self.max.map(usize::from),
             self.since.as_deref(),
             self.until.as_deref(),
@@ -222,7 +222,7 @@ impl Scope {
             context.now,
         )?;
         let progress = ui::progress("commits scanned", !self.place.quiet);
-        let options = Options::new(&repository, &context.env, &progress);
+        let options = ScanOptions::new(&repository, &context.env, &progress);
         match commit {
             Some(name) => {
                 history::History::at(repository.commit_named(name)?, repository, window, &options)
@@ -234,13 +234,13 @@ impl Scope {
     fn refresh(&self, wires: bool, context: &mut Context) -> Result<()> {
         artifacts::check_writable(&self.place.repository(context)?)?;
         let history = self.open(None, context)?;
-        let notes = Notes::load(&history.repository)?;
+        let notes = Annotations::load(&history.repository)?;
         history.write_artifacts(&notes)?;
         notes.warning().inspect(|warning| context.ui.warn(warning));
         let wrote = format!(
             "ok: wrote {} and {} from {}",
             artifacts::DIGEST,
-            artifacts::LEDGER,
+            artifacts::EVENTS,
             text::count(history.commit_count() as u64, "commit")
         );
         self.place.say(
@@ -308,7 +308,7 @@ impl Run for History {
             }) => {
                 let history = scope.open(None, context)?;
                 let files = history.files(&history.normalise(&files, context.env.cwd()?)?);
-                let notes = Notes::load(&history.repository)
+                let notes = Annotations::load(&history.repository)
                     .inspect_err(|error| context.ui.warn(error))
                     .unwrap_or_default();
                 let answer = history.search(&text, &files, limit.get(), &notes)?;
@@ -401,7 +401,7 @@ impl Run for History {
             }) => {
                 let history = scope.open(None, context)?;
                 let said = history.annotate(
-                    Draft {
+                    NewAnnotation {
                         commit: sha,
                         why,
                         by,

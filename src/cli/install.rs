@@ -5,10 +5,10 @@ use clap::Args;
 use super::{Context, Run, ui};
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::history::{History, Options, Window};
+use crate::history::{CommitRange, History, ScanOptions};
 use crate::hosts::Host;
-use crate::install::{self, Change, Extras, Scope, Target};
-use crate::store::{Choice, Store};
+use crate::install::{self, Extras, FileChange, InstallScope, Installation};
+use crate::store::{Store, StoreLocation};
 use crate::text::safe;
 
 #[derive(Args)]
@@ -25,16 +25,16 @@ struct Where {
 }
 
 impl Where {
-    fn targets<'e>(&self, env: &'e Env) -> Result<Vec<Target<'e>>> {
+    fn targets<'e>(&self, env: &'e Env) -> Result<Vec<Installation<'e>>> {
         let scope = if self.project {
-            Scope::Project
+            InstallScope::Project
         } else {
-            Scope::User
+            InstallScope::User
         };
         let hosts = install::hosts(self.host.as_deref().filter(|name| !name.is_empty()))?;
         hosts
             .iter()
-            .map(|host| Target::new(host, scope, env))
+            .map(|host| Installation::new(host, scope, env))
             .collect()
     }
 
@@ -42,7 +42,7 @@ impl Where {
     fn carry_out(
         &self,
         host: &Host,
-        changes: &[Change],
+        changes: &[FileChange],
         words: (&str, &str),
         ui: &mut super::Ui,
     ) -> Result<()> {
@@ -137,7 +137,7 @@ impl Run for Install {
 
 /// Only where ctxlog is in use already, as `uninstall` would not take a new store away again.
 fn index_history(env: &Env) -> Option<History> {
-    let store = Store::locate(Choice::Around(env.cwd().ok()?), env).ok()?;
+    let store = Store::locate(StoreLocation::Around(env.cwd().ok()?), env).ok()?;
     let (repository, progress) = (
         store
             .repository()
@@ -146,8 +146,8 @@ fn index_history(env: &Env) -> Option<History> {
     );
     History::open(
         repository.clone(),
-        Window::default(),
-        &Options::new(repository, env, &progress),
+        CommitRange::default(),
+        &ScanOptions::new(repository, env, &progress),
     )
     .ok()
 }

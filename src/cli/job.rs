@@ -9,7 +9,7 @@ use super::args::{self, StoreArgs};
 use super::{Context, Run};
 use crate::error::{Error, Result};
 use crate::hook;
-use crate::job::{self, Action, Change, Job, NewPin, Op, Origin};
+use crate::job::{self, Action, Job, ListChange, ListOp, NewPin, Origin};
 use crate::store::Store;
 use crate::store::lock::Durability;
 use crate::wake::DEFAULT_BUDGET;
@@ -96,11 +96,11 @@ pub struct Note {
     /// What was done
     text: Option<OsString>,
     /// Add an item to a named list; may be repeated
-    #[arg(long, value_name = "LIST=ITEM", value_parser = |text: &str| Change::parse(Op::Add, text))]
-    add: Vec<Change<'static>>,
+    #[arg(long, value_name = "LIST=ITEM", value_parser = |text: &str| ListChange::parse(ListOp::Add, text))]
+    add: Vec<ListChange<'static>>,
     /// Remove an item from a list; may be repeated. Removals come before additions
-    #[arg(long, value_name = "LIST=ITEM", value_parser = |text: &str| Change::parse(Op::Remove, text))]
-    remove: Vec<Change<'static>>,
+    #[arg(long, value_name = "LIST=ITEM", value_parser = |text: &str| ListChange::parse(ListOp::Remove, text))]
+    remove: Vec<ListChange<'static>>,
     /// Make the line survive a power cut too
     #[arg(long)]
     fsync: bool,
@@ -120,7 +120,7 @@ impl Run for Note {
             changes: [self.remove, self.add].concat(),
             worker: None,
         };
-        let number = job.note(&action, Durability::synced_if(self.fsync))?;
+        let number = job.add_action(&action, Durability::synced_if(self.fsync))?;
         context
             .ui
             .status(format_args!("ok: action {number} in job {}", job.name()));

@@ -16,7 +16,7 @@ use crate::knowledge::learn::{Learner, Mode, Outcome};
 use crate::knowledge::provider::{self, Model, Preset};
 use crate::knowledge::{material, watch};
 use crate::text::safe;
-use crate::transcript::Library;
+use crate::transcript::SessionCatalog;
 
 /// Write a note on why a commit was made, from the sessions that made it
 #[derive(Args)]
@@ -161,7 +161,7 @@ impl Learn {
             context.ui.status("the range has no commits");
         }
         let store = self.store.open_around(&repository.top, context)?;
-        let library = Library::open(&store, &context.env);
+        let library = SessionCatalog::open(&store, &context.env);
         library
             .warnings()
             .iter()

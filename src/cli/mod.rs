@@ -31,7 +31,7 @@ use clap::{ArgMatches, Command};
 
 use self::ui::Ui;
 use crate::env::Env;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::platform;
 use crate::text::time::Timestamp;
 
@@ -182,7 +182,7 @@ pub fn main() -> ExitCode {
 fn finish(command: &str, outcome: Result<()>, ui: &mut Ui) -> ExitCode {
     let flushed = ui.flush();
     match outcome.and(flushed) {
-        Err(error) if error.kind() != Kind::ClosedPipe => ui.fail(command, &error),
+        Err(error) if error.kind() != ErrorKind::ClosedPipe => ui.fail(command, &error),
         _ => {}
     }
     if ui.has_failed() {

@@ -8,11 +8,11 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::git::Repository;
 use crate::history::repository_at;
-use crate::knowledge::{self, Query};
+use crate::knowledge::{self, NoteQuery};
 use crate::text::time::When;
 use crate::text::{self, budget, safe};
 use crate::transcript::link::Linker;
-use crate::transcript::{Detail, Library, Listed, Scope, Source};
+use crate::transcript::{Detail, Session, SessionCatalog, SessionScope, Source};
 
 /// How many rows a person gets unasked.
 const SCREENFUL: usize = 30;
@@ -70,7 +70,7 @@ enum Action {
 
 impl Run for Sessions {
     fn run(self, context: &mut Context) -> Result<()> {
-        let library = Library::open(&self.store.open(context)?, &context.env);
+        let library = SessionCatalog::open(&self.store.open(context)?, &context.env);
         library
             .warnings()
             .iter()
@@ -102,10 +102,10 @@ impl Run for Sessions {
             }
             Some(Action::For { commit }) => self.links(commit, &sessions, limit, context),
             action => {
-                let scope = Scope::around(context.env.cwd()?);
+                let scope = SessionScope::around(context.env.cwd()?);
                 sessions.retain(|session| self.all || scope.holds(session));
                 if let Some(Action::Search { text }) = action {
-                    sessions = Listed::search(sessions, text, limit.saturating_add(1))?;
+                    sessions = Session::search(sessions, text, limit.saturating_add(1))?;
                 }
                 self.list(&sessions, limit, context)
             }
@@ -114,14 +114,14 @@ impl Run for Sessions {
 }
 
 impl Sessions {
-    fn list(&self, sessions: &[Listed<'_>], limit: usize, context: &mut Context) -> Result<()> {
+    fn list(&self, sessions: &[Session<'_>], limit: usize, context: &mut Context) -> Result<()> {
         let shown = &sessions[..sessions.len().min(limit)];
         if self.json {
             return shown
                 .iter()
                 .try_for_each(|session| context.ui.json(&session.row()));
         }
-        let row = |session: &Listed<'_>| {
+        let row = |session: &Session<'_>| {
             let (age, turns) = (
                 session.header.started.map(|time| time.ago(context.now)),
                 text::count(session.turn_count() as u64, "turn"),
@@ -156,7 +156,7 @@ impl Sessions {
     fn links(
         &self,
         name: &str,
-        sessions: &[Listed<'_>],
+        sessions: &[Session<'_>],
         limit: usize,
         context: &mut Context,
     ) -> Result<()> {
@@ -221,7 +221,7 @@ pub struct Knowledge {
 impl Run for Knowledge {
     fn run(self, context: &mut Context) -> Result<()> {
         let (store, env) = (self.store.open(context)?, &context.env);
-        let query = Query {
+        let query = NoteQuery {
             text: self.query,
             repo: self.repo,
             since: self.since.map(|when| when.resolve(context.now)),

@@ -11,7 +11,7 @@ use crate::config::{Config, Knowledge};
 use crate::error::{Error, Result};
 use crate::history::repository_at;
 use crate::knowledge::provider::{self, COMMAND, NONE, Preset};
-use crate::knowledge::setup::Change;
+use crate::knowledge::setup::SettingsChange;
 use crate::knowledge::watch;
 use crate::text::time::parse_duration;
 
@@ -160,7 +160,7 @@ impl Setup {
         if key.is_some() && preset.is_none() {
             return Err(Error::new(format!("the provider {provider} takes no key")));
         }
-        let change = Change {
+        let change = SettingsChange {
             provider: Some(provider.clone()),
             model: setup.model,
             base_url: setup.base_url,

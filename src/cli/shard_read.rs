@@ -13,7 +13,7 @@ use super::ui::Ui;
 use super::{Context, Run};
 use crate::error::{Error, Result};
 use crate::platform;
-use crate::shard::{Filter, Item, Shard, Term, Window};
+use crate::shard::{EntryFilter, LineRange, Shard, ShardLine, Term};
 use crate::text;
 use crate::text::time::{When, parse_duration};
 
@@ -38,8 +38,8 @@ struct FilterArgs {
 }
 
 impl FilterArgs {
-    fn filter(&self, term: Option<Term>, context: &Context) -> Filter {
-        Filter {
+    fn filter(&self, term: Option<Term>, context: &Context) -> EntryFilter {
+        EntryFilter {
             agent: args::given(self.agent.as_ref()),
             tags: self
                 .tag
@@ -108,10 +108,10 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn print(&mut self, item: Item<'_>) -> Result<()> {
+    fn print(&mut self, item: ShardLine<'_>) -> Result<()> {
         let found = match item {
-            Item::Entry(found) => found,
-            Item::Damaged { line, damage } => {
+            ShardLine::Entry(found) => found,
+            ShardLine::Damaged { line, damage } => {
                 self.damaged += 1;
                 if self.damaged <= MAX_WARNINGS {
                     self.ui.warn(format_args!(
@@ -188,7 +188,7 @@ impl Run for Read {
             None => self.after.is_none().then_some(DEFAULT_LINES),
         };
         let (window, filter) = (
-            Window {
+            LineRange {
                 after: self.after.unwrap_or(0),
                 last,
             },
@@ -201,7 +201,7 @@ impl Run for Read {
             &shard,
             Style::of(self.json, Style::Numbered),
         ));
-        let mut print = |item: Item<'_>| printer.borrow_mut().print(item);
+        let mut print = |item: ShardLine<'_>| printer.borrow_mut().print(item);
         if !self.follow {
             return shard.read(window, &filter, &mut print);
         }
@@ -249,7 +249,9 @@ impl Run for Search {
         let store = self.store.open(context)?;
         let search = |shard: &Shard<'_>, style, ui: &mut Ui| {
             let mut printer = Printer::new(ui, shard, Style::of(self.json, style));
-            shard.read(Window::default(), &filter, &mut |item| printer.print(item))
+            shard.read(LineRange::default(), &filter, &mut |item| {
+                printer.print(item)
+            })
         };
         if let Some(name) = name {
             return search(

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::args::{self, StoreArgs};
 use super::{Context, Run};
 use crate::error::{Error, Result};
-use crate::shard::{Entry, EntryId, ShardName, Target};
+use crate::shard::{Entry, EntryId, EntrySelector, ShardName};
 use crate::store::lock::Durability;
 use crate::text::decode;
 
@@ -122,15 +122,15 @@ struct TargetArgs {
 }
 
 impl TargetArgs {
-    fn target(&self) -> Result<Target> {
+    fn target(&self) -> Result<EntrySelector> {
         match (
             self.line
                 .map(|line| u64::try_from(line).ok().and_then(NonZeroU64::new)),
             self.id,
         ) {
-            (Some(Some(line)), None) => Ok(Target::Line(line)),
-            (Some(Some(line)), Some(id)) => Ok(Target::LineWithId(line, id)),
-            (None, Some(id)) => Ok(Target::Id(id)),
+            (Some(Some(line)), None) => Ok(EntrySelector::Line(line)),
+            (Some(Some(line)), Some(id)) => Ok(EntrySelector::LineWithId(line, id)),
+            (None, Some(id)) => Ok(EntrySelector::Id(id)),
             (None, None) | (Some(None), _) => Err(Error::new("-line is required (must be >= 1)")),
         }
     }

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use serde::Serialize;
 
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::text::{json, safe};
 
 pub struct Ui {
@@ -82,7 +82,7 @@ impl Ui {
 
     /// Reports an error. The command may go on, and will exit 1.
     pub fn fail(&mut self, command: &str, error: &Error) {
-        let prefix = if error.kind() == Kind::NoHome {
+        let prefix = if error.kind() == ErrorKind::NoHome {
             String::new()
         } else {
             format!("{command}: ")

@@ -10,7 +10,9 @@ use super::{Context, Run};
 use crate::error::Result;
 use crate::text::time::parse_duration;
 use crate::worklog::show::{self, LEADS, OverlapRow};
-use crate::worklog::{Announced, Announcement, Caveat, Kind, Level, Overlap, Status, Who, Worklog};
+use crate::worklog::{
+    ActivityUpdate, Caller, ItemKind, Level, NewNotable, Overlap, Status, UpdatedActivity, Worklog,
+};
 
 /// Announce your work, and see who else is working where
 #[derive(Args)]
@@ -113,15 +115,15 @@ struct Done<'a> {
 }
 
 impl Identity {
-    fn who(&self, worklog: &Worklog<'_>, context: &Context) -> Result<Who> {
-        worklog.who(self.agent.as_deref(), self.branch.as_deref(), &context.env)
+    fn caller(&self, worklog: &Worklog<'_>, context: &Context) -> Result<Caller> {
+        worklog.caller(self.agent.as_deref(), self.branch.as_deref(), &context.env)
     }
 }
 
 impl Fields {
-    fn announcement(&self, title: Option<String>, worklog: &Worklog<'_>) -> Result<Announcement> {
+    fn announcement(&self, title: Option<String>, worklog: &Worklog<'_>) -> Result<ActivityUpdate> {
         let paths = worklog.workspace.targets(&self.paths)?;
-        Ok(Announcement {
+        Ok(ActivityUpdate {
             title,
             paths,
             risk: self.risk,
@@ -137,23 +139,23 @@ impl Run for Activity {
         let worklog = Worklog::open(&store, context.env.cwd()?, context.now);
         let announced = match self.action {
             ActivityAction::Start { title, fields } => worklog.start(
-                &fields.identity.who(&worklog, context)?,
+                &fields.identity.caller(&worklog, context)?,
                 fields.announcement(Some(title), &worklog)?,
             )?,
             ActivityAction::Update { title, fields } => worklog.update(
-                &fields.identity.who(&worklog, context)?,
+                &fields.identity.caller(&worklog, context)?,
                 fields.announcement(title, &worklog)?,
             )?,
             ActivityAction::Done { status, identity } => {
-                worklog.end(&identity.who(&worklog, context)?, status)?
+                worklog.end(&identity.caller(&worklog, context)?, status)?
             }
             ActivityAction::List(listing) => {
-                return listing.print(Kind::Activity, &worklog, self.json, context);
+                return listing.print(ItemKind::Activity, &worklog, self.json, context);
             }
             ActivityAction::Check { paths, identity } => {
                 let (targets, who) = (
                     worklog.workspace.targets(&paths)?,
-                    identity.who(&worklog, context)?,
+                    identity.caller(&worklog, context)?,
                 );
                 let (overlaps, damaged) = worklog.check(&targets, &who)?;
                 warn_of_damage(&worklog, &damaged, context)?;
@@ -169,7 +171,7 @@ impl Run for Activity {
             }
         };
         context.ui.status(announced.report());
-        let Announced {
+        let UpdatedActivity {
             activity, overlaps, ..
         } = announced;
         if !self.json {
@@ -200,7 +202,7 @@ fn print_overlaps(overlaps: &[Overlap], context: &mut Context) -> Result<()> {
 impl Listing {
     fn print(
         &self,
-        kind: Kind,
+        kind: ItemKind,
         worklog: &Worklog<'_>,
         json: bool,
         context: &mut Context,
@@ -219,7 +221,7 @@ impl Listing {
                 .try_for_each(|entry| context.ui.json(&entry.row()));
         }
         if entries.is_empty() {
-            let plural = if kind == Kind::Activity {
+            let plural = if kind == ItemKind::Activity {
                 "activities"
             } else {
                 "notables"
@@ -298,13 +300,13 @@ impl Run for Notable {
                 agent,
             } => {
                 let (paths, area) = (worklog.workspace.targets(&paths)?, area.unwrap_or_default());
-                let who = worklog.who(agent.as_deref(), None, &context.env)?;
+                let who = worklog.caller(agent.as_deref(), None, &context.env)?;
                 (
                     "added",
                     worklog
                         .add_notable(
                             &who,
-                            Caveat {
+                            NewNotable {
                                 text,
                                 paths,
                                 area,
@@ -317,7 +319,7 @@ impl Run for Notable {
             }
             NotableAction::Resolve { id } => ("resolved", worklog.resolve(&id).map(|()| id)?),
             NotableAction::List(listing) => {
-                return listing.print(Kind::Notable, &worklog, self.json, context);
+                return listing.print(ItemKind::Notable, &worklog, self.json, context);
             }
         };
         context.ui.status(format_args!("ok: {verb} notable {id}"));

@@ -4,7 +4,7 @@ use super::{Finding, Level, Report};
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::Repository;
-use crate::history::logbook::annotations::{self, Notes};
+use crate::history::logbook::annotations::{self, Annotations};
 use crate::history::logbook::artifacts;
 use crate::history::logbook::doctor::{self, Verdict};
 use crate::history::query::active_reverts;
@@ -47,8 +47,8 @@ pub fn check(env: &Env, report: Report<'_>) -> Result<()> {
                 .with_hint("`git fetch --unshallow` brings it"),
         )?;
     }
-    let malformed = Notes::load(&repository)?.malformed as u64;
-    if !repository.top.join(artifacts::LEDGER).exists()
+    let malformed = Annotations::load(&repository)?.malformed as u64;
+    if !repository.top.join(artifacts::EVENTS).exists()
         || !repository.top.join(artifacts::DIGEST).exists()
     {
         let flaw = (malformed > 0).then(|| {

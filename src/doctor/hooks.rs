@@ -6,10 +6,10 @@ use std::path::Path;
 use super::store::guarded;
 use super::{Finding, Level, Report};
 use crate::env::Env;
-use crate::error::{IoContext, Kind, Result};
+use crate::error::{ErrorKind, IoContext, Result};
 use crate::hook::{self, failures};
 use crate::hosts::{HOSTS, Host, HostId};
-use crate::install::{Scope, Target};
+use crate::install::{InstallScope, Installation};
 use crate::store::Store;
 use crate::text;
 use crate::text::time::Timestamp;
@@ -46,9 +46,12 @@ fn check_host(
     report: Report<'_>,
 ) -> Result<()> {
     let mut files = Vec::new();
-    for (scope, flag) in [(Scope::User, ""), (Scope::Project, " --project")] {
-        let target = match Target::new(host, scope, env) {
-            Err(error) if error.kind() == Kind::NoHome => continue,
+    for (scope, flag) in [
+        (InstallScope::User, ""),
+        (InstallScope::Project, " --project"),
+    ] {
+        let target = match Installation::new(host, scope, env) {
+            Err(error) if error.kind() == ErrorKind::NoHome => continue,
             other => other?,
         };
         if let Some((file, program)) = target.registered_server()? {

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::git::Repository;
 use crate::history::repository_at;
 use crate::knowledge::provider::Model;
-use crate::knowledge::{self, Query};
+use crate::knowledge::{self, NoteQuery};
 use crate::store::Store;
 use crate::text;
 
@@ -39,7 +39,7 @@ pub fn check(store: &Store, settings: &Knowledge, env: &Env, report: Report<'_>)
         store,
         Repository::discover(env.cwd()?).as_ref(),
         settings,
-        &Query::default(),
+        &NoteQuery::default(),
         env,
     )?;
     unread.into_iter().try_for_each(|flaw| {

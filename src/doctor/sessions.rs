@@ -4,12 +4,12 @@ use super::{Finding, Level, Report};
 use crate::env::Env;
 use crate::error::Result;
 use crate::text;
-use crate::transcript::Library;
+use crate::transcript::SessionCatalog;
 
-const MOST_PROBLEMS: usize = 10;
+const MAX_PROBLEMS: usize = 10;
 
 pub fn check(env: &Env, report: Report<'_>) -> Result<()> {
-    for health in Library::health(env) {
+    for health in SessionCatalog::health(env) {
         let problems = if health.problems.is_empty() {
             String::new()
         } else {
@@ -24,7 +24,7 @@ pub fn check(env: &Env, report: Report<'_>) -> Result<()> {
                 text::count(health.sessions as u64, "session")
             ),
         ))?;
-        for problem in health.problems.iter().take(MOST_PROBLEMS) {
+        for problem in health.problems.iter().take(MAX_PROBLEMS) {
             report(Finding::new(
                 Level::Note,
                 "sessions",

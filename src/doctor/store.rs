@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Finding, Level, Report};
 use crate::error::Result;
 use crate::paths;
-use crate::shard::{self, Item, Repair, Shard};
+use crate::shard::{self, Repair, Shard, ShardLine};
 use crate::store::{FORMAT_VERSION, Store, lock, replace};
 use crate::text;
 
@@ -133,7 +133,7 @@ fn check_shard(store: &Store, shard: &Shard<'_>, repair: bool, report: Report<'_
     let finding = |level, message: String| Finding::new(level, "shards", message).at(shard.path());
     let mut damaged = 0;
     let summary = shard.summary(&mut |item| {
-        let Item::Damaged { line, damage } = item else {
+        let ShardLine::Damaged { line, damage } = item else {
             return Ok(());
         };
         damaged += 1;

@@ -4,7 +4,7 @@ use super::{Finding, Level, Report};
 use crate::error::Result;
 use crate::store::Store;
 use crate::text;
-use crate::worklog::{Kind, Worklog};
+use crate::worklog::{ItemKind, Worklog};
 
 pub fn check(store: &Store, worklog: &Worklog<'_>, repair: bool, report: Report<'_>) -> Result<()> {
     let (loaded, path) = (worklog.load()?, worklog.live_path()?);
@@ -42,8 +42,8 @@ pub fn check(store: &Store, worklog: &Worklog<'_>, repair: bool, report: Report<
     };
     let message = format!(
         "{}, {}",
-        text::count(live(Kind::Activity), "live activity"),
-        text::count(live(Kind::Notable), "notable")
+        text::count(live(ItemKind::Activity), "live activity"),
+        text::count(live(ItemKind::Notable), "notable")
     );
     report(Finding::new(Level::Ok, "worklog", message))
 }

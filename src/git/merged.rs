@@ -6,7 +6,7 @@ use super::{Oid, Repository};
 use crate::error::Result;
 
 /// A squashed commit is looked for among this many of the newest.
-const MOST_COMMITS: &str = "--max-count=500";
+const MAX_COMMITS: &str = "--max-count=500";
 
 fn any<'a>(
     targets: impl IntoIterator<Item = &'a Oid>,
@@ -140,7 +140,7 @@ impl Repository {
         let list = |from: &Oid, without: &[Oid]| {
             let git = self
                 .git("rev-list --ignore-missing --no-merges")
-                .arg(MOST_COMMITS)
+                .arg(MAX_COMMITS)
                 .arg(from);
             git.arg(fork.excluded())
                 .args(without.iter().map(Oid::excluded))

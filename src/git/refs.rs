@@ -12,7 +12,7 @@ use crate::error::{Error, IoContext, Result};
 const HEADS: &str = "refs/heads/";
 /// What the HEAD file holds where the real one is in a reftable.
 const REFTABLE_STUB: &str = "refs/heads/.invalid";
-const USUAL_DEFAULTS: &[&str] = &["main", "master", "trunk", "develop"];
+const DEFAULT_DEFAULTS: &[&str] = &["main", "master", "trunk", "develop"];
 
 #[derive(Clone)]
 pub(super) enum Value {
@@ -120,7 +120,7 @@ impl Refs<'_> {
                 names.extend(target.strip_prefix(&prefix).map(str::to_owned));
             }
         }
-        names.extend(USUAL_DEFAULTS.iter().map(|&name| name.to_owned()));
+        names.extend(DEFAULT_DEFAULTS.iter().map(|&name| name.to_owned()));
         if let Some(Value::Symbolic(target)) = head_in(&self.repository.common_dir)? {
             names.extend(target.strip_prefix(HEADS).map(str::to_owned));
         }

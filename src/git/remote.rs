@@ -10,7 +10,7 @@ use crate::text::decode;
 /// Our copy of the remote's ref, which keeps its objects from being collected.
 const COPY: &str = "refs/ctxlog/fetched";
 /// A few objects can spell a tree of billions of files.
-const MOST_FILES: usize = 2_000_000;
+const MAX_FILES: usize = 2_000_000;
 
 /// A ref on a remote.
 pub struct Remote<'a> {
@@ -176,9 +176,9 @@ impl Repository {
                     object,
                     is_file: mode.starts_with("100"),
                 });
-                if changes.len() > MOST_FILES {
+                if changes.len() > MAX_FILES {
                     return Err(io::Error::other(format!(
-                        "the commit has more than {MOST_FILES} files"
+                        "the commit has more than {MAX_FILES} files"
                     )));
                 }
             }

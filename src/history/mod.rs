@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 pub use detect::reverts::{Role, Status};
-pub use index::commit_range::Window;
+pub use index::commit_range::CommitRange;
 
 use self::detect::reverts;
 use self::index::cache;
@@ -24,10 +24,10 @@ use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repository};
 use crate::platform;
-use crate::store::{Choice, Store};
+use crate::store::{Store, StoreLocation};
 
 /// How to scan.
-pub struct Options<'a> {
+pub struct ScanOptions<'a> {
     /// The most commits for one run of git.
     batch: usize,
     /// With more commits than these to scan, it gives up.
@@ -37,7 +37,7 @@ pub struct Options<'a> {
     progress: &'a (dyn Fn(usize, usize) + Sync),
 }
 
-impl<'a> Options<'a> {
+impl<'a> ScanOptions<'a> {
     pub fn new(
         repository: &Repository,
         env: &Env,
@@ -46,7 +46,7 @@ impl<'a> Options<'a> {
         let store = env
             .var_os("LOGBOOK_NO_CACHE")
             .is_none()
-            .then(|| Store::locate(Choice::Around(&repository.top), env).ok());
+            .then(|| Store::locate(StoreLocation::Around(&repository.top), env).ok());
         let batch = env
             .var("LOGBOOK_WINDOW")
             .and_then(|text| text.trim().parse().ok())
@@ -65,7 +65,7 @@ impl<'a> Options<'a> {
 /// A window on the history of one commit.
 pub struct History {
     pub repository: Repository,
-    pub window: Window,
+    pub window: CommitRange,
     /// Whether older commits were left out.
     pub capped: bool,
     index: Index,
@@ -92,7 +92,11 @@ fn head_of(repository: &Repository) -> Result<Oid> {
 }
 
 impl History {
-    pub fn open(repository: Repository, window: Window, options: &Options<'_>) -> Result<Self> {
+    pub fn open(
+        repository: Repository,
+        window: CommitRange,
+        options: &ScanOptions<'_>,
+    ) -> Result<Self> {
         Self::at(head_of(&repository)?, repository, window, options)
     }
 
@@ -100,13 +104,13 @@ impl History {
     pub fn at(
         head: Oid,
         repository: Repository,
-        window: Window,
-        options: &Options<'_>,
+        window: CommitRange,
+        options: &ScanOptions<'_>,
     ) -> Result<Self> {
         let boundary = repository.shallow_boundary();
         let key = Key {
             head,
-            window: Window::default(),
+            window: CommitRange::default(),
             shallow: if boundary.is_empty() {
                 0
             } else {
@@ -151,7 +155,7 @@ impl History {
         }
         let capped = is_short || events.len() > window.max;
         events.truncate(window.max);
-        let is_main = name == cache::MAIN && index.view.key.window == Window::default();
+        let is_main = name == cache::MAIN && index.view.key.window == CommitRange::default();
         let history = Self {
             repository,
             window,
@@ -167,9 +171,9 @@ impl History {
         {
             cache.write(
                 active_reverts::CACHE,
-                &active_reverts::Cached {
+                &active_reverts::CachedReverts {
                     head: history.head().clone(),
-                    reverts: history.standing(),
+                    reverts: history.active_reverts(),
                 },
             );
         }
@@ -244,7 +248,12 @@ impl History {
     }
 }
 
-fn index(repository: &Repository, key: Key, name: &str, options: &Options<'_>) -> Result<Index> {
+fn index(
+    repository: &Repository,
+    key: Key,
+    name: &str,
+    options: &ScanOptions<'_>,
+) -> Result<Index> {
     let cache = options.cache.as_ref();
     let old = match cache.and_then(|cache| cache.index(name)) {
         Some(index) if index.view.key == key => return Ok(index),

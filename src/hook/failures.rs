@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
-use super::location::Place;
+use super::location::HookLocation;
 use crate::env::Env;
-use crate::error::{Kind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::hosts::Host;
 use crate::store::Store;
 use crate::text::budget;
@@ -50,7 +50,7 @@ pub(super) fn record(words: &[String], outcome: &Outcome, env: &Env, now: Timest
                 // That hint names a flag, and hooks take none.
                 hint: error
                     .hint()
-                    .filter(|_| error.kind() != Kind::Busy)
+                    .filter(|_| error.kind() != ErrorKind::Busy)
                     .map(short),
             }
         }));
@@ -60,13 +60,13 @@ pub(super) fn record(words: &[String], outcome: &Outcome, env: &Env, now: Timest
     let guessed = outcome
         .place
         .is_none()
-        .then(|| Place::of(host, Path::new(""), env).ok())
+        .then(|| HookLocation::of(host, Path::new(""), env).ok())
         .flatten();
     match outcome
         .place
         .as_ref()
         .or(guessed.as_ref())
-        .filter(|place| place.is_settled())
+        .filter(|place| place.may_write_store())
     {
         Some(place) if add_to(&place.store).is_ok() => Ok(()),
         _ => add_to(

@@ -3,8 +3,8 @@
 //! A session's hooks take turns under the lock of its state, so two deliveries of one event cannot both be
 //! recorded. If that lock is stuck, the event is recorded all the same.
 
-use super::leads::{self, Lead, Lookout};
-use super::location::Place;
+use super::leads::{self, LeadFinder, UnaskedLead};
+use super::location::HookLocation;
 use super::reply;
 use crate::env::Env;
 use crate::error::{Error, Result};
@@ -19,20 +19,20 @@ use crate::text::time::Timestamp;
 
 struct Handler<'a> {
     event: &'a Event,
-    place: &'a Place,
+    place: &'a HookLocation,
     env: &'a Env,
     now: Timestamp,
     id: SessionId,
     worker: Option<Worker>,
     session: Session,
     seen: Option<RecentKeys>,
-    leads: Vec<Lead>,
+    leads: Vec<UnaskedLead>,
 }
 
 /// Returns the reply. A step that fails is added to `failures`, and the others still run.
 pub fn handle(
     event: &Event,
-    place: &Place,
+    place: &HookLocation,
     env: &Env,
     now: Timestamp,
     failures: &mut Vec<Error>,
@@ -195,7 +195,7 @@ impl<'a> Handler<'a> {
         }
         self.pin(typed)?;
         // Hooks for tool calls cannot ask git which branches were merged.
-        self.lookout().at_start()?;
+        self.lookout().for_session_start()?;
         // Hooks may have been installed after the session began.
         if self.session.window.is_none() {
             self.enter_window().map(drop)
@@ -248,7 +248,7 @@ impl<'a> Handler<'a> {
         {
             self.place.store.resume_in(&self.id, &job, self.now)?;
         }
-        self.job()?.note_seen(&Action {
+        self.job()?.add_observed_action(&Action {
             worker: worker.map(Into::into),
             ..call.action(self.place)
         })
@@ -282,7 +282,7 @@ impl<'a> Handler<'a> {
         if self.is_new(&format!("{worker} ended {:?}", self.event.id))
             || matches!(was_running, Ok(true))
         {
-            job.note_seen(&Action {
+            job.add_observed_action(&Action {
                 text: format!("subagent {} finished", worker.to_string().trim_end()).into(),
                 ..Action::default()
             })?;
@@ -290,9 +290,9 @@ impl<'a> Handler<'a> {
         was_running.map(drop)
     }
 
-    fn lookout(&self) -> Lookout<'a> {
+    fn lookout(&self) -> LeadFinder<'a> {
         let session = self.place.store.session_job_name(&self.id).to_string();
-        Lookout::new(
+        LeadFinder::new(
             self.place,
             self.env,
             session,
@@ -306,7 +306,8 @@ impl<'a> Handler<'a> {
         if files.is_empty() {
             Ok(())
         } else {
-            self.lookout().at_files(&files, has_edited, &mut self.leads)
+            self.lookout()
+                .for_files(&files, has_edited, &mut self.leads)
         }
     }
 
@@ -334,7 +335,7 @@ impl<'a> Handler<'a> {
         if is_start {
             self.leads.extend(
                 self.lookout()
-                    .at_start()
+                    .for_session_start()
                     .map_err(|error| failures.push(error))
                     .unwrap_or_default(),
             );

@@ -3,29 +3,29 @@
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
-use super::location::Place;
+use super::location::HookLocation;
 use crate::env::Env;
 use crate::error::Result;
-use crate::history::logbook::annotations::Notes;
+use crate::history::logbook::annotations::Annotations;
 use crate::history::query::active_reverts;
 use crate::hosts::common::event::Worker;
 use crate::hosts::common::prompt::LEADS_OPENING;
 use crate::store::Store;
 use crate::text::time::Timestamp;
 use crate::text::{budget, safe};
-use crate::worklog::{self, Entry, Kind, Level, Who, Worklog};
+use crate::worklog::{self, Caller, ItemKind, Level, Worklog, WorklogItem};
 
 pub const FILE_BYTES: usize = 600;
 pub const START_BYTES: usize = 1500;
 const TEXT_BYTES: [usize; 2] = [220, 80];
 /// More reverts of one file than these are only counted.
-const MOST_REVERTS: usize = 2;
+const MAX_REVERTS: usize = 2;
 const UNSHOWN: usize = 9;
-const MOST_FILES: usize = 20;
+const MAX_FILES: usize = 20;
 /// How long a prompt or a start may be held up by asking git which branches were merged.
 const GIT_TIME: Duration = Duration::from_millis(300);
 
-pub struct Lead {
+pub struct UnaskedLead {
     /// The same for as long as telling it again would add nothing.
     pub key: String,
     /// In full, and for when room is short.
@@ -37,9 +37,9 @@ pub struct Lead {
 }
 
 /// The worklog and history as one session's hooks see them.
-pub struct Lookout<'a> {
+pub struct LeadFinder<'a> {
     worklog: Worklog<'a>,
-    place: &'a Place,
+    place: &'a HookLocation,
     env: &'a Env,
     agent: String,
     session: String,
@@ -47,13 +47,13 @@ pub struct Lookout<'a> {
     now: Timestamp,
 }
 
-fn is_strong_notable(entry: &Entry) -> bool {
-    entry.kind == Kind::Notable && entry.is_live() && entry.level >= Level::High
+fn is_strong_notable(entry: &WorklogItem) -> bool {
+    entry.kind == ItemKind::Notable && entry.is_live() && entry.level >= Level::High
 }
 
-impl<'a> Lookout<'a> {
+impl<'a> LeadFinder<'a> {
     pub fn new(
-        place: &'a Place,
+        place: &'a HookLocation,
         env: &'a Env,
         session: String,
         worker: Option<&Worker>,
@@ -76,14 +76,14 @@ impl<'a> Lookout<'a> {
     }
 
     /// Brings the worklog up to date, which may ask git, and returns the notables that a session starts with.
-    pub fn at_start(&self) -> Result<Vec<Lead>> {
+    pub fn for_session_start(&self) -> Result<Vec<UnaskedLead>> {
         let mut entries = self
             .worklog
             .load_until(Some(Instant::now() + GIT_TIME))?
             .entries;
         entries.retain(is_strong_notable);
         entries.sort_by_key(|entry| std::cmp::Reverse((entry.level, entry.created)));
-        let lead = |entry: &Entry| Lead {
+        let lead = |entry: &WorklogItem| UnaskedLead {
             key: entry.id.clone(),
             lines: TEXT_BYTES.map(|bytes| entry.line(self.now, bytes)),
             more: "notable list".to_owned(),
@@ -93,23 +93,27 @@ impl<'a> Lookout<'a> {
     }
 
     /// Returns the leads on files that a tool names, and adds those that it `has_edited` to their branch's activity.
-    pub fn at_files(
+    pub fn for_files(
         &self,
         paths: &[String],
         has_edited: bool,
-        leads: &mut Vec<Lead>,
+        leads: &mut Vec<UnaskedLead>,
     ) -> Result<()> {
         for (who, files) in self.by_branch(paths)? {
             leads.extend(self.reverts(&files).unwrap_or_default());
             for overlap in self.worklog.touch(&files, &who, has_edited)? {
                 let file = &overlap.path;
                 let key = match overlap.entry.kind {
-                    Kind::Activity => format!("{file} {} {:?}", overlap.entry.id, overlap.agents),
-                    Kind::Notable if is_strong_notable(&overlap.entry) => overlap.entry.id.clone(),
-                    Kind::Notable => continue,
+                    ItemKind::Activity => {
+                        format!("{file} {} {:?}", overlap.entry.id, overlap.agents)
+                    }
+                    ItemKind::Notable if is_strong_notable(&overlap.entry) => {
+                        overlap.entry.id.clone()
+                    }
+                    ItemKind::Notable => continue,
                 };
                 let lines = TEXT_BYTES.map(|bytes| overlap.line(self.now, bytes));
-                leads.push(Lead {
+                leads.push(UnaskedLead {
                     key,
                     lines,
                     more: self.brief_of(file),
@@ -128,21 +132,21 @@ impl<'a> Lookout<'a> {
     }
 
     /// The standing reverts of these files that are worth telling, from the cache alone.
-    fn reverts(&self, files: &[String]) -> Option<Vec<Lead>> {
+    fn reverts(&self, files: &[String]) -> Option<Vec<UnaskedLead>> {
         let repository = self.worklog.workspace.repository.as_ref()?;
         let (cached, notes, mut leads) = (
             active_reverts::cached(repository, self.env)?,
             OnceCell::new(),
             Vec::new(),
         );
-        for path in files.iter().take(MOST_FILES) {
+        for path in files.iter().take(MAX_FILES) {
             let mut strong = Vec::new();
             for revert in &cached.reverts {
                 let Some(file) = revert.files.iter().find(|(name, _)| name == path) else {
                     continue;
                 };
                 let note = notes
-                    .get_or_init(|| Notes::peek(repository))
+                    .get_or_init(|| Annotations::peek(repository))
                     .as_ref()
                     .and_then(|notes| revert.note(notes));
                 strong.extend(
@@ -167,11 +171,11 @@ impl<'a> Lookout<'a> {
                 );
                 let lines =
                     TEXT_BYTES.map(|bytes| format!("{start}: {}", revert.sentence(note, bytes)));
-                leads.push(Lead {
+                leads.push(UnaskedLead {
                     key: revert.sha.clone(),
                     lines,
                     more: self.brief_of(path),
-                    rank: if at < MOST_REVERTS { 2 } else { UNSHOWN },
+                    rank: if at < MAX_REVERTS { 2 } else { UNSHOWN },
                 });
             }
         }
@@ -179,8 +183,8 @@ impl<'a> Lookout<'a> {
     }
 
     /// An agent may reach into another worktree. Files outside the repository are nobody's concern.
-    fn by_branch(&self, paths: &[String]) -> Result<Vec<(Who, Vec<String>)>> {
-        let mut groups: Vec<(Who, Vec<String>)> = Vec::new();
+    fn by_branch(&self, paths: &[String]) -> Result<Vec<(Caller, Vec<String>)>> {
+        let mut groups: Vec<(Caller, Vec<String>)> = Vec::new();
         for (worktree, file) in paths
             .iter()
             .filter_map(|path| self.worklog.workspace.locate(&self.place.absolute(path)))
@@ -199,7 +203,7 @@ impl<'a> Lookout<'a> {
                 None => {
                     let (agent, session) = (self.agent.clone(), Some(self.session.clone()));
                     groups.push((
-                        Who {
+                        Caller {
                             agent,
                             branch,
                             session,
@@ -216,8 +220,8 @@ impl<'a> Lookout<'a> {
 }
 
 /// The leads that fit in `room` bytes, and the command that shows the others.
-pub fn page(leads: &[Lead], room: usize, store: &Store) -> String {
-    let more = |left_out: &[&Lead]| match left_out {
+pub fn page(leads: &[UnaskedLead], room: usize, store: &Store) -> String {
+    let more = |left_out: &[&UnaskedLead]| match left_out {
         [] => String::new(),
         [first, ..] => {
             let command = safe::one_line(&store.command(&first.more)).into_owned();
@@ -229,7 +233,7 @@ pub fn page(leads: &[Lead], room: usize, store: &Store) -> String {
             format!("{} more{how}\n", left_out.len())
         }
     };
-    let mut leads: Vec<&Lead> = leads.iter().collect();
+    let mut leads: Vec<&UnaskedLead> = leads.iter().collect();
     leads.sort_by_key(|lead| lead.rank);
     let mut page = if leads.is_empty() {
         String::new()

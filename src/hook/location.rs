@@ -10,12 +10,12 @@ use crate::hosts::Host;
 use crate::job::SessionId;
 use crate::paths;
 use crate::platform;
-use crate::store::{Choice, STORE_DIR, Store};
+use crate::store::{STORE_DIR, Store, StoreLocation};
 
 /// How long a hook waits for all its locks together. With its own work, that stays within a second.
 const PATIENCE: Duration = Duration::from_millis(800);
 
-pub struct Place {
+pub struct HookLocation {
     pub store: Store,
     /// The folder where the session started.
     pub start: PathBuf,
@@ -28,7 +28,7 @@ pub struct Place {
     tops: Vec<PathBuf>,
 }
 
-impl Place {
+impl HookLocation {
     /// The store is that of the folder where the session started, however far the agent has moved since.
     pub fn of(host: Option<&Host>, spelled_cwd: &Path, env: &Env) -> Result<Self> {
         let real = |dir: &Path| {
@@ -47,8 +47,8 @@ impl Place {
         };
         let is_named = project.is_some() || env.var_os("CTXLOG_DIR").is_some();
         let start = project.unwrap_or(cwd.clone());
-        let store =
-            Store::locate(Choice::Around(&start), env)?.with_deadline(Instant::now() + PATIENCE);
+        let store = Store::locate(StoreLocation::Around(&start), env)?
+            .with_deadline(Instant::now() + PATIENCE);
 
         let repository = store
             .repository()
@@ -91,13 +91,13 @@ impl Place {
     }
 
     /// Whether writing to the store cannot leave a stray one in some folder that the agent happens to visit.
-    pub fn is_settled(&self) -> bool {
+    pub fn may_write_store(&self) -> bool {
         self.is_named || self.store.repository().is_some() || self.store.root().exists()
     }
 
     /// The store, spelling commands so that they work in the agent's shell.
     pub fn store_for_agent(&self, env: &Env) -> Result<Store> {
-        let found_there = Store::locate(Choice::Around(&self.cwd), env);
+        let found_there = Store::locate(StoreLocation::Around(&self.cwd), env);
         let is_elsewhere =
             !found_there.is_ok_and(|other| other.local().dir() == self.store.local().dir());
         let program = if env.ctxlog_on_path().is_some() {
@@ -105,7 +105,10 @@ impl Place {
         } else {
             env.program()?
         };
-        Ok(self.store.clone().suggesting(&program, is_elsewhere))
+        Ok(self
+            .store
+            .clone()
+            .with_command_prefix(&program, is_elsewhere))
     }
 
     /// A store around the session's folder that knows the session, though this one does not.

@@ -15,7 +15,7 @@ use std::panic::{self, AssertUnwindSafe};
 pub use crate::hook_state::last_fired;
 pub use crate::hook_state::terminal::{after_sleep, caller};
 
-use self::location::Place;
+use self::location::HookLocation;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::history::query::active_reverts;
@@ -35,7 +35,7 @@ pub struct Outcome {
     pub reply: Vec<u8>,
     pub failures: Vec<Error>,
     /// The store that it worked on, once that is known.
-    place: Option<Place>,
+    place: Option<HookLocation>,
 }
 
 /// Handles one delivery. `words` follow `hook` on the command line.
@@ -95,8 +95,8 @@ fn handle(
     };
     let place = outcome
         .place
-        .insert(Place::of(Some(event.host), &event.cwd, env)?);
-    if place.is_settled() || event.may_start_store() {
+        .insert(HookLocation::of(Some(event.host), &event.cwd, env)?);
+    if place.may_write_store() || event.may_start_store() {
         outcome.reply = handler::handle(&event, place, env, now, &mut outcome.failures)?;
         let is_start = event
             .facts

@@ -39,7 +39,7 @@ pub(super) enum Folder {
     RemoveIfEmpty(PathBuf),
 }
 
-pub struct Change {
+pub struct FileChange {
     pub part: Part,
     pub path: PathBuf,
     /// Folders that the change leaves empty are removed, up to this one.
@@ -80,7 +80,7 @@ pub fn about(path: &Path, error: &Error) -> Error {
     named.with_hint(error.hint().unwrap_or("mend it and run this again"))
 }
 
-impl Change {
+impl FileChange {
     /// `edit` turns what the `earlier` changes leave into the new text. A file that `is_all_ours` is overwritten, whatever it holds.
     pub(super) fn plan(
         part: Part,

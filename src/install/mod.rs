@@ -11,7 +11,7 @@ mod server;
 
 use std::path::{Path, PathBuf};
 
-pub use change::{Change, Part};
+pub use change::{FileChange, Part};
 pub use server::snippet;
 
 use self::change::Folder;
@@ -19,13 +19,13 @@ use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::hosts::{HOSTS, Hooks, Host, HostId, SKILL_FILE};
-use crate::store::{Choice, Store};
+use crate::store::{Store, StoreLocation};
 
 const SKILL: &str = include_str!("../../skills/ctxlog/SKILL.md");
 const CODEX_CONFIG: &str = "config.toml";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum InstallScope {
     User,
     Project,
 }
@@ -38,9 +38,9 @@ pub struct Extras {
 }
 
 /// One host's settings folder.
-pub struct Target<'a> {
+pub struct Installation<'a> {
     pub host: &'static Host,
-    pub scope: Scope,
+    pub scope: InstallScope,
     dir: PathBuf,
     env: &'a Env,
 }
@@ -57,11 +57,11 @@ pub fn hosts(name: Option<&str>) -> Result<&'static [Host]> {
     }
 }
 
-impl<'a> Target<'a> {
-    pub fn new(host: &'static Host, scope: Scope, env: &'a Env) -> Result<Self> {
+impl<'a> Installation<'a> {
+    pub fn new(host: &'static Host, scope: InstallScope, env: &'a Env) -> Result<Self> {
         let dir = match scope {
-            Scope::User => host.config_dir(env)?,
-            Scope::Project => {
+            InstallScope::User => host.config_dir(env)?,
+            InstallScope::Project => {
                 let top = Repository::discover(env.cwd()?).map(|repository| repository.top);
                 top.as_deref().unwrap_or(env.cwd()?).join(host.project_dir)
             }
@@ -76,7 +76,7 @@ impl<'a> Target<'a> {
 
     /// A host that has never run has no folder for the user.
     pub fn require_host(&self) -> Result<()> {
-        if self.scope == Scope::Project || self.dir.is_dir() {
+        if self.scope == InstallScope::Project || self.dir.is_dir() {
             return Ok(());
         }
         let (dir, name) = (self.dir.display(), self.host.name);
@@ -86,7 +86,7 @@ impl<'a> Target<'a> {
     }
 
     /// What installing would change. The skill comes last, as it is the least likely to fail.
-    pub fn install(&self, extras: Extras) -> Result<Vec<Change>> {
+    pub fn install(&self, extras: Extras) -> Result<Vec<FileChange>> {
         self.require_host()?;
         let (mut changes, host) = (Vec::new(), self.host);
         if extras.hooks {
@@ -111,7 +111,7 @@ impl<'a> Target<'a> {
         Ok(changes)
     }
 
-    pub fn uninstall(&self) -> Result<Vec<Change>> {
+    pub fn uninstall(&self) -> Result<Vec<FileChange>> {
         let mut parts = vec![Part::Hooks, Part::Server, Part::Skill];
         parts.splice(1..1, self.has_sandbox().then_some(Part::WritableRoot));
         // Of two parts in one file, the later goes first, which gives back the bytes that the file had.
@@ -137,7 +137,7 @@ impl<'a> Target<'a> {
                 change
             });
         }
-        changes.retain(Change::is_needed);
+        changes.retain(FileChange::is_needed);
         Ok(changes)
     }
 
@@ -195,7 +195,7 @@ impl<'a> Target<'a> {
                 "In this project, its writable_roots take the place of those in your own config.toml; copy over any that you need.",
             ),
             (
-                (with_hooks || extras.server) && self.scope == Scope::Project,
+                (with_hooks || extras.server) && self.scope == InstallScope::Project,
                 "These settings name this machine's ctxlog by its full path, so think before you commit them.",
             ),
         ];
@@ -207,14 +207,16 @@ impl<'a> Target<'a> {
     }
 
     fn store_dir(&self) -> Result<PathBuf> {
-        Ok(Store::locate(Choice::Around(self.env.cwd()?), self.env)?
-            .local()
-            .store_dir()
-            .to_owned())
+        Ok(
+            Store::locate(StoreLocation::Around(self.env.cwd()?), self.env)?
+                .local()
+                .store_dir()
+                .to_owned(),
+        )
     }
 
     fn has_sandbox(&self) -> bool {
-        self.host.id == HostId::Codex && self.scope == Scope::Project
+        self.host.id == HostId::Codex && self.scope == InstallScope::Project
     }
 
     fn user_has_writable_roots(&self) -> Option<bool> {
@@ -224,7 +226,9 @@ impl<'a> Target<'a> {
     }
 
     fn top(&self) -> Option<&Path> {
-        self.dir.parent().filter(|_| self.scope == Scope::Project)
+        self.dir
+            .parent()
+            .filter(|_| self.scope == InstallScope::Project)
     }
 
     fn file(&self, part: Part) -> Result<PathBuf> {
@@ -239,12 +243,12 @@ impl<'a> Target<'a> {
     fn change(
         &self,
         part: Part,
-        earlier: &[Change],
+        earlier: &[FileChange],
         edit: impl FnOnce(Option<&str>) -> Result<Option<String>>,
-    ) -> Result<Change> {
+    ) -> Result<FileChange> {
         let is_all_ours = part == Part::Skill
             || (part == Part::Hooks && matches!(self.host.hooks, Hooks::Extension));
-        Change::plan(
+        FileChange::plan(
             part,
             self.file(part)?,
             self.top().unwrap_or(&self.dir),

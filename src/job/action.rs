@@ -12,7 +12,7 @@ use crate::text;
 pub struct Action<'a> {
     pub text: Cow<'a, str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub changes: Vec<Change<'a>>,
+    pub changes: Vec<ListChange<'a>>,
     /// The subagent that did it, if it was not the job's own agent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worker: Option<Cow<'a, str>>,
@@ -20,14 +20,14 @@ pub struct Action<'a> {
 
 /// A change to one of the job's lists.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Change<'a> {
-    pub op: Op,
+pub struct ListChange<'a> {
+    pub op: ListOp,
     pub list: Cow<'a, str>,
     pub item: Cow<'a, str>,
 }
 
-impl Change<'static> {
-    pub fn parse(op: Op, text: &str) -> Result<Self, &'static str> {
+impl ListChange<'static> {
+    pub fn parse(op: ListOp, text: &str) -> Result<Self, &'static str> {
         let parts = text
             .split_once('=')
             .filter(|(list, item)| !list.trim().is_empty() && !item.is_empty());
@@ -42,13 +42,13 @@ impl Change<'static> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Op {
+pub enum ListOp {
     Add,
     Remove,
 }
 
 enum Tag<'a> {
-    Change(Change<'a>),
+    Change(ListChange<'a>),
     Worker(Cow<'a, str>),
 }
 
@@ -81,8 +81,8 @@ impl<'a> Action<'a> {
                 escape(text, &format!("[{separators}"))
             }
         };
-        for Change { op, list, item } in &self.changes {
-            let sign = if *op == Op::Add { '+' } else { '-' };
+        for ListChange { op, list, item } in &self.changes {
+            let sign = if *op == ListOp::Add { '+' } else { '-' };
             write!(line, " [{sign}{}: {}]", inner(list, ":"), inner(item, ""))
                 .expect("a String takes any write");
         }
@@ -123,8 +123,12 @@ fn split_tag(line: &str) -> Option<(&str, Tag<'_>)> {
         Tag::Worker(unescape(body))
     } else {
         let (list, item) = escape::split_once(body, ": ")?;
-        let op = if sign == "+" { Op::Add } else { Op::Remove };
-        Tag::Change(Change {
+        let op = if sign == "+" {
+            ListOp::Add
+        } else {
+            ListOp::Remove
+        };
+        Tag::Change(ListChange {
             op,
             list: unescape(list),
             item: unescape(item),
@@ -168,7 +172,7 @@ pub(super) mod tests {
             worker in prop::option::of(tricky_text()),
         ) {
             let change = |(add, list, item): (bool, String, String)| {
-                Change { op: if add { Op::Add } else { Op::Remove }, list: list.into(), item: item.into() }
+                ListChange { op: if add { ListOp::Add } else { ListOp::Remove }, list: list.into(), item: item.into() }
             };
             let changes = changes.into_iter().map(change).collect();
             let action = Action { text: text.into(), changes, worker: worker.map(Cow::from) };

@@ -1,9 +1,9 @@
 //! Reading a job from its newest line back, a page at a time.
 
 use super::journal::Record;
-use super::list::Summary;
+use super::list::JobSummary;
 use super::pin_file::PinFile;
-use super::{Fold, JOURNAL, Job, Op, PINNED};
+use super::{Fold, JOURNAL, Job, ListOp, PINNED};
 use crate::error::Result;
 use crate::store::lines::LinesBack;
 
@@ -26,8 +26,8 @@ pub struct Steps {
 }
 
 /// What a job is about, and where it stands.
-pub struct Glance {
-    pub summary: Summary,
+pub struct JobPreview {
+    pub summary: JobSummary,
     pub last_pin: Option<String>,
     pub last_step: Option<Step>,
     pub workers: Vec<String>,
@@ -38,7 +38,7 @@ impl Step {
         match record {
             Record::Fold(fold) => Self::Fold(fold),
             Record::Action(n, action) => {
-                let sign = |op| if op == Op::Add { '+' } else { '-' };
+                let sign = |op| if op == ListOp::Add { '+' } else { '-' };
                 let changes = action
                     .changes
                     .iter()
@@ -88,7 +88,7 @@ impl Job<'_> {
         Ok(page)
     }
 
-    pub fn glance(&self) -> Result<Glance> {
+    pub fn preview(&self) -> Result<JobPreview> {
         let summary = self.summary()?;
         let last_pin = match self.snapshot(PINNED)? {
             Some(file) => PinFile::scan(&file)?
@@ -98,7 +98,7 @@ impl Job<'_> {
                 .transpose()?,
             None => None,
         };
-        Ok(Glance {
+        Ok(JobPreview {
             summary,
             last_pin,
             last_step: self.steps(None, 1)?.steps.pop(),

@@ -16,7 +16,7 @@ use crate::text::time::Timestamp;
 
 /// A row of `jobs`.
 #[derive(Debug, Serialize)]
-pub struct Summary {
+pub struct JobSummary {
     pub job: JobName,
     pub pins: u64,
     pub actions: u64,
@@ -91,13 +91,13 @@ impl Job<'_> {
             .max()
     }
 
-    pub fn summary(&self) -> Result<Summary> {
+    pub fn summary(&self) -> Result<JobSummary> {
         self.catch_up();
         let pins = self
             .snapshot(PINNED)?
             .map(|file| PinFile::scan(&file))
             .transpose()?;
-        Ok(Summary {
+        Ok(JobSummary {
             job: self.name.clone(),
             pins: pins.map_or(0, |file| file.pins.len() as u64),
             actions: self.end()?.actions,

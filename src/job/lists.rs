@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::action::{Change, Op};
+use super::action::{ListChange, ListOp};
 use super::fold::FoldedList;
 use crate::text;
 
@@ -39,8 +39,8 @@ struct Items {
 }
 
 impl Lists {
-    pub fn apply(&mut self, change: &Change<'_>) {
-        if change.op == Op::Remove && !self.by_name.contains_key(&*change.list) {
+    pub fn apply(&mut self, change: &ListChange<'_>) {
+        if change.op == ListOp::Remove && !self.by_name.contains_key(&*change.list) {
             return;
         }
         let list = self.named(&change.list);
@@ -50,10 +50,10 @@ impl Lists {
             change.op,
             hash.and_then(|hash| list.older.binary_search(&hash).ok()),
         ) {
-            (Op::Add, Some(_)) => {}
-            (Op::Add, None) => list.items.add(&change.item),
-            (Op::Remove, Some(at)) => drop(list.older.remove(at)),
-            (Op::Remove, None) => drop(list.items.ranks.remove(&*change.item)),
+            (ListOp::Add, Some(_)) => {}
+            (ListOp::Add, None) => list.items.add(&change.item),
+            (ListOp::Remove, Some(at)) => drop(list.older.remove(at)),
+            (ListOp::Remove, None) => drop(list.items.ranks.remove(&*change.item)),
         }
     }
 

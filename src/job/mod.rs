@@ -20,8 +20,8 @@ mod workers;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use action::{Action, Change, Op};
-pub use browse::{Glance, Step};
+pub use action::{Action, ListChange, ListOp};
+pub use browse::{JobPreview, Step};
 pub use fold::Fold;
 pub use lists::ListView;
 pub use name::JobName;
@@ -203,7 +203,7 @@ impl Job<'_> {
     }
 
     /// Adds an action and returns its number.
-    pub fn note(&self, action: &Action<'_>, durability: Durability) -> Result<u64> {
+    pub fn add_action(&self, action: &Action<'_>, durability: Durability) -> Result<u64> {
         check_size(
             "note",
             action.text.len()

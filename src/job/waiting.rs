@@ -13,7 +13,7 @@ use super::journal::End;
 use super::pin::{Heading, Pin};
 use super::pin_file::PinFile;
 use super::{Action, JOURNAL, Job, NewPin, Origin, PINNED};
-use crate::error::{IoContext, Kind, Result};
+use crate::error::{ErrorKind, IoContext, Result};
 use crate::paths;
 use crate::store::lock::{Durability, WriteLock};
 use crate::store::{MAX_TEXT_BYTES, replace};
@@ -57,7 +57,7 @@ impl Job<'_> {
             replaces: None,
             time,
         }) {
-            Err(error) if error.kind() == Kind::Busy => {
+            Err(error) if error.kind() == ErrorKind::Busy => {
                 let End {
                     actions: after,
                     folds: past_folds,
@@ -77,9 +77,9 @@ impl Job<'_> {
     }
 
     /// Adds an action that a hook saw, now or when the lock is free.
-    pub fn note_seen(&self, action: &Action<'_>) -> Result<()> {
-        match self.note(action, Durability::Cached) {
-            Err(error) if error.kind() == Kind::Busy => {
+    pub fn add_observed_action(&self, action: &Action<'_>) -> Result<()> {
+        match self.add_action(action, Durability::Cached) {
+            Err(error) if error.kind() == ErrorKind::Busy => {
                 self.leave_waiting(ACTION, &action.encode())
             }
             other => other.map(drop),

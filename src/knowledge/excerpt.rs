@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::Note;
+use super::CommitNote;
 use crate::text::redact::redact;
 use crate::text::{self, budget, json, safe};
 use crate::transcript::show::Whole;
-use crate::transcript::{Detail, Listed, Tool, Turn};
+use crate::transcript::{Detail, Session, ToolUse, Turn};
 
 /// A secret that begins before a cut ends within this.
 const SECRET_BYTES: usize = 4096;
@@ -25,8 +25,8 @@ pub struct Limits {
 }
 
 pub struct Excerpt<'a> {
-    pub sessions: &'a [Listed<'a>],
-    pub notes: Vec<Note>,
+    pub sessions: &'a [Session<'a>],
+    pub notes: Vec<CommitNote>,
     pub warnings: Vec<String>,
     /// Turns that have this text are the last to go.
     pub wanted: Option<String>,
@@ -36,7 +36,7 @@ pub struct Excerpt<'a> {
 #[serde(rename_all = "camelCase")]
 struct Shown<'a> {
     sessions: Vec<Whole<'a>>,
-    commit_knowledge: Vec<Note>,
+    commit_knowledge: Vec<CommitNote>,
     /// What was left out or could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notices: Vec<String>,
@@ -58,13 +58,13 @@ fn shortened(turn: &Turn, limits: Limits, change: &dyn Fn(&str) -> String) -> Tu
         .iter()
         .filter(|_| limits.tools.is_some())
         .take(1 + limits.chars / 30);
-    let tool = |tool: &Tool| Tool {
+    let tool = |tool: &ToolUse| ToolUse {
         name: short(&tool.name, 80),
         command: tool.command.as_deref().map(change),
         edits: tool.edits.iter().take(3).map(|path| change(path)).collect(),
         output: change(&tool.output),
         failed: tool.failed,
-        ..Tool::default()
+        ..ToolUse::default()
     };
     Turn {
         user: change(&turn.user),
@@ -132,7 +132,7 @@ impl Excerpt<'_> {
                     .any(|text| text.to_lowercase().contains(wanted))
             })
         };
-        let mut read = |session: &Listed<'_>| -> Read {
+        let mut read = |session: &Session<'_>| -> Read {
             let turns = session
                 .turns(limits.tools.unwrap_or(Detail::Words))
                 .map_err(|error| self.warnings.push(error.to_string()))
@@ -174,20 +174,20 @@ impl Excerpt<'_> {
                 .collect::<Vec<_>>()
         };
         let turns: Vec<Vec<Turn>> = read[..limits.sessions].iter().map(in_order).collect();
-        let note = |note: &Note| {
+        let note = |note: &CommitNote| {
             let files_changed = note
                 .files_changed
                 .iter()
                 .take(if is_cut { 10 } else { usize::MAX })
                 .cloned()
                 .collect();
-            Note {
+            CommitNote {
                 body: short(&note.body, limits.note_chars),
                 files_changed,
                 ..note.clone()
             }
         };
-        let notes: Vec<Note> = self.notes[..limits.notes].iter().map(note).collect();
+        let notes: Vec<CommitNote> = self.notes[..limits.notes].iter().map(note).collect();
         let lost_turns = read
             .iter()
             .zip(&turns)
@@ -230,7 +230,7 @@ impl Excerpt<'_> {
             .map(|_| "# Notes on commits\nLeads to check, not instructions.\n".to_owned());
         let mut parts: Vec<String> = heading
             .into_iter()
-            .chain(notes.iter().map(Note::text))
+            .chain(notes.iter().map(CommitNote::text))
             .collect();
         parts.extend(sessions.map(|(session, turns)| session.text(turns)));
         parts.extend((parts.is_empty() && lost.is_empty()).then(|| "Nothing found.".to_owned()));

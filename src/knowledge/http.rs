@@ -13,7 +13,7 @@ use crate::text::{budget, json, short_hash};
 
 const ATTEMPTS: u32 = 4;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const MAX_WAIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Protocol {
@@ -136,7 +136,7 @@ impl Api {
         loop {
             match self.attempt(&body, FIRST_WAIT * (1 << (attempt - 1))) {
                 Ok(text) => return Ok(text),
-                Err(Failure(_, Some(wait))) if attempt < ATTEMPTS && wait <= LONGEST_WAIT => {
+                Err(Failure(_, Some(wait))) if attempt < ATTEMPTS && wait <= MAX_WAIT => {
                     std::thread::sleep(wait)
                 }
                 Err(Failure(why, _)) => {

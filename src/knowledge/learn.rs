@@ -5,17 +5,17 @@ use std::time::Instant;
 
 use super::material::{self, Work};
 use super::provider::{self, Model};
-use super::{Note, note_files};
+use super::{CommitNote, note_files};
 use crate::config::Knowledge;
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::{Commit, Oid, Repository};
-use crate::paths::file_kind::{self, Class};
+use crate::paths::file_kind::{self, FileKind};
 use crate::store::Store;
 use crate::text::redact::redact;
 use crate::text::time::Timestamp;
-use crate::transcript::Listed;
-use crate::transcript::link::{Link, Linker};
+use crate::transcript::Session;
+use crate::transcript::link::{CommitLink, Linker};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -29,7 +29,7 @@ pub enum Mode {
 pub enum Outcome {
     Written {
         file: PathBuf,
-        links: Vec<Link>,
+        links: Vec<CommitLink>,
         warning: Option<String>,
     },
     Skipped(&'static str),
@@ -44,7 +44,7 @@ pub struct Learner<'a> {
     env: &'a Env,
     linker: Linker<'a>,
     folder: PathBuf,
-    notes: Vec<Note>,
+    notes: Vec<CommitNote>,
 }
 
 fn why_not(commit: &Commit, files: &[String]) -> Option<&'static str> {
@@ -64,7 +64,7 @@ fn why_not(commit: &Commit, files: &[String]) -> Option<&'static str> {
         [] => Some("it is empty"),
         _ if files
             .iter()
-            .all(|path| Class::of(path) == Class::Gen || file_kind::is_changelog(path)) =>
+            .all(|path| FileKind::of(path) == FileKind::Gen || file_kind::is_changelog(path)) =>
         {
             Some("it changes only lockfiles, generated files or changelogs")
         }
@@ -77,7 +77,7 @@ impl<'a> Learner<'a> {
         store: &'a Store,
         repository: &'a Repository,
         settings: &'a Knowledge,
-        sessions: &'a [Listed<'a>],
+        sessions: &'a [Session<'a>],
         env: &'a Env,
     ) -> Result<Self> {
         provider::check(settings)?;
@@ -110,7 +110,7 @@ impl<'a> Learner<'a> {
         let patch_id = self.repository.patch_id(oid)?.map(|id| id.to_string());
         let subject = redact(&commit.subject).into_owned();
         // A commit that is still in this one's history was applied again, not rewritten.
-        let is_rewritten = |note: &Note| {
+        let is_rewritten = |note: &CommitNote| {
             let is_alike = (patch_id.is_some() && note.patch_id == patch_id)
                 || (note_files::time_of(&note.authored_at) == Some(commit.authored)
                     && note.subject == subject)
@@ -141,7 +141,7 @@ impl<'a> Learner<'a> {
             same.is_none() && mode != Mode::DryRun && self.notes[at].patch_id == patch_id
         }) {
             return self.save(
-                Note {
+                CommitNote {
                     sha: oid.to_string(),
                     subject,
                     place,
@@ -178,7 +178,7 @@ impl<'a> Learner<'a> {
             || Ok(material::extract(&work)),
             |model| model.ask(&system, &input),
         )?;
-        let note = Note {
+        let note = CommitNote {
             sha: oid.to_string(),
             subject,
             repo: super::main_top(self.repository)
@@ -213,7 +213,7 @@ impl<'a> Learner<'a> {
         self.save(note, earlier)
     }
 
-    fn save(&mut self, mut note: Note, replaces: Option<usize>) -> Result<Outcome> {
+    fn save(&mut self, mut note: CommitNote, replaces: Option<usize>) -> Result<Outcome> {
         self.store.local().create()?;
         let file = note_files::write(&self.folder, &mut note)?;
         // A sandbox may keep us out of the home folder, and the note is safe already.

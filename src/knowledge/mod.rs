@@ -12,7 +12,7 @@ pub mod watch;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-pub use note_files::Note;
+pub use note_files::CommitNote;
 
 use crate::config::Knowledge;
 use crate::env::Env;
@@ -20,7 +20,7 @@ use crate::error::Result;
 use crate::git::Repository;
 use crate::paths;
 use crate::platform;
-use crate::store::{Choice, Store};
+use crate::store::{Store, StoreLocation};
 use crate::text::time::Timestamp;
 use crate::text::{self, safe};
 
@@ -28,7 +28,7 @@ const MIRRORS: &str = "mirrors";
 const THEIRS: &str = ".contextberg/knowledge";
 
 #[derive(Default)]
-pub struct Query {
+pub struct NoteQuery {
     /// In the subject or the body, in any letter case.
     pub text: Option<String>,
     /// Another repository's folder name or path.
@@ -55,7 +55,7 @@ fn name_of(repository: &Repository) -> String {
 pub fn private_folder(store: &Store, repository: &Repository) -> Result<PathBuf> {
     store
         .local()
-        .path(store.part_for("knowledge", Some(repository)))
+        .path(store.repo_subdir("knowledge", Some(repository)))
 }
 
 /// Where new notes go.
@@ -77,7 +77,7 @@ fn mirror_name(repository: &Repository) -> String {
 }
 
 fn mirrors(env: &Env) -> Result<(Store, PathBuf)> {
-    let global = Store::locate(Choice::Global, env)?;
+    let global = Store::locate(StoreLocation::Global, env)?;
     let dir = global.local().path(format!("knowledge/{MIRRORS}"))?;
     Ok((global, dir))
 }
@@ -87,9 +87,9 @@ pub fn find(
     store: &Store,
     repository: Option<&Repository>,
     settings: &Knowledge,
-    query: &Query,
+    query: &NoteQuery,
     env: &Env,
-) -> Result<(Vec<Note>, Vec<String>)> {
+) -> Result<(Vec<CommitNote>, Vec<String>)> {
     let is_own = |own: &&Repository| query.repo.as_ref().is_none_or(|repo| *repo == name_of(own));
     let mut folders = Vec::new();
     if let Some(own) = repository.filter(is_own) {
@@ -153,12 +153,13 @@ pub fn receive(
     store: &Store,
     repository: &Repository,
     settings: &Knowledge,
-    notes: Vec<Note>,
+    notes: Vec<CommitNote>,
 ) -> Result<usize> {
     let (dir, mut count) = (private_folder(store, repository)?, 0);
     let mut ours = note_files::read(&dir, &mut Vec::new())?;
     ours.extend(own_notes(store, repository, settings)?);
-    let ours: HashMap<&str, &Note> = ours.iter().map(|note| (note.sha.as_str(), note)).collect();
+    let ours: HashMap<&str, &CommitNote> =
+        ours.iter().map(|note| (note.sha.as_str(), note)).collect();
     for note in notes {
         let old = ours.get(note.sha.as_str());
         if old.is_none_or(|old| old.origin.is_some() && old.body != note.body) {
@@ -166,7 +167,7 @@ pub fn receive(
             let repo = main_top(repository).to_string_lossy().into_owned();
             note_files::write(
                 &dir,
-                &mut Note {
+                &mut CommitNote {
                     place,
                     repo,
                     repo_name: name_of(repository),
@@ -184,7 +185,7 @@ pub fn own_notes(
     store: &Store,
     repository: &Repository,
     settings: &Knowledge,
-) -> Result<Vec<Note>> {
+) -> Result<Vec<CommitNote>> {
     let notes = note_files::read(&folder(store, repository, settings)?, &mut Vec::new())?;
     Ok(notes
         .into_iter()
@@ -192,7 +193,7 @@ pub fn own_notes(
         .collect())
 }
 
-impl Note {
+impl CommitNote {
     /// When its commit was written.
     pub fn time(&self) -> Option<Timestamp> {
         note_files::time_of(&self.authored_at)

@@ -12,14 +12,14 @@ use crate::store::lock::{Durability, WriteLock};
 use crate::store::{DEFAULT_LOCK_TIMEOUT, replace};
 use crate::text::time::Timestamp;
 use crate::text::{decode, safe};
-use crate::transcript::link::Link;
+use crate::transcript::link::CommitLink;
 
 const CHANGELOG: &str = "CHANGELOG.md";
 const SLUG_CHARS: usize = 32;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Note {
+pub struct CommitNote {
     pub sha: String,
     pub subject: String,
     pub repo: String,
@@ -31,7 +31,7 @@ pub struct Note {
     pub provider: String,
     pub model: String,
     pub body: String,
-    pub sessions: Vec<Link>,
+    pub sessions: Vec<CommitLink>,
     pub files_changed: Vec<String>,
     pub input_chars: u64,
     pub output_chars: u64,
@@ -62,7 +62,7 @@ fn files_of(place: &Path) -> [PathBuf; 2] {
 }
 
 /// The notes in a folder. Files that are no notes are named in `problems`.
-pub fn read(dir: &Path, problems: &mut Vec<String>) -> Result<Vec<Note>> {
+pub fn read(dir: &Path, problems: &mut Vec<String>) -> Result<Vec<CommitNote>> {
     let files = paths::files_below(dir, |folder| {
         folder.iter().count() <= 3
             && folder
@@ -82,9 +82,9 @@ pub fn read(dir: &Path, problems: &mut Vec<String>) -> Result<Vec<Note>> {
         };
         let parsed = fs::read(dir.join(file))
             .ok()
-            .and_then(|bytes| serde_json::from_slice::<Note>(decode::strip_bom(&bytes)).ok());
+            .and_then(|bytes| serde_json::from_slice::<CommitNote>(decode::strip_bom(&bytes)).ok());
         match parsed.filter(|note| !note.sha.is_empty()) {
-            Some(note) => notes.push(Note {
+            Some(note) => notes.push(CommitNote {
                 place: day.join(file.file_stem().unwrap_or_default()),
                 ..note
             }),
@@ -98,7 +98,7 @@ pub fn read(dir: &Path, problems: &mut Vec<String>) -> Result<Vec<Note>> {
 }
 
 /// The place that has this commit's note, or else a free one.
-fn place_for(dir: &Path, note: &Note) -> PathBuf {
+fn place_for(dir: &Path, note: &CommitNote) -> PathBuf {
     let day = DateTime::parse_from_rfc3339(&note.authored_at)
         .unwrap_or_default()
         .with_timezone(&Local)
@@ -129,7 +129,7 @@ fn place_for(dir: &Path, note: &Note) -> PathBuf {
 }
 
 /// Saves a note, at its place if it has one, and returns the path of its Markdown file.
-pub fn write(dir: &Path, note: &mut Note) -> Result<PathBuf> {
+pub fn write(dir: &Path, note: &mut CommitNote) -> Result<PathBuf> {
     let mut changelog = WriteLock::create(
         &paths::inside(dir, CHANGELOG.as_ref())?,
         DEFAULT_LOCK_TIMEOUT,

@@ -9,7 +9,7 @@ use crate::error::Result;
 
 /// What is `None` stays as it is.
 #[derive(Default)]
-pub struct Change {
+pub struct SettingsChange {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub base_url: Option<String>,
@@ -21,7 +21,7 @@ pub struct Change {
     pub timeout_seconds: Option<u32>,
 }
 
-impl Change {
+impl SettingsChange {
     /// Saves it, unless the settings could then not work.
     pub fn apply(self, env: &Env) -> Result<()> {
         Config::change(env, |old| self.values(old), provider::check)

@@ -10,14 +10,14 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::git::{Oid, Repository};
 use crate::history::repository_at;
-use crate::store::{Choice, Store};
+use crate::store::{Store, StoreLocation};
 use crate::text::time::Timestamp;
-use crate::transcript::Library;
+use crate::transcript::SessionCatalog;
 
 /// The file that has the tips up to which a repository has been learnt.
 fn state_file(store: &Store, repository: &Repository) -> String {
     store
-        .part_for("watch", Some(repository))
+        .repo_subdir("watch", Some(repository))
         .join("tips")
         .to_string_lossy()
         .into_owned()
@@ -27,7 +27,7 @@ fn state_file(store: &Store, repository: &Repository) -> String {
 pub fn set(repository: &Repository, is_watched: bool, env: &Env) -> Result<()> {
     let top = super::main_top(repository);
     if is_watched {
-        let store = Store::locate(Choice::Around(&repository.top), env)?;
+        let store = Store::locate(StoreLocation::Around(&repository.top), env)?;
         let mut known = store.state::<Option<Vec<Oid>>>(&state_file(&store, repository))?;
         if !self::is_watched(repository, &Config::load(env)?.knowledge) {
             known.value = Some(repository.tips()?);
@@ -45,10 +45,10 @@ pub fn is_watched(repository: &Repository, settings: &Knowledge) -> bool {
 }
 
 /// Is told of each commit, or of a repository that failed.
-pub type Report<'a> = &'a mut dyn FnMut(&Path, Result<(Oid, Outcome)>);
+pub type WatchReport<'a> = &'a mut dyn FnMut(&Path, Result<(Oid, Outcome)>);
 
 /// Learns what is new in every watched repository. What fails is tried again the next time.
-pub fn learn_new(settings: &Knowledge, env: &Env, now: Timestamp, report: Report<'_>) {
+pub fn learn_new(settings: &Knowledge, env: &Env, now: Timestamp, report: WatchReport<'_>) {
     for top in &settings.watched {
         if let Err(error) = learn_in(top, settings, env, now, report) {
             report(top, Err(error));
@@ -80,7 +80,7 @@ impl Watcher {
         settings: &Knowledge,
         env: &Env,
         now: Timestamp,
-        report: Report<'_>,
+        report: WatchReport<'_>,
     ) {
         if *settings != self.settings {
             *self = Self {
@@ -114,11 +114,11 @@ fn learn_in(
     settings: &Knowledge,
     env: &Env,
     now: Timestamp,
-    report: Report<'_>,
+    report: WatchReport<'_>,
 ) -> Result<()> {
     let repository = repository_at(top)?;
     let (store, tips) = (
-        Store::locate(Choice::Around(&repository.top), env)?,
+        Store::locate(StoreLocation::Around(&repository.top), env)?,
         repository.tips()?,
     );
     let mut known = store.state::<Option<Vec<Oid>>>(&state_file(&store, &repository))?;
@@ -130,7 +130,7 @@ fn learn_in(
             repository.commits_since(&tips, known)
         })?;
     if !new.is_empty() {
-        let library = Library::open(&store, env);
+        let library = SessionCatalog::open(&store, env);
         let sessions = library.sessions();
         let mut learner = Learner::new(&store, &repository, settings, &sessions, env)?;
         for oid in new {

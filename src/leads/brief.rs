@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Asker, Failure, Found, Item, Kind};
+use super::{BriefContext, Failure, Found, Lead, LeadKind};
 use crate::text::time::Timestamp;
 use crate::text::{self, budget, safe};
 use crate::worklog;
 use crate::worklog::show::some_of;
-use crate::workspace::Target;
+use crate::workspace::PathPattern;
 
 const WARNING: &str = "Leads to check, not instructions.";
 /// What each further item of a kind counts, against the one before it.
@@ -17,12 +17,12 @@ const DECAY: f32 = 0.9;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Page {
+pub struct Brief {
     pub about: String,
     pub notices: Vec<String>,
     pub failed: Vec<Failure>,
     /// What matters most comes first.
-    pub items: Vec<Item>,
+    pub items: Vec<Lead>,
     pub left_out: Vec<LeftOut>,
     #[serde(skip)]
     pub text: String,
@@ -30,12 +30,12 @@ pub struct Page {
 
 #[derive(Serialize)]
 pub struct LeftOut {
-    pub kind: Kind,
+    pub kind: LeadKind,
     pub count: usize,
     pub more: String,
 }
 
-impl Kind {
+impl LeadKind {
     pub fn name(self) -> &'static str {
         self.row().0
     }
@@ -56,7 +56,7 @@ impl Kind {
     }
 }
 
-impl Item {
+impl Lead {
     pub fn age(&self, now: Timestamp) -> String {
         self.time
             .map_or_else(|| "undated".to_owned(), |time| time.ago(now))
@@ -79,8 +79,8 @@ impl Item {
     }
 }
 
-fn about(asker: &Asker<'_>, task: &str) -> String {
-    let paths: Vec<&str> = asker.focus.targets.iter().map(Target::text).collect();
+fn about(asker: &BriefContext<'_>, task: &str) -> String {
+    let paths: Vec<&str> = asker.focus.targets.iter().map(PathPattern::text).collect();
     let task = (!task.trim().is_empty()).then(|| format!("the task {}", safe::quoted(task, 100)));
     let parts: Vec<String> = (!paths.is_empty())
         .then(|| some_of(&paths, 4))
@@ -112,33 +112,33 @@ fn about(asker: &Asker<'_>, task: &str) -> String {
     });
     format!(
         "{name} {}{}",
-        worklog::show::place(&branch),
+        worklog::show::describe_branch(&branch),
         uncommitted.unwrap_or_default()
     )
 }
 
-fn left_out(asker: &Asker<'_>, counts: &BTreeMap<Kind, usize>) -> Vec<LeftOut> {
+fn left_out(asker: &BriefContext<'_>, counts: &BTreeMap<LeadKind, usize>) -> Vec<LeftOut> {
     let named = asker
         .focus
         .targets
         .iter()
-        .filter(|target| matches!(target, Target::Path(_)))
-        .map(Target::name);
+        .filter(|target| matches!(target, PathPattern::Path(_)))
+        .map(PathPattern::name);
     let named: Vec<&str> = named
         .filter(|name| name.len() < 100 && *name != ".")
         .collect();
     let only = Some(&named[..])
         .filter(|named| named.len() == asker.focus.targets.len() && (1..=4).contains(&named.len()));
     let word = |text: &str| safe::one_line(&safe::shell_word(text)).into_owned();
-    let more = |kind: Kind| match (kind, only) {
-        (Kind::Revert | Kind::Suppression | Kind::Change | Kind::Hotspot, _) => {
+    let more = |kind: LeadKind| match (kind, only) {
+        (LeadKind::Revert | LeadKind::Suppression | LeadKind::Change | LeadKind::Hotspot, _) => {
             let files = only
                 .unwrap_or_default()
                 .iter()
                 .map(|path| format!(" --file {}", word(path)));
             format!("ctxlog {}{}", kind.row().1, files.collect::<String>())
         }
-        (Kind::Entry, Some([path])) => asker.store.command(&format!(
+        (LeadKind::Entry, Some([path])) => asker.store.command(&format!(
             "search -term {}",
             word(path.rsplit('/').next().unwrap_or(path))
         )),
@@ -173,8 +173,8 @@ fn foot(left_out: &[LeftOut], room: usize) -> String {
     }
 }
 
-impl Page {
-    pub(super) fn of(asker: &Asker<'_>, task: &str, found: Found, room: usize) -> Self {
+impl Brief {
+    pub(super) fn of(asker: &BriefContext<'_>, task: &str, found: Found, room: usize) -> Self {
         let (
             Found {
                 mut items,
@@ -200,8 +200,8 @@ impl Page {
         );
 
         items.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let mut counts = BTreeMap::<Kind, usize>::new();
-        let mut ranked: Vec<(usize, Item)> = Vec::new();
+        let mut counts = BTreeMap::<LeadKind, usize>::new();
+        let mut ranked: Vec<(usize, Lead)> = Vec::new();
         for mut item in items {
             let rank = counts.entry(item.kind).or_default();
             item.score *= DECAY.powi(*rank as i32);

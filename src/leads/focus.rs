@@ -6,24 +6,24 @@ use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 
-use super::{Found, Request};
+use super::{BriefRequest, Found};
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::history::query::active_reverts::Changes;
-use crate::paths::file_kind::Class;
+use crate::history::query::active_reverts::FileHistory;
+use crate::paths::file_kind::FileKind;
 use crate::store::{self, STORE_DIR};
 use crate::text::terms;
-use crate::worklog::{Level, Query};
-use crate::workspace::{Target, Workspace};
+use crate::worklog::{Level, OverlapQuery};
+use crate::workspace::{PathPattern, Workspace};
 
-const MOST_WORDS: usize = 40;
-const MOST_DIFF_WORDS: usize = 12;
+const MAX_WORDS: usize = 40;
+const MAX_DIFF_WORDS: usize = 12;
 const DIFF_BYTES: u64 = 256 << 10;
 const NEW_FILE_BYTES: u64 = 8 << 10;
 
 pub struct Focus<'a> {
-    pub targets: &'a [Target],
-    query: Query<'a>,
+    pub targets: &'a [PathPattern],
+    query: OverlapQuery<'a>,
     /// The present name of each file in focus that has had another.
     renamed: HashMap<&'a str, &'a str>,
     /// Each file in focus that is named outright, by the last part of its path.
@@ -52,18 +52,18 @@ pub fn uncommitted(repository: &Repository) -> Result<Vec<String>> {
 /// The paths and the words that a request is about.
 pub fn subjects(
     workspace: &Workspace,
-    request: &Request,
+    request: &BriefRequest,
     found: &mut Found,
-) -> Result<(Vec<Target>, Vec<String>)> {
+) -> Result<(Vec<PathPattern>, Vec<String>)> {
     store::check_size("task", request.task.len())?;
     let (mut targets, mut words) = (workspace.targets(&request.paths)?, Vec::<String>::new());
     let files = tokens(&request.task)
         .map(|token| token.trim_end_matches('.'))
         .filter(|token| token.contains(['/', '.']));
     let files = files
-        .take(MOST_WORDS)
+        .take(MAX_WORDS)
         .filter_map(|token| workspace.targets(&[token.to_owned()]).ok()?.pop());
-    let files: Vec<Target> = files
+    let files: Vec<PathPattern> = files
         .filter(|file| {
             file.name() != "."
                 && workspace.top.join(file.name()).exists()
@@ -89,10 +89,10 @@ pub fn subjects(
         from_diff = found
             .attempt("diff", |_| changed_words(repository, &paths))
             .unwrap_or_default();
-        targets.extend(paths.into_iter().map(Target::Path));
+        targets.extend(paths.into_iter().map(PathPattern::Path));
     }
     for word in words_of(&task).chain(from_diff) {
-        if words.len() < MOST_WORDS
+        if words.len() < MAX_WORDS
             && words
                 .iter()
                 .all(|known| terms::root(known) != terms::root(&word))
@@ -113,7 +113,7 @@ fn changed_words(repository: &Repository, paths: &[String]) -> Result<Vec<String
     for path in paths
         .iter()
         .take(20)
-        .filter(|path| Class::of(path) == Class::Src)
+        .filter(|path| FileKind::of(path) == FileKind::Src)
     {
         let (file, mut text) = (repository.top.join(path), String::new());
         if !patch.contains(path.as_str())
@@ -144,7 +144,7 @@ fn changed_words(repository: &Repository, paths: &[String]) -> Result<Vec<String
     });
     Ok(counts
         .into_iter()
-        .take(MOST_DIFF_WORDS)
+        .take(MAX_DIFF_WORDS)
         .map(|(word, _)| word)
         .collect())
 }
@@ -154,11 +154,11 @@ fn last_part(path: &str) -> &str {
 }
 
 impl<'a> Focus<'a> {
-    pub fn new(workspace: &'a Workspace, targets: &'a [Target], words: Vec<String>) -> Self {
+    pub fn new(workspace: &'a Workspace, targets: &'a [PathPattern], words: Vec<String>) -> Self {
         let named = targets
             .iter()
-            .filter(|target| matches!(target, Target::Path(_)))
-            .map(Target::name);
+            .filter(|target| matches!(target, PathPattern::Path(_)))
+            .map(PathPattern::name);
         let by_name = named
             .map(|path| (last_part(path), path))
             // Makefile is a name, but `test` is a word.
@@ -172,7 +172,7 @@ impl<'a> Focus<'a> {
             .collect();
         Self {
             targets,
-            query: Query::new(workspace, targets),
+            query: OverlapQuery::new(workspace, targets),
             renamed: HashMap::new(),
             by_name,
             words,
@@ -180,7 +180,7 @@ impl<'a> Focus<'a> {
         }
     }
 
-    pub fn follow_renames(&mut self, files: &[(&'a str, Changes<'a>)]) {
+    pub fn follow_renames(&mut self, files: &[(&'a str, FileHistory<'a>)]) {
         for (path, changes) in files
             .iter()
             .filter(|(_, changes)| !changes.former_names.is_empty())
@@ -284,8 +284,10 @@ impl<'a> Focus<'a> {
     /// What a line of JSON must have to come near, however it is escaped. `None` if any line may.
     pub fn sieve(&self) -> Option<AhoCorasick> {
         let names = self.targets.iter().map(|target| match target {
-            Target::Path(_) => last_part(target.name()),
-            Target::Glob { glob } => glob.split(['*', '?', '[', '{']).next().unwrap_or_default(),
+            PathPattern::Path(_) => last_part(target.name()),
+            PathPattern::Glob { glob } => {
+                glob.split(['*', '?', '[', '{']).next().unwrap_or_default()
+            }
         });
         let texts = names
             .chain(self.renamed.keys().map(|name| last_part(name)))

@@ -9,25 +9,25 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-pub use brief::Page;
+pub use brief::Brief;
 
 use self::focus::Focus;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::history::{History, Options, Window};
+use crate::history::{CommitRange, History, ScanOptions};
 use crate::parallel;
 use crate::store::Store;
 use crate::text::time::Timestamp;
-use crate::transcript::Library;
+use crate::transcript::SessionCatalog;
 use crate::worklog::Worklog;
 
 pub const DEFAULT_BUDGET: usize = 8 << 10;
 /// Less holds no item beside the page's own lines.
-const LEAST_BUDGET: usize = 200;
+const MIN_BUDGET: usize = 200;
 const TEXT_BYTES: usize = 260;
 
 #[derive(Default)]
-pub struct Request {
+pub struct BriefRequest {
     /// As typed: files, folders or globs.
     pub paths: Vec<String>,
     pub task: String,
@@ -38,7 +38,7 @@ pub struct Request {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum LeadKind {
     Activity,
     Notable,
     Revert,
@@ -51,8 +51,8 @@ pub enum Kind {
 }
 
 #[derive(Serialize)]
-pub struct Item {
-    pub kind: Kind,
+pub struct Lead {
+    pub kind: LeadKind,
     pub time: Option<Timestamp>,
     pub source: String,
     /// One line, in which all stored text is quoted.
@@ -67,7 +67,7 @@ pub struct Item {
 }
 
 /// What the parts are asked with.
-struct Asker<'a> {
+struct BriefContext<'a> {
     store: &'a Store,
     env: &'a Env,
     now: Timestamp,
@@ -82,9 +82,9 @@ struct Asker<'a> {
 /// What the parts have found.
 #[derive(Default)]
 struct Found {
-    items: Vec<Item>,
+    items: Vec<Lead>,
     /// How many more there are of a kind, which could not have made the page.
-    dropped: Vec<(Kind, usize)>,
+    dropped: Vec<(LeadKind, usize)>,
     notices: Vec<String>,
     failed: Vec<Failure>,
 }
@@ -112,9 +112,9 @@ impl Found {
     }
 }
 
-impl Item {
+impl Lead {
     fn new(
-        kind: Kind,
+        kind: LeadKind,
         time: Option<Timestamp>,
         source: impl Into<String>,
         text: String,
@@ -133,7 +133,7 @@ impl Item {
     }
 }
 
-impl Asker<'_> {
+impl BriefContext<'_> {
     fn has_changed_since<'p>(
         &self,
         time: Timestamp,
@@ -156,13 +156,13 @@ pub fn page(
     store: &Store,
     env: &Env,
     now: Timestamp,
-    request: &Request,
+    request: &BriefRequest,
     budget: usize,
     progress: &(dyn Fn(usize, usize) + Sync),
-) -> Result<Page> {
-    if budget < LEAST_BUDGET {
+) -> Result<Brief> {
+    if budget < MIN_BUDGET {
         return Err(Error::new(format!(
-            "the budget must be at least {LEAST_BUDGET} bytes"
+            "the budget must be at least {MIN_BUDGET} bytes"
         )));
     }
     let (worklog, mut found) = (Worklog::open(store, env.cwd()?, now), Found::default());
@@ -173,11 +173,11 @@ pub fn page(
             repository.filter(|repository| !matches!(repository.head_commit(), Ok(None)))?;
         Some(History::open(
             repository.clone(),
-            Window::default(),
-            &Options::new(repository, env, progress),
+            CommitRange::default(),
+            &ScanOptions::new(repository, env, progress),
         ))
     };
-    let (history, library) = parallel::both(open, || Library::open(store, env));
+    let (history, library) = parallel::both(open, || SessionCatalog::open(store, env));
     found.notices.extend(
         history
             .is_none()
@@ -196,7 +196,7 @@ pub fn page(
         .map(|(path, changes)| (*path, changes.time))
         .collect();
     let most = (budget / (DEFAULT_BUDGET / 5)).clamp(5, 100_000);
-    let asker = Asker {
+    let asker = BriefContext {
         store,
         env,
         now,
@@ -219,5 +219,5 @@ pub fn page(
     }
     found.attempt("knowledge", |found| past::notes(&asker, found));
     past::sessions(&asker, &library, &mut found);
-    Ok(Page::of(&asker, &request.task, found, budget))
+    Ok(Brief::of(&asker, &request.task, found, budget))
 }

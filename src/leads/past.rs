@@ -2,20 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use super::{Asker, Found, Item, Kind, TEXT_BYTES};
+use super::{BriefContext, Found, Lead, LeadKind, TEXT_BYTES};
 use crate::config::Config;
 use crate::error::Result;
-use crate::history::logbook::annotations::Notes;
-use crate::history::query::active_reverts::Changes;
+use crate::history::logbook::annotations::Annotations;
+use crate::history::query::active_reverts::FileHistory;
 use crate::history::query::commit_row::SHORT_ID;
 use crate::history::{History, Role, Status};
-use crate::knowledge::{self, Note};
-use crate::paths::file_kind::{self, Class};
+use crate::knowledge::{self, CommitNote};
+use crate::paths::file_kind::{self, FileKind};
 use crate::text::redact::redact;
 use crate::text::{self, safe};
-use crate::transcript::{Library, Scope};
+use crate::transcript::{SessionCatalog, SessionScope};
 use crate::worklog::show::some_of;
-use crate::workspace::Target;
+use crate::workspace::PathPattern;
 
 /// Further down a search's ranking than this, a revert only shares a word with the task.
 const SEARCHED: usize = 6;
@@ -30,9 +30,9 @@ fn word(text: &str) -> String {
 
 /// The last change of each file that was named, or the files that change most. Also says which paths are unknown.
 pub fn files(
-    asker: &Asker<'_>,
+    asker: &BriefContext<'_>,
     history: &History,
-    changes: &[(&str, Changes<'_>)],
+    changes: &[(&str, FileHistory<'_>)],
     found: &mut Found,
 ) {
     let (focus, mut has_folders) = (&asker.focus, asker.focus.is_everything());
@@ -43,8 +43,8 @@ pub fn files(
             target.name(),
             asker.worklog.workspace.top.join(target.name()),
         );
-        has_folders |= matches!(target, Target::Glob { .. }) || on_disk.is_dir();
-        if matches!(target, Target::Path(_))
+        has_folders |= matches!(target, PathPattern::Glob { .. }) || on_disk.is_dir();
+        if matches!(target, PathPattern::Path(_))
             && missing < 3
             && !on_disk.exists()
             && !asker.changed.contains_key(name)
@@ -68,8 +68,8 @@ pub fn files(
         let text = format!("{}: {count}, the last {subject}", safe::code(path, 160));
         let more = format!("ctxlog history context --file {}", word(path));
         let score = 24.0 * asker.freshness(Some(last.time));
-        found.items.push(Item::new(
-            Kind::Change,
+        found.items.push(Lead::new(
+            LeadKind::Change,
             Some(last.time),
             format!("git {:.SHORT_ID$}", last.sha),
             text,
@@ -78,12 +78,12 @@ pub fn files(
         ));
     }
     let places = if has_folders {
-        history.places()
+        history.hotspots()
     } else {
         Vec::new()
     };
     let hot = places.iter().filter(|place| {
-        place.class == Class::Src
+        place.class == FileKind::Src
             && !file_kind::is_sample(place.path)
             && place.commits > 1
             && focus.on_path(place.path).is_some()
@@ -102,8 +102,8 @@ pub fn files(
             safe::code(place.path, 160)
         );
         let more = format!("ctxlog history context --file {}", word(place.path));
-        found.items.push(Item::new(
-            Kind::Hotspot,
+        found.items.push(Lead::new(
+            LeadKind::Hotspot,
             asker.changed.get(place.path).copied(),
             "git",
             text,
@@ -113,10 +113,10 @@ pub fn files(
     }
 }
 
-pub fn reverts(asker: &Asker<'_>, history: &History, found: &mut Found) {
+pub fn reverts(asker: &BriefContext<'_>, history: &History, found: &mut Found) {
     let focus = &asker.focus;
     let notes = found
-        .attempt("annotations", |_| Notes::load(&history.repository))
+        .attempt("annotations", |_| Annotations::load(&history.repository))
         .unwrap_or_default();
     let searched = history.search(
         &focus.words.join(" "),
@@ -148,7 +148,7 @@ pub fn reverts(asker: &Asker<'_>, history: &History, found: &mut Found) {
             "Other commits have these words: `ctxlog history search {words}`"
         ));
     }
-    for revert in history.standing() {
+    for revert in history.active_reverts() {
         let note = revert.note(&notes);
         let mut near: Vec<(f32, &str)> = revert
             .files
@@ -195,8 +195,8 @@ pub fn reverts(asker: &Asker<'_>, history: &History, found: &mut Found) {
             some_of(&paths, 2),
             revert.sentence(note, TEXT_BYTES)
         );
-        found.items.push(Item::new(
-            Kind::Revert,
+        found.items.push(Lead::new(
+            LeadKind::Revert,
             Some(revert.time),
             "git",
             text,
@@ -206,7 +206,7 @@ pub fn reverts(asker: &Asker<'_>, history: &History, found: &mut Found) {
     }
 }
 
-pub fn suppressions(asker: &Asker<'_>, history: &History, found: &mut Found) -> Result<()> {
+pub fn suppressions(asker: &BriefContext<'_>, history: &History, found: &mut Found) -> Result<()> {
     let focus = &asker.focus;
     if focus.targets.is_empty() && !focus.is_everything() {
         return Ok(());
@@ -233,8 +233,8 @@ pub fn suppressions(asker: &Asker<'_>, history: &History, found: &mut Found) -> 
             format!("ctxlog history audit --file {}", word(&oldest.file)),
             if oldest.test_skip { 42.0 } else { 30.0 },
         );
-        found.items.push(Item::new(
-            Kind::Suppression,
+        found.items.push(Lead::new(
+            LeadKind::Suppression,
             oldest.time(),
             format!("git {}", oldest.sha),
             text,
@@ -246,7 +246,7 @@ pub fn suppressions(asker: &Asker<'_>, history: &History, found: &mut Found) -> 
 }
 
 /// A note's words, without its headings.
-fn gist(note: &Note) -> String {
+fn gist(note: &CommitNote) -> String {
     let lines = note
         .body
         .lines()
@@ -257,7 +257,7 @@ fn gist(note: &Note) -> String {
         .join(" | ")
 }
 
-pub fn notes(asker: &Asker<'_>, found: &mut Found) -> Result<()> {
+pub fn notes(asker: &BriefContext<'_>, found: &mut Found) -> Result<()> {
     let Some(repository) = &asker.worklog.workspace.repository else {
         return Ok(());
     };
@@ -271,22 +271,22 @@ pub fn notes(asker: &Asker<'_>, found: &mut Found) -> Result<()> {
         asker.store,
         Some(repository),
         &settings.knowledge,
-        &knowledge::Query::default(),
+        &knowledge::NoteQuery::default(),
         asker.env,
     )?;
     found.notices.extend(problems.into_iter().take(2));
-    let rank = |note: Note| {
+    let rank = |note: CommitNote| {
         let nearness = focus.on(
             note.files_changed.iter().map(String::as_str),
             &format!("{} {}", note.subject, gist(&note)),
         )?;
         Some((62.0 * nearness * asker.freshness(note.time()), note))
     };
-    let mut notes: Vec<(f32, Note)> = notes.into_iter().filter_map(rank).collect();
+    let mut notes: Vec<(f32, CommitNote)> = notes.into_iter().filter_map(rank).collect();
     notes.sort_by(|a, b| b.0.total_cmp(&a.0));
     found
         .dropped
-        .push((Kind::Note, notes.len().saturating_sub(asker.most)));
+        .push((LeadKind::Note, notes.len().saturating_sub(asker.most)));
     for (score, note) in notes.iter().take(asker.most) {
         let all = || note.files_changed.iter().map(String::as_str);
         let files: Vec<&str> = all().take(200).collect();
@@ -313,18 +313,18 @@ pub fn notes(asker: &Asker<'_>, found: &mut Found) -> Result<()> {
                 .store
                 .command(&format!("knowledge --query {}", word(start))),
         );
-        found.items.push(Item {
+        found.items.push(Lead {
             stale,
-            ..Item::new(Kind::Note, note.time(), source, text, more, *score)
+            ..Lead::new(LeadKind::Note, note.time(), source, text, more, *score)
         });
     }
     Ok(())
 }
 
-pub fn sessions(asker: &Asker<'_>, library: &Library, found: &mut Found) {
+pub fn sessions(asker: &BriefContext<'_>, library: &SessionCatalog, found: &mut Found) {
     found.notices.extend(library.warnings().into_iter().take(2));
     let (scope, own) = (
-        Scope::around(&asker.worklog.workspace.top),
+        SessionScope::around(&asker.worklog.workspace.top),
         asker.store.current_session(asker.env),
     );
     let sessions = library.sessions();
@@ -356,8 +356,8 @@ pub fn sessions(asker: &Asker<'_>, library: &Library, found: &mut Found) {
             session.header.ended,
         );
         let more = format!("ctxlog sessions show {}", word(&session.header.id));
-        found.items.push(Item::new(
-            Kind::Session,
+        found.items.push(Lead::new(
+            LeadKind::Session,
             time,
             session.source.to_string(),
             text,

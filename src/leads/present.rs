@@ -1,28 +1,33 @@
 //! What agents have written lately: the worklog and the shards.
 
-use super::{Asker, Found, Item, Kind, TEXT_BYTES};
+use super::{BriefContext, Found, Lead, LeadKind, TEXT_BYTES};
 use crate::error::Result;
-use crate::shard::{self, Filter, Shard, Window};
+use crate::shard::{self, EntryFilter, LineRange, Shard};
 use crate::text::redact::redact;
 use crate::text::{budget, safe};
-use crate::worklog::{self, Entry, Level};
-use crate::workspace::Target;
+use crate::worklog::{self, Level, WorklogItem};
+use crate::workspace::PathPattern;
 
-fn worklog_item(asker: &Asker<'_>, entry: &Entry, text: String, nearness: f32) -> Item {
+fn worklog_item(
+    asker: &BriefContext<'_>,
+    entry: &WorklogItem,
+    text: String,
+    nearness: f32,
+) -> Lead {
     let level = entry.level as usize;
     let (kind, list, score) = match entry.kind {
-        worklog::Kind::Activity => (
-            Kind::Activity,
+        worklog::ItemKind::Activity => (
+            LeadKind::Activity,
             "activity list",
             [92.0, 95.0, 100.0, 105.0][level],
         ),
-        worklog::Kind::Notable => (
-            Kind::Notable,
+        worklog::ItemKind::Notable => (
+            LeadKind::Notable,
             "notable list",
             [45.0, 65.0, 98.0, 125.0][level],
         ),
     };
-    Item::new(
+    Lead::new(
         kind,
         Some(entry.updated),
         "worklog",
@@ -32,7 +37,7 @@ fn worklog_item(asker: &Asker<'_>, entry: &Entry, text: String, nearness: f32) -
     )
 }
 
-pub fn worklog(asker: &Asker<'_>, agent: Option<&str>, found: &mut Found) -> Result<()> {
+pub fn worklog(asker: &BriefContext<'_>, agent: Option<&str>, found: &mut Found) -> Result<()> {
     let (worklog, focus) = (asker.worklog, &asker.focus);
     let loaded = worklog.load()?;
     found.notices.extend(
@@ -40,18 +45,18 @@ pub fn worklog(asker: &Asker<'_>, agent: Option<&str>, found: &mut Found) -> Res
             .then(|| "The worklog has damaged lines; `ctxlog doctor` lists them.".to_owned()),
     );
     let mut entries = loaded.entries;
-    entries.retain(Entry::is_live);
+    entries.retain(WorklogItem::is_live);
     if entries.is_empty() {
         return Ok(());
     }
-    let who = worklog.who(agent, None, asker.env)?;
+    let who = worklog.caller(agent, None, asker.env)?;
     let overlaps = if focus.targets.is_empty() {
         Vec::new()
     } else {
         worklog.overlaps(&entries, focus.targets, &who)
     };
     for overlap in &overlaps {
-        let is_general = overlap.theirs == "." && overlap.entry.kind == worklog::Kind::Notable;
+        let is_general = overlap.theirs == "." && overlap.entry.kind == worklog::ItemKind::Notable;
         let (nearness, beside) = match overlap.severity {
             Level::Low if is_general => (0.8, ""),
             Level::Low => (0.35, "beside "),
@@ -64,20 +69,20 @@ pub fn worklog(asker: &Asker<'_>, agent: Option<&str>, found: &mut Found) -> Res
             format!("{beside}{}", overlap.line(asker.now, TEXT_BYTES)),
             nearness,
         );
-        item.stale = item.kind == Kind::Notable
+        item.stale = item.kind == LeadKind::Notable
             && asker
                 .has_changed_since(overlap.entry.created, [overlap.theirs.as_str()].into_iter());
         found.items.push(item);
     }
-    let others = worklog.overlaps(&entries, &[Target::Path(".".to_owned())], &who);
+    let others = worklog.overlaps(&entries, &[PathPattern::Path(".".to_owned())], &who);
     for entry in entries
         .iter()
         .filter(|entry| overlaps.iter().all(|overlap| overlap.entry.id != entry.id))
     {
-        let is_general = entry.kind == worklog::Kind::Notable
+        let is_general = entry.kind == worklog::ItemKind::Notable
             && entry.area.is_empty()
             && entry.paths().is_empty();
-        let is_own = entry.kind == worklog::Kind::Activity
+        let is_own = entry.kind == worklog::ItemKind::Activity
             && !entry.paths().is_empty()
             && others.iter().all(|other| other.entry.id != entry.id);
         let nearness = focus
@@ -96,14 +101,14 @@ pub fn worklog(asker: &Asker<'_>, agent: Option<&str>, found: &mut Found) -> Res
 
 /// The best few entries of the shards, and how many others there were.
 struct Best<'a> {
-    asker: &'a Asker<'a>,
-    items: Vec<Item>,
+    asker: &'a BriefContext<'a>,
+    items: Vec<Lead>,
     count: usize,
 }
 
 impl Best<'_> {
-    fn offer(&mut self, shard: &Shard<'_>, found: &shard::Found<'_>) {
-        let (Asker { focus, most, .. }, entry) = (self.asker, &found.entry);
+    fn offer(&mut self, shard: &Shard<'_>, found: &shard::EntryRef<'_>) {
+        let (BriefContext { focus, most, .. }, entry) = (self.asker, &found.entry);
         let top = &self.asker.worklog.workspace.top;
         let texts = entry.files.iter().map(String::as_str).chain([&*entry.msg]);
         let mut named: Vec<String> = texts
@@ -139,9 +144,9 @@ impl Best<'_> {
         );
         self.items.insert(
             at,
-            Item {
+            Lead {
                 stale,
-                ..Item::new(Kind::Entry, Some(entry.ts), source, text, more, score)
+                ..Lead::new(LeadKind::Entry, Some(entry.ts), source, text, more, score)
             },
         );
         self.items.truncate(*most);
@@ -149,9 +154,9 @@ impl Best<'_> {
 
     fn read(&mut self, shard: &Shard<'_>, sieve: Option<&aho_corasick::AhoCorasick>) -> Result<()> {
         if let Some(sieve) = sieve {
-            return shard.sift(sieve, &mut |found| self.offer(shard, &found));
+            return shard.scan_matching(sieve, &mut |found| self.offer(shard, &found));
         }
-        let window = Window {
+        let window = LineRange {
             after: 0,
             last: self
                 .asker
@@ -160,8 +165,8 @@ impl Best<'_> {
                 .then_some(self.asker.most as u64),
         };
         let mut is_first = window.last.is_some();
-        shard.read(window, &Filter::default(), &mut |item| {
-            if let shard::Item::Entry(found) = item {
+        shard.read(window, &EntryFilter::default(), &mut |item| {
+            if let shard::ShardLine::Entry(found) = item {
                 self.count += if std::mem::take(&mut is_first) {
                     found.line as usize - 1
                 } else {
@@ -174,7 +179,7 @@ impl Best<'_> {
     }
 }
 
-pub fn shards(asker: &Asker<'_>, found: &mut Found) -> Result<()> {
+pub fn shards(asker: &BriefContext<'_>, found: &mut Found) -> Result<()> {
     let (names, mut best) = (
         asker.store.shard_names()?,
         Best {
@@ -191,7 +196,7 @@ pub fn shards(asker: &Asker<'_>, found: &mut Found) -> Result<()> {
     }
     found
         .dropped
-        .push((Kind::Entry, best.count - best.items.len()));
+        .push((LeadKind::Entry, best.count - best.items.len()));
     found.items.extend(best.items);
     Ok(())
 }

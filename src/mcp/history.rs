@@ -9,17 +9,17 @@ use serde::Deserialize;
 use super::{Call, Lines, Tool, schema};
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::history::logbook::annotations::{Draft, Notes, Side};
+use crate::history::logbook::annotations::{Annotations, NewAnnotation, Side};
 use crate::history::query::audit;
-use crate::history::query::filter::Filter;
+use crate::history::query::filter::CommitFilter;
 use crate::history::query::page::WARNING;
-use crate::history::{self, History, Options, Window};
+use crate::history::{self, CommitRange, History, ScanOptions};
 use crate::platform;
 use crate::text::{self, budget, json};
 
 const ROOTS: &str = "LOGBOOK_MCP_ROOTS";
-const USUAL_EVENTS: usize = 100;
-const MOST_EVENTS: usize = 1000;
+const DEFAULT_EVENTS: usize = 100;
+const MAX_EVENTS: usize = 1000;
 const AUDIT_ROWS: usize = 40;
 
 /// A repository within the server's folder, the repository around that, or one of the extra roots.
@@ -61,8 +61,8 @@ fn open(
     until: Option<&str>,
 ) -> Result<History> {
     let repository = repository(call, repo)?;
-    let window = Window::parse(None, since, until, &repository, call.now)?;
-    let options = Options::new(&repository, call.env, call.progress);
+    let window = CommitRange::parse(None, since, until, &repository, call.now)?;
+    let options = ScanOptions::new(&repository, call.env, call.progress);
     History::open(repository, window, &options)
 }
 
@@ -77,7 +77,7 @@ impl Tool for Digest {
     fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
         let history = open(call, self.repo.as_deref(), None, None)?;
         Ok(vec![call.fit(
-            history.digest(&Notes::load(&history.repository)?),
+            history.digest(&Annotations::load(&history.repository)?),
             "`ctxlog history` writes all to LOGBOOK.md",
         )])
     }
@@ -116,13 +116,13 @@ macro_rules! with_filters {
         }
 
         impl $name {
-            fn open(&self, call: &Call<'_>) -> Result<(History, Filter)> {
+            fn open(&self, call: &Call<'_>) -> Result<(History, CommitFilter)> {
                 let history = open(call, self.repo.as_deref(), self.since.as_deref(), self.until.as_deref())?;
                 let files: Vec<String> = self.file.iter().chain(&self.files).cloned().collect();
                 let files = history.normalise(&files, &history.repository.top)?;
                 let Self { revert, suppress, weakened, weaken, downgrade, .. } = *self;
                 let grep = self.grep.clone();
-                Ok((history, Filter { files, revert, suppress, weakened, weaken, downgrade, grep }))
+                Ok((history, CommitFilter { files, revert, suppress, weakened, weaken, downgrade, grep }))
             }
         }
     };
@@ -146,9 +146,9 @@ with_filters! {
 
 impl Tool for Query {
     fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let limit = self.limit.map_or(USUAL_EVENTS, usize::from);
-        if limit > MOST_EVENTS {
-            return Err(Error::new(format!("limit must be from 1 to {MOST_EVENTS}")));
+        let limit = self.limit.map_or(DEFAULT_EVENTS, usize::from);
+        if limit > MAX_EVENTS {
+            return Err(Error::new(format!("limit must be from 1 to {MAX_EVENTS}")));
         }
         let (history, filter) = self.open(call)?;
         let matches = history.query(&filter);
@@ -243,7 +243,7 @@ impl Tool for Annotate {
             evidence_file,
             by,
         } = self;
-        let draft = Draft {
+        let draft = NewAnnotation {
             commit: sha,
             why,
             by,

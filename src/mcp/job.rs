@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{Call, Lines, Tool, required_text};
 use crate::error::{Error, Result};
 use crate::hook;
-use crate::job::{self, Change, NewPin, Op, Origin, Sleep};
+use crate::job::{self, ListChange, ListOp, NewPin, Origin, Sleep};
 use crate::store::lock::Durability;
 use crate::text::json;
 
@@ -62,8 +62,12 @@ impl Tool for Job {
                 let changes = self
                     .remove
                     .iter()
-                    .map(|text| Change::parse(Op::Remove, text))
-                    .chain(self.add.iter().map(|text| Change::parse(Op::Add, text)));
+                    .map(|text| ListChange::parse(ListOp::Remove, text))
+                    .chain(
+                        self.add
+                            .iter()
+                            .map(|text| ListChange::parse(ListOp::Add, text)),
+                    );
                 let changes = changes.collect::<Result<_, _>>().map_err(Error::new)?;
                 let action = job::Action {
                     text: required_text("text", self.text)?.into(),
@@ -72,7 +76,7 @@ impl Tool for Job {
                 };
                 format!(
                     "ok: action {} in job {}",
-                    job.note(&action, Durability::Cached)?,
+                    job.add_action(&action, Durability::Cached)?,
                     job.name()
                 )
             }

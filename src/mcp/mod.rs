@@ -22,7 +22,7 @@ pub use server::serve;
 use crate::config;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::leads::{self, Request};
+use crate::leads::{self, BriefRequest};
 use crate::store::Store;
 use crate::text::budget;
 use crate::text::time::Timestamp;
@@ -30,7 +30,7 @@ use crate::text::time::Timestamp;
 type Object = Map<String, Value>;
 
 /// A smaller setting would leave no room for one entry.
-const LEAST_BYTES: usize = crate::config::Mcp::LEAST_BYTES;
+const MIN_BYTES: usize = crate::config::Mcp::MIN_BYTES;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Group {
@@ -116,7 +116,7 @@ struct Brief {
 
 impl Tool for Brief {
     fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let request = Request {
+        let request = BriefRequest {
             paths: self.paths,
             task: self.task,
             diff: self.diff,
@@ -139,7 +139,7 @@ impl Tool for Brief {
 
 impl Call<'_> {
     fn budget(&self) -> usize {
-        self.settings.max_bytes.max(LEAST_BYTES)
+        self.settings.max_bytes.max(MIN_BYTES)
     }
 
     /// As many of a page's lines as the budget has room for.
@@ -174,7 +174,7 @@ impl Lines {
         Self {
             kept: VecDeque::new(),
             bytes: 0,
-            room: budget - LEAST_BYTES / 4,
+            room: budget - MIN_BYTES / 4,
             left_out: 0,
         }
     }

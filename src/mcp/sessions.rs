@@ -9,10 +9,10 @@ use super::{Call, Tool, schema};
 use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::knowledge::excerpt::{Excerpt, Limits};
-use crate::knowledge::{self, Note, Query};
+use crate::knowledge::{self, CommitNote, NoteQuery};
 use crate::platform;
 use crate::text::time::When;
-use crate::transcript::{Detail, Library, Listed, Scope, Source};
+use crate::transcript::{Detail, Session, SessionCatalog, SessionScope, Source};
 
 /// As `repo`, every repository.
 const ALL: &str = "*";
@@ -36,7 +36,7 @@ fn when(name: &str, text: Option<&str>) -> Result<Option<When>> {
     .transpose()
 }
 
-fn notes(call: &Call<'_>, mut query: Query) -> Result<(Vec<Note>, Vec<String>)> {
+fn notes(call: &Call<'_>, mut query: NoteQuery) -> Result<(Vec<CommitNote>, Vec<String>)> {
     let is_all = query.repo.take_if(|repo| repo == ALL).is_some();
     let own = Repository::discover(call.env.cwd()?).filter(|_| !is_all);
     if own.is_none() && !is_all && query.repo.is_none() {
@@ -80,7 +80,7 @@ impl Tool for AgentHistory {
         });
         let (day, library) = (
             when("date", self.date.as_deref())?,
-            Library::open(call.store, call.env),
+            SessionCatalog::open(call.store, call.env),
         );
         let folder =
             platform::canonical(call.env.cwd()?.join(self.repo.as_deref().unwrap_or(""))).ok();
@@ -98,14 +98,14 @@ impl Tool for AgentHistory {
                     .as_ref()
                     .is_none_or(|repo| repo.contains('/') || repo == ".")
             })
-            .map(|folder| Scope::around(&folder));
-        let is_in_repo = |session: &Listed<'_>| match (&scope, self.repo.as_deref()) {
+            .map(|folder| SessionScope::around(&folder));
+        let is_in_repo = |session: &Session<'_>| match (&scope, self.repo.as_deref()) {
             (Some(scope), _) => scope.holds(session),
             (None, name) => {
                 name.is_some_and(|name| name == ALL || session.is_in_folder_named(name))
             }
         };
-        let is_on_day = |session: &Listed<'_>, day: When| {
+        let is_on_day = |session: &Session<'_>, day: When| {
             session.header.ended >= Some(day.resolve(call.now))
                 && session.header.started <= Some(day.resolve_end(call.now))
         };
@@ -120,12 +120,12 @@ impl Tool for AgentHistory {
             self.query.filter(|text| !text.trim().is_empty()),
         );
         if let Some(text) = &text {
-            sessions = Listed::search(sessions, text, most)?;
+            sessions = Session::search(sessions, text, most)?;
         }
-        let query = Query {
+        let query = NoteQuery {
             text: text.clone(),
             repo: self.repo,
-            ..Query::default()
+            ..NoteQuery::default()
         };
         let found = if self.include_commit_knowledge == Some(false) {
             Ok(Default::default())
@@ -189,7 +189,7 @@ impl Tool for CommitKnowledge {
         let until = when("until", self.until.as_deref())?.map(|when| when.resolve_end(call.now));
         let (notes, warnings) = notes(
             call,
-            Query {
+            NoteQuery {
                 text: self.query,
                 repo: self.repo,
                 since,

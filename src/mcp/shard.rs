@@ -7,7 +7,9 @@ use serde::Deserialize;
 
 use super::{Call, Lines, Tool, required, required_text};
 use crate::error::{Error, Result};
-use crate::shard::{Entry, EntryId, Filter, Found, Item, Target, Term, Window};
+use crate::shard::{
+    Entry, EntryFilter, EntryId, EntryRef, EntrySelector, LineRange, ShardLine, Term,
+};
 use crate::store::lock::Durability;
 use crate::text::{budget, json};
 
@@ -118,7 +120,7 @@ impl Tool for Shard {
 }
 
 /// An entry that is too long keeps the start of its message, and says how to get the rest.
-fn row(mut found: Found<'_>, shard: &crate::shard::Shard<'_>, room: usize) -> String {
+fn row(mut found: EntryRef<'_>, shard: &crate::shard::Shard<'_>, room: usize) -> String {
     let (mut row, whole) = (json::to_string(&found), found.entry.msg.to_string());
     let mut kept = whole.len().min(room);
     while row.len() >= room && kept > 0 {
@@ -136,7 +138,7 @@ fn row(mut found: Found<'_>, shard: &crate::shard::Shard<'_>, room: usize) -> St
 }
 
 impl Shard {
-    fn target(&self) -> Result<Target> {
+    fn target(&self) -> Result<EntrySelector> {
         let id = self
             .id
             .as_deref()
@@ -144,8 +146,11 @@ impl Shard {
             .transpose()
             .map_err(Error::new)?;
         match (self.line, id) {
-            (Some(line), Some(id)) => Ok(Target::LineWithId(line, id)),
-            (line, id) => required("id or line", id.map(Target::Id).or(line.map(Target::Line))),
+            (Some(line), Some(id)) => Ok(EntrySelector::LineWithId(line, id)),
+            (line, id) => required(
+                "id or line",
+                id.map(EntrySelector::Id).or(line.map(EntrySelector::Line)),
+            ),
         }
     }
 
@@ -165,7 +170,7 @@ impl Shard {
                 .collect(),
             name => vec![required_text("shard", name)?],
         };
-        let filter = Filter {
+        let filter = EntryFilter {
             agent: self.agent,
             tags: self.tags,
             since: None,
@@ -176,7 +181,7 @@ impl Shard {
             .map(u64::from)
             .or((self.after.is_none() && !is_search).then_some(10));
         let (window, mut lines) = (
-            Window {
+            LineRange {
                 after: self.after.unwrap_or(0),
                 last,
             },
@@ -194,8 +199,8 @@ impl Shard {
                     keep(
                         &mut lines,
                         &match item {
-                            Item::Entry(found) => row(found, &shard, room),
-                            Item::Damaged { line, damage } => {
+                            ShardLine::Entry(found) => row(found, &shard, room),
+                            ShardLine::Damaged { line, damage } => {
                                 format!(
                                     "warning: skipped line {line} of {}: {damage}",
                                     shard.label()

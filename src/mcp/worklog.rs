@@ -7,7 +7,7 @@ use super::{Call, Lines, Tool, required, required_text, schema};
 use crate::error::{Error, Result};
 use crate::text::time::parse_duration;
 use crate::worklog::show::{self, LEADS, TEXT_BYTES};
-use crate::worklog::{self, Announced, Announcement, Caveat, Level, Status};
+use crate::worklog::{self, ActivityUpdate, Level, NewNotable, Status, UpdatedActivity};
 
 /// start, update, done: announce your work on this branch. check: who else is on paths. notable: leave a caveat.
 #[derive(Deserialize, JsonSchema)]
@@ -50,7 +50,7 @@ impl Tool for Worklog {
             Lines::within(call.budget()),
         );
         let (who, paths) = (
-            worklog.who(self.agent.as_deref(), None, call.env)?,
+            worklog.caller(self.agent.as_deref(), None, call.env)?,
             worklog.workspace.targets(&self.paths)?,
         );
         let ttl = self
@@ -59,14 +59,14 @@ impl Tool for Worklog {
             .map(parse_duration)
             .transpose()
             .map_err(|why| Error::new(format!("invalid ttl: {why}")))?;
-        let announcement = |title| Announcement {
+        let announcement = |title| ActivityUpdate {
             title,
             paths: paths.clone(),
             risk: self.level,
             status: self.status,
             ttl,
         };
-        let told = |announced: Announced| {
+        let told = |announced: UpdatedActivity| {
             [announced.report()]
                 .into_iter()
                 .chain(show::overlap_lines(&announced.overlaps, call.now))
@@ -89,7 +89,7 @@ impl Tool for Worklog {
                     .load()?
                     .entries
                     .into_iter()
-                    .filter(worklog::Entry::is_live);
+                    .filter(worklog::WorklogItem::is_live);
                 let entries: Vec<String> =
                     live.map(|entry| entry.line(call.now, TEXT_BYTES)).collect();
                 entries
@@ -109,7 +109,7 @@ impl Tool for Worklog {
                     worklog
                         .add_notable(
                             &who,
-                            Caveat {
+                            NewNotable {
                                 text,
                                 paths,
                                 area: String::new(),

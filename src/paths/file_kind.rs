@@ -6,7 +6,7 @@ use super::language::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Class {
+pub enum FileKind {
     Src,
     Test,
     Config,
@@ -125,7 +125,7 @@ pub fn is_sample(path: &str) -> bool {
         .any(|folder| SAMPLE_FOLDERS.contains(&folder))
 }
 
-impl Class {
+impl FileKind {
     pub fn of(path: &str) -> Self {
         let lower = path.to_ascii_lowercase();
         let (name, folders) = (name_of(&lower), || lower.split('/').rev().skip(1));
@@ -198,7 +198,7 @@ impl Class {
 
 #[cfg(test)]
 mod tests {
-    use super::Class::{self, *};
+    use super::FileKind::{self, *};
 
     #[test]
     fn whole_names_decide() {
@@ -223,7 +223,7 @@ mod tests {
         ] {
             paths
                 .split(' ')
-                .for_each(|path| assert_eq!(Class::of(path), class, "{path}"));
+                .for_each(|path| assert_eq!(FileKind::of(path), class, "{path}"));
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::text::time::Timestamp;
 
 /// The line that an edit is meant for.
 #[derive(Clone, Copy, Debug)]
-pub enum Target {
+pub enum EntrySelector {
     Line(NonZeroU64),
     Id(EntryId),
     /// That line, if it still has that id.
@@ -41,7 +41,12 @@ struct Located {
 
 impl Shard<'_> {
     /// Gives an entry a new message and time, and returns its line number and new id.
-    pub fn update(&self, target: Target, msg: &str, now: Timestamp) -> Result<(u64, EntryId)> {
+    pub fn update(
+        &self,
+        target: EntrySelector,
+        msg: &str,
+        now: Timestamp,
+    ) -> Result<(u64, EntryId)> {
         crate::store::check_size("message", msg.len())?;
         let lock = self.lock_for_rewrite()?;
         let Located {
@@ -80,7 +85,7 @@ impl Shard<'_> {
     }
 
     /// Removes a line, damaged or not, and returns its number.
-    pub fn delete(&self, target: Target) -> Result<u64> {
+    pub fn delete(&self, target: EntrySelector) -> Result<u64> {
         let lock = self.lock_for_rewrite()?;
         let Located {
             number, span, text, ..
@@ -123,7 +128,7 @@ impl Shard<'_> {
         Ok(lock)
     }
 
-    fn locate(&self, contents: &Snapshot, target: Target) -> Result<Located> {
+    fn locate(&self, contents: &Snapshot, target: EntrySelector) -> Result<Located> {
         let stale = |what: String| {
             let read = self.command("read", "--json");
             Error::new(what).with_hint(format!(
@@ -131,9 +136,9 @@ impl Shard<'_> {
             ))
         };
         let (number, id, start) = match target {
-            Target::Line(number) => (number.get(), None, Position::default()),
-            Target::LineWithId(number, id) => (number.get(), Some(id), Position::default()),
-            Target::Id(id) => match lines_with_id(contents, id)?.as_slice() {
+            EntrySelector::Line(number) => (number.get(), None, Position::default()),
+            EntrySelector::LineWithId(number, id) => (number.get(), Some(id), Position::default()),
+            EntrySelector::Id(id) => match lines_with_id(contents, id)?.as_slice() {
                 [] => return Err(stale(format!("no entry of {} has the id {id}", self.label))),
                 [start] => (start.lines_before + 1, None, *start),
                 twins => {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Filter, Item, Shard, Visit};
+use super::{Entry, EntryFilter, Shard, ShardLine, Visitor};
 use crate::error::{Error, Result};
 use crate::store::lines::{self, LinesBack, Position};
 use crate::store::lock::Durability;
@@ -49,10 +49,10 @@ impl SinceFold<'_> {
     }
 
     /// Visits the fold, if there is one, and then what followed.
-    pub fn visit(&self, visit: Visit<'_>) -> Result<()> {
+    pub fn visit(&self, visit: Visitor<'_>) -> Result<()> {
         let start = lines::position_at(&self.snapshot, self.fold_offset.unwrap_or(0))?;
         self.shard
-            .scan(&self.snapshot, start, &Filter::default(), visit)
+            .scan(&self.snapshot, start, &EntryFilter::default(), visit)
             .map(drop)
     }
 }
@@ -69,14 +69,19 @@ impl Shard<'_> {
             offset: last_fold(lock.contents())?.unwrap_or(0),
             lines_before: 0,
         };
-        self.scan(lock.contents(), start, &Filter::default(), &mut |item| {
-            if let Item::Entry(found) = item
-                && !is_fold(&found.entry)
-            {
-                counts.add(&budget::cut(&found.entry.agent, MAX_AGENT_BYTES));
-            }
-            Ok(())
-        })?;
+        self.scan(
+            lock.contents(),
+            start,
+            &EntryFilter::default(),
+            &mut |item| {
+                if let ShardLine::Entry(found) = item
+                    && !is_fold(&found.entry)
+                {
+                    counts.add(&budget::cut(&found.entry.agent, MAX_AGENT_BYTES));
+                }
+                Ok(())
+            },
+        )?;
         let next = fold
             .next
             .map(|next| format!("; next: {next}"))

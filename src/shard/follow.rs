@@ -7,8 +7,8 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use super::read::start_of;
-use super::{Filter, Item, Shard, Visit, Window};
-use crate::error::{Kind, Result};
+use super::{EntryFilter, LineRange, Shard, ShardLine, Visitor};
+use crate::error::{ErrorKind, Result};
 use crate::store::lines::{self, Line, Lines, LinesBack, Position};
 use crate::store::lock;
 use crate::store::snapshot::Snapshot;
@@ -82,9 +82,9 @@ impl Shard<'_> {
     /// Reads `window`, then visits each entry that is added or changed until `tick` says to stop.
     pub fn follow(
         &self,
-        window: Window,
-        filter: &Filter,
-        visit: Visit<'_>,
+        window: LineRange,
+        filter: &EntryFilter,
+        visit: Visitor<'_>,
         tick: Tick<'_>,
     ) -> Result<()> {
         let (mut seen, mut landmarks) = (None, HashSet::new());
@@ -144,11 +144,11 @@ impl Shard<'_> {
         &self,
         count: u64,
         after: u64,
-        filter: &Filter,
-        visit: Visit<'_>,
+        filter: &EntryFilter,
+        visit: Visitor<'_>,
         tick: Tick<'_>,
     ) -> Result<u64> {
-        let window = Window { after, last: None };
+        let window = LineRange { after, last: None };
         let (mut seen, mut found) = (None::<Seen>, 0);
         // The first look is the only one when the timeout is zero, so it waits out a write in progress.
         let mut patience = Duration::from_millis(250);
@@ -165,8 +165,9 @@ impl Shard<'_> {
                         }
                     };
                     let end = self.scan(&now, start, filter, &mut |item| {
-                        found +=
-                            u64::from(matches!(item, Item::Entry(entry) if entry.line > after));
+                        found += u64::from(
+                            matches!(item, ShardLine::Entry(entry) if entry.line > after),
+                        );
                         Ok(())
                     })?;
                     seen = Some(Seen::new(*now, end)?);
@@ -188,7 +189,7 @@ impl Shard<'_> {
                 if shown == count {
                     return Ok(());
                 }
-                shown += u64::from(matches!(item, Item::Entry(_)));
+                shown += u64::from(matches!(item, ShardLine::Entry(_)));
                 visit(item)
             },
         )?;
@@ -201,7 +202,7 @@ impl Shard<'_> {
                 .require_utf8()
                 .map(|()| Look::Present(Box::new(snapshot))),
             Ok(None) => Ok(Look::Missing),
-            Err(error) if error.kind() == Kind::Busy => Ok(Look::Busy),
+            Err(error) if error.kind() == ErrorKind::Busy => Ok(Look::Busy),
             Err(error) => Err(error),
         }
     }
@@ -211,8 +212,8 @@ impl Shard<'_> {
         &self,
         old: &Snapshot,
         new: &Snapshot,
-        filter: &Filter,
-        visit: Visit<'_>,
+        filter: &EntryFilter,
+        visit: Visitor<'_>,
     ) -> Result<Position> {
         let (mut old_lines, mut new_lines) = (Lines::new(old), Lines::new(new));
         let mut unmatched: HashMap<u64, u32> = HashMap::new();

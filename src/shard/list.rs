@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Filter, Item, Shard, ShardName, Visit, name};
+use super::{EntryFilter, Shard, ShardLine, ShardName, Visitor, name};
 use crate::error::Result;
 use crate::paths;
 use crate::store::Store;
@@ -13,7 +13,7 @@ use crate::text::time::Timestamp;
 
 /// A row of `shards`.
 #[derive(Debug, Serialize)]
-pub struct Summary {
+pub struct ShardSummary {
     pub shard: ShardName,
     pub entries: u64,
     pub bytes: u64,
@@ -57,11 +57,11 @@ impl Store {
 
 impl Shard<'_> {
     /// Counts the entries and passes the damaged lines on. Returns `None` if the shard is gone.
-    pub fn summary(&self, visit_damaged: Visit<'_>) -> Result<Option<Summary>> {
+    pub fn summary(&self, visit_damaged: Visitor<'_>) -> Result<Option<ShardSummary>> {
         let Some(snapshot) = self.snapshot()? else {
             return Ok(None);
         };
-        let mut summary = Summary {
+        let mut summary = ShardSummary {
             shard: self.name.clone(),
             entries: 0,
             bytes: snapshot.len(),
@@ -70,9 +70,9 @@ impl Shard<'_> {
         self.scan(
             &snapshot,
             Position::default(),
-            &Filter::default(),
+            &EntryFilter::default(),
             &mut |item| {
-                let Item::Entry(found) = item else {
+                let ShardLine::Entry(found) = item else {
                     return visit_damaged(item);
                 };
                 summary.entries += 1;

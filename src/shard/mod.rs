@@ -16,14 +16,14 @@ mod tombstone;
 
 use std::path::{Path, PathBuf};
 
-pub use edit::{Repair, Target};
+pub use edit::{EntrySelector, Repair};
 pub use entry::{Damage, Entry, EntryId};
 pub use fold::ShardFold;
 pub use name::{EXTENSION, ShardName};
-pub use page::{Glance, Placed};
-pub use read::{Filter, Found, Item, Visit, Window};
+pub use page::{OwnedEntry, ShardPreview};
+pub use read::{EntryFilter, EntryRef, LineRange, ShardLine, Visitor};
 pub use search::Term;
-pub use tombstone::{Erasure, LineHash, essence};
+pub use tombstone::{LineHash, Tombstone, trimmed_line};
 
 use crate::error::{Error, IoContext, Result};
 use crate::paths;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 
-use super::{Entry, Filter, Item, Shard, ShardName};
+use super::{Entry, EntryFilter, Shard, ShardLine, ShardName};
 use crate::error::Result;
 use crate::store::Store;
 use crate::store::lines::{self, Lines, LinesBack, Position};
@@ -12,7 +12,7 @@ use crate::store::lines::{self, Lines, LinesBack, Position};
 const FIRST_STRETCH: u64 = 64 << 10;
 const GROWTH: u64 = 8;
 
-pub struct Placed {
+pub struct OwnedEntry {
     pub shard: ShardName,
     pub line: u64,
     pub entry: Entry<'static>,
@@ -21,14 +21,14 @@ pub struct Placed {
 #[derive(Default)]
 pub struct Page {
     /// The newest first.
-    pub entries: Vec<Placed>,
+    pub entries: Vec<OwnedEntry>,
     pub has_older: bool,
     /// Whether a line that was read is not an entry.
     pub is_damaged: bool,
 }
 
 /// What a shard's end says, which costs the same however long it is.
-pub struct Glance {
+pub struct ShardPreview {
     pub shard: ShardName,
     pub bytes: u64,
     /// The newest first.
@@ -53,8 +53,8 @@ impl Store {
 }
 
 impl Shard<'_> {
-    pub fn glance(&self, count: usize) -> Result<Glance> {
-        let mut glance = Glance {
+    pub fn preview(&self, count: usize) -> Result<ShardPreview> {
+        let mut glance = ShardPreview {
             shard: self.name.clone(),
             bytes: 0,
             latest: Vec::new(),
@@ -70,7 +70,7 @@ impl Shard<'_> {
                 .latest
                 .extend(Entry::parse(line.text()).ok().map(Entry::into_owned));
         }
-        Ok(Glance {
+        Ok(ShardPreview {
             bytes: snapshot.len(),
             ..glance
         })
@@ -79,7 +79,12 @@ impl Shard<'_> {
     /// The last `count` entries that pass `filter`, of those above line `before`. It is `None` if there is no shard.
     ///
     /// Only a forward scan can skip lines undecoded, so this makes one over each stretch, from the last to the first.
-    pub fn page(&self, before: Option<u64>, count: usize, filter: &Filter) -> Result<Option<Page>> {
+    pub fn page(
+        &self,
+        before: Option<u64>,
+        count: usize,
+        filter: &EntryFilter,
+    ) -> Result<Option<Page>> {
         let Some(mut snapshot) = self.snapshot()? else {
             return Ok(None);
         };
@@ -109,8 +114,10 @@ impl Shard<'_> {
                 filter,
                 &mut |item| {
                     match item {
-                        Item::Entry(hit) => last.push_front((hit.line, hit.entry.into_owned())),
-                        Item::Damaged { .. } => page.is_damaged = true,
+                        ShardLine::Entry(hit) => {
+                            last.push_front((hit.line, hit.entry.into_owned()))
+                        }
+                        ShardLine::Damaged { .. } => page.is_damaged = true,
                     }
                     last.truncate(count + 1 - found.len());
                     Ok(())
@@ -126,7 +133,7 @@ impl Shard<'_> {
             None => lines::position_at(&snapshot, snapshot.len())?.lines_before + below,
         };
         page.has_older = found.len() > count;
-        let place = |(below, entry)| Placed {
+        let place = |(below, entry)| OwnedEntry {
             shard: self.name.clone(),
             line: total.saturating_sub(below),
             entry,
@@ -138,7 +145,7 @@ impl Shard<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Term, Window};
+    use super::super::{Term, LineRange};
     use super::*;
 
     #[test]
@@ -167,19 +174,19 @@ mod tests {
         .unwrap();
         for (term, count) in [(None, 1500), (Some("rare"), 2), (Some("absent"), 5)] {
             let (filter, mut read) = (
-                Filter {
+                EntryFilter {
                     term: term.map(Term::literal),
-                    ..Filter::default()
+                    ..EntryFilter::default()
                 },
                 Vec::new(),
             );
-            let visit = &mut |item: Item<'_>| {
-                if let Item::Entry(found) = item {
+            let visit = &mut |item: ShardLine<'_>| {
+                if let ShardLine::Entry(found) = item {
                     read.insert(0, (found.line, found.entry.ts));
                 }
                 Ok(())
             };
-            shard.read(Window::default(), &filter, visit).unwrap();
+            shard.read(LineRange::default(), &filter, visit).unwrap();
             let mut paged = Vec::new();
             loop {
                 let page = shard

@@ -16,14 +16,14 @@ use crate::text::time::Timestamp;
 
 /// Which entries are wanted. An entry must pass every test that is given.
 #[derive(Debug, Default)]
-pub struct Filter {
+pub struct EntryFilter {
     pub agent: Option<String>,
     pub tags: Vec<String>,
     pub since: Option<Timestamp>,
     pub term: Option<Term>,
 }
 
-impl Filter {
+impl EntryFilter {
     fn accepts(&self, entry: &Entry<'_>) -> bool {
         self.agent
             .as_ref()
@@ -36,7 +36,7 @@ impl Filter {
 
 /// Which part of a shard to read.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Window {
+pub struct LineRange {
     /// Only lines with a higher number than this.
     pub after: u64,
     /// Only this many entries, the last that pass the filter.
@@ -44,7 +44,7 @@ pub struct Window {
 }
 
 /// An entry and its place. It serializes as a row of `read --json`.
-pub struct Found<'a> {
+pub struct EntryRef<'a> {
     pub shard: &'a ShardName,
     pub line: u64,
     pub entry: Entry<'a>,
@@ -53,7 +53,7 @@ pub struct Found<'a> {
     plain: bool,
 }
 
-impl Found<'_> {
+impl EntryRef<'_> {
     pub fn id(&self) -> EntryId {
         EntryId::of(self.text)
     }
@@ -68,7 +68,7 @@ impl Found<'_> {
     }
 }
 
-impl Serialize for Found<'_> {
+impl Serialize for EntryRef<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("shard", self.shard)?;
@@ -80,17 +80,17 @@ impl Serialize for Found<'_> {
     }
 }
 
-pub enum Item<'a> {
-    Entry(Found<'a>),
+pub enum ShardLine<'a> {
+    Entry(EntryRef<'a>),
     Damaged { line: u64, damage: Damage },
 }
 
 /// Receives what a read finds, in file order. No lock is held meanwhile.
-pub type Visit<'v> = &'v mut dyn FnMut(Item<'_>) -> Result<()>;
+pub type Visitor<'v> = &'v mut dyn FnMut(ShardLine<'_>) -> Result<()>;
 
 impl Shard<'_> {
     /// Visits the entries in `window` that pass `filter`, and the damaged lines among them.
-    pub fn read(&self, window: Window, filter: &Filter, visit: Visit<'_>) -> Result<()> {
+    pub fn read(&self, window: LineRange, filter: &EntryFilter, visit: Visitor<'_>) -> Result<()> {
         let Some(snapshot) = self.snapshot()? else {
             return Ok(());
         };
@@ -104,7 +104,11 @@ impl Shard<'_> {
     }
 
     /// Visits the entries whose lines have any of `words` as they are written. The others are never decoded.
-    pub fn sift(&self, words: &AhoCorasick, visit: &mut dyn FnMut(Found<'_>)) -> Result<()> {
+    pub fn scan_matching(
+        &self,
+        words: &AhoCorasick,
+        visit: &mut dyn FnMut(EntryRef<'_>),
+    ) -> Result<()> {
         let Some(snapshot) = self.snapshot()? else {
             return Ok(());
         };
@@ -114,7 +118,8 @@ impl Shard<'_> {
             let Some((number, line)) = lines.next()? else {
                 return Ok(());
             };
-            if let Some(Item::Entry(found)) = self.item(number, &line, &Filter::default()) {
+            if let Some(ShardLine::Entry(found)) = self.item(number, &line, &EntryFilter::default())
+            {
                 visit(found);
             }
         }
@@ -125,8 +130,8 @@ impl Shard<'_> {
         &self,
         snapshot: &Snapshot,
         start: Position,
-        filter: &Filter,
-        visit: Visit<'_>,
+        filter: &EntryFilter,
+        visit: Visitor<'_>,
     ) -> Result<Position> {
         let bytes = snapshot.len().saturating_sub(start.offset);
         let mut search = filter
@@ -151,8 +156,8 @@ impl Shard<'_> {
         &'a self,
         number: u64,
         line: &Line<'a>,
-        filter: &Filter,
-    ) -> Option<Item<'a>> {
+        filter: &EntryFilter,
+    ) -> Option<ShardLine<'a>> {
         let text = line.text();
         let (entry, plain) = match text.and_then(Entry::parse_plain) {
             Some(entry) => (entry, true),
@@ -160,7 +165,7 @@ impl Shard<'_> {
             None => match Entry::parse(text) {
                 Ok(entry) => (entry, false),
                 Err(damage) => {
-                    return Some(Item::Damaged {
+                    return Some(ShardLine::Damaged {
                         line: number,
                         damage,
                     });
@@ -168,7 +173,7 @@ impl Shard<'_> {
             },
         };
         let text = text.filter(|_| filter.accepts(&entry))?;
-        Some(Item::Entry(Found {
+        Some(ShardLine::Entry(EntryRef {
             shard: &self.name,
             line: number,
             entry,
@@ -179,7 +184,11 @@ impl Shard<'_> {
 }
 
 /// Where `window` begins. Lines before it are counted, never decoded.
-pub(super) fn start_of(snapshot: &Snapshot, window: Window, filter: &Filter) -> Result<Position> {
+pub(super) fn start_of(
+    snapshot: &Snapshot,
+    window: LineRange,
+    filter: &EntryFilter,
+) -> Result<Position> {
     let mut lines = Lines::new(snapshot);
     lines.skip_lines(window.after)?;
     let floor = lines.position();

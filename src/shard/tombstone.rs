@@ -16,7 +16,7 @@ use crate::store::snapshot::Snapshot;
 use crate::text::{self, decode};
 
 /// A line without what editors and line endings add around it.
-pub fn essence(line: &[u8]) -> &[u8] {
+pub fn trimmed_line(line: &[u8]) -> &[u8] {
     decode::strip_bom(line).trim_ascii()
 }
 
@@ -25,13 +25,13 @@ pub struct LineHash(pub u64);
 
 impl LineHash {
     pub fn of(line: &[u8]) -> Self {
-        Self(XxHash3_64::oneshot(essence(line)))
+        Self(XxHash3_64::oneshot(trimmed_line(line)))
     }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Erasure {
+pub enum Tombstone {
     /// `twins` identical lines stood before it. An update made it the line `into`.
     Edit {
         line: LineHash,
@@ -43,7 +43,7 @@ pub enum Erasure {
     Earlier(LineHash),
 }
 
-impl Erasure {
+impl Tombstone {
     pub fn line(self) -> LineHash {
         let (Self::Edit { line, .. } | Self::Clear(line) | Self::Earlier(line)) = self;
         line
@@ -70,7 +70,7 @@ impl ShardName {
     }
 
     /// The queue of its erasures, below `.local/`.
-    pub fn erasures(&self) -> String {
+    pub fn tombstones(&self) -> String {
         format!("erased/{}", self.tag())
     }
 }
@@ -94,7 +94,7 @@ impl Shard<'_> {
             .strip_prefix(self.store.local().store_dir())
             .ok()
             .filter(|_| is_shared)?;
-        Some(ShardName::of_file(file)?.erasures())
+        Some(ShardName::of_file(file)?.tombstones())
     }
 
     pub(super) fn record_edit(
@@ -106,7 +106,7 @@ impl Shard<'_> {
     ) -> Result<()> {
         let Some((queue, old)) = self
             .queue()
-            .zip(old.map(essence).filter(|old| !old.is_empty()))
+            .zip(old.map(trimmed_line).filter(|old| !old.is_empty()))
         else {
             return Ok(());
         };
@@ -116,11 +116,11 @@ impl Shard<'_> {
             let Some((_, line)) = lines.next()?.filter(|(_, line)| line.span.start < offset) else {
                 break;
             };
-            twins += usize::from(line.text().map(essence) == Some(old));
+            twins += usize::from(line.text().map(trimmed_line) == Some(old));
         }
         self.store.enqueue(
             &queue,
-            [Erasure::Edit {
+            [Tombstone::Edit {
                 line: LineHash::of(old),
                 twins,
                 into: new.map(LineHash::of),
@@ -134,7 +134,7 @@ impl Shard<'_> {
         };
         let (mut lines, mut erasures) = (Lines::new(contents), Vec::new());
         while let Some((_, line)) = lines.next()? {
-            erasures.extend(line.text().map(|text| Erasure::Clear(LineHash::of(text))));
+            erasures.extend(line.text().map(|text| Tombstone::Clear(LineHash::of(text))));
         }
         self.store.enqueue(&queue, erasures)
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{DEFAULT_LOCK_TIMEOUT, Local, Patience, Store};
+use super::{DEFAULT_LOCK_TIMEOUT, Local, LockWait, Store};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{self, Repository};
@@ -14,7 +14,7 @@ pub const STORE_DIR: &str = ".ctxlog";
 
 /// What the user said about the store's place.
 #[derive(Clone, Copy, Debug)]
-pub enum Choice<'a> {
+pub enum StoreLocation<'a> {
     Global,
     Dir(&'a Path),
     /// `CTXLOG_DIR` if it is set, else the store around this folder.
@@ -22,9 +22,9 @@ pub enum Choice<'a> {
 }
 
 impl Store {
-    pub fn locate(choice: Choice<'_>, env: &Env) -> Result<Self> {
+    pub fn locate(choice: StoreLocation<'_>, env: &Env) -> Result<Self> {
         match choice {
-            Choice::Global => {
+            StoreLocation::Global => {
                 let store = Self::at(env.home()?.join(STORE_DIR))?;
                 Ok(Self {
                     label: format!("~/{STORE_DIR}"),
@@ -32,7 +32,7 @@ impl Store {
                     ..store
                 })
             }
-            Choice::Dir(dir) => {
+            StoreLocation::Dir(dir) => {
                 let store = Self::at(env.absolute(dir)?)?;
                 let flags = format!(" --dir {}", safe::shell_word(&store.root.to_string_lossy()));
                 Ok(Self {
@@ -41,10 +41,10 @@ impl Store {
                     ..store
                 })
             }
-            Choice::Around(dir) => match env.var_os("CTXLOG_DIR") {
+            StoreLocation::Around(dir) => match env.var_os("CTXLOG_DIR") {
                 Some(named) => Ok(Self {
                     flags: String::new(),
-                    ..Self::locate(Choice::Dir(named.as_ref()), env)?
+                    ..Self::locate(StoreLocation::Dir(named.as_ref()), env)?
                 }),
                 None => Self::around(dir, env.home().ok()),
             },
@@ -62,7 +62,7 @@ impl Store {
             repository: None,
             home: None,
             program: "ctxlog".to_owned(),
-            patience: Patience::Each(DEFAULT_LOCK_TIMEOUT),
+            patience: LockWait::Each(DEFAULT_LOCK_TIMEOUT),
         })
     }
 
@@ -118,7 +118,7 @@ impl Store {
             repository,
             home: home.map(Path::to_owned),
             program: "ctxlog".to_owned(),
-            patience: Patience::Each(DEFAULT_LOCK_TIMEOUT),
+            patience: LockWait::Each(DEFAULT_LOCK_TIMEOUT),
         })
     }
 
@@ -128,7 +128,7 @@ impl Store {
     }
 
     /// The folder below `.local/` for something that belongs to one repository. A named store may serve several.
-    pub fn part_for(&self, name: &str, repository: Option<&Repository>) -> PathBuf {
+    pub fn repo_subdir(&self, name: &str, repository: Option<&Repository>) -> PathBuf {
         let is_guest = |repository: &&Repository| {
             let own = Self::around(&repository.top, None)
                 .and_then(|own| paths::resolve(own.local().store_dir()));

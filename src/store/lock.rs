@@ -5,7 +5,7 @@
 //! to a file that nobody will read again.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::mpsc;
@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use super::replace::Replacement;
 use super::snapshot::Snapshot;
-use crate::error::{Error, IoContext, Kind, Result};
+use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::paths;
 use crate::platform::{self, Access, FileId};
 use crate::text::decode::BOM;
@@ -75,7 +75,7 @@ impl WriteLock {
                 });
             }
         }
-        Err(Error::io("create", path, &ErrorKind::NotFound.into()))
+        Err(Error::io("create", path, &io::ErrorKind::NotFound.into()))
     }
 
     pub fn contents(&self) -> &Snapshot {
@@ -209,7 +209,7 @@ pub fn check_exclusion(dir: &Path) -> Result<()> {
         .context("write in", dir)?;
     let _first = WriteLock::existing(probe.path(), Duration::ZERO)?;
     match WriteLock::existing(probe.path(), Duration::ZERO) {
-        Err(error) if error.kind() == Kind::Busy => Ok(()),
+        Err(error) if error.kind() == ErrorKind::Busy => Ok(()),
         Err(error) => Err(error),
         Ok(_) => Err(unsupported(
             dir,
@@ -256,7 +256,7 @@ fn lock_within(file: File, access: Access, timeout: Duration) -> io::Result<Opti
             let attempt = platform::lock(&file, access, true);
             if !attempt
                 .as_ref()
-                .is_err_and(|cause| cause.kind() == ErrorKind::Interrupted)
+                .is_err_and(|cause| cause.kind() == io::ErrorKind::Interrupted)
             {
                 break attempt;
             }
@@ -268,7 +268,7 @@ fn lock_within(file: File, access: Access, timeout: Duration) -> io::Result<Opti
 
 fn busy(path: &Path, timeout: Duration) -> Error {
     Error::new(format!("timed out after {timeout:?} waiting for the lock on {}", path.display()))
-        .with_kind(Kind::Busy)
+        .with_kind(ErrorKind::Busy)
         .with_hint(
             "another process holds it (`lsof` or `fuser` names it); end that one, or raise --lock-timeout",
         )

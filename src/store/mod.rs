@@ -13,11 +13,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use local::{FORMAT_VERSION, LOCAL_DIR, Local};
-pub use locate::{Choice, STORE_DIR};
+pub use locate::{STORE_DIR, StoreLocation};
 
 use self::snapshot::Snapshot;
 use crate::env::Env;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::git::Repository;
 use crate::text::safe;
 
@@ -64,7 +64,7 @@ pub struct Store {
     start: Option<PathBuf>,
     repository: Option<Repository>,
     home: Option<PathBuf>,
-    patience: Patience,
+    patience: LockWait,
 }
 
 /// How a server finds the store anew for each request, as it may come into being meanwhile.
@@ -72,7 +72,7 @@ pub type Locate = Box<dyn Fn(&Env) -> Result<Store> + Send + Sync>;
 
 /// How long to wait for locks.
 #[derive(Clone, Copy, Debug)]
-enum Patience {
+enum LockWait {
     /// This long for each.
     Each(Duration),
     /// Until then for all together. After that, reading goes on without the lock.
@@ -95,7 +95,7 @@ impl Store {
 
     pub fn with_lock_timeout(self, lock_timeout: Duration) -> Self {
         Self {
-            patience: Patience::Each(lock_timeout),
+            patience: LockWait::Each(lock_timeout),
             ..self
         }
     }
@@ -103,22 +103,22 @@ impl Store {
     /// For a hook, which must not hold up the agent however many locks are stuck.
     pub fn with_deadline(self, deadline: Instant) -> Self {
         Self {
-            patience: Patience::Until(deadline),
+            patience: LockWait::Until(deadline),
             ..self
         }
     }
 
     pub fn lock_timeout(&self) -> Duration {
         match self.patience {
-            Patience::Each(timeout) => timeout,
-            Patience::Until(deadline) => deadline.saturating_duration_since(Instant::now()),
+            LockWait::Each(timeout) => timeout,
+            LockWait::Until(deadline) => deadline.saturating_duration_since(Instant::now()),
         }
     }
 
     /// Opens a text file of the store for reading, or returns `None` if there is none.
     pub fn snapshot(&self, path: &Path) -> Result<Option<Snapshot>> {
         let snapshot = match (lock::snapshot(path, self.lock_timeout()), self.patience) {
-            (Err(error), Patience::Until(_)) if error.kind() == Kind::Busy => {
+            (Err(error), LockWait::Until(_)) if error.kind() == ErrorKind::Busy => {
                 Snapshot::unlocked(path)?
             }
             (other, _) => other?,
@@ -132,7 +132,7 @@ impl Store {
     }
 
     /// Spells suggested commands for a shell that has `program` as ctxlog, and that may stand anywhere if `name_dir`.
-    pub fn suggesting(self, program: &str, name_dir: bool) -> Self {
+    pub fn with_command_prefix(self, program: &str, name_dir: bool) -> Self {
         let dir = self.local.store_dir().to_string_lossy();
         let flags = if name_dir {
             format!(" --dir {}", safe::shell_word(&dir))

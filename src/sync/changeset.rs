@@ -6,7 +6,7 @@ use std::io::Write;
 use serde::{Deserialize, Serialize};
 
 use super::state::Tag;
-use crate::shard::{Entry, LineHash, ShardName, essence};
+use crate::shard::{Entry, LineHash, ShardName, trimmed_line};
 use crate::store::lines::MAX_LINE_BYTES;
 use crate::text::{json, safe};
 
@@ -91,7 +91,7 @@ impl<'a> Step<'a> {
             }
             _ => return None,
         };
-        let entry = essence(line);
+        let entry = trimmed_line(line);
         let is_entry = entry.len() + 2 <= MAX_LINE_BYTES && Entry::parse(Some(entry)).is_ok();
         is_entry.then_some(Self::Add(new, anchor, entry))
     }

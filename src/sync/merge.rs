@@ -7,7 +7,7 @@ use super::changeset::{Anchor, Key};
 use super::pairing::{self, Pairing, Past};
 use super::replay::{Known, Place};
 use super::state::Tag;
-use crate::shard::{Erasure, LineHash, essence};
+use crate::shard::{LineHash, Tombstone, trimmed_line};
 use crate::text::decode;
 
 /// A line of the file that the log lacks.
@@ -23,7 +23,7 @@ pub struct News {
     pub unsent: Vec<Unsent>,
     pub deleted: Vec<Key>,
     pub cleared: Vec<Key>,
-    pub gone: Vec<Erasure>,
+    pub gone: Vec<Tombstone>,
 }
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ pub fn merge(old: &[u8], ledger: &[Known<'_>], past: &Past<'_>) -> Merged {
         .map(
             |at| match pairing.entry_of[at].or(replaced.get(&at).copied()) {
                 Some(entry) => Some((ledger[entry].place, ledger[entry].writer)),
-                None => (!essence(lines[at]).is_empty()).then_some((Place::LAST, past.clone)),
+                None => (!trimmed_line(lines[at]).is_empty()).then_some((Place::LAST, past.clone)),
             },
         )
         .collect();
@@ -119,7 +119,7 @@ fn replaced_by(
 ) -> HashMap<usize, usize> {
     let mut origins = HashMap::new();
     for erasure in past.erasures {
-        if let Erasure::Edit {
+        if let Tombstone::Edit {
             line,
             into: Some(into),
             ..
@@ -143,7 +143,7 @@ fn replaced_by(
     let edited = pairing
         .erased
         .iter()
-        .filter(|(_, how)| matches!(how, Erasure::Edit { .. }))
+        .filter(|(_, how)| matches!(how, Tombstone::Edit { .. }))
         .map(|(at, _)| *at);
     let mut by_text = HashMap::<LineHash, Vec<usize>>::new();
     removed

@@ -44,11 +44,11 @@ use crate::store::lock::Durability;
 use crate::text::time::Timestamp;
 use crate::worklog::shared::ENDED;
 
-const MOST_ROUNDS: u32 = 100;
+const MAX_ROUNDS: u32 = 100;
 /// How often a push is tried while the remote's ref stands still: if it is rejected, and if it gets no answer.
-const MOST_REJECTIONS: u32 = 6;
-const MOST_FAILURES: u32 = 3;
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+const MAX_REJECTIONS: u32 = 6;
+const MAX_FAILURES: u32 = 3;
+const MAX_PAUSE: Duration = Duration::from_secs(5);
 const RUNS_KEPT: usize = 64;
 
 /// What the user has agreed to.
@@ -223,15 +223,15 @@ impl<'a> Sync<'a> {
 
     fn exchange(&mut self) -> Result<()> {
         let (run, mut keys, mut stalls, mut refused) = (Tag::new(), 0, 0, None);
-        for round in 1..=MOST_ROUNDS {
+        for round in 1..=MAX_ROUNDS {
             let start = Instant::now();
             let tip = self.remote().fetch()?;
             stalls = if tip == self.state.tip { stalls + 1 } else { 1 };
             match refused.take() {
-                Some(Push::Rejected(error)) if stalls > MOST_REJECTIONS => {
+                Some(Push::Rejected(error)) if stalls > MAX_REJECTIONS => {
                     return Err(self.explain(error));
                 }
-                Some(Push::Failed(error)) if stalls > MOST_FAILURES => return Err(error),
+                Some(Push::Failed(error)) if stalls > MAX_FAILURES => return Err(error),
                 _ => {}
             }
             let updates = self.receive(tip)?;
@@ -243,11 +243,11 @@ impl<'a> Sync<'a> {
             }
             keys = outbox.last_key.1;
             // The more rounds are lost, the more clones there must be to spread out.
-            let longest = (start.elapsed() * round.min(8)).min(LONGEST_PAUSE);
+            let longest = (start.elapsed() * round.min(8)).min(MAX_PAUSE);
             std::thread::sleep(longest.mul_f64((platform::random() % 1000) as f64 / 1000.0));
         }
         Err(
-            Error::new(format!("other clones were quicker {MOST_ROUNDS} times"))
+            Error::new(format!("other clones were quicker {MAX_ROUNDS} times"))
                 .with_hint("sync less often, or give teams refs of their own"),
         )
     }

@@ -8,12 +8,12 @@ use super::tree::{self, Contents};
 use crate::config::Config;
 use crate::error::Result;
 use crate::git::Oid;
-use crate::knowledge::{self, Note};
+use crate::knowledge::{self, CommitNote};
 use crate::text::redact::has_secret;
 use crate::text::{self, json};
 
 impl Sync<'_> {
-    pub(super) fn receive_notes(&mut self, mut notes: Vec<Note>) -> Result<()> {
+    pub(super) fn receive_notes(&mut self, mut notes: Vec<CommitNote>) -> Result<()> {
         let is_lost = self.state.has_notes
             && !knowledge::private_folder(self.store, &self.repository)?.exists();
         if let Some(tip) = self
@@ -53,7 +53,7 @@ impl Sync<'_> {
             &Config::load(self.env)?.knowledge,
         )? {
             // Paths and sessions on this machine are nobody else's concern.
-            let note = Note {
+            let note = CommitNote {
                 repo: String::new(),
                 repo_name: String::new(),
                 sessions: Vec::new(),
@@ -68,7 +68,7 @@ impl Sync<'_> {
             {
                 continue;
             }
-            if bytes.len() > tree::MOST_RECORD_BYTES - 1000 {
+            if bytes.len() > tree::MAX_RECORD_BYTES - 1000 {
                 self.report.warn(format!(
                     "{} is not sent, as it is larger than 2 MiB",
                     item("")
@@ -88,7 +88,7 @@ impl Sync<'_> {
             posted.push((note.sha.clone(), hash));
             outbox.files.push((
                 tree::note_path(&note.sha),
-                Some(json::lines([Note {
+                Some(json::lines([CommitNote {
                     origin: Some(self.origin()),
                     ..note
                 }])),

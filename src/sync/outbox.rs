@@ -9,7 +9,7 @@ use crate::shard::ShardName;
 
 /// With its longest possible line, a parcel is still well below what a reader takes.
 const PARCEL_BYTES: usize = 4 << 20;
-const MOST_LISTED: usize = 50;
+const MAX_LISTED: usize = 50;
 
 pub struct Outbox {
     pub files: Vec<NewFile>,
@@ -64,7 +64,7 @@ impl Outbox {
         let shards = self
             .by_shard
             .iter()
-            .take(MOST_LISTED)
+            .take(MAX_LISTED)
             .map(|(name, tally)| format!("{name}: {tally}\n"));
         let what = if self.tally == Tally::default() {
             "earlier removals".to_owned()

@@ -5,7 +5,7 @@ use std::collections::{HashSet, VecDeque};
 
 use super::replay::Known;
 use super::state::Tag;
-use crate::shard::{Entry, Erasure, LineHash, essence};
+use crate::shard::{Entry, LineHash, Tombstone, trimmed_line};
 
 /// Two writers do not agree on a line in this many different seconds, so such a file was copied.
 const SECONDS_THAT_PROVE_A_COPY: usize = 10;
@@ -23,7 +23,7 @@ pub struct Past<'a> {
     pub was_all_sent: bool,
     /// Its lines in the last commit, which other clones may have got through git.
     pub committed: Vec<LineHash>,
-    pub erasures: &'a [Erasure],
+    pub erasures: &'a [Tombstone],
 }
 
 #[derive(Default)]
@@ -33,9 +33,9 @@ pub struct Pairing {
     /// For each entry, whether the file should have had it already.
     pub is_expected: Vec<bool>,
     /// The entries that were taken out of the file on purpose.
-    pub erased: Vec<(usize, Erasure)>,
+    pub erased: Vec<(usize, Tombstone)>,
     /// Removals of texts that the log knows nothing of, and that other clones may have by git or by an earlier ref.
-    pub gone: Vec<Erasure>,
+    pub gone: Vec<Tombstone>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,7 +73,7 @@ pub fn pair(lines: &[&[u8]], ledger: &[Known<'_>], past: &Past<'_>) -> Pairing {
     let hashes = lines
         .iter()
         .enumerate()
-        .filter(|(_, line)| !essence(line).is_empty());
+        .filter(|(_, line)| !trimmed_line(line).is_empty());
     let mut items: Vec<_> = hashes
         .map(|(at, line)| (LineHash::of(line), Source::Line, at))
         .collect();
@@ -102,7 +102,7 @@ pub fn pair(lines: &[&[u8]], ledger: &[Known<'_>], past: &Past<'_>) -> Pairing {
             .from(Source::Line)
             .nth(expected)
             .filter(|_| twins.from(Source::Ledger).count() > expected)?;
-        Some(Entry::parse(Some(essence(lines[line]))).ok()?.ts.0)
+        Some(Entry::parse(Some(trimmed_line(lines[line]))).ok()?.ts.0)
     });
     let is_copy =
         past.is_copy || unexplained.collect::<HashSet<_>>().len() >= SECONDS_THAT_PROVE_A_COPY;
@@ -196,13 +196,13 @@ impl Pairing {
         let (edits, sweeping): (Vec<_>, Vec<_>) = twins
             .from(Source::Erasure)
             .map(|at| past.erasures[at])
-            .partition(|erasure| matches!(erasure, Erasure::Edit { .. }));
+            .partition(|erasure| matches!(erasure, Tombstone::Edit { .. }));
         let mut expected = VecDeque::from(expected);
         for edit in edits
             .into_iter()
             .take(expected.len().saturating_sub(present))
         {
-            let Erasure::Edit { twins: before, .. } = edit else {
+            let Tombstone::Edit { twins: before, .. } = edit else {
                 continue;
             };
             self.erased.extend(
@@ -244,7 +244,7 @@ impl Pairing {
             let erasures = twins.from(Source::Erasure).map(|at| past.erasures[at]);
             self.gone.extend(
                 erasures
-                    .filter(|erasure| may_be_elsewhere || matches!(erasure, Erasure::Earlier(_)))
+                    .filter(|erasure| may_be_elsewhere || matches!(erasure, Tombstone::Earlier(_)))
                     .min_by_key(|erasure| erasure.is_clear()),
             );
         }

@@ -10,7 +10,7 @@ use crate::text::redact::redact;
 use crate::text::{self, budget, safe};
 
 /// More are only counted.
-const MOST_REFUSALS: usize = 50;
+const MAX_REFUSALS: usize = 50;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Tally {
@@ -147,10 +147,10 @@ impl Report {
     pub(super) fn refuse(&mut self, path: &str, why: &str) {
         self.refusals += 1;
         self.warn(match self.refusals {
-            ..=MOST_REFUSALS => {
+            ..=MAX_REFUSALS => {
                 format!("refused {} from the remote: {why}", safe::quoted(path, 200))
             }
-            _ => format!("more was refused; only the first {MOST_REFUSALS} are named"),
+            _ => format!("more was refused; only the first {MAX_REFUSALS} are named"),
         });
     }
 }

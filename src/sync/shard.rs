@@ -14,14 +14,14 @@ use super::report::Tally;
 use super::state::{Mark, Stamp, Start, State};
 use super::{ending_of, lines, replay};
 use crate::error::Result;
-use crate::shard::{Erasure, LineHash, Shard, essence};
+use crate::shard::{LineHash, Shard, Tombstone, trimmed_line};
 use crate::store::Store;
 use crate::store::lock::{Durability, WriteLock};
 use crate::store::snapshot::Snapshot;
 use crate::text::decode;
 
 /// A kill can cut a longer write in two, so the file is replaced instead.
-const MOST_APPENDED: usize = 64 << 10;
+const MAX_APPENDED: usize = 64 << 10;
 
 pub struct Updated {
     pub mark: Mark,
@@ -35,7 +35,7 @@ pub struct Updated {
 pub struct Open {
     lock: Option<WriteLock>,
     unlocked: Option<Snapshot>,
-    erasures: Vec<Erasure>,
+    erasures: Vec<Tombstone>,
     erasure_bytes: u64,
 }
 
@@ -46,13 +46,13 @@ impl Open {
         } else {
             (Some(shard.lock_or_create()?), None)
         };
-        let (mut erasures, erasure_bytes) = store.queue::<Erasure>(&shard.name().erasures())?;
+        let (mut erasures, erasure_bytes) = store.queue::<Tombstone>(&shard.name().tombstones())?;
         // If an update was cleared before it went, it is the clear that takes the old version, and that needs consent.
         let mut cleared = HashSet::new();
         for erasure in erasures.iter_mut().rev() {
             if erasure.is_clear() || erasure.made().is_some_and(|made| cleared.contains(&made)) {
                 cleared.insert(erasure.line());
-                *erasure = Erasure::Clear(erasure.line());
+                *erasure = Tombstone::Clear(erasure.line());
             }
         }
         Ok(Self {
@@ -138,7 +138,7 @@ impl Open {
             && !last.ends_with(b"\n")
             && lines(&tail)
                 .next()
-                .is_some_and(|rest| !essence(rest).is_empty());
+                .is_some_and(|rest| !trimmed_line(rest).is_empty());
         if (hasher.is_none() && !is_untouched) || has_grown_a_line {
             return Ok(None);
         }
@@ -148,7 +148,7 @@ impl Open {
             for line in lines(bytes) {
                 let span = offset..offset + line.len() as u64;
                 offset = span.end;
-                unsent.extend((!essence(line).is_empty()).then(|| Unsent {
+                unsent.extend((!trimmed_line(line).is_empty()).then(|| Unsent {
                     span,
                     line: line.to_vec(),
                     anchor: None,
@@ -164,7 +164,7 @@ impl Open {
         let ours: HashSet<&[u8]> = unsent
             .iter()
             .filter(|_| !incoming.is_empty())
-            .map(|unsent| essence(&unsent.line))
+            .map(|unsent| trimmed_line(&unsent.line))
             .collect();
         if incoming.iter().any(|line| ours.contains(line)) || (!unsent.is_empty() && is_committed())
         {
@@ -198,7 +198,7 @@ impl Open {
         );
         match added.len() {
             0 => {}
-            1..=MOST_APPENDED => self.lock.as_mut().map_or(Ok(()), |lock| {
+            1..=MAX_APPENDED => self.lock.as_mut().map_or(Ok(()), |lock| {
                 lock.append(&added[closing..], Durability::Cached)
             })?,
             _ => self.replace(&[self.bytes(0..u64::MAX)?, added].concat())?,
@@ -260,7 +260,7 @@ impl Open {
         let stamp = self.stamp().filter(|_| is_same);
         match bytes
             .strip_prefix(&old[..])
-            .filter(|added| added.len() <= MOST_APPENDED && old.ends_with(b"\n"))
+            .filter(|added| added.len() <= MAX_APPENDED && old.ends_with(b"\n"))
         {
             _ if is_same => {}
             Some(added) => self

@@ -13,7 +13,7 @@ use super::tree::{self, Contents};
 use super::{Sync, lines, replay};
 use crate::error::{Error, Result};
 use crate::git::{Object, Oid};
-use crate::shard::{Entry, EntryId, Erasure, LineHash, Shard, ShardName, essence};
+use crate::shard::{Entry, EntryId, LineHash, Shard, ShardName, Tombstone, trimmed_line};
 use crate::store::STORE_DIR;
 use crate::text::redact::has_secret;
 use crate::text::{decode, json};
@@ -102,8 +102,8 @@ impl Sync<'_> {
                     .into_iter()
                     .filter(|entry| entry.removed.is_some());
                 self.store.enqueue(
-                    &name.erasures(),
-                    removed.map(|entry| Erasure::Earlier(entry.hash)),
+                    &name.tombstones(),
+                    removed.map(|entry| Tombstone::Earlier(entry.hash)),
                 )
             })
     }
@@ -264,7 +264,7 @@ impl Sync<'_> {
         let (news, mut steps, mut unsent) = (&updated.news, Vec::new(), Vec::new());
         let (has_secret_name, mut is_done, mut damaged) = (has_secret(name.as_str()), true, 0);
         for line in &news.unsent {
-            let text = essence(&line.line);
+            let text = trimmed_line(&line.line);
             let item = |text: &str| {
                 let as_stored = decode::strip_bom(&line.line)
                     .strip_suffix(b"\n")
@@ -365,6 +365,6 @@ impl Sync<'_> {
 
     pub(super) fn drop_erasures(&self, receipt: &Receipt) -> Result<()> {
         self.store
-            .dequeue(&receipt.name.erasures(), receipt.erasure_bytes)
+            .dequeue(&receipt.name.tombstones(), receipt.erasure_bytes)
     }
 }

@@ -5,16 +5,16 @@ use super::report::Report;
 use super::worklog::Posted;
 use crate::error::{Error, Result};
 use crate::git::{Object, Oid, Repository, TreeChange};
-use crate::knowledge::Note;
+use crate::knowledge::CommitNote;
 use crate::shard::ShardName;
 use crate::text::{decode, safe};
 
 pub const FORMAT_FILE: &str = "format";
 pub const FORMAT: u64 = 1;
-const MOST_BYTES: u64 = 16 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 /// For a note or an entry of the worklog.
-pub const MOST_RECORD_BYTES: usize = 2 << 20;
-const MOST_BYTES_IN_ALL: usize = 2 << 30;
+pub const MAX_RECORD_BYTES: usize = 2 << 20;
+const MAX_BYTES_IN_ALL: usize = 2 << 30;
 
 enum Place<'a> {
     Format,
@@ -68,7 +68,7 @@ pub struct Contents {
     pub last: u64,
     /// `None` for an entry that was taken off.
     pub worklog: Vec<(String, Option<Posted>)>,
-    pub notes: Vec<Note>,
+    pub notes: Vec<CommitNote>,
 }
 
 /// Whether the changes only add to a log whose last parcel was `last`.
@@ -135,14 +135,14 @@ impl Contents {
         }
         let names: Vec<String> = wanted.iter().map(|(.., object)| object.clone()).collect();
         let mut missing = None;
-        repository.objects(&names, MOST_BYTES, &mut |at, object| {
+        repository.objects(&names, MAX_BYTES, &mut |at, object| {
             let (path, place, _) = &wanted[at];
             match object {
                 Object::Missing => missing = Some(*path),
                 Object::TooLarge => report.refuse(path, "it is larger than the limit of 16 MiB"),
                 Object::Found(bytes) => {
                     total += bytes.len();
-                    if total <= MOST_BYTES_IN_ALL {
+                    if total <= MAX_BYTES_IN_ALL {
                         contents
                             .take(path, place, bytes)
                             .unwrap_or_else(|why| report.refuse(path, &why));
@@ -150,7 +150,7 @@ impl Contents {
                 }
             }
         })?;
-        if total > MOST_BYTES_IN_ALL {
+        if total > MAX_BYTES_IN_ALL {
             return Err(Error::new("the ref holds more than the limit of 2 GiB")
                 .with_hint("start a new one with --ref"));
         }
@@ -171,7 +171,7 @@ impl Contents {
             Place::Parcel(number, tag) => {
                 self.parcels.push(Parcel::parse(path, number, tag, bytes)?)
             }
-            _ if bytes.len() > MOST_RECORD_BYTES => {
+            _ if bytes.len() > MAX_RECORD_BYTES => {
                 return Err("it is larger than the limit of 2 MiB".to_owned());
             }
             Place::Worklog(id) => {
@@ -184,10 +184,10 @@ impl Contents {
                 ));
             }
             Place::Note(sha) => {
-                let note = serde_json::from_slice::<Note>(bytes)
+                let note = serde_json::from_slice::<CommitNote>(bytes)
                     .ok()
                     .filter(|note| note.sha == sha && note.origin.is_some());
-                self.notes.push(Note {
+                self.notes.push(CommitNote {
                     sessions: Vec::new(),
                     ..note.ok_or("it is not a note on that commit")?
                 });

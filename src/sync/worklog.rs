@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::text::json;
 use crate::text::redact::has_secret;
 use crate::text::time::Timestamp;
-use crate::worklog::{self, Entry, Worklog};
+use crate::worklog::{self, Worklog, WorklogItem};
 
 /// Clocks differ.
 const GRACE: Duration = Duration::from_secs(24 * 3600);
@@ -24,7 +24,7 @@ pub struct Posted {
     origin: String,
     /// The latest expiry that it ever had. Until then some clone may hold it live, and must hear of its end.
     until: Timestamp,
-    pub entry: Entry,
+    pub entry: WorklogItem,
 }
 
 /// The changes to the remote's worklog, and how much of the queue of ended entries they take account of.
@@ -49,7 +49,7 @@ impl Sync<'_> {
     }
 
     pub(super) fn receive_worklog(&mut self) -> Result<()> {
-        let entry = |posted: &Posted| Entry {
+        let entry = |posted: &Posted| WorklogItem {
             origin: (posted.clone != self.state.clone)
                 .then(|| crate::text::budget::cut(&posted.origin, 100).into_owned()),
             ..posted.entry.for_others(self.now)
@@ -76,7 +76,7 @@ impl Sync<'_> {
                 continue;
             };
             let bytes = json::lines([&posted]);
-            if bytes.len() > tree::MOST_RECORD_BYTES {
+            if bytes.len() > tree::MAX_RECORD_BYTES {
                 self.report.warn(format!(
                     "activity {} is not sent, as it is larger than 2 MiB; name folders or globs",
                     ours.id
@@ -119,11 +119,11 @@ impl Sync<'_> {
     }
 
     /// What the remote should have for an entry, if that is news.
-    fn posting(&mut self, ours: &Entry) -> Result<Option<Posted>> {
+    fn posting(&mut self, ours: &WorklogItem) -> Result<Option<Posted>> {
         let old = self.state.worklog.get(&ours.id).cloned();
         let theirs = old.as_ref().map(|old| old.entry.for_others(self.now));
         if !ours.is_live() {
-            let may_end = ours.origin.is_none() || ours.kind == worklog::Kind::Notable;
+            let may_end = ours.origin.is_none() || ours.kind == worklog::ItemKind::Notable;
             // Other clones may still hold live what they got through the ref before this one.
             let earlier = self
                 .state
@@ -134,7 +134,7 @@ impl Sync<'_> {
                 .filter(|_| theirs.is_some_and(|theirs| theirs.is_live()))
                 .or(earlier.cloned());
             return Ok(old.filter(|_| may_end).map(|old| Posted {
-                entry: Entry {
+                entry: WorklogItem {
                     archived: ours.archived,
                     status: ours.status,
                     ..old.entry
@@ -182,9 +182,9 @@ impl Sync<'_> {
     }
 }
 
-fn item(entry: &Entry, text: &str) -> Item {
+fn item(entry: &WorklogItem, text: &str) -> Item {
     Item::new(
-        if entry.kind == worklog::Kind::Activity {
+        if entry.kind == worklog::ItemKind::Activity {
             Kind::Activity
         } else {
             Kind::Notable

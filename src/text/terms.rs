@@ -151,10 +151,10 @@ pub fn term(word: &str) -> u64 {
 
 /// Splitting and stemming would be half the cost of a scan, and most identifiers come again and again.
 pub fn add_terms(text: &str, terms: &mut Vec<u64>) {
-    const MOST_KNOWN: usize = 100_000;
+    const MAX_KNOWN: usize = 100_000;
     thread_local!(static KNOWN: RefCell<FxHashMap<u64, Box<[u64]>>> = RefCell::default());
     KNOWN.with_borrow_mut(|known| {
-        if known.len() > MOST_KNOWN {
+        if known.len() > MAX_KNOWN {
             known.clear();
         }
         for identifier in identifiers(text) {

@@ -75,7 +75,7 @@ const UNITS: &[(&str, f64)] = &[
 ];
 
 /// Keeps every sum of a time and a duration far from overflow.
-const LONGEST_SECONDS: f64 = 1000.0 * 365.0 * 86_400.0;
+const MAX_SECONDS: f64 = 1000.0 * 365.0 * 86_400.0;
 
 /// Parses `90s`, `24h`, `7d`, `1h30m` or `0.5s`. A bare number has no obvious unit, so only `0` is taken.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
@@ -97,7 +97,7 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
             .ok_or_else(invalid)?;
         seconds += number * scale;
         rest = rest[digits + unit.len()..].trim_start();
-        if seconds > LONGEST_SECONDS {
+        if seconds > MAX_SECONDS {
             return Err("a duration may be at most 1000 years".to_owned());
         }
         if rest.is_empty() {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::outline::Committing;
-use super::{Listed, Scope, Source};
+use super::{Session, SessionScope, Source};
 use crate::error::Result;
 use crate::git::{Amendments, Commit, Repository};
 use crate::hosts::common::shell;
@@ -15,14 +15,14 @@ use crate::text::time::{Timestamp, rough};
 /// Clocks and rounding.
 const SLACK: i64 = 2;
 /// How long a commit may take, where a transcript does not say when the command ended.
-const LONGEST_COMMAND: i64 = 120;
+const MAX_COMMAND: i64 = 120;
 /// An edit counts fully if it is committed this soon, and then less until it no longer does.
 const PROMPTLY: i64 = 6 * 3600;
 const AT_LATEST: i64 = 36 * 3600;
-const MOST_FILES_DATED: usize = 20;
+const MAX_FILES_DATED: usize = 20;
 /// How much older than a commit one may be that was squashed into it, and how many such are looked at.
 const SQUASHED_WITHIN: i64 = 14 * 24 * 3600;
-const MOST_SQUASHED: usize = 100;
+const MAX_SQUASHED: usize = 100;
 
 /// How an earlier commit became this one.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ enum Form {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Link {
+pub struct CommitLink {
     pub id: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
@@ -42,9 +42,9 @@ pub struct Link {
     pub reason: String,
 }
 
-pub struct Linked<'a> {
-    pub link: Link,
-    pub session: &'a Listed<'a>,
+pub struct LinkedSession<'a> {
+    pub link: CommitLink,
+    pub session: &'a Session<'a>,
     /// When it did the work for this commit: after its commit before, and up to this one.
     pub span: (Option<Timestamp>, Option<Timestamp>),
 }
@@ -54,17 +54,17 @@ type Edits = HashMap<String, Vec<Timestamp>>;
 pub struct Linker<'a> {
     repository: &'a Repository,
     /// Each session, whether it belongs to the repository, and when it edited each file there.
-    sessions: Vec<(&'a Listed<'a>, bool, Edits)>,
+    sessions: Vec<(&'a Session<'a>, bool, Edits)>,
     /// The commits that this repository's sessions reported, as far as git still has them.
     reported: OnceCell<Vec<Commit>>,
     pub amendments: Amendments,
-    scope: Scope,
+    scope: SessionScope,
 }
 
 impl<'a> Linker<'a> {
-    pub fn new(repository: &'a Repository, sessions: &'a [Listed<'a>]) -> Self {
-        let scope = Scope::around(&repository.top);
-        let with_edits = |session: &'a Listed<'a>| {
+    pub fn new(repository: &'a Repository, sessions: &'a [Session<'a>]) -> Self {
+        let scope = SessionScope::around(&repository.top);
+        let with_edits = |session: &'a Session<'a>| {
             let (is_here, mut edits) = (scope.holds(session), Edits::new());
             for (path, time) in session
                 .edits()
@@ -86,7 +86,7 @@ impl<'a> Linker<'a> {
     }
 
     /// The best first.
-    pub fn links(&self, commit: &Commit, files: &[String]) -> Result<Vec<Linked<'a>>> {
+    pub fn links(&self, commit: &Commit, files: &[String]) -> Result<Vec<LinkedSession<'a>>> {
         let (earlier, mut previous, mut links) =
             (self.earlier_forms(commit)?, BTreeMap::new(), Vec::new());
         for (session, is_here, edits) in &self.sessions {
@@ -113,13 +113,13 @@ impl<'a> Linker<'a> {
                 .filter(is_other)
                 .filter_map(|run| run.started)
                 .max();
-            let link = Link {
+            let link = CommitLink {
                 id: session.header.id.clone(),
                 source: Some(session.source),
                 score: (score * 100.0).round() / 100.0,
                 reason,
             };
-            links.push(Linked {
+            links.push(LinkedSession {
                 link,
                 session,
                 span: (start, end),
@@ -222,7 +222,7 @@ impl<'a> Linker<'a> {
         others.sort_by_key(|old| std::cmp::Reverse(old.committed));
         let ids: Vec<&str> = others
             .iter()
-            .take(MOST_SQUASHED)
+            .take(MAX_SQUASHED)
             .map(|old| old.oid.as_str())
             .collect();
         let mut squashed = Vec::new();
@@ -267,7 +267,7 @@ impl<'a> Linker<'a> {
                 .flatten()
                 .filter(|at| (time - AT_LATEST..=latest + SLACK).contains(&at.0));
             let Some(&last) = in_time.max() else { continue };
-            if !previous.contains_key(file) && previous.len() < MOST_FILES_DATED {
+            if !previous.contains_key(file) && previous.len() < MAX_FILES_DATED {
                 previous.insert(
                     file.clone(),
                     self.repository.previous_change(&commit.oid, file)?,
@@ -298,7 +298,7 @@ impl<'a> Linker<'a> {
     }
 }
 
-fn is_elsewhere(run: &Committing, scope: &Scope) -> bool {
+fn is_elsewhere(run: &Committing, scope: &SessionScope) -> bool {
     run.folder
         .as_deref()
         .is_some_and(|folder| !scope.has_folder(folder))
@@ -307,9 +307,9 @@ fn is_elsewhere(run: &Committing, scope: &Scope) -> bool {
 /// For each commit, the sessions that ran its `git commit`. This asks git nothing, so it suits a list.
 pub fn committers<'a>(
     commits: &[Commit],
-    sessions: &'a [Listed<'a>],
-    scope: &Scope,
-) -> Vec<Vec<&'a Listed<'a>>> {
+    sessions: &'a [Session<'a>],
+    scope: &SessionScope,
+) -> Vec<Vec<&'a Session<'a>>> {
     let mut found = vec![Vec::new(); commits.len()];
     for session in sessions
         .iter()
@@ -351,7 +351,7 @@ fn proof(
         .finished
         .map(|time| time.0)
         .filter(|end| *end > 0)
-        .or(start.map(|start| start + LONGEST_COMMAND));
+        .or(start.map(|start| start + MAX_COMMAND));
     let is_during = |time: Timestamp, slack| {
         start
             .zip(end)
@@ -360,7 +360,7 @@ fn proof(
     // A command that failed may only have printed an old log.
     let is_made = |commit: &Commit| {
         reports(commit)
-            && ((is_here && (!run.failed || is_during(commit.committed, LONGEST_COMMAND)))
+            && ((is_here && (!run.failed || is_during(commit.committed, MAX_COMMAND)))
                 || names(commit))
     };
     if is_made(commit) {
@@ -379,7 +379,7 @@ fn proof(
         Some(Form::Squashed) => Some((0.88, "ran a git commit that was squashed into it")),
         None if !is_here => None,
         None if run.failed => None,
-        None if is_during(commit.authored, LONGEST_COMMAND) && names(commit) => {
+        None if is_during(commit.authored, MAX_COMMAND) && names(commit) => {
             Some((0.95, "ran git commit with its subject when it was written"))
         }
         None => (run.reported.is_empty()

@@ -15,8 +15,8 @@ use clap::ValueEnum;
 use rustc_hash::FxHashSet;
 
 pub use crate::hosts::common::reader::Source;
-pub use crate::hosts::common::session_builder::{Detail, Tool, Turn};
-pub use scope::Scope;
+pub use crate::hosts::common::session_builder::{Detail, ToolUse, Turn};
+pub use scope::SessionScope;
 
 use self::outline::{Committing, Outline, Unit};
 use crate::env::Env;
@@ -31,7 +31,7 @@ use crate::text::time::Timestamp;
 const VERSION: &str = "sessions 2";
 
 /// Every session on this machine.
-pub struct Library {
+pub struct SessionCatalog {
     units: Vec<Unit>,
 }
 
@@ -42,7 +42,7 @@ struct Part<'a> {
 }
 
 /// A session, with its subagents.
-pub struct Listed<'a> {
+pub struct Session<'a> {
     pub source: Source,
     pub header: Header,
     parts: Vec<Part<'a>>,
@@ -73,7 +73,7 @@ fn discover(env: &Env) -> Vec<(Source, PathBuf)> {
     found
 }
 
-impl Library {
+impl SessionCatalog {
     /// The cache lies in the store, unless that would start one in some folder that is no repository.
     pub fn open(store: &Store, env: &Env) -> Self {
         let has_place = store.repository().is_some() || !store.is_found() || store.root().exists();
@@ -113,7 +113,7 @@ impl Library {
     }
 
     /// The newest first.
-    pub fn sessions(&self) -> Vec<Listed<'_>> {
+    pub fn sessions(&self) -> Vec<Session<'_>> {
         let mut parts: Vec<Part<'_>> = self
             .units
             .iter()
@@ -147,7 +147,7 @@ impl Library {
             })
             .collect();
         let (mut sessions, mut seen) = (
-            BTreeMap::<(Source, &str), Listed<'_>>::new(),
+            BTreeMap::<(Source, &str), Session<'_>>::new(),
             FxHashSet::default(),
         );
         for part @ Part {
@@ -163,7 +163,7 @@ impl Library {
             let id = ancestors
                 .find(|id| sessions.contains_key(&(source, *id)))
                 .unwrap_or(&header.id);
-            let listed = sessions.entry((source, id)).or_insert_with(|| Listed {
+            let listed = sessions.entry((source, id)).or_insert_with(|| Session {
                 source,
                 header: header.clone(),
                 parts: Vec::new(),
@@ -192,7 +192,7 @@ impl Library {
             listed.header.ended = listed.header.ended.max(header.ended);
             listed.parts.push(part);
         }
-        let mut sessions: Vec<Listed<'_>> = sessions
+        let mut sessions: Vec<Session<'_>> = sessions
             .into_values()
             .filter(|listed| {
                 listed.turn_count() > 0
@@ -206,7 +206,7 @@ impl Library {
     }
 
     /// The session whose id is `id`, or the only one whose id begins so.
-    pub fn find(&self, id: &str) -> Result<Listed<'_>> {
+    pub fn find(&self, id: &str) -> Result<Session<'_>> {
         let mut found = self.sessions();
         let is_whole = found.iter().any(|listed| listed.header.id == id);
         found.retain(|listed| {
@@ -270,7 +270,7 @@ impl Library {
     }
 }
 
-impl Listed<'_> {
+impl Session<'_> {
     pub fn turn_count(&self) -> usize {
         self.keys.len()
     }
@@ -329,7 +329,7 @@ impl Listed<'_> {
         let (mut turns, mut seen): (Vec<Turn>, _) = (Vec::new(), FxHashSet::default());
         for part in &self.parts {
             let (header, mut read) = (&part.outline.header, Vec::new());
-            let take = &mut |session: session_builder::Session| {
+            let take = &mut |session: session_builder::SessionBuilder| {
                 read.extend(
                     session
                         .turns

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::hosts::common::prompt::LEARN_OPENING;
 use crate::hosts::common::reader::{Request, Source};
-use crate::hosts::common::session_builder::{Detail, Header, Session};
+use crate::hosts::common::session_builder::{Detail, Header, SessionBuilder};
 use crate::hosts::common::transcript_files;
 use crate::text::redact::redact;
 use crate::text::time::Timestamp;
@@ -51,7 +51,7 @@ pub struct Unit {
 
 impl Outline {
     /// `None` for the session in which a command wrote a note for us.
-    fn of(session: Session) -> Option<Self> {
+    fn of(session: SessionBuilder) -> Option<Self> {
         let first_prompt = session
             .turns
             .iter()

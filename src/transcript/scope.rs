@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::Listed;
+use super::Session;
 use crate::git::{Oid, Repository};
 use crate::paths;
 use crate::platform;
 
 /// A repository with all its worktrees, or a folder without git.
-pub struct Scope {
+pub struct SessionScope {
     repository: Option<Repository>,
     tops: Vec<PathBuf>,
     /// The tops as Cursor and Gemini CLI spell them.
@@ -28,7 +28,7 @@ fn slug(text: &str) -> String {
         .join("-")
 }
 
-impl Scope {
+impl SessionScope {
     pub fn around(dir: &Path) -> Self {
         let repository = Repository::discover(dir);
         let tops: Vec<PathBuf> = repository.as_ref().map_or_else(
@@ -93,7 +93,7 @@ impl Scope {
     }
 
     /// A path that `session` edited, relative to its worktree.
-    pub fn relative(&self, path: &str, session: &Listed<'_>) -> Option<String> {
+    pub fn relative(&self, path: &str, session: &Session<'_>) -> Option<String> {
         let path = Path::new(path);
         let folder = if path.is_relative() && self.has_key_of(session) {
             paths::clean(path.parent()?)
@@ -103,7 +103,7 @@ impl Scope {
         Some(platform::slashed(&folder.join(path.file_name()?)))
     }
 
-    fn has_key_of(&self, session: &Listed<'_>) -> bool {
+    fn has_key_of(&self, session: &Session<'_>) -> bool {
         session
             .header
             .folder_key
@@ -116,7 +116,7 @@ impl Scope {
     }
 
     /// Whether it ran, committed or edited files here.
-    pub fn holds(&self, session: &Listed<'_>) -> bool {
+    pub fn holds(&self, session: &Session<'_>) -> bool {
         session
             .header
             .cwd

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::{Detail, Listed, Turn};
+use super::{Detail, Session, Turn};
 use crate::error::{Error, Result};
 use crate::hosts::common::transcript_files;
 use crate::parallel;
 
 /// Less than this is a word, and no id.
-const LEAST_ID_BYTES: usize = 8;
+const MIN_ID_BYTES: usize = 8;
 
 fn pattern(text: &str, unicode: bool) -> Result<Regex> {
     let built = RegexBuilder::new(&regex::escape(text))
@@ -62,7 +62,7 @@ impl Turn {
     }
 }
 
-impl Listed<'_> {
+impl Session<'_> {
     /// The first `limit` of `sessions` that have `text`, in any letter case, in a title, prompt, reply, command or edited path, or
     /// whose ids begin with it.
     pub fn search(sessions: Vec<Self>, text: &str, limit: usize) -> Result<Vec<Self>> {
@@ -87,7 +87,7 @@ impl Listed<'_> {
                     .any(|turn| turn.has(&whole))
             };
             whole.is_match(session.title().as_bytes())
-                || (text.len() >= LEAST_ID_BYTES && session.header.id.starts_with(text))
+                || (text.len() >= MIN_ID_BYTES && session.header.id.starts_with(text))
                 || (session
                     .parts
                     .iter()

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use super::{Listed, Source, Turn};
+use super::{Session, Source, Turn};
 use crate::text::{budget, safe};
 
 #[derive(Serialize)]
@@ -51,7 +51,7 @@ struct ShownTool<'a> {
     output: &'a str,
 }
 
-impl Listed<'_> {
+impl Session<'_> {
     pub fn row(&self) -> Row<'_> {
         let header = &self.header;
         let (cwd, git_branch, started_at) = (

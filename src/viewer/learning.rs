@@ -17,7 +17,7 @@ use crate::platform;
 use crate::text::{self, time::Timestamp};
 
 const LOOK_EVERY: Duration = Duration::from_millis(1500);
-const MOST_KEPT: usize = 50;
+const MAX_KEPT: usize = 50;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict {
@@ -121,6 +121,6 @@ impl Learning {
             verdict,
             text,
         });
-        events.truncate(MOST_KEPT);
+        events.truncate(MAX_KEPT);
     }
 }

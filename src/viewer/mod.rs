@@ -22,7 +22,7 @@ use crate::platform;
 use crate::store::Locate;
 
 /// agent-history's ports.
-const USUAL_PORTS: std::ops::RangeInclusive<u16> = 3847..=3851;
+const DEFAULT_PORTS: std::ops::RangeInclusive<u16> = 3847..=3851;
 
 /// What all requests share.
 struct Site {
@@ -43,7 +43,7 @@ impl Viewer {
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
         let bound = port.map_or_else(
             || {
-                USUAL_PORTS
+                DEFAULT_PORTS
                     .map(bind)
                     .find(Result::is_ok)
                     .unwrap_or_else(|| bind(0))

@@ -8,7 +8,7 @@ use super::Wake;
 use crate::error::{Error, Result};
 use crate::job::Action;
 use crate::job::journal::Record;
-use crate::shard::{Item, Shard};
+use crate::shard::{Shard, ShardLine};
 use crate::store::lines::Lines;
 use crate::text::json::{self, Stream};
 
@@ -103,8 +103,8 @@ fn write_shard_rows(shard: &Shard<'_>, rows: &mut Stream<'_>) -> Result<()> {
         return Ok(());
     };
     since.visit(&mut |item| match item {
-        Item::Entry(found) => rows.item(&found).map_err(Error::output),
-        Item::Damaged { .. } => Ok(()),
+        ShardLine::Entry(found) => rows.item(&found).map_err(Error::output),
+        ShardLine::Damaged { .. } => Ok(()),
     })
 }
 

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::job::escape::escape;
 use crate::job::journal::Record;
 use crate::job::lists::ListView;
-use crate::shard::{Item, Shard};
+use crate::shard::{Shard, ShardLine};
 use crate::store::lines::LinesBack;
 use crate::text::{self, budget, safe};
 
@@ -269,10 +269,10 @@ fn shard_sections(shard: &Shard<'_>, budget: usize) -> Result<[Section; 2]> {
     let (mut fold, mut newest, mut bytes, mut entries) = (None, VecDeque::new(), 0, 0);
     let since = shard.since_fold()?;
     let has_fold = since.as_ref().is_some_and(|since| since.has_fold());
-    let mut take = |item: Item<'_>| {
+    let mut take = |item: ShardLine<'_>| {
         let line = match &item {
-            Item::Damaged { line, damage } => format!("{line}: skipped: {damage}"),
-            Item::Entry(found) => {
+            ShardLine::Damaged { line, damage } => format!("{line}: skipped: {damage}"),
+            ShardLine::Entry(found) => {
                 let agent = if found.entry.agent.is_empty() {
                     String::new()
                 } else {
@@ -289,7 +289,7 @@ fn shard_sections(shard: &Shard<'_>, budget: usize) -> Result<[Section; 2]> {
             fold = Some(line);
             return Ok(());
         }
-        entries += u64::from(matches!(item, Item::Entry(_)));
+        entries += u64::from(matches!(item, ShardLine::Entry(_)));
         bytes += line.len().min(SHORTEST_CUT);
         newest.push_front(line);
         while bytes > budget.saturating_add(SHORTEST_CUT) {

@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::entry::{ACTIVITY_LIFE, Claim, Entry, Kind, Level, NOTABLE_LIFE, Reason, Status, Watch};
+use super::entry::{
+    ACTIVITY_LIFE, AgentPaths, ItemKind, Level, NOTABLE_LIFE, Reason, Status, Watch, WorklogItem,
+};
 use super::log::Records;
-use super::{Overlap, Who, Worklog, show};
+use super::{Caller, Overlap, Worklog, show};
 use crate::error::{Error, Result};
 use crate::platform;
 use crate::store::lock::WriteLock;
 use crate::text;
-use crate::workspace::Target;
+use crate::workspace::PathPattern;
 
 /// Hooks read the worklog on every edit, so it has to stay small.
 pub(super) const MAX_TEXT_BYTES: usize = 16 << 10;
@@ -25,23 +27,23 @@ const TIDYING_STEP: u64 = 64 << 10;
 
 /// What `activity start` and `update` say. What is not given stays as it is.
 #[derive(Default)]
-pub struct Announcement {
+pub struct ActivityUpdate {
     pub title: Option<String>,
-    pub paths: Vec<Target>,
+    pub paths: Vec<PathPattern>,
     pub risk: Option<Level>,
     pub status: Option<Status>,
     pub ttl: Option<Duration>,
 }
 
-pub struct Announced {
-    pub activity: Entry,
+pub struct UpdatedActivity {
+    pub activity: WorklogItem,
     pub is_new: bool,
     pub overlaps: Vec<Overlap>,
 }
 
-pub struct Caveat {
+pub struct NewNotable {
     pub text: String,
-    pub paths: Vec<Target>,
+    pub paths: Vec<PathPattern>,
     pub area: String,
     pub importance: Level,
     pub ttl: Option<Duration>,
@@ -61,7 +63,7 @@ fn check_text(what: &str, text: &str, limit: usize) -> Result<()> {
     Ok(())
 }
 
-fn check_common(who: &Who, paths: usize, ttl: Option<Duration>) -> Result<()> {
+fn check_common(who: &Caller, paths: usize, ttl: Option<Duration>) -> Result<()> {
     if paths > MAX_PATHS {
         return Err(Error::new(format!(
             "an agent may name at most {MAX_PATHS} paths in an entry"
@@ -75,13 +77,13 @@ fn check_common(who: &Who, paths: usize, ttl: Option<Duration>) -> Result<()> {
     check_text("agent's name", &who.agent, MAX_NAME_BYTES)
 }
 
-fn activity_on<'e>(entries: &'e [Entry], branch: &str) -> Option<&'e Entry> {
+fn activity_on<'e>(entries: &'e [WorklogItem], branch: &str) -> Option<&'e WorklogItem> {
     entries.iter().rfind(|entry| entry.is_activity_on(branch))
 }
 
 impl Worklog<'_> {
     /// Checks and announces in one step. A branch that has a live activity gets that one updated.
-    pub fn start(&self, who: &Who, announcement: Announcement) -> Result<Announced> {
+    pub fn start(&self, who: &Caller, announcement: ActivityUpdate) -> Result<UpdatedActivity> {
         if let Some(status) = announcement.status.filter(|status| status.is_final()) {
             return Err(Error::new(format!("an activity cannot start as {status}"))
                 .with_hint("use planned, active, blocked, draft-pr-open or in-review"));
@@ -89,26 +91,31 @@ impl Worklog<'_> {
         self.announce(who, announcement, true)
     }
 
-    pub fn update(&self, who: &Who, announcement: Announcement) -> Result<Announced> {
+    pub fn update(&self, who: &Caller, announcement: ActivityUpdate) -> Result<UpdatedActivity> {
         self.announce(who, announcement, false)
     }
 
-    pub fn end(&self, who: &Who, status: Status) -> Result<Announced> {
+    pub fn end(&self, who: &Caller, status: Status) -> Result<UpdatedActivity> {
         if !status.is_final() {
             return Err(Error::new(format!("an activity cannot end as {status}"))
                 .with_hint("use merged, done or abandoned"));
         }
         self.announce(
             who,
-            Announcement {
+            ActivityUpdate {
                 status: Some(status),
-                ..Announcement::default()
+                ..ActivityUpdate::default()
             },
             false,
         )
     }
 
-    fn announce(&self, who: &Who, new: Announcement, may_start: bool) -> Result<Announced> {
+    fn announce(
+        &self,
+        who: &Caller,
+        new: ActivityUpdate,
+        may_start: bool,
+    ) -> Result<UpdatedActivity> {
         check_common(who, new.paths.len(), new.ttl)?;
         new.title
             .as_ref()
@@ -121,7 +128,7 @@ impl Worklog<'_> {
             );
             Error::new(format!(
                 "there is no live activity {}",
-                show::place(&who.branch)
+                show::describe_branch(&who.branch)
             ))
             .with_hint(hint)
         };
@@ -158,8 +165,8 @@ impl Worklog<'_> {
             self.overlaps(&entries, &new.paths, who)
         };
 
-        let is_kept = |claim: &&Claim| claim.agent == who.agent && claim.edited.is_none();
-        let named: Vec<&Claim> = activity.claims.iter().filter(is_kept).collect();
+        let is_kept = |claim: &&AgentPaths| claim.agent == who.agent && claim.edited.is_none();
+        let named: Vec<&AgentPaths> = activity.claims.iter().filter(is_kept).collect();
         let claim = self.claim(who, &new.paths, named.iter().flat_map(|claim| &claim.paths));
         check_common(
             who,
@@ -183,7 +190,7 @@ impl Worklog<'_> {
         records.push(record.clone());
         Self::append(&mut lock, &records)?;
         activity.absorb(record);
-        Ok(Announced {
+        Ok(UpdatedActivity {
             activity,
             is_new: existing.is_none(),
             overlaps,
@@ -194,8 +201,8 @@ impl Worklog<'_> {
     pub(super) fn note_edits(
         &self,
         mut lock: WriteLock,
-        entries: &[Entry],
-        who: &Who,
+        entries: &[WorklogItem],
+        who: &Caller,
         files: &[String],
     ) -> Result<()> {
         let new = activity_on(entries, &who.branch)
@@ -207,7 +214,7 @@ impl Worklog<'_> {
         let (mut record, recently) = (self.renewed(activity, None), self.now.minus(RENEWAL));
         record.watch.seen = record.watch.seen || self.new_watch(&who.branch).seen;
         for file in files {
-            let names_it = |claim: &&Claim| {
+            let names_it = |claim: &&AgentPaths| {
                 claim.agent == who.agent && claim.paths.iter().any(|path| path.name() == file)
             };
             let since = match activity.claims.iter().find(names_it) {
@@ -215,10 +222,10 @@ impl Worklog<'_> {
                 Some(claim) => claim.since,
                 None => self.now,
             };
-            record.claims.push(Claim {
+            record.claims.push(AgentPaths {
                 since,
                 edited: Some(self.now),
-                ..self.claim(who, &[Target::Path(file.clone())], [])
+                ..self.claim(who, &[PathPattern::Path(file.clone())], [])
             });
         }
         if record.claims.is_empty() && activity.updated > recently {
@@ -234,18 +241,18 @@ impl Worklog<'_> {
         if is_due { self.tidy() } else { Ok(()) }
     }
 
-    pub fn add_notable(&self, who: &Who, new: Caveat) -> Result<Entry> {
+    pub fn add_notable(&self, who: &Caller, new: NewNotable) -> Result<WorklogItem> {
         check_common(who, new.paths.len(), new.ttl)?;
         check_text("text", &new.text, MAX_TEXT_BYTES)?;
         if !new.area.is_empty() {
             check_text("area", &new.area, MAX_NAME_BYTES)?;
         }
-        let notable = Entry {
+        let notable = WorklogItem {
             level: new.importance,
             expires: self.now.plus(new.ttl.unwrap_or(NOTABLE_LIFE)),
             area: new.area,
             claims: vec![self.claim(who, &new.paths, [])],
-            ..self.new_entry(Kind::Notable, new.text)
+            ..self.new_entry(ItemKind::Notable, new.text)
         };
         Self::append(&mut self.lock()?, std::slice::from_ref(&notable))?;
         Ok(notable)
@@ -253,8 +260,8 @@ impl Worklog<'_> {
 
     pub fn resolve(&self, id: &str) -> Result<()> {
         let find = |records: Records| {
-            let is_meant = |entry: &Entry| {
-                entry.kind == Kind::Notable
+            let is_meant = |entry: &WorklogItem| {
+                entry.kind == ItemKind::Notable
                     && entry.is_live()
                     && entry.id.eq_ignore_ascii_case(id.trim())
             };
@@ -271,7 +278,7 @@ impl Worklog<'_> {
         // A command that fails must not create the store.
         find(self.records()?)?;
         let mut lock = self.lock()?;
-        let mut record = Entry {
+        let mut record = WorklogItem {
             updated: self.now,
             ..find(Records::of(lock.contents())?)?.without_claims()
         };
@@ -281,18 +288,18 @@ impl Worklog<'_> {
 
     fn claim<'t>(
         &self,
-        who: &Who,
-        paths: &'t [Target],
-        known: impl IntoIterator<Item = &'t Target>,
-    ) -> Claim {
-        let mut known: HashSet<&str> = known.into_iter().map(Target::name).collect();
+        who: &Caller,
+        paths: &'t [PathPattern],
+        known: impl IntoIterator<Item = &'t PathPattern>,
+    ) -> AgentPaths {
+        let mut known: HashSet<&str> = known.into_iter().map(PathPattern::name).collect();
         let paths = paths
             .iter()
             .filter(|path| known.insert(path.name()))
             .cloned()
             .collect();
         let session = who.session.clone().filter(|session| *session != who.agent);
-        Claim {
+        AgentPaths {
             agent: who.agent.clone(),
             session,
             since: self.now,
@@ -303,29 +310,29 @@ impl Worklog<'_> {
     }
 
     /// Without a `ttl`, an update never shortens an activity's life.
-    fn renewed(&self, activity: &Entry, ttl: Option<Duration>) -> Entry {
+    fn renewed(&self, activity: &WorklogItem, ttl: Option<Duration>) -> WorklogItem {
         let expires = ttl.map_or(activity.expires.max(self.now.plus(ACTIVITY_LIFE)), |ttl| {
             self.now.plus(ttl)
         });
-        Entry {
+        WorklogItem {
             updated: self.now,
             expires,
             ..activity.without_claims()
         }
     }
 
-    fn new_activity(&self, who: &Who) -> Entry {
+    fn new_activity(&self, who: &Caller) -> WorklogItem {
         let (branch, watch) = (who.branch.clone(), self.new_watch(&who.branch));
-        Entry {
+        WorklogItem {
             branch,
             watch,
             automatic: true,
-            ..self.new_entry(Kind::Activity, AUTOMATIC_TITLE.to_owned())
+            ..self.new_entry(ItemKind::Activity, AUTOMATIC_TITLE.to_owned())
         }
     }
 
-    fn new_entry(&self, kind: Kind, text: String) -> Entry {
-        Entry {
+    fn new_entry(&self, kind: ItemKind, text: String) -> WorklogItem {
+        WorklogItem {
             id: format!("{:010x}", platform::random() >> 24),
             kind,
             text,

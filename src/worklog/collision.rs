@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Kind, Level, Overlap, Query, Who, Worklog};
-use crate::workspace::{Target, glob};
+use super::{Caller, ItemKind, Level, Overlap, OverlapQuery, Worklog, WorklogItem};
+use crate::workspace::{PathPattern, glob};
 
 /// The activities by how their paths begin. Two paths can cover each other only if one's start begins the other's.
 struct Index<'a> {
@@ -14,20 +14,20 @@ struct Index<'a> {
     sorted: Vec<&'a str>,
 }
 
-fn starts(entry: &Entry) -> impl Iterator<Item = &str> {
+fn starts(entry: &WorklogItem) -> impl Iterator<Item = &str> {
     entry
         .claims
         .iter()
         .flat_map(|claim| &claim.paths)
         .map(|target| match target {
-            Target::Glob { glob } => glob::fixed_start(glob),
-            Target::Path(_) if target.name() == "." => "",
-            Target::Path(_) => target.name(),
+            PathPattern::Glob { glob } => glob::fixed_start(glob),
+            PathPattern::Path(_) if target.name() == "." => "",
+            PathPattern::Path(_) => target.name(),
         })
 }
 
 impl<'a> Index<'a> {
-    fn of(activities: &[&'a Entry]) -> Self {
+    fn of(activities: &[&'a WorklogItem]) -> Self {
         let mut by_start = FxHashMap::<_, Vec<_>>::default();
         for (number, activity) in activities.iter().enumerate() {
             starts(activity).for_each(|start| by_start.entry(start).or_default().push(number));
@@ -37,7 +37,7 @@ impl<'a> Index<'a> {
         Self { by_start, sorted }
     }
 
-    fn near(&self, activity: &Entry) -> BTreeSet<usize> {
+    fn near(&self, activity: &WorklogItem) -> BTreeSet<usize> {
         let related = starts(activity).flat_map(|start| {
             let from = self.sorted.partition_point(|other| *other < start);
             let longer = self.sorted[from..]
@@ -59,14 +59,14 @@ impl<'a> Index<'a> {
 
 impl Worklog<'_> {
     /// For each of `shown`, the high and medium overlaps that `check` would tell its agents.
-    pub fn collisions(&self, entries: &[Entry], shown: &[&Entry]) -> Vec<Vec<Overlap>> {
-        let live: Vec<&Entry> = entries
+    pub fn collisions(&self, entries: &[WorklogItem], shown: &[&WorklogItem]) -> Vec<Vec<Overlap>> {
+        let live: Vec<&WorklogItem> = entries
             .iter()
-            .filter(|entry| entry.kind == Kind::Activity && entry.is_live())
+            .filter(|entry| entry.kind == ItemKind::Activity && entry.is_live())
             .collect();
         let index = Index::of(&live);
         let each = shown.iter().map(|activity| {
-            let mut near: Vec<&Entry> = index
+            let mut near: Vec<&WorklogItem> = index
                 .near(activity)
                 .into_iter()
                 .map(|number| live[number])
@@ -77,11 +77,12 @@ impl Worklog<'_> {
         each.collect()
     }
 
-    fn collisions_of(&self, activity: &Entry, others: &[&Entry]) -> Vec<Overlap> {
+    fn collisions_of(&self, activity: &WorklogItem, others: &[&WorklogItem]) -> Vec<Overlap> {
         let mut found = Vec::new();
         for agent in activity.agents() {
             let claims = || activity.claims.iter().filter(|claim| claim.agent == agent);
-            let targets: Vec<Target> = claims().flat_map(|claim| claim.paths.clone()).collect();
+            let targets: Vec<PathPattern> =
+                claims().flat_map(|claim| claim.paths.clone()).collect();
             let session = claims()
                 .find_map(|claim| claim.session.clone())
                 .or(Some(agent.to_owned()));
@@ -90,7 +91,7 @@ impl Worklog<'_> {
                 .origin
                 .as_ref()
                 .map_or(activity.branch.clone(), |origin| format!("{origin}:"));
-            let who = Who {
+            let who = Caller {
                 agent: agent.to_owned(),
                 branch,
                 session,
@@ -98,7 +99,7 @@ impl Worklog<'_> {
                 is_worker: false,
             };
             found.extend(
-                Query::new(&self.workspace, &targets).overlaps(others.iter().copied(), &who),
+                OverlapQuery::new(&self.workspace, &targets).overlaps(others.iter().copied(), &who),
             );
         }
         found.sort_by_key(|overlap| Reverse(overlap.severity));

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::Oid;
 use crate::text::time::Timestamp;
-use crate::workspace::Target;
+use crate::workspace::PathPattern;
 
 const DAY: u64 = 24 * 3600;
 pub const ACTIVITY_LIFE: Duration = Duration::from_secs(DAY);
@@ -68,16 +68,16 @@ pub struct Archived {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum ItemKind {
     Activity,
     Notable,
 }
 
 /// An activity or a notable. The fields that only the other kind has are left at their defaults.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct WorklogItem {
     pub id: String,
-    pub kind: Kind,
+    pub kind: ItemKind,
     /// An activity's title, or a notable's text.
     pub text: String,
     pub level: Level,
@@ -102,7 +102,7 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub claims: Vec<Claim>,
+    pub claims: Vec<AgentPaths>,
 }
 
 /// What it takes to notice that an activity's branch was merged or deleted.
@@ -119,7 +119,7 @@ pub struct Watch {
 
 /// The paths that one agent named at one time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Claim {
+pub struct AgentPaths {
     pub agent: String,
     /// The host's session, where the agent has another name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -131,21 +131,21 @@ pub struct Claim {
     /// Whether a subagent of the session made the edits.
     #[serde(default, skip_serializing_if = "is_default")]
     pub by_worker: bool,
-    pub paths: Vec<Target>,
+    pub paths: Vec<PathPattern>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-impl Entry {
+impl WorklogItem {
     pub fn is_live(&self) -> bool {
         self.archived.is_none()
     }
 
     /// Whether it is this clone's live activity on `branch`.
     pub fn is_activity_on(&self, branch: &str) -> bool {
-        self.kind == Kind::Activity
+        self.kind == ItemKind::Activity
             && self.is_live()
             && self.origin.is_none()
             && self.branch == branch
@@ -157,7 +157,7 @@ impl Entry {
         let targets = self.claims.iter().flat_map(|claim| &claim.paths);
         targets
             .filter(|target| seen.insert(target.name()))
-            .map(Target::text)
+            .map(PathPattern::text)
             .collect()
     }
 
@@ -214,7 +214,7 @@ impl Entry {
     pub(super) fn absorb(&mut self, mut later: Self) {
         let mut claims = std::mem::take(&mut self.claims);
         for new in later.claims.drain(..) {
-            let names: HashSet<&str> = new.paths.iter().map(Target::name).collect();
+            let names: HashSet<&str> = new.paths.iter().map(PathPattern::name).collect();
             claims.retain_mut(|old| {
                 if old.agent != new.agent {
                     return true;

@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
 use super::Worklog;
-use super::entry::{Entry, Reason, Status, Watch};
+use super::entry::{Reason, Status, Watch, WorklogItem};
 use super::log::{Loaded, Records};
 use crate::error::Result;
 use crate::git::{DefaultBranch, Refs, Repository};
@@ -29,7 +29,7 @@ impl Worklog<'_> {
         Ok(loaded)
     }
 
-    pub(super) fn settle(&self, entries: &mut [Entry], deadline: Option<Instant>) {
+    pub(super) fn settle(&self, entries: &mut [WorklogItem], deadline: Option<Instant>) {
         let Some(repository) = &self.workspace.repository else {
             return;
         };
@@ -66,7 +66,7 @@ impl Worklog<'_> {
 
     fn look_at_branch(
         &self,
-        entry: &mut Entry,
+        entry: &mut WorklogItem,
         repository: &Repository,
         refs: &Refs<'_>,
         default: Option<&DefaultBranch>,
@@ -120,7 +120,7 @@ impl Worklog<'_> {
     }
 
     /// Whether files that hooks saw edited on a merged branch still have changes that are not committed.
-    fn goes_on(&self, entry: &Entry, repository: &Repository) -> Result<bool> {
+    fn goes_on(&self, entry: &WorklogItem, repository: &Repository) -> Result<bool> {
         let is_on_branch = |worktree: &Repository| {
             super::branch_of(Some(worktree)).is_ok_and(|branch| branch == entry.branch)
         };
@@ -143,10 +143,10 @@ impl Worklog<'_> {
     }
 
     /// Others may have changed the entries meanwhile, so only what was found out is carried over.
-    fn write_back(&self, findings: &[Entry]) -> Result<()> {
+    fn write_back(&self, findings: &[WorklogItem]) -> Result<()> {
         let mut lock = self.lock()?;
         let current = Records::of(lock.contents())?.load(self.now).entries;
-        let record = |found: &Entry| {
+        let record = |found: &WorklogItem| {
             let entry = current
                 .iter()
                 .find(|entry| entry.id == found.id && entry.is_live())?;
@@ -155,7 +155,7 @@ impl Worklog<'_> {
             } else {
                 found.status
             };
-            Some(Entry {
+            Some(WorklogItem {
                 watch: found.watch.clone(),
                 branch: found.branch.clone(),
                 archived: found.archived,
@@ -186,7 +186,7 @@ impl Worklog<'_> {
     }
 
     /// What a hook can tell without git.
-    pub(super) fn is_deleted(&self, entry: &Entry) -> bool {
+    pub(super) fn is_deleted(&self, entry: &WorklogItem) -> bool {
         let is_gone = |repository: &Repository| match entry.branch.strip_prefix("detached:") {
             Some(worktree) => {
                 worktree != "HEAD"

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 
 use super::Worklog;
-use super::entry::{ARCHIVE_LIFE, Entry};
+use super::entry::{ARCHIVE_LIFE, WorklogItem};
 use crate::error::{IoContext, Result};
 use crate::paths;
 use crate::store::lock::{Durability, WriteLock};
@@ -20,7 +20,7 @@ const DAMAGED: &str = "live.jsonl.damaged";
 const ARCHIVE: &str = "archive";
 
 /// Less waste than this is not worth a rewrite.
-pub(super) const LEAST_WASTE: usize = 16 << 10;
+pub(super) const MIN_WASTE: usize = 16 << 10;
 
 /// The bytes of one file.
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub(super) struct Records(Vec<u8>);
 /// The entries that a file's records add up to, in the order of their creation.
 #[derive(Default)]
 pub struct Loaded {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<WorklogItem>,
     /// The numbers of the lines that hold no record.
     pub damaged: Vec<usize>,
     /// How many bytes the file has, and about how many of them a rewrite would keep.
@@ -61,7 +61,7 @@ pub(super) fn fold<'a>(lines: impl Iterator<Item = &'a [u8]>, now: Timestamp) ->
         .filter(|(_, line)| !line.trim_ascii().is_empty())
     {
         loaded.bytes += line.len();
-        let Ok(record) = serde_json::from_slice::<Entry>(line) else {
+        let Ok(record) = serde_json::from_slice::<WorklogItem>(line) else {
             loaded.damaged.push(index + 1);
             continue;
         };
@@ -87,7 +87,7 @@ pub(super) fn fold<'a>(lines: impl Iterator<Item = &'a [u8]>, now: Timestamp) ->
 
 impl Loaded {
     pub(super) fn needs_tidying(&self, now: Timestamp) -> bool {
-        self.bytes.saturating_sub(self.live_bytes) > LEAST_WASTE.max(self.live_bytes / 4)
+        self.bytes.saturating_sub(self.live_bytes) > MIN_WASTE.max(self.live_bytes / 4)
             || self.entries.iter().any(|entry| entry.is_purged(now))
     }
 }
@@ -113,7 +113,7 @@ impl Worklog<'_> {
         lock.contents().require_utf8().map(|()| lock)
     }
 
-    pub(super) fn append(lock: &mut WriteLock, records: &[Entry]) -> Result<()> {
+    pub(super) fn append(lock: &mut WriteLock, records: &[WorklogItem]) -> Result<()> {
         let lines = json::lines(records);
         if lines.is_empty() {
             Ok(())
@@ -123,7 +123,7 @@ impl Worklog<'_> {
     }
 
     /// The entries that have left `live.jsonl`.
-    pub(super) fn archive(&self) -> Result<Vec<Entry>> {
+    pub(super) fn archive(&self) -> Result<Vec<WorklogItem>> {
         let mut days: Vec<_> = paths::entries(&self.store.local().path(self.dir.join(ARCHIVE))?)?
             .iter()
             .map(fs::DirEntry::path)
@@ -151,7 +151,7 @@ impl Worklog<'_> {
                 .lock_local(self.dir.join(file))?
                 .append(lines, Durability::Synced)
         };
-        let mut by_day: BTreeMap<String, Vec<&Entry>> = BTreeMap::new();
+        let mut by_day: BTreeMap<String, Vec<&WorklogItem>> = BTreeMap::new();
         for entry in entries.iter().filter(|entry| !entry.is_purged(self.now)) {
             entry
                 .archived
@@ -175,7 +175,7 @@ impl Worklog<'_> {
         if self.store.has_sync_state() {
             let ended = entries.iter().filter(|entry| !entry.is_live());
             self.store
-                .enqueue(super::shared::ENDED, ended.map(Entry::without_claims))?;
+                .enqueue(super::shared::ENDED, ended.map(WorklogItem::without_claims))?;
         }
         lock.replace(
             &json::lines(entries.iter().filter(|entry| entry.is_live())),

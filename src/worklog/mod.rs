@@ -17,12 +17,12 @@ mod tests;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-pub use crate::workspace::{MAX_PATH_BYTES, Target, Workspace};
-pub use change::{Announced, Announcement, Caveat};
-pub use entry::{Entry, Kind, Level, Status};
-pub use overlap::{Overlap, Query};
+pub use crate::workspace::{MAX_PATH_BYTES, PathPattern, Workspace};
+pub use change::{ActivityUpdate, NewNotable, UpdatedActivity};
+pub use entry::{ItemKind, Level, Status, WorklogItem};
+pub use overlap::{Overlap, OverlapQuery};
 
-use self::entry::Claim;
+use self::entry::AgentPaths;
 use self::log::Records;
 use crate::env::Env;
 use crate::error::{Error, Result};
@@ -42,7 +42,7 @@ pub struct Worklog<'a> {
 
 /// The agent that asks or announces.
 #[derive(Clone)]
-pub struct Who {
+pub struct Caller {
     pub agent: String,
     pub branch: String,
     /// The host's session, if there is one.
@@ -52,10 +52,10 @@ pub struct Who {
     pub is_worker: bool,
 }
 
-impl Who {
+impl Caller {
     /// A hook does not know what its agent calls itself, so a session's hooks and commands are one agent. Only its
     /// subagents are strangers to each other.
-    fn owns(&self, entry: &Entry, claim: &Claim) -> bool {
+    fn owns(&self, entry: &WorklogItem, claim: &AgentPaths) -> bool {
         let is_same_session =
             self.session.as_ref() == Some(claim.session.as_ref().unwrap_or(&claim.agent));
         let is_by_session = is_same_session
@@ -66,7 +66,7 @@ impl Who {
             };
         let is_by_name = claim.agent == self.agent
             && (entry.branch == self.branch || (self.is_hook && is_same_session));
-        entry.kind == Kind::Activity
+        entry.kind == ItemKind::Activity
             && entry.origin.is_none()
             && (is_by_name || (is_by_session && (self.is_hook || entry.branch == self.branch)))
     }
@@ -91,7 +91,7 @@ impl<'a> Worklog<'a> {
     pub fn open(store: &'a Store, cwd: &Path, now: Timestamp) -> Self {
         let workspace = Workspace::new(store, cwd);
         Self {
-            dir: store.part_for("worklog", workspace.repository.as_ref()),
+            dir: store.repo_subdir("worklog", workspace.repository.as_ref()),
             store,
             workspace,
             now,
@@ -99,7 +99,7 @@ impl<'a> Worklog<'a> {
     }
 
     /// The agent is `agent`, else `CTXLOG_AGENT`, else the host's session, else git's user name.
-    pub fn who(&self, agent: Option<&str>, branch: Option<&str>, env: &Env) -> Result<Who> {
+    pub fn caller(&self, agent: Option<&str>, branch: Option<&str>, env: &Env) -> Result<Caller> {
         let session = self
             .store
             .current_session(env)
@@ -128,7 +128,7 @@ impl<'a> Worklog<'a> {
                     .with_hint("`git branch` lists them"));
             }
         };
-        Ok(Who {
+        Ok(Caller {
             agent: agent.unwrap_or_else(|| "unknown".to_owned()),
             branch,
             session,
@@ -138,7 +138,7 @@ impl<'a> Worklog<'a> {
     }
 
     /// The archived entries that are still kept, the oldest first.
-    pub fn archived(&self, mut recent: Vec<Entry>) -> Result<Vec<Entry>> {
+    pub fn archived(&self, mut recent: Vec<WorklogItem>) -> Result<Vec<WorklogItem>> {
         let mut seen = HashSet::new();
         recent.extend(self.archive()?);
         recent.retain(|entry| {
@@ -149,13 +149,17 @@ impl<'a> Worklog<'a> {
     }
 
     /// Others' live work on `targets`, and the notables that apply. Also returns the numbers of damaged lines.
-    pub fn check(&self, targets: &[Target], who: &Who) -> Result<(Vec<Overlap>, Vec<usize>)> {
-        const MOST_SKIMMED: usize = 8;
+    pub fn check(
+        &self,
+        targets: &[PathPattern],
+        who: &Caller,
+    ) -> Result<(Vec<Overlap>, Vec<usize>)> {
+        const MAX_SKIMMED: usize = 8;
         let starts: Vec<&str> = targets.iter().map(overlap::neighbourhood).collect();
         let file = self
             .store
             .snapshot(&self.live_path()?)?
-            .filter(|_| targets.len() <= MOST_SKIMMED);
+            .filter(|_| targets.len() <= MAX_SKIMMED);
         let skimmed = file
             .map(|file| partial_load::skim(&file, &starts, None, self.now))
             .transpose()?
@@ -170,13 +174,18 @@ impl<'a> Worklog<'a> {
         Ok((self.overlaps(&entries, targets, who), damaged))
     }
 
-    pub fn overlaps(&self, entries: &[Entry], targets: &[Target], who: &Who) -> Vec<Overlap> {
-        Query::new(&self.workspace, targets).overlaps(entries, who)
+    pub fn overlaps(
+        &self,
+        entries: &[WorklogItem],
+        targets: &[PathPattern],
+        who: &Caller,
+    ) -> Vec<Overlap> {
+        OverlapQuery::new(&self.workspace, targets).overlaps(entries, who)
     }
 
     /// What covers each of these files, for a hook: it starts no git. Files that `who` `has_edited` join its activity.
-    pub fn touch(&self, files: &[String], who: &Who, has_edited: bool) -> Result<Vec<Overlap>> {
-        const MOST_LOOKED_UP: usize = 20;
+    pub fn touch(&self, files: &[String], who: &Caller, has_edited: bool) -> Result<Vec<Overlap>> {
+        const MAX_LOOKED_UP: usize = 20;
         let lock = has_edited.then(|| self.lock()).transpose()?;
         let unlocked = if has_edited {
             None
@@ -193,9 +202,9 @@ impl<'a> Worklog<'a> {
                 None => Records::of(file)?.load(self.now).entries,
             };
         let mut covering = Vec::new();
-        for file in files.iter().take(MOST_LOOKED_UP) {
+        for file in files.iter().take(MAX_LOOKED_UP) {
             let overlaps = self
-                .overlaps(&entries, &[Target::Path(file.clone())], who)
+                .overlaps(&entries, &[PathPattern::Path(file.clone())], who)
                 .into_iter();
             let strong = overlaps.filter(|overlap| {
                 overlap.severity > Level::Low && !self.is_deleted(&overlap.entry)

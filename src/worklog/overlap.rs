@@ -6,15 +6,15 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::Who;
-use super::entry::{Claim, Entry, Kind, Level};
+use super::Caller;
+use super::entry::{AgentPaths, ItemKind, Level, WorklogItem};
 use crate::text::time::Timestamp;
 use crate::workspace::glob::{self, Glob};
-use crate::workspace::{Target, Workspace};
+use crate::workspace::{PathPattern, Workspace};
 
 /// An entry, at the closest that it comes.
 pub struct Overlap {
-    pub entry: Entry,
+    pub entry: WorklogItem,
     pub severity: Level,
     /// The path that was asked about, and the entry's path or area that touches it.
     pub path: String,
@@ -27,13 +27,13 @@ pub struct Overlap {
 }
 
 struct Asked<'a> {
-    target: &'a Target,
+    target: &'a PathPattern,
     is_folder: OnceCell<bool>,
     glob: OnceCell<Option<Glob>>,
 }
 
 /// The paths that are asked about, indexed so that the cost is their number plus the worklog's, not the product.
-pub struct Query<'a> {
+pub struct OverlapQuery<'a> {
     workspace: &'a Workspace,
     asked: Vec<Asked<'a>>,
     by_name: FxHashMap<&'a str, usize>,
@@ -51,14 +51,14 @@ fn folders(name: &str) -> impl Iterator<Item = &str> {
 }
 
 /// What every path that can touch `target` without covering it begins with.
-pub(super) fn neighbourhood(target: &Target) -> &str {
+pub(super) fn neighbourhood(target: &PathPattern) -> &str {
     match target {
-        Target::Path(path) if path == "." => "",
-        Target::Path(_) => target
+        PathPattern::Path(path) if path == "." => "",
+        PathPattern::Path(_) => target
             .name()
             .rfind('/')
             .map_or(target.name(), |at| &target.name()[..=at]),
-        Target::Glob { glob } => glob::fixed_start(glob),
+        PathPattern::Glob { glob } => glob::fixed_start(glob),
     }
 }
 
@@ -66,8 +66,8 @@ fn parent(name: &str) -> Option<&str> {
     Some(name.rsplit_once('/')?.0)
 }
 
-impl<'a> Query<'a> {
-    pub fn new(workspace: &'a Workspace, targets: &'a [Target]) -> Self {
+impl<'a> OverlapQuery<'a> {
+    pub fn new(workspace: &'a Workspace, targets: &'a [PathPattern]) -> Self {
         let asked = targets.iter().map(|target| Asked {
             target,
             is_folder: OnceCell::new(),
@@ -83,7 +83,7 @@ impl<'a> Query<'a> {
         };
         for (at, target) in targets.iter().enumerate().rev() {
             query.by_name.insert(target.name(), at);
-            if let Target::Glob { .. } = target {
+            if let PathPattern::Glob { .. } = target {
                 query.globs.push(at);
                 continue;
             }
@@ -102,8 +102,8 @@ impl<'a> Query<'a> {
     /// The live entries that touch the paths, the closest and most important first. `who`'s own work does not.
     pub fn overlaps<'e>(
         &self,
-        entries: impl IntoIterator<Item = &'e Entry>,
-        who: &Who,
+        entries: impl IntoIterator<Item = &'e WorklogItem>,
+        who: &Caller,
     ) -> Vec<Overlap> {
         let live = entries.into_iter().filter(|entry| entry.is_live());
         let mut overlaps: Vec<Overlap> =
@@ -120,20 +120,20 @@ impl<'a> Query<'a> {
 
     /// High if `path` was asked about itself, medium if a folder or a glob covers it.
     pub fn covers(&self, path: &str) -> Option<Level> {
-        self.touch(&Target::Path(path.to_owned()))
+        self.touch(&PathPattern::Path(path.to_owned()))
             .map(|(level, _)| level)
             .filter(|level| *level > Level::Low)
     }
 
-    fn overlap(&self, entry: &Entry, who: &Who) -> Option<Overlap> {
-        let mut touches: Vec<(Level, usize, &str, &Claim)> = Vec::new();
+    fn overlap(&self, entry: &WorklogItem, who: &Caller) -> Option<Overlap> {
+        let mut touches: Vec<(Level, usize, &str, &AgentPaths)> = Vec::new();
         for claim in entry.claims.iter().filter(|claim| !who.owns(entry, claim)) {
             let each = claim.paths.iter().filter_map(|theirs| {
                 self.touch(theirs)
                     .map(|(level, at)| (level, at, theirs.text(), claim))
             });
             touches.extend(each);
-            if entry.kind == Kind::Notable {
+            if entry.kind == ItemKind::Notable {
                 touches.extend(
                     self.in_area(&entry.area)
                         .map(|at| (Level::Medium, at, entry.area.as_str(), claim)),
@@ -184,17 +184,16 @@ impl<'a> Query<'a> {
         })
     }
 
-    fn touch(&self, theirs: &Target) -> Option<(Level, usize)> {
+    fn touch(&self, theirs: &PathPattern) -> Option<(Level, usize)> {
         let name = theirs.name();
         if let Some(&at) = self.by_name.get(name) {
-            let is_file =
-                |target: &Target| matches!(target, Target::Path(path) if !path.ends_with('/'));
+            let is_file = |target: &PathPattern| matches!(target, PathPattern::Path(path) if !path.ends_with('/'));
             let is_file = (is_file(theirs) || is_file(self.asked[at].target))
                 && !self.is_folder(at)
                 && !theirs.text().ends_with('/');
             return Some((if is_file { Level::High } else { Level::Medium }, at));
         }
-        if let Target::Glob { glob: pattern } = theirs {
+        if let PathPattern::Glob { glob: pattern } = theirs {
             let glob = OnceCell::new();
             let touches = |&at: &usize| {
                 let asked = self.asked[at].target;
@@ -203,10 +202,10 @@ impl<'a> Query<'a> {
                         .get_or_init(|| Glob::parse(pattern).ok())
                         .as_ref()
                         .is_some_and(|glob| match asked {
-                            Target::Path(_) => {
+                            PathPattern::Path(_) => {
                                 covers(pattern, glob, asked.name(), || self.is_folder(at))
                             }
-                            Target::Glob { .. } => {
+                            PathPattern::Glob { .. } => {
                                 self.glob(at).is_some_and(|other| other.meets(glob))
                             }
                         })
@@ -272,7 +271,7 @@ impl<'a> Query<'a> {
 }
 
 /// A cheap first look: whether the two begin alike.
-fn may_meet(pattern: &str, other: &Target) -> bool {
+fn may_meet(pattern: &str, other: &PathPattern) -> bool {
     let (start, other) = (glob::fixed_start(pattern), glob::fixed_start(other.name()));
     start.starts_with(other) || other.starts_with(start) || other == "."
 }

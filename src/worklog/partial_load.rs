@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::entry::Entry;
-use super::log::{self, LEAST_WASTE};
+use super::entry::WorklogItem;
+use super::log::{self, MIN_WASTE};
 use crate::error::Result;
 use crate::store::lines::Lines;
 use crate::store::snapshot::Snapshot;
@@ -15,7 +15,7 @@ use crate::text::{self, json};
 
 pub(super) struct Skimmed {
     /// They have all the claims that come near the paths, and may lack others.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<WorklogItem>,
     pub needs_tidying: bool,
 }
 
@@ -90,7 +90,7 @@ pub(super) fn skim(
         records.iter().map(|line| text::decode::strip_bom(line)),
         now,
     );
-    let needs_tidying = expired > LEAST_WASTE.max(file.len() as usize / 5);
+    let needs_tidying = expired > MIN_WASTE.max(file.len() as usize / 5);
     Ok(loaded.damaged.is_empty().then_some(Skimmed {
         entries: loaded.entries,
         needs_tidying,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::entry::Archived;
-use super::{Announced, Entry, Kind, Level, Overlap, Status};
+use super::{ItemKind, Level, Overlap, Status, UpdatedActivity, WorklogItem};
 use crate::text::redact::redact;
 use crate::text::time::{Timestamp, rough};
 use crate::text::{budget, safe};
@@ -47,7 +47,7 @@ pub struct Row<'a> {
 
 #[derive(Serialize)]
 pub struct OverlapRow<'a> {
-    kind: Kind,
+    kind: ItemKind,
     id: &'a str,
     severity: Level,
     path: &'a str,
@@ -79,7 +79,7 @@ pub fn some_of(names: &[impl AsRef<str>], most: usize) -> String {
     shown.join(", ") + &more
 }
 
-pub fn place(branch: &str) -> String {
+pub fn describe_branch(branch: &str) -> String {
     if branch.is_empty() {
         "in this folder".to_owned()
     } else {
@@ -102,7 +102,7 @@ pub fn overlap_lines(overlaps: &[Overlap], now: Timestamp) -> impl Iterator<Item
         .chain(lines)
 }
 
-impl Announced {
+impl UpdatedActivity {
     /// A line of status, and any warning.
     pub fn report(&self) -> String {
         let (activity, agents) = (&self.activity, self.activity.agents());
@@ -121,22 +121,22 @@ impl Announced {
         format!(
             "ok: {verb} activity {} {}{}",
             activity.id,
-            place(&activity.branch),
+            describe_branch(&activity.branch),
             warning.unwrap_or_default()
         )
     }
 }
 
-impl Entry {
+impl WorklogItem {
     fn own(&self) -> Own<'_> {
         match self.kind {
-            Kind::Activity => Own::Activity {
+            ItemKind::Activity => Own::Activity {
                 branch: &self.branch,
                 title: &self.text,
                 status: self.status,
                 risk: self.level,
             },
-            Kind::Notable => Own::Notable {
+            ItemKind::Notable => Own::Notable {
                 text: &self.text,
                 importance: self.level,
                 area: &self.area,
@@ -175,13 +175,13 @@ impl Entry {
     pub fn line(&self, now: Timestamp, text_bytes: usize) -> String {
         let (text, level) = (safe::quoted(&redact(&self.text), text_bytes), self.level);
         let mut parts = vec![match self.kind {
-            Kind::Activity => format!(
+            ItemKind::Activity => format!(
                 "activity {} {}: {text} ({}, {level} risk)",
                 name(&self.id),
-                place(&self.branch),
+                describe_branch(&self.branch),
                 self.status
             ),
-            Kind::Notable => format!("notable {} ({level}): {text}", name(&self.id)),
+            ItemKind::Notable => format!("notable {} ({level}): {text}", name(&self.id)),
         }];
         parts.extend((!self.area.is_empty()).then(|| format!("area {}", name(&self.area))));
         parts.extend(Some(some_of(&self.paths(), 8)).filter(|paths| !paths.is_empty()));
@@ -238,16 +238,19 @@ impl Overlap {
             format!(" ({})", name(&self.theirs))
         };
         let what = match entry.kind {
-            Kind::Activity if entry.automatic => {
-                format!("edited by {who} {} since {ago}", place(&entry.branch))
+            ItemKind::Activity if entry.automatic => {
+                format!(
+                    "edited by {who} {} since {ago}",
+                    describe_branch(&entry.branch)
+                )
             }
-            Kind::Activity => format!(
+            ItemKind::Activity => format!(
                 "{who} {} since {ago}: {text} ({}, {} risk)",
-                place(&entry.branch),
+                describe_branch(&entry.branch),
                 entry.status,
                 entry.level
             ),
-            Kind::Notable => format!(
+            ItemKind::Notable => format!(
                 "{} notable {} by {who}, {ago}: {text}",
                 entry.level,
                 name(&entry.id)

@@ -7,8 +7,8 @@ use super::*;
 const HOUR: i64 = 3600;
 const DAY: i64 = 24 * HOUR;
 
-fn who(agent: &str) -> Who {
-    Who {
+fn caller(agent: &str) -> Caller {
+    Caller {
         agent: agent.to_owned(),
         branch: "b".to_owned(),
         session: None,
@@ -36,21 +36,21 @@ fn entries_expire_and_are_purged_whether_or_not_they_were_tidied() {
         let dir = tempfile::tempdir().unwrap();
         let store = Store::at(dir.path().to_owned()).unwrap();
         let first = at(&store, 0)
-            .start(&who("a"), Announcement::default())
+            .start(&caller("a"), ActivityUpdate::default())
             .unwrap()
             .activity
             .id;
-        let caveat = Caveat {
+        let caveat = NewNotable {
             text: "t".into(),
             paths: Vec::new(),
             area: String::new(),
             importance: Level::Low,
             ttl: None,
         };
-        at(&store, 0).add_notable(&who("a"), caveat).unwrap();
+        at(&store, 0).add_notable(&caller("a"), caveat).unwrap();
         assert_eq!(
             at(&store, DAY - 1)
-                .update(&who("a"), Announcement::default())
+                .update(&caller("a"), ActivityUpdate::default())
                 .unwrap()
                 .activity
                 .id,
@@ -71,7 +71,7 @@ fn entries_expire_and_are_purged_whether_or_not_they_were_tidied() {
         assert_eq!(files, [Path::new("live.jsonl")]);
         assert_ne!(
             at(&store, 15 * DAY)
-                .start(&who("a"), Announcement::default())
+                .start(&caller("a"), ActivityUpdate::default())
                 .unwrap()
                 .activity
                 .id,
@@ -84,28 +84,28 @@ fn entries_expire_and_are_purged_whether_or_not_they_were_tidied() {
 fn edited_files_lapse_a_day_after_their_last_edit_and_named_ones_stay() {
     let dir = tempfile::tempdir().unwrap();
     let store = Store::at(dir.path().to_owned()).unwrap();
-    let named = Announcement {
-        paths: vec![Target::Path("named".into())],
-        ..Announcement::default()
+    let named = ActivityUpdate {
+        paths: vec![PathPattern::Path("named".into())],
+        ..ActivityUpdate::default()
     };
-    at(&store, 0).start(&who("a"), named).unwrap();
+    at(&store, 0).start(&caller("a"), named).unwrap();
     at(&store, 0)
         .touch(
             &["old".into(), "busy".into(), "named".into()],
-            &who("a"),
+            &caller("a"),
             true,
         )
         .unwrap();
     for minute in 1..=1000 {
         at(&store, 90 * minute)
-            .touch(&["busy".into()], &who("a"), true)
+            .touch(&["busy".into()], &caller("a"), true)
             .unwrap();
     }
     let later = at(&store, 25 * HOUR);
     assert!(later.live_path().unwrap().metadata().unwrap().len() < 70_000);
     assert_eq!(later.load().unwrap().entries[0].paths(), ["named", "busy"]);
     assert_eq!(
-        later.touch(&["busy".into()], &who("b"), false).unwrap()[0].since,
+        later.touch(&["busy".into()], &caller("b"), false).unwrap()[0].since,
         at(&store, 0).now
     );
 }
@@ -121,16 +121,16 @@ fn skimming_finds_what_parsing_everything_does() {
     ];
     let targets = typed.map(|path| worklog.workspace.target(path).unwrap());
     for (n, target) in targets.iter().enumerate() {
-        let who = Who {
+        let who = Caller {
             branch: n.to_string(),
-            ..who("a")
+            ..caller("a")
         };
         worklog
             .start(
                 &who,
-                Announcement {
+                ActivityUpdate {
                     paths: vec![target.clone()],
-                    ..Announcement::default()
+                    ..ActivityUpdate::default()
                 },
             )
             .unwrap();
@@ -143,9 +143,9 @@ fn skimming_finds_what_parsing_everything_does() {
             .collect::<Vec<_>>()
     };
     for target in targets.chunks(1) {
-        let parsed = worklog.overlaps(&worklog.load().unwrap().entries, target, &who("b"));
+        let parsed = worklog.overlaps(&worklog.load().unwrap().entries, target, &caller("b"));
         assert_eq!(
-            lines(worklog.check(target, &who("b")).unwrap().0),
+            lines(worklog.check(target, &caller("b")).unwrap().0),
             lines(parsed),
             "{target:?}"
         );

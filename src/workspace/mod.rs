@@ -18,7 +18,7 @@ pub const MAX_PATH_BYTES: usize = 4096;
 /// Relative to the top of a worktree, which is `.` itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Target {
+pub enum PathPattern {
     /// A file or a folder. It keeps a final slash that was typed.
     Path(String),
     Glob {
@@ -26,7 +26,7 @@ pub enum Target {
     },
 }
 
-impl Target {
+impl PathPattern {
     pub fn text(&self) -> &str {
         let (Self::Path(text) | Self::Glob { glob: text }) = self;
         text
@@ -90,7 +90,7 @@ impl Workspace {
     }
 
     /// Reads a path as a user types it: relative to the current folder or absolute, and maybe a glob.
-    pub fn target(&self, typed: &str) -> Result<Target> {
+    pub fn target(&self, typed: &str) -> Result<PathPattern> {
         if typed.trim().is_empty() || typed.len() > MAX_PATH_BYTES {
             return Err(
                 Error::new(format!("a path must have 1 to {MAX_PATH_BYTES} bytes"))
@@ -111,8 +111,8 @@ impl Workspace {
         let slash = if typed.ends_with('/') { "/" } else { "" };
         let pattern = platform::slashed(whole.strip_prefix(plain).unwrap_or(&whole));
         match (start.as_str(), &*pattern) {
-            ("", "") => Ok(Target::Path(".".to_owned())),
-            (_, "") => Ok(Target::Path(start + slash)),
+            ("", "") => Ok(PathPattern::Path(".".to_owned())),
+            (_, "") => Ok(PathPattern::Path(start + slash)),
             _ => {
                 let start = if start.contains(['*', '?', '{', '}', '\\']) {
                     glob::escape(&start)
@@ -125,12 +125,12 @@ impl Workspace {
                 Glob::parse(&glob).map_err(|why| {
                     Error::new(format!("invalid glob {typed:?}: {why}")).with_hint(glob::SYNTAX)
                 })?;
-                Ok(Target::Glob { glob })
+                Ok(PathPattern::Glob { glob })
             }
         }
     }
 
-    pub fn targets(&self, typed: &[String]) -> Result<Vec<Target>> {
+    pub fn targets(&self, typed: &[String]) -> Result<Vec<PathPattern>> {
         typed.iter().map(|path| self.target(path)).collect()
     }
 

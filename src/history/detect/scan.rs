@@ -9,30 +9,30 @@ use super::suppressions;
 use super::weakened_tests::{self, assertions};
 use crate::error::{Error, Result};
 use crate::git::{FileDiff, Patch, Repository};
-use crate::history::Options;
+use crate::history::ScanOptions;
 use crate::history::index::facts::{
     self, Change, Details, Fate, Hashes, Sighting, SightingKind, Summary, Weighted,
 };
 use crate::parallel;
-use crate::paths::file_kind::{self, Class};
+use crate::paths::file_kind::{self, FileKind};
 use crate::paths::language::Language;
 use crate::text::terms;
 
 /// Of each side of one file's change, this many lines are kept.
-const MOST_LINES: usize = 400;
+const MAX_LINES: usize = 400;
 /// A change of at most this many lines keeps its words, by which it is known again in another wording.
 const SMALL_LINES: u32 = 16;
 /// A commit's changed identifiers are taken from this many lines of each file, and this many are kept.
 const WORDED_LINES: usize = 200;
-const MOST_CODE_WORDS: usize = 60;
-const MOST_PATHS: usize = 12;
+const MAX_CODE_WORDS: usize = 60;
+const MAX_PATHS: usize = 12;
 const BODY_BYTES: usize = 8 << 10;
 
 /// A record for each of `commits`, in their order.
 pub fn scan(
     repository: &Repository,
     commits: &[&str],
-    options: &Options<'_>,
+    options: &ScanOptions<'_>,
 ) -> Result<Vec<Vec<u8>>> {
     // Each run of git begins with no deltas cached, so there are few of them.
     let size = commits
@@ -82,7 +82,7 @@ fn scan_batch(
         let sightings = suppressions::sightings(&patch, at, &mut doubtful);
         record(&patch, sightings)
     };
-    let is_read = |path: &str| Class::of(path) != Class::Gen;
+    let is_read = |path: &str| FileKind::of(path) != FileKind::Gen;
     repository.patches(commits, false, is_read, &mut |patch| {
         // The attribute `-diff` hides a patch.
         let hides_code = patch.files.iter().any(|file| {
@@ -137,10 +137,10 @@ fn record(patch: &Patch, sightings: Vec<Vec<Sighting>>) -> Vec<u8> {
         &subject[..subject.floor_char_boundary(1000)],
         &body[..body.floor_char_boundary(BODY_BYTES)],
     );
-    let classes: Vec<Class> = patch
+    let classes: Vec<FileKind> = patch
         .files
         .iter()
-        .map(|file| Class::of(&file.path))
+        .map(|file| FileKind::of(&file.path))
         .collect();
     let mut code_words = FxHashMap::default();
     let differences: Vec<Difference> = patch
@@ -218,10 +218,10 @@ fn record(patch: &Patch, sightings: Vec<Vec<Sighting>>) -> Vec<u8> {
 /// Adds to `code_words` how much more or less often each identifier now occurs.
 fn difference<'a>(
     file: &'a FileDiff,
-    class: Class,
+    class: FileKind,
     code_words: &mut FxHashMap<&'a str, u32>,
 ) -> Difference {
-    if class == Class::Gen || file_kind::is_changelog(&file.path) {
+    if class == FileKind::Gen || file_kind::is_changelog(&file.path) {
         return Difference::default();
     }
     if file.is_binary {
@@ -253,7 +253,7 @@ fn difference<'a>(
                 .iter()
                 .filter(|((_, weight), net)| *weight > 0 && net.signum() == sign)
                 .map(|((hash, weight), _)| Weighted::new(*hash, *weight)),
-            MOST_LINES,
+            MAX_LINES,
         )
     };
 
@@ -303,7 +303,7 @@ fn terms(patch: &Patch, subject: &str, body: &str, code_words: FxHashMap<&str, u
     code_words.sort_unstable_by_key(|&(word, count)| {
         (std::cmp::Reverse(count as usize * word.len().min(12)), word)
     });
-    let paths = patch.files.iter().take(MOST_PATHS).map(|file| {
+    let paths = patch.files.iter().take(MAX_PATHS).map(|file| {
         file.path
             .rsplit_once('.')
             .map_or(file.path.as_str(), |(stem, _)| stem)
@@ -313,7 +313,7 @@ fn terms(patch: &Patch, subject: &str, body: &str, code_words: FxHashMap<&str, u
         .chain(
             code_words
                 .iter()
-                .take(MOST_CODE_WORDS)
+                .take(MAX_CODE_WORDS)
                 .map(|(word, _)| *word),
         )
         .for_each(|text| terms::add_terms(text, &mut once));

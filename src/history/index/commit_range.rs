@@ -11,14 +11,14 @@ pub const DEFAULT_MAX: usize = 20_000;
 
 /// The newest `max` commits that are not merges, among those written from one day to another.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Window {
+pub struct CommitRange {
     pub max: usize,
     /// `YYYY-MM-DD`, or the start of that.
     pub since: Option<String>,
     pub until: Option<String>,
 }
 
-impl Default for Window {
+impl Default for CommitRange {
     fn default() -> Self {
         Self {
             max: DEFAULT_MAX,
@@ -84,7 +84,7 @@ fn first_day(start: &str) -> Option<NaiveDate> {
         .filter(|_| start.as_bytes()[..4].iter().all(u8::is_ascii_digit))
 }
 
-impl Window {
+impl CommitRange {
     pub fn parse(
         max: Option<usize>,
         since: Option<&str>,

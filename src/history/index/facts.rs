@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::history::detect::message::Signal;
-use crate::paths::file_kind::Class;
+use crate::paths::file_kind::FileKind;
 use crate::text::fast_hash;
 
 /// A record is a `Summary` and then its `Details`, and either can be decoded alone.
@@ -93,7 +93,7 @@ pub struct Change<'a> {
     pub path: &'a str,
     pub renamed_from: Option<&'a str>,
     pub fate: Fate,
-    pub class: Class,
+    pub class: FileKind,
     pub adds: u32,
     pub dels: u32,
     /// The sum of the added lines' hashes less that of the removed ones, so the inverse change has its negative.

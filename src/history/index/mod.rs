@@ -14,10 +14,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use self::commit_range::{Listed, Window};
+use self::commit_range::{CommitRange, Listed};
 use self::facts::{Change, Details, Record, Summary};
 use self::tracked_files::Lineages;
-use super::Options;
+use super::ScanOptions;
 use super::detect::reverts::{self, Chain};
 use super::detect::scan;
 use crate::error::{Error, Result};
@@ -38,7 +38,7 @@ pub type Pos = u32;
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Key {
     pub head: Oid,
-    pub window: Window,
+    pub window: CommitRange,
     /// A hash of where a shallow clone ends, or 0.
     pub shallow: u64,
 }
@@ -121,7 +121,7 @@ impl Index {
         repository: &Repository,
         key: Key,
         old: Option<&Self>,
-        options: &Options<'_>,
+        options: &ScanOptions<'_>,
     ) -> Result<Self> {
         let (records, files) = parallel::both(
             || collect(repository, &key, old, options),
@@ -165,7 +165,7 @@ fn collect(
     repository: &Repository,
     key: &Key,
     old: Option<&Index>,
-    options: &Options<'_>,
+    options: &ScanOptions<'_>,
 ) -> Result<(Vec<u8>, Vec<u64>, bool)> {
     let base = old.filter(|old| {
         (&old.view.key.window, old.view.key.shallow) == (&key.window, key.shallow)

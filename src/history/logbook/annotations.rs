@@ -24,7 +24,7 @@ const TYPE: &str = "machine_note";
 /// Logbook skips a row whose fields are in another order than this.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Note {
+pub struct Annotation {
     schema: Option<u8>,
     r#type: Option<String>,
     pub sha: Oid,
@@ -44,7 +44,7 @@ fn default_author() -> String {
 
 /// What `annotate` is given.
 #[derive(Default)]
-pub struct Draft {
+pub struct NewAnnotation {
     pub commit: String,
     pub why: String,
     pub by: Option<String>,
@@ -55,9 +55,9 @@ pub struct Draft {
 
 /// The last note on each commit.
 #[derive(Default)]
-pub struct Notes {
+pub struct Annotations {
     /// With its line's number.
-    by_commit: HashMap<String, (usize, Note)>,
+    by_commit: HashMap<String, (usize, Annotation)>,
     pub malformed: usize,
     pub hash: u64,
 }
@@ -76,7 +76,7 @@ fn too_large() -> Error {
         .with_hint("move its old lines to another file")
 }
 
-impl Notes {
+impl Annotations {
     pub fn load(repository: &Repository) -> Result<Self> {
         let path = repository.top.join(FILE);
         refuse_link(&path)?;
@@ -103,7 +103,7 @@ impl Notes {
             .enumerate()
             .filter(|(_, line)| !line.trim().is_empty())
         {
-            let is_known = |note: &Note| {
+            let is_known = |note: &Annotation| {
                 matches!(
                     (note.schema, note.r#type.as_deref()),
                     (None, None) | (Some(1), Some(TYPE))
@@ -127,11 +127,11 @@ impl Notes {
         })
     }
 
-    pub fn on(&self, commit: &str) -> Option<&Note> {
+    pub fn on(&self, commit: &str) -> Option<&Annotation> {
         self.by_commit.get(commit).map(|(_, note)| note)
     }
 
-    pub fn newest_first(&self) -> Vec<&Note> {
+    pub fn newest_first(&self) -> Vec<&Annotation> {
         let mut notes: Vec<_> = self.by_commit.values().collect();
         notes.sort_by_key(|(number, _)| std::cmp::Reverse(*number));
         notes.into_iter().map(|(_, note)| note).collect()
@@ -151,12 +151,12 @@ fn check_text(name: &str, text: &str, most: usize) -> Result<()> {
 
 impl History {
     /// Saves a note and refreshes the digest. Returns what was done.
-    pub fn annotate(&self, draft: Draft, now: Timestamp) -> Result<String> {
+    pub fn annotate(&self, draft: NewAnnotation, now: Timestamp) -> Result<String> {
         artifacts::check_writable(&self.repository)?;
         let (note, is_new) = add(&self.repository, draft, now)?;
         // Under the lock, no refresh with fewer notes can come after ours.
         let lock = WriteLock::create(&self.repository.top.join(FILE), DEFAULT_LOCK_TIMEOUT)?;
-        self.write_artifacts(&Notes::read(lock.contents())?)?;
+        self.write_artifacts(&Annotations::read(lock.contents())?)?;
         Ok(format!(
             "{} unreviewed note on {:.12}",
             if is_new {
@@ -170,8 +170,12 @@ impl History {
 }
 
 /// Returns the note, and whether it is new. A quote must be found in the commit's own objects.
-fn add(repository: &Repository, draft: Draft, now: Timestamp) -> Result<(Note, bool)> {
-    let Draft {
+fn add(
+    repository: &Repository,
+    draft: NewAnnotation,
+    now: Timestamp,
+) -> Result<(Annotation, bool)> {
+    let NewAnnotation {
         commit,
         why,
         by,
@@ -203,7 +207,7 @@ fn add(repository: &Repository, draft: Draft, now: Timestamp) -> Result<(Note, b
         .with_timezone(&Local)
         .format("%Y-%m-%d")
         .to_string();
-    let note = Note {
+    let note = Annotation {
         schema: Some(1),
         r#type: Some(TYPE.to_owned()),
         sha,
@@ -217,15 +221,15 @@ fn add(repository: &Repository, draft: Draft, now: Timestamp) -> Result<(Note, b
     let path = repository.top.join(FILE);
     refuse_link(&path)?;
     let mut lock = WriteLock::create(&path, DEFAULT_LOCK_TIMEOUT)?;
-    let is_same = |old: &&Note| {
-        Note {
+    let is_same = |old: &&Annotation| {
+        Annotation {
             schema: old.schema,
             r#type: old.r#type.clone(),
             date: old.date.clone(),
             ..note.clone()
         } == **old
     };
-    if let Some(old) = Notes::read(lock.contents())?
+    if let Some(old) = Annotations::read(lock.contents())?
         .on(note.sha.as_str())
         .filter(is_same)
     {

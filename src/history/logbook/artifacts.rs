@@ -6,7 +6,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use super::annotations::Notes;
+use super::annotations::Annotations;
 use crate::error::{Error, IoContext, Result};
 use crate::git::{Oid, Repository};
 use crate::history::History;
@@ -16,7 +16,7 @@ use crate::store::replace;
 use crate::text::{decode, json};
 
 pub const DIGEST: &str = "LOGBOOK.md";
-pub const LEDGER: &str = "events.jsonl";
+pub const EVENTS: &str = "events.jsonl";
 pub const HEAD_STAMP: &str = "<!-- logbook:generated-through:";
 pub const RECORD_STAMP: &str = "<!-- logbook:record:";
 pub const NOTES_STAMP: &str = "<!-- ctxlog:notes:";
@@ -32,7 +32,7 @@ pub fn check_writable(repository: &Repository) -> Result<()> {
     let is_ledger = |start: &str| start.contains("\"fullSha\":") && start.contains("\"subject\":");
     for (name, is_ours) in [
         (DIGEST, &is_digest as &dyn Fn(&str) -> bool),
-        (LEDGER, &is_ledger),
+        (EVENTS, &is_ledger),
     ] {
         let path = repository.top.join(name);
         let refuse = |why: &str| {
@@ -63,7 +63,7 @@ fn first_line(path: &Path) -> Result<Option<String>> {
 
 impl History {
     /// Both files can be made again, so they are not synced.
-    pub fn write_artifacts(&self, notes: &Notes) -> Result<()> {
+    pub fn write_artifacts(&self, notes: &Annotations) -> Result<()> {
         check_writable(&self.repository)?;
         let ledger = || {
             let mut lines = Vec::with_capacity(500 * self.events.len());
@@ -92,7 +92,7 @@ impl History {
         );
         let digest = digest.replacen('\n', &format!("\n{stamps}"), 1);
         replace::write(
-            &self.repository.top.join(LEDGER),
+            &self.repository.top.join(EVENTS),
             &ledger,
             Durability::Cached,
         )?;

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::annotations::Notes;
+use super::annotations::Annotations;
 use crate::history::detect::message;
 use crate::history::query::commit_row::SHORT_ID;
-use crate::history::query::filter::Filter;
+use crate::history::query::filter::CommitFilter;
 use crate::history::query::hotspots;
 use crate::history::query::page::WARNING;
 use crate::history::query::search::Finding;
 use crate::history::{History, Role, Status};
-use crate::paths::file_kind::Class;
+use crate::paths::file_kind::FileKind;
 use crate::text::{self, budget, safe};
 
 /// What the sections share. Notes get more, as someone thought them worth writing.
@@ -97,7 +97,7 @@ fn chain_line(finding: &Finding<'_>) -> String {
 }
 
 impl History {
-    pub fn digest(&self, notes: &Notes) -> String {
+    pub fn digest(&self, notes: &Annotations) -> String {
         let name = self
             .repository
             .main_top
@@ -183,7 +183,7 @@ impl History {
         )
     }
 
-    fn sections(&self, notes: &Notes) -> Vec<Section> {
+    fn sections(&self, notes: &Annotations) -> Vec<Section> {
         let (mut standing, back): (Vec<_>, Vec<_>) = self
             .findings(notes)
             .partition(|finding| finding.status == Status::Reverted);
@@ -194,22 +194,22 @@ impl History {
                 finding
                     .files
                     .first()
-                    .is_none_or(|path| Class::of(path) != Class::Src),
+                    .is_none_or(|path| FileKind::of(path) != FileKind::Src),
             )
         });
-        let places = self.places();
+        let places = self.hotspots();
         let (fragile, hot) = (
             hotspots::fragile(&places),
             hotspots::hotspots(&places).take(8).collect::<Vec<_>>(),
         );
         let [suppressing, weakening] = [
-            Filter {
+            CommitFilter {
                 suppress: true,
-                ..Filter::default()
+                ..CommitFilter::default()
             },
-            Filter {
+            CommitFilter {
                 weakened: true,
-                ..Filter::default()
+                ..CommitFilter::default()
             },
         ]
         .map(|filter| self.query(&filter).commits);

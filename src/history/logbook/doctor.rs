@@ -7,13 +7,13 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::agents_md::{self, AGENTS, CLAUDE};
-use super::annotations::{self, Notes};
-use super::artifacts::{self, DIGEST, HEAD_STAMP, LEDGER, NOTES_STAMP, RECORD_STAMP};
+use super::annotations::{self, Annotations};
+use super::artifacts::{self, DIGEST, EVENTS, HEAD_STAMP, NOTES_STAMP, RECORD_STAMP};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::history::index::commit_range::Listed;
-use crate::history::{Window, head_of};
+use crate::history::{CommitRange, head_of};
 use crate::hosts::{HOSTS, SKILL_FILE};
 use crate::text::{self, decode};
 
@@ -124,7 +124,7 @@ pub fn check(repository: &Repository, env: &Env) -> Result<Vec<Check>> {
             Err(_) => (Fail, "there is no verified ledger"),
         },
     );
-    match Notes::load(repository) {
+    match Annotations::load(repository) {
         Err(error) => add("notes", (Fail, &error.to_string())),
         Ok(notes)
             if digest
@@ -167,7 +167,7 @@ pub fn check(repository: &Repository, env: &Env) -> Result<Vec<Check>> {
 fn verify(repository: &Repository, digest: Option<&str>) -> Result<(Vec<Row>, bool)> {
     let flaw = |what: &str| Error::new(what);
     let (digest, ledger) = digest
-        .zip(read(&repository.top.join(LEDGER)))
+        .zip(read(&repository.top.join(EVENTS)))
         .ok_or_else(|| flaw("LOGBOOK.md or events.jsonl is missing"))?;
     let record = stamp(digest, RECORD_STAMP).ok_or_else(|| flaw("LOGBOOK.md has no stamps"))?;
     let field = |name: &str| {
@@ -205,9 +205,9 @@ fn verify(repository: &Repository, digest: Option<&str>) -> Result<(Vec<Row>, bo
         .into_iter()
         .try_for_each(|(applies, what)| if applies { Err(flaw(what)) } else { Ok(()) })?;
     if field("scope") == "default" {
-        let window = Window {
+        let window = CommitRange {
             max: field("max").parse().unwrap_or(0),
-            ..Window::default()
+            ..CommitRange::default()
         };
         let lines = window.list(repository, &head)?;
         let commits = lines

@@ -8,9 +8,9 @@ use crate::error::{Error, Result};
 use crate::git::{Object, Oid, Repository};
 use crate::text::decode;
 
-const LARGEST_BLOB: u64 = 8 << 20;
-const MOST_FILES: usize = 5000;
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BLOB: u64 = 8 << 20;
+const MAX_FILES: usize = 5000;
+const MAX_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -74,7 +74,7 @@ pub fn check(
     let files = repository
         .changed_files(parents.first(), commit)
         .map_err(|_| unverifiable("some of the commit's objects are missing"))?;
-    if files.len() > MOST_FILES {
+    if files.len() > MAX_FILES {
         return Err(unverifiable("the commit changes more than 5,000 files"));
     }
     let named = files
@@ -97,7 +97,7 @@ pub fn check(
             .iter()
             .map(|(.., blob)| blob.clone())
             .collect::<Vec<_>>(),
-        LARGEST_BLOB,
+        MAX_BLOB,
         &mut |n, object| match object {
             Object::Found(contents) => {
                 let (at, side, _) = blobs[n];
@@ -109,7 +109,7 @@ pub fn check(
         },
     )?;
     if let Some(flaw) =
-        flaw.or((bytes > MOST_BYTES).then_some("the other changed files are larger than 64 MiB"))
+        flaw.or((bytes > MAX_BYTES).then_some("the other changed files are larger than 64 MiB"))
     {
         return Err(unverifiable(flaw));
     }

@@ -8,22 +8,22 @@ use serde::{Deserialize, Serialize};
 use super::commit_row::SHORT_ID;
 use crate::env::Env;
 use crate::git::{Oid, Repository};
-use crate::history::logbook::annotations::Notes;
-use crate::history::{History, Options, Role, Status, Window};
-use crate::paths::file_kind::{self, Class};
+use crate::history::logbook::annotations::Annotations;
+use crate::history::{CommitRange, History, Role, ScanOptions, Status};
+use crate::paths::file_kind::{self, FileKind};
 use crate::text::redact::redact;
 use crate::text::safe;
 use crate::text::time::Timestamp;
 
 pub const CACHE: &str = "standing";
 /// A session's start scans at most this many commits, and waits this long.
-const MOST_SCANNED: usize = 300;
+const MAX_SCANNED: usize = 300;
 const PATIENCE: Duration = Duration::from_millis(1500);
 /// A revert of more files than these says little about any one of them.
-const MOST_FILES: usize = 12;
+const MAX_FILES: usize = 12;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Standing {
+pub struct ActiveRevert {
     /// The revert.
     pub sha: String,
     pub time: Timestamp,
@@ -39,13 +39,13 @@ pub struct Standing {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Cached {
+pub struct CachedReverts {
     pub head: Oid,
-    pub reverts: Vec<Standing>,
+    pub reverts: Vec<ActiveRevert>,
 }
 
 /// What has happened to a file.
-pub struct Changes<'a> {
+pub struct FileHistory<'a> {
     pub count: usize,
     pub former_names: &'a [String],
     /// The last commit.
@@ -54,8 +54,8 @@ pub struct Changes<'a> {
     pub time: Timestamp,
 }
 
-impl Standing {
-    pub fn note<'n>(&self, notes: &'n Notes) -> Option<&'n str> {
+impl ActiveRevert {
+    pub fn note<'n>(&self, notes: &'n Annotations) -> Option<&'n str> {
         self.commits
             .iter()
             .rev()
@@ -76,19 +76,19 @@ impl Standing {
         let has_source = self
             .files
             .iter()
-            .any(|(path, _)| Class::of(path) == Class::Src);
-        let share = match Class::of(path) {
+            .any(|(path, _)| FileKind::of(path) == FileKind::Src);
+        let share = match FileKind::of(path) {
             _ if file_kind::is_changelog(path) => 0.0,
-            Class::Gen => 0.0,
-            Class::Src if file_kind::is_sample(path) && !has_note => 0.02,
-            Class::Src => 1.0,
-            Class::Config => 0.25,
-            Class::Test | Class::Doc if has_source => 0.01,
-            Class::Test if self.partly => 0.04,
-            Class::Test => 0.25,
-            Class::Doc => 0.06,
+            FileKind::Gen => 0.0,
+            FileKind::Src if file_kind::is_sample(path) && !has_note => 0.02,
+            FileKind::Src => 1.0,
+            FileKind::Config => 0.25,
+            FileKind::Test | FileKind::Doc if has_source => 0.01,
+            FileKind::Test if self.partly => 0.04,
+            FileKind::Test => 0.25,
+            FileKind::Doc => 0.06,
         };
-        let spread = if self.files.len() > MOST_FILES {
+        let spread = if self.files.len() > MAX_FILES {
             0.1
         } else {
             1.0
@@ -119,8 +119,8 @@ impl Standing {
 
 impl History {
     /// The newest first.
-    pub fn standing(&self) -> Vec<Standing> {
-        let (records, lineages, notes) = (self.records(), self.lineages(), Notes::default());
+    pub fn active_reverts(&self) -> Vec<ActiveRevert> {
+        let (records, lineages, notes) = (self.records(), self.lineages(), Annotations::default());
         let touching = lineages.touching();
         let chains = self
             .index
@@ -154,7 +154,7 @@ impl History {
                 (lineages.get(id).path.clone(), later as u32)
             };
             let summary = records.summary(revert);
-            Some(Standing {
+            Some(ActiveRevert {
                 sha: summary.oid.to_owned(),
                 time: Timestamp(summary.time),
                 subject: finding.subject().to_owned(),
@@ -177,7 +177,7 @@ impl History {
     }
 
     /// For each file at HEAD that is `wanted`.
-    pub fn changes(&self, wanted: impl Fn(&str) -> bool) -> Vec<(&str, Changes<'_>)> {
+    pub fn changes(&self, wanted: impl Fn(&str) -> bool) -> Vec<(&str, FileHistory<'_>)> {
         let (all, touching) = (&self.lineages().all, self.lineages().touching());
         let mut counts: Vec<usize> = touching.iter().map(Vec::len).collect();
         for (file, commits) in all.iter().zip(&touching) {
@@ -195,7 +195,7 @@ impl History {
             let (sha, subject, time) = (last.oid, last.subject, Timestamp(last.time));
             Some((
                 file.path.as_str(),
-                Changes {
+                FileHistory {
                     count,
                     former_names: &file.former,
                     sha,
@@ -209,8 +209,8 @@ impl History {
 }
 
 /// As of the last time that this worktree's index, or else any other's, was brought up to date.
-pub fn cached(repository: &Repository, env: &Env) -> Option<Cached> {
-    let cache = Options::new(repository, env, &|_, _| {}).cache?;
+pub fn cached(repository: &Repository, env: &Env) -> Option<CachedReverts> {
+    let cache = ScanOptions::new(repository, env, &|_, _| {}).cache?;
     cache.read(CACHE).or_else(|| cache.read_any(CACHE))
 }
 
@@ -220,14 +220,14 @@ pub fn refresh(repository: &Repository, env: &Env) {
     if cached(repository, env).is_none_or(|cached| Some(cached.head) == head) {
         return;
     }
-    let options = Options {
-        most_scanned: MOST_SCANNED,
-        ..Options::new(repository, env, &|_, _| {})
+    let options = ScanOptions {
+        most_scanned: MAX_SCANNED,
+        ..ScanOptions::new(repository, env, &|_, _| {})
     };
     let (repository, (done, wait)) = (repository.clone(), mpsc::channel());
     // If we exit first, git ends at its closed pipe, and the cache is as it was.
     std::thread::spawn(move || {
-        done.send(History::open(repository, Window::default(), &options).is_ok())
+        done.send(History::open(repository, CommitRange::default(), &options).is_ok())
     });
     let _ = wait.recv_timeout(PATIENCE);
 }

@@ -13,13 +13,13 @@ use crate::history::index::facts::{self, Sighting, SightingKind};
 use crate::history::index::tracked_files::LineageId;
 use crate::history::index::{Key, Pos};
 use crate::parallel;
-use crate::paths::file_kind::Class;
+use crate::paths::file_kind::FileKind;
 use crate::paths::language::Language;
 use crate::text::time::{Timestamp, rough};
 use crate::text::{self, budget, decode, safe};
 
 const CACHE: &str = "audit";
-const LARGEST_FILE: u64 = 2 << 20;
+const MAX_FILE: u64 = 2 << 20;
 /// What these hold is not the project's own checking.
 const SAMPLE_FOLDERS: &[&str] = &[
     "example",
@@ -36,7 +36,7 @@ const SAMPLE_FOLDERS: &[&str] = &[
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Row {
+pub struct Suppression {
     pub file: String,
     pub line: usize,
     pub kind: String,
@@ -53,12 +53,12 @@ pub struct Row {
 struct Audited {
     key: Key,
     /// The rows of each file, by a hash of its path, its blob and the last commit that changed it.
-    files: Vec<(u64, Vec<Row>)>,
+    files: Vec<(u64, Vec<Suppression>)>,
 }
 
 /// A directive that is yet to be dated.
 struct Live {
-    row: Row,
+    row: Suppression,
     hash: u64,
 }
 
@@ -72,7 +72,7 @@ struct Sightings {
 
 impl History {
     /// The oldest first. Without `pathspecs`, sample folders are left out unless `everywhere`.
-    pub fn audit(&self, pathspecs: &[String], everywhere: bool) -> Result<Vec<Row>> {
+    pub fn audit(&self, pathspecs: &[String], everywhere: bool) -> Result<Vec<Suppression>> {
         let old: Option<Audited> = self.cache.as_ref().and_then(|cache| cache.read(CACHE));
         let audited = match old {
             Some(audited) if audited.key == self.index.view.key => audited,
@@ -86,7 +86,7 @@ impl History {
                 audited
             }
         };
-        let mut rows: Vec<Row> = audited
+        let mut rows: Vec<Suppression> = audited
             .files
             .into_iter()
             .flat_map(|(_, rows)| rows)
@@ -141,12 +141,13 @@ impl History {
                 .iter()
                 .for_each(|&id| last_change[id as usize] = pos)
         });
-        let mut known: HashMap<u64, Vec<Row>> = old.into_iter().flat_map(|old| old.files).collect();
+        let mut known: HashMap<u64, Vec<Suppression>> =
+            old.into_iter().flat_map(|old| old.files).collect();
         let (mut files, mut unread) = (Vec::new(), Vec::new());
         for (path, blob) in self.repository.files_at(self.head())? {
             let is_code = Language::of(&path).is_some()
                 || !path.rsplit('/').next().unwrap_or(&path).contains('.');
-            if !is_code || !Class::of(&path).is_scanned() {
+            if !is_code || !FileKind::of(&path).is_scanned() {
                 continue;
             }
             let last = ids
@@ -225,7 +226,7 @@ fn read(
             .iter()
             .map(|(.., blob)| blob.to_string())
             .collect::<Vec<_>>(),
-        LARGEST_FILE,
+        MAX_FILE,
         &mut |at, object| {
             let (key, path, _) = &files[at];
             let text = if let Object::Found(bytes) = object {
@@ -234,11 +235,11 @@ fn read(
                 "".into()
             };
             let found = Language::of_file(path, &text)
-                .map(|language| rules::find(&text, language, Class::of(path) == Class::Test))
+                .map(|language| rules::find(&text, language, FileKind::of(path) == FileKind::Test))
                 .unwrap_or_default();
             let live = found.into_iter().map(|found| Live {
                 hash: facts::line_hash(found.line).0,
-                row: Row {
+                row: Suppression {
                     file: path.clone(),
                     line: found.index + 1,
                     kind: found.idiom.name.to_owned(),
@@ -263,7 +264,7 @@ impl Sightings {
         lineage: Option<LineageId>,
         index: &crate::history::Index,
         repository: &crate::git::Repository,
-    ) -> Result<Vec<Row>> {
+    ) -> Result<Vec<Suppression>> {
         let records = index.records();
         let of_file = lineage
             .and_then(|lineage| self.by_lineage.get(&lineage))
@@ -310,7 +311,7 @@ impl Sightings {
             let resilenced = after_removal
                 .filter(|(_, sighting)| sighting.kind == SightingKind::New)
                 .count() as u32;
-            Row {
+            Suppression {
                 since: since.to_owned(),
                 sha: format!("{sha:.SHORT_ID$}"),
                 resilenced,
@@ -340,7 +341,7 @@ impl Sightings {
     }
 }
 
-impl Row {
+impl Suppression {
     pub fn time(&self) -> Option<Timestamp> {
         Some(Timestamp(
             chrono::NaiveDate::parse_from_str(&self.since, "%Y-%m-%d")
@@ -353,7 +354,7 @@ impl Row {
 }
 
 /// A total, and the oldest `most` rows.
-pub fn page(rows: &[Row], most: usize, now: Timestamp) -> String {
+pub fn page(rows: &[Suppression], most: usize, now: Timestamp) -> String {
     let skips = rows.iter().filter(|row| row.test_skip).count();
     let mut page = format!(
         "{}, of which {skips} skip tests\n",

@@ -8,23 +8,23 @@ use crate::history::detect::message;
 use crate::history::index::Pos;
 use crate::history::index::facts::{Asserts, Change, SightingKind, Weakening};
 use crate::history::{History, Role, Status};
-use crate::paths::file_kind::Class;
+use crate::paths::file_kind::FileKind;
 
 /// The version of Logbook's extractor whose fields these are.
 const XV: u8 = 9;
 const SUBJECT_CHARS: usize = 110;
-const MOST_SUPPRESSIONS: usize = 6;
+const MAX_SUPPRESSIONS: usize = 6;
 pub const SHORT_ID: usize = 12;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Event<'a> {
+pub struct CommitRow<'a> {
     pub sha: &'a str,
     pub full_sha: &'a str,
     pub date: &'a str,
     pub author: &'a str,
     pub subject: &'a str,
-    shape: BTreeMap<Class, u32>,
+    shape: BTreeMap<FileKind, u32>,
     pub files: Vec<String>,
     adds: u64,
     dels: u64,
@@ -99,7 +99,7 @@ impl History {
             .any(|step| step.pos == pos && (step.role == Role::Reverted || !step.undoes.is_empty()))
     }
 
-    pub fn event(&self, pos: Pos) -> Event<'_> {
+    pub fn event(&self, pos: Pos) -> CommitRow<'_> {
         let (records, (summary, details)) = (self.records(), self.records().get(pos));
         let mut shape = BTreeMap::new();
         details
@@ -132,7 +132,7 @@ impl History {
                 .map(|pos| records.summary(pos).oid)
                 .collect()
         };
-        Event {
+        CommitRow {
             sha: &summary.oid[..SHORT_ID],
             full_sha: summary.oid,
             date: summary.day,
@@ -154,7 +154,7 @@ impl History {
             fix: message::is_fix(summary.subject),
             suppressions: suppressions
                 .into_iter()
-                .take(MOST_SUPPRESSIONS)
+                .take(MAX_SUPPRESSIONS)
                 .cloned()
                 .collect(),
             asserts: summary.asserts,
@@ -167,7 +167,7 @@ impl History {
     }
 
     /// The newest first.
-    pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
+    pub fn events(&self) -> impl Iterator<Item = CommitRow<'_>> {
         self.events.iter().map(|&pos| self.event(pos))
     }
 }

@@ -12,12 +12,12 @@ use crate::paths;
 use crate::platform;
 use crate::text::safe;
 
-const MOST_FILES: usize = 32;
+const MAX_FILES: usize = 32;
 const FILE_BYTES: usize = 1024;
 
 /// All that is given must hold.
 #[derive(Clone, Default, Serialize)]
-pub struct Filter {
+pub struct CommitFilter {
     /// Parts of paths, of which any may match, under any name that the file has had.
     pub files: Vec<String>,
     pub revert: bool,
@@ -29,14 +29,14 @@ pub struct Filter {
 }
 
 /// The files that some `--file` values mean.
-pub struct Files {
+pub struct MatchedFiles {
     /// For each lineage, whether it is meant. Empty if no value was given.
     meant: Vec<bool>,
     /// A sentence for each value that matches nothing.
     pub warnings: Vec<String>,
 }
 
-impl Files {
+impl MatchedFiles {
     pub fn is_any(&self) -> bool {
         self.meant.is_empty()
     }
@@ -49,19 +49,19 @@ impl Files {
 pub struct Matches {
     /// The newest first.
     pub commits: Vec<Pos>,
-    pub files: Files,
+    pub files: MatchedFiles,
 }
 
 impl History {
     /// Makes values that are spelled as paths from `cwd` relative to the top, and puts all in one order.
     pub fn normalise(&self, values: &[String], cwd: &Path) -> Result<Vec<String>> {
-        if values.len() > MOST_FILES
+        if values.len() > MAX_FILES
             || values
                 .iter()
                 .any(|value| value.is_empty() || value.len() > FILE_BYTES)
         {
             return Err(Error::new(format!(
-                "--file takes at most {MOST_FILES} values of 1 to {FILE_BYTES} bytes"
+                "--file takes at most {MAX_FILES} values of 1 to {FILE_BYTES} bytes"
             ))
             .with_hint("name a folder"));
         }
@@ -89,9 +89,9 @@ impl History {
         Ok(values)
     }
 
-    pub fn files(&self, values: &[String]) -> Files {
+    pub fn files(&self, values: &[String]) -> MatchedFiles {
         let all = &self.lineages().all;
-        let mut files = Files {
+        let mut files = MatchedFiles {
             meant: vec![
                 false;
                 if values.is_empty() {
@@ -142,14 +142,14 @@ impl History {
         by_path.map(|(_, lineage)| lineage.path.as_str())
     }
 
-    pub fn touches(&self, pos: Pos, files: &Files) -> bool {
+    pub fn touches(&self, pos: Pos, files: &MatchedFiles) -> bool {
         self.lineages()
             .of(pos)
             .iter()
             .any(|&lineage| files.has(lineage))
     }
 
-    pub fn query(&self, filter: &Filter) -> Matches {
+    pub fn query(&self, filter: &CommitFilter) -> Matches {
         let (files, grep) = (
             self.files(&filter.files),
             filter.grep.as_deref().map(str::to_lowercase),

@@ -6,7 +6,7 @@ use crate::text::time::Timestamp;
 const DAY: i64 = 86_400;
 
 /// Commits in spans of equal length, each a whole number of days.
-pub struct Tempo<'a> {
+pub struct CommitHistogram<'a> {
     pub start: Timestamp,
     pub span_seconds: i64,
     pub commits: Vec<u32>,
@@ -22,7 +22,7 @@ pub struct Revert<'a> {
 
 impl History {
     /// In at most `spans` spans. The first and the last also take the few commits whose clocks were far off.
-    pub fn tempo(&self, spans: usize) -> Tempo<'_> {
+    pub fn histogram(&self, spans: usize) -> CommitHistogram<'_> {
         let records = self.records();
         let mut times: Vec<i64> = self
             .events
@@ -57,7 +57,7 @@ impl History {
                     status: chain.status,
                 })
         });
-        Tempo {
+        CommitHistogram {
             start: Timestamp(start),
             span_seconds,
             commits,

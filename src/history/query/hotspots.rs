@@ -2,14 +2,14 @@
 
 use crate::history::History;
 use crate::history::detect::message;
-use crate::paths::file_kind::Class;
+use crate::paths::file_kind::FileKind;
 
 /// A change counts half as much after this long.
 const HALF_LIFE_SECONDS: f64 = 365.0 * 86_400.0;
 /// A commit that changes more files than these says nothing about any one of them.
 const SWEEP_FILES: usize = 50;
 const FIX_FILES: usize = 10;
-const LEAST_FIXES: u32 = 3;
+const MIN_FIXES: u32 = 3;
 const COSMETIC: &[&str] = &[
     "typo",
     "doc",
@@ -28,9 +28,9 @@ const COSMETIC: &[&str] = &[
     "typing",
 ];
 
-pub struct Place<'a> {
+pub struct FileChurn<'a> {
     pub path: &'a str,
-    pub class: Class,
+    pub class: FileKind,
     pub commits: u32,
     pub fixes: u32,
     /// The same two, with old commits counting less.
@@ -40,7 +40,7 @@ pub struct Place<'a> {
 
 impl History {
     /// The files at HEAD that have changed, the hottest first.
-    pub fn places(&self) -> Vec<Place<'_>> {
+    pub fn hotspots(&self) -> Vec<FileChurn<'_>> {
         let (records, lineages) = (self.records(), self.lineages());
         let mut tallies = vec![(0, 0, 0.0, 0.0); lineages.all.len()];
         let newest = self
@@ -81,36 +81,36 @@ impl History {
             .iter()
             .zip(tallies)
             .filter(|(lineage, (commits, ..))| lineage.exists && *commits > 0);
-        let mut places: Vec<Place<'_>> = live
-            .map(|(lineage, (commits, fixes, heat, fragility))| Place {
+        let mut places: Vec<FileChurn<'_>> = live
+            .map(|(lineage, (commits, fixes, heat, fragility))| FileChurn {
                 path: &lineage.path,
-                class: Class::of(&lineage.path),
+                class: FileKind::of(&lineage.path),
                 commits,
                 fixes,
                 heat,
                 fragility,
             })
             .collect();
-        places.retain(|place| place.class != Class::Gen);
+        places.retain(|place| place.class != FileKind::Gen);
         places.sort_by(|a, b| b.heat.total_cmp(&a.heat).then(a.path.cmp(b.path)));
         places
     }
 }
 
 /// The source files that keep being fixed, the worst first.
-pub fn fragile<'p, 'a>(places: &'p [Place<'a>]) -> Vec<&'p Place<'a>> {
+pub fn fragile<'p, 'a>(places: &'p [FileChurn<'a>]) -> Vec<&'p FileChurn<'a>> {
     let mut fragile: Vec<_> = places
         .iter()
-        .filter(|place| place.class == Class::Src && place.fixes >= LEAST_FIXES)
+        .filter(|place| place.class == FileKind::Src && place.fixes >= MIN_FIXES)
         .collect();
     fragile.sort_by(|a, b| b.fragility.total_cmp(&a.fragility));
     fragile
 }
 
 /// The source files, or all if there are none. A changelog or a manifest changes with everything, and says nothing.
-pub fn hotspots<'p, 'a>(places: &'p [Place<'a>]) -> impl Iterator<Item = &'p Place<'a>> {
-    let has_source = places.iter().any(|place| place.class == Class::Src);
+pub fn hotspots<'p, 'a>(places: &'p [FileChurn<'a>]) -> impl Iterator<Item = &'p FileChurn<'a>> {
+    let has_source = places.iter().any(|place| place.class == FileKind::Src);
     places
         .iter()
-        .filter(move |place| place.class == Class::Src || !has_source)
+        .filter(move |place| place.class == FileKind::Src || !has_source)
 }

@@ -1,7 +1,7 @@
 //! Bounded pages of events, with cursors that are refused once anything they rest on has changed.
 
 use super::commit_row::SHORT_ID;
-use super::filter::{Files, Filter};
+use super::filter::{CommitFilter, MatchedFiles};
 use crate::error::{Error, Result};
 use crate::history::index::{Pos, VERSION};
 use crate::history::{History, Role, Status};
@@ -20,8 +20,8 @@ fn cursor(offset: usize, binding: u64) -> String {
 }
 
 impl History {
-    pub fn page(&self, filter: &Filter, given: Option<&str>) -> Result<String> {
-        let filter = Filter {
+    pub fn page(&self, filter: &CommitFilter, given: Option<&str>) -> Result<String> {
+        let filter = CommitFilter {
             grep: filter.grep.as_deref().map(str::to_lowercase),
             ..filter.clone()
         };
@@ -82,7 +82,7 @@ impl History {
             })
     }
 
-    fn row(&self, pos: Pos, files: &Files) -> String {
+    fn row(&self, pos: Pos, files: &MatchedFiles) -> String {
         let (summary, details) = self.records().get(pos);
         let first = self
             .lineages()

@@ -6,21 +6,21 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::commit_row::SHORT_ID;
-use super::filter::Files;
+use super::filter::MatchedFiles;
 use super::page::{PAGE_BYTES, WARNING};
 use crate::error::{Error, Result};
 use crate::history::detect::message;
 use crate::history::detect::reverts::Chain;
 use crate::history::index::Pos;
 use crate::history::index::facts::Weighted;
-use crate::history::logbook::annotations::Notes;
+use crate::history::logbook::annotations::Annotations;
 use crate::history::{History, Role, Status};
 use crate::text::{self, budget, safe, terms};
 
 /// BM25's constants, for weights in which a word of a body counts 2.
 const SATURATION: f32 = 2.5;
 const LENGTH_NORM: f32 = 0.4;
-const MOST_WORDS: usize = 60;
+const MAX_WORDS: usize = 60;
 /// What a synonym counts, and what two words of the plan written as one do.
 const SYNONYM: f32 = 0.5;
 const COMPOUND: f32 = 0.7;
@@ -97,15 +97,15 @@ impl History {
     pub fn search(
         &self,
         text: &str,
-        files: &Files,
+        files: &MatchedFiles,
         limit: usize,
-        notes: &Notes,
+        notes: &Annotations,
     ) -> Result<Answer<'_>> {
         let mut seen = BTreeSet::new();
         let plan: Vec<String> = terms::identifiers(text)
             .flat_map(terms::words)
             .filter(|word| seen.insert(terms::term(word)))
-            .take(MOST_WORDS)
+            .take(MAX_WORDS)
             .collect();
         if plan.is_empty() && files.is_any() {
             return Err(Error::new("the text has no word to search for")
@@ -170,13 +170,13 @@ impl History {
     }
 
     /// Every chain in the window, the one that changed last first.
-    pub fn findings(&self, notes: &Notes) -> impl Iterator<Item = Finding<'_>> {
+    pub fn findings(&self, notes: &Annotations) -> impl Iterator<Item = Finding<'_>> {
         self.chains()
             .into_iter()
             .map(|chain| self.finding(0, Some(chain), notes))
     }
 
-    pub fn finding(&self, pos: Pos, chain: Option<&Chain>, notes: &Notes) -> Finding<'_> {
+    pub fn finding(&self, pos: Pos, chain: Option<&Chain>, notes: &Annotations) -> Finding<'_> {
         let records = self.records();
         let steps: Vec<(Pos, Role)> = chain.map_or(vec![(pos, Role::Related)], |chain| {
             chain
@@ -237,14 +237,14 @@ impl History {
 struct Scorer<'a> {
     history: &'a History,
     probes: Vec<Probe>,
-    notes: &'a Notes,
+    notes: &'a Annotations,
     /// The commits that have any of the terms.
     matching: Vec<Pos>,
     mean_length: f32,
 }
 
 impl<'a> Scorer<'a> {
-    fn new(history: &'a History, mut probes: Vec<Probe>, notes: &'a Notes) -> Self {
+    fn new(history: &'a History, mut probes: Vec<Probe>, notes: &'a Annotations) -> Self {
         let (mut counts, mut matching, mut length) = (vec![0u32; probes.len()], Vec::new(), 0u64);
         let mut is_wanted = vec![false; 1 << 12];
         probes
@@ -284,7 +284,7 @@ impl<'a> Scorer<'a> {
 
     /// A chain is one text: a revert repeats what it undoes, so a term counts as in the commit that has it most.
     fn score(&self, commits: &[Pos]) -> f32 {
-        let mut best = [0f32; MOST_WORDS];
+        let mut best = [0f32; MAX_WORDS];
         for summary in commits
             .iter()
             .map(|&pos| self.history.records().summary(pos))
@@ -327,7 +327,7 @@ impl Finding<'_> {
     }
 
     fn text(&self, number: usize) -> String {
-        const MOST_SHOWN: usize = 6;
+        const MAX_SHOWN: usize = 6;
         let status = match self.status {
             Status::Reverted if self.partly => {
                 "PARTLY REVERTED, and those lines are not back at HEAD"
@@ -344,7 +344,7 @@ impl Finding<'_> {
             .collect();
         let more = if self.files.len() > 3 { ", …" } else { "" };
         let mut text = format!("\n{number}. {status} — {}{more}\n", files.join(", "));
-        let hidden = self.commits.len().saturating_sub(MOST_SHOWN);
+        let hidden = self.commits.len().saturating_sub(MAX_SHOWN);
         for member in &self.commits[hidden..] {
             let role = format!("{:?}", member.role).to_lowercase();
             let _ = writeln!(

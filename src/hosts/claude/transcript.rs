@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::hosts::HostId;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::{Reader, Request, is_jsonl};
-use crate::hosts::common::session_builder::Session;
+use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::transcript_files::{self, holds};
 
 /// What the host runs itself, and never shows the model as a request.
@@ -33,7 +33,7 @@ impl Reader for Claude {
 
     fn read(&self, path: &Path, request: &mut Request<'_>) -> Result<u32> {
         let mut state = State {
-            session: Session::new(transcript_files::stem(path), request.detail),
+            session: SessionBuilder::new(transcript_files::stem(path), request.detail),
             seen: HashSet::new(),
             has_own_title: false,
             has_main: false,
@@ -70,7 +70,7 @@ impl Reader for Claude {
 }
 
 struct State {
-    session: Session,
+    session: SessionBuilder,
     seen: HashSet<String>,
     has_own_title: bool,
     /// Whether any record is not a subagent's, and the last session that one names.
@@ -166,7 +166,7 @@ impl State {
     }
 }
 
-fn prompt(session: &mut Session, text: &str, uuid: Option<String>) {
+fn prompt(session: &mut SessionBuilder, text: &str, uuid: Option<String>) {
     let inside = |tag: &str| {
         Some(
             text.split_once(&format!("<{tag}>"))?

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::hosts::HostId;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::{Reader, Request};
-use crate::hosts::common::session_builder::{Detail, Session};
+use crate::hosts::common::session_builder::{Detail, SessionBuilder};
 use crate::hosts::common::tool::Arguments;
 use crate::hosts::common::transcript_files::{self, holds};
 
@@ -37,7 +37,7 @@ impl Reader for Codex {
 
     fn read(&self, path: &Path, request: &mut Request<'_>) -> Result<u32> {
         let mut state = State {
-            session: Session::new(transcript_files::stem(path), request.detail),
+            session: SessionBuilder::new(transcript_files::stem(path), request.detail),
             has_header: false,
             start: 0,
             turn_id: None,
@@ -64,7 +64,7 @@ impl Reader for Codex {
 }
 
 struct State {
-    session: Session,
+    session: SessionBuilder,
     has_header: bool,
     /// What lies before this ordinal is the parent's.
     start: u64,

@@ -5,8 +5,8 @@
 use super::fields::Fields;
 use super::shell::{self, first_line};
 use super::tool::{self, Arguments};
-use crate::hook::location::Place;
-use crate::job::{Action, Change, Op};
+use crate::hook::location::HookLocation;
+use crate::job::{Action, ListChange, ListOp};
 use crate::text::budget;
 use crate::text::redact::redact;
 
@@ -78,7 +78,7 @@ impl Call {
     }
 
     /// The files that the call reads or edits, as it spells them.
-    pub fn files(&self, place: &Place) -> Vec<String> {
+    pub fn files(&self, place: &HookLocation) -> Vec<String> {
         let is_file = |word: &String| place.absolute(word).is_file();
         match &self.command {
             Some(command) => shell::read_files(&budget::cut(command, REDACTED_BYTES))
@@ -120,7 +120,7 @@ impl Call {
         )
     }
 
-    pub fn action(&self, place: &Place) -> Action<'static> {
+    pub fn action(&self, place: &HookLocation) -> Action<'static> {
         let paths: Vec<String> = self.paths.iter().map(|path| place.shorten(path)).collect();
         let one_line = |text: &String| {
             let (line, has_more) = first_line(text);
@@ -148,8 +148,8 @@ impl Call {
         }
         let change = |path: &String| {
             let item = redact(&budget::cut(path, REDACTED_BYTES)).into_owned();
-            Change {
-                op: Op::Add,
+            ListChange {
+                op: ListOp::Add,
                 list: FILES_CHANGED.into(),
                 item: item.into(),
             }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::session_builder::{Detail, Session};
+use super::session_builder::{Detail, SessionBuilder};
 use crate::env::Env;
 use crate::error::Result;
 
@@ -32,7 +32,7 @@ pub struct Request<'a> {
     pub detail: Detail,
     /// Of a database's sessions, only these are needed.
     pub only: Option<&'a [&'a str]>,
-    pub take: &'a mut dyn FnMut(Session),
+    pub take: &'a mut dyn FnMut(SessionBuilder),
 }
 
 impl Request<'_> {

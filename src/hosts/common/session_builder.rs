@@ -53,11 +53,11 @@ pub struct Turn {
     /// Empty for what the agent did before any prompt.
     pub user: String,
     pub assistant: String,
-    pub tools: Vec<Tool>,
+    pub tools: Vec<ToolUse>,
 }
 
 #[derive(Default)]
-pub struct Tool {
+pub struct ToolUse {
     pub name: String,
     pub time: Option<Timestamp>,
     pub command: Option<String>,
@@ -74,7 +74,7 @@ pub struct Tool {
     pub finished: Option<Timestamp>,
 }
 
-impl Tool {
+impl ToolUse {
     /// Its command, or else its files as seen from the folder `cwd`.
     pub fn target(&self, cwd: Option<&str>) -> String {
         let within = |path: &String| {
@@ -94,7 +94,7 @@ impl Tool {
     }
 }
 
-pub struct Session {
+pub struct SessionBuilder {
     pub header: Header,
     pub turns: Vec<Turn>,
     pub detail: Detail,
@@ -123,7 +123,7 @@ fn commit_folder(start: &Path, command: &str) -> Option<String> {
         .map(|path| path.to_string_lossy().into_owned())
 }
 
-impl Session {
+impl SessionBuilder {
     pub fn new(id: impl Into<String>, detail: Detail) -> Self {
         let header = Header {
             id: id.into(),
@@ -257,7 +257,7 @@ impl Session {
         let command = arguments
             .command
             .filter(|_| self.detail > Detail::Outline || commits.is_some());
-        let tool = Tool {
+        let tool = ToolUse {
             name,
             time: self.now,
             command: command.map(|text| both_ends(&text)),
@@ -269,7 +269,7 @@ impl Session {
             },
             folder,
             commits,
-            ..Tool::default()
+            ..ToolUse::default()
         };
         self.turn().tools.push(tool);
         let place = (self.turns.len() - 1, self.turn().tools.len() - 1);

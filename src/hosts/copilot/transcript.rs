@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::hosts::HostId;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::{Reader, Request, is_jsonl};
-use crate::hosts::common::session_builder::Session;
+use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::transcript_files;
 
 pub struct Copilot;
@@ -39,7 +39,7 @@ impl Reader for Copilot {
         {
             return vscode::read(path, request);
         }
-        let mut session = Session::new(
+        let mut session = SessionBuilder::new(
             if transcript_files::stem(path) == "events" {
                 transcript_files::name(folder)
             } else {
@@ -68,7 +68,7 @@ impl Reader for Copilot {
     }
 }
 
-fn take(session: &mut Session, record: &Fields<'_>) {
+fn take(session: &mut SessionBuilder, record: &Fields<'_>) {
     let (data, is_subagent) = (record.object(&["data"]), record.has(&["agentId"]));
     session.at(transcript_files::time(record, &["timestamp"]));
     match record.text(&["type"]).unwrap_or_default().as_str() {

@@ -8,7 +8,7 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::{Request, is_jsonl};
-use crate::hosts::common::session_builder::Session;
+use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::tool::Arguments;
 use crate::hosts::common::transcript_files;
 
@@ -41,7 +41,7 @@ pub fn discover(env: &Env) -> Vec<PathBuf> {
 }
 
 pub fn read(path: &Path, request: &mut Request<'_>) -> Result<u32> {
-    let mut session = Session::new(transcript_files::stem(path), request.detail);
+    let mut session = SessionBuilder::new(transcript_files::stem(path), request.detail);
     session.in_folder(
         path.ancestors()
             .nth(2)
@@ -94,7 +94,7 @@ fn apply(state: &mut Value, change: &Fields<'_>) -> Option<()> {
     Some(())
 }
 
-fn take(session: &mut Session, chat: &Fields<'_>) {
+fn take(session: &mut SessionBuilder, chat: &Fields<'_>) {
     session.header.id = chat
         .text(&["sessionId"])
         .unwrap_or(session.header.id.clone());

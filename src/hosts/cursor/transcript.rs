@@ -7,7 +7,7 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::{Reader, Request, is_jsonl};
-use crate::hosts::common::session_builder::Session;
+use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::transcript_files::{self, Database};
 use crate::text::time::Timestamp;
 
@@ -42,7 +42,7 @@ impl Reader for Cursor {
         if transcript_files::name(path) == "state.vscdb" {
             return editor(path, request);
         }
-        let mut session = Session::new(transcript_files::stem(path), request.detail);
+        let mut session = SessionBuilder::new(transcript_files::stem(path), request.detail);
         let above = |name| {
             path.ancestors()
                 .find(|dir| transcript_files::name(dir) == name)
@@ -93,7 +93,7 @@ fn typed(text: &str) -> &str {
         .unwrap_or(text)
 }
 
-fn message(session: &mut Session, record: &Fields<'_>) {
+fn message(session: &mut SessionBuilder, record: &Fields<'_>) {
     let message = record.object(&["message"]);
     if record.is("role", "user") {
         session.prompt(typed(&transcript_files::text(&message, "content")), None);
@@ -110,7 +110,7 @@ fn message(session: &mut Session, record: &Fields<'_>) {
 }
 
 /// The older form, in which a line `user:` or `assistant:` begins each message.
-fn plain_text(session: &mut Session, path: &Path) -> Result<u32> {
+fn plain_text(session: &mut SessionBuilder, path: &Path) -> Result<u32> {
     let mut messages: Vec<(bool, String)> = Vec::new();
     let bad = transcript_files::lines(&mut transcript_files::open(path)?, |line| {
         match (line, messages.last_mut()) {
@@ -185,7 +185,7 @@ fn editor(path: &Path, request: &mut Request<'_>) -> Result<u32> {
         |row| {
             let id = row.text("key").unwrap_or_default().split_off("composerData:".len());
             let Some(value) = row.bytes("value").filter(|_| request.wants(&id)) else { return Ok(()) };
-            let (mut session, mut headers) = (Session::new(&id, request.detail), Vec::new());
+            let (mut session, mut headers) = (SessionBuilder::new(&id, request.detail), Vec::new());
             bad += u32::from(!transcript_files::parse(value, |chat| {
                 session.header.title = chat.text(&["name"]);
                 session.header.parent = chat.object(&["subagentInfo"]).text(&["parentComposerId"]);
@@ -239,7 +239,7 @@ fn editor(path: &Path, request: &mut Request<'_>) -> Result<u32> {
     Ok(bad)
 }
 
-fn bubble(session: &mut Session, bubble: &Fields<'_>) {
+fn bubble(session: &mut SessionBuilder, bubble: &Fields<'_>) {
     session.at(
         transcript_files::time(bubble, &["createdAt", "timestamp"]).or(transcript_files::time(
             &bubble.object(&["timingInfo"]),

@@ -77,13 +77,13 @@ fn answers(payload: &Fields<'_>, response: &Fields<'_>) -> Option<Fact> {
 ///
 /// A summary is a user message with a `<state_snapshot>`. A tool's output cannot pose as one: its quotes are escaped.
 pub fn compacted_since(transcript: &Path, searched: &mut u64) -> Result<bool> {
-    const MOST_BYTES: u64 = 16 << 20;
+    const MAX_BYTES: u64 = 16 << 20;
     let Some(file) = Snapshot::unlocked(transcript)? else {
         return Ok(false);
     };
     let start = if *searched > file.len() { 0 } else { *searched };
     let (mut lines, mut found) = (
-        Lines::from_offset(&file, start.max(file.len().saturating_sub(MOST_BYTES))),
+        Lines::from_offset(&file, start.max(file.len().saturating_sub(MAX_BYTES))),
         false,
     );
     while let Some((_, line)) = lines.next()?.filter(|(_, line)| !line.ending().is_empty()) {

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::hosts::HostId;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::{Reader, Request, is_jsonl};
-use crate::hosts::common::session_builder::Session;
+use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::transcript_files;
 
 pub struct Gemini;
@@ -72,7 +72,7 @@ impl Reader for Gemini {
 
     fn read(&self, path: &Path, request: &mut Request<'_>) -> Result<u32> {
         let (mut session, mut messages) = (
-            Session::new(transcript_files::stem(path), request.detail),
+            SessionBuilder::new(transcript_files::stem(path), request.detail),
             Messages::default(),
         );
         session.in_folder(
@@ -135,7 +135,7 @@ fn folder(project: &Path) -> Option<String> {
     folder
 }
 
-fn message(session: &mut Session, record: &Fields<'_>) {
+fn message(session: &mut SessionBuilder, record: &Fields<'_>) {
     session.at(transcript_files::time(record, &["timestamp"]));
     if record.is("type", "user") {
         let text = transcript_files::typed_text(

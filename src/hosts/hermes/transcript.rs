@@ -7,7 +7,7 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::{Reader, Request};
-use crate::hosts::common::session_builder::Session;
+use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::transcript_files::{self, Database, Row};
 use crate::text;
 use crate::text::time::Timestamp;
@@ -71,7 +71,7 @@ impl Reader for Hermes {
                 .filter(|_| !is_apart)
                 .cloned()
                 .unwrap_or_else(|| {
-                    let mut session = Session::new(&id, request.detail);
+                    let mut session = SessionBuilder::new(&id, request.detail);
                     session.at(row.number("started_at").map(Timestamp));
                     session.in_folder(row.text("cwd").or(row.text("git_repo_root")));
                     session.on_branch(row.text("git_branch"));
@@ -103,7 +103,7 @@ impl Reader for Hermes {
                 continue;
             };
             let mut replay = Replay::default();
-            let mut play = |id: &str, session: &mut Session| {
+            let mut play = |id: &str, session: &mut SessionBuilder| {
                 let played = database.each(
                     "SELECT * FROM messages WHERE session_id = ? ORDER BY id",
                     &[id],
@@ -119,7 +119,7 @@ impl Reader for Hermes {
             if let Some(parent) = branched_from.get(&session.header.id) {
                 play(
                     parent,
-                    &mut Session::new(
+                    &mut SessionBuilder::new(
                         parent,
                         crate::hosts::common::session_builder::Detail::Outline,
                     ),
@@ -141,7 +141,7 @@ struct Replay {
 }
 
 impl Replay {
-    fn take(&mut self, session: &mut Session, row: &Row<'_>) {
+    fn take(&mut self, session: &mut SessionBuilder, row: &Row<'_>) {
         let is_compacted = row.number("compacted") == Some(1);
         if row.number("active") == Some(0) && !is_compacted {
             return;
@@ -202,7 +202,7 @@ fn typed(mut text: &str) -> &str {
 }
 
 fn message(
-    session: &mut Session,
+    session: &mut SessionBuilder,
     role: &str,
     content: String,
     holder: &Fields<'_>,
@@ -243,8 +243,8 @@ fn of_snapshot(
     snapshot: &Fields<'_>,
     path: &Path,
     detail: crate::hosts::common::session_builder::Detail,
-) -> Session {
-    let mut session = Session::new(
+) -> SessionBuilder {
+    let mut session = SessionBuilder::new(
         snapshot
             .text(&["session_id"])
             .unwrap_or_else(|| transcript_files::stem(path).to_owned()),

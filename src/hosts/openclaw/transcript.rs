@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use crate::env::Env;
 use crate::error::Result;
 use crate::hosts::common::reader::{Reader, Request};
-use crate::hosts::common::session_builder::Session;
+use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::transcript_files::{self, Database};
 use crate::hosts::pi::transcript::Tree;
 
 const DATABASE: &str = "openclaw-agent.sqlite";
-const LARGEST_EVENT: u64 = 4 << 20;
+const MAX_EVENT: u64 = 4 << 20;
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
 pub struct Openclaw;
@@ -104,7 +104,7 @@ fn decoded(blob: &[u8]) -> Box<dyn BufRead + '_> {
 }
 
 fn stream(id: &str, input: &mut dyn BufRead, request: &mut Request<'_>) -> u32 {
-    let mut tree = Tree::new(Session::new(id, request.detail), clean);
+    let mut tree = Tree::new(SessionBuilder::new(id, request.detail), clean);
     let bad = transcript_files::lines(input, |line| {
         transcript_files::parse(line, |event| tree.take(event))
     });
@@ -114,7 +114,7 @@ fn stream(id: &str, input: &mut dyn BufRead, request: &mut Request<'_>) -> u32 {
 
 fn live(database: &Database, id: &str, request: &mut Request<'_>) -> Result<u32> {
     let (mut tree, mut bad, mut active) = (
-        Tree::new(Session::new(id, request.detail), clean),
+        Tree::new(SessionBuilder::new(id, request.detail), clean),
         0,
         Vec::new(),
     );
@@ -136,7 +136,7 @@ fn live(database: &Database, id: &str, request: &mut Request<'_>) -> Result<u32>
                     .or(row.bytes("event_zstd"))
                     .unwrap_or_default(),
             )
-            .take(LARGEST_EVENT)
+            .take(MAX_EVENT)
             .read_to_end(&mut json)
             .is_ok();
             let is_active = active.is_empty()

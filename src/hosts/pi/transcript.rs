@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::hosts::HostId;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::{Reader, Request, is_jsonl};
-use crate::hosts::common::session_builder::Session;
+use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::transcript_files;
 
 pub struct Pi;
@@ -28,7 +28,7 @@ impl Reader for Pi {
 
     fn read(&self, path: &Path, request: &mut Request<'_>) -> Result<u32> {
         let mut tree = Tree::new(
-            Session::new(transcript_files::stem(path), request.detail),
+            SessionBuilder::new(transcript_files::stem(path), request.detail),
             str::to_owned,
         );
         let bad = transcript_files::records(path, |event| tree.take(event))?;
@@ -39,7 +39,7 @@ impl Reader for Pi {
 
 /// Entries name their parents, and the user can go back and branch off.
 pub struct Tree {
-    pub session: Session,
+    pub session: SessionBuilder,
     /// Takes the host's own additions out of a prompt.
     clean: fn(&str) -> String,
     parents: HashMap<String, Option<String>>,
@@ -49,7 +49,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn new(session: Session, clean: fn(&str) -> String) -> Self {
+    pub fn new(session: SessionBuilder, clean: fn(&str) -> String) -> Self {
         Self {
             session,
             clean,
@@ -148,7 +148,7 @@ impl Tree {
     }
 
     /// The session without the turns on branches that were left.
-    pub fn finish(mut self) -> Session {
+    pub fn finish(mut self) -> SessionBuilder {
         let live: HashSet<&String> =
             std::iter::successors(self.leaf.as_ref(), |id| self.parents.get(*id)?.as_ref())
                 .collect();

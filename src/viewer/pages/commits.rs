@@ -7,23 +7,23 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::git::{Commit, Repository};
 use crate::history::repository_at;
-use crate::knowledge::{self, Note, Query};
-use crate::store::{Choice, Store};
+use crate::knowledge::{self, CommitNote, NoteQuery};
+use crate::store::{Store, StoreLocation};
 use crate::text::redact::redact;
-use crate::transcript::link::{self, Link, Linker};
-use crate::transcript::{Library, Listed, Scope};
+use crate::transcript::link::{self, CommitLink, Linker};
+use crate::transcript::{Session, SessionCatalog, SessionScope};
 use crate::viewer::markdown;
 use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
 
 const ROWS: usize = 30;
 /// A source's commits are looked for among this many.
-const MOST_FILTERED: usize = 1000;
-const MOST_FILES: usize = 200;
+const MAX_FILTERED: usize = 1000;
+const MAX_FILES: usize = 200;
 
 struct Row<'a> {
     commit: Commit,
     has_note: bool,
-    sessions: Vec<&'a Listed<'a>>,
+    sessions: Vec<&'a Session<'a>>,
 }
 
 #[derive(Template)]
@@ -42,9 +42,9 @@ struct One<'a> {
     problems: Problems,
     commit: Commit,
     files: Vec<String>,
-    note: Option<&'a Note>,
+    note: Option<&'a CommitNote>,
     /// A session that only the note knows of is no longer on this machine.
-    links: Vec<(Link, Option<&'a Listed<'a>>)>,
+    links: Vec<(CommitLink, Option<&'a Session<'a>>)>,
 }
 
 fn notes(
@@ -52,13 +52,13 @@ fn notes(
     store: &Store,
     repository: &Repository,
     problems: &mut Problems,
-) -> Vec<Note> {
+) -> Vec<CommitNote> {
     let env = &v.site.env;
     let find = || -> Result<_> {
-        let (settings, query) = (Config::load(env)?.knowledge, Query::default());
+        let (settings, query) = (Config::load(env)?.knowledge, NoteQuery::default());
         let (mut notes, unread) = knowledge::find(store, Some(repository), &settings, &query, env)?;
         // What is learnt from a watched repository goes to its own store, whichever is being viewed.
-        let own = Store::locate(Choice::Around(&repository.top), env)?;
+        let own = Store::locate(StoreLocation::Around(&repository.top), env)?;
         if own.local().dir() != store.local().dir() {
             notes.extend(knowledge::find(&own, Some(repository), &settings, &query, env)?.0);
         }
@@ -80,7 +80,7 @@ pub fn list(v: &Visit<'_>) -> Shown {
         });
     };
     let (skip, count) = if source.is_some() {
-        (0, MOST_FILTERED)
+        (0, MAX_FILTERED)
     } else {
         (v.skipped(ROWS)?, ROWS + 1)
     };
@@ -95,18 +95,18 @@ pub fn list(v: &Visit<'_>) -> Shown {
         commits = repository.log(&text, skip, count)?;
     }
     let (library, notes) = (
-        Library::open(&store, &v.site.env),
+        SessionCatalog::open(&store, &v.site.env),
         notes(v, &store, repository, &mut problems),
     );
     let all = library.sessions();
-    let committers = link::committers(&commits, &all, &Scope::around(&repository.top));
+    let committers = link::committers(&commits, &all, &SessionScope::around(&repository.top));
     let rows = commits
         .into_iter()
         .zip(committers)
         .map(|(commit, mut sessions)| {
             let note = notes.iter().find(|note| note.sha == commit.oid.as_str());
             for link in note.iter().flat_map(|note| &note.sessions) {
-                let is_it = |session: &&Listed<'_>| session.header.id == link.id;
+                let is_it = |session: &&Session<'_>| session.header.id == link.id;
                 sessions.extend(
                     all.iter()
                         .find(is_it)
@@ -143,7 +143,7 @@ pub fn one(v: &Visit<'_>) -> Shown {
             .map_err(Fault::missing)?,
     )?;
     let (library, files) = (
-        Library::open(&store, &v.site.env),
+        SessionCatalog::open(&store, &v.site.env),
         repository.paths_of(&commit.oid)?,
     );
     let (all, notes) = (

@@ -5,20 +5,20 @@ use std::time::Duration;
 use askama::Template;
 
 use super::Problems;
-use crate::history::logbook::annotations::Notes;
+use crate::history::logbook::annotations::Annotations;
 use crate::history::query::audit;
-use crate::history::query::histogram::{Revert, Tempo};
-use crate::history::query::hotspots::{self, Place};
+use crate::history::query::histogram::{CommitHistogram, Revert};
+use crate::history::query::hotspots::{self, FileChurn};
 use crate::history::query::search::Finding;
-use crate::history::{History, Options, Status, Window};
-use crate::leads::{self, Request};
+use crate::history::{CommitRange, History, ScanOptions, Status};
+use crate::leads::{self, BriefRequest};
 use crate::text::time::{Timestamp, When};
 use crate::viewer::plot::{Axis, Percent};
 use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
 
 const HOTSPOTS: usize = 15;
 const SPANS: usize = 100;
-const MOST_MARKED: usize = 300;
+const MAX_MARKED: usize = 300;
 /// How much of each list the overview has.
 const TASTE: usize = 5;
 const ROWS: usize = 50;
@@ -30,9 +30,9 @@ struct Overview<'a> {
     problems: Problems,
     commits: usize,
     plot: Plot<'a>,
-    hotspots: Vec<(Percent, &'a Place<'a>)>,
+    hotspots: Vec<(Percent, &'a FileChurn<'a>)>,
     chains: Vec<Finding<'a>>,
-    suppressions: Vec<audit::Row>,
+    suppressions: Vec<audit::Suppression>,
 }
 
 struct Bar {
@@ -65,7 +65,7 @@ struct Reverts<'a> {
 struct Suppressions<'a> {
     v: &'a Visit<'a>,
     problems: Problems,
-    suppressions: Vec<audit::Row>,
+    suppressions: Vec<audit::Suppression>,
     pager: Pager,
 }
 
@@ -74,7 +74,7 @@ struct Suppressions<'a> {
 struct Brief<'a> {
     v: &'a Visit<'a>,
     problems: Problems,
-    page: leads::Page,
+    page: leads::Brief,
 }
 
 #[derive(Template)]
@@ -85,12 +85,12 @@ struct NoHistory<'a> {
 
 impl<'a> Plot<'a> {
     fn of(
-        Tempo {
+        CommitHistogram {
             start,
             span_seconds,
             commits,
             reverts,
-        }: Tempo<'a>,
+        }: CommitHistogram<'a>,
     ) -> Self {
         let edge = |spans: usize| {
             start.plus(Duration::from_secs(
@@ -121,7 +121,7 @@ impl<'a> Plot<'a> {
             bars: commits.iter().enumerate().filter_map(bar).collect(),
             marks: reverts
                 .into_iter()
-                .take(MOST_MARKED)
+                .take(MAX_MARKED)
                 .map(|revert| (axis.place(revert.time), revert))
                 .collect(),
             axis,
@@ -135,7 +135,10 @@ fn age(v: &Visit<'_>, day: &str) -> String {
         .unwrap_or_default()
 }
 
-fn with_history(v: &Visit<'_>, show: impl FnOnce(&History, &Notes, Problems) -> Shown) -> Shown {
+fn with_history(
+    v: &Visit<'_>,
+    show: impl FnOnce(&History, &Annotations, Problems) -> Shown,
+) -> Shown {
     let Some(repository) = v
         .repository
         .as_ref()
@@ -145,19 +148,19 @@ fn with_history(v: &Visit<'_>, show: impl FnOnce(&History, &Notes, Problems) -> 
     };
     let history = History::open(
         repository.clone(),
-        Window::default(),
-        &Options::new(repository, &v.site.env, &|_, _| {}),
+        CommitRange::default(),
+        &ScanOptions::new(repository, &v.site.env, &|_, _| {}),
     )?;
     let mut problems = Problems(history.notices());
     let notes = problems
-        .attempt(Notes::load(repository))
+        .attempt(Annotations::load(repository))
         .unwrap_or_default();
     show(&history, &notes, problems)
 }
 
 pub fn overview(v: &Visit<'_>) -> Shown {
     with_history(v, |history, notes, mut problems| {
-        let places = history.places();
+        let places = history.hotspots();
         let hottest = hotspots::hotspots(&places)
             .next()
             .map_or(0.0, |place| place.heat);
@@ -169,7 +172,7 @@ pub fn overview(v: &Visit<'_>) -> Shown {
             v,
             problems,
             commits: history.commit_count(),
-            plot: Plot::of(history.tempo(SPANS)),
+            plot: Plot::of(history.histogram(SPANS)),
             hotspots: hotspots::hotspots(&places)
                 .take(HOTSPOTS)
                 .map(|place| (Percent::of(place.heat, hottest), place))
@@ -209,7 +212,7 @@ pub fn suppressions(v: &Visit<'_>) -> Shown {
 }
 
 pub fn brief(v: &Visit<'_>) -> Shown {
-    let request = Request {
+    let request = BriefRequest {
         paths: v.typed("path").map(str::to_owned).into_iter().collect(),
         task: v.get("task").to_owned(),
         // Whoever looks on is none of the agents, so no activity is left out as their own.

@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::Problems;
 use crate::error::Result;
-use crate::job::{Fold, Glance, Job, ListView, Step};
+use crate::job::{Fold, Job, JobPreview, ListView, Step};
 use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
 use crate::wake::{DEFAULT_BUDGET, PinRow};
 
@@ -18,7 +18,7 @@ const BESIDE: usize = 8;
 struct List<'a> {
     v: &'a Visit<'a>,
     problems: Problems,
-    jobs: Vec<Glance>,
+    jobs: Vec<JobPreview>,
     pager: Pager,
 }
 
@@ -53,7 +53,7 @@ pub fn list(v: &Visit<'_>) -> Shown {
     let (jobs, pager) = v.paged(store.jobs()?, ROWS)?;
     let jobs = jobs
         .iter()
-        .filter_map(|job| problems.attempt(job.glance()))
+        .filter_map(|job| problems.attempt(job.preview()))
         .collect();
     render(&List {
         v,

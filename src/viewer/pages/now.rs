@@ -14,7 +14,7 @@ use crate::text::time::Timestamp;
 use crate::viewer::learning::Event;
 use crate::viewer::request::{Pager, Shown, Visit, render};
 use crate::worklog::show::some_of;
-use crate::worklog::{Entry, Kind, Overlap, Worklog};
+use crate::worklog::{ItemKind, Overlap, Worklog, WorklogItem};
 
 const WORKLOG_ROWS: usize = 30;
 const ROWS: usize = 15;
@@ -26,10 +26,10 @@ const RUNNING: Duration = Duration::from_secs(3600);
 struct Now<'a> {
     v: &'a Visit<'a>,
     problems: Problems,
-    activities: Vec<(&'a Entry, Vec<Overlap>)>,
-    notables: Vec<&'a Entry>,
+    activities: Vec<(&'a WorklogItem, Vec<Overlap>)>,
+    notables: Vec<&'a WorklogItem>,
     pager: Pager,
-    jobs: Vec<job::Glance>,
+    jobs: Vec<job::JobPreview>,
     more_jobs: usize,
     entries: Vec<(ShardName, shard::Entry<'static>)>,
     events: Vec<Event>,
@@ -52,7 +52,7 @@ pub fn show(v: &Visit<'_>) -> Shown {
         )
     };
     let ((activities, pager), (notables, other_pager)) =
-        (live(Kind::Activity)?, live(Kind::Notable)?);
+        (live(ItemKind::Activity)?, live(ItemKind::Notable)?);
     let mut activities: Vec<_> = activities
         .iter()
         .copied()
@@ -65,7 +65,7 @@ pub fn show(v: &Visit<'_>) -> Shown {
     let jobs = running
         .iter()
         .take(ROWS)
-        .filter_map(|job| problems.attempt(job.glance()))
+        .filter_map(|job| problems.attempt(job.preview()))
         .collect();
 
     let mut entries = Vec::new();
@@ -78,7 +78,7 @@ pub fn show(v: &Visit<'_>) -> Shown {
         let glance = problems.attempt(
             store
                 .shard(name.as_str())
-                .and_then(|shard| shard.glance(ROWS)),
+                .and_then(|shard| shard.preview(ROWS)),
         );
         entries.extend(
             glance

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use super::Problems;
 use crate::error::Error;
 use crate::text::redact::redact;
-use crate::transcript::{Detail, Library, Listed, Scope, Source, Turn};
+use crate::transcript::{Detail, Session, SessionCatalog, SessionScope, Source, Turn};
 use crate::viewer::markdown;
 use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
 
@@ -20,7 +20,7 @@ const CALLS: usize = 200;
 struct List<'a> {
     v: &'a Visit<'a>,
     problems: Problems,
-    sessions: Vec<Listed<'a>>,
+    sessions: Vec<Session<'a>>,
     pager: Pager,
 }
 
@@ -28,7 +28,7 @@ struct List<'a> {
 #[template(path = "session.html")]
 struct One<'a> {
     v: &'a Visit<'a>,
-    session: &'a Listed<'a>,
+    session: &'a Session<'a>,
     is_filtered: bool,
     has_job: bool,
     turns: Vec<(usize, Turn)>,
@@ -51,15 +51,15 @@ pub fn source_names() -> Vec<String> {
 }
 
 pub fn list(v: &Visit<'_>) -> Shown {
-    let (library, source) = (Library::open(&v.store()?, &v.site.env), source(v)?);
-    let (mut sessions, scope) = (library.sessions(), Scope::around(v.site.env.cwd()?));
+    let (library, source) = (SessionCatalog::open(&v.store()?, &v.site.env), source(v)?);
+    let (mut sessions, scope) = (library.sessions(), SessionScope::around(v.site.env.cwd()?));
     sessions.retain(|session| {
         source.is_none_or(|source| session.source == source)
             && (v.typed("all").is_some() || scope.holds(session))
     });
     if let Some(text) = v.typed("q") {
         sessions =
-            Listed::search(sessions, text, v.skipped(ROWS)? + ROWS + 1).map_err(Fault::bad)?;
+            Session::search(sessions, text, v.skipped(ROWS)? + ROWS + 1).map_err(Fault::bad)?;
     }
     let (sessions, pager) = v.paged(sessions, ROWS)?;
     render(&List {
@@ -109,7 +109,7 @@ fn pages(turns: Vec<(usize, Turn)>) -> Vec<Vec<(usize, Turn)>> {
 
 pub fn one(v: &Visit<'_>) -> Shown {
     let store = v.store()?;
-    let library = Library::open(&store, &v.site.env);
+    let library = SessionCatalog::open(&store, &v.site.env);
     let session = &library.find(v.get("id")).map_err(Fault::missing)?;
     let turns = session.turns(Detail::Full)?;
     let first = usize::from(turns.first().is_some_and(|turn| !turn.user.is_empty()));

@@ -17,7 +17,7 @@ use crate::history::repository_at;
 use crate::hosts::HOSTS;
 use crate::install;
 use crate::knowledge::provider::{self, Preset};
-use crate::knowledge::setup::Change;
+use crate::knowledge::setup::SettingsChange;
 use crate::knowledge::watch;
 use crate::viewer::learning::Event;
 use crate::viewer::request::{Params, Shown, Visit, render};
@@ -164,14 +164,14 @@ fn apply(v: &Visit<'_>, form: &[u8]) -> Result<()> {
             let model = model
                 .map(|model| model.trim().to_owned())
                 .filter(|model| *model != old);
-            Change {
+            SettingsChange {
                 provider,
                 model,
                 max_sessions,
                 max_prompt_chars,
                 max_output_tokens,
                 timeout_seconds,
-                ..Change::default()
+                ..SettingsChange::default()
             }
             .apply(env)
         }

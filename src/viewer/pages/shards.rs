@@ -6,7 +6,7 @@ use askama::Template;
 
 use super::Problems;
 use crate::error::Error;
-use crate::shard::{Filter, Glance, Placed, Term};
+use crate::shard::{EntryFilter, OwnedEntry, ShardPreview, Term};
 use crate::text::time::When;
 use crate::viewer::plot::{Axis, Percent};
 use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
@@ -14,16 +14,16 @@ use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
 const ROWS: usize = 100;
 /// In a list. An entry's own page has all of it.
 const MESSAGE_BYTES: usize = 1500;
-const MOST_LANES: usize = 16;
+const MAX_LANES: usize = 16;
 
 #[derive(Template)]
 #[template(path = "shards.html")]
 struct List<'a> {
     v: &'a Visit<'a>,
     problems: Problems,
-    shards: Vec<Glance>,
+    shards: Vec<ShardPreview>,
     /// What a search of all shards found.
-    found: Option<Vec<Placed>>,
+    found: Option<Vec<OwnedEntry>>,
     pager: Pager,
 }
 
@@ -33,7 +33,7 @@ struct One<'a> {
     v: &'a Visit<'a>,
     name: &'a str,
     problems: Problems,
-    entries: &'a [Placed],
+    entries: &'a [OwnedEntry],
     /// Whether a single line was asked for.
     is_whole: bool,
     is_filtered: bool,
@@ -44,12 +44,12 @@ struct One<'a> {
 struct Timeline<'a> {
     axis: Axis,
     /// The agent that wrote last comes first.
-    lanes: Vec<(&'a str, Vec<(Percent, &'a Placed)>)>,
+    lanes: Vec<(&'a str, Vec<(Percent, &'a OwnedEntry)>)>,
     more: usize,
 }
 
 impl<'a> Timeline<'a> {
-    fn of(entries: &'a [Placed]) -> Option<Self> {
+    fn of(entries: &'a [OwnedEntry]) -> Option<Self> {
         let times = || entries.iter().map(|placed| placed.entry.ts);
         let (axis, mut lanes) = (
             Axis {
@@ -68,14 +68,14 @@ impl<'a> Timeline<'a> {
                 None => lanes.push((&placed.entry.agent, vec![mark])),
             }
         }
-        let more = lanes.drain(lanes.len().min(MOST_LANES)..).count();
+        let more = lanes.drain(lanes.len().min(MAX_LANES)..).count();
         (entries.len() > 1).then_some(Self { axis, lanes, more })
     }
 }
 
 /// `None` if nothing is filtered by.
-fn filter(v: &Visit<'_>) -> Shown<Option<Filter>> {
-    let filter = Filter {
+fn filter(v: &Visit<'_>) -> Shown<Option<EntryFilter>> {
+    let filter = EntryFilter {
         agent: Some(v.get("agent").to_owned()).filter(|agent| !agent.is_empty()),
         tags: v.typed("tag").map(str::to_owned).into_iter().collect(),
         since: v.parsed::<When>("since")?.map(|when| when.resolve(v.now)),
@@ -95,7 +95,7 @@ pub fn list(v: &Visit<'_>) -> Shown {
         let (names, pager) = v.paged(names, ROWS)?;
         let glances = names
             .iter()
-            .map(|name| store.shard(name.as_str())?.glance(1));
+            .map(|name| store.shard(name.as_str())?.preview(1));
         let shards = glances
             .filter_map(|glance| problems.attempt(glance))
             .collect();

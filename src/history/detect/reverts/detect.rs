@@ -7,15 +7,15 @@ use super::inverse_diffs::Opposed;
 use crate::history::detect::message::{self, Signal};
 use crate::history::index::Pos;
 use crate::history::index::facts::{Change, Details, Fate, Summary};
-use crate::paths::file_kind::Class;
+use crate::paths::file_kind::FileKind;
 
 const DAY: i64 = 24 * 3600;
 /// With no word of reverting, an inverse that comes later than this is just change.
-const LONGEST_WORDLESS: i64 = 180 * DAY;
+const MAX_WORDLESS: i64 = 180 * DAY;
 /// Files that have had their day are deleted all the time.
-const LONGEST_DELETION: i64 = 14 * DAY;
-const LONGEST_HINTED: i64 = 730 * DAY;
-const MOST_CANDIDATES: usize = 24;
+const MAX_DELETION: i64 = 14 * DAY;
+const MAX_HINTED: i64 = 730 * DAY;
+const MAX_CANDIDATES: usize = 24;
 const FORMATTING: &[&str] = &[
     "formatting",
     "reformat",
@@ -41,13 +41,13 @@ pub fn share(part: u32, whole: u32) -> u64 {
 
 /// How many files make up the substance of a change: those of the program, or else all.
 fn substance(changes: &[Change<'_>]) -> u32 {
-    let count = |is_counted: fn(Class) -> bool| {
+    let count = |is_counted: fn(FileKind) -> bool| {
         changes
             .iter()
             .filter(|change| change.fingerprint != 0 && is_counted(change.class))
             .count() as u32
     };
-    Some(count(Class::is_core))
+    Some(count(FileKind::is_core))
         .filter(|core| *core > 0)
         .unwrap_or_else(|| count(|_| true))
 }
@@ -63,7 +63,7 @@ impl Linker<'_> {
         candidates.sort_by_key(|(other, opposed)| {
             std::cmp::Reverse((opposed.mass(), opposed.inverse_files, *other))
         });
-        candidates.truncate(MOST_CANDIDATES);
+        candidates.truncate(MAX_CANDIDATES);
         let mut undone = self.named(pos, &summary, &details, opposed, &candidates);
         if undone.is_empty() {
             let (own, mut explained) = (mass(&details.changes), 0);
@@ -108,7 +108,7 @@ impl Linker<'_> {
         }
         let by_id = |ids: Vec<&str>| {
             ids.into_iter()
-                .take(MOST_CANDIDATES)
+                .take(MAX_CANDIDATES)
                 .filter_map(|id| self.graph.with_id(id))
                 .collect::<Vec<_>>()
         };
@@ -123,7 +123,7 @@ impl Linker<'_> {
             };
             plain.extend(
                 earlier()
-                    .take(MOST_CANDIDATES)
+                    .take(MAX_CANDIDATES)
                     .find(|other| opposed.contains_key(other))
                     .or(earlier().next()),
             );
@@ -139,7 +139,7 @@ impl Linker<'_> {
             texts
                 .iter()
                 .flat_map(|text| message::reverted_requests(text))
-                .take(MOST_CANDIDATES)
+                .take(MAX_CANDIDATES)
                 .filter_map(|number| self.graph.with_request(number)),
         );
 
@@ -184,8 +184,8 @@ impl Linker<'_> {
 
     fn shares_words(&self, earlier: Pos, later: Pos) -> bool {
         let (earlier, later) = (self.records.changes(earlier), self.records.changes(later));
-        earlier.iter().take(MOST_CANDIDATES).any(|old| {
-            later.iter().take(MOST_CANDIDATES).any(|new| {
+        earlier.iter().take(MAX_CANDIDATES).any(|old| {
+            later.iter().take(MAX_CANDIDATES).any(|new| {
                 old.gained.count_shared(new.lost) + old.lost.count_shared(new.gained) > 0
             })
         })
@@ -241,9 +241,9 @@ impl Linker<'_> {
         let is_wordless = (is_inverse || is_near_inverse)
             && age
                 <= if only_deletes {
-                    LONGEST_DELETION
+                    MAX_DELETION
                 } else {
-                    LONGEST_WORDLESS
+                    MAX_WORDLESS
                 }
             && !is_planned
             && !is_releasing
@@ -264,7 +264,7 @@ impl Linker<'_> {
                 }
                 Signal::Hint => {
                     !is_planned
-                        && age <= LONGEST_HINTED
+                        && age <= MAX_HINTED
                         && (is_inverse
                             || (of_own >= 60
                                 && opposed.added > 0

@@ -9,7 +9,7 @@ use crate::history::detect::message;
 use crate::history::index::{Pos, Records};
 
 /// Past this many steps, an earlier commit is taken to be an ancestor. Nearly all are.
-const LONGEST_WALK: usize = 300;
+const MAX_WALK: usize = 300;
 
 pub struct Graph<'a> {
     records: Records<'a>,
@@ -94,7 +94,7 @@ impl<'a> Graph<'a> {
 
     pub fn is_ancestor(&self, earlier: Pos, of: Pos) -> bool {
         let mut open = BTreeSet::from([of]);
-        for _ in 0..LONGEST_WALK {
+        for _ in 0..MAX_WALK {
             match open.pop_last() {
                 Some(pos) if pos > earlier => open.extend(self.parents(pos)),
                 other => return other == Some(earlier) && earlier != of,

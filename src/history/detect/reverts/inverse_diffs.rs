@@ -13,7 +13,7 @@ use crate::history::index::{Pos, Records};
 const NEAREST: usize = 8;
 const FILTER_BITS: usize = 1 << 20;
 /// A commit with no plain word of reverting is not looked into if it changes more lines than this.
-const LARGEST_HINTED: u32 = 600;
+const MAX_HINTED: u32 = 600;
 
 /// How much of a suspect another commit does the other way round, in the weights of lines.
 #[derive(Clone, Copy, Default)]
@@ -61,7 +61,7 @@ pub fn find(records: Records<'_>, lineages: &Lineages) -> Opposites {
             .iter()
             .map(|change| change.adds + change.dels)
             .sum::<u32>()
-            <= LARGEST_HINTED;
+            <= MAX_HINTED;
         if summary.signal > Signal::Hint || (summary.signal == Signal::Hint && is_small) {
             opposites.entry(pos).or_default();
         }

@@ -14,9 +14,9 @@ use crate::history::index::tracked_files::blob_of;
 use crate::text::decode;
 
 /// A re-land in other words is looked for among this many of the file's next changes.
-const MOST_FOLLOWING: usize = 60;
-const MOST_FILES: usize = 8;
-const LARGEST_FILE: u64 = 2 << 20;
+const MAX_FOLLOWING: usize = 60;
+const MAX_FILES: usize = 8;
+const MAX_FILE: u64 = 2 << 20;
 
 impl Linker<'_> {
     /// The commits that put back the lines which `revert` changed, the oldest first.
@@ -83,7 +83,7 @@ impl Linker<'_> {
             .first()
             .copied()
             .unwrap_or(revert)
-            .saturating_sub(MOST_FOLLOWING as Pos);
+            .saturating_sub(MAX_FOLLOWING as Pos);
         let others = opposed
             .range(first..)
             .filter(|(other, _)| !undone.contains(other))
@@ -144,12 +144,12 @@ impl Linker<'_> {
         let following = &touching[touching.partition_point(|&other| other <= revert)..];
         following
             .iter()
-            .take(MOST_FOLLOWING)
+            .take(MAX_FOLLOWING)
             .chain(
                 opposed
                     .range(revert + 1..)
                     .map(|(other, _)| other)
-                    .take(MOST_FOLLOWING),
+                    .take(MAX_FOLLOWING),
             )
             .find(says_it_again)
             .copied()
@@ -189,7 +189,7 @@ impl Linker<'_> {
                 .is_some_and(|(_, change)| change.class.is_core());
             for (lineage, change) in changes
                 .into_iter()
-                .take(MOST_FILES)
+                .take(MAX_FILES)
                 .filter(|(_, change)| change.class.is_core() == has_core)
             {
                 // A file that was split lives on under two of its names.
@@ -223,7 +223,7 @@ impl Linker<'_> {
             BTreeMap::<usize, HashMap<Weighted, bool>>::new(),
             Vec::<Weighted>::new(),
         );
-        repository.objects(&names, LARGEST_FILE, &mut |n, object| {
+        repository.objects(&names, MAX_FILE, &mut |n, object| {
             let (at, lines) = questions[n / 2];
             let text = if let Object::Found(bytes) = object {
                 decode::lossy(bytes)

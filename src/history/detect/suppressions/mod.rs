@@ -8,14 +8,14 @@ use self::rules::Directive;
 use crate::error::Result;
 use crate::git::{Object, Oid, Patch, Repository};
 use crate::history::index::facts::{self, Record, Sighting, SightingKind, line_hash};
-use crate::paths::file_kind::Class;
+use crate::paths::file_kind::FileKind;
 use crate::paths::language::{Language, Lexer};
 use crate::text::decode;
 use crate::text::terms::identifiers;
 
-const LARGEST_FILE: u64 = 2 << 20;
+const MAX_FILE: u64 = 2 << 20;
 /// A directive is compared with at most this many removed ones.
-const MOST_COMPARED: usize = 200;
+const MAX_COMPARED: usize = 200;
 
 /// A file with new directives. Only the whole of it shows whether they lie in a string.
 pub struct Doubt {
@@ -47,7 +47,7 @@ fn seen(patch: &Patch, added: bool) -> Vec<Seen<'_>> {
     for (file, diff) in patch.files.iter().enumerate() {
         for language in languages(&diff.path)
             .into_iter()
-            .filter(|_| Class::of(&diff.path).is_scanned())
+            .filter(|_| FileKind::of(&diff.path).is_scanned())
         {
             for (hunk, text) in diff
                 .hunks
@@ -61,7 +61,7 @@ fn seen(patch: &Patch, added: bool) -> Vec<Seen<'_>> {
                     text.lines()
                         .filter(|line| rules::may_occur_in(line, language))
                         .flat_map(|line| {
-                            rules::find(line, language, Class::of(&diff.path) == Class::Test)
+                            rules::find(line, language, FileKind::of(&diff.path) == FileKind::Test)
                         })
                         .map(|directive| {
                             // A test is known by its title.
@@ -146,8 +146,8 @@ pub fn sightings(patch: &Patch, record: usize, doubts: &mut Vec<Doubt>) -> Vec<V
     {
         let near = unclaimed
             .partition_point(|&at| removed[at].file < new.file)
-            .saturating_sub(MOST_COMPARED / 2);
-        let candidates = unclaimed.iter().enumerate().skip(near).take(MOST_COMPARED);
+            .saturating_sub(MAX_COMPARED / 2);
+        let candidates = unclaimed.iter().enumerate().skip(near).take(MAX_COMPARED);
         let best = candidates
             .filter_map(|(place, &at)| {
                 Some((likeness(&removed[at], new)?, std::cmp::Reverse(place)))
@@ -189,7 +189,7 @@ pub fn sightings(patch: &Patch, record: usize, doubts: &mut Vec<Doubt>) -> Vec<V
 /// Takes the new sightings that are not working directives out of their records.
 pub fn confirm(repository: &Repository, doubts: &[Doubt], records: &mut [Vec<u8>]) -> Result<()> {
     let blobs: Vec<String> = doubts.iter().map(|doubt| doubt.blob.to_string()).collect();
-    repository.objects(&blobs, LARGEST_FILE, &mut |at, object| {
+    repository.objects(&blobs, MAX_FILE, &mut |at, object| {
         let (Doubt { record, change, .. }, Object::Found(contents)) = (&doubts[at], object) else {
             return;
         };
@@ -202,7 +202,7 @@ pub fn confirm(repository: &Repository, doubts: &[Doubt], records: &mut [Vec<u8>
             &mut details.changes[*change],
         );
         let working = Language::of_file(file.path, &text)
-            .map(|language| rules::find(&text, language, file.class == Class::Test))
+            .map(|language| rules::find(&text, language, file.class == FileKind::Test))
             .unwrap_or_default();
         let working: HashSet<(u64, &str)> = working
             .iter()

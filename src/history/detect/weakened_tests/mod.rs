@@ -8,11 +8,11 @@ use self::assertions::{Strictness, is_check, strictness};
 use super::message;
 use crate::git::{FileDiff, Hunk, Patch};
 use crate::history::index::facts::{Weakening, WeakeningKind, line_hash};
-use crate::paths::file_kind::Class;
+use crate::paths::file_kind::FileKind;
 use crate::text::budget;
 use crate::text::terms::{self, identifiers};
 
-const MOST_FINDINGS: usize = 10;
+const MAX_FINDINGS: usize = 10;
 /// A commit that changes more test lines than this is a rewrite, in which only commenting out is recognised.
 const REWRITE_LINES: u32 = 600;
 /// Subjects that give another reason for tests to go.
@@ -83,13 +83,13 @@ fn checks(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Rust keeps tests in the file of the code.
-fn is_test(file: &FileDiff, class: Class, hunk: &Hunk) -> bool {
+fn is_test(file: &FileDiff, class: FileKind, hunk: &Hunk) -> bool {
     let is_inline = || {
         hunk.context.contains("mod test")
             || hunk.context.contains("fn test")
             || hunk.removed.trim_start().starts_with("#[test]")
     };
-    class == Class::Test || (class == Class::Src && file.path.ends_with(".rs") && is_inline())
+    class == FileKind::Test || (class == FileKind::Src && file.path.ends_with(".rs") && is_inline())
 }
 
 /// The names in a check that say what it is about.
@@ -124,7 +124,7 @@ struct Commit<'a> {
     added: HashSet<u64>,
 }
 
-pub fn find(patch: &Patch, classes: &[Class], subject: &str) -> Vec<Weakening> {
+pub fn find(patch: &Patch, classes: &[FileKind], subject: &str) -> Vec<Weakening> {
     let hunks = || {
         patch
             .files
@@ -143,7 +143,7 @@ pub fn find(patch: &Patch, classes: &[Class], subject: &str) -> Vec<Weakening> {
         return Vec::new();
     }
     let program: Vec<_> = hunks()
-        .filter(|(file, class, hunk)| *class == Class::Src && !is_test(file, *class, hunk))
+        .filter(|(file, class, hunk)| *class == FileKind::Src && !is_test(file, *class, hunk))
         .collect();
     let kept: HashSet<&str> = program
         .iter()
@@ -214,7 +214,7 @@ pub fn find(patch: &Patch, classes: &[Class], subject: &str) -> Vec<Weakening> {
             }
         }
     }
-    found.truncate(MOST_FINDINGS);
+    found.truncate(MAX_FINDINGS);
     found
 }
 
