@@ -39,9 +39,9 @@ impl Local {
             {
                 Vec::new()
             }
-            Err(cause) => return Err(Error::io("read", &file, &cause)),
+            Err(cause) => return Err(Error::io("read", &file, cause)),
         };
-        let text = decode::lossy(decode::strip_bom(&bytes));
+        let text = decode::text(&bytes);
         match text.trim().parse::<u64>() {
             Ok(FORMAT_VERSION) => Ok(Self { parent, complete: Arc::new(true.into()) }),
             Ok(version) if version > FORMAT_VERSION => Err(Error::new(format!(

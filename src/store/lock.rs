@@ -75,7 +75,7 @@ impl WriteLock {
                 });
             }
         }
-        Err(Error::io("create", path, &io::ErrorKind::NotFound.into()))
+        Err(Error::io("create", path, io::ErrorKind::NotFound.into()))
     }
 
     pub fn contents(&self) -> &Snapshot {
@@ -140,7 +140,7 @@ impl WriteLock {
             .and_then(|()| if synced { file.sync_data() } else { Ok(()) });
         if let Err(cause) = written {
             self.roll_back(before);
-            return Err(Error::io("write", self.contents.path(), &cause));
+            return Err(Error::io("write", self.contents.path(), cause));
         }
         if synced && (self.created || before == 0) {
             // The file's name is new too, and so may its folders be.

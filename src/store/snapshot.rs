@@ -104,7 +104,7 @@ impl Snapshot {
                 Ok(0) => break,
                 Ok(count) => filled += count,
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-                Err(cause) => return Err(Error::io("read", &self.path, &cause)),
+                Err(cause) => return Err(Error::io("read", &self.path, cause)),
             }
         }
         Ok(filled)
