@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::env::Env;
 use crate::error::{Error, IoContext};
+use crate::git::Repository;
 use crate::history;
 use crate::platform;
 use crate::shard::{self, EntryFilter, LineRange, ShardLine};
@@ -155,8 +156,14 @@ impl History {
     /// # Ok::<(), ctxlog::Error>(())
     /// ```
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let repository = history::repository_at(folder.as_ref())?;
-        let options = history::ScanOptions::new(&repository, &Env::capture(), &|_, _| {});
+        let repository = Repository::open(folder.as_ref())?;
+        let store = crate::store::Store::locate(
+            crate::store::StoreLocation::Around(&repository.top),
+            &Env::capture(),
+        )
+        .ok();
+        let options =
+            history::ScanOptions::new(store.as_ref(), &repository, &Env::capture(), &|_, _| {});
         history::History::open(repository, history::CommitRange::default(), &options).map(Self)
     }
 

@@ -116,7 +116,7 @@ fn read(path: &Path) -> Result<String> {
     match decode::wide_encoding(&bytes) {
         Some(encoding) => Err(Error::new(format!("{} is {encoding} text", path.display()))
             .with_hint("save it as UTF-8")),
-        None => Ok(decode::lossy(decode::strip_bom(&bytes)).into_owned()),
+        None => Ok(decode::text(&bytes).into_owned()),
     }
 }
 

@@ -53,6 +53,16 @@ impl Env {
         self.var_os(name)?.to_str()
     }
 
+    /// The name that the user has given to the agent that runs us.
+    pub fn agent(&self) -> Option<&OsStr> {
+        self.var_os("CTXLOG_AGENT")
+    }
+
+    /// The job that the user has chosen for this shell.
+    pub fn job(&self) -> Option<&OsStr> {
+        self.var_os("CTXLOG_JOB")
+    }
+
     pub fn cwd(&self) -> Result<&Path> {
         self.cwd.as_deref().ok_or_else(|| {
             Error::new("the current folder no longer exists").with_hint("change to one that does")

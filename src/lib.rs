@@ -15,6 +15,7 @@
 mod api;
 mod cli;
 mod config;
+mod context;
 mod doctor;
 mod env;
 mod error;

@@ -106,7 +106,7 @@ pub fn shard_name(value: Option<&OsString>) -> Result<String> {
 /// `-agent`, else `CTXLOG_AGENT`, else empty.
 pub fn agent(flag: Option<&OsString>, context: &Context) -> String {
     flag.map(OsString::as_os_str)
-        .or(context.env.var_os("CTXLOG_AGENT"))
+        .or(context.env.agent())
         .map(text)
         .unwrap_or_default()
 }

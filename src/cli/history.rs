@@ -196,7 +196,7 @@ impl Filters {
 
 impl Place {
     fn repository(&self, context: &Context) -> Result<Repository> {
-        history::repository_at(
+        Repository::open(
             &context
                 .env
                 .absolute(self.repository.as_deref().unwrap_or(".".as_ref()))?,
@@ -218,11 +218,15 @@ impl Scope {
             self.max.map(usize::from),
             self.since.as_deref(),
             self.until.as_deref(),
-            &repository,
             context.now,
         )?;
         let progress = ui::progress("commits scanned", !self.place.quiet);
-        let options = ScanOptions::new(&repository, &context.env, &progress);
+        let store = crate::store::Store::locate(
+            crate::store::StoreLocation::Around(&repository.top),
+            &context.env,
+        )
+        .ok();
+        let options = ScanOptions::new(store.as_ref(), &repository, &context.env, &progress);
         match commit {
             Some(name) => {
                 history::History::at(repository.commit_named(name)?, repository, window, &options)

@@ -147,7 +147,7 @@ fn index_history(env: &Env) -> Option<History> {
     History::open(
         repository.clone(),
         CommitRange::default(),
-        &ScanOptions::new(repository, env, &progress),
+        &ScanOptions::new(Some(&store), repository, env, &progress),
     )
     .ok()
 }

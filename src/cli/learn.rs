@@ -11,7 +11,7 @@ use super::{Context, Run, Ui};
 use crate::config::{Config, Knowledge};
 use crate::error::{Error, Result};
 use crate::git::Oid;
-use crate::history::repository_at;
+use crate::git::Repository;
 use crate::knowledge::learn::{Learner, Mode, Outcome};
 use crate::knowledge::provider::{self, Model, Preset};
 use crate::knowledge::{material, watch};
@@ -133,7 +133,7 @@ impl Run for Learn {
             },
             Some(action @ (Action::Watch | Action::Unwatch)) => {
                 let is_watched = matches!(action, Action::Watch);
-                watch::set(&repository_at(&folder)?, is_watched, &context.env)?;
+                watch::set(&Repository::open(&folder)?, is_watched, &context.env)?;
                 context.ui.status(if is_watched {
                     "ok: `ctxlog learn --watched` now learns this repository's new commits"
                 } else {
@@ -152,7 +152,7 @@ impl Learn {
         settings: &Knowledge,
         context: &mut Context,
     ) -> Result<()> {
-        let repository = repository_at(folder)?;
+        let repository = Repository::open(folder)?;
         let commits = match &self.range {
             Some(range) => repository.range(range)?,
             None => vec![repository.commit_named(self.commit.as_deref().unwrap_or("HEAD"))?],

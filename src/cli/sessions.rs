@@ -7,7 +7,6 @@ use super::{Context, Run};
 use crate::config::Config;
 use crate::error::Result;
 use crate::git::Repository;
-use crate::history::repository_at;
 use crate::knowledge::{self, NoteQuery};
 use crate::text::time::When;
 use crate::text::{self, budget, safe};
@@ -160,7 +159,7 @@ impl Sessions {
         limit: usize,
         context: &mut Context,
     ) -> Result<()> {
-        let repository = repository_at(context.env.cwd()?)?;
+        let repository = Repository::open(context.env.cwd()?)?;
         let commit = repository.commit(&repository.commit_named(name)?)?;
         let links = Linker::new(&repository, sessions)
             .links(&commit, &repository.paths_of(&commit.oid)?)?;

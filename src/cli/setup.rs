@@ -9,7 +9,7 @@ use clap::Args;
 use super::Context;
 use crate::config::{Config, Knowledge};
 use crate::error::{Error, Result};
-use crate::history::repository_at;
+use crate::git::Repository;
 use crate::knowledge::provider::{self, COMMAND, NONE, Preset};
 use crate::knowledge::setup::SettingsChange;
 use crate::knowledge::watch;
@@ -154,7 +154,7 @@ impl Setup {
             .key
             .map(|key| if key == "-" { read_line(true) } else { Ok(key) })
             .transpose()?;
-        let watched = setup.watch.then(|| repository_at(folder)).transpose()?;
+        let watched = setup.watch.then(|| Repository::open(folder)).transpose()?;
         let provider = setup.provider.unwrap_or_else(|| old.provider.clone());
         let preset = Preset::named(&provider);
         if key.is_some() && preset.is_none() {

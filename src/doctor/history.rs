@@ -8,23 +8,23 @@ use crate::history::logbook::annotations::{self, Annotations};
 use crate::history::logbook::artifacts;
 use crate::history::logbook::doctor::{self, Verdict};
 use crate::history::query::active_reverts;
+use crate::store::Store;
 use crate::text;
 
 const PART: &str = "history";
 
-pub fn check(env: &Env, report: Report<'_>) -> Result<()> {
+pub fn check(store: &Store, env: &Env, report: Report<'_>) -> Result<()> {
     let note = |message: String| Finding::new(Level::Note, PART, message);
     let Some(repository) = Repository::discover(env.cwd()?) else {
         return report(note(
             "this folder is not in a git repository, so there is no history and no sync".to_owned(),
         ));
     };
-    // This fails if git is missing, or refuses the repository.
-    repository.git("rev-parse --git-dir").bytes()?;
+    repository.check_usable()?;
     let Some(head) = repository.head_commit()? else {
         return report(note("this branch has no commits yet".to_owned()));
     };
-    report(match active_reverts::cached(&repository, env) {
+    report(match active_reverts::cached(store, &repository, env) {
         Some(cached) => {
             let reverts = text::count(cached.reverts.len() as u64, "standing revert");
             let reach = if cached.head == head {

@@ -5,7 +5,6 @@ use crate::config::Knowledge;
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::Repository;
-use crate::history::repository_at;
 use crate::knowledge::provider::Model;
 use crate::knowledge::{self, NoteQuery};
 use crate::store::Store;
@@ -20,7 +19,7 @@ pub fn check(store: &Store, settings: &Knowledge, env: &Env, report: Report<'_>)
     for top in settings
         .watched
         .iter()
-        .filter(|top| repository_at(top).is_err())
+        .filter(|top| Repository::open(top).is_err())
     {
         let gone = Finding::new(
             Level::Note,

@@ -106,7 +106,9 @@ pub fn check(
             format!("last synced with {target} {}", time.ago(now)),
         ))
     })?;
-    store::guarded("history", report, |report| history::check(env, report))?;
+    store::guarded("history", report, |report| {
+        history::check(store, env, report)
+    })?;
     store::guarded("sessions", report, |report| sessions::check(env, report))?;
     store::guarded("settings", report, |report| {
         let settings = Config::load(env)?.knowledge;

@@ -5,6 +5,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::error::{Error, IoContext, Result};
 use crate::platform;
 
 #[derive(Clone, Debug)]
@@ -20,6 +21,20 @@ pub struct Repository {
 }
 
 impl Repository {
+    /// The repository around a folder. It is an error if there is none.
+    pub fn open(dir: &Path) -> Result<Self> {
+        let real = platform::canonical(dir).context("open", dir)?;
+        Self::discover(&real).ok_or_else(|| {
+            Error::not_found(format!("{} is not a git repository", real.display()))
+                .with_hint("run this inside one, or give its path")
+        })
+    }
+
+    /// Whether a linked worktree of that name is still registered.
+    pub fn has_linked_worktree(&self, name: &str) -> bool {
+        self.common_dir.join("worktrees").join(name).exists()
+    }
+
     /// Finds the repository around `dir`, an absolute path without symbolic links.
     pub fn discover(dir: &Path) -> Option<Self> {
         dir.ancestors()

@@ -17,6 +17,11 @@ pub enum Object<'a> {
 }
 
 impl Repository {
+    /// A commit's object, as it is stored: its header, a blank line and its message.
+    pub fn raw_commit(&self, commit: &Oid) -> Result<Vec<u8>> {
+        self.git("cat-file commit").arg(commit).bytes()
+    }
+
     /// Hands over each object in turn, with its place in `names`. A name has no line break.
     pub fn objects(
         &self,

@@ -43,7 +43,19 @@ pub struct Git {
     input: Option<Vec<u8>>,
 }
 
+/// The `user.name` that git would use in `dir`.
+pub fn user_name(dir: &Path) -> Option<String> {
+    let name = Git::new(dir, "config user.name").text().ok()?;
+    (!name.is_empty()).then_some(name)
+}
+
 impl Repository {
+    /// Fails if git is missing, or refuses this repository.
+    pub fn check_usable(&self) -> Result<()> {
+        self.git("rev-parse --git-dir").bytes()?;
+        Ok(())
+    }
+
     /// `words` are the subcommand and its fixed flags, with spaces between them.
     pub fn git(&self, words: &'static str) -> Git {
         Git::new(&self.top, words)

@@ -8,7 +8,6 @@ pub mod logbook;
 pub mod query;
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::OnceLock;
 
 pub use detect::reverts::{Role, Status};
@@ -23,8 +22,7 @@ use self::query::active_reverts;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repository};
-use crate::platform;
-use crate::store::{Store, StoreLocation};
+use crate::store::Store;
 
 /// How to scan.
 pub struct ScanOptions<'a> {
@@ -38,15 +36,18 @@ pub struct ScanOptions<'a> {
 }
 
 impl<'a> ScanOptions<'a> {
+    /// The index is cached in `store`, if there is one.
     pub fn new(
+        store: Option<&Store>,
         repository: &Repository,
         env: &Env,
         progress: &'a (dyn Fn(usize, usize) + Sync),
     ) -> Self {
-        let store = env
-            .var_os("LOGBOOK_NO_CACHE")
-            .is_none()
-            .then(|| Store::locate(StoreLocation::Around(&repository.top), env).ok());
+        let store = if env.var_os("LOGBOOK_NO_CACHE").is_some() {
+            None
+        } else {
+            store
+        };
         let batch = env
             .var("LOGBOOK_WINDOW")
             .and_then(|text| text.trim().parse().ok())
@@ -54,9 +55,7 @@ impl<'a> ScanOptions<'a> {
         Self {
             batch: batch.unwrap_or(usize::MAX),
             most_scanned: usize::MAX,
-            cache: store
-                .flatten()
-                .and_then(|store| Cache::of(&store, repository)),
+            cache: store.and_then(|store| Cache::of(store, repository)),
             progress,
         }
     }
@@ -74,14 +73,6 @@ pub struct History {
     events: Vec<Pos>,
     /// The chains that each commit is in.
     chains_of: OnceLock<HashMap<Pos, Vec<usize>>>,
-}
-
-pub fn repository_at(dir: &Path) -> Result<Repository> {
-    let real = platform::canonical(dir).map_err(|cause| Error::io("open", dir, &cause))?;
-    Repository::discover(&real).ok_or_else(|| {
-        Error::new(format!("{} is not a git repository", real.display()))
-            .with_hint("run this inside one, or give its path")
-    })
 }
 
 fn head_of(repository: &Repository) -> Result<Oid> {

@@ -107,7 +107,7 @@ impl<'a> Handler<'a> {
     }
 
     fn job_name(&self) -> Result<JobName> {
-        match self.env.var("CTXLOG_JOB") {
+        match self.env.job().and_then(std::ffi::OsStr::to_str) {
             Some(name) => name.parse(),
             None => Ok(self.place.store.session_job_name(&self.id)),
         }

@@ -60,7 +60,10 @@ impl<'a> LeadFinder<'a> {
         now: Timestamp,
     ) -> Self {
         let worklog = Worklog::open(&place.store, &place.start, now);
-        let agent = env.var("CTXLOG_AGENT").unwrap_or(&session);
+        let agent = env
+            .agent()
+            .and_then(std::ffi::OsStr::to_str)
+            .unwrap_or(&session);
         let agent = worker.map_or(agent.to_owned(), |worker| {
             format!("{agent}/{}", budget::cut(&worker.id, 40))
         });
@@ -135,7 +138,7 @@ impl<'a> LeadFinder<'a> {
     fn reverts(&self, files: &[String]) -> Option<Vec<UnaskedLead>> {
         let repository = self.worklog.workspace.repository.as_ref()?;
         let (cached, notes, mut leads) = (
-            active_reverts::cached(repository, self.env)?,
+            active_reverts::cached(&self.place.store, repository, self.env)?,
             OnceCell::new(),
             Vec::new(),
         );

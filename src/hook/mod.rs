@@ -87,7 +87,7 @@ fn handle(
             "skipped a payload longer than the limit of 64 MiB",
         ));
     }
-    let text = decode::lossy(decode::strip_bom(&bytes));
+    let text = decode::text(&bytes);
     let mended = json::mend_surrogates(&text);
     let payload = Fields::parse(mended.as_deref().unwrap_or(&text))?;
     let Some(event) = adapter::event(host, words.get(1).copied(), &payload, env)? else {
@@ -106,7 +106,7 @@ fn handle(
             .store
             .repository()
             .filter(|_| is_start)
-            .inspect(|repository| active_reverts::refresh(repository, env));
+            .inspect(|repository| active_reverts::refresh(&place.store, repository, env));
     }
     Ok(())
 }

@@ -65,7 +65,7 @@ impl Store {
     pub fn current_job(&self, named: Option<&str>, env: &Env) -> Result<Job<'_>> {
         if let Some(name) = named
             .map(Into::into)
-            .or(env.var_os("CTXLOG_JOB").map(|name| name.to_string_lossy()))
+            .or(env.job().map(|name| name.to_string_lossy()))
         {
             return Ok(self.job(name.parse()?));
         }

@@ -9,7 +9,6 @@ use crate::config::{Config, Knowledge};
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::{Oid, Repository};
-use crate::history::repository_at;
 use crate::store::{Store, StoreLocation};
 use crate::text::time::Timestamp;
 use crate::transcript::SessionCatalog;
@@ -89,7 +88,7 @@ impl Watcher {
             };
         }
         let seen = self.seen.entry(top.to_owned()).or_default();
-        let tips = repository_at(top)
+        let tips = Repository::open(top)
             .and_then(|repository| repository.tips())
             .ok();
         if tips != seen.tips {
@@ -116,7 +115,7 @@ fn learn_in(
     now: Timestamp,
     report: WatchReport<'_>,
 ) -> Result<()> {
-    let repository = repository_at(top)?;
+    let repository = Repository::open(top)?;
     let (store, tips) = (
         Store::locate(StoreLocation::Around(&repository.top), env)?,
         repository.tips()?,

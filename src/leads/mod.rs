@@ -174,7 +174,7 @@ pub fn page(
         Some(History::open(
             repository.clone(),
             CommitRange::default(),
-            &ScanOptions::new(repository, env, progress),
+            &ScanOptions::new(Some(store), repository, env, progress),
         ))
     };
     let (history, library) = parallel::both(open, || SessionCatalog::open(store, env));

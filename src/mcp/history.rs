@@ -13,7 +13,7 @@ use crate::history::logbook::annotations::{Annotations, NewAnnotation, Side};
 use crate::history::query::audit;
 use crate::history::query::filter::CommitFilter;
 use crate::history::query::page::WARNING;
-use crate::history::{self, CommitRange, History, ScanOptions};
+use crate::history::{CommitRange, History, ScanOptions};
 use crate::platform;
 use crate::text::{self, budget, json};
 
@@ -50,8 +50,7 @@ fn repository(call: &Call<'_>, named: Option<&str>) -> Result<Repository> {
     };
     let dir = crate::paths::resolve(&crate::paths::clean(&cwd.join(named.unwrap_or("."))))?;
     allowed(&dir)?;
-    history::repository_at(&dir)
-        .and_then(|repository| allowed(&repository.top).map(|()| repository))
+    Repository::open(&dir).and_then(|repository| allowed(&repository.top).map(|()| repository))
 }
 
 fn open(
@@ -61,8 +60,13 @@ fn open(
     until: Option<&str>,
 ) -> Result<History> {
     let repository = repository(call, repo)?;
-    let window = CommitRange::parse(None, since, until, &repository, call.now)?;
-    let options = ScanOptions::new(&repository, call.env, call.progress);
+    let window = CommitRange::parse(None, since, until, call.now)?;
+    let store = crate::store::Store::locate(
+        crate::store::StoreLocation::Around(&repository.top),
+        call.env,
+    )
+    .ok();
+    let options = ScanOptions::new(store.as_ref(), &repository, call.env, call.progress);
     History::open(repository, window, &options)
 }
 

@@ -67,7 +67,7 @@ impl Tool for Shard {
                 let agent = self
                     .agent
                     .as_deref()
-                    .or(call.env.var("CTXLOG_AGENT"))
+                    .or(call.env.agent().and_then(std::ffi::OsStr::to_str))
                     .unwrap_or_default()
                     .into();
                 let entry = Entry {

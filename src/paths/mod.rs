@@ -2,10 +2,13 @@
 
 pub mod file_kind;
 pub mod language;
+mod repo_path;
 
 use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
+
+pub use repo_path::{RepoPath, file_name, folder_names};
 
 use crate::error::{Error, IoContext, Result};
 use crate::platform;

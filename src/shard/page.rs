@@ -145,7 +145,7 @@ impl Shard<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Term, LineRange};
+    use super::super::{LineRange, Term};
     use super::*;
 
     #[test]

@@ -1,11 +1,31 @@
 //! Bytes as people save them, turned into text.
 
 use std::borrow::Cow;
+use std::fmt::Display;
+
+use crate::error::{Error, Result};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 pub fn strip_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(BOM).unwrap_or(bytes)
+}
+
+/// The text of a file's bytes, without a byte order mark. A stray invalid byte becomes U+FFFD.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    lossy(strip_bom(bytes))
+}
+
+/// Refuses UTF-16 and UTF-32, which would read as nonsense. `name` says what began with `head`.
+pub fn refuse_wide(name: impl Display, head: &[u8]) -> Result<()> {
+    match wide_encoding(head) {
+        Some(encoding) => Err(not_utf8(name, encoding)),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn not_utf8(name: impl Display, encoding: &str) -> Error {
+    Error::new(format!("{name} is {encoding} text")).with_hint("save it as UTF-8")
 }
 
 /// Replaces each invalid byte with U+FFFD. `String::from_utf8_lossy` merges neighbours; Go ctxlog does not.

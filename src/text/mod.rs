@@ -2,7 +2,11 @@
 
 pub mod budget;
 pub mod decode;
+pub mod file;
 pub mod json;
+pub mod page;
+pub mod phrase;
+pub mod quote;
 pub mod redact;
 pub mod safe;
 pub mod terms;

@@ -130,6 +130,14 @@ pub fn words(identifier: &str) -> Vec<String> {
         .collect()
 }
 
+/// The runs of letters and digits in `text`, in lower case, with none left out and none stemmed.
+pub fn plain_words(text: &str) -> Vec<String> {
+    let runs = text.split(|c: char| !c.is_alphanumeric());
+    runs.filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
+}
+
 /// What all forms of a word begin with.
 pub fn root(word: &str) -> &str {
     let stem = Stemmer::create(Algorithm::English).stem(word);

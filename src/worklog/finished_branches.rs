@@ -188,14 +188,7 @@ impl Worklog<'_> {
     /// What a hook can tell without git.
     pub(super) fn is_deleted(&self, entry: &WorklogItem) -> bool {
         let is_gone = |repository: &Repository| match entry.branch.strip_prefix("detached:") {
-            Some(worktree) => {
-                worktree != "HEAD"
-                    && !repository
-                        .common_dir
-                        .join("worktrees")
-                        .join(worktree)
-                        .exists()
-            }
+            Some(worktree) => worktree != "HEAD" && !repository.has_linked_worktree(worktree),
             None => entry.watch.seen && matches!(repository.refs().branch(&entry.branch), Ok(None)),
         };
         entry.origin.is_none() && self.workspace.repository.as_ref().is_some_and(is_gone)

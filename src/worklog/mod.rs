@@ -26,7 +26,7 @@ use self::entry::AgentPaths;
 use self::log::Records;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::git::{self, Git, Head, Repository};
+use crate::git::{self, Head, Repository};
 use crate::store::Store;
 use crate::store::lock::WriteLock;
 use crate::text::time::Timestamp;
@@ -104,15 +104,10 @@ impl<'a> Worklog<'a> {
             .store
             .current_session(env)
             .map(|id| self.store.session_job_name(&id).to_string());
-        let user = || {
-            Git::new(&self.workspace.top, "config user.name")
-                .text()
-                .ok()
-                .filter(|name| !name.is_empty())
-        };
+        let user = || git::user_name(&self.workspace.top);
         let named = agent
             .filter(|name| !name.is_empty())
-            .or(env.var("CTXLOG_AGENT"))
+            .or(env.agent().and_then(std::ffi::OsStr::to_str))
             .map(str::to_owned);
         let agent = named
             .or(session.clone())

@@ -98,7 +98,7 @@ impl Annotations {
             file.bytes(0..file.len())?
         };
         let mut notes = Self::default();
-        for (number, line) in decode::lossy(decode::strip_bom(&bytes))
+        for (number, line) in decode::text(&bytes)
             .lines()
             .enumerate()
             .filter(|(_, line)| !line.trim().is_empty())

@@ -57,7 +57,7 @@ fn first_line(path: &Path) -> Result<Option<String>> {
         .split(b'\n')
         .map_while(std::io::Result::ok);
     Ok(lines
-        .map(|line| decode::lossy(decode::strip_bom(&line)).trim().to_owned())
+        .map(|line| decode::text(&line).trim().to_owned())
         .find(|line| !line.is_empty()))
 }
 

@@ -50,7 +50,7 @@ pub fn check(
         }
         (Some(span), ..) => span.as_bytes(),
     };
-    let raw = repository.git("cat-file commit").arg(commit).bytes()?;
+    let raw = repository.raw_commit(commit)?;
     let (header, message) = raw.split_at(memmem::find(&raw, b"\n\n").unwrap_or(raw.len()));
     let Some(file) = file else {
         return memmem::find(message, span)

@@ -11,6 +11,7 @@ use crate::git::{Oid, Repository};
 use crate::history::logbook::annotations::Annotations;
 use crate::history::{CommitRange, History, Role, ScanOptions, Status};
 use crate::paths::file_kind::{self, FileKind};
+use crate::store::Store;
 use crate::text::redact::redact;
 use crate::text::safe;
 use crate::text::time::Timestamp;
@@ -209,20 +210,20 @@ impl History {
 }
 
 /// As of the last time that this worktree's index, or else any other's, was brought up to date.
-pub fn cached(repository: &Repository, env: &Env) -> Option<CachedReverts> {
-    let cache = ScanOptions::new(repository, env, &|_, _| {}).cache?;
+pub fn cached(store: &Store, repository: &Repository, env: &Env) -> Option<CachedReverts> {
+    let cache = ScanOptions::new(Some(store), repository, env, &|_, _| {}).cache?;
     cache.read(CACHE).or_else(|| cache.read_any(CACHE))
 }
 
 /// Brings an existing index up to HEAD, if that takes little.
-pub fn refresh(repository: &Repository, env: &Env) {
+pub fn refresh(store: &Store, repository: &Repository, env: &Env) {
     let head = repository.head_commit().ok().flatten();
-    if cached(repository, env).is_none_or(|cached| Some(cached.head) == head) {
+    if cached(store, repository, env).is_none_or(|cached| Some(cached.head) == head) {
         return;
     }
     let options = ScanOptions {
         most_scanned: MAX_SCANNED,
-        ..ScanOptions::new(repository, env, &|_, _| {})
+        ..ScanOptions::new(Some(store), repository, env, &|_, _| {})
     };
     let (repository, (done, wait)) = (repository.clone(), mpsc::channel());
     // If we exit first, git ends at its closed pipe, and the cache is as it was.

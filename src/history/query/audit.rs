@@ -230,7 +230,7 @@ fn read(
         &mut |at, object| {
             let (key, path, _) = &files[at];
             let text = if let Object::Found(bytes) = object {
-                decode::lossy(decode::strip_bom(bytes))
+                decode::text(bytes)
             } else {
                 "".into()
             };

@@ -20,7 +20,7 @@ const MAX_RECORD_BYTES: u64 = 64 << 20;
 
 /// Calls `read` with a record's fields, and says whether it had any.
 pub fn parse(bytes: &[u8], read: impl FnOnce(&Fields<'_>)) -> bool {
-    let text = decode::lossy(decode::strip_bom(bytes));
+    let text = decode::text(bytes);
     let mended = json::mend_surrogates(&text);
     Fields::parse(mended.as_deref().unwrap_or(&text))
         .map(|fields| read(&fields))

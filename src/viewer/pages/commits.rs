@@ -6,7 +6,6 @@ use super::{Problems, sessions};
 use crate::config::Config;
 use crate::error::Result;
 use crate::git::{Commit, Repository};
-use crate::history::repository_at;
 use crate::knowledge::{self, CommitNote, NoteQuery};
 use crate::store::{Store, StoreLocation};
 use crate::text::redact::redact;
@@ -136,7 +135,7 @@ pub fn list(v: &Visit<'_>) -> Shown {
 
 pub fn one(v: &Visit<'_>) -> Shown {
     let (store, mut problems) = (v.store()?, Problems::default());
-    let repository = &repository_at(v.site.env.cwd()?).map_err(Fault::missing)?;
+    let repository = &Repository::open(v.site.env.cwd()?).map_err(Fault::missing)?;
     let commit = repository.commit(
         &repository
             .commit_named(v.get("id"))

@@ -149,7 +149,7 @@ fn with_history(
     let history = History::open(
         repository.clone(),
         CommitRange::default(),
-        &ScanOptions::new(repository, &v.site.env, &|_, _| {}),
+        &ScanOptions::new(v.store.as_ref(), repository, &v.site.env, &|_, _| {}),
     )?;
     let mut problems = Problems(history.notices());
     let notes = problems

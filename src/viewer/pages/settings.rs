@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use super::{Answer, Problems};
 use crate::config::{Config, Mcp};
 use crate::error::{Error, Result};
-use crate::history::repository_at;
+use crate::git::Repository;
 use crate::hosts::HOSTS;
 use crate::install;
 use crate::knowledge::provider::{self, Preset};
@@ -204,7 +204,7 @@ fn apply(v: &Visit<'_>, form: &[u8]) -> Result<()> {
                 .ok()
                 .zip(env.home().ok())
                 .map_or(path.clone(), |(rest, home)| home.join(rest));
-            watch::set(&repository_at(&env.absolute(&path)?)?, true, env)
+            watch::set(&Repository::open(&env.absolute(&path)?)?, true, env)
         }
         "unwatch" => Config::set_watched(env, &read::<Folder>(form)?.path, false),
         _ => Err(Error::new("there is no such form")),

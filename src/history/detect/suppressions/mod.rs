@@ -197,10 +197,7 @@ pub fn confirm(repository: &Repository, doubts: &[Doubt], records: &mut [Vec<u8>
             Record(&records[*record]).summary(),
             Record(&records[*record]).details(),
         );
-        let (text, file) = (
-            decode::lossy(decode::strip_bom(contents)),
-            &mut details.changes[*change],
-        );
+        let (text, file) = (decode::text(contents), &mut details.changes[*change]);
         let working = Language::of_file(file.path, &text)
             .map(|language| rules::find(&text, language, file.class == FileKind::Test))
             .unwrap_or_default();
