@@ -14,6 +14,7 @@ mod table;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 pub use table::{BEFORE_TOOL, HOSTS};
 
@@ -48,6 +49,12 @@ pub struct Host {
     pub hooks: Hooks,
     /// Where MCP servers are registered: relative to the user's settings folder, and to a project's top.
     mcp_files: [&'static str; 2],
+    /// The key of an MCP call's `_meta` under which the host names its session.
+    mcp_session_key: Option<&'static str>,
+    /// The key under which it names the call, by the id that its hooks get too.
+    mcp_call_key: Option<&'static str>,
+    /// An argument that the host adds to every MCP tool for its own use.
+    mcp_own_argument: Option<&'static str>,
     pub reply: Reply,
     /// The variable in which the host's shell tool finds the session's id.
     pub session_var: Option<&'static str>,
@@ -159,4 +166,28 @@ pub fn session_ids(env: &Env) -> impl Iterator<Item = &str> {
         .as_deref()
         .into_iter()
         .chain(in_variables.filter(|_| env.session.is_none()))
+}
+
+/// The hosts' names, in the order of the table.
+pub fn names() -> Vec<&'static str> {
+    HOSTS.iter().map(|host| host.name).collect()
+}
+
+/// The session that a host has named in the `_meta` of an MCP call.
+pub fn mcp_session(meta: &Map<String, Value>) -> Option<&str> {
+    HOSTS
+        .iter()
+        .find_map(|host| meta.get(host.mcp_session_key?)?.as_str())
+}
+
+/// The id that a host has given to an MCP call in its `_meta`. Its hooks get the same id.
+pub fn mcp_call_id(meta: &Map<String, Value>) -> Option<&str> {
+    HOSTS
+        .iter()
+        .find_map(|host| meta.get(host.mcp_call_key?)?.as_str())
+}
+
+/// Whether a host adds an argument of this name to every MCP tool, for its own use.
+pub fn adds_mcp_argument(name: &str) -> bool {
+    HOSTS.iter().any(|host| host.mcp_own_argument == Some(name))
 }
