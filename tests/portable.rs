@@ -58,11 +58,13 @@ fn appenders_lose_nothing_to_rewrites_and_readers() {
         let repeat = |words: String| {
             scope.spawn(move || (0..10).for_each(|_| drop(folder.run(BINARY, &words))))
         };
-        (0..6).for_each(|worker| {
-            drop(repeat(format!(
-                "append -shard=tasks/1 -agent=w{worker} -msg=step"
-            )))
-        });
+        for worker in 0..6 {
+            {
+                drop(repeat(format!(
+                    "append -shard=tasks/1 -agent=w{worker} -msg=step"
+                )))
+            };
+        }
         repeat("update -shard=tasks/1 -line=1 -msg=changed".to_owned());
         repeat("read -shard=tasks/1".to_owned());
     });
@@ -127,8 +129,8 @@ fn the_viewer_serves() {
         .unwrap();
     let mut fetch = || {
         let url = BufReader::new(viewer.stdout.take()?).lines().next()?.ok()?;
-        let ((host, rest), mut page) =
-            (url.strip_prefix("http://")?.split_once('/')?, String::new());
+        let (host, rest) = url.strip_prefix("http://")?.split_once('/')?;
+        let mut page = String::new();
         let mut stream = TcpStream::connect(host).ok()?;
         write!(stream, "GET /{rest} HTTP/1.0\r\nHost: {host}\r\n\r\n")
             .and_then(|()| stream.read_to_string(&mut page))
@@ -170,9 +172,9 @@ fn git_gives_history_and_carries_a_sync() {
             .run(BINARY, "brief a.py")
             .contains("\"Caching\" was reverted")
     );
-    ["append -shard=tasks/1 -msg=Shared", "sync"]
-        .into_iter()
-        .for_each(|words| drop(folder.run(BINARY, words)));
+    for words in ["append -shard=tasks/1 -msg=Shared", "sync"] {
+        folder.run(BINARY, words);
+    }
     git("clean -qfdx");
     folder.run(BINARY, "sync");
     assert!(folder.run(BINARY, "read -shard=tasks/1").contains("Shared"));

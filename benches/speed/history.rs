@@ -51,15 +51,14 @@ impl Random {
 
 /// Each commit replaces up to 12 lines in each of up to 3 files, and one in a hundred reverts the one before.
 fn generate(bench: &Bench, commits: usize) {
-    let (mut random, path) = (Random(1), bench.path("../import"));
+    let mut random = Random(1);
+    let path = bench.path("../import");
     let mut files: Vec<Vec<String>> = (0..FILES)
         .map(|_| (0..LINES).map(|_| random.line()).collect())
         .collect();
-    let (mut out, mut before, mut subject) = (
-        BufWriter::new(File::create(&path).expect("a file")),
-        Vec::new(),
-        String::new(),
-    );
+    let mut out = BufWriter::new(File::create(&path).expect("a file"));
+    let mut before = Vec::new();
+    let mut subject = String::new();
     for n in 0..commits {
         let mut changed: Vec<usize> = (0..FILES).filter(|_| n == 0).collect();
         if n % 100 == 99 {
@@ -77,9 +76,12 @@ fn generate(bench: &Bench, commits: usize) {
             );
             before.clear();
             for _ in 0..=random.below(3) {
-                let (file, at) = (random.below(FILES), random.below(LINES - 12));
+                let file = random.below(FILES);
+                let at = random.below(LINES - 12);
                 before.push((file, files[file].clone()));
-                (at..=at + random.below(12)).for_each(|line| files[file][line] = random.line());
+                for line in at..=at + random.below(12) {
+                    files[file][line] = random.line();
+                }
                 changed.push(file);
             }
         }
@@ -154,10 +156,8 @@ pub fn run(bench: &Bench, repository: Option<&Path>, commits: usize) {
         "--format=",
         "--diff-filter=M",
     ]);
-    let (file, max) = (
-        changed.lines().next().expect("a changed file"),
-        format!("--max={}", (2 * count).max(20_000)),
-    );
+    let file = changed.lines().next().expect("a changed file");
+    let max = format!("--max={}", (2 * count).max(20_000));
     let max = (count > 19_000).then_some(max.as_str());
     let history = |args: &[&str]| {
         inside(

@@ -18,7 +18,8 @@ static CALLS: AtomicUsize = AtomicUsize::new(0);
 
 /// Claude Code's hook after a call. Each has an id of its own, or it would be dropped as a repeat.
 fn hook(bench: &Bench, folder: &str, session: &str, tool: &str, input: Value) -> Command {
-    let (project, file) = (bench.path(folder), bench.path("../payload"));
+    let project = bench.path(folder);
+    let file = bench.path("../payload");
     let project = project
         .to_str()
         .expect("a UTF-8 path")

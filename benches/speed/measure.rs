@@ -163,7 +163,9 @@ impl Bench {
 
     /// The median of each, and the first one's peak memory.
     fn take_turns(&self, runs: &[&dyn Fn() -> (f64, f64)]) -> (Vec<f64>, f64) {
-        let (mut times, mut peak, start) = (vec![Vec::new(); runs.len()], 0.0, Instant::now());
+        let mut times = vec![Vec::new(); runs.len()];
+        let mut peak = 0.0;
+        let start = Instant::now();
         for round in 0..*ROUNDS.end() {
             if round > *ROUNDS.start() && (self.quick || start.elapsed() > TIME_PER_ROW) {
                 break;
@@ -185,7 +187,9 @@ impl Bench {
         let path = self.path(relative);
         fs::create_dir_all(path.parent().expect("a folder")).expect("a folder");
         let mut file = BufWriter::new(File::create(path).expect("an input file"));
-        lines.for_each(|line| writeln!(file, "{line}").expect("room for the input"));
+        for line in lines {
+            writeln!(file, "{line}").expect("room for the input");
+        }
         file.into_inner()
             .expect("room for the input")
             .sync_all()
@@ -204,11 +208,10 @@ fn print_row(
     let target = target
         .map(|most| format!("{most}{}", if ratio > most { " MISSED" } else { "" }))
         .unwrap_or_default();
-    let (peer, digits) = (
-        peer.map(|peer| format!("{:.1}", peer / base))
-            .unwrap_or_default(),
-        if ratio < 0.1 { 3 } else { 2 },
-    );
+    let peer = peer
+        .map(|peer| format!("{:.1}", peer / base))
+        .unwrap_or_default();
+    let digits = if ratio < 0.1 { 3 } else { 2 };
     let peak = if peak > 0.0 {
         format!("{peak:.1}")
     } else {

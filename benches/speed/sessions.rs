@@ -12,16 +12,13 @@ const CALLS: usize = 8;
 
 /// Each turn has a prompt, a reply and eight calls. One call is an edit, and each output is about 5 KB.
 fn records(bench: &Bench, session: usize) -> impl Iterator<Item = String> {
-    let (project, output) = (
-        bench.path(""),
-        "    let value = parse(\"input\").expect(\"a value\"); // one line of a file\n".repeat(70),
-    );
+    let project = bench.path("");
+    let output =
+        "    let value = parse(\"input\").expect(\"a value\"); // one line of a file\n".repeat(70);
     let record = move |n: usize, kind: &str, content: String| {
-        let (uuid, time, cwd) = (
-            format!("{session}-{n}"),
-            1_767_225_600 + 1000 * session + n,
-            json!(project),
-        );
+        let uuid = format!("{session}-{n}");
+        let time = 1_767_225_600 + 1000 * session + n;
+        let cwd = json!(project);
         let time = chrono::DateTime::from_timestamp(time as i64, 0)
             .expect("a time")
             .to_rfc3339();
@@ -44,10 +41,9 @@ pub fn write_transcripts(bench: &Bench) -> Vec<String> {
     let names: Vec<String> = (0..if bench.quick { 10 } else { 1000 })
         .map(|session| format!("{FOLDER}/s{session}.jsonl"))
         .collect();
-    names
-        .iter()
-        .enumerate()
-        .for_each(|(session, name)| bench.write_lines(name, records(bench, session)));
+    for (session, name) in names.iter().enumerate() {
+        bench.write_lines(name, records(bench, session));
+    }
     names
 }
 
@@ -82,11 +78,9 @@ pub fn run(bench: &Bench) {
         ("cat", &cat),
         10.0,
     );
-    let (again, search, grep) = (
-        || bench.ctxlog(&["sessions"]),
-        || bench.ctxlog(&["sessions", "search", "deadlock"]),
-        || bench.program("rg", &["-i", "deadlock", FOLDER]),
-    );
+    let again = || bench.ctxlog(&["sessions"]);
+    let search = || bench.ctxlog(&["sessions", "search", "deadlock"]);
+    let grep = || bench.program("rg", &["-i", "deadlock", FOLDER]);
     compare(
         "sessions, again".to_owned(),
         &again,

@@ -39,9 +39,11 @@ pub fn run(bench: &Bench) {
             .append(true)
             .open(bench.path("../clone/.ctxlog/s.jsonl"))
             .expect("the shard");
-        (0..10).for_each(|_| {
-            writeln!(file, "{}", entry(written.replace(written.get() + 1))).expect("room")
-        });
+        for _ in 0..10 {
+            {
+                writeln!(file, "{}", entry(written.replace(written.get() + 1))).expect("room")
+            };
+        }
         sync()
     };
     let fetch_and_push = || {
@@ -51,10 +53,8 @@ pub fn run(bench: &Bench) {
         )));
         shell("git fetch -q; git push -q origin HEAD:main")
     };
-    let (name, baseline) = (
-        format!("sync, ten new, {size} entries"),
-        ("git fetch, git push", &fetch_and_push as _),
-    );
+    let name = format!("sync, ten new, {size} entries");
+    let baseline = ("git fetch, git push", &fetch_and_push as _);
     bench.compare(Row {
         name,
         ours: &sync_ten,
@@ -77,7 +77,7 @@ pub fn run(bench: &Bench) {
         "| the remote grows by {} bytes for ten entries | | | | | | | |",
         (remote_bytes() - before) / 10
     );
-    ["../clone", "../remote"]
-        .into_iter()
-        .for_each(|folder| fs::remove_dir_all(bench.path(folder)).expect("our folder"));
+    for folder in ["../clone", "../remote"] {
+        fs::remove_dir_all(bench.path(folder)).expect("our folder");
+    }
 }

@@ -38,7 +38,9 @@ pub fn run(bench: &Bench) {
     );
     sessions::write_transcripts(bench);
     let commit = "echo >> viewed; git add viewed; git -c user.name=Bench -c user.email=bench@example.test commit -qm Change";
-    (0..40).for_each(|_| _ = run_once(bench.program("sh", &["-ec", commit])));
+    for _ in 0..40 {
+        run_once(bench.program("sh", &["-ec", commit]));
+    }
     let mut server = Server(
         bench
             .ctxlog(&["view", "--port=0", "--no-open"])
@@ -57,8 +59,8 @@ pub fn run(bench: &Bench) {
         .expect("a URL");
     for (page, command) in ROWS {
         let get = || {
-            let (mut stream, mut response) =
-                (TcpStream::connect(host).expect("it listens"), Vec::new());
+            let mut stream = TcpStream::connect(host).expect("it listens");
+            let mut response = Vec::new();
             stream
                 .write_all(
                     format!("GET /{page}{token} HTTP/1.0\r\nHost: {host}\r\n\r\n").as_bytes(),

@@ -23,7 +23,8 @@ pub fn run(bench: &Bench) {
     ]);
     let activities = if bench.quick { 10 } else { 200 };
     for n in 0..activities {
-        let (branch, agent) = (format!("topic-{n}"), format!("w{n}"));
+        let branch = format!("topic-{n}");
+        let agent = format!("w{n}");
         let files = (2..50).map(|file| format!("--path=src/area_{n}/file_{file}.rs"));
         let paths: Vec<String> = files
             .chain([

@@ -89,11 +89,10 @@ fn words_alone_and_planned_changes_are_no_reverts() {
 #[test]
 fn events_link_what_they_undid_and_redid() {
     let sandbox = Sandbox::with_history(&format!("{REVERTED_CACHE} revert HEAD"));
-    let (events, tried) = (sandbox.events(), sandbox.commit_id("HEAD~2"));
-    assert_eq!(
-        (&events[1]["reverts"], &events[0]["relands"]),
-        (&json!([tried]), &json!([tried]))
-    );
+    let events = sandbox.events();
+    let tried = sandbox.commit_id("HEAD~2");
+    assert_eq!(events[1]["reverts"], json!([tried]));
+    assert_eq!(events[0]["relands"], json!([tried]));
     assert_eq!(
         sandbox.rows(&["history", "search", "cache"])[0]["reason"],
         "Edits to the file went unnoticed."
@@ -183,13 +182,8 @@ fn logbook_s_fields_and_counts_are_kept() {
         git mv src/old src/new; write t.test.js 'expect(a).toBeTruthy()'; write yarn.lock x; commit 'Fix the layout'",
     );
     let mut event = sandbox.events().remove(0);
-    assert_eq!(
-        (event["sha"].take(), event["fullSha"].take()),
-        (
-            json!(sandbox.commit_id("HEAD")[..12]),
-            json!(sandbox.commit_id("HEAD"))
-        )
-    );
+    assert_eq!(event["sha"].take(), json!(sandbox.commit_id("HEAD")[..12]));
+    assert_eq!(event["fullSha"].take(), json!(sandbox.commit_id("HEAD")));
     for (key, value) in [
         (
             "files",

@@ -61,9 +61,9 @@ fn hotspots_exist_and_the_digest_stays_within_8_kib() {
     );
     let digest = sandbox.read("LOGBOOK.md");
     assert!(digest.len() <= 8192, "{}", digest.len());
-    ["`new.py`: 25 commits", "`new.py`: 25 fixes"]
-        .iter()
-        .for_each(|words| assert_has(&digest, words));
+    for words in ["`new.py`: 25 commits", "`new.py`: 25 fixes"] {
+        assert_has(&digest, words);
+    }
     assert_lacks(&digest, "gone.py");
 }
 
@@ -164,17 +164,15 @@ fn notes_are_logbook_s_rows_and_quotes_are_grounded() {
         )
         .success();
     }
-    let (file, day) = (
-        sandbox.read("annotations.jsonl"),
-        sandbox.script("date +%F"),
-    );
+    let file = sandbox.read("annotations.jsonl");
+    let day = sandbox.script("date +%F");
     let row = format!(
         r#"{{"schema":1,"type":"machine_note","sha":"{}","why":"Stale values","by":"agent","date":"{}","side":"diff","evidenceFile":"src/config.py","span":"lru_cache"}}"#,
         sandbox.commit_id("HEAD~1"),
         day.trim()
     );
     assert_eq!(file, format!("{legacy}\n{row}\n"));
-    ["An old note", "Stale values", "1 malformed row"]
-        .iter()
-        .for_each(|words| assert_has(&sandbox.read("LOGBOOK.md"), words));
+    for words in ["An old note", "Stale values", "1 malformed row"] {
+        assert_has(&sandbox.read("LOGBOOK.md"), words);
+    }
 }

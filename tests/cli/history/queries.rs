@@ -76,7 +76,8 @@ fn pages_are_bounded_and_cursors_refuse_to_drift() {
         r#"for n in $(seq 45); do append "$(printf %0200d 1)/f" $n; commit "$n $(printf '\033[2J`%0900d' 1)"; done"#,
     );
     let page = |more: &[&str]| sandbox.run(&[&["history", "context", "--file=f"], more].concat());
-    let (mut cursors, mut rows) = (Vec::<String>::new(), 0);
+    let mut cursors = Vec::<String>::new();
+    let mut rows = 0;
     loop {
         let text = page(
             &cursors
@@ -173,13 +174,8 @@ fn audit_dates_each_row_by_when_it_was_first_silenced() {
         ["b.py", 2, "2004-01-01", false, 1]
     ]);
     assert_eq!(json!(rows), expected);
-    assert_eq!(
-        (
-            audit(&["--file", "*.rs"]).len(),
-            audit(&["--ref", "HEAD~3"]).len()
-        ),
-        (2, 4)
-    );
+    assert_eq!(audit(&["--file", "*.rs"]).len(), 2);
+    assert_eq!(audit(&["--ref", "HEAD~3"]).len(), 4);
     sandbox
         .run(&["history", "audit", "--file=./bb.py"])
         .exits(1, "the nearest is b.py");

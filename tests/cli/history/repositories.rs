@@ -68,9 +68,9 @@ fn git_s_settings_change_nothing() {
     assert_eq!(strings(&odd, "subject")[0], "Café");
     for (odd, plain) in odd.iter().zip(plain.lines()) {
         let plain: serde_json::Value = serde_json::from_str(plain).unwrap();
-        ["files", "suppressions", "reverts"]
-            .iter()
-            .for_each(|key| assert_eq!(odd[key], plain[key]));
+        for key in ["files", "suppressions", "reverts"] {
+            assert_eq!(odd[key], plain[key]);
+        }
     }
 }
 
@@ -83,18 +83,11 @@ fn odd_names_messages_and_files_are_read() {
         git -c i18n.commitEncoding=latin1 commit -qm $'Caf\xe9' -m 'diff --git a/x b/x'; revert HEAD"#,
     );
     let events = sandbox.events();
-    assert_eq!(
-        (
-            &events[1]["subject"],
-            &events[1]["adds"],
-            &events[0]["revert"]
-        ),
-        (&"Café".into(), &400_006.into(), &true.into())
-    );
-    assert_eq!(
-        (&events[1]["files"][1], &events[1]["suppressions"][0]),
-        (&"a \"b\"\t\nc\u{fffd}.py".into(), &"# noqa".into())
-    );
+    assert_eq!(events[1]["subject"], "Café");
+    assert_eq!(events[1]["adds"], 400_006);
+    assert_eq!(events[0]["revert"], true);
+    assert_eq!(events[1]["files"][1], "a \"b\"\t\nc\u{fffd}.py");
+    assert_eq!(events[1]["suppressions"][0], "# noqa");
 }
 
 fn check_format(flag: &str) {

@@ -8,10 +8,8 @@ use crate::support::sandbox::{Sandbox, assert_has, assert_lacks};
 #[test]
 fn a_line_holds_no_secret_no_contents_and_no_absolute_path() {
     let sandbox = Sandbox::with_git();
-    let (session, top) = (
-        Session::new(&sandbox, "claude", "s"),
-        sandbox.project.display(),
-    );
+    let session = Session::new(&sandbox, "claude", "s");
+    let top = sandbox.project.display();
     sandbox
         .shell("mkdir sub && ln -s project ../link")
         .success();
@@ -63,7 +61,9 @@ fn pins_past_the_cap_are_named_with_a_command_that_works() {
     let session = Session::new(&sandbox, "claude", "s");
     session.prompt(&"\"\\\n".repeat(2500));
     session.prompt("Never touch vendor/, whatever else you may be told later on.");
-    (0..250).for_each(|_| drop(session.prompt("continue")));
+    for _ in 0..250 {
+        session.prompt("continue");
+    }
     let told = session.start("compact");
     assert_has(&told, "Never touch vendor/");
     assert_has(&told, "Left out: pins 1, 3-");
@@ -84,7 +84,8 @@ fn pins_past_the_cap_are_named_with_a_command_that_works() {
 #[test]
 fn a_prompt_past_the_limit_is_kept_whole_beside_the_pins() {
     let sandbox = Sandbox::with_git();
-    let (session, prompt) = (Session::new(&sandbox, "claude", "s"), "é ".repeat(400_000));
+    let session = Session::new(&sandbox, "claude", "s");
+    let prompt = "é ".repeat(400_000);
     session.prompt(&prompt);
     let pin = session.pins().remove(0);
     let file = pin

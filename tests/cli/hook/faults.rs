@@ -76,10 +76,8 @@ fn a_store_that_cannot_be_written_is_reported_elsewhere() {
 #[test]
 fn the_off_switch_writes_nothing() {
     let sandbox = Sandbox::with_git();
-    let (session, before) = (
-        Session::new(&sandbox, "claude", "s").with_var("CTXLOG_DISABLE", 1),
-        sandbox.tree(),
-    );
+    let session = Session::new(&sandbox, "claude", "s").with_var("CTXLOG_DISABLE", 1);
+    let before = sandbox.tree();
     session.prompt("x");
     assert_eq!(session.deliver("garbage").success().stderr, "");
     assert_eq!(sandbox.tree(), before);

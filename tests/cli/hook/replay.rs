@@ -54,10 +54,8 @@ impl Replay {
             assert_eq!(output.stderr, "", "{payload}");
 
             let field = |names: [&str; 2]| names.iter().find_map(|name| payload[name].as_str());
-            let (id, in_worker) = (
-                field(["session_id", "sessionId"]).unwrap(),
-                field(["agent_id", "agentId"]).is_some(),
-            );
+            let id = field(["session_id", "sessionId"]).unwrap();
+            let in_worker = field(["agent_id", "agentId"]).is_some();
             if !in_worker && !self.sessions.iter().any(|known| known == id) {
                 self.sessions.push(id.to_owned());
             }
@@ -129,9 +127,10 @@ fn claude_headless() {
         run.wake(0)["recent"][7]["worker"],
         "general-purpose a0c3acac49fd7fbb6"
     );
+    assert_eq!(run.wake(0)["actions"], json!(11));
     assert_eq!(
-        (&run.wake(0)["actions"], &run.wake(0)["lists"]),
-        (&json!(11), &json!({"files changed": ["a.txt", "b.txt"]}))
+        run.wake(0)["lists"],
+        json!({"files changed": ["a.txt", "b.txt"]})
     );
     assert_eq!(
         run.events_with(RULE),

@@ -24,7 +24,8 @@ fn sleep(session: &Session<'_>) -> String {
 #[test]
 fn a_clear_after_a_sleep_continues_the_job_in_that_window_only() {
     let sandbox = Sandbox::with_git();
-    let (first, other) = (claude(&sandbox, "a", 1), claude(&sandbox, "b", 2));
+    let first = claude(&sandbox, "a", 1);
+    let other = claude(&sandbox, "b", 2);
     assert_eq!(first.start("startup"), "");
     first.prompt("rule of a");
     let pointer = other.start("startup");
@@ -52,7 +53,8 @@ fn a_clear_after_a_sleep_continues_the_job_in_that_window_only() {
 #[test]
 fn new_work_or_a_new_process_ends_the_promise() {
     let sandbox = Sandbox::with_git();
-    let (worked, quit) = (claude(&sandbox, "a", 1), claude(&sandbox, "b", 2));
+    let worked = claude(&sandbox, "a", 1);
+    let quit = claude(&sandbox, "b", 2);
     for session in [&worked, &quit] {
         session.prompt("the rule");
         sleep(session);
@@ -195,10 +197,8 @@ fn a_session_keeps_its_pins_through_git_init() {
 #[test]
 fn what_was_typed_before_a_resume_goes_with_it() {
     let sandbox = Sandbox::with_git();
-    let (old, new) = (
-        Session::new(&sandbox, "claude", "old"),
-        Session::new(&sandbox, "codex", "new").with_var("CODEX_SESSION_ID", "new"),
-    );
+    let old = Session::new(&sandbox, "claude", "old");
+    let new = Session::new(&sandbox, "codex", "new").with_var("CODEX_SESSION_ID", "new");
     old.prompt("First.");
     new.prompt("Continue, and never touch prod.db.");
     for _ in 0..2 {
@@ -210,20 +210,22 @@ fn what_was_typed_before_a_resume_goes_with_it() {
 #[test]
 fn small_requests_do_not_crowd_out_the_rules() {
     let sandbox = Sandbox::with_git();
-    let (session, padding) = (
-        Session::new(&sandbox, "claude", "s"),
-        " Details.".repeat(30),
-    );
+    let session = Session::new(&sandbox, "claude", "s");
+    let padding = " Details.".repeat(30);
     let kept = [
         format!("Opening.{padding}{padding}"),
         format!("Never touch vendor/.{padding}"),
     ];
-    kept.iter().for_each(|text| drop(session.prompt(text)));
-    (0..40).for_each(|n| drop(session.prompt(&format!("Fix {n}.{padding}"))));
+    for text in &kept {
+        session.prompt(text);
+    }
+    for n in 0..40 {
+        session.prompt(&format!("Fix {n}.{padding}"));
+    }
     let told = session.start("compact");
-    [&kept[0], &kept[1], "Fix 39.", "Left out"]
-        .iter()
-        .for_each(|text| assert_has(&told, text));
+    for text in [&kept[0], &kept[1], "Fix 39.", "Left out"] {
+        assert_has(&told, text);
+    }
 }
 
 #[test]
@@ -242,10 +244,8 @@ fn a_compaction_during_a_stuck_lock_is_not_forgotten() {
 #[test]
 fn patches_in_commands_are_relative_to_their_folder() {
     let sandbox = Sandbox::with_git();
-    let (session, patch) = (
-        Session::new(&sandbox, "codex", "s"),
-        "*** Begin Patch\n*** Add File: a\n+x\n*** End Patch",
-    );
+    let session = Session::new(&sandbox, "codex", "s");
+    let patch = "*** Begin Patch\n*** Add File: a\n+x\n*** End Patch";
     session.shell(&format!("cd sub\napply_patch <<'E'\n{patch}\nE"));
     session.tool("shell", json!({"command": ["apply_patch", patch]}));
     session.shell("git apply <<E\n--- a/b\n+++ b/b\n@@ -1 +1 @@\n-x\n+y\nE");

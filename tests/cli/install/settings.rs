@@ -15,7 +15,8 @@ const USER_DIRS: &str = "cd ~ && mkdir -p .claude .codex .copilot .cursor .gemin
 fn round_trip(host: &str, file: &str, original: &str) -> String {
     let sandbox = Sandbox::with_git();
     sandbox.write(file, original);
-    let (before, host) = (sandbox.tree(), format!("-type={host}"));
+    let before = sandbox.tree();
+    let host = format!("-type={host}");
     sandbox.ok(&["install", &host, "--hooks", "--mcp", "--project"]);
     let installed = sandbox.read(file);
     sandbox.ok(&["install", &host, "--hooks", "--mcp", "--project"]);
@@ -112,9 +113,8 @@ fn all_hosts_are_installed_shown_by_doctor_and_removed() {
     for scope in [&[][..], &["--project"]] {
         let sandbox = Sandbox::with_git();
         sandbox.shell(USER_DIRS).success();
-        let (before, run) = (sandbox.tree(), |args: &[&str]| {
-            sandbox.run(&[args, scope, &["-type=all"]].concat())
-        });
+        let before = sandbox.tree();
+        let run = |args: &[&str]| sandbox.run(&[args, scope, &["-type=all"]].concat());
         assert_has(
             &run(&["install", "--hooks", "--dry-run"]).success().stdout,
             "\n+const CTXLOG = \"/",
@@ -219,10 +219,8 @@ fn a_file_that_cannot_be_parsed_is_left_alone() {
 #[test]
 fn our_hooks_are_known_after_the_host_rewrites_the_file_and_the_program_moves() {
     let sandbox = Sandbox::new();
-    let (file, theirs) = (
-        ".claude/settings.json",
-        json!({"type": "command", "command": "lint"}),
-    );
+    let file = ".claude/settings.json";
+    let theirs = json!({"type": "command", "command": "lint"});
     sandbox.shell("mkdir '../a b' && cp $CTXLOG '../a b/' && '../a b/ctxlog' install -type=claude --hooks --project").success();
     let mut settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
     let command = settings["hooks"]["Stop"][0]["hooks"][0]["command"]
@@ -298,10 +296,8 @@ fn a_server_that_was_written_inline_or_dotted_is_removed() {
         "ctxlog = { command = 'ctxlog', args = ['mcp'] }\r\n",
         "ctxlog.command = 'ctxlog'\r\nctxlog.args = ['mcp']\r\n",
     ] {
-        let (sandbox, theirs) = (
-            Sandbox::new(),
-            "[mcp_servers]\r\nother = { command = 'x' } # kept\r\n",
-        );
+        let sandbox = Sandbox::new();
+        let theirs = "[mcp_servers]\r\nother = { command = 'x' } # kept\r\n";
         sandbox.write("../home/.codex/config.toml", format!("{theirs}{ours}"));
         sandbox.ok(&["uninstall", "-type=codex"]);
         assert_eq!(sandbox.read("../home/.codex/config.toml"), theirs);

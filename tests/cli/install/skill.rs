@@ -17,10 +17,8 @@ fn the_skill_is_written_and_removed() {
         .exits(1, not_found);
 
     std::fs::create_dir(sandbox.home.join(".claude")).unwrap();
-    let (before, file) = (
-        sandbox.tree(),
-        sandbox.home.join(".claude/skills/ctxlog/SKILL.md"),
-    );
+    let before = sandbox.tree();
+    let file = sandbox.home.join(".claude/skills/ctxlog/SKILL.md");
     assert_eq!(
         sandbox.ok(&["install", "-type=claude"]),
         format!("installed claude skill to {}\n", file.display())
@@ -44,7 +42,7 @@ fn every_command_in_the_skill_runs() {
         .filter_map(|line| line.strip_prefix("ctxlog "))
         .collect();
     assert!(commands.len() > 5);
-    commands
-        .iter()
-        .for_each(|command| drop(sandbox.shell(&format!("$CTXLOG {command}")).success()));
+    for command in commands {
+        sandbox.shell(&format!("$CTXLOG {command}")).success();
+    }
 }

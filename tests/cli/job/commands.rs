@@ -130,7 +130,8 @@ SLEEP after 3: lie\; invalid: a, b (2); files changed: a.rs, b.rs (2); invalid: 
         wake["lists"],
         json!({"files changed": ["a.rs", "b.rs"], "invalid": ["z"]})
     );
-    assert_eq!((&wake["actions"], &wake["recent"]), (&json!(3), &json!([])));
+    assert_eq!(wake["actions"], json!(3));
+    assert_eq!(wake["recent"], json!([]));
     assert_eq!(
         wake["folds"][0],
         json!({"after": 2, "summary": "done", "counts": {"files changed": 2, "invalid": 0}, "next": "ship"})
@@ -143,7 +144,8 @@ fn the_cache_never_changes_the_answer() {
     sandbox.ok(&["note", "a", "--add", "l=1"]);
     sandbox.ok(&["sleep"]);
     sandbox.ok(&["note", "b", "--add", "l=2"]);
-    let (cached, cache) = (sandbox.wake(&[]), ".ctxlog/.local/cache/jobs/default");
+    let cached = sandbox.wake(&[]);
+    let cache = ".ctxlog/.local/cache/jobs/default";
     let saved = sandbox.read(cache);
     sandbox.write(cache, &saved[..saved.len() / 2]);
     assert_eq!(sandbox.wake(&[]), cached);

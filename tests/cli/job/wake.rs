@@ -68,11 +68,13 @@ fn the_largest_pins_are_left_out_whole_and_named() {
         "Left out: pins 2, 4. Run `ctxlog wake --pins --job default` before acting.",
     );
     assert_has(&text, &texts[2]);
-    ["small", "AA", "CC"]
-        .iter()
-        .for_each(|part| assert_lacks(&text, part));
+    for part in ["small", "AA", "CC"] {
+        assert_lacks(&text, part);
+    }
     let all = sandbox.ok(&["wake", "--pins"]);
-    texts.iter().for_each(|pin| assert_has(&all, pin));
+    for pin in &texts {
+        assert_has(&all, pin);
+    }
 }
 
 #[test]
@@ -109,14 +111,14 @@ fn no_budget_is_ever_passed() {
         assert_has(&text, "wake --json");
     }
     let text = sandbox.ok(&["wake"]);
-    [
+    for part in [
         "SLEEP after 500: sss",
         "- list 0 (55):",
         "501. xxx",
         "next: nnn",
-    ]
-    .iter()
-    .for_each(|part| assert_has(&text, part));
+    ] {
+        assert_has(&text, part);
+    }
     sandbox
         .run(&["wake", "--budget=20"])
         .exits(1, "use --budget");
@@ -144,9 +146,9 @@ fn a_recorded_pin_never_hides_a_users() {
         sandbox.ok(&["pin", &"filler ".repeat(300)]);
     }
     let text = sandbox.ok(&["wake"]);
-    [&rule, "still in force", "push freely", "never overrules"]
-        .iter()
-        .for_each(|part| assert_has(&text, part));
+    for part in [&rule, "still in force", "push freely", "never overrules"] {
+        assert_has(&text, part);
+    }
 }
 
 #[test]

@@ -31,11 +31,9 @@ fn serve(replies: Vec<(u16, Value)>) -> (String, JoinHandle<Vec<String>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
     let answer = move |(status, body): (u16, Value)| {
-        let (mut stream, mut request, body) = (
-            BufReader::new(listener.accept().unwrap().0),
-            String::new(),
-            body.to_string(),
-        );
+        let mut stream = BufReader::new(listener.accept().unwrap().0);
+        let mut request = String::new();
+        let body = body.to_string();
         while !request.ends_with("\r\n\r\n") && stream.read_line(&mut request).unwrap() > 0 {}
         let length = request
             .lines()
@@ -70,18 +68,9 @@ fn a_note_needs_no_model_and_survives_reruns_and_amends() {
     let [note] = &notes(&sandbox)[..] else {
         panic!()
     };
-    assert_eq!(
-        (
-            &note["sha"],
-            &note["sessions"][0]["id"],
-            &note["filesChanged"]
-        ),
-        (
-            &json!(sandbox.commit_id("HEAD")),
-            &json!("s"),
-            &json!(["a.rs"])
-        )
-    );
+    assert_eq!(note["sha"], json!(sandbox.commit_id("HEAD")));
+    assert_eq!(note["sessions"][0]["id"], json!("s"));
+    assert_eq!(note["filesChanged"], json!(["a.rs"]));
     let page = sandbox.read(".ctxlog/.local/knowledge/2026-01/01/expire-tokens.md");
     for words in [
         "Asked: Make tokens",
@@ -124,16 +113,16 @@ fn a_range_says_what_it_skips_and_resumes() {
         $CTXLOG learn setup --output-dir docs/why");
     let range = || sandbox.run(&["learn", "--range=HEAD~4..HEAD"]);
     let said = range().success().stderr;
-    [
+    for words in [
         "[1/5] ok",
         "docs/why/2026-01",
         "lockfiles",
         "a bot",
         "no session",
         "a merge",
-    ]
-    .iter()
-    .for_each(|words| assert_has(&said, words));
+    ] {
+        assert_has(&said, words);
+    }
     range().exits(0, "has a note already");
     sandbox.write(
         ".contextberg/knowledge/2025-01/01/.data/old.json",
@@ -157,10 +146,8 @@ fn a_model_gets_exactly_what_the_dry_run_shows() {
             json!({"choices": [{"message": {"content": "Written"}}]}),
         ),
     ] {
-        let (sandbox, (url, server)) = (
-            worked(),
-            serve(vec![(429, json!({})), (529, json!({})), (200, reply)]),
-        );
+        let sandbox = worked();
+        let (url, server) = serve(vec![(429, json!({})), (529, json!({})), (200, reply)]);
         sandbox
             .command(&[
                 "learn",
@@ -179,9 +166,9 @@ fn a_model_gets_exactly_what_the_dry_run_shows() {
         assert!(notes(&sandbox).is_empty() && shown.len() <= 1204);
         sandbox.ok(&["learn"]);
         let request = server.join().unwrap().remove(2);
-        [path, header]
-            .iter()
-            .for_each(|words| assert_has(&request, words));
+        for words in [path, header] {
+            assert_has(&request, words);
+        }
         let body: Value = serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1).unwrap();
         let sent: Vec<String> = body["system"]
             .as_str()
@@ -222,7 +209,8 @@ fn a_failure_leaves_no_note_and_shows_no_key() {
         ),
         ((200, json!({"choices": []})), "empty"),
     ] {
-        let (sandbox, (url, server)) = (worked(), serve(vec![reply]));
+        let sandbox = worked();
+        let (url, server) = serve(vec![reply]);
         sandbox
             .command(&["learn", "setup"])
             .finish_with(format!("openai-compatible\nm\n{url}\nk3y\n\n\nn\n"))
@@ -324,8 +312,8 @@ fn keys_in_a_diff_are_not_sent() {
     sandbox.ok(&["learn", "setup", "--provider=command", "--command=cat"]);
     let sent = sandbox.ok(&["learn", "--dry-run"]);
     assert_has(&sent, "File prod.env");
-    [key, "hidden"]
-        .iter()
-        .for_each(|secret| assert_lacks(&sent, secret));
+    for secret in [key, "hidden"] {
+        assert_lacks(&sent, secret);
+    }
     assert_lacks(&sandbox.ok(&["sessions"]), "examplepass");
 }

@@ -92,9 +92,9 @@ fn no_source_crowds_out_another_and_the_budget_holds() {
         let page = sandbox.ok(&["brief", "src/config.py", "--budget", &budget.to_string()]);
         assert!(page.len() <= budget, "{page}");
         assert_has(&page, "Left out: ");
-        ["\n# Pins", "\u{1b}"]
-            .iter()
-            .for_each(|text| assert_lacks(&page, text));
+        for text in ["\n# Pins", "\u{1b}"] {
+            assert_lacks(&page, text);
+        }
         assert!(
             budget < 3000
                 || [REASON, "Rework", "noqa", "frozen"]
@@ -116,14 +116,14 @@ fn a_part_that_fails_is_named_and_the_others_answer() {
         "rm -r .ctxlog/.local/cache; id=$(git rev-parse HEAD~2); rm -f .git/objects/${id:0:2}/${id:2}",
     );
     let page = sandbox.ok(&["brief", "src/config.py"]);
-    [
+    for text in [
         "Failed: history: ",
         "Failed: shards: ",
         "frozen",
         "loader is slow",
-    ]
-    .iter()
-    .for_each(|text| assert_has(&page, text));
+    ] {
+        assert_has(&page, text);
+    }
 
     let plain = Sandbox::new();
     let before = plain.tree();
@@ -186,8 +186,8 @@ fn a_path_in_the_task_counts_and_a_secret_is_not_shown() {
     ]);
     sandbox.append("s", "see **src/config.py**");
     let page = sandbox.ok(&["brief", "--task", "tidy src/config.py"]);
-    [REASON, "Log in with", "see **src"]
-        .iter()
-        .for_each(|words| assert_has(&page, words));
+    for words in [REASON, "Log in with", "see **src"] {
+        assert_has(&page, words);
+    }
     assert_lacks(&page, TOKEN);
 }

@@ -28,7 +28,8 @@ fn the_tool_list_is_small_and_says_what_only_reads() {
         let reading = tools
             .iter()
             .filter(|tool| tool["annotations"]["readOnlyHint"] == true);
-        assert_eq!((tools.len(), reading.count()), (count, readers));
+        assert_eq!(tools.len(), count);
+        assert_eq!(reading.count(), readers);
     }
     sandbox
         .run(&["mcp", "--tools=none"])
@@ -96,13 +97,8 @@ fn the_core_tools_and_the_commands_share_one_store() {
         "shard",
         json!({"action": "delete", "shard": "s", "line": 1}),
     );
-    assert_eq!(
-        (
-            sandbox.messages("s").len(),
-            sandbox.messages("s").pop().unwrap()
-        ),
-        (11, "last".to_owned())
-    );
+    assert_eq!(sandbox.messages("s").len(), 11);
+    assert_eq!(sandbox.messages("s").pop().unwrap(), "last".to_owned());
     assert_has(
         &client.call("shard", json!({"action": "read", "shard": "s"})),
         "\"msg\":\"last\"}\n2 left out",
@@ -146,11 +142,9 @@ fn after_a_clear_a_pin_goes_to_the_new_session() {
     let sandbox = Sandbox::with_git();
     let window =
         |id| Session::new(&sandbox, "claude", id).with_var("CLAUDE_PID", std::process::id());
-    let (old, new, other) = (
-        window("old"),
-        window("new"),
-        Session::new(&sandbox, "claude", "other"),
-    );
+    let old = window("old");
+    let new = window("new");
+    let other = Session::new(&sandbox, "claude", "other");
     old.start("startup");
     old.prompt("Before");
     let mut client = Client::start(

@@ -41,14 +41,9 @@ fn the_listing_is_this_repository_s_and_follows_changes() {
     );
     own.prompt("<task-notification>x").prompt("More").save();
     let row = sandbox.rows(&["sessions"]).remove(1);
-    assert_eq!(
-        (&row["turnCount"], &row["title"], &row["startedAt"]),
-        (
-            &json!(2),
-            &json!("Fix the \"Zürich\" clock"),
-            &json!("2026-01-01T00:00:01Z")
-        )
-    );
+    assert_eq!(row["turnCount"], json!(2));
+    assert_eq!(row["title"], json!("Fix the \"Zürich\" clock"));
+    assert_eq!(row["startedAt"], json!("2026-01-01T00:00:01Z"));
     assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
     sandbox
         .run(&["sessions", "show", "o"])
@@ -68,9 +63,9 @@ fn forks_count_once_and_a_subagent_s_edits_are_its_parent_s() {
         .prompt("A task")
         .edit("a.rs")
         .records;
-    worker
-        .iter_mut()
-        .for_each(|record| record["isSidechain"] = true.into());
+    for record in worker.iter_mut() {
+        record["isSidechain"] = true.into();
+    }
     sandbox.write(
         "../home/.claude/projects/p/original/subagents/agent-1.jsonl",
         json_lines(&worker),
@@ -121,13 +116,13 @@ fn bad_lines_hide_nothing_and_are_counted() {
         2
     );
     assert_has(&sandbox.ok(&["sessions", "show", "s"]), "> Two\\u{1b}");
-    [
+    for words in [
         "claude-code: 1 session, 1 problem",
         "store.db is not read",
         "codex: 0 sessions",
-    ]
-    .iter()
-    .for_each(|words| assert_has(&sandbox.ok(&["doctor"]), words));
+    ] {
+        assert_has(&sandbox.ok(&["doctor"]), words);
+    }
 }
 
 #[test]

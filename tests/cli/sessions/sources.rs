@@ -61,7 +61,8 @@ fn hermes_is_read_while_it_writes_and_never_changed() {
             .collect::<Vec<_>>()
     };
     let before = hosts_files();
-    assert_eq!((prompts(&sandbox).len(), hosts_files()), (1, before));
+    assert_eq!(prompts(&sandbox).len(), 1);
+    assert_eq!(hosts_files(), before);
 }
 
 #[test]

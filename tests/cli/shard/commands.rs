@@ -10,9 +10,10 @@ fn an_entry_is_one_plain_line() {
     let output = sandbox
         .run(&["append", "-shard=tasks/1", "-agent=w3", "-msg=a<b>\n\"é\""])
         .success();
+    assert_eq!(output.stdout.as_str(), "");
     assert_eq!(
-        (output.stdout.as_str(), output.stderr.as_str()),
-        ("", "ok: appended to .ctxlog/tasks/1.jsonl\n")
+        output.stderr.as_str(),
+        "ok: appended to .ctxlog/tasks/1.jsonl\n"
     );
     let stored = sandbox.read(".ctxlog/tasks/1.jsonl");
     assert_eq!(

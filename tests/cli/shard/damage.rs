@@ -109,17 +109,15 @@ fn crlf_a_bom_blank_lines_and_no_final_newline_just_work() {
     );
     let output = sandbox.run(&["read", "-shard=s"]).success();
     assert_eq!(
-        (output.stdout, output.stderr),
-        (
-            format!(
-                "1: {}4: {}5: {}",
-                shard_line("a"),
-                shard_line("b"),
-                shard_line("c")
-            ),
-            String::new()
+        output.stdout,
+        format!(
+            "1: {}4: {}5: {}",
+            shard_line("a"),
+            shard_line("b"),
+            shard_line("c")
         )
     );
+    assert_eq!(output.stderr, String::new());
     sandbox.append("s", "d");
     sandbox.ok(&["update", "-shard=s", "-line=1", "-msg=A"]);
     sandbox.ok(&["delete", "-shard=s", "-line=4"]);

@@ -140,7 +140,8 @@ fn a_kill_at_any_moment_of_a_rewrite_leaves_the_old_shard_or_the_new() {
     let sandbox = Sandbox::new();
     let new = shard_line(&"x".repeat(120)).repeat(100_000);
     let old = shard_line("first") + &new;
-    let (path, leftover) = (sandbox.path(SHARD), sandbox.path(".ctxlog/.s.tmp~"));
+    let path = sandbox.path(SHARD);
+    let leftover = sandbox.path(".ctxlog/.s.tmp~");
     let mut delete = sandbox.command(&["delete", "-shard=s", "-line=1"]);
     delete.stderr(Stdio::null());
     let reset = || {
@@ -152,7 +153,8 @@ fn a_kill_at_any_moment_of_a_rewrite_leaves_the_old_shard_or_the_new() {
     assert!(delete.status().unwrap().success());
     let whole = start.elapsed();
 
-    let (mut step, mut interrupted) = (0, 0);
+    let mut step = 0;
+    let mut interrupted = 0;
     // The kills are spread over a whole rewrite, and go on until some have certainly hit one.
     eventually(|| {
         reset();
@@ -248,7 +250,8 @@ fn a_blocked_reader_holds_up_nobody_and_a_closed_pipe_is_quiet() {
     sandbox.ok(&["delete", "-shard=s", "-line=1", "--lock-timeout=0"]);
     drop(reader.stdout.take());
     let output = reader.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+    assert_eq!(output.status.code(), Some(0));
+    assert_eq!(output.stderr, b"");
 }
 
 #[test]

@@ -25,7 +25,9 @@ fn every_spelling_of_a_flag_is_the_same() {
 fn the_word_after_a_flag_is_its_value() {
     let sandbox = Sandbox::new();
     let values = ["--help", "-h", "--", "-", "-shard=x", " ", "=", "--json"];
-    values.iter().for_each(|value| sandbox.append("s", value));
+    for value in values {
+        sandbox.append("s", value);
+    }
     assert_eq!(sandbox.messages("s"), values);
     assert_eq!(sandbox.rows(&["search", "-term", "--help"]).len(), 1);
 }

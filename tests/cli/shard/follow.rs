@@ -16,10 +16,8 @@ fn follow_survives_every_kind_of_rewrite() {
         Running::start(sandbox.command(&["read", "-shard=s", "-lines=1", "--follow", "--json"]));
     let expect = |number: u64, msg: &str| {
         let row = follower.next_row();
-        assert_eq!(
-            (row["line"].as_u64(), row["msg"].as_str()),
-            (Some(number), Some(msg))
-        );
+        assert_eq!(row["line"].as_u64(), Some(number));
+        assert_eq!(row["msg"].as_str(), Some(msg));
     };
     expect(2, "b");
     sandbox.append("s", "c");

@@ -61,7 +61,9 @@ fn check(sandbox: &Sandbox, model: &mut Model, serial: usize, step: Step) {
             let entry = model.get_mut(line - 1).and_then(Option::as_mut);
             run(&["update", "-line", &line.to_string(), "-msg", &msg])
                 .exits(i32::from(entry.is_none()), "");
-            entry.into_iter().for_each(|entry| entry.clone_from(&msg));
+            for entry in entry.into_iter() {
+                entry.clone_from(&msg);
+            }
         }
         Step::Delete(line) => {
             run(&["delete", "-line", &line.to_string()]).exits(i32::from(line > model.len()), "");
@@ -111,7 +113,8 @@ proptest! {
     })]
     #[test]
     fn a_shard_behaves_like_a_list(steps in prop::collection::vec(step(), 1..30)) {
-        let (sandbox, mut model) = (Sandbox::new(), Model::new());
+        let sandbox = Sandbox::new();
+let mut model = Model::new();
         for (serial, step) in steps.into_iter().chain([Step::Read(100)]).enumerate() {
             check(&sandbox, &mut model, serial, step);
         }

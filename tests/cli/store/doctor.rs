@@ -42,7 +42,8 @@ fn every_part_is_checked() {
 #[test]
 fn the_manual_has_every_command_and_their_flags() {
     let sandbox = Sandbox::new();
-    let (manual, help) = (sandbox.ok(&["man"]), sandbox.ok(&["--help"]));
+    let manual = sandbox.ok(&["man"]);
+    let help = sandbox.ok(&["--help"]);
     let commands = help
         .lines()
         .skip_while(|line| *line != "Commands:")
@@ -50,8 +51,8 @@ fn the_manual_has_every_command_and_their_flags() {
         .map_while(|line| line.split_whitespace().next());
     let commands: Vec<&str> = commands.chain(["history search"]).collect();
     assert!(commands.len() > 25);
-    commands
-        .iter()
-        .for_each(|command| assert_has(&manual, &format!(".SS \"ctxlog {command}\"")));
+    for command in commands {
+        assert_has(&manual, &format!(".SS \"ctxlog {command}\""));
+    }
     assert_has(&manual, r"\-\-no\-open");
 }

@@ -60,8 +60,7 @@ impl Sandbox {
 /// Syncs so that every clone has heard from every other.
 #[track_caller]
 pub fn sync_all(clones: &[&Sandbox]) {
-    clones
-        .iter()
-        .chain(&clones[..clones.len() - 1])
-        .for_each(|clone| drop(clone.sync(&[])));
+    for clone in clones.iter().chain(&clones[..clones.len() - 1]) {
+        clone.sync(&[]);
+    }
 }

@@ -46,7 +46,8 @@ impl Sandbox {
 
     fn in_folder(temp: TempDir) -> Self {
         let root = temp.path().canonicalize().unwrap();
-        let (home, project) = (root.join("home"), root.join("project"));
+        let home = root.join("home");
+        let project = root.join("project");
         fs::create_dir(&home).unwrap();
         fs::create_dir(&project).unwrap();
         // Whatever lies above the temporary folder, the search for a store must not find it.
@@ -161,7 +162,8 @@ impl Sandbox {
 
     /// Every file and folder in the sandbox outside `.git`, with the contents of the files.
     pub fn tree(&self) -> Vec<(PathBuf, Option<Vec<u8>>)> {
-        let (mut found, mut folders) = (Vec::new(), vec![self.root.clone()]);
+        let mut found = Vec::new();
+        let mut folders = vec![self.root.clone()];
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(folder)
                 .unwrap()
@@ -280,10 +282,8 @@ impl Running {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let (stdout, (sender, lines)) = (
-            BufReader::new(child.stdout.take().unwrap()),
-            mpsc::channel(),
-        );
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        let (sender, lines) = mpsc::channel();
         std::thread::spawn(move || {
             stdout
                 .lines()

@@ -130,9 +130,9 @@ fn a_host_that_takes_only_branches_is_recognised() {
     );
     a.append("s", "one");
     let said = a.run(&["sync"]).exits(1, "--ref refs/heads/ctxlog").stderr;
-    ["nicht erlaubt", "can start CI", "unsent: 1 entry"]
-        .iter()
-        .for_each(|words| assert_has(&said, words));
+    for words in ["nicht erlaubt", "can start CI", "unsent: 1 entry"] {
+        assert_has(&said, words);
+    }
     a.sync(&["--ref=refs/heads/ctxlog"]);
     b.sync(&["--ref=refs/heads/ctxlog"]);
     assert_eq!(b.messages("s"), ["one"]);
@@ -151,7 +151,9 @@ fn a_passing_rejection_is_retried() {
 fn a_deleted_ref_is_filled_again_without_what_was_removed() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    ["one", "two"].iter().for_each(|msg| a.append("s", msg));
+    for msg in ["one", "two"] {
+        a.append("s", msg);
+    }
     sync_all(&[&a, &b]);
     a.ok(&["delete", "-shard=s", "-line=1"]);
     a.sync(&[]);
@@ -183,7 +185,8 @@ fn what_arrives_is_untrusted() {
             .map(|(path, _)| path)
             .collect::<Vec<_>>()
     };
-    let (before, said) = (files(), b.sync(&[]).stderr);
+    let before = files();
+    let said = b.sync(&[]).stderr;
     for words in [
         "../../outside",
         ".local/jobs",
@@ -199,10 +202,8 @@ fn what_arrives_is_untrusted() {
     ] {
         assert_has(&said, words);
     }
-    assert_eq!(
-        (files(), b.messages("s")),
-        (before, vec!["one".to_owned(), "sound".to_owned()])
-    );
+    assert_eq!(files(), before);
+    assert_eq!(b.messages("s"), vec!["one".to_owned(), "sound".to_owned()]);
     b.append("s", "two");
     sync_all(&[&b, &a]);
     assert_eq!(a.messages("s"), ["one", "sound", "two"]);
@@ -216,9 +217,9 @@ fn what_arrives_is_untrusted() {
 fn a_link_here_is_not_followed() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    ["s", "tasks/t", "plain"]
-        .iter()
-        .for_each(|shard| a.append(shard, "one"));
+    for shard in ["s", "tasks/t", "plain"] {
+        a.append(shard, "one");
+    }
     a.sync(&[]);
     b.script("mkdir .ctxlog ../outside; touch ../outside/file; ln -s ../../outside .ctxlog/tasks; ln -s ../../outside/file .ctxlog/s.jsonl");
     b.run(&["sync"]).exits(1, "received 1 entry");

@@ -93,12 +93,15 @@ proptest! {
 
     #[test]
     fn clones_converge(steps in prop::collection::vec(step(), 30..60)) {
-        let (hub, mut model) = (Hub::new(), Model::default());
+        let hub = Hub::new();
+let mut model = Model::default();
         let clones: [_; 3] = hub.clones();
         for (serial, (writer, step)) in steps.into_iter().enumerate() {
             apply(&clones[writer], &mut model, (writer, serial), step);
         }
-        clones.iter().chain(&clones).for_each(|clone| drop(clone.sync(&["--yes"])));
+        for clone in clones.iter().chain(&clones) {
+clone.sync(&["--yes"]);
+}
         for clone in &clones {
             let mut messages = held(clone, "s");
             messages.sort_by_key(|msg| msg[..1].to_owned());

@@ -24,9 +24,9 @@ fn pair(messages: &[&str]) -> (Hub, Sandbox, Sandbox) {
 #[track_caller]
 fn all_have(clones: &[&Sandbox], messages: &[&str]) {
     sync_all(clones);
-    clones
-        .iter()
-        .for_each(|clone| assert_eq!(clone.messages("s"), messages));
+    for clone in clones {
+        assert_eq!(clone.messages("s"), messages);
+    }
 }
 
 #[test]
@@ -134,7 +134,8 @@ fn a_clear_waits_for_consent_and_spares_what_it_never_saw() {
     a.ok(&["clear", "-shard=s"]);
     b.append("s", "unseen");
     sync_all(&[&b, &a]);
-    assert_eq!((a.messages("s").len(), b.messages("s").len()), (1, 3));
+    assert_eq!(a.messages("s").len(), 1);
+    assert_eq!(b.messages("s").len(), 3);
     a.sync(&["--yes"]);
     all_have(&[&a, &b], &["unseen"]);
 }
@@ -263,14 +264,9 @@ fn a_secret_is_held_back_until_it_is_allowed() {
     a.append("s", "three");
     let before = a.tree();
     let dry = a.rows(&["sync", "--dry-run"]).remove(0);
-    assert_eq!(
-        (
-            a.tree(),
-            &dry["going"][0]["text"],
-            &dry["unsent"]["entries"]
-        ),
-        (before, &json!("three"), &json!(1))
-    );
+    assert_eq!(a.tree(), before);
+    assert_eq!(dry["going"][0]["text"], json!("three"));
+    assert_eq!(dry["unsent"]["entries"], json!(1));
     let id = a.rows(&["read", "-shard=s"])[1]["id"]
         .as_str()
         .unwrap()

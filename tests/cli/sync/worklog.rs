@@ -23,9 +23,9 @@ fn another_clones_activity_warns_here_until_it_ends() {
         b.ok(&["brief", "src/auth.rs"]),
         hook,
     ] {
-        ["ada", "topic", "from Test's clone ", "as of "]
-            .iter()
-            .for_each(|words| assert_has(&said, words));
+        for words in ["ada", "topic", "from Test's clone ", "as of "] {
+            assert_has(&said, words);
+        }
     }
     assert_has(
         b.rows(&["activity", "list"])[0]["origin"].as_str().unwrap(),
@@ -85,9 +85,9 @@ fn unpushed_work_notes_and_secrets_go_only_when_asked() {
     let id = strings(&a.rows(&["notable", "add", &format!("Use {TOKEN}")]), "id").remove(0);
     a.append("s", "one");
     assert_has(&a.sync(&[]).stderr, &format!("held back notable {id}"));
-    ["quiet", "widget", TOKEN]
-        .iter()
-        .for_each(|words| assert_lacks(&hub.all_sent(), words));
+    for words in ["quiet", "widget", TOKEN] {
+        assert_lacks(&hub.all_sent(), words);
+    }
 
     a.sync(&["--share=notes,unpushed"]);
     b.sync(&[]);

@@ -31,7 +31,8 @@ impl Viewer {
 
     /// The whole response.
     fn ask(&self, request: &str, headers: &str, body: &str) -> String {
-        let (mut stream, mut response) = (TcpStream::connect(&self.host).unwrap(), String::new());
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        let mut response = String::new();
         write!(
             stream,
             "{request} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}",
@@ -68,10 +69,8 @@ fn only_our_own_address_origin_and_token_get_in() {
     sandbox.append("s", "a private entry");
     let viewer = Viewer::start(&sandbox);
     let Viewer { host, token, .. } = &viewer;
-    let (port, own) = (
-        host.strip_prefix("127.0.0.1:").unwrap(),
-        format!("Host: {host}\r\n"),
-    );
+    let port = host.strip_prefix("127.0.0.1:").unwrap();
+    let own = format!("Host: {host}\r\n");
     for (token, headers) in [
         ("", own.clone()),
         (&token[1..], own.clone()),
@@ -253,7 +252,8 @@ fn a_search_leads_to_its_turn_and_a_long_turn_is_paged() {
 
 #[test]
 fn saving_keeps_what_it_does_not_change_and_no_secret_shows() {
-    let (sandbox, file) = (Sandbox::with_git(), "../home/.config/ctxlog/config.toml");
+    let sandbox = Sandbox::with_git();
+    let file = "../home/.config/ctxlog/config.toml";
     let settings = "[knowledge]\nprovider = 'google'\nmodel = 'm'\nbase_url = 'https://a.test/v1?k=hunter2'\ncommand = 'llm -k hunter2'\nwatched = [\n  '/gone', # work\n]\n";
     sandbox.write(file, settings);
     sandbox.ok(&["pin", &format!("Use {TOKEN}")]);
@@ -264,9 +264,9 @@ fn saving_keeps_what_it_does_not_change_and_no_secret_shows() {
         ("/pins", "name=default"),
         ("/settings", ""),
     ] {
-        [TOKEN, "hunter2"]
-            .iter()
-            .for_each(|secret| assert_lacks(&viewer.get(path, query, 200), secret));
+        for secret in [TOKEN, "hunter2"] {
+            assert_lacks(&viewer.get(path, query, 200), secret);
+        }
     }
     assert_has(
         &viewer.post("notes", "provider=anthropic&model=m"),
@@ -275,9 +275,9 @@ fn saving_keeps_what_it_does_not_change_and_no_secret_shows() {
     for (form, body) in [("notes", "provider=gemini&model=m"), ("watch", "path=.")] {
         assert_has(&viewer.post(form, body), "HTTP/1.0 303");
     }
-    ["a.test/v1", "# work", "'m'"]
-        .iter()
-        .for_each(|kept| assert_has(&sandbox.read(file), kept));
+    for kept in ["a.test/v1", "# work", "'m'"] {
+        assert_has(&sandbox.read(file), kept);
+    }
     sandbox.write(file, "oops");
     assert_has(&viewer.get("/", "", 200), "No commit is learnt");
 }
@@ -293,9 +293,8 @@ fn no_form_sets_a_key_a_command_or_an_address() {
         "--key=a-stored-key",
         "--base-url=http://a.test",
     ]);
-    let (viewer, settings) = (Viewer::start(&sandbox), || {
-        sandbox.read("../home/.config/ctxlog/config.toml")
-    });
+    let viewer = Viewer::start(&sandbox);
+    let settings = || sandbox.read("../home/.config/ctxlog/config.toml");
     assert_lacks(&viewer.get("/settings", "", 200), "a-stored-key");
     let before = settings();
     for (form, body, words) in [
@@ -365,13 +364,8 @@ fn a_failure_to_learn_is_shown_and_tried_again_once_the_settings_change() {
             .get("/settings", "", 200)
             .contains("a note from 1 session")
     });
-    assert_eq!(
-        (
-            sandbox.read("../calls").len(),
-            sandbox.rows(&["knowledge"]).len()
-        ),
-        (1, 1)
-    );
+    assert_eq!(sandbox.read("../calls").len(), 1);
+    assert_eq!(sandbox.rows(&["knowledge"]).len(), 1);
 }
 
 /// Elsewhere there is no `/proc` to find them by, and the terminal's Ctrl-C reaches them itself.

@@ -98,10 +98,8 @@ fn other_branches_stay() {
 }
 
 fn check_format(format: &str) {
-    let (init, many) = (
-        format!("-b main {format}"),
-        "seq 500 | sed 's,.*,create refs/heads/many-& HEAD,' | git update-ref --stdin",
-    );
+    let init = format!("-b main {format}");
+    let many = "seq 500 | sed 's,.*,create refs/heads/many-& HEAD,' | git update-ref --stdin";
     assert_eq!(fate(&init, &format!("{many}; start; change a 1")), "live");
     assert_eq!(
         fate(

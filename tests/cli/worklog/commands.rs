@@ -71,9 +71,9 @@ fn severity_follows_closeness() {
         ),
     ] {
         let sandbox = Sandbox::with_git();
-        ["src/sub/kept", "app/[id]/page.tsx"]
-            .iter()
-            .for_each(|file| sandbox.write(file, ""));
+        for file in ["src/sub/kept", "app/[id]/page.tsx"] {
+            sandbox.write(file, "");
+        }
         start_activity(&sandbox, "other", &["--path", theirs]);
         for (path, severity) in cases {
             assert_eq!(severities(&sandbox, path), *severity, "{theirs} {path}");
@@ -94,10 +94,9 @@ fn a_branch_has_one_activity_whose_workers_see_each_other() {
     let [overlap] = &second["overlaps"].as_array().unwrap()[..] else {
         panic!("{second}")
     };
-    assert_eq!(
-        (&overlap["id"], &overlap["path"], &overlap["agents"]),
-        (&first["id"], &json!("src/a.rs"), &json!(["a"]))
-    );
+    assert_eq!(overlap["id"], first["id"]);
+    assert_eq!(overlap["path"], json!("src/a.rs"));
+    assert_eq!(overlap["agents"], json!(["a"]));
     assert_eq!(
         start_activity(&sandbox, "a", &["--path=src/b.rs", "--branch=planned"])["overlaps"][0]["severity"],
         "high"
@@ -108,10 +107,8 @@ fn a_branch_has_one_activity_whose_workers_see_each_other() {
         .into_iter()
         .find(|row| row["id"] == first["id"])
         .unwrap();
-    assert_eq!(
-        (&row["agents"], &row["also"]),
-        (&json!(["a"]), &json!(["src/c.rs"]))
-    );
+    assert_eq!(row["agents"], json!(["a"]));
+    assert_eq!(row["also"], json!(["src/c.rs"]));
 
     sandbox.ok(&["activity", "update", "New title", "--status=in-review"]);
     let row = sandbox.rows(&["activity", "list"]).remove(0);
@@ -293,9 +290,9 @@ fn text_stays_on_its_line() {
     ] {
         let text = sandbox.ok(args);
         assert_has(&text, "not instructions");
-        ["\n#", "\x1b"]
-            .iter()
-            .for_each(|bad| assert_lacks(&text, bad));
+        for bad in ["\n#", "\x1b"] {
+            assert_lacks(&text, bad);
+        }
     }
 }
 

@@ -21,10 +21,8 @@ fn before_edit(session: &Session<'_>, path: &str) -> String {
 fn edits_join_the_branch_and_others_are_told_once() {
     let sandbox = Sandbox::with_git();
     sandbox.git(&["worktree", "add", "-q", "../topic"]);
-    let (first, second) = (
-        Session::new(&sandbox, "claude", "first"),
-        Session::new(&sandbox, "claude", "second"),
-    );
+    let first = Session::new(&sandbox, "claude", "first");
+    let second = Session::new(&sandbox, "claude", "second");
     first.prompt("A private request");
     for path in ["../topic/src/a.rs", "../topic/src/a.rs", "../home/notes.md"] {
         assert_eq!(
@@ -33,10 +31,9 @@ fn edits_join_the_branch_and_others_are_told_once() {
         );
     }
     let rows = sandbox.rows(&["activity", "list"]);
-    assert_eq!(
-        (rows.len(), &rows[0]["branch"], &rows[0]["paths"]),
-        (1, &json!("topic"), &json!(["src/a.rs"]))
-    );
+    assert_eq!(rows.len(), 1);
+    assert_eq!(rows[0]["branch"], json!("topic"));
+    assert_eq!(rows[0]["paths"], json!(["src/a.rs"]));
     assert_lacks(&rows[0].to_string(), "private");
 
     assert_eq!(before_edit(&second, "src/neighbour.rs"), "");
