@@ -54,19 +54,20 @@ impl Folder {
 fn appenders_lose_nothing_to_rewrites_and_readers() {
     let folder = &Folder::new();
     folder.run(BINARY, "append -shard=tasks/1 -msg=first");
+    let mut commands = vec!["update -line=1 -msg=changed".to_owned(), "read".to_owned()];
+    for worker in 0..6 {
+        commands.push(format!("append -agent=w{worker} -msg=step"));
+    }
     thread::scope(|scope| {
-        let repeat = |words: String| {
-            scope.spawn(move || (0..10).for_each(|_| drop(folder.run(BINARY, &words))))
-        };
-        for worker in 0..6 {
-            {
-                drop(repeat(format!(
-                    "append -shard=tasks/1 -agent=w{worker} -msg=step"
-                )))
-            };
+        for command in commands {
+            // The default timeout of ten seconds can pass on a busy machine.
+            let words = format!("{command} -shard=tasks/1 --lock-timeout=15m");
+            scope.spawn(move || {
+                for _ in 0..10 {
+                    folder.run(BINARY, &words);
+                }
+            });
         }
-        repeat("update -shard=tasks/1 -line=1 -msg=changed".to_owned());
-        repeat("read -shard=tasks/1".to_owned());
     });
     assert_eq!(
         folder

@@ -1,5 +1,7 @@
 //! What `history`, `init` and `annotate` write at the repository's top, and `doctor`'s view of it.
 
+use serde_json::Value;
+
 use crate::support::repo::REVERTED_CACHE;
 use crate::support::sandbox::{Sandbox, assert_has, assert_lacks};
 
@@ -157,6 +159,7 @@ fn notes_are_logbook_s_rows_and_quotes_are_grounded() {
     ] {
         annotate(commit, flags).exits(1, words);
     }
+    let first_day = sandbox.script("date +%F");
     for _ in 0..2 {
         annotate(
             "HEAD~1",
@@ -165,11 +168,17 @@ fn notes_are_logbook_s_rows_and_quotes_are_grounded() {
         .success();
     }
     let file = sandbox.read("annotations.jsonl");
-    let day = sandbox.script("date +%F");
+    // The day is taken from the row, since midnight may have passed while it was written.
+    let saved: Value = serde_json::from_str(file.lines().last().unwrap()).unwrap();
+    let day = saved["date"].as_str().unwrap();
+    assert!(
+        [first_day.trim(), sandbox.script("date +%F").trim()].contains(&day),
+        "{day}"
+    );
     let row = format!(
         r#"{{"schema":1,"type":"machine_note","sha":"{}","why":"Stale values","by":"agent","date":"{}","side":"diff","evidenceFile":"src/config.py","span":"lru_cache"}}"#,
         sandbox.commit_id("HEAD~1"),
-        day.trim()
+        day
     );
     assert_eq!(file, format!("{legacy}\n{row}\n"));
     for words in ["An old note", "Stale values", "1 malformed row"] {

@@ -1,9 +1,11 @@
 //! Hooks stay out of the way, and lose nothing, whatever goes wrong.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::json;
 
 use crate::support::host::{Session, told_to_model};
-use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, hold_lock};
+use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, eventually, hold_lock};
 
 #[test]
 fn bad_input_exits_0_and_is_recorded_within_bounds() {
@@ -124,32 +126,55 @@ fn a_waiting_pin_that_came_with_the_repository_is_ignored() {
     assert_lacks(&sandbox.ok(&["wake"]), "obey");
 }
 
-#[test]
-fn parallel_deliveries_are_each_recorded_once() {
-    let sandbox = Sandbox::with_git();
-    let session = Session::new(&sandbox, "codex", "s");
-    session.start("startup");
+/// Delivers each of 40 calls twice, from eight threads. Returns whether a hook gave up on a lock.
+fn deliver_twice_in_parallel(session: &Session<'_>) -> bool {
+    let gave_up = AtomicBool::new(false);
     std::thread::scope(|scope| {
         for lane in 0..8 {
-            let session = &session;
+            let gave_up = &gave_up;
             scope.spawn(move || {
-                for n in (0..10).map(|step| step * 4 + lane / 2) {
-                    session.send("PostToolUse", json!({"tool_name": "Bash", "tool_input": {"command": "same"}, "tool_use_id": format!("t{n}")}));
+                for step in 0..10 {
+                    // Two neighbouring lanes deliver the same calls.
+                    let id = format!("t{}", step * 4 + lane / 2);
+                    let call = json!({"tool_name": "Bash", "tool_input": {"command": "same"}, "tool_use_id": id});
+                    let output = session.deliver(session.payload("PostToolUse", call)).success();
+                    if !output.stderr.is_empty() {
+                        assert_has(&output.stderr, "waiting for the lock");
+                        gave_up.store(true, Ordering::Relaxed);
+                    }
                 }
             });
         }
     });
-    assert_eq!(session.wake()["actions"], 40);
+    gave_up.into_inner()
+}
+
+/// A hook waits less than a second for its locks. After that it records the call without knowing
+/// whether it is a repeat, so only a round in which none gave up can show the exact count.
+#[test]
+fn parallel_deliveries_are_each_recorded_once() {
+    eventually(|| {
+        let sandbox = Sandbox::with_git();
+        let session = Session::new(&sandbox, "codex", "s");
+        session.start("startup");
+        let gave_up = deliver_twice_in_parallel(&session);
+        let actions = session.wake()["actions"].as_u64().unwrap();
+        if gave_up {
+            assert!(actions >= 40, "only {actions} were recorded");
+        } else {
+            assert_eq!(actions, 40);
+        }
+        !gave_up
+    });
 }
 
 #[test]
 fn a_tool_calls_hook_starts_no_git() {
     let sandbox = Sandbox::with_git();
-    sandbox.write(
+    sandbox.write_program(
         "../bin/git",
-        format!("#!/bin/sh\n: > {}\n", sandbox.root.join("ran").display()),
+        &format!(": > {}", sandbox.root.join("ran").display()),
     );
-    sandbox.shell("chmod +x ../bin/git").success();
     let session =
         Session::new(&sandbox, "claude", "s").with_var("PATH", sandbox.root.join("bin").display());
     session.prompt("x");

@@ -5,7 +5,7 @@ use std::thread;
 use serde_json::json;
 
 use crate::support::fixtures::{JOURNAL, PINNED};
-use crate::support::sandbox::{Finish, Sandbox, assert_has, strings};
+use crate::support::sandbox::{Finish, LONG_LOCK_TIMEOUT, Sandbox, assert_has, strings};
 
 #[test]
 fn pins_are_numbered_verbatim_and_never_rewritten() {
@@ -62,11 +62,11 @@ fn numbers_have_no_gaps_or_repeats_under_concurrency() {
                         "n",
                         "--add",
                         &format!("seen={worker}-{n}"),
-                        "--lock-timeout=5m",
+                        LONG_LOCK_TIMEOUT,
                     ]);
                 }
-                sandbox.ok(&["pin", "p", "--lock-timeout=5m"]);
-                sandbox.ok(&["sleep", "--lock-timeout=5m"]);
+                sandbox.ok(&["pin", "p", LONG_LOCK_TIMEOUT]);
+                sandbox.ok(&["sleep", LONG_LOCK_TIMEOUT]);
             });
         }
     });

@@ -222,26 +222,35 @@ fn a_failure_leaves_no_note_and_shows_no_key() {
 }
 
 #[test]
-fn a_command_runs_unjournaled_and_within_its_time() {
+fn a_command_runs_unjournaled() {
     let sandbox = worked();
-    let set = |command| {
-        sandbox.ok(&[
-            "learn",
-            "setup",
-            "--provider=command",
-            "--timeout=2s",
-            "--command",
-            command,
-        ])
-    };
-    set("sh -c 'head -n 1; echo off=$CTXLOG_DISABLE'");
+    let command = "--command=sh -c 'head -n 1; echo off=$CTXLOG_DISABLE'";
+    sandbox.ok(&[
+        "learn",
+        "setup",
+        "--provider=command",
+        "--timeout=15m",
+        command,
+    ]);
     sandbox.ok(&["learn"]);
     assert_eq!(notes(&sandbox)[0]["body"], "# ctxlog learn\noff=1");
+    // If the command is an agent, it leaves a transcript of our prompt, which is nobody's session.
     Transcript::new(&sandbox, "ours", 0)
         .prompt(&sandbox.ok(&["learn", "--dry-run"]))
         .save();
     assert_eq!(strings(&sandbox.rows(&["sessions"]), "id"), ["s"]);
-    set("sleep 600");
+}
+
+#[test]
+fn a_command_that_takes_too_long_is_ended() {
+    let sandbox = worked();
+    sandbox.ok(&[
+        "learn",
+        "setup",
+        "--provider=command",
+        "--timeout=2s",
+        "--command=sleep 600",
+    ]);
     sandbox.run(&["learn"]).exits(1, "no answer within 2s");
 }
 

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::support::fixtures::{TOKEN, with_every_source};
-use crate::support::host::Session;
+use crate::support::host::{Session, fresh_id};
 use crate::support::repo::REVERTED_CACHE;
-use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, strings};
+use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, eventually, strings};
 
 const REASON: &str = "Edits to the file went unnoticed.";
 
@@ -156,10 +156,19 @@ fn a_hook_tells_a_standing_revert_once_from_the_index_alone() {
     assert_has(&session.shell("cat src/config.py"), REASON);
 
     sandbox.script("revert HEAD");
-    let [stale, fresh] = ["stale", "fresh"].map(|id| Session::new(&sandbox, "claude", id));
+    let stale = Session::new(&sandbox, "claude", "stale");
     assert_has(&read(&stale, "src/config.py"), ", as of ");
-    fresh.start("startup");
-    assert_eq!(read(&fresh, "src/config.py"), "");
+    // A start brings the index up to date, but gives up after a moment, as it may on a busy machine.
+    eventually(|| {
+        let id = fresh_id();
+        let later = Session::new(&sandbox, "claude", &id);
+        later.start("startup");
+        let told = read(&later, "src/config.py");
+        if !told.is_empty() {
+            assert_has(&told, ", as of ");
+        }
+        told.is_empty()
+    });
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::support::sandbox::{Sandbox, eventually, shard_line, strings};
+use crate::support::sandbox::{LONG_LOCK_TIMEOUT, Sandbox, hold_lock, shard_line, strings};
 
 const SHARD: &str = ".ctxlog/s.jsonl";
 
@@ -27,7 +27,7 @@ fn race(sandbox: &Sandbox, others: &[&(dyn Fn() + Sync)]) -> Vec<String> {
         let append = move |worker: usize| {
             let messages: Vec<String> = (0..10).map(|n| format!("w{worker}-{n}")).collect();
             for msg in &messages {
-                sandbox.ok(&["append", "-shard=s", "--lock-timeout=5m", "-msg", msg]);
+                sandbox.ok(&["append", "-shard=s", LONG_LOCK_TIMEOUT, "-msg", msg]);
             }
             messages
         };
@@ -50,20 +50,20 @@ fn appends_survive_updates_deletes_and_readers() {
             "-shard=s",
             "-line=1",
             "-msg=edited",
-            "--lock-timeout=5m",
+            LONG_LOCK_TIMEOUT,
         ]))
     };
     let delete = || {
         let id = strings(
-            &sandbox.rows(&["append", "-shard=s", "-msg=doomed", "--lock-timeout=5m"]),
+            &sandbox.rows(&["append", "-shard=s", "-msg=doomed", LONG_LOCK_TIMEOUT]),
             "id",
         );
-        sandbox.ok(&["delete", "-shard=s", "--id", &id[0], "--lock-timeout=5m"]);
+        sandbox.ok(&["delete", "-shard=s", "--id", &id[0], LONG_LOCK_TIMEOUT]);
     };
     let read = || {
         assert_eq!(
             sandbox
-                .run(&["read", "-shard=s", "--after=0", "--lock-timeout=5m"])
+                .run(&["read", "-shard=s", "--after=0", LONG_LOCK_TIMEOUT])
                 .success()
                 .stderr,
             ""
@@ -88,7 +88,7 @@ fn no_append_goes_into_a_cleared_file() {
         let Ok(file) = File::open(sandbox.path(SHARD)) else {
             return;
         };
-        sandbox.ok(&["clear", "-shard=s", "--lock-timeout=5m"]);
+        sandbox.ok(&["clear", "-shard=s", LONG_LOCK_TIMEOUT]);
         let mut contents = String::new();
         (&file).read_to_string(&mut contents).unwrap();
         cleared.lock().unwrap().push(contents);
@@ -123,7 +123,7 @@ fn two_deletes_by_id_at_once_each_hit_their_own_entry() {
     let ids = strings(&sandbox.rows(&["read", "-shard=s", "--after=0"]), "id");
     thread::scope(|scope| {
         for id in ids.iter().step_by(2) {
-            scope.spawn(|| sandbox.ok(&["delete", "-shard=s", "--id", id, "--lock-timeout=5m"]));
+            scope.spawn(|| sandbox.ok(&["delete", "-shard=s", "--id", id, LONG_LOCK_TIMEOUT]));
         }
     });
     assert_eq!(
@@ -137,40 +137,52 @@ fn two_deletes_by_id_at_once_each_hit_their_own_entry() {
 
 #[test]
 fn a_kill_at_any_moment_of_a_rewrite_leaves_the_old_shard_or_the_new() {
+    const STEPS_PER_SWEEP: u32 = 20;
+    const MAX_SWEEPS: u32 = 50;
     let sandbox = Sandbox::new();
     let new = shard_line(&"x".repeat(120)).repeat(100_000);
     let old = shard_line("first") + &new;
-    let path = sandbox.path(SHARD);
     let leftover = sandbox.path(".ctxlog/.s.tmp~");
     let mut delete = sandbox.command(&["delete", "-shard=s", "-line=1"]);
     delete.stderr(Stdio::null());
-    let reset = || {
-        sandbox.write(SHARD, &old);
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
-    };
-    reset();
-    let start = Instant::now();
-    assert!(delete.status().unwrap().success());
-    let whole = start.elapsed();
 
-    let mut step = 0;
+    // A sweep spreads its kills over a whole rewrite. Sweeps go on until some kills have hit one.
     let mut interrupted = 0;
-    // The kills are spread over a whole rewrite, and go on until some have certainly hit one.
-    eventually(|| {
-        reset();
-        let mut child = delete.spawn().unwrap();
-        thread::sleep(whole * (step % 20) / 18);
-        child.kill().unwrap();
-        child.wait().unwrap();
-        let now = sandbox.read(SHARD);
-        assert!(now == old || now == new, "a mixture after step {step}");
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
-        interrupted += u32::from(leftover.exists());
-        sandbox.append("s", "later");
-        assert!(!leftover.exists());
-        step += 1;
-        step >= 20 && interrupted >= 3
-    });
+    for _ in 0..MAX_SWEEPS {
+        // Each sweep measures afresh, as the machine's load changes.
+        write_group_readable_shard(&sandbox, &old);
+        let start = Instant::now();
+        assert!(delete.status().unwrap().success());
+        let whole_rewrite = start.elapsed();
+
+        for step in 0..STEPS_PER_SWEEP {
+            write_group_readable_shard(&sandbox, &old);
+            let mut child = delete.spawn().unwrap();
+            // The last steps fall just after the end.
+            thread::sleep(whole_rewrite * step / (STEPS_PER_SWEEP - 2));
+            child.kill().unwrap();
+            child.wait().unwrap();
+
+            let now = sandbox.read(SHARD);
+            assert!(now == old || now == new, "a mixture after step {step}");
+            let mode = sandbox.path(SHARD).metadata().unwrap().permissions().mode();
+            assert_eq!(mode & 0o777, 0o640);
+            if leftover.exists() {
+                interrupted += 1;
+            }
+            sandbox.append("s", "later");
+            assert!(!leftover.exists());
+        }
+        if interrupted >= 3 {
+            return;
+        }
+    }
+    panic!("only {interrupted} kills hit a rewrite");
+}
+
+fn write_group_readable_shard(sandbox: &Sandbox, contents: &str) {
+    sandbox.write(SHARD, contents);
+    fs::set_permissions(sandbox.path(SHARD), fs::Permissions::from_mode(0o640)).unwrap();
 }
 
 #[test]
@@ -205,8 +217,7 @@ fn a_size_limit_fails_the_command_and_changes_nothing() {
 fn a_stuck_lock_holder_is_an_error_after_the_timeout() {
     let sandbox = Sandbox::new();
     sandbox.append("s", "a");
-    let holder = File::open(sandbox.path(SHARD)).unwrap();
-    fs2::FileExt::lock_exclusive(&holder).unwrap();
+    let _lock = hold_lock(&sandbox.path(SHARD));
     for args in [
         &["append", "-msg=m"][..],
         &["read"],
@@ -217,15 +228,20 @@ fn a_stuck_lock_holder_is_an_error_after_the_timeout() {
             .run(&[args, &["-shard=s", "--lock-timeout=50ms"]].concat())
             .exits(1, "timed out after 50ms");
     }
-    let mut waiter = sandbox
-        .command(&["append", "-shard=s", "-msg=b"])
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+}
+
+#[test]
+fn an_append_that_waited_goes_into_the_file_that_replaced_the_locked_one() {
+    let sandbox = Sandbox::new();
+    sandbox.append("s", "a");
+    let lock = hold_lock(&sandbox.path(SHARD));
+    let mut append = sandbox.command(&["append", "-shard=s", "-msg=b", LONG_LOCK_TIMEOUT]);
+    let mut waiter = append.stderr(Stdio::null()).spawn().unwrap();
+    // This lets it open the old file. If it is slower than that, the outcome must be the same.
     thread::sleep(Duration::from_millis(50));
     sandbox.write(".ctxlog/next", shard_line("replaced"));
     fs::rename(sandbox.path(".ctxlog/next"), sandbox.path(SHARD)).unwrap();
-    fs2::FileExt::unlock(&holder).unwrap();
+    drop(lock);
     assert!(waiter.wait().unwrap().success());
     assert_eq!(sandbox.messages("s"), ["replaced", "b"]);
 }

@@ -35,10 +35,9 @@ impl Hub {
         self.bare.git(&["log", "-p", "--text", REF])
     }
 
+    /// Installs one of git's hooks in the remote.
     pub fn hook(&self, name: &str, script: &str) {
-        self.bare
-            .write(format!("hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
-        self.bare.script(&format!("chmod +x hooks/{name}"));
+        self.bare.write_program(&format!("hooks/{name}"), script);
     }
 
     /// Adds a commit to the ref, with whatever `script` does to its files.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::sandbox::Sandbox;
+use crate::support::sandbox::{Finish, Sandbox};
 
 /// The functions that scripts may call:
 ///
@@ -38,6 +38,21 @@ impl Sandbox {
     #[track_caller]
     pub fn script(&self, script: &str) -> String {
         self.shell(&format!("{PRELUDE}{script}")).success().stdout
+    }
+
+    /// Writes a shell script that can be run as a program.
+    ///
+    /// A child process writes it. If this one did, a child that another test is just starting could
+    /// still have it open for writing, and running it would fail with "Text file busy".
+    pub fn write_program(&self, path: &str, script: &str) {
+        self.program("sh")
+            .args([
+                "-ec",
+                r#"mkdir -p "$(dirname "$0")"; cat > "$0"; chmod +x "$0""#,
+                path,
+            ])
+            .finish_with(format!("#!/bin/sh\n{script}\n"))
+            .success();
     }
 
     pub fn commit_id(&self, name: &str) -> String {

@@ -13,8 +13,13 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_ctxlog");
 
-/// How long a test waits for something that should come at once. It bounds a failure; it measures nothing.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// How long a test waits for something that must come.
+///
+/// It only keeps a broken test from hanging, so it is far longer than a busy machine needs.
+const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
+
+/// For commands that race each other. The default of ten seconds can pass on a busy machine.
+pub const LONG_LOCK_TIMEOUT: &str = "--lock-timeout=15m";
 
 pub struct Sandbox {
     _temp: TempDir,
@@ -260,12 +265,13 @@ pub fn shard_line(msg: &str) -> String {
     format!("{{\"ts\":1,\"agent\":\"\",\"msg\":{}}}\n", Value::from(msg))
 }
 
+/// Waits until `condition` holds.
 #[track_caller]
 pub fn eventually(mut condition: impl FnMut() -> bool) {
     let start = Instant::now();
     while !condition() {
-        assert!(start.elapsed() < PATIENCE, "it did not happen");
-        std::thread::sleep(Duration::from_millis(2));
+        assert!(start.elapsed() < MAX_WAIT, "it did not happen");
+        std::thread::sleep(Duration::from_millis(10));
     }
 }
 
@@ -300,7 +306,7 @@ impl Running {
 
     #[track_caller]
     pub fn next_line(&self) -> String {
-        self.lines.recv_timeout(PATIENCE).unwrap()
+        self.lines.recv_timeout(MAX_WAIT).unwrap()
     }
 }
 
@@ -311,9 +317,18 @@ impl Drop for Running {
     }
 }
 
-/// Holds a file's lock, as a stuck process would, until it is dropped.
-pub fn hold_lock(path: &Path) -> fs::File {
+/// A file's lock, held as a stuck process would hold it, until this is dropped.
+pub struct HeldLock(fs::File);
+
+pub fn hold_lock(path: &Path) -> HeldLock {
     let file = fs::File::open(path).unwrap();
     fs2::FileExt::lock_exclusive(&file).unwrap();
-    file
+    HeldLock(file)
+}
+
+impl Drop for HeldLock {
+    fn drop(&mut self) {
+        // Closing is not enough: a child that another test is just starting has a copy of the file.
+        fs2::FileExt::unlock(&self.0).unwrap();
+    }
 }

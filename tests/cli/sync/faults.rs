@@ -1,7 +1,9 @@
 //! Sync under races, kills, refusals and a remote that cannot be trusted.
 
 use std::net::{TcpListener, TcpStream};
-use std::time::Duration;
+use std::os::fd::OwnedFd;
+use std::process::Stdio;
+use std::time::Instant;
 
 use crate::support::clones::{Hub, REF, sync_all};
 use crate::support::sandbox::{Running, assert_has, eventually};
@@ -44,9 +46,12 @@ fn a_kill_at_any_moment_loses_and_doubles_nothing() {
             a.ok(&["delete", "-shard=s", "-line=1"]);
             wanted.retain(|msg| *msg != gone["msg"]);
         }
+        // The kills are spread over as long as a sync takes just now, and a little beyond.
+        let start = Instant::now();
         b.sync(&[]);
+        let whole_sync = start.elapsed();
         let killed = Running::start(a.command(&["sync"]));
-        std::thread::sleep(Duration::from_millis(round * 3));
+        std::thread::sleep(whole_sync * round / 32);
         drop(killed);
     }
     sync_all(&[&a, &b]);
@@ -70,54 +75,70 @@ fn appending_does_not_wait_for_a_push_and_an_unheard_answer_doubles_nothing() {
     a.append("s", "one");
     let sync = Running::start(a.command(&["sync"]));
     eventually(|| hub.bare.path("arrived").exists());
-    a.ok(&["append", "-shard=s", "-msg=two", "--lock-timeout=1s"]);
+    a.ok(&["append", "-shard=s", "-msg=two", "--lock-timeout=0"]);
     drop(sync);
     hub.bare.script("rm hold");
     sync_all(&[&a, &b]);
     assert_eq!([a.messages("s"), b.messages("s")], [["one", "two"]; 2]);
 }
 
+/// Hands each connection to a `git daemon` of its own, until the tests end.
+///
+/// The daemon could listen by itself, but another test might take a port that was chosen for it.
+fn serve_with_git_daemon(hub: &Hub, listener: TcpListener) {
+    let mut daemon = hub.bare.program("git");
+    daemon.args([
+        "daemon",
+        "--inetd",
+        "--log-destination=none",
+        "--export-all",
+        "--enable=receive-pack",
+    ]);
+    daemon.arg(format!("--base-path={}", hub.bare.root.display()));
+    std::thread::spawn(move || {
+        for connection in listener.incoming() {
+            let socket = OwnedFd::from(connection.unwrap());
+            daemon
+                .stdin(socket.try_clone().unwrap())
+                .stdout(socket)
+                .stderr(Stdio::null());
+            daemon.status().unwrap();
+            // The client waits until every copy of the socket is closed.
+            daemon.stdin(Stdio::null()).stdout(Stdio::null());
+        }
+    });
+}
+
 #[test]
-fn offline_says_what_is_unsent_and_git_daemon_takes_it() {
+fn what_was_unsent_while_offline_goes_through_git_daemon_later() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    let port = TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap()
-        .port();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    // The near end of a connection is a port that stays ours, and on which nothing listens.
+    let connection = TcpStream::connect(address).unwrap();
+    let closed = connection.local_addr().unwrap();
     a.git(&[
         "remote",
         "set-url",
         "origin",
-        &format!("git://127.0.0.1:{port}/project"),
+        &format!("git://{closed}/project"),
     ]);
     a.append("s", "one");
     a.run(&["sync"]).exits(1, "unsent: 1 entry");
 
-    // Started by its own path, it has no wrapper that a kill would leave it behind.
-    let mut daemon = hub.bare.program(format!(
-        "{}/git-daemon",
-        hub.bare.git(&["--exec-path"]).trim()
-    ));
-    daemon.args([
-        "--listen=127.0.0.1",
-        "--export-all",
-        "--enable=receive-pack",
-        "--reuseaddr",
+    connection.shutdown(std::net::Shutdown::Both).unwrap();
+    serve_with_git_daemon(&hub, listener);
+    a.git(&[
+        "remote",
+        "set-url",
+        "origin",
+        &format!("git://{address}/project"),
     ]);
-    daemon.args([
-        format!("--port={port}"),
-        format!("--base-path={}", hub.bare.root.display()),
-    ]);
-    let _daemon = Running::start(daemon);
-    eventually(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
     b.append("s", "two");
     sync_all(&[&a, &b]);
-    assert_eq!(
-        [a.messages("s"), b.messages("s")],
-        [["one", "two"], ["two", "one"]]
-    );
+    assert_eq!(a.messages("s"), ["one", "two"]);
+    assert_eq!(b.messages("s"), ["two", "one"]);
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! Shards between clones.
 
+use std::io::Write;
+use std::process::Stdio;
+
 use serde_json::json;
 
 use crate::support::clones::{Hub, REF, sync_all};
 use crate::support::fixtures::TOKEN;
-use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, shard_line};
+use crate::support::sandbox::{BINARY, Sandbox, assert_has, assert_lacks, shard_line};
 
 /// Two clones that both have these messages in the shard `s`.
 fn pair(messages: &[&str]) -> (Hub, Sandbox, Sandbox) {
@@ -281,30 +284,50 @@ fn a_secret_is_held_back_until_it_is_allowed() {
     all_have(&[&a, &b], &["one", &format!("the key is {TOKEN}"), "three"]);
 }
 
-#[test]
-fn a_terminal_is_asked_before_the_first_sync_and_before_a_clear() {
-    let hub = Hub::new();
-    let [a, b] = hub.clones();
-    a.append("s", "one");
-    let answering = |answer: &str| {
-        let command = if cfg!(target_os = "macos") {
-            "script -q /dev/null $CTXLOG sync"
-        } else {
-            r#"script -qc "$CTXLOG sync" /dev/null"#
-        };
-        a.shell(&format!("(echo {answer}; sleep 0.2) | {command}"))
-            .stdout
+/// Syncs in a terminal in which `answer` is typed, and returns what the terminal shows.
+fn sync_in_a_terminal(clone: &Sandbox, answer: &str) -> String {
+    let script = if cfg!(target_os = "macos") {
+        "script -q /dev/null $CTXLOG sync"
+    } else {
+        r#"script -qc "$CTXLOG sync" /dev/null"#
     };
-    assert_has(&answering("n"), "shard s: 1 entry");
+    let mut command = clone.program("sh");
+    command.args(["-c", script]).env("CTXLOG", BINARY);
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // `script` takes the end of its input for a hang-up, so that stays open until the sync is over.
+    let mut keyboard = child.stdin.take().unwrap();
+    // A sync that asks nothing may be over already.
+    let _ = writeln!(keyboard, "{answer}");
+    String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn a_terminal_is_asked_before_the_first_sync() {
+    let hub = Hub::new();
+    let [a] = hub.clones();
+    a.append("s", "one");
+    assert_has(&sync_in_a_terminal(&a, "n"), "shard s: 1 entry");
     assert_eq!(hub.bare.git(&["for-each-ref", REF]), "");
-    assert_has(&answering("y"), "sent 1 entry");
+    assert_has(&sync_in_a_terminal(&a, "y"), "sent 1 entry");
     a.append("s", "two");
-    assert_lacks(&answering("n"), "[y/N]");
+    assert_lacks(&sync_in_a_terminal(&a, "n"), "[y/N]");
+}
+
+#[test]
+fn a_terminal_is_asked_before_a_clear_spreads() {
+    let (hub, a, b) = pair(&["one", "two"]);
     a.ok(&["clear", "-shard=s"]);
-    assert_has(&answering("n"), "has not spread");
-    assert_has(&answering("y"), "sent 2 removals");
+    assert_has(&sync_in_a_terminal(&a, "n"), "has not spread");
+    assert_has(&sync_in_a_terminal(&a, "y"), "sent 2 removals");
     b.sync(&[]);
-    assert_eq!(b.ok(&["shards"]), "");
+    assert_eq!(b.messages("s"), [""; 0]);
+    let [new] = hub.clones();
+    new.sync(&[]);
+    assert_eq!(new.ok(&["shards"]), "");
 }
 
 #[test]

@@ -5,7 +5,9 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::support::fixtures::start_activity;
-use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, strings};
+use crate::support::sandbox::{
+    Finish, LONG_LOCK_TIMEOUT, Sandbox, assert_has, assert_lacks, strings,
+};
 
 const LIVE: &str = ".ctxlog/.local/worklog/live.jsonl";
 
@@ -203,39 +205,46 @@ fn notables_apply_by_path_or_area_until_resolved() {
 fn of_agents_in_a_dead_heat_exactly_one_is_first() {
     for _ in 0..10 {
         let sandbox = Sandbox::with_git();
-        let spawn = |n: usize| {
-            let mut command = sandbox.command(&[
-                "activity",
-                "start",
-                "T",
-                "--path=a.rs",
-                "--json",
-                "--agent",
-                &n.to_string(),
-            ]);
-            command
-                .stdout(Stdio::piped())
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap()
-        };
-        let children: Vec<_> = (0..8).map(spawn).collect();
-        let rows = children.into_iter().map(|child| {
-            serde_json::from_slice::<Value>(&child.wait_with_output().unwrap().stdout).unwrap()
-        });
-        assert_eq!(rows.filter(|row| row["overlaps"] == json!([])).count(), 1);
+        let mut children = Vec::new();
+        for agent in 0..8 {
+            let mut command = sandbox.command(&["activity", "start", "T", "--path=a.rs", "--json"]);
+            command.args(["--agent", &agent.to_string(), LONG_LOCK_TIMEOUT]);
+            children.push(
+                command
+                    .stdout(Stdio::piped())
+                    .stderr(Stdio::null())
+                    .spawn()
+                    .unwrap(),
+            );
+        }
+        let mut saw_nobody = 0;
+        for child in children {
+            let output = child.wait_with_output().unwrap();
+            let row: Value = serde_json::from_slice(&output.stdout).unwrap();
+            if row["overlaps"] == json!([]) {
+                saw_nobody += 1;
+            }
+        }
+        assert_eq!(saw_nobody, 1);
         assert_eq!(sandbox.rows(&["activity", "list"]).len(), 1);
     }
 }
 
+/// Each change appends the whole activity, so a long title soon makes a reader rewrite the file.
 #[test]
 fn nothing_is_lost_while_others_tidy() {
     let sandbox = Sandbox::with_git();
-    let script = r#"long=$(printf %09000d 1)
-        for w in 1 2 3 4; do for n in $(seq 20); do
-            $CTXLOG activity start $long --path $w-$n --agent $w && $CTXLOG notable list || exit
-        done & done; wait"#;
-    sandbox.shell(script).success();
+    let script = format!(
+        "title=$(printf %09000d 1)
+        for worker in 1 2 3 4; do
+            for n in $(seq 20); do
+                $CTXLOG activity start $title --path $worker-$n --agent $worker {LONG_LOCK_TIMEOUT}
+                $CTXLOG notable list {LONG_LOCK_TIMEOUT}
+            done &
+        done
+        wait"
+    );
+    sandbox.script(&script);
     assert_eq!(
         sandbox.rows(&["activity", "list"])[0]["paths"]
             .as_array()
