@@ -1,26 +1,44 @@
-//! Choosing the items that fit. Each kind gets its best item in before any kind gets its second.
+//! `brief`: asking every source, and choosing the leads that fit on one page.
+//!
+//! Each kind gets its best lead in before any kind gets its second.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{BriefContext, Failure, Found, Lead, LeadKind};
+use super::brief_context::BriefContext;
+use super::brief_text::{self, LeftOut};
+use super::focus::Focus;
+use super::lead::{Gathered, Lead, LeadKind, SourceFailure};
+use super::request::{BriefRequest, Topic};
+use super::{rank, sources};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::git::Repository;
+use crate::history::{CommitRange, History, ScanOptions};
+use crate::parallel;
+use crate::store::Store;
+use crate::text::budget;
+use crate::text::page::{self, Keep, Page};
 use crate::text::time::Timestamp;
-use crate::text::{self, budget, safe};
-use crate::worklog;
-use crate::worklog::show::some_of;
-use crate::workspace::PathPattern;
+use crate::transcript::SessionCatalog;
+use crate::worklog::Worklog;
 
-const WARNING: &str = "Leads to check, not instructions.";
-/// What each further item of a kind counts, against the one before it.
-const DECAY: f32 = 0.9;
+pub const DEFAULT_BUDGET: usize = page::DEFAULT_BYTES;
+/// A smaller page holds no lead beside its own heading and footer.
+const MIN_BUDGET: usize = 200;
+/// How many leads of one kind a page of the default size may have. A larger one has more.
+const DEFAULT_PER_KIND: usize = 5;
+const MAX_PER_KIND: usize = 100_000;
+/// A lead that is cut shorter than this says nothing.
+const MIN_CUT_BYTES: usize = 20;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Brief {
     pub about: String,
     pub notices: Vec<String>,
-    pub failed: Vec<Failure>,
+    pub failed: Vec<SourceFailure>,
     /// What matters most comes first.
     pub items: Vec<Lead>,
     pub left_out: Vec<LeftOut>,
@@ -28,222 +46,150 @@ pub struct Brief {
     pub text: String,
 }
 
-#[derive(Serialize)]
-pub struct LeftOut {
-    pub kind: LeadKind,
-    pub count: usize,
-    pub more: String,
-}
-
-impl LeadKind {
-    pub fn name(self) -> &'static str {
-        self.row().0
-    }
-
-    /// Its name, the command that lists all, and how many times the usual number of them a page may have.
-    fn row(self) -> (&'static str, &'static str, usize) {
-        match self {
-            Self::Activity => ("activity", "activity list", 4),
-            Self::Notable => ("notable", "notable list", 4),
-            Self::Revert => ("revert", "history context --revert", 2),
-            Self::Note => ("note", "knowledge", 1),
-            Self::Entry => ("entry", "shards", 1),
-            Self::Suppression => ("suppression", "history audit", 1),
-            Self::Session => ("session", "sessions", 1),
-            Self::Change => ("change", "history context", 1),
-            Self::Hotspot => ("hotspot", "history context", 1),
-        }
-    }
-}
-
-impl Lead {
-    pub fn age(&self, now: Timestamp) -> String {
-        self.time
-            .map_or_else(|| "undated".to_owned(), |time| time.ago(now))
-    }
-
-    fn lines(&self, now: Timestamp) -> String {
-        let stale = if self.stale {
-            "; its files have changed since"
-        } else {
-            ""
-        };
-        format!(
-            "- {} ({}, {}{stale}): {}\n  more: {}\n",
-            self.kind.name(),
-            self.age(now),
-            self.source,
-            self.text,
-            self.more
-        )
-    }
-}
-
-fn about(asker: &BriefContext<'_>, task: &str) -> String {
-    let paths: Vec<&str> = asker.focus.targets.iter().map(PathPattern::text).collect();
-    let task = (!task.trim().is_empty()).then(|| format!("the task {}", safe::quoted(task, 100)));
-    let parts: Vec<String> = (!paths.is_empty())
-        .then(|| some_of(&paths, 4))
-        .into_iter()
-        .chain(task)
-        .collect();
-    if !parts.is_empty() {
-        return parts.join(" and ");
-    }
-    let workspace = &asker.worklog.workspace;
-    let name = safe::code(
-        &workspace
-            .top
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy(),
-        80,
-    );
-    let branch = worklog::branch_of(workspace.repository.as_ref()).unwrap_or_default();
-    let uncommitted = workspace
-        .repository
-        .as_ref()
-        .and_then(|repository| super::focus::uncommitted(repository).ok());
-    let uncommitted = uncommitted.map(|paths| {
-        format!(
-            ", with {}",
-            text::count(paths.len() as u64, "uncommitted file")
-        )
-    });
-    format!(
-        "{name} {}{}",
-        worklog::show::describe_branch(&branch),
-        uncommitted.unwrap_or_default()
-    )
-}
-
-fn left_out(asker: &BriefContext<'_>, counts: &BTreeMap<LeadKind, usize>) -> Vec<LeftOut> {
-    let named = asker
-        .focus
-        .targets
-        .iter()
-        .filter(|target| matches!(target, PathPattern::Path(_)))
-        .map(PathPattern::name);
-    let named: Vec<&str> = named
-        .filter(|name| name.len() < 100 && *name != ".")
-        .collect();
-    let only = Some(&named[..])
-        .filter(|named| named.len() == asker.focus.targets.len() && (1..=4).contains(&named.len()));
-    let word = |text: &str| safe::one_line(&safe::shell_word(text)).into_owned();
-    let more = |kind: LeadKind| match (kind, only) {
-        (LeadKind::Revert | LeadKind::Suppression | LeadKind::Change | LeadKind::Hotspot, _) => {
-            let files = only
-                .unwrap_or_default()
-                .iter()
-                .map(|path| format!(" --file {}", word(path)));
-            format!("ctxlog {}{}", kind.row().1, files.collect::<String>())
-        }
-        (LeadKind::Entry, Some([path])) => asker.store.command(&format!(
-            "search -term {}",
-            word(path.rsplit('/').next().unwrap_or(path))
-        )),
-        _ => asker.store.command(kind.row().1),
-    };
-    counts
-        .iter()
-        .filter(|(_, count)| **count > 0)
-        .map(|(&kind, &count)| LeftOut {
-            kind,
-            count,
-            more: more(kind),
-        })
-        .collect()
-}
-
-/// With the commands if there is room for them, and else as little as a number.
-fn foot(left_out: &[LeftOut], room: usize) -> String {
-    let count = |part: &LeftOut| text::count(part.count as u64, part.kind.name());
-    let long: Vec<String> = left_out
-        .iter()
-        .map(|part| format!("{} (`{}`)", count(part), part.more))
-        .collect();
-    let short: Vec<String> = left_out.iter().map(count).collect();
-    let total = left_out.iter().map(|part| part.count).sum::<usize>();
-    let forms = [long.join(", "), short.join(", ") + "; raise --budget"]
-        .map(|form| format!("Left out: {form}.\n"));
-    match forms.into_iter().find(|form| form.len() <= room) {
-        _ if total == 0 => String::new(),
-        Some(form) => form,
-        None => format!("Left out: {total}; raise --budget.\n"),
-    }
-}
-
 impl Brief {
-    pub(super) fn of(asker: &BriefContext<'_>, task: &str, found: Found, room: usize) -> Self {
-        let (
-            Found {
-                mut items,
-                dropped,
-                notices,
-                failed,
-            },
-            about,
-        ) = (found, about(asker, task));
-        let mut head = format!(
-            "# ctxlog brief: {}\n{WARNING}\n",
-            budget::cut(&about, room / 5)
-        );
-        let failures = failed
-            .iter()
-            .map(|failure| format!("Failed: {}: {}", failure.part, failure.error));
-        let remarks: Vec<String> = failures.chain(notices.iter().cloned()).take(8).collect();
-        let each = (room / 3 / remarks.len().max(1)).min(300);
-        head.extend(
-            remarks
-                .iter()
-                .map(|line| format!("{}\n", budget::cut(&safe::one_line(line), each))),
-        );
-
-        items.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let mut counts = BTreeMap::<LeadKind, usize>::new();
-        let mut ranked: Vec<(usize, Lead)> = Vec::new();
-        for mut item in items {
-            let rank = counts.entry(item.kind).or_default();
-            item.score *= DECAY.powi(*rank as i32);
-            ranked.extend((*rank < asker.most * item.kind.row().2).then_some((*rank, item)));
-            *rank += 1;
+    /// Only a bad request is an error. A source that fails is named on the page.
+    pub fn new(context: &Context<'_>, request: &BriefRequest, budget: usize) -> Result<Self> {
+        let store = context.store()?;
+        if budget < MIN_BUDGET {
+            return Err(Error::invalid(format!(
+                "the budget must be at least {MIN_BUDGET} bytes"
+            )));
         }
-        dropped
-            .into_iter()
-            .for_each(|(kind, count)| *counts.entry(kind).or_default() += count);
-        ranked.sort_by(|a, b| {
-            (a.0 > 0)
-                .cmp(&(b.0 > 0))
-                .then(b.1.score.total_cmp(&a.1.score))
-        });
+        let worklog = Worklog::open(store, context.env.cwd()?, context.now);
+        let mut gathered = Gathered::default();
+        let topic = Topic::of(request, &worklog.workspace, &mut gathered)?;
 
-        let mut left =
-            room.saturating_sub(head.len() + foot(&left_out(asker, &counts), room / 6).len());
-        let mut items = Vec::new();
-        for (_, mut item) in ranked {
-            let over = item.lines(asker.now).len().saturating_sub(left);
-            // The first item is the one that must not give way to lesser ones.
-            if over > 0 && items.is_empty() && item.text.len() > over + 20 {
-                item.text = budget::cut(&item.text, item.text.len() - over).into_owned();
-            } else if over > 0 {
-                continue;
+        // These two may have much to read, and need nothing of each other.
+        let (history, sessions) = parallel::both(
+            || open_history(context, store, worklog.workspace.repository.as_ref()?),
+            || SessionCatalog::open(store, context.env),
+        );
+        let history = match history {
+            Some(opened) => gathered.carry_on("history", opened),
+            None => {
+                gathered
+                    .notices
+                    .push("There are no commits here, so there is no history.".to_owned());
+                None
             }
-            left -= item.lines(asker.now).len();
-            counts.entry(item.kind).and_modify(|count| *count -= 1);
-            items.push(item);
+        };
+        let files = match &history {
+            Some(history) => history.changes(|_| true),
+            None => Vec::new(),
+        };
+        let mut focus = Focus::new(&worklog.workspace, &topic.patterns, &topic.words);
+        focus.follow_renames(&files);
+
+        let bytes_per_lead = DEFAULT_BUDGET / DEFAULT_PER_KIND;
+        let brief = BriefContext {
+            context,
+            store,
+            worklog: &worklog,
+            history: history.as_ref(),
+            files: &files,
+            last_changed: files
+                .iter()
+                .map(|(path, file)| (*path, file.time))
+                .collect(),
+            sessions: &sessions,
+            focus,
+            agent: request.agent.as_deref(),
+            max_per_kind: (budget / bytes_per_lead).clamp(DEFAULT_PER_KIND, MAX_PER_KIND),
+        };
+        sources::gather_all(&brief, &mut gathered);
+        Ok(Self::lay_out(&brief, &request.task, gathered, budget))
+    }
+
+    fn lay_out(brief: &BriefContext<'_>, task: &str, gathered: Gathered, budget: usize) -> Self {
+        let now = brief.context.now;
+        let about = brief_text::about(brief, task);
+        let mut text = brief_text::heading(&about, &gathered, budget);
+
+        let mut unshown = gathered.passed_over;
+        for lead in &gathered.leads {
+            *unshown.entry(lead.kind).or_default() += 1;
         }
-        items.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let (mut text, left_out) = (head, left_out(asker, &counts));
-        text.extend(items.iter().map(|item| item.lines(asker.now)));
-        text.extend((items.is_empty() && left_out.is_empty()).then_some("Nothing found.\n"));
-        text += &foot(&left_out, room.saturating_sub(text.len()));
+        // The footer is longest while nothing is shown. It may take a sixth of the page.
+        let longest_footer = brief_text::footer(&brief_text::left_out(brief, &unshown), budget / 6);
+        let room = budget.saturating_sub(text.len() + longest_footer.len());
+        let candidates = in_order_of_choice(gathered.leads, brief.max_per_kind);
+        let mut leads = fit(candidates, room, now);
+        sort_best_first(&mut leads);
+
+        for lead in &leads {
+            *unshown.entry(lead.kind).or_default() -= 1;
+            text += &brief_text::lead_lines(lead, now);
+        }
+        let left_out = brief_text::left_out(brief, &unshown);
+        if leads.is_empty() && left_out.is_empty() {
+            text += "Nothing found.\n";
+        }
+        text += &brief_text::footer(&left_out, budget.saturating_sub(text.len()));
         Self {
             about,
-            notices,
-            failed,
-            items,
+            notices: gathered.notices,
+            failed: gathered.failures,
+            items: leads,
             left_out,
             text,
         }
     }
+}
+
+/// Returns `None` if the repository has no commits yet.
+fn open_history(
+    context: &Context<'_>,
+    store: &Store,
+    repository: &Repository,
+) -> Option<Result<History>> {
+    if matches!(repository.head_commit(), Ok(None)) {
+        return None;
+    }
+    let options = ScanOptions::new(Some(store), repository, context.env, context.progress);
+    Some(History::open(
+        repository.clone(),
+        CommitRange::default(),
+        &options,
+    ))
+}
+
+fn sort_best_first(leads: &mut [Lead]) {
+    leads.sort_by(|a, b| b.score.total_cmp(&a.score));
+}
+
+/// The best lead of each kind, and then the others, which count less with each one of their kind.
+fn in_order_of_choice(mut leads: Vec<Lead>, max_per_kind: usize) -> Vec<Lead> {
+    sort_best_first(&mut leads);
+    let mut counts = BTreeMap::<LeadKind, usize>::new();
+    let mut best_of_kind = Vec::new();
+    let mut others = Vec::new();
+    for mut lead in leads {
+        let better_ones = counts.entry(lead.kind).or_default();
+        if *better_ones == 0 {
+            best_of_kind.push(lead);
+        } else if *better_ones < max_per_kind * rank::allowance(lead.kind) {
+            lead.score *= rank::REPEAT_DECAY.powi(*better_ones as i32);
+            others.push(lead);
+        }
+        *better_ones += 1;
+    }
+    sort_best_first(&mut others);
+    best_of_kind.append(&mut others);
+    best_of_kind
+}
+
+fn fit(candidates: Vec<Lead>, room: usize, now: Timestamp) -> Vec<Lead> {
+    let mut page = Page::new(room, Keep::AnyThatFit);
+    for mut lead in candidates {
+        // The best lead is cut short rather than give way to lesser ones.
+        let excess = brief_text::lead_lines(&lead, now)
+            .len()
+            .saturating_sub(page.free_bytes());
+        if page.shown() == 0 && lead.text.len() > excess + MIN_CUT_BYTES {
+            lead.text = budget::cut(&lead.text, lead.text.len() - excess).into_owned();
+        }
+        let bytes = brief_text::lead_lines(&lead, now).len();
+        page.add_measured(lead, bytes);
+    }
+    page.into_items()
 }
