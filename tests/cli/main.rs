@@ -1,5 +1,6 @@
 //! Tests of the real binary, each in a sandbox of its own.
 
+mod dates;
 mod history;
 mod hook;
 mod install;

@@ -40,7 +40,7 @@ impl Timestamp {
         Some(Self(zoned.timestamp()))
     }
 
-    /// What the local clock shows, unless the time is thousands of years away, as a damaged one may be.
+    /// What the local clock shows, unless the time is millennia away, as a damaged one may be.
     pub(super) fn to_local(self) -> Option<NaiveDateTime> {
         const MAX_SECONDS: u64 = 1 << 37;
         if self.0.unsigned_abs() >= MAX_SECONDS {
