@@ -9,7 +9,7 @@ use crate::worklog::{ItemKind, Level};
 
 // Bases.
 
-/// Others' live work comes first at any risk, but a notable only if its author says that it matters.
+/// Others' live work comes first at any risk, but a notable only if its author says it matters.
 pub fn worklog_item(kind: ItemKind, level: Level) -> f32 {
     match (kind, level) {
         (ItemKind::Notable, Level::Critical) => 125.0,

@@ -1,3 +1,4 @@
 //! Leads: what `brief` and hooks say about some files or a task.
 
 mod brief;
+mod words;
