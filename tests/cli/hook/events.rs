@@ -1,9 +1,10 @@
 //! What hooks pin, journal and tell the model.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::host::{Session, fresh_id};
 use crate::support::sandbox::{Sandbox, assert_has, assert_lacks};
+use crate::support::transcript::json_lines;
 
 #[test]
 fn a_line_holds_no_secret_no_contents_and_no_absolute_path() {
@@ -17,6 +18,7 @@ fn a_line_holds_no_secret_no_contents_and_no_absolute_path() {
         "cd {top} && DB_SECRET=hush cat {top}/a.rs {top}-old/b \\\n  | psql postgres://u:hush@h/d"
     ));
     session.shell("# write it\ncat > a.txt <<E\ncontents\nE");
+    // This secret lies across the place where a long command is cut.
     session.shell(&format!("{} ghp_{}", "x".repeat(185), "a1".repeat(18)));
     session.tool(
         "Grep",
@@ -112,10 +114,13 @@ fn a_rule_that_comes_back_in_one_turn_wins() {
 fn scheduled_prompts_are_the_models_only_while_they_are_scheduled() {
     let sandbox = Sandbox::with_git();
     let session = Session::new(&sandbox, "claude", "s");
-    let stop = || session.send("Stop", json!({"session_crons": []}));
+    let nothing_scheduled = json!({"session_crons": []});
+    // A prompt that fires during a turn is off the host's list before it arrives.
     session.tool("CronCreate", json!({"prompt": "check"}));
-    stop();
+    session.send("Stop", nothing_scheduled.clone());
     session.prompt("check");
+
+    // Those that an earlier session scheduled show only in the host's files.
     sandbox.write(
         ".claude/scheduled_tasks.json",
         r#"{"tasks": [{"prompt": "saved"}]}"#,
@@ -130,7 +135,8 @@ fn scheduled_prompts_are_the_models_only_while_they_are_scheduled() {
         json!({"prompt": "logged", "prompt_id": "p", "transcript_path": sandbox.path("t.jsonl")}),
     );
     assert!(session.pins().is_empty());
-    stop();
+
+    session.send("Stop", nothing_scheduled);
     session.prompt("check");
     assert_eq!(session.pins(), ["check"]);
 }
@@ -180,28 +186,39 @@ fn answers_are_pinned_in_each_host() {
     }
 }
 
+/// Sends an event from within the subagent `id`.
+fn send_from_worker(session: &Session<'_>, id: &str, event: &str) -> String {
+    let fields = json!({
+        "agent_id": id,
+        "agent_type": "scout",
+        "tool_name": "Bash",
+        "tool_input": {"command": "busy"},
+        "tool_use_id": fresh_id(),
+    });
+    session.send(event, fields)
+}
+
 #[test]
 fn workers_get_the_pins_and_are_listed_while_they_run() {
     let sandbox = Sandbox::with_git();
     let session = Session::new(&sandbox, "codex", "s");
-    let in_worker = |event, id| {
-        let call = json!({"command": "busy"});
-        session.send(event, json!({"agent_id": id, "agent_type": "scout", "tool_name": "Bash", "tool_input": call, "tool_use_id": fresh_id()}))
-    };
     session.prompt("the rule");
-    assert_has(&in_worker("SubagentStart", "w1"), "the rule");
-    in_worker("SubagentStart", "w2");
-    in_worker("PostCompact", "w1");
-    assert_eq!(
-        [session.shell("own work"), in_worker("PostToolUse", "w2")],
-        ["", ""]
-    );
-    assert_has(&in_worker("PostToolUse", "w1"), "the rule");
-    assert_eq!(in_worker("PostToolUse", "w1"), "");
-    in_worker("SubagentStop", "w2");
-    let told = session.start("compact");
     assert_has(
-        &told,
+        &send_from_worker(&session, "w1", "SubagentStart"),
+        "the rule",
+    );
+    send_from_worker(&session, "w2", "SubagentStart");
+
+    // Only the worker that was compacted is woken, and only once.
+    send_from_worker(&session, "w1", "PostCompact");
+    assert_eq!(session.shell("own work"), "");
+    assert_eq!(send_from_worker(&session, "w2", "PostToolUse"), "");
+    assert_has(&send_from_worker(&session, "w1", "PostToolUse"), "the rule");
+    assert_eq!(send_from_worker(&session, "w1", "PostToolUse"), "");
+
+    send_from_worker(&session, "w2", "SubagentStop");
+    assert_has(
+        &session.start("compact"),
         "1. Bash own work\n5. subagent scout w2 finished\n\n## Workers still running (1)\n- scout w1\n",
     );
     assert_lacks(&session.start("resume"), "still running");
@@ -210,85 +227,105 @@ fn workers_get_the_pins_and_are_listed_while_they_run() {
 #[test]
 fn codex_failures_come_from_its_transcript() {
     let sandbox = Sandbox::with_git();
-    let (session, item) = (
-        Session::new(&sandbox, "codex", "s"),
-        |id, code| json!({"payload": {"item": {"id": id, "exit_code": code}}}),
-    );
-    sandbox.write(
-        "t.jsonl",
-        format!("{}\n{}\n{{\"torn", item("a", 3), item("b", 0)),
-    );
+    let session = Session::new(&sandbox, "codex", "s");
+    let records = [
+        json!({"payload": {"item": {"id": "a", "exit_code": 3}}}),
+        json!({"payload": {"item": {"id": "b", "exit_code": 0}}}),
+    ];
+    sandbox.write("t.jsonl", json_lines(&records) + "{\"torn");
     for id in ["a", "b", "c"] {
-        let call = json!({"tool_name": "Bash", "tool_input": {"command": id}, "tool_use_id": id, "transcript_path": sandbox.path("t.jsonl")});
+        let call = json!({
+            "tool_name": "Bash",
+            "tool_input": {"command": id},
+            "tool_use_id": id,
+            "transcript_path": sandbox.path("t.jsonl"),
+        });
         session.send("PostToolUse", call);
     }
     assert_eq!(session.actions(), ["Bash a - FAILED", "Bash b", "Bash c"]);
+}
+
+fn after_gemini_tool(session: &Session<'_>, response: Value) -> String {
+    let transcript = session.sandbox.path("t.jsonl");
+    session.send(
+        "AfterTool",
+        json!({"tool_name": "glob", "tool_response": response, "transcript_path": transcript}),
+    )
 }
 
 #[test]
 fn gemini_is_woken_once_after_a_compression_that_only_its_transcript_shows() {
     let sandbox = Sandbox::with_git();
     let session = Session::new(&sandbox, "gemini", "s");
-    let after_tool = |response| {
-        session.send("AfterTool", json!({"tool_name": "glob", "tool_response": response, "transcript_path": sandbox.path("t.jsonl")}))
-    };
     session.send("BeforeAgent", json!({"prompt": "keep a < b"}));
     let summary = r#"{"type":"user","content":[{"text":"<state_snapshot>x</state_snapshot>"}]}"#;
+    // A tool's output that quotes a summary is none.
     sandbox.write("t.jsonl", format!("{}\n", json!({"output": summary})));
-    assert_eq!(after_tool(json!({})), "");
+    assert_eq!(after_gemini_tool(&session, json!({})), "");
+
     sandbox.write("t.jsonl", sandbox.read("t.jsonl") + summary + "\n");
-    assert_eq!(after_tool(json!({"error": {}})), "");
-    let told = after_tool(json!({}));
+    // The host lets no text through after a failed call, so the wake-up waits.
+    assert_eq!(after_gemini_tool(&session, json!({"error": {}})), "");
+    let told = after_gemini_tool(&session, json!({}));
     assert_has(&told, "keep a < b");
     assert_has(&told, "as &lt; and &gt;");
-    assert_eq!(after_tool(json!({})), "");
+    assert_eq!(after_gemini_tool(&session, json!({})), "");
+}
+
+/// Sends an event in Cursor's shape to `ctxlog hook HOST`, and returns the reply as it is printed.
+fn send_as_cursor(sandbox: &Sandbox, host: &str, event: &str, mut fields: Value) -> String {
+    if fields["conversation_id"].is_null() {
+        fields["conversation_id"] = json!("c");
+    }
+    fields["cwd"] = Value::Null;
+    fields["workspace_roots"] = json!([sandbox.project]);
+    let session = Session::new(sandbox, host, "unused");
+    session
+        .deliver(session.payload(event, fields))
+        .success()
+        .stdout
 }
 
 #[test]
 fn cursor_as_its_documentation_has_it() {
     let sandbox = Sandbox::with_git();
-    let send = |host, event, mut fields: serde_json::Value| {
-        let session = Session::new(&sandbox, host, "unused");
-        fields["conversation_id"] = fields.get("conversation_id").cloned().unwrap_or("c".into());
-        (fields["cwd"], fields["workspace_roots"]) = (json!(null), json!([sandbox.project]));
-        session
-            .deliver(session.payload(event, fields))
-            .success()
-            .stdout
-    };
+    // Cursor runs Claude Code's hooks as well as its own.
     for host in ["cursor", "claude"] {
+        let prompt = json!({"prompt": "the rule", "generation_id": "g"});
         assert_eq!(
-            send(
-                host,
-                "beforeSubmitPrompt",
-                json!({"prompt": "the rule", "generation_id": "g"})
-            ),
+            send_as_cursor(&sandbox, host, "beforeSubmitPrompt", prompt),
             ""
         );
     }
-    send(
-        "cursor",
-        "subagentStart",
-        json!({"subagent_id": "w", "subagent_type": "explore", "parent_conversation_id": "c"}),
+
+    let worker =
+        json!({"subagent_id": "w", "subagent_type": "explore", "parent_conversation_id": "c"});
+    send_as_cursor(&sandbox, "cursor", "subagentStart", worker);
+    let failing = json!({
+        "conversation_id": "w",
+        "tool_name": "Shell",
+        "tool_input": {"command": "x"},
+        "tool_output": r#"{"exitCode":1}"#,
+    });
+    assert_has(
+        &send_as_cursor(&sandbox, "cursor", "postToolUse", failing),
+        "the rule",
     );
-    let failing = json!({"conversation_id": "w", "tool_name": "Shell", "tool_input": {"command": "x"}, "tool_output": r#"{"exitCode":1}"#});
-    assert_has(&send("cursor", "postToolUse", failing), "the rule");
-    send(
+    send_as_cursor(
+        &sandbox,
         "cursor",
         "subagentStop",
         json!({"subagent_type": "explore"}),
     );
-    send("cursor", "preCompact", json!({}));
-    let told = send(
-        "cursor",
-        "postToolUse",
-        json!({"tool_name": "Write", "tool_input": {"path": "a.rs"}}),
-    );
+
+    send_as_cursor(&sandbox, "cursor", "preCompact", json!({}));
+    let write = json!({"tool_name": "Write", "tool_input": {"path": "a.rs"}});
+    let reply = send_as_cursor(&sandbox, "cursor", "postToolUse", write);
     assert!(
-        told.starts_with(r##"{"additional_context":"# ctxlog job c: 1 pin"##),
-        "{told}"
+        reply.starts_with(r##"{"additional_context":"# ctxlog job c: 1 pin"##),
+        "{reply}"
     );
-    assert_lacks(&told, "still running");
+    assert_lacks(&reply, "still running");
     assert_eq!(
         Session::new(&sandbox, "cursor", "c").actions(),
         [

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::host::{Session, told_to_model};
 use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, eventually, hold_lock};
@@ -54,6 +54,7 @@ fn odd_payloads_are_still_recorded() {
         "UserPromptSubmit",
         json!({"prompt": "cut @", "agent_id": 7, "cwd": "/gone"}),
     );
+    // Half a surrogate pair, as is left when a host cuts a text. Rust's strings cannot hold one.
     let payload = format!("\u{feff}{}\r\n", payload.replace('@', r"\ud83d"));
     sandbox
         .command(&["hook", "--new-flag", "claude"])
@@ -85,26 +86,31 @@ fn the_off_switch_writes_nothing() {
     assert_eq!(sandbox.tree(), before);
 }
 
+/// Like [`Session::send`], but the hook may report failures.
+fn send_despite_failures(session: &Session<'_>, event: &str, fields: Value) -> String {
+    told_to_model(session.deliver(session.payload(event, fields)))
+}
+
 #[test]
 fn nothing_is_dropped_while_every_lock_is_stuck() {
     let sandbox = Sandbox::with_git();
     let session = Session::new(&sandbox, "claude", "s");
     session.prompt("first");
     session.shell("one");
-    let locks: Vec<_> = sandbox
-        .tree()
-        .iter()
-        .filter(|(_, bytes)| bytes.is_some())
-        .map(|(path, _)| hold_lock(path))
-        .collect();
-    let send = |event, fields| told_to_model(session.deliver(session.payload(event, fields)));
-    send("UserPromptSubmit", json!({"prompt": "second"}));
-    send(
+    let mut locks = Vec::new();
+    for path in sandbox.tree().keys() {
+        if path.is_file() {
+            locks.push(hold_lock(path));
+        }
+    }
+    send_despite_failures(&session, "UserPromptSubmit", json!({"prompt": "second"}));
+    send_despite_failures(
+        &session,
         "PostToolUse",
         json!({"tool_name": "Edit", "tool_input": {"file_path": "a.rs"}, "tool_use_id": "t"}),
     );
     assert_has(
-        &send("SessionStart", json!({"source": "compact"})),
+        &send_despite_failures(&session, "SessionStart", json!({"source": "compact"})),
         "### 2 (after action 1) user\n```\nsecond\n",
     );
     drop(locks);
@@ -180,6 +186,7 @@ fn a_tool_calls_hook_starts_no_git() {
     session.prompt("x");
     session.tool("Edit", json!({"file_path": "a.rs"}));
     assert!(!sandbox.root.join("ran").exists());
+    // A wake-up does ask git, which shows that the probe works.
     session.start("compact");
     assert!(sandbox.root.join("ran").exists());
 }

@@ -7,12 +7,28 @@ use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks};
 
 const RULE: &str = "Fix a.txt. Never touch vendor/.";
 
+/// Something that a hook told the model.
+struct Reply {
+    /// The event's name, with `@` before it if it was a subagent's.
+    event: String,
+    text: String,
+}
+
 struct Replay {
     sandbox: Sandbox,
     /// The session ids, in the order of their first events.
     sessions: Vec<String>,
-    /// Each event that told the model something: its name, with `@` if it was a subagent's, and the text.
-    told: Vec<(String, String)>,
+    replies: Vec<Reply>,
+}
+
+/// A capture's name begins with its host's.
+fn host_of(file: &str) -> &str {
+    file.split('-').next().unwrap()
+}
+
+/// A field that hosts spell in two ways.
+fn either_field<'a>(payload: &'a Value, names: [&str; 2]) -> Option<&'a str> {
+    names.iter().find_map(|name| payload[name].as_str())
 }
 
 impl Replay {
@@ -20,16 +36,17 @@ impl Replay {
         Self {
             sandbox: Sandbox::with_git(),
             sessions: Vec::new(),
-            told: Vec::new(),
+            replies: Vec::new(),
         }
     }
 
     fn of(file: &str) -> Self {
         let mut replay = Self::new();
-        replay.play(file.split('-').next().unwrap(), file, 1);
+        replay.play(host_of(file), file, 1);
         replay
     }
 
+    /// Sends each event of a capture to `ctxlog hook HOST`, so many times in a row.
     fn play(&mut self, host: &str, file: &str, deliveries: usize) {
         let path = format!(
             "{}/tests/fixtures/payloads/{file}.jsonl",
@@ -38,37 +55,45 @@ impl Replay {
         let captured = self
             .sandbox
             .read(path)
-            .replace("/home/dev/project", self.sandbox.project.to_str().unwrap());
-        let captured = captured.replace("/home/dev", self.sandbox.home.to_str().unwrap());
-        for line in captured
-            .lines()
-            .flat_map(|line| std::iter::repeat_n(line, deliveries))
-        {
-            let line: Value = serde_json::from_str(line).unwrap();
-            let payload = line.get("payload").unwrap_or(&line);
-            let args: Vec<&str> = ["hook", host]
-                .into_iter()
-                .chain(line["event"].as_str())
-                .collect();
-            let output = self.sandbox.command(&args).finish_with(payload.to_string());
-            assert_eq!(output.stderr, "", "{payload}");
-
-            let field = |names: [&str; 2]| names.iter().find_map(|name| payload[name].as_str());
-            let id = field(["session_id", "sessionId"]).unwrap();
-            let in_worker = field(["agent_id", "agentId"]).is_some();
-            if !in_worker && !self.sessions.iter().any(|known| known == id) {
-                self.sessions.push(id.to_owned());
+            .replace("/home/dev/project", self.sandbox.project.to_str().unwrap())
+            .replace("/home/dev", self.sandbox.home.to_str().unwrap());
+        for line in captured.lines() {
+            let record: Value = serde_json::from_str(line).unwrap();
+            for _ in 0..deliveries {
+                self.deliver(host, &record);
             }
-            let name = line["event"]
-                .as_str()
-                .or(field(["hook_event_name", "type"]))
-                .unwrap();
-            let text = Some(told_to_model(output)).filter(|text| !text.is_empty());
-            self.told.extend(
-                text.map(|text| (format!("{}{name}", if in_worker { "@" } else { "" }), text)),
-            );
         }
         assert_eq!(self.sandbox.git(&["status", "--porcelain"]), "");
+    }
+
+    /// A record is a payload, or `{event, payload}` if the host names the event on the command line.
+    fn deliver(&mut self, host: &str, record: &Value) {
+        let payload = record.get("payload").unwrap_or(record);
+        let named_event = record["event"].as_str();
+        let output = self
+            .sandbox
+            .command(&["hook", host])
+            .args(named_event)
+            .finish_with(payload.to_string());
+        assert_eq!(output.stderr, "", "{payload}");
+
+        let session = either_field(payload, ["session_id", "sessionId"]).unwrap();
+        let in_worker = either_field(payload, ["agent_id", "agentId"]).is_some();
+        if !in_worker && !self.sessions.iter().any(|known| known == session) {
+            self.sessions.push(session.to_owned());
+        }
+        let text = told_to_model(output);
+        if !text.is_empty() {
+            let name = named_event
+                .or(either_field(payload, ["hook_event_name", "type"]))
+                .unwrap();
+            let event = if in_worker {
+                format!("@{name}")
+            } else {
+                name.to_owned()
+            };
+            self.replies.push(Reply { event, text });
+        }
     }
 
     fn wake(&self, session: usize) -> Value {
@@ -85,10 +110,10 @@ impl Replay {
 
     /// The events on which the model was told `words`.
     fn events_with(&self, words: &str) -> Vec<&str> {
-        self.told
+        self.replies
             .iter()
-            .filter(|(_, text)| text.contains(words))
-            .map(|(name, _)| name.as_str())
+            .filter(|reply| reply.text.contains(words))
+            .map(|reply| reply.event.as_str())
             .collect()
     }
 }
@@ -174,8 +199,12 @@ fn claude_compacting_by_itself() {
 }
 
 #[test]
-fn claude_scheduling_and_refusing() {
+fn claude_scheduling() {
     assert_eq!(Replay::of("claude-scheduled").pins(0), ["Schedule it."]);
+}
+
+#[test]
+fn claude_refusing_calls() {
     let run = Replay::of("claude-batches");
     assert_eq!(
         run.actions(0),
@@ -185,7 +214,7 @@ fn claude_scheduling_and_refusing() {
 }
 
 #[test]
-fn codex() {
+fn codex_headless() {
     let run = Replay::of("codex-headless");
     assert_eq!(
         run.pins(0),
@@ -205,14 +234,19 @@ fn codex() {
             "SessionStart"
         ]
     );
+}
 
+#[test]
+fn codex_interactive() {
     let run = Replay::of("codex-interactive");
     assert_eq!(run.events_with("use tabs"), ["SessionStart"]);
     assert_eq!(run.pins(1), ["After clear."]);
-    assert_eq!(
-        Replay::of("codex-subagent-compact").events_with("MAINJOB"),
-        ["@SubagentStart"]
-    );
+}
+
+#[test]
+fn codex_compacting_in_a_subagent() {
+    let run = Replay::of("codex-subagent-compact");
+    assert_eq!(run.events_with("MAINJOB"), ["@SubagentStart"]);
 }
 
 #[test]
@@ -314,7 +348,7 @@ fn every_event_delivered_twice_is_recorded_once() {
         "pi-mixed",
     ] {
         let mut twice = Replay::new();
-        twice.play(file.split('-').next().unwrap(), file, 2);
+        twice.play(host_of(file), file, 2);
         let once = Replay::of(file);
         assert_eq!(twice.pins(0), once.pins(0), "{file}");
         assert_eq!(twice.actions(0).len(), once.actions(0).len(), "{file}");

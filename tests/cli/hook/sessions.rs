@@ -3,20 +3,22 @@
 use serde_json::json;
 
 use crate::support::host::Session;
-use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, hold_lock};
+use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, hold_lock};
 
+/// A session of Claude Code. The sessions of one window share its process id.
 fn claude<'a>(sandbox: &'a Sandbox, id: &'a str, window: u32) -> Session<'a> {
     Session::new(sandbox, "claude", id)
         .with_var("CLAUDE_PID", window)
         .with_var("CLAUDE_CODE_SESSION_ID", id)
 }
 
+fn codex<'a>(sandbox: &'a Sandbox, id: &'a str) -> Session<'a> {
+    Session::new(sandbox, "codex", id).with_var("CODEX_SESSION_ID", id)
+}
+
+/// Runs `sleep` as an agent would, so that a hook follows, and returns its advice.
 fn sleep(session: &Session<'_>) -> String {
-    let advice = session
-        .command(&["sleep", "a topic"])
-        .finish()
-        .success()
-        .stderr;
+    let advice = session.run(&["sleep", "a topic"]).success().stderr;
     session.shell("ctxlog sleep 'a topic'");
     advice
 }
@@ -29,10 +31,9 @@ fn a_clear_after_a_sleep_continues_the_job_in_that_window_only() {
     assert_eq!(first.start("startup"), "");
     first.prompt("rule of a");
     let pointer = other.start("startup");
-    assert!(
-        pointer.contains("jobs resume") && !pointer.contains('\n') && !pointer.contains("rule"),
-        "{pointer}"
-    );
+    assert_has(&pointer, "jobs resume");
+    assert_lacks(&pointer, "\n");
+    assert_lacks(&pointer, "rule");
     other.prompt("rule of b");
     assert_has(&sleep(&first), "/clear is safe");
     first.prompt("thanks");
@@ -42,10 +43,7 @@ fn a_clear_after_a_sleep_continues_the_job_in_that_window_only() {
     let continued = claude(&sandbox, "a2", 1);
     assert_has(&continued.start("clear"), "rule of a");
     continued.prompt("more");
-    continued
-        .command(&["note", "by hand"])
-        .finish()
-        .exits(0, "in job a\n");
+    continued.run(&["note", "by hand"]).exits(0, "in job a\n");
     assert_eq!(first.pins(), ["rule of a", "thanks", "more"]);
     assert_lacks(&claude(&sandbox, "a3", 1).start("clear"), "rule of");
 }
@@ -68,15 +66,16 @@ fn new_work_or_a_new_process_ends_the_promise() {
 #[test]
 fn codex_is_promised_nothing_and_resumes_by_name() {
     let sandbox = Sandbox::with_git();
-    let codex = |id| Session::new(&sandbox, "codex", id).with_var("CODEX_SESSION_ID", id);
-    codex("a").prompt("the rule");
-    let advice = sleep(&codex("a"));
+    let first = codex(&sandbox, "a");
+    let second = codex(&sandbox, "b");
+    first.prompt("the rule");
+    let advice = sleep(&first);
     assert_has(&advice, "`ctxlog jobs resume a`");
     assert_lacks(&advice, "safe");
-    assert_lacks(&codex("b").start("clear"), "the rule");
-    for session in [codex("b"), claude(&sandbox, "c", 1)] {
+    assert_lacks(&second.start("clear"), "the rule");
+    for session in [second, claude(&sandbox, "c", 1)] {
         session.prompt("go on with job a");
-        session.command(&["jobs", "resume", "a"]).finish().success();
+        session.run(&["jobs", "resume", "a"]).success();
         assert_has(&session.start("compact"), "the rule");
     }
 }
@@ -84,20 +83,28 @@ fn codex_is_promised_nothing_and_resumes_by_name() {
 #[test]
 fn gemini_clears_and_resumes_without_a_session_id_in_its_shell() {
     let sandbox = Sandbox::with_git();
-    let gemini = |id| Session::new(&sandbox, "gemini", id);
-    gemini("a").send("BeforeAgent", json!({"prompt": "the rule"}));
+    let first = Session::new(&sandbox, "gemini", "a");
+    first.send("BeforeAgent", json!({"prompt": "the rule"}));
     sandbox
         .run(&["sleep", "--job=a"])
         .exits(0, "/clear is safe");
-    assert_eq!(gemini("b").start("clear"), "");
+
+    // The host lets no text through at a clear, so the wake-up comes with the next prompt.
+    let cleared = Session::new(&sandbox, "gemini", "b");
+    assert_eq!(cleared.start("clear"), "");
     assert_has(
-        &gemini("b").send("BeforeAgent", json!({"prompt": "go on"})),
+        &cleared.send("BeforeAgent", json!({"prompt": "go on"})),
         "the rule",
     );
 
-    let resume = json!({"tool_name": "run_shell_command", "tool_input": {"command": "cd . && ctxlog jobs resume 'a'"}});
-    gemini("c").send("AfterTool", resume);
-    assert_has(&gemini("c").start("resume"), "the rule");
+    // The command cannot know its session, but the hook that reports it does.
+    let resuming = Session::new(&sandbox, "gemini", "c");
+    let command = "cd . && ctxlog jobs resume 'a'";
+    resuming.send(
+        "AfterTool",
+        json!({"tool_name": "run_shell_command", "tool_input": {"command": command}}),
+    );
+    assert_has(&resuming.start("resume"), "the rule");
 }
 
 #[test]
@@ -143,8 +150,8 @@ fn outside_a_repository_the_store_stays_where_the_session_started() {
     assert_eq!(
         sandbox
             .tree()
-            .iter()
-            .filter(|(path, _)| path.ends_with(".ctxlog"))
+            .keys()
+            .filter(|path| path.ends_with(".ctxlog"))
             .count(),
         1
     );
@@ -198,11 +205,11 @@ fn a_session_keeps_its_pins_through_git_init() {
 fn what_was_typed_before_a_resume_goes_with_it() {
     let sandbox = Sandbox::with_git();
     let old = Session::new(&sandbox, "claude", "old");
-    let new = Session::new(&sandbox, "codex", "new").with_var("CODEX_SESSION_ID", "new");
+    let new = codex(&sandbox, "new");
     old.prompt("First.");
     new.prompt("Continue, and never touch prod.db.");
     for _ in 0..2 {
-        new.command(&["jobs", "resume", "old"]).finish().success();
+        new.run(&["jobs", "resume", "old"]).success();
     }
     assert_eq!(old.pins(), ["First.", "Continue, and never touch prod.db."]);
 }

@@ -1,18 +1,7 @@
 //! The command line's reference.
 
-use crate::support::recording::Recording;
+use crate::support::recording::{Recording, subcommands};
 use crate::support::sandbox::Sandbox;
-
-/// The names under `Commands:` in a page of help.
-fn subcommands(help: &str) -> Vec<&str> {
-    help.lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty())
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
-        .collect()
-}
 
 fn record_help(recording: &mut Recording<'_>, command: &[&str]) {
     let help = recording.run(&[command, &["--help"]].concat());

@@ -1,14 +1,11 @@
 //! The MCP server's greeting, its list of tools, and their results.
 
-use std::io::Write;
-use std::process::Stdio;
-
 use serde_json::{Value, json};
 
 use crate::support::mcp::Client;
 use crate::support::project::{add_long_history, add_many_notables, project, write_large_job};
 use crate::support::recording::Recording;
-use crate::support::sandbox::{Running, Sandbox, shard_line};
+use crate::support::sandbox::{Sandbox, shard_line};
 use crate::support::transcript::Transcript;
 
 struct ToolRecording<'a> {
@@ -45,37 +42,15 @@ impl<'a> ToolRecording<'a> {
 #[test]
 fn greeting_with_the_list_of_tools() {
     let sandbox = Sandbox::new();
-    let mut recording = Recording::new(&sandbox);
-    let mut command = recording.command(&["mcp"]);
-    command.stdin(Stdio::piped());
-    let mut server = Running::start(command);
-    let mut stdin = server.child.stdin.take().unwrap();
-
-    let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
-    writeln!(
-        stdin,
-        "{}",
-        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client})
-    )
-    .unwrap();
-    recording.heading("initialize");
-    recording.section("reply", &format!("{:#}\n", server.next_row()));
-
-    writeln!(
-        stdin,
-        "{}",
-        json!({"jsonrpc": "2.0", "method": "notifications/initialized"})
-    )
-    .unwrap();
-    writeln!(
-        stdin,
-        "{}",
-        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"})
-    )
-    .unwrap();
-    recording.heading("tools/list");
-    recording.section("reply", &format!("{:#}\n", server.next_row()));
-    recording.assert_snapshot("mcp_tool_list");
+    let mut tools = ToolRecording::start(&sandbox);
+    tools.recording.heading("initialize");
+    tools
+        .recording
+        .section("result", &format!("{:#}\n", tools.client.greeting));
+    tools.recording.heading("tools/list");
+    let list = tools.client.ask("tools/list", json!({}));
+    tools.recording.section("result", &format!("{list:#}\n"));
+    tools.recording.assert_snapshot("mcp_tool_list");
 }
 
 #[test]

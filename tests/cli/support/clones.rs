@@ -2,6 +2,7 @@
 
 use crate::support::sandbox::{Output, Sandbox};
 
+/// The ref that carries what is shared, unless another is chosen.
 pub const REF: &str = "refs/ctxlog/v1";
 
 pub struct Hub {
@@ -12,7 +13,10 @@ impl Hub {
     /// Its branch `main` has one commit.
     pub fn new() -> Self {
         let hub = Sandbox::new();
-        hub.script("git init -q --bare -b main; git update-ref HEAD $(git commit-tree -m Start $(git mktree </dev/null))");
+        hub.script(
+            "git init -q --bare -b main
+            git update-ref HEAD $(git commit-tree -m Start $(git mktree </dev/null))",
+        );
         Self { bare: hub }
     }
 
@@ -27,7 +31,7 @@ impl Hub {
     }
 
     pub fn clones<const N: usize>(&self) -> [Sandbox; N] {
-        [(); N].map(|()| self.clone_with(&[]))
+        std::array::from_fn(|_| self.clone_with(&[]))
     }
 
     /// Everything that the ref's commits ever held.
@@ -44,7 +48,11 @@ impl Hub {
     pub fn tamper(&self, script: &str) {
         let [clone] = self.clones();
         clone.script(&format!(
-            "git fetch -q origin {REF}; checkout FETCH_HEAD\n{script}\ncommit Tamper; git push -q origin HEAD:{REF}"
+            "git fetch -q origin {REF}
+            checkout FETCH_HEAD
+            {script}
+            commit Tamper
+            git push -q origin HEAD:{REF}"
         ));
     }
 }
@@ -59,7 +67,11 @@ impl Sandbox {
 /// Syncs so that every clone has heard from every other.
 #[track_caller]
 pub fn sync_all(clones: &[&Sandbox]) {
-    for clone in clones.iter().chain(&clones[..clones.len() - 1]) {
+    for clone in clones {
+        clone.sync(&[]);
+    }
+    // The last one has heard everything already.
+    for clone in &clones[..clones.len() - 1] {
         clone.sync(&[]);
     }
 }

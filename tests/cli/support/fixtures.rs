@@ -6,12 +6,18 @@ use crate::support::repo::REVERTED_CACHE;
 use crate::support::sandbox::Sandbox;
 use crate::support::transcript::{Transcript, commit_at};
 
+/// A made-up secret. It is written in two parts so that scanners for leaked keys pass over it.
 pub const TOKEN: &str = concat!("ghp", "_a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
 
+/// The user's settings, relative to the project.
+pub const USER_SETTINGS: &str = "../home/.config/ctxlog/config.toml";
+
+/// The default job's journal.
 pub const JOURNAL: &str = ".ctxlog/.local/jobs/default/JOURNAL.md";
+/// The default job's pins.
 pub const PINNED: &str = ".ctxlog/.local/jobs/default/PINNED.md";
 
-/// Every source has something on src/config.py.
+/// A project in which every source of leads has something on `src/config.py`.
 pub fn with_every_source() -> Sandbox {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
     Transcript::new(&sandbox, "past", 0)
@@ -31,6 +37,7 @@ pub fn with_every_source() -> Sandbox {
     sandbox
 }
 
+/// Starts an activity as `agent`, with `more` flags, and returns what `--json` prints.
 pub fn start_activity(sandbox: &Sandbox, agent: &str, more: &[&str]) -> Value {
     sandbox
         .rows(&[&["activity", "start", "Work", "--agent", agent], more].concat())

@@ -15,7 +15,7 @@ pub struct Session<'a> {
     pub env: Vec<(&'a str, String)>,
 }
 
-/// A new value for an event's id.
+/// A new value for an event's id. An event whose id was seen before is dropped as a repeat.
 pub fn fresh_id() -> String {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed).to_string()
@@ -24,23 +24,21 @@ pub fn fresh_id() -> String {
 /// The text that a hook's output gives the model. The hook must exit 0 and stay under the cap.
 #[track_caller]
 pub fn told_to_model(output: Output) -> String {
-    let output = output.success();
-    assert!(output.stdout.len() <= 9500);
-    let places = [
+    /// Where the hosts look for the text in a reply.
+    const POINTERS: [&str; 3] = [
         "/hookSpecificOutput/additionalContext",
         "/additionalContext",
         "/additional_context",
     ];
-    let text = |reply: &Value| {
-        places
-            .iter()
-            .find_map(|place| reply.pointer(place))
-            .unwrap()
-            .as_str()
-            .unwrap()
-            .to_owned()
-    };
-    output.rows().iter().map(text).collect()
+    const MAX_REPLY_BYTES: usize = 9500;
+    let output = output.success();
+    assert!(output.stdout.len() <= MAX_REPLY_BYTES);
+    let mut told = String::new();
+    for reply in output.rows() {
+        let text = POINTERS.iter().find_map(|pointer| reply.pointer(pointer));
+        told += text.unwrap().as_str().unwrap();
+    }
+    told
 }
 
 /// The texts in one array of `wake --json`.
@@ -58,6 +56,7 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Sets a variable for this session's hooks and commands.
     pub fn with_var(mut self, name: &'a str, value: impl ToString) -> Self {
         self.env.push((name, value.to_string()));
         self
@@ -69,6 +68,12 @@ impl<'a> Session<'a> {
         command
     }
 
+    /// Runs ctxlog as the session's own shell would.
+    pub fn run(&self, args: &[&str]) -> Output {
+        self.command(args).finish()
+    }
+
+    /// An event's payload: `fields`, and the common ones that those do not set.
     pub fn payload(&self, event: &str, mut fields: Value) -> String {
         let common =
             json!({"session_id": self.id, "cwd": self.sandbox.project, "hook_event_name": event});
@@ -107,6 +112,7 @@ impl<'a> Session<'a> {
         )
     }
 
+    /// Reports a call of a tool that has run.
     #[track_caller]
     pub fn tool(&self, name: &str, input: Value) -> String {
         self.send(
@@ -115,6 +121,13 @@ impl<'a> Session<'a> {
         )
     }
 
+    /// Reports that a file was read.
+    #[track_caller]
+    pub fn read_file(&self, path: &str) -> String {
+        self.tool("Read", json!({"file_path": path}))
+    }
+
+    /// Reports a shell command. It is not run.
     #[track_caller]
     pub fn shell(&self, command: &str) -> String {
         self.tool("Bash", json!({"command": command}))

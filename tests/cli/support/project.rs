@@ -129,42 +129,52 @@ fn fix_worklog(sandbox: &Sandbox) {
 
 /// Adds 40 reverted changes of `src/tuning.py` and 40 suppressions, more than fit on history's pages.
 pub fn add_long_history(sandbox: &Sandbox) {
-    let mut stream = String::new();
-    let mut time = LAST_COMMIT;
-    let mut commit = |message: &str, path: &str, contents: &str| {
-        let parent = if time == LAST_COMMIT {
-            "from refs/heads/main^0\n"
-        } else {
-            ""
-        };
-        time += 3600;
-        stream += &format!(
-            "commit refs/heads/main\ncommitter Test <test@example.test> {time} +0000\n\
-             data <<END\n{message}\nEND\n{parent}M 644 inline {path}\ndata <<END\n{contents}\nEND\n\n"
-        );
-    };
     let reason =
         "It made the nightly import of the largest customers slower, and used more memory. ";
-    commit("Add the tuning", "src/tuning.py", "import settings");
+    let mut import = FastImport {
+        stream: String::new(),
+        time: LAST_COMMIT,
+    };
+    import.commit("Add the tuning", "src/tuning.py", "import settings");
     for n in 1..=40 {
         let subject =
             format!("Tune the buffer of stage {n} so that a whole batch of the import fits in it");
         let tuned = format!("import settings\nbuffer_of_stage_{n} = settings.batch_size * {n}");
-        commit(&subject, "src/tuning.py", &tuned);
-        commit(
-            &format!("Revert \"{subject}\"\n\n{}", reason.repeat(2)),
-            "src/tuning.py",
-            "import settings",
-        );
-        commit(
+        import.commit(&subject, "src/tuning.py", &tuned);
+        let revert = format!("Revert \"{subject}\"\n\n{}", reason.repeat(2));
+        import.commit(&revert, "src/tuning.py", "import settings");
+        let silenced = format!("import plugin_{n}  # noqa");
+        import.commit(
             &format!("Add stage {n}"),
             &format!("src/stage_{n}.py"),
-            &format!("import plugin_{n}  # noqa"),
+            &silenced,
         );
     }
-    // One process, where a script would start several for each commit.
-    sandbox.write("../commits", stream);
+    sandbox.write("../commits", import.stream);
     sandbox.script("git fast-import --quiet < ../commits; git reset -q --hard");
+}
+
+/// Commits for `git fast-import`, which is one process where a script would start several for each.
+struct FastImport {
+    stream: String,
+    time: i64,
+}
+
+impl FastImport {
+    /// Adds a commit on `main`, an hour after the last, that writes one file.
+    fn commit(&mut self, message: &str, path: &str, contents: &str) {
+        let parent = if self.stream.is_empty() {
+            "from refs/heads/main^0\n"
+        } else {
+            ""
+        };
+        self.time += 3600;
+        let time = self.time;
+        self.stream += &format!(
+            "commit refs/heads/main\ncommitter Test <test@example.test> {time} +0000\n\
+             data <<END\n{message}\nEND\n{parent}M 644 inline {path}\ndata <<END\n{contents}\nEND\n\n"
+        );
+    }
 }
 
 /// Writes the job `name` with more pins, folds, list items and actions than a wake-up has room for.

@@ -129,3 +129,13 @@ impl<'a> Recording<'a> {
             .bind(|| insta::assert_snapshot!(name, format!("{}======== end", text.trim_start())));
     }
 }
+
+/// The names under `Commands:` in a page of help.
+pub fn subcommands(help: &str) -> Vec<&str> {
+    help.lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .map_while(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect()
+}

@@ -19,15 +19,22 @@ const PRELUDE: &str = r#"set -e
 
 /// Three commits: a start, a cache that is tried, and its revert.
 pub const REVERTED_CACHE: &str = r#"
-    write src/config.py 'def load(path):' '    return parse(open(path).read())' '' 'def parse(text):' '    return text.split()'
-    write README.md Hello; commit Start
-    sed -i '1i @functools.lru_cache(maxsize=None)' src/config.py; commit 'Memoise the settings loader'
-    git revert -n HEAD; commit 'Revert "Memoise the settings loader"' "This reverts commit $(git rev-parse HEAD).
+    write src/config.py 'def load(path):' '    return parse(open(path).read())' '' \
+        'def parse(text):' '    return text.split()'
+    write README.md Hello
+    commit Start
+
+    sed -i '1i @functools.lru_cache(maxsize=None)' src/config.py
+    commit 'Memoise the settings loader'
+
+    git revert -n HEAD
+    commit 'Revert "Memoise the settings loader"' "This reverts commit $(git rev-parse HEAD).
 
 Edits to the file went unnoticed."
 "#;
 
 impl Sandbox {
+    /// A sandbox whose project is a new git repository, in which `script` has run.
     pub fn with_history(script: &str) -> Self {
         let sandbox = Self::new();
         sandbox.git(&["init", "-q", "-b", "main"]);
@@ -35,6 +42,7 @@ impl Sandbox {
         sandbox
     }
 
+    /// Runs a script that must succeed, with the functions of [`PRELUDE`], and returns its stdout.
     #[track_caller]
     pub fn script(&self, script: &str) -> String {
         self.shell(&format!("{PRELUDE}{script}")).success().stdout
@@ -59,7 +67,7 @@ impl Sandbox {
         self.git(&["rev-parse", name]).trim().to_owned()
     }
 
-    /// The newest first.
+    /// History's events, the newest first.
     #[track_caller]
     pub fn events(&self) -> Vec<Value> {
         self.rows(&["history"])

@@ -1,5 +1,6 @@
 //! A temporary home and project, and ctxlog run in them with a cleared environment.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -21,6 +22,7 @@ const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
 /// For commands that race each other. The default of ten seconds can pass on a busy machine.
 pub const LONG_LOCK_TIMEOUT: &str = "--lock-timeout=15m";
 
+/// A temporary folder that holds a home and a project. It is removed when this is dropped.
 pub struct Sandbox {
     _temp: TempDir,
     pub root: PathBuf,
@@ -56,14 +58,15 @@ impl Sandbox {
         fs::create_dir(&home).unwrap();
         fs::create_dir(&project).unwrap();
         // Whatever lies above the temporary folder, the search for a store must not find it.
-        let stray = root
-            .ancestors()
-            .flat_map(|dir| [".ctxlog", ".git", ".agentjournal"].map(|name| dir.join(name)));
-        assert_eq!(
-            stray.into_iter().find(|path| path.exists()),
-            None,
-            "point TMPDIR somewhere else"
-        );
+        for folder in root.ancestors() {
+            for name in [".ctxlog", ".git", ".agentjournal"] {
+                let stray = folder.join(name);
+                assert!(
+                    !stray.exists(),
+                    "{stray:?} exists; point TMPDIR somewhere else"
+                );
+            }
+        }
         Self {
             _temp: temp,
             root,
@@ -80,6 +83,7 @@ impl Sandbox {
         sandbox
     }
 
+    /// Any program, to be run in the project with nothing of the real environment but PATH.
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         let path = std::env::vars_os().find(|(name, _)| name == "PATH");
@@ -98,12 +102,14 @@ impl Sandbox {
         command
     }
 
+    /// ctxlog with these arguments, not yet started.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.program(BINARY);
         command.args(args);
         command
     }
 
+    /// Runs ctxlog, which may fail.
     pub fn run(&self, args: &[&str]) -> Output {
         self.command(args).finish()
     }
@@ -138,9 +144,16 @@ impl Sandbox {
         self.ok(&["append", "-shard", shard, "-msg", msg]);
     }
 
+    /// Every message in a shard, the oldest first.
     #[track_caller]
     pub fn messages(&self, shard: &str) -> Vec<String> {
         strings(&self.rows(&["read", "-shard", shard, "--after=0"]), "msg")
+    }
+
+    /// Runs a command with `--json`, and returns one string field of each row.
+    #[track_caller]
+    pub fn column(&self, args: &[&str], field: &str) -> Vec<String> {
+        strings(&self.rows(args), field)
     }
 
     /// What `wake --json` prints with these further arguments.
@@ -165,25 +178,27 @@ impl Sandbox {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
-    /// Every file and folder in the sandbox outside `.git`, with the contents of the files.
-    pub fn tree(&self) -> Vec<(PathBuf, Option<Vec<u8>>)> {
-        let mut found = Vec::new();
+    /// Every file and folder in the sandbox outside `.git`. A file has its contents, and a folder `None`.
+    pub fn tree(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+        let mut found = BTreeMap::new();
         let mut folders = vec![self.root.clone()];
         while let Some(folder) = folders.pop() {
-            for entry in fs::read_dir(folder)
-                .unwrap()
-                .map(Result::unwrap)
-                .filter(|entry| entry.file_name() != ".git")
-            {
-                folders.extend(entry.file_type().unwrap().is_dir().then(|| entry.path()));
-                found.push((entry.path(), fs::read(entry.path()).ok()));
+            for entry in fs::read_dir(folder).unwrap() {
+                let entry = entry.unwrap();
+                if entry.file_name() == ".git" {
+                    continue;
+                }
+                if entry.file_type().unwrap().is_dir() {
+                    folders.push(entry.path());
+                }
+                found.insert(entry.path(), fs::read(entry.path()).ok());
             }
         }
-        found.sort();
         found
     }
 }
 
+/// Runs a command to its end, and collects its output.
 pub trait Finish {
     fn finish_with(&mut self, stdin: impl Into<Vec<u8>>) -> Output;
 
@@ -194,16 +209,17 @@ pub trait Finish {
 
 impl Finish for Command {
     fn finish_with(&mut self, stdin: impl Into<Vec<u8>>) -> Output {
+        // assert_cmd wants to own the command, but `Command`'s builder methods lend only a reference.
         let command = std::mem::replace(self, Command::new("used"));
         let output = assert_cmd::Command::from_std(command)
             .write_stdin(stdin)
             .output()
             .unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
+
         Output {
             code: output.status.code(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
         }
     }
 }
@@ -230,6 +246,7 @@ impl Output {
         self
     }
 
+    /// Stdout, as JSON Lines.
     pub fn rows(&self) -> Vec<Value> {
         self.stdout
             .lines()
@@ -240,11 +257,7 @@ impl Output {
 
 #[track_caller]
 pub fn assert_has(text: &str, words: &str) {
-    use predicates::Predicate;
-    assert!(
-        predicates::str::contains(words).eval(text),
-        "{words:?} is missing from:\n{text}"
-    );
+    assert!(text.contains(words), "{words:?} is missing from:\n{text}");
 }
 
 #[track_caller]
@@ -258,6 +271,11 @@ pub fn strings<'a>(rows: impl IntoIterator<Item = &'a Value>, field: &str) -> Ve
     rows.into_iter()
         .map(|row| row[field].as_str().unwrap().to_owned())
         .collect()
+}
+
+/// The words of a command line that has no quoting.
+pub fn split_words(line: &str) -> Vec<&str> {
+    line.split(' ').collect()
 }
 
 /// A shard line with its ending.
@@ -290,11 +308,13 @@ impl Running {
             .unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let (sender, lines) = mpsc::channel();
+        // A read from a pipe cannot time out, but one from a channel can.
         std::thread::spawn(move || {
-            stdout
-                .lines()
-                .map_while(Result::ok)
-                .try_for_each(|line| sender.send(line))
+            for line in stdout.lines().map_while(Result::ok) {
+                if sender.send(line).is_err() {
+                    break;
+                }
+            }
         });
         Self { child, lines }
     }

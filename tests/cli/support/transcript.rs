@@ -29,13 +29,19 @@ impl<'a> Transcript<'a> {
         }
     }
 
+    /// Adds a record, one second after the last.
     fn add(mut self, kind: &str, content: Value) -> Self {
         self.time += 1;
-        let time = chrono::DateTime::from_timestamp(START + self.time, 0)
-            .unwrap()
-            .to_rfc3339();
-        let uuid = format!("{}-{}", self.id, self.time);
-        self.records.push(json!({"type": kind, "uuid": uuid, "sessionId": self.id, "cwd": self.sandbox.project, "gitBranch": "main", "timestamp": time, "message": {"content": content}}));
+        let time = chrono::DateTime::from_timestamp(START + self.time, 0).unwrap();
+        self.records.push(json!({
+            "type": kind,
+            "uuid": format!("{}-{}", self.id, self.time),
+            "sessionId": self.id,
+            "cwd": self.sandbox.project,
+            "gitBranch": "main",
+            "timestamp": time.to_rfc3339(),
+            "message": {"content": content},
+        }));
         self
     }
 
@@ -49,12 +55,13 @@ impl<'a> Transcript<'a> {
 
     fn call(self, name: &str, input: Value, output: &str, failed: bool) -> Self {
         let id = format!("call-{}", self.time);
-        self.add("assistant", json!([{"type": "tool_use", "id": id, "name": name, "input": input}])).add(
-            "user",
-            json!([{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed}]),
-        )
+        let call = json!({"type": "tool_use", "id": id, "name": name, "input": input});
+        let result = json!({"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed});
+        self.add("assistant", json!([call]))
+            .add("user", json!([result]))
     }
 
+    /// A shell command. It failed if its output begins with `Exit code`, as the host's does then.
     pub fn shell(self, command: &str, output: &str) -> Self {
         self.call(
             "Bash",
@@ -80,9 +87,10 @@ impl<'a> Transcript<'a> {
 
 /// Commits a change of `file` at so many seconds after [`START`], and returns the commit's id.
 pub fn commit_at(sandbox: &Sandbox, file: &str, subject: &str, time: i64) -> String {
+    let time = START + time;
     sandbox.script(&format!(
-        "append {file} '{subject}'; export GIT_AUTHOR_DATE=@{0} GIT_COMMITTER_DATE=@{0}; commit '{subject}'",
-        START + time
+        "append {file} '{subject}'
+        GIT_AUTHOR_DATE=@{time} GIT_COMMITTER_DATE=@{time} commit '{subject}'"
     ));
     sandbox.commit_id("HEAD")
 }

@@ -2,11 +2,12 @@
 
 use std::net::{TcpListener, TcpStream};
 use std::os::fd::OwnedFd;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Instant;
 
 use crate::support::clones::{Hub, REF, sync_all};
-use crate::support::sandbox::{Running, assert_has, eventually};
+use crate::support::sandbox::{Running, Sandbox, assert_has, eventually};
 
 #[test]
 fn sixteen_clones_at_once_lose_nothing() {
@@ -27,6 +28,7 @@ fn sixteen_clones_at_once_lose_nothing() {
     for clone in &clones {
         clone.sync(&[]);
         let mut messages = clone.messages("s");
+        // A stable sort by writer shows whether each one's order was kept.
         messages.sort_by_key(|msg| msg[..2].to_owned());
         assert_eq!(messages, all);
     }
@@ -150,9 +152,9 @@ fn a_host_that_takes_only_branches_is_recognised() {
         "case $1 in refs/heads/*) ;; *) echo 'nicht erlaubt'; exit 1 ;; esac",
     );
     a.append("s", "one");
-    let said = a.run(&["sync"]).exits(1, "--ref refs/heads/ctxlog").stderr;
+    let output = a.run(&["sync"]).exits(1, "--ref refs/heads/ctxlog").stderr;
     for words in ["nicht erlaubt", "can start CI", "unsent: 1 entry"] {
-        assert_has(&said, words);
+        assert_has(&output, words);
     }
     a.sync(&["--ref=refs/heads/ctxlog"]);
     b.sync(&["--ref=refs/heads/ctxlog"]);
@@ -184,6 +186,10 @@ fn a_deleted_ref_is_filled_again_without_what_was_removed() {
     assert_eq!([a.messages("s"), b.messages("s")], [["two"]; 2]);
 }
 
+fn paths_in(clone: &Sandbox) -> Vec<PathBuf> {
+    clone.tree().into_keys().collect()
+}
+
 #[test]
 fn what_arrives_is_untrusted() {
     let hub = Hub::new();
@@ -191,23 +197,20 @@ fn what_arrives_is_untrusted() {
     a.append("s", "one");
     sync_all(&[&a, &b]);
     hub.tamper(
-        r#"first=$(ls log/000/00/01-*); tag=${first##*-}; n=10; entry='{"ts":1,"agent":"","msg":"sound"}'
+        r#"first=$(ls log/000/00/01-*); tag=${first##*-}; n=10
+        entry='{"ts":1,"agent":"","msg":"sound"}'
+        # Shards whose names lead elsewhere.
         for name in ../../outside .local/jobs/default/PINNED .LOCAL/x /absolute .git/config; do
             write log/000/00/$((n++))-$tag "{\"shard\":\"$name\",\"clone\":1}" "add 1.$n $entry"
         done
+        # A link, too large a file, damaged lines before a sound one, and files that do not belong.
         ln -s ../../../format log/000/00/20-$tag
         head -c 17000000 /dev/zero > log/000/00/21-$tag
         write log/000/00/22-$tag "$(head -1 $first)" 'add 2.1 {"ts":' '<<<<<<<' "add 2.2 $entry"
         write worklog/0123456789.json '{}'; write stray.sh true"#,
     );
-    let files = || {
-        b.tree()
-            .into_iter()
-            .map(|(path, _)| path)
-            .collect::<Vec<_>>()
-    };
-    let before = files();
-    let said = b.sync(&[]).stderr;
+    let before = paths_in(&b);
+    let output = b.sync(&[]).stderr;
     for words in [
         "../../outside",
         ".local/jobs",
@@ -221,10 +224,10 @@ fn what_arrives_is_untrusted() {
         "0123456789.json",
         "stray.sh",
     ] {
-        assert_has(&said, words);
+        assert_has(&output, words);
     }
-    assert_eq!(files(), before);
-    assert_eq!(b.messages("s"), vec!["one".to_owned(), "sound".to_owned()]);
+    assert_eq!(paths_in(&b), before);
+    assert_eq!(b.messages("s"), ["one", "sound"]);
     b.append("s", "two");
     sync_all(&[&b, &a]);
     assert_eq!(a.messages("s"), ["one", "sound", "two"]);
@@ -242,7 +245,10 @@ fn a_link_here_is_not_followed() {
         a.append(shard, "one");
     }
     a.sync(&[]);
-    b.script("mkdir .ctxlog ../outside; touch ../outside/file; ln -s ../../outside .ctxlog/tasks; ln -s ../../outside/file .ctxlog/s.jsonl");
+    b.script(
+        "mkdir .ctxlog ../outside; touch ../outside/file
+        ln -s ../../outside .ctxlog/tasks; ln -s ../../outside/file .ctxlog/s.jsonl",
+    );
     b.run(&["sync"]).exits(1, "received 1 entry");
     assert_eq!(b.script("ls ../outside; cat ../outside/file"), "file\n");
     b.script("rm .ctxlog/tasks .ctxlog/s.jsonl");

@@ -8,11 +8,14 @@ use proptest::test_runner::RngSeed;
 use crate::support::clones::Hub;
 use crate::support::sandbox::{Sandbox, shard_line};
 
+const CLONES: usize = 3;
+
 #[derive(Clone, Debug)]
-enum Step {
+enum Action {
     Append,
     /// A line that every clone writes byte for byte the same.
     Twin,
+    /// The number picks an entry, modulo how many there are.
     Update(usize),
     Delete(usize),
     Clear,
@@ -21,26 +24,36 @@ enum Step {
     Sync,
 }
 
-fn step() -> impl Strategy<Value = (usize, Step)> {
-    let step = prop_oneof![
-        6 => Just(Step::Append),
-        2 => Just(Step::Twin),
-        3 => (0..99usize).prop_map(Step::Update),
-        2 => (0..99usize).prop_map(Step::Delete),
-        1 => prop::sample::select(vec![Step::Clear, Step::Lose]),
-        6 => Just(Step::Sync),
-    ];
-    (0..3usize, step)
+#[derive(Clone, Debug)]
+struct Step {
+    /// Which clone acts.
+    writer: usize,
+    action: Action,
 }
 
-/// A message is `WRITER SERIAL`, and each update adds its own serial, so the first two words give the writer's order.
+fn any_step() -> impl Strategy<Value = Step> {
+    let action = prop_oneof![
+        6 => Just(Action::Append),
+        2 => Just(Action::Twin),
+        3 => (0..99usize).prop_map(Action::Update),
+        2 => (0..99usize).prop_map(Action::Delete),
+        1 => prop::sample::select(vec![Action::Clear, Action::Lose]),
+        6 => Just(Action::Sync),
+    ];
+    (0..CLONES, action).prop_map(|(writer, action)| Step { writer, action })
+}
+
+/// What every clone must have in the end.
+///
+/// A message is `WRITER SERIAL`, and each update adds its own serial. So the first two words give
+/// the order in which a writer appended.
 #[derive(Default)]
 struct Model {
     messages: BTreeSet<String>,
     twins: usize,
 }
 
-fn held(clone: &Sandbox, shard: &str) -> Vec<String> {
+fn messages_if_any(clone: &Sandbox, shard: &str) -> Vec<String> {
     if clone.path(format!(".ctxlog/{shard}.jsonl")).exists() {
         clone.messages(shard)
     } else {
@@ -48,67 +61,89 @@ fn held(clone: &Sandbox, shard: &str) -> Vec<String> {
     }
 }
 
-fn apply(clone: &Sandbox, model: &mut Model, (writer, serial): (usize, usize), step: Step) {
-    let here = held(clone, "s");
-    let pick = |at: usize| {
-        (
-            format!("-line={}", at % here.len() + 1),
-            &here[at % here.len()],
-        )
-    };
-    match step {
-        Step::Append => {
-            clone.append("s", &format!("{writer} {serial:03}"));
-            model.messages.insert(format!("{writer} {serial:03}"));
+fn apply(clone: &Sandbox, model: &mut Model, serial: usize, step: Step) {
+    let here = messages_if_any(clone, "s");
+    match step.action {
+        Action::Append => {
+            let msg = format!("{} {serial:03}", step.writer);
+            clone.append("s", &msg);
+            model.messages.insert(msg);
         }
-        Step::Twin => {
-            clone.write(
-                ".ctxlog/twins.jsonl",
-                shard_line("same").repeat(held(clone, "twins").len() + 1),
-            );
+        Action::Twin => {
+            let count = messages_if_any(clone, "twins").len() + 1;
+            clone.write(".ctxlog/twins.jsonl", shard_line("same").repeat(count));
             model.twins += 1;
         }
-        Step::Sync => drop(clone.sync(&["--yes"])),
+        Action::Sync => {
+            clone.sync(&["--yes"]);
+        }
+        // The other actions need an entry.
         _ if here.is_empty() => {}
-        Step::Update(at) => {
-            let (line, old) = pick(at);
-            clone.ok(&["update", "-shard=s", &line, &format!("-msg={old} {serial}")]);
-            model.messages.remove(old);
-            model.messages.insert(format!("{old} {serial}"));
+        Action::Update(pick) => {
+            let index = pick % here.len();
+            let new = format!("{} {serial}", here[index]);
+            clone.ok(&[
+                "update",
+                "-shard=s",
+                &format!("-line={}", index + 1),
+                "-msg",
+                &new,
+            ]);
+            model.messages.remove(&here[index]);
+            model.messages.insert(new);
         }
-        Step::Delete(at) => {
-            clone.ok(&["delete", "-shard=s", &pick(at).0]);
-            model.messages.remove(pick(at).1);
+        Action::Delete(pick) => {
+            let index = pick % here.len();
+            clone.ok(&["delete", "-shard=s", &format!("-line={}", index + 1)]);
+            model.messages.remove(&here[index]);
         }
-        Step::Clear => {
+        Action::Clear => {
             clone.ok(&["clear", "-shard=s"]);
             model.messages.retain(|msg| !here.contains(msg));
         }
-        Step::Lose => drop(clone.script("$CTXLOG sync --yes; rm -f .ctxlog/s.jsonl")),
+        Action::Lose => {
+            clone.script("$CTXLOG sync --yes; rm -f .ctxlog/s.jsonl");
+        }
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 10, rng_seed: RngSeed::Fixed(8), failure_persistence: None, max_shrink_iters: 60, ..ProptestConfig::default() })]
-
-    #[test]
-    fn clones_converge(steps in prop::collection::vec(step(), 30..60)) {
-        let hub = Hub::new();
-let mut model = Model::default();
-        let clones: [_; 3] = hub.clones();
-        for (serial, (writer, step)) in steps.into_iter().enumerate() {
-            apply(&clones[writer], &mut model, (writer, serial), step);
-        }
-        for clone in clones.iter().chain(&clones) {
-clone.sync(&["--yes"]);
+fn assert_matches_model(clone: &Sandbox, model: &Model) {
+    let mut messages = messages_if_any(clone, "s");
+    // A stable sort by writer leaves each one's messages in the order of the file.
+    messages.sort_by_key(|msg| msg[.."W".len()].to_owned());
+    assert!(
+        messages.is_sorted_by_key(|msg| &msg[.."W 000".len()]),
+        "a writer's order changed: {messages:?}"
+    );
+    messages.sort();
+    assert_eq!(messages, Vec::from_iter(model.messages.iter().cloned()));
+    assert_eq!(messages_if_any(clone, "twins").len(), model.twins);
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 10,
+        rng_seed: RngSeed::Fixed(8),
+        failure_persistence: None,
+        max_shrink_iters: 60,
+        ..ProptestConfig::default()
+    })]
+    #[test]
+    fn clones_converge(steps in prop::collection::vec(any_step(), 30..60)) {
+        let hub = Hub::new();
+        let clones: [Sandbox; CLONES] = hub.clones();
+        let mut model = Model::default();
+        for (serial, step) in steps.into_iter().enumerate() {
+            apply(&clones[step.writer], &mut model, serial, step);
+        }
+        // All send in the first round, and all have heard everything after the second.
+        for _ in 0..2 {
+            for clone in &clones {
+                clone.sync(&["--yes"]);
+            }
+        }
         for clone in &clones {
-            let mut messages = held(clone, "s");
-            messages.sort_by_key(|msg| msg[..1].to_owned());
-            prop_assert!(messages.is_sorted_by_key(|msg| &msg[..5]), "a writer's order changed: {messages:?}");
-            messages.sort();
-            prop_assert_eq!(messages, Vec::from_iter(model.messages.iter().cloned()));
-            prop_assert_eq!(held(clone, "twins").len(), model.twins);
+            assert_matches_model(clone, &model);
         }
     }
 }

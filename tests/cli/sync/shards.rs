@@ -9,23 +9,18 @@ use crate::support::clones::{Hub, REF, sync_all};
 use crate::support::fixtures::TOKEN;
 use crate::support::sandbox::{BINARY, Sandbox, assert_has, assert_lacks, shard_line};
 
-/// Two clones that both have these messages in the shard `s`.
-fn pair(messages: &[&str]) -> (Hub, Sandbox, Sandbox) {
-    let hub = Hub::new();
+/// Two clones of the hub that both have these messages in the shard `s`.
+fn synced_pair(hub: &Hub, messages: &[&str]) -> [Sandbox; 2] {
     let [a, b] = hub.clones();
-    a.write(
-        ".ctxlog/s.jsonl",
-        messages
-            .iter()
-            .map(|msg| shard_line(msg))
-            .collect::<String>(),
-    );
+    let entries: String = messages.iter().map(|msg| shard_line(msg)).collect();
+    a.write(".ctxlog/s.jsonl", entries);
     sync_all(&[&a, &b]);
-    (hub, a, b)
+    [a, b]
 }
 
+/// Syncs the clones, after which each must have exactly these messages in the shard `s`.
 #[track_caller]
-fn all_have(clones: &[&Sandbox], messages: &[&str]) {
+fn assert_converge_on(clones: &[&Sandbox], messages: &[&str]) {
     sync_all(clones);
     for clone in clones {
         assert_eq!(clone.messages("s"), messages);
@@ -38,12 +33,11 @@ fn entries_travel_and_nothing_else_is_touched() {
     let [a, b] = hub.clones();
     a.script("write staged 1; git add staged; $CTXLOG pin 'a private rule'; $CTXLOG note 'a private step'");
     a.append("tasks/t1", "one");
-    let own = || {
-        a.script("git rev-parse HEAD; git ls-files -s; git branch -a; ls .git/FETCH_HEAD || true")
-    };
-    let before = own();
+    let show_git_state =
+        "git rev-parse HEAD; git ls-files -s; git branch -a; ls .git/FETCH_HEAD || true";
+    let before = a.script(show_git_state);
     assert_has(&a.sync(&[]).stderr, "sent 1 entry; received nothing");
-    assert_eq!(own(), before);
+    assert_eq!(a.script(show_git_state), before);
     assert_eq!(b.rows(&["sync"])[0]["received"]["entries"], 1);
     assert_eq!(
         b.read(".ctxlog/tasks/t1.jsonl"),
@@ -60,29 +54,32 @@ fn entries_travel_and_nothing_else_is_touched() {
 
 #[test]
 fn identical_lines_stay_two_and_one_can_go() {
-    let (_hub, a, b) = pair(&["x", "y"]);
+    let hub = Hub::new();
+    let [a, b] = synced_pair(&hub, &["x", "y"]);
     for clone in [&a, &b] {
         clone.write(
             ".ctxlog/s.jsonl",
             clone.read(".ctxlog/s.jsonl") + &shard_line("x"),
         );
     }
-    all_have(&[&a, &b], &["x", "y", "x", "x"]);
+    assert_converge_on(&[&a, &b], &["x", "y", "x", "x"]);
     b.ok(&["delete", "-shard=s", "-line=1"]);
-    all_have(&[&a, &b], &["y", "x", "x"]);
+    assert_converge_on(&[&a, &b], &["y", "x", "x"]);
 }
 
 #[test]
 fn edits_spread_and_stay() {
-    let (hub, a, b) = pair(&["one", "two", "three"]);
+    let hub = Hub::new();
+    let [a, b] = synced_pair(&hub, &["one", "two", "three"]);
     let [away] = hub.clones();
     away.sync(&[]);
     a.ok(&["update", "-shard=s", "-line=2", "-msg=second"]);
     b.ok(&["delete", "-shard=s", "-line=1"]);
-    all_have(&[&a, &b], &["second", "three"]);
+    assert_converge_on(&[&a, &b], &["second", "three"]);
     away.append("s", "late");
-    all_have(&[&away, &a, &b], &["second", "three", "late"]);
+    assert_converge_on(&[&away, &a, &b], &["second", "three", "late"]);
 
+    // Two updates of one entry are both kept.
     a.ok(&["update", "-shard=s", "-line=1", "-msg=from a"]);
     b.ok(&["update", "-shard=s", "-line=1", "-msg=from b"]);
     sync_all(&[&a, &b]);
@@ -95,7 +92,8 @@ fn edits_spread_and_stay() {
 
 #[test]
 fn what_went_missing_is_restored() {
-    let (_hub, a, b) = pair(&["one", "two", "three"]);
+    let hub = Hub::new();
+    let [a, b] = synced_pair(&hub, &["one", "two", "three"]);
     for loss in [
         "rm .ctxlog/s.jsonl",
         "sed -i 2d .ctxlog/s.jsonl",
@@ -105,13 +103,14 @@ fn what_went_missing_is_restored() {
         "echo {} > .ctxlog/.local/sync/state.json",
     ] {
         a.script(loss);
-        all_have(&[&a, &b], &["one", "two", "three"]);
+        assert_converge_on(&[&a, &b], &["one", "two", "three"]);
     }
 }
 
 #[test]
 fn a_file_saved_another_way_has_the_same_entries() {
-    let (_hub, a, b) = pair(&["one", "two"]);
+    let hub = Hub::new();
+    let [a, b] = synced_pair(&hub, &["one", "two"]);
     let saved = format!(
         "\u{feff}{}\r\n{}",
         shard_line("one").replace('\n', "\r\n"),
@@ -119,20 +118,21 @@ fn a_file_saved_another_way_has_the_same_entries() {
     );
     a.write(".ctxlog/s.jsonl", &saved);
     b.append("s", "three");
-    all_have(&[&a, &b], &["one", "two", "three"]);
+    assert_converge_on(&[&a, &b], &["one", "two", "three"]);
     assert!(a.read(".ctxlog/s.jsonl").starts_with(&saved));
 }
 
 #[test]
 fn a_clear_waits_for_consent_and_spares_what_it_never_saw() {
-    let (_hub, a, b) = pair(&["one", "two"]);
+    let hub = Hub::new();
+    let [a, b] = synced_pair(&hub, &["one", "two"]);
     a.ok(&["clear", "-shard=s"]);
     assert_has(
         &a.sync(&[]).stderr,
         "the clear of shard s (2 entries) has not spread",
     );
     a.sync(&["--restore"]);
-    all_have(&[&a, &b], &["one", "two"]);
+    assert_converge_on(&[&a, &b], &["one", "two"]);
 
     a.ok(&["clear", "-shard=s"]);
     b.append("s", "unseen");
@@ -140,25 +140,29 @@ fn a_clear_waits_for_consent_and_spares_what_it_never_saw() {
     assert_eq!(a.messages("s").len(), 1);
     assert_eq!(b.messages("s").len(), 3);
     a.sync(&["--yes"]);
-    all_have(&[&a, &b], &["unseen"]);
+    assert_converge_on(&[&a, &b], &["unseen"]);
 }
 
 #[test]
 fn an_update_that_was_cleared_waits_for_consent_too() {
-    let (_hub, a, b) = pair(&["one", "two"]);
-    a.script("$CTXLOG update -shard=s -line=1 -msg=1; $CTXLOG update -shard=s -line=1 -msg=2; $CTXLOG clear -shard=s");
+    let hub = Hub::new();
+    let [a, b] = synced_pair(&hub, &["one", "two"]);
+    a.ok(&["update", "-shard=s", "-line=1", "-msg=1"]);
+    a.ok(&["update", "-shard=s", "-line=1", "-msg=2"]);
+    a.ok(&["clear", "-shard=s"]);
     sync_all(&[&a, &b]);
     assert_eq!(b.messages("s"), ["one", "two"]);
     a.sync(&["--restore"]);
-    all_have(&[&a, &b], &["one", "two"]);
+    assert_converge_on(&[&a, &b], &["one", "two"]);
 }
 
 #[test]
 fn an_old_copy_brings_nothing_back_even_if_it_is_edited() {
-    let (_hub, a, b) = pair(&["one", "two", "three"]);
+    let hub = Hub::new();
+    let [a, b] = synced_pair(&hub, &["one", "two", "three"]);
     a.script("cp .ctxlog/s.jsonl old; $CTXLOG delete -shard=s -line=1; $CTXLOG sync");
     a.script("cp old .ctxlog/s.jsonl; $CTXLOG delete -shard=s -line=3");
-    all_have(&[&a, &b], &["two"]);
+    assert_converge_on(&[&a, &b], &["two"]);
 }
 
 #[test]
@@ -174,48 +178,76 @@ fn what_is_unsent_or_missing_survives_a_change_of_ref() {
         ("$CTXLOG clear -shard=s", &moved, &["one", "two"]),
         ("$CTXLOG clear -shard=s", &[moved[0], "--yes"], &[]),
     ] {
-        let (_hub, a, b) = pair(&["one", "two"]);
+        let hub = Hub::new();
+        let [a, b] = synced_pair(&hub, &["one", "two"]);
         a.script(edit);
         a.sync(flags);
         b.sync(&moved);
         sync_all(&[&a, &b]);
         assert_eq!(b.messages("s"), left, "{edit} {flags:?}");
     }
-    let (hub, a, _) = pair(&["one"]);
+}
+
+#[test]
+fn what_is_missing_survives_the_deletion_of_the_ref() {
+    let hub = Hub::new();
+    let [a, _] = synced_pair(&hub, &["one"]);
     hub.bare.git(&["update-ref", "-d", REF]);
     a.script("rm .ctxlog/s.jsonl");
-    all_have(&[&a], &["one"]);
+    assert_converge_on(&[&a], &["one"]);
+}
 
-    let (_hub, a, b) = pair(&["one"]);
+#[test]
+fn an_activity_that_ended_stays_ended_through_a_change_of_ref() {
+    let hub = Hub::new();
+    let [a, b] = synced_pair(&hub, &["one"]);
     a.ok(&["activity", "start", "Work", "--path=x"]);
     sync_all(&[&a, &b]);
     a.ok(&["activity", "done"]);
     for clone in [&a, &b] {
-        clone.sync(&moved);
+        clone.sync(&["--ref=refs/heads/ctxlog"]);
     }
     assert_eq!(b.rows(&["activity", "list"]).len(), 0);
 }
 
 #[test]
 fn a_clone_stays_itself_through_a_clean_and_a_copy_is_another() {
-    let (_hub, a, _) = pair(&["one"]);
-    a.script("$CTXLOG activity start Work --path=x; $CTXLOG sync; git clean -qfdx; $CTXLOG sync; $CTXLOG activity done");
-    a.script("$CTXLOG append -shard=s -msg=two; cp -r . ../copy; $CTXLOG activity start Later --path=y; $CTXLOG sync");
+    let hub = Hub::new();
+    let [a, _] = synced_pair(&hub, &["one"]);
+    // `done` fails unless the activity that comes back is known as this clone's own.
+    a.script(
+        "$CTXLOG activity start Work --path=x; $CTXLOG sync
+        git clean -qfdx
+        $CTXLOG sync; $CTXLOG activity done",
+    );
+    a.script(
+        "$CTXLOG append -shard=s -msg=two
+        cp -r . ../copy
+        $CTXLOG activity start Later --path=y; $CTXLOG sync",
+    );
     assert_has(
         &a.script("cd ../copy; $CTXLOG sync; $CTXLOG activity list"),
         "from Test's clone",
     );
-    all_have(&[&a], &["one", "two"]);
+    assert_converge_on(&[&a], &["one", "two"]);
 }
 
 #[test]
-fn sharing_less_is_remembered_at_once_and_a_refused_ref_is_not() {
-    let (hub, a, _) = pair(&["one"]);
+fn sharing_less_is_remembered_even_if_the_sync_fails() {
+    let hub = Hub::new();
+    let [a, _] = synced_pair(&hub, &["one"]);
     a.sync(&["--share=notes"]);
     a.git(&["remote", "add", "gone", "../nowhere"]);
     a.run(&["sync", "--remote=gone", "--share=none"])
         .exits(1, "git fetch failed");
     assert_eq!(a.git(&["config", "ctxlog.share"]), "none\n");
+    assert_has(&a.sync(&[]).stderr, "refs/ctxlog/v1 on origin");
+}
+
+#[test]
+fn a_refused_ref_is_not_remembered() {
+    let hub = Hub::new();
+    let [a, _] = synced_pair(&hub, &["one"]);
     hub.hook("update", "case $1 in refs/typo/*) exit 1;; esac");
     a.run(&["sync", "--ref=refs/typo/x"])
         .exits(1, "git push failed");
@@ -224,11 +256,18 @@ fn sharing_less_is_remembered_at_once_and_a_refused_ref_is_not() {
         "names nothing that is held back",
     );
     assert_has(&a.sync(&[]).stderr, "refs/ctxlog/v1 on origin");
+}
+
+/// A reader takes the last of two keys that differ only in case, but the whole line would be sent.
+#[test]
+fn a_secret_behind_a_repeated_key_is_held_back() {
+    let hub = Hub::new();
+    let [a, _] = synced_pair(&hub, &["one"]);
     a.write(
         ".ctxlog/t.jsonl",
         format!("{{\"msg\":\"{TOKEN}\",\"Msg\":\"fine\"}}\n"),
     );
-    all_have(&[&a], &["one"]);
+    assert_converge_on(&[&a], &["one"]);
     assert_lacks(&hub.all_sent(), TOKEN);
 }
 
@@ -242,7 +281,7 @@ fn a_delete_in_a_committed_shard_stays_from_the_first_sync_on() {
     let [b] = hub.clones();
     a.ok(&["delete", "-shard=s", "-line=1"]);
     assert_has(&a.sync(&[]).stderr, "shards are also committed here");
-    all_have(&[&a, &b], &["two"]);
+    assert_converge_on(&[&a, &b], &["two"]);
 }
 
 #[test]
@@ -253,16 +292,17 @@ fn a_committed_shard_is_not_doubled() {
     a.append("s", "two");
     a.script("commit Journal; git push -q");
     let [b, c] = hub.clones();
-    all_have(&[&a, &b], &["one", "two"]);
+    assert_converge_on(&[&a, &b], &["one", "two"]);
     a.ok(&["delete", "-shard=s", "-line=1"]);
-    all_have(&[&a, &b, &c], &["two"]);
+    assert_converge_on(&[&a, &b, &c], &["two"]);
     a.git(&["checkout", "-q", "."]);
-    all_have(&[&a, &b, &c], &["two"]);
+    assert_converge_on(&[&a, &b, &c], &["two"]);
 }
 
 #[test]
 fn a_secret_is_held_back_until_it_is_allowed() {
-    let (hub, a, b) = pair(&["one"]);
+    let hub = Hub::new();
+    let [a, b] = synced_pair(&hub, &["one"]);
     a.append("s", &format!("the key is {TOKEN}"));
     a.append("s", "three");
     let before = a.tree();
@@ -275,13 +315,13 @@ fn a_secret_is_held_back_until_it_is_allowed() {
         .unwrap()
         .to_owned();
     for _ in 0..2 {
-        let said = a.sync(&[]).stderr;
-        assert_has(&said, &format!("held back entry {id} of shard s"));
-        assert_lacks(&(said + &hub.all_sent()), TOKEN);
+        let output = a.sync(&[]).stderr;
+        assert_has(&output, &format!("held back entry {id} of shard s"));
+        assert_lacks(&(output + &hub.all_sent()), TOKEN);
     }
     b.sync(&[]);
     a.sync(&["--allow", &id]);
-    all_have(&[&a, &b], &["one", &format!("the key is {TOKEN}"), "three"]);
+    assert_converge_on(&[&a, &b], &["one", &format!("the key is {TOKEN}"), "three"]);
 }
 
 /// Syncs in a terminal in which `answer` is typed, and returns what the terminal shows.
@@ -319,7 +359,8 @@ fn a_terminal_is_asked_before_the_first_sync() {
 
 #[test]
 fn a_terminal_is_asked_before_a_clear_spreads() {
-    let (hub, a, b) = pair(&["one", "two"]);
+    let hub = Hub::new();
+    let [a, b] = synced_pair(&hub, &["one", "two"]);
     a.ok(&["clear", "-shard=s"]);
     assert_has(&sync_in_a_terminal(&a, "n"), "has not spread");
     assert_has(&sync_in_a_terminal(&a, "y"), "sent 2 removals");
@@ -332,24 +373,26 @@ fn a_terminal_is_asked_before_a_clear_spreads() {
 
 #[test]
 fn shallow_partial_and_linked_checkouts_sync() {
-    let (hub, a, _) = pair(&["one"]);
+    let hub = Hub::new();
+    let [a, _] = synced_pair(&hub, &["one"]);
     hub.bare.git(&["config", "uploadpack.allowFilter", "true"]);
     let [shallow, partial] =
         ["--depth=1", "--filter=blob:none"].map(|flag| hub.clone_with(&[flag]));
-    all_have(&[&shallow, &partial], &["one"]);
+    assert_converge_on(&[&shallow, &partial], &["one"]);
     partial.script(
         "git worktree add -q ../topic; cd ../topic; $CTXLOG append -shard=s -msg=two; $CTXLOG sync",
     );
-    all_have(&[&a, &shallow, &partial], &["one", "two"]);
+    assert_converge_on(&[&a, &shallow, &partial], &["one", "two"]);
 }
 
 #[test]
-fn the_remote_and_ref_are_checked_and_remembered() {
+fn a_wrong_remote_or_ref_is_refused() {
     Sandbox::new().run(&["sync"]).exits(1, "no git repository");
     Sandbox::with_git()
         .run(&["sync"])
         .exits(1, "git remote add origin URL");
-    let (hub, a, _) = pair(&["one"]);
+    let hub = Hub::new();
+    let [a, _] = synced_pair(&hub, &["one"]);
     a.run(&["sync", "--remote=nowhere"])
         .exits(1, "name one with --remote: origin");
     a.run(&["sync", "--ref=ctxlog"])
@@ -360,7 +403,12 @@ fn the_remote_and_ref_are_checked_and_remembered() {
     a.run(&["sync", "--ref=refs/heads/main"])
         .exits(1, "is not a ref that ctxlog made");
     assert_eq!(hub.bare.commit_id("main"), main);
+}
 
+#[test]
+fn the_remote_and_ref_are_remembered() {
+    let hub = Hub::new();
+    let [a, _] = synced_pair(&hub, &["one"]);
     let other = Hub::new();
     a.git(&["remote", "add", "team", &other.url()]);
     a.sync(&["--remote=team", "--ref=refs/ctxlog/team"]);
