@@ -2,13 +2,14 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::{fs, thread};
 
 use tempfile::TempDir;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_ctxlog");
 
+/// A temporary home, with the project in it.
 struct Folder(TempDir);
 
 impl Folder {
@@ -18,20 +19,20 @@ impl Folder {
         folder
     }
 
-    /// Windows has no sockets without `SYSTEMROOT`.
+    /// A program with these words as its arguments, to be run in the project.
     fn command(&self, program: &str, words: &str) -> Command {
-        let kept = std::env::vars_os().filter(|(name, _)| {
-            ["PATH", "SYSTEMROOT"]
-                .iter()
-                .any(|kept| name.eq_ignore_ascii_case(kept))
-        });
         let mut command = Command::new(program);
+        command.env_clear();
+        for (name, value) in std::env::vars_os() {
+            // Windows has no sockets without `SYSTEMROOT`.
+            if name.eq_ignore_ascii_case("PATH") || name.eq_ignore_ascii_case("SYSTEMROOT") {
+                command.env(name, value);
+            }
+        }
         command
-            .env_clear()
-            .envs(kept)
-            .envs(["HOME", "USERPROFILE"].map(|name| (name, self.0.path())))
-            .env("GIT_CONFIG_NOSYSTEM", "1");
-        command
+            .env("HOME", self.0.path())
+            .env("USERPROFILE", self.0.path())
+            .env("GIT_CONFIG_NOSYSTEM", "1")
             .args(words.split(' '))
             .current_dir(self.0.path().join("project"))
             .stdin(Stdio::null());
@@ -83,28 +84,26 @@ fn appenders_lose_nothing_to_rewrites_and_readers() {
 }
 
 #[test]
-fn a_job_wakes_and_work_overlaps() {
+fn a_job_wakes() {
     let folder = Folder::new();
-    for words in [
-        "pin Tabs",
-        "note Edited",
-        "sleep Done --next Docs",
-        "activity start Login --path src/auth/a.rs --agent w1",
-    ] {
+    for words in ["pin Tabs", "note Edited", "sleep Done --next Docs"] {
         folder.run(BINARY, words);
     }
     let woken = folder.run(BINARY, "wake");
-    assert!(
-        ["Tabs", "Done", "Docs"]
-            .iter()
-            .all(|word| woken.contains(word)),
-        "{woken}"
+    for word in ["Tabs", "Done", "Docs"] {
+        assert!(woken.contains(word), "{woken}");
+    }
+}
+
+#[test]
+fn work_overlaps() {
+    let folder = Folder::new();
+    folder.run(
+        BINARY,
+        "activity start Login --path src/auth/a.rs --agent w1",
     );
-    assert!(
-        folder
-            .run(BINARY, "activity check src/**/*.rs --agent w2")
-            .contains("src/auth/a.rs")
-    );
+    let overlaps = folder.run(BINARY, "activity check src/**/*.rs --agent w2");
+    assert!(overlaps.contains("src/auth/a.rs"), "{overlaps}");
 }
 
 #[test]
@@ -119,64 +118,62 @@ fn no_name_leads_out_of_the_store() {
     }
 }
 
+/// Gets the page whose address the viewer prints. It does not panic, so that the viewer is always ended.
+fn first_page(viewer: &mut Child) -> Option<String> {
+    let url = BufReader::new(viewer.stdout.take()?).lines().next()?.ok()?;
+    let (host, rest) = url.strip_prefix("http://")?.split_once('/')?;
+    let mut stream = TcpStream::connect(host).ok()?;
+    write!(stream, "GET /{rest} HTTP/1.0\r\nHost: {host}\r\n\r\n").ok()?;
+    let mut page = String::new();
+    stream.read_to_string(&mut page).ok()?;
+    Some(page)
+}
+
 #[test]
 fn the_viewer_serves() {
     let folder = Folder::new();
     folder.run(BINARY, "append -shard=s -msg=Visible");
-    let mut viewer = folder
-        .command(BINARY, "view --port=0 --no-open")
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut fetch = || {
-        let url = BufReader::new(viewer.stdout.take()?).lines().next()?.ok()?;
-        let (host, rest) = url.strip_prefix("http://")?.split_once('/')?;
-        let mut page = String::new();
-        let mut stream = TcpStream::connect(host).ok()?;
-        write!(stream, "GET /{rest} HTTP/1.0\r\nHost: {host}\r\n\r\n")
-            .and_then(|()| stream.read_to_string(&mut page))
-            .ok()?;
-        Some(page)
-    };
-    let page = fetch();
-    viewer.kill().and_then(|()| viewer.wait()).unwrap();
+    let mut command = folder.command(BINARY, "view --port=0 --no-open");
+    let mut viewer = command.stdout(Stdio::piped()).spawn().unwrap();
+    let page = first_page(&mut viewer);
+    viewer.kill().unwrap();
+    viewer.wait().unwrap();
     assert!(page.unwrap().contains("Visible"));
 }
 
-#[test]
-fn git_gives_history_and_carries_a_sync() {
+fn with_git() -> Folder {
     let folder = Folder::new();
-    let git = |words| drop(folder.run("git", words));
-    [
-        "init -q -b main",
-        "config user.name T",
-        "config user.email t@example.test",
-    ]
-    .into_iter()
-    .for_each(git);
-    for (text, commit) in [
-        ("a = 1\n", "commit -qm Start"),
-        ("a = 1\nb = cache(a)\n", "commit -qm Caching"),
-    ] {
+    folder.run("git", "init -q -b main");
+    folder.run("git", "config user.name T");
+    folder.run("git", "config user.email t@example.test");
+    folder
+}
+
+#[test]
+fn git_gives_history() {
+    let folder = with_git();
+    for (text, subject) in [("a = 1\n", "Start"), ("a = 1\nb = cache(a)\n", "Caching")] {
         fs::write(folder.0.path().join("project/a.py"), text).unwrap();
-        ["add a.py", commit].into_iter().for_each(git);
+        folder.run("git", "add a.py");
+        folder.run("git", &format!("commit -qm {subject}"));
     }
-    [
-        "revert --no-edit HEAD",
-        "init -q --bare ../remote",
-        "remote add origin ../remote",
-    ]
-    .into_iter()
-    .for_each(git);
+    folder.run("git", "revert --no-edit HEAD");
     assert!(
         folder
             .run(BINARY, "brief a.py")
             .contains("\"Caching\" was reverted")
     );
-    for words in ["append -shard=tasks/1 -msg=Shared", "sync"] {
-        folder.run(BINARY, words);
-    }
-    git("clean -qfdx");
+}
+
+#[test]
+fn git_carries_a_sync() {
+    let folder = with_git();
+    folder.run("git", "commit -q --allow-empty -m Start");
+    folder.run("git", "init -q --bare ../remote");
+    folder.run("git", "remote add origin ../remote");
+    folder.run(BINARY, "append -shard=tasks/1 -msg=Shared");
+    folder.run(BINARY, "sync");
+    folder.run("git", "clean -qfdx");
     folder.run(BINARY, "sync");
     assert!(folder.run(BINARY, "read -shard=tasks/1").contains("Shared"));
 }

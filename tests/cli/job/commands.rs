@@ -5,7 +5,10 @@ use std::thread;
 use serde_json::json;
 
 use crate::support::fixtures::{JOURNAL, PINNED};
-use crate::support::sandbox::{Finish, LONG_LOCK_TIMEOUT, Sandbox, assert_has, strings};
+use crate::support::host::Session;
+use crate::support::sandbox::{
+    Finish, LONG_LOCK_TIMEOUT, Sandbox, assert_has, assert_lacks, strings,
+};
 
 #[test]
 fn pins_are_numbered_verbatim_and_never_rewritten() {
@@ -32,7 +35,12 @@ fn pins_are_numbered_verbatim_and_never_rewritten() {
         {"n": 2, "after": 1, "origin": "recorded", "text": text, "replaces": 1},
     ]);
     assert_eq!(sandbox.wake(&[])["pins"], expected);
+}
 
+#[test]
+fn a_refused_pin_changes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["pin", "first"]);
     let before = sandbox.tree();
     sandbox
         .run(&["pin", "x", "--replaces=9"])
@@ -73,10 +81,12 @@ fn numbers_have_no_gaps_or_repeats_under_concurrency() {
     let mut actions = 0;
     for line in sandbox.read(JOURNAL).lines() {
         if line.starts_with("SLEEP") {
+            // Each action added one item, so the fold's count is the number of actions too.
             assert!(
-                line.starts_with(&format!("SLEEP after {actions}: "))
-                    && line.ends_with(&format!("({actions})"))
+                line.starts_with(&format!("SLEEP after {actions}: ")),
+                "{line}"
             );
+            assert!(line.ends_with(&format!("({actions})")), "{line}");
         } else {
             actions += 1;
             assert!(line.starts_with(&format!("{actions}. ")), "{line}");
@@ -168,69 +178,62 @@ fn a_torn_journal_line_costs_no_later_action() {
     }
 }
 
+/// The tag must not make an entry pass for a fold.
+fn append_tagged_fold(sandbox: &Sandbox, agent: &str, msg: &str) {
+    sandbox.ok(&[
+        "append",
+        "-shard=s",
+        "-agent",
+        agent,
+        "-msg",
+        msg,
+        "--tag=fold",
+    ]);
+}
+
 #[test]
 fn sleep_folds_a_shard_and_wake_reads_on_from_there() {
     let sandbox = Sandbox::new();
-    let append = |agent, msg| {
-        sandbox.ok(&[
-            "append",
-            "-shard=s",
-            "-agent",
-            agent,
-            "-msg",
-            msg,
-            "--tag=fold",
-        ])
-    };
     for agent in ["w1", "w2", "w1"] {
-        append(agent, "early");
+        append_tagged_fold(&sandbox, agent, "early");
     }
     sandbox.ok(&["sleep", "first batch", "-shard=s"]);
-    append("w3", "middle");
+    append_tagged_fold(&sandbox, "w3", "middle");
     sandbox.ok(&["sleep", "second batch", "-shard=s", "--next=merge"]);
-    append("w2", "late");
+    append_tagged_fold(&sandbox, "w2", "late");
+
     let messages = sandbox.messages("s");
     assert_eq!(messages[3], "SLEEP: first batch; 3 entries (w1: 2, w2: 1)");
     assert_eq!(
         messages[5],
         "SLEEP: second batch; 1 entry (w3: 1); next: merge"
     );
+    let wake = sandbox.wake(&["-shard=s"]);
     assert_eq!(
-        strings(
-            sandbox.wake(&["-shard=s"])["shard"].as_array().unwrap(),
-            "msg"
-        ),
+        strings(wake["shard"].as_array().unwrap(), "msg"),
         messages[5..]
     );
     let text = sandbox.ok(&["wake", "-shard=s"]);
-    assert!(
-        text.contains("6: SLEEP: second batch")
-            && text.contains("7: [w2] late")
-            && !text.contains("middle"),
-        "{text}"
-    );
+    assert_has(&text, "6: SLEEP: second batch");
+    assert_has(&text, "7: [w2] late");
+    assert_lacks(&text, "middle");
 }
 
 #[test]
 fn the_job_is_the_flag_the_variable_the_sessions_or_default() {
     let sandbox = Sandbox::new();
-    let note = |vars: &[(&str, &str)], args: &[&str]| {
-        sandbox
-            .command(&[&["note", "n"], args].concat())
-            .envs(vars.iter().copied())
-            .finish()
-    };
-    let session = ("CLAUDE_CODE_SESSION_ID", "s-1");
-    note(&[session], &[]).exits(0, "in job default");
-    note(&[session, ("CTXLOG_JOB", "var")], &["--job=flag"]).exits(0, "in job flag");
-    let resumed = sandbox
-        .command(&["jobs", "resume", "flag"])
-        .envs([session])
-        .finish()
-        .success();
-    assert_has(&resumed.stdout, "1. n");
-    note(&[session], &[]).exits(0, "action 2 in job flag");
-    note(&[session, ("CTXLOG_JOB", "var")], &[]).exits(0, "in job var");
+    let session = Session::new(&sandbox, "claude", "s-1").with_var("CLAUDE_CODE_SESSION_ID", "s-1");
+    let with_variable = session.clone().with_var("CTXLOG_JOB", "var");
+    session.run(&["note", "n"]).exits(0, "in job default");
+    with_variable
+        .run(&["note", "n", "--job=flag"])
+        .exits(0, "in job flag");
+    assert_has(
+        &session.run(&["jobs", "resume", "flag"]).success().stdout,
+        "1. n",
+    );
+    session.run(&["note", "n"]).exits(0, "action 2 in job flag");
+    with_variable.run(&["note", "n"]).exits(0, "in job var");
     sandbox
         .run(&["jobs", "resume", "flag"])
         .exits(0, "pass --job flag");
@@ -257,6 +260,6 @@ fn jobs_are_listed_removed_and_pruned() {
     sandbox
         .run(&["jobs", "prune", "--older-than=30d"])
         .exits(0, "removed job old");
-    assert_eq!(strings(&sandbox.rows(&["jobs"]), "job"), ["new"]);
+    assert_eq!(sandbox.column(&["jobs"], "job"), ["new"]);
     sandbox.run(&["jobs", "prune"]).exits(2, "--older-than");
 }

@@ -12,15 +12,11 @@ fn hand_written_files_are_continued_in_place() {
     sandbox.write(".agentjournal/PINNED.md", pinned);
     sandbox.write(".agentjournal/JOURNAL.md", journal);
     sandbox.write("src/.keep", "");
-    let in_subfolder = |args: &[&str]| {
-        sandbox
-            .command(args)
-            .current_dir(sandbox.path("src"))
-            .finish()
-            .success()
-    };
-    in_subfolder(&["note", "tested", "--add", "files changed=c.rs"]);
-    in_subfolder(&["pin", "no new crates"]);
+    sandbox.script(
+        "cd src
+        $CTXLOG note tested --add 'files changed=c.rs'
+        $CTXLOG pin 'no new crates'",
+    );
     assert_eq!(
         sandbox.read(".agentjournal/JOURNAL.md"),
         format!("{journal}3. tested [+files changed: c.rs]\r\n")
@@ -60,7 +56,7 @@ fn session_folders_are_jobs_and_new_jobs_go_in_local() {
             .exists()
     );
     sandbox.ok(&["jobs", "prune", "--older-than=0"]);
-    assert_eq!(strings(&sandbox.rows(&["jobs"]), "job"), ["abc"]);
+    assert_eq!(sandbox.column(&["jobs"], "job"), ["abc"]);
 }
 
 #[test]
@@ -105,9 +101,7 @@ fn counts_and_numbers_written_by_hand_are_not_believed() {
 fn a_committed_job_is_continued_in_the_main_worktree() {
     let sandbox = Sandbox::with_git();
     sandbox.write(".agentjournal/JOURNAL.md", "1. a\n");
-    sandbox
-        .shell("git add . && git commit -qm j && git worktree add -q ../w && cd ../w && $CTXLOG note b")
-        .success();
+    sandbox.script("commit Journal; git worktree add -q ../linked; cd ../linked; $CTXLOG note b");
     assert_eq!(sandbox.read(".agentjournal/JOURNAL.md"), "1. a\n2. b\n");
 }
 

@@ -77,24 +77,24 @@ fn the_largest_pins_are_left_out_whole_and_named() {
     }
 }
 
-#[test]
-fn no_budget_is_ever_passed() {
+/// A job with too much of everything, in characters of several bytes. Each pin is `<...>`.
+fn with_oversized_job() -> Sandbox {
     let sandbox = Sandbox::new();
-    let pin = |n: usize| {
-        format!(
-            "### {n} (after action 0) user\n```\n<{}>\n```\n",
-            "é".repeat(n * 7 % 90)
-        )
-    };
-    sandbox.write(PINNED, (1..=300).map(pin).collect::<String>());
-    let action = |n: usize| {
-        format!(
-            "{n}. {} [+list {}: item {n}]\nSLEEP after {n}: topic\n",
-            "😀".repeat(n % 70),
+    let mut pins = String::new();
+    for n in 1..=300 {
+        let text = "é".repeat(n * 7 % 90);
+        pins += &format!("### {n} (after action 0) user\n```\n<{text}>\n```\n");
+    }
+    sandbox.write(PINNED, pins);
+    let mut journal = String::new();
+    for n in 1..=500 {
+        let text = "😀".repeat(n % 70);
+        journal += &format!(
+            "{n}. {text} [+list {}: item {n}]\nSLEEP after {n}: topic\n",
             n % 9
-        )
-    };
-    sandbox.write(JOURNAL, (1..=500).map(action).collect::<String>());
+        );
+    }
+    sandbox.write(JOURNAL, journal);
     sandbox.ok(&[
         "sleep",
         &"s".repeat(20_000),
@@ -103,14 +103,25 @@ fn no_budget_is_ever_passed() {
         "-shard=s",
     ]);
     sandbox.ok(&["note", &"x".repeat(20_000)]);
+    sandbox
+}
+
+#[test]
+fn no_budget_is_ever_passed() {
+    let sandbox = with_oversized_job();
     for budget in (300..3000).step_by(67).chain([8192, 40_000]) {
         let text = sandbox.ok(&["wake", "-shard=s", "--budget", &budget.to_string()]);
         assert!(text.len() <= budget, "{} bytes for {budget}", text.len());
+        // Every pin that begins also ends.
         assert_eq!(text.matches('<').count(), text.matches(">\n```\n").count());
         assert_has(&text, "wake --pins");
         assert_has(&text, "wake --json");
     }
-    let text = sandbox.ok(&["wake"]);
+}
+
+#[test]
+fn no_section_crowds_out_another() {
+    let text = with_oversized_job().ok(&["wake"]);
     for part in [
         "SLEEP after 500: sss",
         "- list 0 (55):",
@@ -119,6 +130,11 @@ fn no_budget_is_ever_passed() {
     ] {
         assert_has(&text, part);
     }
+}
+
+#[test]
+fn too_small_a_budget_is_refused_for_text_but_not_for_json() {
+    let sandbox = with_oversized_job();
     sandbox
         .run(&["wake", "--budget=20"])
         .exits(1, "use --budget");

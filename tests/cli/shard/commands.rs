@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::sandbox::{Finish, Sandbox, shard_line, strings};
+use crate::support::sandbox::{Finish, Output, Sandbox, shard_line, split_words, strings};
 
 #[test]
 fn an_entry_is_one_plain_line() {
@@ -40,72 +40,72 @@ fn an_id_is_the_start_of_the_lines_sha256() {
     );
 }
 
+/// The messages that `read` prints from the shard `s` with these flags.
+fn read_messages(sandbox: &Sandbox, flags: &[&str]) -> Vec<String> {
+    sandbox.column(&[&["read", "-shard=s"], flags].concat(), "msg")
+}
+
 #[test]
 fn read_prints_the_last_entries_that_pass_the_filters() {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        ".ctxlog/s.jsonl",
-        (1..=12)
-            .map(|n| shard_line(&format!("old {n}")))
-            .collect::<String>(),
-    );
-    sandbox.ok(&[
-        "append",
-        "-shard=s",
-        "-msg=a",
-        "-agent=w1",
-        "--tag=x",
-        "--tag=y",
-        "--file=f.rs",
-    ]);
+    let old_entries: String = (1..=12).map(|n| shard_line(&format!("old {n}"))).collect();
+    sandbox.write(".ctxlog/s.jsonl", old_entries);
+    sandbox.ok(&split_words(
+        "append -shard=s -msg=a -agent=w1 --tag=x --tag=y --file=f.rs",
+    ));
     sandbox
         .command(&["append", "-shard=s", "-msg=b", "--tag=x", "--fsync"])
         .env("CTXLOG_AGENT", "w2")
         .finish()
         .success();
-    let read = |args: &[&str]| {
-        strings(
-            &sandbox.rows(&[&["read", "-shard=s"], args].concat()),
-            "msg",
-        )
-    };
-    assert_eq!(read(&[]).len(), 10);
-    assert_eq!(read(&["-lines=010"]).len(), 10);
-    assert_eq!(read(&["-lines=3"]), ["old 12", "a", "b"]);
-    assert_eq!(read(&["-lines=1", "-agent=w1"]), ["a"]);
-    assert_eq!(read(&["-agent=w2"]), ["b"]);
-    assert_eq!(read(&["--tag=x", "--tag=y"]), ["a"]);
-    assert_eq!(read(&["--since=1h"]), ["a", "b"]);
-    assert_eq!(read(&["--since=2020-01-01"]), ["a", "b"]);
-    assert_eq!(read(&["--after=1"]).len(), 13);
-    assert_eq!(read(&["--after=13", "-lines=5"]), ["b"]);
-    assert_eq!(read(&["--after=99"]), [""; 0]);
+
+    assert_eq!(read_messages(&sandbox, &[]).len(), 10);
+    // A leading zero does not mean octal.
+    assert_eq!(read_messages(&sandbox, &["-lines=010"]).len(), 10);
+    assert_eq!(read_messages(&sandbox, &["--after=1"]).len(), 13);
+    for (flags, expected) in [
+        ("-lines=3", &["old 12", "a", "b"][..]),
+        ("-lines=1 -agent=w1", &["a"]),
+        ("-agent=w2", &["b"]),
+        ("--tag=x --tag=y", &["a"]),
+        ("--since=1h", &["a", "b"]),
+        ("--since=2020-01-01", &["a", "b"]),
+        ("--after=13 -lines=5", &["b"]),
+        ("--after=99", &[]),
+    ] {
+        assert_eq!(
+            read_messages(&sandbox, &split_words(flags)),
+            expected,
+            "{flags}"
+        );
+    }
     assert_eq!(
         sandbox.rows(&["read", "-shard=s", "-agent=w1"])[0]["files"],
         json!(["f.rs"])
     );
 }
 
+fn append_from_stdin(sandbox: &Sandbox, input: impl Into<Vec<u8>>) -> Output {
+    sandbox
+        .command(&["append", "-shard=s", "--stdin"])
+        .finish_with(input)
+}
+
 #[test]
 fn stdin_takes_up_to_a_mebibyte() {
+    const MEBIBYTE: usize = 1 << 20;
     let sandbox = Sandbox::new();
-    let append = |input: Vec<u8>| {
-        sandbox
-            .command(&["append", "-shard=s", "--stdin"])
-            .finish_with(input)
-    };
-    append("\u{feff}a\nb\r\n".into()).success();
-    append([vec![1; 1 << 20], vec![b'\n']].concat()).success();
-    append(vec![b'x'; (1 << 20) + 1]).exits(1, "1 MiB");
-    append(b"\xff\xfea\0".into()).exits(1, "UTF-16");
-    append(b"\n".into()).exits(1, "stdin was empty");
+    // JSON spells this character with six bytes, and the limit is on the text as it was given.
+    let longest = "\u{1}".repeat(MEBIBYTE);
+    append_from_stdin(&sandbox, "\u{feff}a\nb\r\n").success();
+    append_from_stdin(&sandbox, format!("{longest}\n")).success();
+    append_from_stdin(&sandbox, "x".repeat(MEBIBYTE + 1)).exits(1, "1 MiB");
+    append_from_stdin(&sandbox, b"\xff\xfea\0").exits(1, "UTF-16");
+    append_from_stdin(&sandbox, "\n").exits(1, "stdin was empty");
     sandbox
         .shell("yes | $CTXLOG append -shard=s --stdin")
         .exits(1, "1 MiB");
-    assert_eq!(
-        sandbox.messages("s"),
-        ["a\nb".to_owned(), "\u{1}".repeat(1 << 20)]
-    );
+    assert_eq!(sandbox.messages("s"), ["a\nb".to_owned(), longest]);
 }
 
 #[test]
@@ -139,8 +139,8 @@ fn search_matches_the_decoded_message_in_small_and_large_shards() {
     }
 }
 
-#[test]
-fn search_covers_all_shards_and_takes_patterns() {
+/// Two shards, and a file in the private folder that only looks like one.
+fn with_two_shards() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write(".ctxlog/a.jsonl", shard_line("Timed out"));
     sandbox.write(
@@ -148,21 +148,35 @@ fn search_covers_all_shards_and_takes_patterns() {
         shard_line("x") + &shard_line("timeout"),
     );
     sandbox.write(".ctxlog/.local/c.jsonl", shard_line("timeout"));
+    sandbox
+}
+
+#[test]
+fn search_covers_all_shards() {
     let expected = format!(
         "a:1: {}t/b:2: {}",
         shard_line("Timed out"),
         shard_line("timeout")
     );
     assert_eq!(
-        sandbox.ok(&["search", "-term=^time(d )?out$", "--regex"]),
+        with_two_shards().ok(&["search", "-term=^time(d )?out$", "--regex"]),
         expected
     );
+}
+
+#[test]
+fn a_term_is_a_pattern_only_with_regex() {
+    let sandbox = with_two_shards();
     assert_eq!(sandbox.ok(&["search", "-term=time.*"]), "");
     sandbox
         .run(&["search", "-term=(", "--regex"])
         .exits(1, "invalid regular expression");
+}
+
+#[test]
+fn shards_lists_each_with_its_size() {
+    let listed = with_two_shards().rows(&["shards"]);
     let bytes = shard_line("Timed out").len();
-    let listed = sandbox.rows(&["shards"]);
     assert_eq!(
         listed[0],
         json!({"shard": "a", "entries": 1, "bytes": bytes, "last": 1})
@@ -201,7 +215,7 @@ fn an_id_never_edits_another_entry() {
         ".ctxlog/s.jsonl",
         ["a", "twin", "b", "twin"].map(shard_line).concat(),
     );
-    let ids = strings(&sandbox.rows(&["read", "-shard=s"]), "id");
+    let ids = sandbox.column(&["read", "-shard=s"], "id");
     sandbox
         .run(&["delete", "-shard=s", "--id", &ids[1]])
         .exits(1, "lines 2, 4 are identical");
@@ -221,30 +235,20 @@ fn an_id_never_edits_another_entry() {
 #[test]
 fn an_id_is_found_anywhere_in_a_large_shard() {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        ".ctxlog/s.jsonl",
-        (0..8192)
-            .map(|n| shard_line(&format!("{n:996}")))
-            .collect::<String>(),
-    );
+    // Messages are padded so that every line has 1 KiB.
+    let entries: String = (0..8192).map(|n| shard_line(&format!("{n:996}"))).collect();
+    sandbox.write(".ctxlog/s.jsonl", entries);
     // The search is split near the middle.
     for number in [8192, 4099, 4098, 4097, 4096, 4095, 4094, 4093, 4092, 1] {
-        let id = strings(
-            &sandbox.rows(&[
-                "wait",
-                "-shard=s",
-                "-term= ",
-                "--after",
-                &(number - 1).to_string(),
-            ]),
-            "id",
-        );
+        // Unlike `read`, `wait` stops at the first entry after a line.
+        let after = (number - 1).to_string();
+        let ids = sandbox.column(&["wait", "-shard=s", "-term= ", "--after", &after], "id");
         sandbox
             .run(&[
                 "update",
                 "-shard=s",
                 "--id",
-                &id[0],
+                &ids[0],
                 "-msg",
                 &format!("{number:<996}"),
             ])

@@ -1,6 +1,6 @@
 //! Files as people, editors, merges and crashes leave them.
 
-use crate::support::sandbox::{Sandbox, assert_has, shard_line, strings};
+use crate::support::sandbox::{Sandbox, assert_has, shard_line};
 
 const SHARD: &str = ".ctxlog/s.jsonl";
 
@@ -14,15 +14,12 @@ fn a_last_line_torn_at_any_byte_never_swallows_the_next() {
             [shard_line("first").as_bytes(), &torn.as_bytes()[..cut]].concat(),
         );
         sandbox.append("s", "next");
-        let whole = cut == torn.len() - 1;
-        assert_eq!(
-            sandbox.messages("s"),
-            if whole {
-                vec!["first", "é\"😀\\", "next"]
-            } else {
-                vec!["first", "next"]
-            }
-        );
+        let lacks_only_its_newline = cut == torn.len() - 1;
+        if lacks_only_its_newline {
+            assert_eq!(sandbox.messages("s"), ["first", "é\"😀\\", "next"]);
+        } else {
+            assert_eq!(sandbox.messages("s"), ["first", "next"]);
+        }
     }
 }
 
@@ -73,7 +70,7 @@ fn damaged_lines_are_named_kept_and_repaired() {
     assert_eq!(sandbox.read(SHARD), shard_line("a") + &shard_line("b"));
     assert_eq!(sandbox.read(".ctxlog/s.jsonl.damaged"), damaged.concat());
     sandbox.ok(&["doctor"]);
-    assert_eq!(strings(&sandbox.rows(&["shards"]), "shard"), ["s"]);
+    assert_eq!(sandbox.column(&["shards"], "shard"), ["s"]);
 }
 
 #[test]
@@ -91,6 +88,7 @@ fn a_line_too_long_to_hold_is_damage_like_any_other() {
         2
     );
     sandbox.ok(&["doctor", "--repair"]);
+    // `assert_eq` would print megabytes.
     assert!(sandbox.read(".ctxlog/s.jsonl.damaged") == huge);
 }
 
@@ -126,17 +124,16 @@ fn crlf_a_bom_blank_lines_and_no_final_newline_just_work() {
     sandbox.ok(&["doctor"]);
 }
 
+fn utf16(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
 #[test]
 fn utf16_is_refused_by_name_and_untouched() {
-    let wide = |text: &str| {
-        text.encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect::<Vec<u8>>()
-    };
     for bom in ["\u{feff}", ""] {
         let sandbox = Sandbox::new();
-        sandbox.write(SHARD, wide(&format!("{bom}{}", shard_line("a"))));
-        sandbox.write(".agentjournal/JOURNAL.md", wide(&format!("{bom}1. a\n")));
+        sandbox.write(SHARD, utf16(&format!("{bom}{}", shard_line("a"))));
+        sandbox.write(".agentjournal/JOURNAL.md", utf16(&format!("{bom}1. a\n")));
         let before = sandbox.tree();
         for args in [
             &["read"][..],

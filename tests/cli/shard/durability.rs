@@ -4,111 +4,119 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
+
+use serde_json::Value;
 
 use crate::support::sandbox::{LONG_LOCK_TIMEOUT, Sandbox, hold_lock, shard_line, strings};
 
 const SHARD: &str = ".ctxlog/s.jsonl";
 
-/// Runs 64 appenders while each of `others` runs in a loop, and returns the messages that were acknowledged.
-fn race(sandbox: &Sandbox, others: &[&(dyn Fn() + Sync)]) -> Vec<String> {
+/// Appends ten messages as one worker, and returns them.
+fn append_ten(sandbox: &Sandbox, worker: usize) -> Vec<String> {
+    let messages: Vec<String> = (0..10).map(|n| format!("w{worker}-{n}")).collect();
+    for msg in &messages {
+        sandbox.ok(&["append", "-shard=s", LONG_LOCK_TIMEOUT, "-msg", msg]);
+    }
+    messages
+}
+
+/// Runs 64 appenders while each of `rivals` runs in a loop. Returns the messages that were acknowledged.
+fn race(sandbox: &Sandbox, rivals: &[&(dyn Fn(&Sandbox) + Sync)]) -> Vec<String> {
     let done = AtomicBool::new(false);
     thread::scope(|scope| {
-        for other in others {
+        for rival in rivals {
             scope.spawn(|| {
                 while !done.load(Ordering::Relaxed) {
-                    other();
+                    rival(sandbox);
                 }
             });
         }
-        let append = move |worker: usize| {
-            let messages: Vec<String> = (0..10).map(|n| format!("w{worker}-{n}")).collect();
-            for msg in &messages {
-                sandbox.ok(&["append", "-shard=s", LONG_LOCK_TIMEOUT, "-msg", msg]);
-            }
-            messages
-        };
-        let workers: Vec<_> = (0..64)
-            .map(|worker| scope.spawn(move || append(worker)))
-            .collect();
+        let mut workers = Vec::new();
+        for worker in 0..64 {
+            workers.push(scope.spawn(move || append_ten(sandbox, worker)));
+        }
+        // A worker's panic is passed on only once the rivals are told to stop, or the scope would never end.
         let results: Vec<_> = workers.into_iter().map(|worker| worker.join()).collect();
         done.store(true, Ordering::Relaxed);
         results.into_iter().flat_map(Result::unwrap).collect()
     })
 }
 
+fn update_the_first_entry(sandbox: &Sandbox) {
+    sandbox.ok(&[
+        "update",
+        "-shard=s",
+        "-line=1",
+        "-msg=edited",
+        LONG_LOCK_TIMEOUT,
+    ]);
+}
+
+fn append_then_delete(sandbox: &Sandbox) {
+    let ids = sandbox.column(
+        &["append", "-shard=s", "-msg=doomed", LONG_LOCK_TIMEOUT],
+        "id",
+    );
+    sandbox.ok(&["delete", "-shard=s", "--id", &ids[0], LONG_LOCK_TIMEOUT]);
+}
+
+fn read_without_a_warning(sandbox: &Sandbox) {
+    let output = sandbox.run(&["read", "-shard=s", "--after=0", LONG_LOCK_TIMEOUT]);
+    assert_eq!(output.success().stderr, "");
+}
+
 #[test]
 fn appends_survive_updates_deletes_and_readers() {
     let sandbox = Sandbox::new();
     sandbox.append("s", "edited");
-    let update = || {
-        drop(sandbox.ok(&[
-            "update",
-            "-shard=s",
-            "-line=1",
-            "-msg=edited",
-            LONG_LOCK_TIMEOUT,
-        ]))
-    };
-    let delete = || {
-        let id = strings(
-            &sandbox.rows(&["append", "-shard=s", "-msg=doomed", LONG_LOCK_TIMEOUT]),
-            "id",
-        );
-        sandbox.ok(&["delete", "-shard=s", "--id", &id[0], LONG_LOCK_TIMEOUT]);
-    };
-    let read = || {
-        assert_eq!(
-            sandbox
-                .run(&["read", "-shard=s", "--after=0", LONG_LOCK_TIMEOUT])
-                .success()
-                .stderr,
-            ""
-        )
-    };
-    let mut expected = race(&sandbox, &[&update, &delete, &read]);
-    // A stable sort by worker leaves each worker's entries in the order of the file.
+    let mut expected = race(
+        &sandbox,
+        &[
+            &update_the_first_entry,
+            &append_then_delete,
+            &read_without_a_warning,
+        ],
+    );
     let mut found = sandbox.messages("s").split_off(1);
+    // A stable sort by worker leaves each worker's entries in the order of the file.
     for messages in [&mut expected, &mut found] {
         messages.sort_by_key(|msg| msg.split('-').next().map(str::to_owned));
     }
     assert_eq!(found, expected);
 }
 
+/// Clears the shard, and returns the messages that went with it.
+fn clear_keeping_a_copy(sandbox: &Sandbox) -> Vec<String> {
+    // Only this thread removes the file, so the one that it opens is the one that it clears.
+    let Ok(file) = File::open(sandbox.path(SHARD)) else {
+        return Vec::new();
+    };
+    sandbox.ok(&["clear", "-shard=s", LONG_LOCK_TIMEOUT]);
+    let contents = std::io::read_to_string(file).unwrap();
+    let rows: Vec<Value> = contents.lines().map(|row| row.parse().unwrap()).collect();
+    strings(&rows, "msg")
+}
+
 /// An entry may go with a clear that came after it. It must never be written to a file that was already gone.
 #[test]
 fn no_append_goes_into_a_cleared_file() {
     let sandbox = Sandbox::new();
-    let cleared = std::sync::Mutex::new(Vec::new());
-    let clear = || {
-        // Only this thread removes the file, so the one that it opens is the one that it clears.
-        let Ok(file) = File::open(sandbox.path(SHARD)) else {
-            return;
-        };
-        sandbox.ok(&["clear", "-shard=s", LONG_LOCK_TIMEOUT]);
-        let mut contents = String::new();
-        (&file).read_to_string(&mut contents).unwrap();
-        cleared.lock().unwrap().push(contents);
-    };
-    let acknowledged: BTreeSet<String> = race(&sandbox, &[&clear]).into_iter().collect();
-    let rows: Vec<serde_json::Value> = cleared
-        .into_inner()
-        .unwrap()
-        .concat()
-        .lines()
-        .map(|row| row.parse().unwrap())
-        .collect();
-    assert!(!rows.is_empty());
-    assert_eq!(
-        strings(&rows, "msg")
-            .into_iter()
-            .chain(sandbox.messages("s"))
-            .collect::<BTreeSet<_>>(),
-        acknowledged
+    let cleared = std::sync::Mutex::new(BTreeSet::new());
+    let acknowledged = race(
+        &sandbox,
+        &[&|sandbox| {
+            let messages = clear_keeping_a_copy(sandbox);
+            cleared.lock().unwrap().extend(messages);
+        }],
     );
+    let mut found = cleared.into_inner().unwrap();
+    assert!(!found.is_empty());
+    found.extend(sandbox.messages("s"));
+    assert_eq!(found, BTreeSet::from_iter(acknowledged));
 }
 
 #[test]
@@ -120,7 +128,7 @@ fn two_deletes_by_id_at_once_each_hit_their_own_entry() {
             .map(|n| shard_line(&n.to_string()))
             .collect::<String>(),
     );
-    let ids = strings(&sandbox.rows(&["read", "-shard=s", "--after=0"]), "id");
+    let ids = sandbox.column(&["read", "-shard=s", "--after=0"], "id");
     thread::scope(|scope| {
         for id in ids.iter().step_by(2) {
             scope.spawn(|| sandbox.ok(&["delete", "-shard=s", "--id", id, LONG_LOCK_TIMEOUT]));
@@ -246,9 +254,8 @@ fn an_append_that_waited_goes_into_the_file_that_replaced_the_locked_one() {
     assert_eq!(sandbox.messages("s"), ["replaced", "b"]);
 }
 
-#[test]
-fn a_blocked_reader_holds_up_nobody_and_a_closed_pipe_is_quiet() {
-    let sandbox = Sandbox::new();
+/// Starts a read that prints more than its pipe holds, and waits for its first byte.
+fn start_blocked_reader(sandbox: &Sandbox) -> Child {
     sandbox.write(SHARD, shard_line("x").repeat(50_000));
     let mut read = sandbox.command(&["read", "-shard=s", "--after=0"]);
     let mut reader = read
@@ -262,12 +269,29 @@ fn a_blocked_reader_holds_up_nobody_and_a_closed_pipe_is_quiet() {
         .unwrap()
         .read_exact(&mut [0])
         .unwrap();
-    sandbox.ok(&["append", "-shard=s", "-msg=m", "--lock-timeout=0"]);
-    sandbox.ok(&["delete", "-shard=s", "-line=1", "--lock-timeout=0"]);
+    reader
+}
+
+/// Closes a reader's pipe, which it must take for success, without a word.
+fn assert_ends_quietly(mut reader: Child) {
     drop(reader.stdout.take());
     let output = reader.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(0));
     assert_eq!(output.stderr, b"");
+}
+
+#[test]
+fn a_blocked_reader_holds_up_nobody() {
+    let sandbox = Sandbox::new();
+    let reader = start_blocked_reader(&sandbox);
+    sandbox.ok(&["append", "-shard=s", "-msg=m", "--lock-timeout=0"]);
+    sandbox.ok(&["delete", "-shard=s", "-line=1", "--lock-timeout=0"]);
+    assert_ends_quietly(reader);
+}
+
+#[test]
+fn a_closed_pipe_ends_a_read_quietly() {
+    assert_ends_quietly(start_blocked_reader(&Sandbox::new()));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The command line, as Go ctxlog's callers type it.
 
-use crate::support::sandbox::{Finish, Sandbox, assert_has, strings};
+use crate::support::sandbox::{Finish, Sandbox, assert_has, split_words, strings};
 
 #[test]
 fn every_spelling_of_a_flag_is_the_same() {
@@ -146,7 +146,7 @@ fn bad_arguments_exit_1_in_gos_words() {
 }
 
 #[test]
-fn help_version_and_completions() {
+fn every_spelling_prints_the_version() {
     let sandbox = Sandbox::new();
     for flag in ["version", "-version", "--version"] {
         assert_eq!(
@@ -154,17 +154,27 @@ fn help_version_and_completions() {
             format!("ctxlog {}\n", env!("CARGO_PKG_VERSION"))
         );
     }
-    for args in [
-        &["help"][..],
-        &["-h"],
-        &["--help"],
-        &["append", "-h"],
-        &["append", "-help"],
-        &["help", "append"],
+}
+
+#[test]
+fn every_spelling_prints_help() {
+    let sandbox = Sandbox::new();
+    for line in [
+        "help",
+        "-h",
+        "--help",
+        "append -h",
+        "append -help",
+        "help append",
     ] {
-        assert_has(&sandbox.ok(args), "ctxlog append -shard=auth");
+        assert_has(&sandbox.ok(&split_words(line)), "ctxlog append -shard=auth");
     }
     sandbox.run(&[]).exits(1, "Usage: ctxlog");
+}
+
+#[test]
+fn completions_are_printed_for_a_shell() {
+    let sandbox = Sandbox::new();
     sandbox
         .shell("source <($CTXLOG completions bash) && complete -p ctxlog")
         .success();

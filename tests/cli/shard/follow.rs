@@ -3,50 +3,44 @@
 use std::io::Read;
 use std::process::Stdio;
 
-use crate::support::sandbox::{Running, Sandbox, eventually, shard_line, strings};
+use crate::support::sandbox::{Running, Sandbox, eventually, hold_lock, shard_line};
+
+#[track_caller]
+fn assert_prints_next(follower: &Running, line: u64, msg: &str) {
+    let row = follower.next_row();
+    assert_eq!(row["line"], line);
+    assert_eq!(row["msg"], msg);
+}
 
 #[test]
 fn follow_survives_every_kind_of_rewrite() {
+    const SHARD: &str = ".ctxlog/s.jsonl";
     let sandbox = Sandbox::new();
-    sandbox.write(
-        ".ctxlog/s.jsonl",
-        shard_line("a") + shard_line("b").trim_end(),
-    );
+    sandbox.write(SHARD, shard_line("a") + shard_line("b").trim_end());
     let follower =
         Running::start(sandbox.command(&["read", "-shard=s", "-lines=1", "--follow", "--json"]));
-    let expect = |number: u64, msg: &str| {
-        let row = follower.next_row();
-        assert_eq!(row["line"].as_u64(), Some(number));
-        assert_eq!(row["msg"].as_str(), Some(msg));
-    };
-    expect(2, "b");
+    assert_prints_next(&follower, 2, "b");
     sandbox.append("s", "c");
-    expect(3, "c");
+    assert_prints_next(&follower, 3, "c");
 
     sandbox.ok(&["delete", "-shard=s", "-line=1"]);
     sandbox.append("s", "d");
-    expect(3, "d");
+    assert_prints_next(&follower, 3, "d");
     sandbox.ok(&["update", "-shard=s", "-line=1", "-msg=B"]);
-    expect(1, "B");
+    assert_prints_next(&follower, 1, "B");
 
     // Go ctxlog rewrites in place, under the lock.
-    let rest = sandbox
-        .read(".ctxlog/s.jsonl")
-        .split_once('\n')
-        .unwrap()
-        .1
-        .to_owned();
-    let holder = std::fs::File::open(sandbox.path(".ctxlog/s.jsonl")).unwrap();
-    fs2::FileExt::lock_exclusive(&holder).unwrap();
-    sandbox.write(".ctxlog/s.jsonl", rest + &shard_line("e"));
-    fs2::FileExt::unlock(&holder).unwrap();
-    expect(3, "e");
+    let rest = sandbox.read(SHARD).split_once('\n').unwrap().1.to_owned();
+    let lock = hold_lock(&sandbox.path(SHARD));
+    sandbox.write(SHARD, rest + &shard_line("e"));
+    drop(lock);
+    assert_prints_next(&follower, 3, "e");
 
     sandbox.append("s", "just before the clear");
     sandbox.ok(&["clear", "-shard=s"]);
     sandbox.append("s", "f");
-    expect(4, "just before the clear");
-    expect(1, "f");
+    assert_prints_next(&follower, 4, "just before the clear");
+    assert_prints_next(&follower, 1, "f");
 }
 
 #[test]
@@ -73,23 +67,32 @@ fn wait_returns_when_enough_entries_match() {
     }
     sandbox.ok(&["update", "-shard=s", "-line=2", "-msg=still working"]);
     sandbox.append("s", "w2 done");
-    assert_eq!(
-        strings(&[waiter.next_row(), waiter.next_row()], "msg"),
-        ["w1 DONE", "w2 done"]
-    );
+    assert_prints_next(&waiter, 1, "w1 DONE");
+    assert_prints_next(&waiter, 3, "w2 done");
     assert!(waiter.child.wait().unwrap().success());
+}
 
-    let wait = |args: &[&str]| {
-        sandbox.run(&[&["wait", "-shard=s", "-term=done", "--timeout=60ms"], args].concat())
-    };
-    assert_eq!(wait(&[]).success().stdout.lines().count(), 1);
+#[test]
+fn wait_prints_what_there_is_before_it_times_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        ".ctxlog/s.jsonl",
+        ["w1 DONE", "still working", "w2 done"]
+            .map(shard_line)
+            .concat(),
+    );
+    let wait = ["wait", "-shard=s", "-term=done", "--timeout=60ms"];
+    assert_eq!(sandbox.ok(&wait).lines().count(), 1);
+    let too_few = sandbox.run(&[&wait[..], &["--count=3"]].concat());
     assert_eq!(
-        wait(&["--count=3"])
+        too_few
             .exits(1, "with 2 of 3 matching entries")
             .stdout
             .lines()
             .count(),
         2
     );
-    wait(&["--after=3"]).exits(1, "timed out");
+    sandbox
+        .run(&[&wait[..], &["--after=3"]].concat())
+        .exits(1, "timed out");
 }

@@ -3,32 +3,46 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::support::sandbox::{Sandbox, strings};
+use crate::support::sandbox::{Output, Sandbox};
+
+const SHARD: &str = ".ctxlog/s.jsonl";
+
+/// Few letters, so that searches find something, and among them those that JSON escapes.
+const MESSAGE: &str = "[aAbé É<\"\\\\\n😀]{1,4}";
 
 #[derive(Clone, Debug)]
 enum Step {
     Append(String),
-    Update(usize, String),
-    Delete(usize),
-    DeleteById(usize),
+    Update {
+        line: usize,
+        msg: String,
+    },
+    Delete {
+        line: usize,
+    },
+    /// Deletes the nth entry, counting from 1, if there is one.
+    DeleteById {
+        nth: usize,
+    },
     Clear,
     /// A crash leaves half a line.
     Tear,
     Repair,
-    Read(usize),
+    Read {
+        count: usize,
+    },
     Search(String),
 }
 
-fn step() -> impl Strategy<Value = Step> {
-    let text = || "[aAbé É<\"\\\\\n😀]{1,4}";
+fn any_step() -> impl Strategy<Value = Step> {
     prop_oneof![
-        6 => text().prop_map(Step::Append),
-        2 => (1..6usize, text()).prop_map(|(line, msg)| Step::Update(line, msg)),
-        1 => (1..6usize).prop_map(Step::Delete),
-        1 => (1..6usize).prop_map(Step::DeleteById),
+        6 => MESSAGE.prop_map(Step::Append),
+        2 => (1..6usize, MESSAGE).prop_map(|(line, msg)| Step::Update { line, msg }),
+        1 => (1..6usize).prop_map(|line| Step::Delete { line }),
+        1 => (1..6usize).prop_map(|nth| Step::DeleteById { nth }),
         1 => prop::sample::select(vec![Step::Clear, Step::Repair]),
         1 => Just(Step::Tear),
-        2 => (1..4usize).prop_map(Step::Read),
+        2 => (1..4usize).prop_map(|count| Step::Read { count }),
         2 => "[aBé<\"\n]{1,2}".prop_map(Step::Search),
     ]
 }
@@ -36,70 +50,107 @@ fn step() -> impl Strategy<Value = Step> {
 /// Each line's message, or `None` if it is damaged.
 type Model = Vec<Option<String>>;
 
-fn entries(model: &Model) -> Vec<(usize, String)> {
-    (1..)
-        .zip(model)
-        .filter_map(|(line, msg)| Some((line, msg.clone()?)))
+#[derive(Debug, PartialEq)]
+struct Entry {
+    line: usize,
+    msg: String,
+}
+
+fn entries_of(model: &Model) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for (index, msg) in model.iter().enumerate() {
+        if let Some(msg) = msg {
+            entries.push(Entry {
+                line: index + 1,
+                msg: msg.clone(),
+            });
+        }
+    }
+    entries
+}
+
+fn run_on_shard(sandbox: &Sandbox, args: &[&str]) -> Output {
+    sandbox.run(&[args, &["-shard=s"]].concat())
+}
+
+fn entries_printed_by(sandbox: &Sandbox, args: &[&str]) -> Vec<Entry> {
+    let rows = sandbox.rows(&[args, &["-shard=s"]].concat());
+    rows.iter()
+        .map(|row| Entry {
+            line: row["line"].as_u64().unwrap() as usize,
+            msg: row["msg"].as_str().unwrap().to_owned(),
+        })
         .collect()
 }
 
+/// Takes one step in the shard and in the model. `serial` keeps any two entries from having one id.
 fn check(sandbox: &Sandbox, model: &mut Model, serial: usize, step: Step) {
-    let run = |args: &[&str]| sandbox.run(&[args, &["-shard=s"]].concat());
-    let found = |args: &[&str]| -> Vec<(usize, String)> {
-        let rows = run(&[args, &["--json"]].concat()).success().rows();
-        rows.iter()
-            .map(|row| row["line"].as_u64().unwrap() as usize)
-            .zip(strings(&rows, "msg"))
-            .collect()
-    };
     match step {
         Step::Append(msg) => {
-            run(&["append", "-msg", &msg, "-agent", &serial.to_string()]).success();
+            run_on_shard(
+                sandbox,
+                &["append", "-msg", &msg, "-agent", &serial.to_string()],
+            )
+            .success();
             model.push(Some(msg));
         }
-        Step::Update(line, msg) => {
-            let entry = model.get_mut(line - 1).and_then(Option::as_mut);
-            run(&["update", "-line", &line.to_string(), "-msg", &msg])
-                .exits(i32::from(entry.is_none()), "");
-            for entry in entry.into_iter() {
-                entry.clone_from(&msg);
+        Step::Update { line, msg } => {
+            let output = run_on_shard(
+                sandbox,
+                &["update", "-line", &line.to_string(), "-msg", &msg],
+            );
+            if let Some(Some(old)) = model.get_mut(line - 1) {
+                output.success();
+                *old = msg;
+            } else {
+                output.exits(1, "");
             }
         }
-        Step::Delete(line) => {
-            run(&["delete", "-line", &line.to_string()]).exits(i32::from(line > model.len()), "");
-            model.drain((line - 1).min(model.len())..line.min(model.len()));
+        Step::Delete { line } => {
+            let output = run_on_shard(sandbox, &["delete", "-line", &line.to_string()]);
+            if line <= model.len() {
+                output.success();
+                model.remove(line - 1);
+            } else {
+                output.exits(1, "");
+            }
         }
-        Step::DeleteById(nth) => {
-            let ids = strings(&run(&["read", "--after=0", "--json"]).rows(), "id");
+        Step::DeleteById { nth } => {
+            let ids = sandbox.column(&["read", "-shard=s", "--after=0"], "id");
             if let Some(id) = ids.get(nth - 1) {
-                run(&["delete", "--id", id]).success();
-                model.remove(entries(model)[nth - 1].0 - 1);
+                run_on_shard(sandbox, &["delete", "--id", id]).success();
+                let line = entries_of(model)[nth - 1].line;
+                model.remove(line - 1);
             }
         }
         Step::Clear => {
-            run(&["clear"]).success();
+            run_on_shard(sandbox, &["clear"]).success();
             model.clear();
         }
         Step::Tear => {
-            let old = std::fs::read_to_string(sandbox.path(".ctxlog/s.jsonl")).unwrap_or_default();
-            model.extend((old.is_empty() || old.ends_with('\n')).then_some(None));
-            sandbox.write(".ctxlog/s.jsonl", old + "{\"ts\":1,");
+            let old = std::fs::read_to_string(sandbox.path(SHARD)).unwrap_or_default();
+            // A second tear in a row only lengthens the damaged line.
+            if old.is_empty() || old.ends_with('\n') {
+                model.push(None);
+            }
+            sandbox.write(SHARD, old + "{\"ts\":1,");
         }
         Step::Repair => {
             sandbox.ok(&["doctor", "--repair"]);
             model.retain(Option::is_some);
         }
-        Step::Read(count) => {
-            let all = entries(model);
-            assert_eq!(
-                found(&["read", "-lines", &count.to_string()]),
-                all[all.len().saturating_sub(count)..]
-            );
+        Step::Read { count } => {
+            let all = entries_of(model);
+            let found = entries_printed_by(sandbox, &["read", "-lines", &count.to_string()]);
+            assert_eq!(found, all[all.len().saturating_sub(count)..]);
         }
         Step::Search(term) => {
-            let mut expected = entries(model);
-            expected.retain(|(_, msg)| msg.to_lowercase().contains(&term.to_lowercase()));
-            assert_eq!(found(&["search", "-term", &term]), expected);
+            let mut expected = entries_of(model);
+            expected.retain(|entry| entry.msg.to_lowercase().contains(&term.to_lowercase()));
+            assert_eq!(
+                entries_printed_by(sandbox, &["search", "-term", &term]),
+                expected
+            );
         }
     }
 }
@@ -112,10 +163,11 @@ proptest! {
         ..ProptestConfig::default()
     })]
     #[test]
-    fn a_shard_behaves_like_a_list(steps in prop::collection::vec(step(), 1..30)) {
+    fn a_shard_behaves_like_a_list(mut steps in prop::collection::vec(any_step(), 1..30)) {
         let sandbox = Sandbox::new();
-let mut model = Model::new();
-        for (serial, step) in steps.into_iter().chain([Step::Read(100)]).enumerate() {
+        let mut model = Model::new();
+        steps.push(Step::Read { count: 100 });
+        for (serial, step) in steps.into_iter().enumerate() {
             check(&sandbox, &mut model, serial, step);
         }
     }

@@ -3,32 +3,28 @@
 use serde_json::json;
 
 use crate::support::clones::{Hub, sync_all};
+use crate::support::fixtures::USER_SETTINGS;
 use crate::support::host::{Session, wake_texts};
 use crate::support::sandbox::{Sandbox, assert_has, strings};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
+/// Gives the sandbox the store of that version.
+///
 /// The fixture's `local` folder is the store's `.local`, which would ignore itself in git.
-fn open(version: u32) -> Sandbox {
-    open_in(Sandbox::new(), version)
-}
-
-fn open_in(sandbox: Sandbox, version: u32) -> Sandbox {
-    let fixture = format!("{FIXTURES}/store-v{version}");
-    sandbox
-        .shell(&format!(
-            "cp -R '{fixture}' .ctxlog && mv .ctxlog/local .ctxlog/.local"
-        ))
-        .success();
+fn with_store(sandbox: Sandbox, version: u32) -> Sandbox {
+    sandbox.script(&format!(
+        "cp -R '{FIXTURES}/store-v{version}' .ctxlog; mv .ctxlog/local .ctxlog/.local"
+    ));
     sandbox
 }
 
 #[test]
-fn version_1() {
-    let sandbox = open(1);
+fn version_1_of_the_shards() {
+    let sandbox = with_store(Sandbox::new(), 1);
     sandbox.ok(&["doctor"]);
     assert_eq!(
-        strings(&sandbox.rows(&["shards"]), "shard"),
+        sandbox.column(&["shards"], "shard"),
         ["auth", "shared", "tasks/123"]
     );
     assert_eq!(sandbox.messages("auth"), ["tokens <expire>\nafter an hour"]);
@@ -36,7 +32,11 @@ fn version_1() {
         sandbox.rows(&["read", "-shard=auth", "--tag=decision"])[0]["files"],
         json!(["src/auth.rs"])
     );
+}
 
+#[test]
+fn version_1_of_a_job() {
+    let sandbox = with_store(Sandbox::new(), 1);
     let wake = sandbox.wake(&["-shard=tasks/123"]);
     assert_eq!(
         strings(wake["pins"].as_array().unwrap(), "text"),
@@ -57,7 +57,7 @@ fn version_1() {
 
 #[test]
 fn version_1_of_what_hooks_keep() {
-    let sandbox = open(1);
+    let sandbox = with_store(Sandbox::new(), 1);
     let session = Session::new(&sandbox, "claude", "s1");
     let woken = session.shell("ls");
     for words in ["job hooked", "typed while the lock was busy", "explorer a1"] {
@@ -70,49 +70,45 @@ fn version_1_of_what_hooks_keep() {
 }
 
 #[test]
-fn version_1_of_the_worklog_the_notes_and_the_settings() {
-    let sandbox = open_in(Sandbox::with_git(), 1);
+fn version_1_of_the_worklog() {
+    let sandbox = with_store(Sandbox::with_git(), 1);
     let activity = sandbox.rows(&["activity", "list"]).remove(0);
-    assert_eq!(
-        json!([
-            activity["title"],
-            activity["branch"],
-            activity["risk"],
-            activity["status"],
-            activity["paths"]
-        ]),
-        json!([
-            "Rework login",
-            "login",
-            "high",
-            "planned",
-            ["src/auth", "tests/auth_*"]
-        ])
-    );
+    assert_eq!(activity["title"], "Rework login");
+    assert_eq!(activity["branch"], "login");
+    assert_eq!(activity["risk"], "high");
+    assert_eq!(activity["status"], "planned");
+    assert_eq!(activity["paths"], json!(["src/auth", "tests/auth_*"]));
     assert_has(
         &sandbox.ok(&["activity", "check", "db/a.sql"]),
         "The schema is frozen",
     );
-    let note = sandbox.rows(&["knowledge"]).remove(0);
-    assert_eq!(
-        json!([note["subject"], note["sessions"][0]["id"]]),
-        json!(["Add a", "s1"])
-    );
-    assert_has(note["body"].as_str().unwrap(), "Please add a");
+}
 
-    sandbox.write(
-        "../home/.config/ctxlog/config.toml",
-        sandbox.read(format!("{FIXTURES}/config-v1.toml")),
-    );
+#[test]
+fn version_1_of_the_notes() {
+    let sandbox = with_store(Sandbox::with_git(), 1);
+    let note = sandbox.rows(&["knowledge"]).remove(0);
+    assert_eq!(note["subject"], "Add a");
+    assert_eq!(note["sessions"][0]["id"], "s1");
+    assert_has(note["body"].as_str().unwrap(), "Please add a");
+}
+
+#[test]
+fn version_1_of_the_settings() {
+    let sandbox = with_store(Sandbox::with_git(), 1);
+    let settings = sandbox.read(format!("{FIXTURES}/config-v1.toml"));
+    sandbox.write(USER_SETTINGS, &settings);
     let status = sandbox.rows(&["learn", "status"]).remove(0);
-    assert_eq!(
-        json!([status["provider"], status["maxSessions"], status["watched"]]),
-        json!(["ollama", 3, ["/project"]])
-    );
+    assert_eq!(status["provider"], "ollama");
+    assert_eq!(status["maxSessions"], 3);
+    assert_eq!(status["watched"], json!(["/project"]));
     sandbox.ok(&["doctor"]);
 
     // The commit up to which it had learnt is not in this repository, so this one's own is new.
-    sandbox.script("sed -i.old \"s#/project#$PWD#\" ../home/.config/ctxlog/config.toml");
+    sandbox.write(
+        USER_SETTINGS,
+        settings.replace("/project", sandbox.project.to_str().unwrap()),
+    );
     sandbox.run(&["learn", "--watched"]).exits(0, "it is empty");
 }
 
@@ -128,7 +124,7 @@ fn version_1_of_the_ref_and_of_what_is_unsent() {
     assert_has(&new.ok(&["activity", "list"]), "Rework login");
     assert_has(&new.ok(&["knowledge"]), "Please add a");
 
-    let old = open_in(old, 1);
+    let old = with_store(old, 1);
     sync_all(&[&old, &new]);
     for clone in [&old, &new] {
         assert_eq!(clone.messages("shared"), ["kept", "updated", "unsent"]);

@@ -2,8 +2,11 @@
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 
+use serde_json::json;
+
 use crate::support::sandbox::{Finish, Sandbox, assert_has, shard_line};
 
+/// Appends the folder's own name to the shard `s`, from within that folder.
 fn append_in(sandbox: &Sandbox, dir: &str) {
     std::fs::create_dir_all(sandbox.path(dir)).unwrap();
     sandbox
@@ -77,19 +80,15 @@ fn the_global_store_is_used_only_when_asked_for() {
         .exits(0, "ok: appended to ~/.ctxlog/s.jsonl");
     append_in(&sandbox, "../home/work");
     assert_eq!(sandbox.read("../home/.ctxlog/s.jsonl").lines().count(), 1);
+}
+
+#[test]
+fn the_flag_names_the_store_before_the_variable_does() {
+    let sandbox = Sandbox::new();
     sandbox
-        .command(&["append", "-shard=s", "-msg=e"])
-        .env("CTXLOG_DIR", "env")
-        .finish()
-        .success();
-    sandbox
-        .command(&["note", "n", "--dir=flag"])
-        .env("CTXLOG_DIR", "env")
-        .finish()
-        .success();
-    assert!(
-        sandbox.path("env/s.jsonl").exists() && sandbox.path("flag/.local/jobs/default").exists()
-    );
+        .script("export CTXLOG_DIR=env; $CTXLOG append -shard=s -msg=e; $CTXLOG note n --dir=flag");
+    assert!(sandbox.path("env/s.jsonl").exists());
+    assert!(sandbox.path("flag/.local/jobs/default").exists());
 }
 
 #[test]
@@ -118,16 +117,19 @@ fn local_is_private_and_invisible_to_git() {
     let sandbox = Sandbox::with_git();
     sandbox.ok(&["pin", "rule"]);
     assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
-    assert_eq!(
-        sandbox
-            .path(".ctxlog/.local")
-            .metadata()
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777,
-        0o700
-    );
+    let mode = sandbox
+        .path(".ctxlog/.local")
+        .metadata()
+        .unwrap()
+        .permissions()
+        .mode();
+    assert_eq!(mode & 0o777, 0o700);
+}
+
+#[test]
+fn a_store_of_a_later_format_is_left_alone() {
+    let sandbox = Sandbox::with_git();
+    sandbox.ok(&["pin", "rule"]);
     assert_eq!(sandbox.read(".ctxlog/.local/format"), "1\n");
     sandbox.write(".ctxlog/.local/format", "2\n");
     let before = sandbox.tree();
@@ -225,7 +227,7 @@ fn a_link_that_came_with_the_repository_is_not_followed() {
         )
         .success();
     sandbox.append("s", "the user's own link works");
-    assert_eq!(sandbox.wake(&[])["pins"], serde_json::json!([]));
+    assert_eq!(sandbox.wake(&[])["pins"], json!([]));
     sandbox.git(&["add", ".ctxlog"]);
     sandbox
         .run(&["clear", "-shard=s"])
