@@ -5,23 +5,24 @@ use serde_json::json;
 use crate::support::repo::REVERTED_CACHE;
 use crate::support::sandbox::{Sandbox, strings};
 
-const TRIED: &str = "write a.rs 'fn run() {' 'read_once(input);' '}'; seq 30 >> a.rs; write b.rs other; commit Start
-    sed -i '2a retry_until_the_buffer_is_full(input, limit);' a.rs; commit 'Keep reading'; TRIED=$(git rev-parse HEAD)
-    append b.rs unrelated; commit Unrelated
-    remove_retry() { sed -i /retry_until/d $1; }; restore_retry() { sed -i '2a retry_until_the_buffer_is_full(input, limit);' $1; }";
+/// A retry is added, as the commit `$TRIED`, and an unrelated commit follows.
+///
+/// `remove_retry FILE` and `restore_retry FILE` take its line out and put it back.
+const TRIED: &str = "
+    remove_retry() { sed -i /retry_until/d $1; }
+    restore_retry() { sed -i '2a retry_until_the_buffer_is_full(input, limit);' $1; }
+    write a.rs 'fn run() {' 'read_once(input);' '}'; seq 30 >> a.rs; write b.rs other; commit Start
+    restore_retry a.rs; commit 'Keep reading'; TRIED=$(git rev-parse HEAD)
+    append b.rs unrelated; commit Unrelated";
 
-/// The roles of the commits in the first chain that a search finds, and its status.
+/// The status of the first chain that a search finds, and the roles of its commits.
 fn chain(script: &str) -> String {
-    let rows = Sandbox::with_history(&format!("{TRIED}\n{script}")).rows(&[
-        "history",
-        "search",
-        "retry buffer",
-    ]);
-    format!(
-        "{}: {}",
-        rows[0]["status"].as_str().unwrap(),
-        strings(rows[0]["commits"].as_array().unwrap(), "role").join(" ")
-    )
+    let sandbox = Sandbox::with_history(&format!("{TRIED}\n{script}"));
+    let first = sandbox
+        .rows(&["history", "search", "retry buffer"])
+        .remove(0);
+    let roles = strings(first["commits"].as_array().unwrap(), "role");
+    format!("{}: {}", first["status"].as_str().unwrap(), roles.join(" "))
 }
 
 #[test]
@@ -97,8 +98,15 @@ fn events_link_what_they_undid_and_redid() {
         sandbox.rows(&["history", "search", "cache"])[0]["reason"],
         "Edits to the file went unnoticed."
     );
+}
 
-    sandbox.script("checkout -b topic; write new.py 'feature = enabled()'; commit Feature; checkout main; git merge -q --no-ff --no-edit topic; revert -m 1 HEAD");
+#[test]
+fn a_reverted_merge_undoes_the_commits_that_it_brought() {
+    let sandbox = Sandbox::with_history(&format!(
+        "{REVERTED_CACHE}
+        checkout -b topic; write new.py 'feature = enabled()'; commit Feature
+        checkout main; git merge -q --no-ff --no-edit topic; revert -m 1 HEAD"
+    ));
     assert_eq!(
         sandbox.events()[0]["reverts"],
         json!([sandbox.commit_id("topic"), sandbox.commit_id("HEAD~1")])
@@ -149,8 +157,13 @@ fn only_new_working_directives_are_suppressions() {
 
 #[test]
 fn weakened_means_that_what_stays_is_checked_less() {
-    let start = "write app.py 'def total(items):' '    return sum(items)' 'def legacy_mean(items):' '    return 0'
-        write tests/t.py 'def test_total():' '    assert total([1, 2]) == 3' '    assert rounded(2.5) == 2' 'def test_mean():' '    assert legacy_mean([]) == 0'; commit Start";
+    let start = "
+        write app.py 'def total(items):' '    return sum(items)'
+        append app.py 'def legacy_mean(items):' '    return 0'
+        write tests/t.py 'def test_total():' '    assert total([1, 2]) == 3'
+        append tests/t.py '    assert rounded(2.5) == 2'
+        append tests/t.py 'def test_mean():' '    assert legacy_mean([]) == 0'
+        commit Start";
     for (script, kind) in [
         ("sed -i '2s/^/# /' tests/t.py", Some("commented-out")),
         (
@@ -181,9 +194,9 @@ fn logbook_s_fields_and_counts_are_kept() {
         "write src/old/a.js $(seq 9); write t.test.js 'expect(a).toBe(1)' 'assert(b)' 'assert(c)'; commit Start
         git mv src/old src/new; write t.test.js 'expect(a).toBeTruthy()'; write yarn.lock x; commit 'Fix the layout'",
     );
-    let mut event = sandbox.events().remove(0);
-    assert_eq!(event["sha"].take(), json!(sandbox.commit_id("HEAD")[..12]));
-    assert_eq!(event["fullSha"].take(), json!(sandbox.commit_id("HEAD")));
+    let event = sandbox.events().remove(0);
+    assert_eq!(event["sha"], json!(sandbox.commit_id("HEAD")[..12]));
+    assert_eq!(event["fullSha"], json!(sandbox.commit_id("HEAD")));
     for (key, value) in [
         (
             "files",
@@ -200,9 +213,16 @@ fn logbook_s_fields_and_counts_are_kept() {
     ] {
         assert_eq!(event[key], value, "{key}");
     }
-    let count = |flag| sandbox.rows(&["history", "query", flag]).len();
-    assert_eq!(
-        ["--weaken=2", "--weaken=3", "--downgrade=1", "--grep=LAYOUT"].map(count),
-        [1, 0, 1, 1]
-    );
+    for (flag, count) in [
+        ("--weaken=2", 1),
+        ("--weaken=3", 0),
+        ("--downgrade=1", 1),
+        ("--grep=LAYOUT", 1),
+    ] {
+        assert_eq!(
+            sandbox.rows(&["history", "query", flag]).len(),
+            count,
+            "{flag}"
+        );
+    }
 }

@@ -1,9 +1,9 @@
 //! What `history`, `init` and `annotate` write at the repository's top, and `doctor`'s view of it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::repo::REVERTED_CACHE;
-use crate::support::sandbox::{Sandbox, assert_has, assert_lacks};
+use crate::support::sandbox::{Finish, Output, Sandbox, assert_has, assert_lacks, split_words};
 
 #[test]
 fn only_refresh_init_and_annotate_write_at_the_top() {
@@ -70,28 +70,46 @@ fn hotspots_exist_and_the_digest_stays_within_8_kib() {
 }
 
 #[test]
-fn wiring_is_added_once_and_never_touches_what_the_user_edited() {
-    let sandbox = Sandbox::with_history(&format!(
-        r"{REVERTED_CACHE} printf 'Rules\r\nMore' > AGENTS.md; ln -s AGENTS.md CLAUDE.md; write ~/out x; ln -s ~/out .cursorrules"
-    ));
+fn wiring_keeps_line_endings_and_links() {
+    let sandbox = Sandbox::with_history(REVERTED_CACHE);
+    sandbox.write("AGENTS.md", "Rules\r\nMore");
+    sandbox.script("ln -s AGENTS.md CLAUDE.md; write ~/outside x; ln -s ~/outside .cursorrules");
     sandbox
         .run(&["history", "init"])
         .exits(0, ".cursorrules: skipped");
     let wired = sandbox.read("AGENTS.md");
-    assert!(
-        wired.starts_with("Rules\r\nMore\r\n\r\n<!--") && !wired.replace("\r\n", "").contains('\n')
-    );
-    assert!(sandbox.path("CLAUDE.md").is_symlink() && sandbox.read(".cursorrules") == "x\n");
+    assert!(wired.starts_with("Rules\r\nMore\r\n\r\n<!--"), "{wired}");
+    assert_lacks(&wired.replace("\r\n", ""), "\n");
+    assert!(sandbox.path("CLAUDE.md").is_symlink());
+    assert_eq!(sandbox.read(".cursorrules"), "x\n");
+}
+
+#[test]
+fn wiring_is_added_once_and_never_touches_what_the_user_edited() {
+    let sandbox = Sandbox::with_history(REVERTED_CACHE);
+    sandbox.write("AGENTS.md", "Rules\r\nMore");
+    sandbox.script("ln -s AGENTS.md CLAUDE.md; $CTXLOG history init");
+    let wired = sandbox.read("AGENTS.md");
     for text in [wired.clone(), wired.replace("Before planning", "Always")] {
         sandbox.write("AGENTS.md", &text);
         sandbox.ok(&["history", "init"]);
         assert_eq!(sandbox.read("AGENTS.md"), text);
     }
-    sandbox.script(r#"printf 'A\n<!-- ctxlog:history %.12s -->\nOld\n<!-- ctxlog:history end -->\nZ' $(echo Old | sha256sum | cut -c1-12) > AGENTS.md; $CTXLOG history"#);
-    assert!(
-        sandbox.read("AGENTS.md").contains("history search")
-            && sandbox.read("AGENTS.md").ends_with("-->\nZ")
+}
+
+#[test]
+fn an_older_block_that_nobody_edited_is_upgraded() {
+    let sandbox = Sandbox::with_history(REVERTED_CACHE);
+    // A block opens with the hash of its text, by which an edit is noticed.
+    let hash = sandbox.script("echo Old | sha256sum");
+    sandbox.write(
+        "AGENTS.md",
+        format!("A\n<!-- ctxlog:history {hash:.12} -->\nOld\n<!-- ctxlog:history end -->\nZ"),
     );
+    sandbox.ok(&["history"]);
+    let upgraded = sandbox.read("AGENTS.md");
+    assert_has(&upgraded, "history search");
+    assert!(upgraded.ends_with("-->\nZ"), "{upgraded}");
 }
 
 #[test]
@@ -110,32 +128,34 @@ fn doctor_passes_after_init_and_notices_each_drift() {
         let sandbox =
             Sandbox::with_history(&format!("{REVERTED_CACHE} $CTXLOG history init; {script}"));
         let output = sandbox.run(&["history", "doctor"]);
-        assert_eq!(output.code, Some(i32::from(failing.is_some())), "{script}");
-        assert_has(
-            &output.stdout,
-            &failing.map_or("PASS CLAUDE.md".to_owned(), |name| format!("FAIL {name}")),
-        );
+        if let Some(check) = failing {
+            assert_eq!(output.code, Some(1), "{script}");
+            assert_has(&output.stdout, &format!("FAIL {check}"));
+        } else {
+            assert_eq!(output.code, Some(0), "{script}");
+            assert_has(&output.stdout, "PASS CLAUDE.md");
+        }
     }
 }
 
+/// The reverted cache, and then a commit that moves a line to another file.
+fn with_a_moved_line() -> Sandbox {
+    Sandbox::with_history(&format!(
+        "{REVERTED_CACHE}
+        grep split src/config.py > src/new.py; sed -i /split/d src/config.py; commit Move"
+    ))
+}
+
+fn annotate(sandbox: &Sandbox, commit: &str, flags: &str) -> Output {
+    sandbox
+        .command(&["history", "annotate", commit, "Stale values"])
+        .args(split_words(flags))
+        .finish()
+}
+
 #[test]
-fn notes_are_logbook_s_rows_and_quotes_are_grounded() {
-    let sandbox = Sandbox::with_history(&format!(
-        "{REVERTED_CACHE} grep split src/config.py > src/new.py; sed -i /split/d src/config.py; commit Move"
-    ));
-    let legacy = format!(
-        "\u{feff}{{\"sha\":\"{}\",\"why\":\"An old note\",\"by\":\"me\",\"date\":\"2020-01-01\"}}\r\nbroken",
-        sandbox.commit_id("HEAD~3")
-    );
-    sandbox.write("annotations.jsonl", &legacy);
-    let annotate = |commit, more: &str| {
-        sandbox.run(
-            &["history", "annotate", commit, "Stale values"]
-                .into_iter()
-                .chain(more.split(' '))
-                .collect::<Vec<_>>(),
-        )
-    };
+fn a_note_is_refused_unless_its_quote_is_grounded() {
+    let sandbox = with_a_moved_line();
     for (commit, flags, words) in [
         ("HEAD~1", "--span=invented --side=message", "not evidence"),
         (
@@ -157,30 +177,42 @@ fn notes_are_logbook_s_rows_and_quotes_are_grounded() {
         ("HEAD", "--by=a\u{200b}", "invisible"),
         ("nothing", "--by=a", "names no commit"),
     ] {
-        annotate(commit, flags).exits(1, words);
+        annotate(&sandbox, commit, flags).exits(1, words);
     }
+    assert!(!sandbox.path("annotations.jsonl").exists());
+}
+
+#[test]
+fn notes_are_logbook_s_rows() {
+    let sandbox = with_a_moved_line();
+    let old_row = json!({"sha": sandbox.commit_id("HEAD~3"), "why": "An old note", "by": "me", "date": "2020-01-01"});
+    let legacy = format!("\u{feff}{old_row}\r\nbroken");
+    sandbox.write("annotations.jsonl", &legacy);
     let first_day = sandbox.script("date +%F");
+    // The same note again adds no row.
     for _ in 0..2 {
         annotate(
+            &sandbox,
             "HEAD~1",
             "--span=lru_cache --side=diff --evidence-file=src/config.py",
         )
         .success();
     }
-    let file = sandbox.read("annotations.jsonl");
+    let last_day = sandbox.script("date +%F");
+
     // The day is taken from the row, since midnight may have passed while it was written.
+    let file = sandbox.read("annotations.jsonl");
     let saved: Value = serde_json::from_str(file.lines().last().unwrap()).unwrap();
     let day = saved["date"].as_str().unwrap();
-    assert!(
-        [first_day.trim(), sandbox.script("date +%F").trim()].contains(&day),
-        "{day}"
-    );
+    assert!([first_day.trim(), last_day.trim()].contains(&day), "{day}");
+    let sha = sandbox.commit_id("HEAD~1");
     let row = format!(
-        r#"{{"schema":1,"type":"machine_note","sha":"{}","why":"Stale values","by":"agent","date":"{}","side":"diff","evidenceFile":"src/config.py","span":"lru_cache"}}"#,
-        sandbox.commit_id("HEAD~1"),
-        day
+        r#"{{"schema":1,"type":"machine_note","sha":"{sha}","why":"Stale values","by":"agent","date":"{day}","side":"diff","evidenceFile":"src/config.py","span":"lru_cache"}}"#
     );
-    assert_eq!(file, format!("{legacy}\n{row}\n"));
+    // If it passed between the two notes, the second may be a row of its own.
+    if first_day == last_day {
+        assert_eq!(file, format!("{legacy}\n{row}\n"));
+    }
     for words in ["An old note", "Stale values", "1 malformed row"] {
         assert_has(&sandbox.read("LOGBOOK.md"), words);
     }

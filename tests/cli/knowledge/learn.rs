@@ -1,15 +1,17 @@
 //! `learn` and `knowledge`, with no model, with commands, and against servers on loopback.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::thread::JoinHandle;
 
 use serde_json::{Value, json};
 
+use crate::support::fixtures::USER_SETTINGS;
 use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, strings};
 use crate::support::transcript::{START, Transcript, commit_at};
 
-fn worked() -> Sandbox {
+/// A project whose last commit came out of a session, which has a secret in its prompt.
+fn with_linked_commit() -> Sandbox {
     let sandbox = Sandbox::with_git();
     Transcript::new(&sandbox, "s", 0)
         .prompt("Make tokens expire; the database is postgres://app:examplepass@db.example.test/x")
@@ -26,43 +28,88 @@ fn notes(sandbox: &Sandbox) -> Vec<Value> {
     sandbox.rows(&["knowledge"])
 }
 
-/// Answers one request with each reply, and returns the requests.
-fn serve(replies: Vec<(u16, Value)>) -> (String, JoinHandle<Vec<String>>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/v1", listener.local_addr().unwrap());
-    let answer = move |(status, body): (u16, Value)| {
-        let mut stream = BufReader::new(listener.accept().unwrap().0);
-        let mut request = String::new();
-        let body = body.to_string();
-        while !request.ends_with("\r\n\r\n") && stream.read_line(&mut request).unwrap() > 0 {}
-        let length = request
-            .lines()
-            .find_map(|line| line.strip_prefix("content-length: "))
-            .unwrap()
-            .parse()
-            .unwrap();
-        stream
-            .by_ref()
-            .take(length)
-            .read_to_string(&mut request)
-            .unwrap();
-        write!(
-            stream.get_mut(),
-            "HTTP/1.1 {status} X\r\nretry-after: 0\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
-            body.len()
-        )
-        .unwrap();
-        request
-    };
-    (
-        url,
-        std::thread::spawn(move || replies.into_iter().map(answer).collect()),
+/// A model's API on loopback. It answers one request with each of its replies, and then stops.
+struct MockApi {
+    url: String,
+    thread: JoinHandle<Vec<String>>,
+}
+
+struct Reply {
+    status: u16,
+    body: Value,
+}
+
+fn reply(status: u16, body: Value) -> Reply {
+    Reply { status, body }
+}
+
+impl MockApi {
+    fn start(replies: Vec<Reply>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/v1", listener.local_addr().unwrap());
+        let thread = std::thread::spawn(move || {
+            let mut requests = Vec::new();
+            for reply in replies {
+                let (stream, _) = listener.accept().unwrap();
+                requests.push(read_request(&stream));
+                write_reply(&stream, &reply);
+            }
+            requests
+        });
+        Self { url, thread }
+    }
+
+    /// Waits until every reply is used, and returns the requests, each with its headers.
+    fn requests(self) -> Vec<String> {
+        self.thread.join().unwrap()
+    }
+}
+
+fn read_request(stream: &TcpStream) -> String {
+    let mut reader = BufReader::new(stream);
+    let mut request = String::new();
+    while !request.ends_with("\r\n\r\n") {
+        assert_ne!(
+            reader.read_line(&mut request).unwrap(),
+            0,
+            "the headers are cut short"
+        );
+    }
+    let length = request
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: "));
+    let length = length.unwrap().parse().unwrap();
+    reader.take(length).read_to_string(&mut request).unwrap();
+    request
+}
+
+fn write_reply(mut stream: &TcpStream, reply: &Reply) {
+    let body = reply.body.to_string();
+    // `retry-after: 0` spares the test the pauses between attempts.
+    write!(
+        stream,
+        "HTTP/1.1 {} X\r\nretry-after: 0\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
+        reply.status,
+        body.len()
     )
+    .unwrap();
+}
+
+/// The texts in a request, as `--dry-run` prints them.
+fn prompt_in(request: &str) -> String {
+    let (_headers, body) = request.split_once("\r\n\r\n").unwrap();
+    let body: Value = serde_json::from_str(body).unwrap();
+    let mut texts = strings(body["messages"].as_array().unwrap(), "content");
+    // Anthropic's API takes the system prompt apart from the messages.
+    if let Some(system) = body["system"].as_str() {
+        texts.insert(0, system.to_owned());
+    }
+    texts.join("\n\n") + "\n"
 }
 
 #[test]
 fn a_note_needs_no_model_and_survives_reruns_and_amends() {
-    let sandbox = worked();
+    let sandbox = with_linked_commit();
     sandbox
         .script("$CTXLOG learn; $CTXLOG learn; git commit -q --amend -m Reworded; $CTXLOG learn");
     let [note] = &notes(&sandbox)[..] else {
@@ -87,19 +134,22 @@ fn a_note_needs_no_model_and_survives_reruns_and_amends() {
             .count(),
         1
     );
-    let count = |flag| sandbox.rows(&["knowledge", flag]).len();
-    assert_eq!(
-        [
-            "--query=CLOCK",
-            "--query=absent",
-            "--since=1h",
-            "--until=2000-01-01",
-            "--repo=project",
-            "--repo=other"
-        ]
-        .map(count),
-        [1, 0, 1, 0, 1, 0]
-    );
+}
+
+#[test]
+fn notes_are_found_by_text_time_or_repository() {
+    let sandbox = with_linked_commit();
+    sandbox.ok(&["learn"]);
+    for (flag, count) in [
+        ("--query=CLOCK", 1),
+        ("--query=absent", 0),
+        ("--since=1h", 1),
+        ("--until=2000-01-01", 0),
+        ("--repo=project", 1),
+        ("--repo=other", 0),
+    ] {
+        assert_eq!(sandbox.rows(&["knowledge", flag]).len(), count, "{flag}");
+    }
     assert_eq!(
         sandbox.shell("cd ~; $CTXLOG knowledge --json").rows().len(),
         1
@@ -108,11 +158,16 @@ fn a_note_needs_no_model_and_survives_reruns_and_amends() {
 
 #[test]
 fn a_range_says_what_it_skips_and_resumes() {
-    let sandbox = worked();
-    sandbox.script("write Cargo.lock x; commit Lock; append b.rs x; GIT_AUTHOR_NAME='renovate[bot]' commit Bump; checkout -b side; append c.rs x; commit Unlinked; checkout main; git merge -q --no-ff --no-edit side
-        $CTXLOG learn setup --output-dir docs/why");
-    let range = || sandbox.run(&["learn", "--range=HEAD~4..HEAD"]);
-    let said = range().success().stderr;
+    let sandbox = with_linked_commit();
+    sandbox.script(
+        "write Cargo.lock x; commit Lock
+        append b.rs x; GIT_AUTHOR_NAME='renovate[bot]' commit Bump
+        checkout -b side; append c.rs x; commit Unlinked
+        checkout main; git merge -q --no-ff --no-edit side
+        $CTXLOG learn setup --output-dir docs/why",
+    );
+    let learn_range = ["learn", "--range=HEAD~4..HEAD"];
+    let progress = sandbox.run(&learn_range).success().stderr;
     for words in [
         "[1/5] ok",
         "docs/why/2026-01",
@@ -121,9 +176,11 @@ fn a_range_says_what_it_skips_and_resumes() {
         "no session",
         "a merge",
     ] {
-        assert_has(&said, words);
+        assert_has(&progress, words);
     }
-    range().exits(0, "has a note already");
+    sandbox.run(&learn_range).exits(0, "has a note already");
+
+    // The notes that agent-history wrote are listed beside ours.
     sandbox.write(
         ".contextberg/knowledge/2025-01/01/.data/old.json",
         r#"{"sha":"abc","subject":"Theirs","sessions":[{"id":"x","score":0.5}]}"#,
@@ -134,96 +191,98 @@ fn a_range_says_what_it_skips_and_resumes() {
     );
 }
 
-#[test]
-fn a_model_gets_exactly_what_the_dry_run_shows() {
-    let text = json!({"content": [{"type": "thinking"}, {"type": "text", "text": "Written"}], "stop_reason": "end_turn"});
-    for (provider, path, header, reply) in [
-        ("anthropic", "/v1/messages", "x-api-key: k3y", text),
-        (
-            "openai",
-            "/v1/chat/completions",
-            "authorization: Bearer k3y",
-            json!({"choices": [{"message": {"content": "Written"}}]}),
-        ),
-    ] {
-        let sandbox = worked();
-        let (url, server) = serve(vec![(429, json!({})), (529, json!({})), (200, reply)]);
-        sandbox
-            .command(&[
-                "learn",
-                "setup",
-                "--provider",
-                provider,
-                "--model=m",
-                "--base-url",
-                &url,
-                "--key=-",
-                "--max-prompt-chars=1200",
-            ])
-            .finish_with("k3y\n")
-            .success();
-        let shown = sandbox.ok(&["learn", "--dry-run"]);
-        assert!(notes(&sandbox).is_empty() && shown.len() <= 1204);
-        sandbox.ok(&["learn"]);
-        let request = server.join().unwrap().remove(2);
-        for words in [path, header] {
-            assert_has(&request, words);
-        }
-        let body: Value = serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1).unwrap();
-        let sent: Vec<String> = body["system"]
-            .as_str()
-            .map(str::to_owned)
-            .into_iter()
-            .chain(strings(body["messages"].as_array().unwrap(), "content"))
-            .collect();
-        assert_eq!(sent.join("\n\n") + "\n", shown);
-        assert_lacks(
-            &(shown + &sandbox.ok(&["learn", "status"])).replace("k3y", "examplepass"),
-            "examplepass",
-        );
-        assert_eq!(notes(&sandbox)[0]["body"], "Written");
-        assert_eq!(
-            sandbox.script("stat -c %a ~/.config/ctxlog/keys.toml"),
-            "600\n"
-        );
+/// `answer` is the provider's way of saying "Written". Its API is busy twice before it gives that.
+fn check_provider(provider: &str, path: &str, key_header: &str, answer: Value) {
+    let sandbox = with_linked_commit();
+    let api = MockApi::start(vec![
+        reply(429, json!({})),
+        reply(529, json!({})),
+        reply(200, answer),
+    ]);
+    sandbox
+        .command(&[
+            "learn",
+            "setup",
+            "--model=m",
+            "--key=-",
+            "--max-prompt-chars=1200",
+        ])
+        .args(["--provider", provider, "--base-url", &api.url])
+        .finish_with("k3y\n")
+        .success();
+    let shown = sandbox.ok(&["learn", "--dry-run"]);
+    assert!(notes(&sandbox).is_empty());
+    // The limit, and the newlines that the dry run adds.
+    assert!(shown.len() <= 1204);
+
+    sandbox.ok(&["learn"]);
+    let request = api.requests().remove(2);
+    assert_has(&request, path);
+    assert_has(&request, key_header);
+    assert_eq!(prompt_in(&request), shown);
+    for text in [shown, sandbox.ok(&["learn", "status"])] {
+        assert_lacks(&text, "k3y");
+        assert_lacks(&text, "examplepass");
     }
+    assert_eq!(notes(&sandbox)[0]["body"], "Written");
+    assert_eq!(
+        sandbox.script("stat -c %a ~/.config/ctxlog/keys.toml"),
+        "600\n"
+    );
+}
+
+#[test]
+fn anthropic_gets_exactly_what_the_dry_run_shows() {
+    let answer = json!({
+        "content": [{"type": "thinking"}, {"type": "text", "text": "Written"}],
+        "stop_reason": "end_turn",
+    });
+    check_provider("anthropic", "/v1/messages", "x-api-key: k3y", answer);
+}
+
+#[test]
+fn openai_gets_exactly_what_the_dry_run_shows() {
+    let answer = json!({"choices": [{"message": {"content": "Written"}}]});
+    check_provider(
+        "openai",
+        "/v1/chat/completions",
+        "authorization: Bearer k3y",
+        answer,
+    );
 }
 
 #[test]
 fn a_failure_leaves_no_note_and_shows_no_key() {
-    for (reply, words) in [
+    let cut_off = json!({"choices": [{"message": {"content": "Half"}, "finish_reason": "length"}]});
+    for (failure, words) in [
         (
-            (401, json!({"error": {"message": "k3y is wrong"}})),
+            reply(401, json!({"error": {"message": "k3y is wrong"}})),
             "[REDACTED] is wrong",
         ),
         (
-            (429, json!({"error": {"code": "insufficient_quota"}})),
+            reply(429, json!({"error": {"code": "insufficient_quota"}})),
             "429",
         ),
-        (
-            (
-                200,
-                json!({"choices": [{"message": {"content": "Half"}, "finish_reason": "length"}]}),
-            ),
-            "cut off",
-        ),
-        ((200, json!({"choices": []})), "empty"),
+        (reply(200, cut_off), "cut off"),
+        (reply(200, json!({"choices": []})), "empty"),
     ] {
-        let sandbox = worked();
-        let (url, server) = serve(vec![reply]);
+        let sandbox = with_linked_commit();
+        let api = MockApi::start(vec![failure]);
+        // The answers to the questions of `setup`, one to a line. An empty one takes the default.
+        let answers = format!("openai-compatible\nm\n{}\nk3y\n\n\nn\n", api.url);
         sandbox
             .command(&["learn", "setup"])
-            .finish_with(format!("openai-compatible\nm\n{url}\nk3y\n\n\nn\n"))
+            .finish_with(answers)
             .success();
         sandbox.run(&["learn"]).exits(1, words);
-        server.join().unwrap();
+        assert_eq!(api.requests().len(), 1);
         assert!(!sandbox.path(".ctxlog/.local/knowledge").exists());
     }
 }
 
 #[test]
 fn a_command_runs_unjournaled() {
-    let sandbox = worked();
+    let sandbox = with_linked_commit();
     let command = "--command=sh -c 'head -n 1; echo off=$CTXLOG_DISABLE'";
     sandbox.ok(&[
         "learn",
@@ -238,12 +297,12 @@ fn a_command_runs_unjournaled() {
     Transcript::new(&sandbox, "ours", 0)
         .prompt(&sandbox.ok(&["learn", "--dry-run"]))
         .save();
-    assert_eq!(strings(&sandbox.rows(&["sessions"]), "id"), ["s"]);
+    assert_eq!(sandbox.column(&["sessions"], "id"), ["s"]);
 }
 
 #[test]
 fn a_command_that_takes_too_long_is_ended() {
-    let sandbox = worked();
+    let sandbox = with_linked_commit();
     sandbox.ok(&[
         "learn",
         "setup",
@@ -255,29 +314,36 @@ fn a_command_that_takes_too_long_is_ended() {
 }
 
 #[test]
-fn settings_keep_their_form_and_bad_ones_are_refused() {
-    let sandbox = worked();
-    let file = "../home/.config/ctxlog/config.toml";
-    sandbox.write(file, "# mine\r\n[knowledge]\r\nmax_sessions = 2 # few\r\n");
-    sandbox.ok(&["learn", "setup", "--max-sessions=3"]);
-    assert!(
-        sandbox
-            .read(file)
-            .starts_with("# mine\r\n[knowledge]\r\nmax_sessions = 3 # few\r\n")
+fn settings_keep_their_form() {
+    let sandbox = Sandbox::with_git();
+    sandbox.write(
+        USER_SETTINGS,
+        "# mine\r\n[knowledge]\r\nmax_sessions = 2 # few\r\n",
     );
+    sandbox.ok(&["learn", "setup", "--max-sessions=3"]);
+    let saved = sandbox.read(USER_SETTINGS);
+    assert!(
+        saved.starts_with("# mine\r\n[knowledge]\r\nmax_sessions = 3 # few\r\n"),
+        "{saved}"
+    );
+}
+
+#[test]
+fn bad_settings_are_refused() {
+    let sandbox = Sandbox::with_git();
     sandbox
         .run(&["learn", "setup", "--provider=other"])
         .exits(1, "anthropic, openai");
     sandbox
         .run(&["learn", "setup", "--provider=ollama"])
         .exits(1, "needs --model");
-    sandbox.write(file, "[knowledge]\nmodle = 'x'");
+    sandbox.write(USER_SETTINGS, "[knowledge]\nmodle = 'x'");
     sandbox.run(&["learn"]).exits(1, "line 2");
 }
 
 #[test]
 fn watching_catches_bursts_and_worktrees() {
-    let sandbox = worked();
+    let sandbox = with_linked_commit();
     sandbox.script("$CTXLOG learn watch; git worktree add -q --detach ../linked");
     Transcript::new(&sandbox, "t", 200)
         .prompt("More")
@@ -299,8 +365,11 @@ fn watching_catches_bursts_and_worktrees() {
 
 #[test]
 fn a_note_follows_an_amend_and_is_copied_by_a_cherry_pick() {
-    let sandbox = worked();
-    sandbox.script("git branch release HEAD~; $CTXLOG learn; append a.rs more; git commit -qa --amend -m Reworded; $CTXLOG learn");
+    let sandbox = with_linked_commit();
+    sandbox.script(
+        "git branch release HEAD~; $CTXLOG learn
+        append a.rs more; git commit -qa --amend -m Reworded; $CTXLOG learn",
+    );
     assert_eq!(
         strings(&notes(&sandbox), "sha"),
         [sandbox.commit_id("HEAD")]
@@ -315,9 +384,12 @@ fn a_note_follows_an_amend_and_is_copied_by_a_cherry_pick() {
 
 #[test]
 fn keys_in_a_diff_are_not_sent() {
-    let sandbox = worked();
+    let sandbox = with_linked_commit();
     let key = "b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQAAAAAAAAABAAAAMw";
-    sandbox.script(&format!("write id_ed25519 hidden; write prod.env A=hidden; write deploy {key}; git add -A; git commit -q --amend --no-edit"));
+    sandbox.script(&format!(
+        "write id_ed25519 hidden; write prod.env A=hidden; write deploy {key}
+        git add -A; git commit -q --amend --no-edit"
+    ));
     sandbox.ok(&["learn", "setup", "--provider=command", "--command=cat"]);
     let sent = sandbox.ok(&["learn", "--dry-run"]);
     assert_has(&sent, "File prod.env");

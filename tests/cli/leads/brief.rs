@@ -1,6 +1,6 @@
 //! `brief`, and the reverts that hooks tell unasked.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::support::fixtures::{TOKEN, with_every_source};
 use crate::support::host::{Session, fresh_id};
@@ -42,8 +42,13 @@ fn every_source_is_on_the_page_and_its_commands_work() {
         ["change"]
     );
     assert_has(&sandbox.ok(&["brief"]), "on branch main");
+}
 
-    sandbox.script("git mv src/config.py src/settings.py; commit Rename");
+#[test]
+fn leads_follow_a_file_through_a_rename() {
+    let sandbox = with_every_source();
+    // The index is there already, so that it has to be brought up to date.
+    sandbox.script("$CTXLOG brief; git mv src/config.py src/settings.py; commit Rename");
     let renamed = items(&sandbox, &["src/settings.py"]);
     assert!(
         renamed
@@ -95,13 +100,11 @@ fn no_source_crowds_out_another_and_the_budget_holds() {
         for text in ["\n# Pins", "\u{1b}"] {
             assert_lacks(&page, text);
         }
-        assert!(
-            budget < 3000
-                || [REASON, "Rework", "noqa", "frozen"]
-                    .iter()
-                    .all(|text| page.contains(text)),
-            "{page}"
-        );
+        if budget >= 3000 {
+            for text in [REASON, "Rework", "noqa", "frozen"] {
+                assert_has(&page, text);
+            }
+        }
     }
     sandbox
         .run(&["brief", "--budget=5"])
@@ -112,8 +115,8 @@ fn no_source_crowds_out_another_and_the_budget_holds() {
 fn a_part_that_fails_is_named_and_the_others_answer() {
     let sandbox = with_every_source();
     sandbox.write(".ctxlog/wide.jsonl", b"\xff\xfe{\0}\0");
-    sandbox.script(
-        "rm -r .ctxlog/.local/cache; id=$(git rev-parse HEAD~2); rm -f .git/objects/${id:0:2}/${id:2}",
+    // History fails for want of a commit's object.
+    sandbox.script("rm -r .ctxlog/.local/cache; id=$(git rev-parse HEAD~2); rm -f .git/objects/${id:0:2}/${id:2}",
     );
     let page = sandbox.ok(&["brief", "src/config.py"]);
     for text in [
@@ -124,7 +127,10 @@ fn a_part_that_fails_is_named_and_the_others_answer() {
     ] {
         assert_has(&page, text);
     }
+}
 
+#[test]
+fn outside_a_repository_nothing_is_created() {
     let plain = Sandbox::new();
     let before = plain.tree();
     assert_has(&plain.ok(&["brief"]), "no history");
@@ -134,36 +140,33 @@ fn a_part_that_fails_is_named_and_the_others_answer() {
 #[test]
 fn a_hook_tells_a_standing_revert_once_from_the_index_alone() {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
-    let read = |session: &Session<'_>, path: &str| session.tool("Read", json!({"file_path": path}));
+
     let session = Session::new(&sandbox, "claude", "s");
-    assert_eq!(
-        session.start("startup") + &read(&session, "src/config.py"),
-        ""
-    );
+    // There is no index yet, and a hook builds none.
+    assert_eq!(session.start("startup"), "");
+    assert_eq!(session.read_file("src/config.py"), "");
     sandbox
         .run(&["install", "-type=claude", "--hooks", "--project"])
         .exits(0, "Indexed");
 
     let without_git = session.clone().with_var("PATH", "/none");
-    let told = read(&without_git, "src/config.py");
+    let told = without_git.read_file("src/config.py");
     assert!(told.len() <= 600);
     assert_has(&told, REASON);
-    assert_eq!(
-        read(&session, "src/config.py") + &read(&session, "README.md"),
-        ""
-    );
+    assert_eq!(session.read_file("src/config.py"), "");
+    assert_eq!(session.read_file("README.md"), "");
     session.start("compact");
     assert_has(&session.shell("cat src/config.py"), REASON);
 
     sandbox.script("revert HEAD");
     let stale = Session::new(&sandbox, "claude", "stale");
-    assert_has(&read(&stale, "src/config.py"), ", as of ");
+    assert_has(&stale.read_file("src/config.py"), ", as of ");
     // A start brings the index up to date, but gives up after a moment, as it may on a busy machine.
     eventually(|| {
         let id = fresh_id();
         let later = Session::new(&sandbox, "claude", &id);
         later.start("startup");
-        let told = read(&later, "src/config.py");
+        let told = later.read_file("src/config.py");
         if !told.is_empty() {
             assert_has(&told, ", as of ");
         }
@@ -174,14 +177,22 @@ fn a_hook_tells_a_standing_revert_once_from_the_index_alone() {
 #[test]
 fn a_revert_fades_as_its_file_changes_unless_it_has_a_note() {
     let sandbox = Sandbox::with_history(
-        "write a.py 'start = 1'; commit Start; append a.py 'retries = pool.size * 3'; commit Retry; revert HEAD; git tag undone
-        for n in $(seq 30); do append a.py \"value_$n = $n\"; commit Edit; done; $CTXLOG brief",
+        r#"write a.py 'start = 1'; commit Start
+        append a.py 'retries = pool.size * 3'; commit Retry
+        revert HEAD; git tag undone
+        for n in $(seq 30); do append a.py "value_$n = $n"; commit Edit; done
+        $CTXLOG brief"#,
     );
-    let read = |id| Session::new(&sandbox, "claude", id).tool("Read", json!({"file_path": "a.py"}));
-    assert_eq!(read("first"), "");
+    assert_eq!(
+        Session::new(&sandbox, "claude", "first").read_file("a.py"),
+        ""
+    );
     assert_has(&sandbox.ok(&["brief", "a.py"]), "\"Retry\" was reverted");
     sandbox.ok(&["history", "annotate", "undone", "It flooded the pool"]);
-    assert_has(&read("second"), "It flooded the pool");
+    assert_has(
+        &Session::new(&sandbox, "claude", "second").read_file("a.py"),
+        "It flooded the pool",
+    );
 }
 
 #[test]

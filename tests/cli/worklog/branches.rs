@@ -1,6 +1,6 @@
 //! Activities end with their branches, through real merges and deletions.
 
-use crate::support::sandbox::{Sandbox, strings};
+use crate::support::sandbox::Sandbox;
 
 /// `change FILE LINE` commits one more line of a file, and `start` announces an activity.
 const PRELUDE: &str = r#"set -e
@@ -10,85 +10,102 @@ const PRELUDE: &str = r#"set -e
     change shared "$(seq 20)"; checkout -b topic
 "#;
 
-/// What has become of the one activity after `script`, which begins on the new branch `topic`.
-fn fate(init: &str, script: &str) -> String {
+/// What has become of the one activity after `script`, which begins on the new branch `topic`:
+/// `live`, or the reason why it was archived.
+fn fate(init_flags: &str, script: &str) -> String {
     let sandbox = Sandbox::new();
     sandbox
-        .shell(&format!("git init -q {init}; {PRELUDE} {script}"))
+        .shell(&format!("git init -q {init_flags}; {PRELUDE} {script}"))
         .success();
-    let live = sandbox
-        .rows(&["activity", "list"])
-        .into_iter()
-        .map(|_| "live".to_owned());
+    let mut fates = vec!["live"; sandbox.rows(&["activity", "list"]).len()];
     let archived = sandbox.rows(&["activity", "list", "--archived"]);
-    live.chain(strings(
-        archived.iter().map(|row| &row["archived"]),
-        "reason",
-    ))
-    .collect::<Vec<_>>()
-    .join(" ")
+    for row in &archived {
+        fates.push(row["archived"]["reason"].as_str().unwrap());
+    }
+    fates.join(" ")
 }
 
 #[test]
-fn merged_and_deleted_branches_are_archived() {
+fn merged_branches_are_archived() {
     for script in [
+        // Merged, with and without a merge commit or a rebase.
         "start; change a 1; checkout main; git merge -q topic",
         "change a 1; start; checkout main; change b 1; git merge -q --no-edit topic",
-        "start; change a 1; checkout main; change b 1; checkout topic; git rebase -q main; checkout main; git merge -q topic",
-        "start; change a 1; change a 2; checkout main; git merge -q --squash topic; git commit -qm Squashed; change a 3",
+        "start; change a 1; checkout main; change b 1; checkout topic; git rebase -q main
+         checkout main; git merge -q topic",
+        // Squashed or picked, so that only the changes are in main.
+        "start; change a 1; change a 2
+         checkout main; git merge -q --squash topic; git commit -qm Squashed; change a 3",
         "start; change a 1; checkout main; git merge -q --squash topic; change b 'with more'",
-        "start; change a 1; change b 1; checkout main; change c 1; git cherry-pick main..topic; change a 2",
-        "git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main; start; change a 1; git push -q origin topic:main",
-        "start; change a 1; checkout main; git merge -q --squash topic; git commit -qm S; checkout topic; git merge -q --no-edit main",
-        "start; change a 1; checkout main; git merge -q --squash topic; git commit -qm S; checkout topic; git reset -q --hard main",
-        "git init -q --bare ../remote; git remote add hub ../remote; git push -q hub main; start; change a 1; git push -q hub topic:main",
-        "start; git branch -m renamed; $CTXLOG activity list; change a 1; checkout main; git merge -q renamed",
-        "start; change a 1; $CTXLOG activity list; checkout main; git merge -q topic; git pack-refs --all",
+        "start; change a 1; change b 1
+         checkout main; change c 1; git cherry-pick main..topic; change a 2",
+        // Squashed, and then brought up to date with main.
+        "start; change a 1; checkout main; git merge -q --squash topic; git commit -qm Squashed
+         checkout topic; git merge -q --no-edit main",
+        "start; change a 1; checkout main; git merge -q --squash topic; git commit -qm Squashed
+         checkout topic; git reset -q --hard main",
+        // Merged only in a remote, whatever its name.
+        "git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main
+         start; change a 1; git push -q origin topic:main",
+        "git init -q --bare ../remote; git remote add hub ../remote; git push -q hub main
+         start; change a 1; git push -q hub topic:main",
+        // With a ref that was renamed or packed.
+        "start; git branch -m renamed; $CTXLOG activity list; change a 1
+         checkout main; git merge -q renamed",
+        "start; change a 1; $CTXLOG activity list
+         checkout main; git merge -q topic; git pack-refs --all",
     ] {
         assert_eq!(fate("-b main", script), "merged", "{script}");
     }
-    assert_eq!(
-        fate("-b main", "start; checkout main; git branch -D topic"),
-        "branch-deleted"
-    );
-    assert_eq!(
-        fate(
-            "-b main",
-            "git worktree add -q --detach ../w; (cd ../w; start); git worktree remove ../w"
-        ),
-        "branch-deleted"
-    );
-    assert_eq!(
-        fate(
-            "-b line",
-            "start; change a 1; checkout line; git merge -q topic"
-        ),
-        "merged"
-    );
-    assert_eq!(
-        fate(
-            "-b main",
-            "start; change a 1; checkout main; git merge -q topic; checkout topic; start"
-        ),
-        "live merged"
-    );
+}
+
+#[test]
+fn deleted_branches_are_archived() {
+    for script in [
+        "start; checkout main; git branch -D topic",
+        "git worktree add -q --detach ../w; (cd ../w; start); git worktree remove ../w",
+    ] {
+        assert_eq!(fate("-b main", script), "branch-deleted", "{script}");
+    }
+}
+
+#[test]
+fn the_default_branch_may_have_any_name() {
+    let script = "start; change a 1; checkout line; git merge -q topic";
+    assert_eq!(fate("-b line", script), "merged");
+}
+
+#[test]
+fn a_merged_branch_can_have_a_new_activity() {
+    let script = "start; change a 1; checkout main; git merge -q topic; checkout topic; start";
+    assert_eq!(fate("-b main", script), "live merged");
 }
 
 #[test]
 fn other_branches_stay() {
     for script in [
+        // No work yet, though main has all of the branch.
         "start",
         "start; checkout main; change b 1",
         "start; checkout main; change b 1; checkout topic; git merge -q main",
         "start; checkout main; change b 1; checkout topic; git rebase -q main",
+        // Work that main lacks.
         "start; change a 1; checkout main; change a 2",
         "start; change a 1; checkout main; git merge -q topic; checkout topic; change a 2",
-        "change a 1; checkout main; git merge -q topic; checkout topic; start; checkout main; change b 1; checkout topic; git rebase -q main",
-        "change a 1; checkout main; git merge -q --squash topic; git commit -qm S; checkout topic; start; checkout main; change b 1",
+        // What was merged is from before the activity.
+        "change a 1; checkout main; git merge -q topic; checkout topic; start
+         checkout main; change b 1; checkout topic; git rebase -q main",
+        "change a 1; checkout main; git merge -q --squash topic; git commit -qm Squashed
+         checkout topic; start; checkout main; change b 1",
         "change a 1; checkout -b stacked; start; checkout main; git merge -q topic",
+        // Work on main itself, and work that was thrown away.
         "checkout main; start; change a 1",
         "start; change a 1; checkout main; change b 1; checkout topic; git reset -q --hard main",
-        r#"start; change a 1; git fetch -q . topic:main; touch b; echo '{"session_id":"s","hook_event_name":"PostToolUse","tool_name":"Edit","tool_input":{"path":"b"}}' | $CTXLOG hook claude"#,
+        // Merged, but an agent is editing on.
+        r#"start; change a 1; git fetch -q . topic:main; touch b
+           echo '{"session_id": "s", "hook_event_name": "PostToolUse",
+               "tool_name": "Edit", "tool_input": {"path": "b"}}' | $CTXLOG hook claude"#,
+        // No file for the branch: it is yet to be made, or packed, or there is none.
         "start --branch planned; checkout main; change a 1",
         "start; git pack-refs --all",
         "checkout --detach; start; start; change a 1",
@@ -99,6 +116,7 @@ fn other_branches_stay() {
 
 fn check_format(format: &str) {
     let init = format!("-b main {format}");
+    // Enough refs to fill several blocks of a reftable.
     let many = "seq 500 | sed 's,.*,create refs/heads/many-& HEAD,' | git update-ref --stdin";
     assert_eq!(fate(&init, &format!("{many}; start; change a 1")), "live");
     assert_eq!(
@@ -132,10 +150,13 @@ fn reftables_work() {
 #[test]
 fn detached_worktrees_are_told_apart_and_a_rebase_keeps_its_branch() {
     let sandbox = Sandbox::with_git();
-    let script = "git worktree add -q --detach ../w; (cd ../w; start); change a 1; git rebase -q -x false HEAD~1 || start; checkout --detach; git rebase --quit; start";
+    // `-x false` stops the rebase halfway, where HEAD is detached.
+    let script = "git worktree add -q --detach ../w; (cd ../w; start)
+        change a 1; git rebase -q -x false HEAD~1 || start
+        checkout --detach; git rebase --quit; start";
     sandbox.shell(&format!("{PRELUDE} {script}")).success();
     assert_eq!(
-        strings(&sandbox.rows(&["activity", "list"]), "branch"),
+        sandbox.column(&["activity", "list"], "branch"),
         ["detached:w", "topic", "detached:HEAD"]
     );
 }

@@ -6,17 +6,16 @@ use serde_json::{Value, json};
 
 use crate::support::fixtures::start_activity;
 use crate::support::sandbox::{
-    Finish, LONG_LOCK_TIMEOUT, Sandbox, assert_has, assert_lacks, strings,
+    LONG_LOCK_TIMEOUT, Sandbox, assert_has, assert_lacks, split_words, strings,
 };
 
 const LIVE: &str = ".ctxlog/.local/worklog/live.jsonl";
 
+/// The severity of each overlap with `path`.
 fn severities(sandbox: &Sandbox, path: &str) -> String {
-    strings(
-        &sandbox.rows(&["activity", "check", path, "--agent=me"]),
-        "severity",
-    )
-    .join(" ")
+    sandbox
+        .column(&["activity", "check", path, "--agent=me"], "severity")
+        .join(" ")
 }
 
 #[test]
@@ -120,12 +119,9 @@ fn a_branch_has_one_activity_whose_workers_see_each_other() {
     );
     assert_eq!(row["paths"], json!(["src/a.rs", "src/b.rs", "src/c.rs"]));
     sandbox.ok(&["activity", "done", "--status=abandoned"]);
+    assert_eq!(sandbox.column(&["activity", "list"], "branch"), ["planned"]);
     assert_eq!(
-        strings(&sandbox.rows(&["activity", "list"]), "branch"),
-        ["planned"]
-    );
-    assert_eq!(
-        strings(&sandbox.rows(&["activity", "list", "--archived"]), "status"),
+        sandbox.column(&["activity", "list", "--archived"], "status"),
         ["abandoned"]
     );
     sandbox
@@ -137,8 +133,12 @@ fn a_branch_has_one_activity_whose_workers_see_each_other() {
 fn the_agent_is_the_flag_the_variable_the_session_or_the_git_user() {
     let sandbox = Sandbox::with_git();
     sandbox.git(&["config", "user.name", "user"]);
-    let script = "start() { $CTXLOG activity start T \"$@\"; }; start; export CODEX_SESSION_ID=session; start; export CTXLOG_AGENT=variable; start; start -agent flag";
-    sandbox.shell(script).success();
+    sandbox.script(
+        "$CTXLOG activity start T
+        export CODEX_SESSION_ID=session; $CTXLOG activity start T
+        export CTXLOG_AGENT=variable; $CTXLOG activity start T
+        $CTXLOG activity start T -agent flag",
+    );
     assert_eq!(
         sandbox.rows(&["activity", "list"])[0]["agents"],
         json!(["user", "session", "variable", "flag"])
@@ -146,17 +146,26 @@ fn the_agent_is_the_flag_the_variable_the_session_or_the_git_user() {
 }
 
 #[test]
-fn paths_are_normalised_and_other_repositories_see_nothing() {
+fn paths_are_made_relative_to_the_worktree() {
     let sandbox = Sandbox::with_git();
-    let script = "git worktree add -q ../linked && mkdir -p ../linked/src && ln -s linked ../link && cd ../link/src
-        $CTXLOG activity start T --path a.rs --path $PWD/b.rs --path ../c --path '*.md' --path $HOME/../project/d";
-    sandbox.shell(script).success();
+    sandbox.script(
+        "git worktree add -q ../linked; mkdir ../linked/src; ln -s linked ../link; cd ../link/src
+        $CTXLOG activity start T --path a.rs --path $PWD/b.rs --path ../c --path '*.md' \\
+            --path $HOME/../project/d",
+    );
     assert_eq!(
         sandbox.rows(&["activity", "list"])[0]["paths"],
         json!(["src/a.rs", "src/b.rs", "c", "src/*.md", "d"])
     );
-    let script = "export CTXLOG_DIR=$HOME/shared; $CTXLOG activity start T --json; git init -q ../other; cd ../other; $CTXLOG activity list --json";
-    assert_eq!(sandbox.shell(script).success().rows().len(), 1);
+}
+
+#[test]
+fn another_repository_that_shares_the_store_sees_nothing() {
+    let sandbox = Sandbox::with_git();
+    sandbox.script("CTXLOG_DIR=~/shared $CTXLOG activity start T; git init -q ../other");
+    let list = "CTXLOG_DIR=~/shared $CTXLOG activity list --json";
+    assert_eq!(sandbox.script(list).lines().count(), 1);
+    assert_eq!(sandbox.script(&format!("cd ../other; {list}")), "");
 }
 
 #[test]
@@ -170,33 +179,34 @@ fn a_folder_without_git_works() {
     assert_eq!(strings(&rows, "severity"), ["high"]);
 }
 
-#[test]
-fn notables_apply_by_path_or_area_until_resolved() {
-    let sandbox = Sandbox::with_git();
-    let add = |args: &[&str]| {
-        strings(
-            &sandbox.rows(&[&["notable", "add", "Mind", "--agent=me"], args].concat()),
+/// Adds a notable with these flags, and returns its id.
+fn add_notable(sandbox: &Sandbox, flags: &[&str]) -> String {
+    sandbox
+        .column(
+            &[&["notable", "add", "Mind", "--agent=me"], flags].concat(),
             "id",
         )
         .remove(0)
-    };
-    let id = add(&["--path=db", "--importance=critical"]);
-    add(&["--area=Auth"]);
-    assert_eq!(
-        ["db/a.sql", "src/auth_test.rs", "src/author.rs"].map(|path| severities(&sandbox, path)),
-        ["medium", "medium", ""]
-    );
+}
+
+#[test]
+fn notables_apply_by_path_or_area_until_resolved() {
+    let sandbox = Sandbox::with_git();
+    let id = add_notable(&sandbox, &["--path=db", "--importance=critical"]);
+    add_notable(&sandbox, &["--area=Auth"]);
+    assert_eq!(severities(&sandbox, "db/a.sql"), "medium");
+    assert_eq!(severities(&sandbox, "src/auth_test.rs"), "medium");
+    assert_eq!(severities(&sandbox, "src/author.rs"), "");
+
     sandbox.ok(&["notable", "resolve", &id]);
     sandbox
         .run(&["notable", "resolve", &id])
         .exits(1, "no live notable");
-    add(&[]);
+    // One with no path and no area applies everywhere, but weakly.
+    add_notable(&sandbox, &[]);
     assert_eq!(severities(&sandbox, "db/a.sql"), "low");
     assert_eq!(
-        strings(
-            &sandbox.rows(&["notable", "list", "--archived"]),
-            "importance"
-        ),
+        sandbox.column(&["notable", "list", "--archived"], "importance"),
         ["critical"]
     );
 }
@@ -333,10 +343,7 @@ fn bad_input_says_what_is_valid_and_nothing_is_created() {
         ("activity check a", 0, "no overlap"),
         ("activity list --archived", 0, "no archived"),
     ] {
-        sandbox
-            .command(&args.split(' ').collect::<Vec<_>>())
-            .finish()
-            .exits(code, words);
+        sandbox.run(&split_words(args)).exits(code, words);
     }
     sandbox
         .run(&["notable", "add", &"x".repeat(17_000)])

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::fixtures::start_activity;
 use crate::support::host::Session;
-use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks};
+use crate::support::sandbox::{Sandbox, assert_has, assert_lacks};
 
 fn edit(path: &str) -> Value {
     json!({"file_path": path, "old_string": "a", "new_string": "b"})
@@ -17,6 +17,13 @@ fn before_edit(session: &Session<'_>, path: &str) -> String {
     )
 }
 
+fn edit_as_worker(session: &Session<'_>, worker: &str, path: &str) -> String {
+    session.send(
+        "PostToolUse",
+        json!({"tool_name": "Edit", "tool_input": edit(path), "agent_id": worker}),
+    )
+}
+
 #[test]
 fn edits_join_the_branch_and_others_are_told_once() {
     let sandbox = Sandbox::with_git();
@@ -25,10 +32,8 @@ fn edits_join_the_branch_and_others_are_told_once() {
     let second = Session::new(&sandbox, "claude", "second");
     first.prompt("A private request");
     for path in ["../topic/src/a.rs", "../topic/src/a.rs", "../home/notes.md"] {
-        assert_eq!(
-            before_edit(&first, path) + &first.tool("Edit", edit(path)),
-            ""
-        );
+        assert_eq!(before_edit(&first, path), "");
+        assert_eq!(first.tool("Edit", edit(path)), "");
     }
     let rows = sandbox.rows(&["activity", "list"]);
     assert_eq!(rows.len(), 1);
@@ -41,10 +46,8 @@ fn edits_join_the_branch_and_others_are_told_once() {
         &before_edit(&second, "src/a.rs"),
         "src/a.rs: edited by first on branch topic since ",
     );
-    assert_eq!(
-        second.tool("Edit", edit("src/a.rs")) + &before_edit(&second, "src/a.rs"),
-        ""
-    );
+    assert_eq!(second.tool("Edit", edit("src/a.rs")), "");
+    assert_eq!(before_edit(&second, "src/a.rs"), "");
     start_activity(&sandbox, "third", &["--path=src/*.rs", "--branch=other"]);
     let told = before_edit(&second, "src/a.rs");
     assert_has(&told, "third on branch other");
@@ -65,14 +68,12 @@ fn what_a_session_announced_itself_is_no_news() {
     let sandbox = Sandbox::with_git();
     let session = Session::new(&sandbox, "claude", "s").with_var("CLAUDE_CODE_SESSION_ID", "s");
     session
-        .command(&["activity", "start", "Mine", "--path=src", "--agent=w1"])
-        .finish()
+        .run(&["activity", "start", "Mine", "--path=src", "--agent=w1"])
         .success();
     assert_eq!(session.tool("Edit", edit("src/a.rs")), "");
     assert_eq!(sandbox.rows(&["activity", "list"])[0]["title"], "Mine");
     session
-        .command(&["activity", "check", "src/a.rs", "--agent=w1"])
-        .finish()
+        .run(&["activity", "check", "src/a.rs", "--agent=w1"])
         .exits(0, "no overlap");
     sandbox.git(&["switch", "-qc", "topic"]);
     assert_eq!(session.tool("Edit", edit("src/a.rs")), "");
@@ -83,18 +84,14 @@ fn subagents_see_each_other_through_links_but_not_their_parent() {
     let sandbox = Sandbox::with_git();
     sandbox.shell("mkdir src; ln -s src link").success();
     let session = Session::new(&sandbox, "claude", "s");
-    let as_worker = |id: &str, path| {
-        session.send(
-            "PostToolUse",
-            json!({"tool_name": "Edit", "tool_input": edit(path), "agent_id": id}),
-        )
-    };
+
     session.tool("Edit", edit("src/a.rs"));
-    assert_eq!(
-        as_worker("w1", "src/a.rs") + &before_edit(&session, "src/a.rs"),
-        ""
+    assert_eq!(edit_as_worker(&session, "w1", "src/a.rs"), "");
+    assert_eq!(before_edit(&session, "src/a.rs"), "");
+    assert_has(
+        &edit_as_worker(&session, "w2", "link/a.rs"),
+        "src/a.rs: edited by s/w1 on",
     );
-    assert_has(&as_worker("w2", "link/a.rs"), "src/a.rs: edited by s/w1 on");
 }
 
 #[test]
