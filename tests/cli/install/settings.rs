@@ -6,9 +6,10 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use crate::support::host::Session;
-use crate::support::sandbox::{BINARY, Finish, Sandbox, assert_has, assert_lacks};
+use crate::support::sandbox::{BINARY, Finish, Output, Sandbox, assert_has, assert_lacks};
 
-const USER_DIRS: &str = "cd ~ && mkdir -p .claude .codex .copilot .cursor .gemini .pi/agent";
+const MAKE_USER_FOLDERS: &str =
+    "cd ~ && mkdir -p .claude .codex .copilot .cursor .gemini .pi/agent";
 
 /// Installs twice and uninstalls, and returns the file as it was in between.
 #[track_caller]
@@ -64,13 +65,9 @@ fn any_settings_file_comes_back_byte_for_byte() {
                 assert_lacks(&installed.replace("\r\n", ""), "\n");
             }
             if serde_json::from_str::<Value>(&original).is_ok() {
-                assert!(
-                    serde_json::from_str::<Value>(&installed).unwrap()["hooks"]
-                        .as_object()
-                        .unwrap()
-                        .len()
-                        > 4
-                );
+                // Strict JSON stays strict.
+                let settings: Value = serde_json::from_str(&installed).unwrap();
+                assert!(settings["hooks"].as_object().unwrap().len() > 4);
             }
         }
     }
@@ -98,6 +95,10 @@ fn codex_gets_the_store_as_a_writable_root() {
                 .ends_with("project/.ctxlog")
         );
     }
+}
+
+#[test]
+fn in_a_linked_worktree_codex_gets_the_main_worktree_s_store() {
     let sandbox = Sandbox::with_git();
     sandbox
         .shell("git worktree add -q ../w && cd ../w && $CTXLOG install -type=codex --project")
@@ -108,34 +109,35 @@ fn codex_gets_the_store_as_a_writable_root() {
     );
 }
 
+fn run_for_all_hosts(sandbox: &Sandbox, scope: &[&str], args: &[&str]) -> Output {
+    sandbox.run(&[args, scope, &["-type=all"]].concat())
+}
+
 #[test]
 fn all_hosts_are_installed_shown_by_doctor_and_removed() {
+    const HOSTS: usize = 6;
     for scope in [&[][..], &["--project"]] {
         let sandbox = Sandbox::with_git();
-        sandbox.shell(USER_DIRS).success();
+        sandbox.script(MAKE_USER_FOLDERS);
         let before = sandbox.tree();
-        let run = |args: &[&str]| sandbox.run(&[args, scope, &["-type=all"]].concat());
-        assert_has(
-            &run(&["install", "--hooks", "--dry-run"]).success().stdout,
-            "\n+const CTXLOG = \"/",
-        );
+        let planned = run_for_all_hosts(&sandbox, scope, &["install", "--hooks", "--dry-run"]);
+        assert_has(&planned.success().stdout, "\n+const CTXLOG = \"/");
         assert_eq!(sandbox.tree(), before);
+
+        let skills_only = run_for_all_hosts(&sandbox, scope, &["install"]).success();
+        assert_eq!(skills_only.stderr.matches("With --hooks").count(), 1);
         assert_eq!(
-            run(&["install"])
-                .success()
-                .stderr
-                .matches("With --hooks")
-                .count(),
-            1
+            sandbox.ok(&["doctor"]).matches("not installed").count(),
+            HOSTS
         );
-        assert_eq!(sandbox.ok(&["doctor"]).matches("not installed").count(), 6);
-        run(&["install", "--hooks", "--mcp"]).exits(0, "Codex skips hooks until you approve them");
-        assert_eq!(sandbox.ok(&["doctor"]).matches("has the server").count(), 6);
-        assert_eq!(
-            sandbox.ok(&["doctor"]).matches("never fired here").count(),
-            6
-        );
-        run(&["uninstall"]).success();
+
+        run_for_all_hosts(&sandbox, scope, &["install", "--hooks", "--mcp"])
+            .exits(0, "Codex skips hooks until you approve them");
+        let report = sandbox.ok(&["doctor"]);
+        assert_eq!(report.matches("has the server").count(), HOSTS);
+        assert_eq!(report.matches("never fired here").count(), HOSTS);
+
+        run_for_all_hosts(&sandbox, scope, &["uninstall"]).success();
         assert_eq!(sandbox.tree(), before);
         Session::new(&sandbox, "codex", "s").prompt("x");
         assert_has(
@@ -171,23 +173,27 @@ fn each_hosts_variable_moves_its_folder() {
 #[test]
 fn a_link_and_its_targets_mode_stay() {
     let sandbox = Sandbox::new();
-    sandbox.shell("mkdir ~/.claude; echo '{}' > dotfile; chmod 600 dotfile; ln -s $PWD/dotfile ~/.claude/settings.json").success();
+    sandbox.script(
+        "echo '{}' > dotfile; chmod 600 dotfile
+        mkdir ~/.claude; ln -s $PWD/dotfile ~/.claude/settings.json",
+    );
     sandbox.ok(&["install", "-type=claude", "--hooks"]);
     assert_has(&sandbox.read("dotfile"), "hook claude");
     assert!(sandbox.home.join(".claude/settings.json").is_symlink());
-    assert_eq!(
-        fs::metadata(sandbox.path("dotfile"))
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777,
-        0o600
+    let mode = fs::metadata(sandbox.path("dotfile"))
+        .unwrap()
+        .permissions()
+        .mode();
+    assert_eq!(mode & 0o777, 0o600);
+}
+
+#[test]
+fn a_link_in_the_project_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.script(
+        "echo '{}' > dotfile
+        mkdir -p .claude/skills/ctxlog; ln -s $PWD/dotfile .claude/skills/ctxlog/SKILL.md",
     );
-    sandbox
-        .shell(
-            "mkdir -p .claude/skills/ctxlog && ln -s $PWD/dotfile .claude/skills/ctxlog/SKILL.md",
-        )
-        .success();
     sandbox
         .run(&["install", "-type=claude", "--project"])
         .exits(1, "is a link");
@@ -221,18 +227,23 @@ fn our_hooks_are_known_after_the_host_rewrites_the_file_and_the_program_moves() 
     let sandbox = Sandbox::new();
     let file = ".claude/settings.json";
     let theirs = json!({"type": "command", "command": "lint"});
-    sandbox.shell("mkdir '../a b' && cp $CTXLOG '../a b/' && '../a b/ctxlog' install -type=claude --hooks --project").success();
+    sandbox.script(
+        "mkdir '../a b'; cp $CTXLOG '../a b/'
+        '../a b/ctxlog' install -type=claude --hooks --project",
+    );
     let mut settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
     let command = settings["hooks"]["Stop"][0]["hooks"][0]["command"]
         .as_str()
         .unwrap()
         .to_owned();
+    // The command works as it is quoted, with no PATH.
     sandbox
         .program("/bin/sh")
         .args(["-c", &command])
         .env("PATH", "")
         .finish_with("{}")
         .exits(0, "no session id");
+    // The user adds a hook to our group and a second one of ours, and the program goes.
     settings["hooks"]["Stop"][0]["hooks"]
         .as_array_mut()
         .unwrap()
@@ -262,7 +273,7 @@ fn our_hooks_are_known_after_the_host_rewrites_the_file_and_the_program_moves() 
 }
 
 #[test]
-fn the_server_is_known_by_its_command_and_keeps_what_the_user_added() {
+fn the_server_is_known_by_its_command() {
     let sandbox = Sandbox::with_git();
     sandbox.write(
         ".mcp.json",
@@ -280,7 +291,11 @@ fn the_server_is_known_by_its_command_and_keeps_what_the_user_added() {
         &sandbox.read(".mcp.json"),
         &format!(r#""b":{{"command":"{BINARY}","args":["mcp","--tools=core"]}}}}"#),
     );
+}
 
+#[test]
+fn the_server_is_removed_with_the_tables_that_the_user_added_below_it() {
+    let sandbox = Sandbox::with_git();
     sandbox.write("../home/.codex/config.toml", "a = 1\n");
     sandbox.ok(&["install", "-type=codex", "--mcp"]);
     sandbox

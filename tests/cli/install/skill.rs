@@ -3,7 +3,7 @@
 use crate::support::sandbox::{Sandbox, assert_has};
 
 #[test]
-fn the_skill_is_written_and_removed() {
+fn install_needs_a_host_that_is_there() {
     let sandbox = Sandbox::new();
     sandbox
         .run(&["install"])
@@ -15,7 +15,11 @@ fn the_skill_is_written_and_removed() {
     sandbox
         .run(&["install", "-type=claude"])
         .exits(1, not_found);
+}
 
+#[test]
+fn the_skill_is_written_and_removed() {
+    let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.home.join(".claude")).unwrap();
     let before = sandbox.tree();
     let file = sandbox.home.join(".claude/skills/ctxlog/SKILL.md");

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use crate::support::fixtures::TOKEN;
+use crate::support::fixtures::{TOKEN, USER_SETTINGS};
 use crate::support::sandbox::{Running, Sandbox, assert_has, assert_lacks, eventually, shard_line};
 use crate::support::transcript::{Transcript, commit_at};
 
@@ -29,7 +29,7 @@ impl Viewer {
         }
     }
 
-    /// The whole response.
+    /// Sends a request, and returns the whole response.
     fn ask(&self, request: &str, headers: &str, body: &str) -> String {
         let mut stream = TcpStream::connect(&self.host).unwrap();
         let mut response = String::new();
@@ -43,6 +43,7 @@ impl Viewer {
         response
     }
 
+    /// Gets a page with the right token and host. The response must have this status.
     #[track_caller]
     fn get(&self, path: &str, query: &str, status: u16) -> String {
         let response = self.ask(
@@ -101,7 +102,14 @@ fn only_our_own_address_origin_and_token_get_in() {
     );
     assert_has(&page, "a private entry");
     assert_has(&page, "content-security-policy: default-src 'none';");
-    assert_ne!(Viewer::start(&sandbox).token, *token);
+}
+
+#[test]
+fn a_second_viewer_has_a_token_and_a_port_of_its_own() {
+    let sandbox = Sandbox::with_git();
+    let first = Viewer::start(&sandbox);
+    assert_ne!(Viewer::start(&sandbox).token, first.token);
+    let port = first.host.strip_prefix("127.0.0.1:").unwrap();
     sandbox
         .run(&["view", "--no-open", "--port", port])
         .exits(1, "it is in use");
@@ -173,57 +181,69 @@ fn now_marks_the_activities_that_overlap() {
     }
 }
 
+/// The query of a page's link to the next page.
+fn next_query(page: &str) -> String {
+    let (up_to_link, _) = page.split_once(r#"" rel="next""#).unwrap();
+    let (_, query) = up_to_link.rsplit_once('?').unwrap();
+    query.replace("&#38;", "&")
+}
+
+/// Checks that the first page ends with `last_shown`, and that the next begins with `first_left`.
+#[track_caller]
+fn check_paging(viewer: &Viewer, path: &str, query: &str, last_shown: &str, first_left: &str) {
+    let first = viewer.get(path, query, 200);
+    assert_has(&first, last_shown);
+    assert_lacks(&first, first_left);
+    let second = viewer.get(path, &next_query(&first), 200);
+    assert_has(&second, first_left);
+    assert_lacks(&second, last_shown);
+    for page in [first, second] {
+        assert_lacks(&page, TOKEN);
+    }
+}
+
 #[test]
-fn long_lists_are_paged_and_transcripts_redacted() {
+fn a_long_transcript_is_paged_without_its_secrets() {
     let sandbox = Sandbox::with_git();
-    let first = Transcript::new(&sandbox, "long", 0)
+    let mut transcript = Transcript::new(&sandbox, "long", 0)
         .prompt("Start")
         .shell(&format!("use {TOKEN}"), TOKEN)
         .say(TOKEN);
-    (2..=25)
-        .fold(first, |transcript, n| {
-            transcript.prompt(&format!("Prompt {n}."))
-        })
-        .save();
-    sandbox.write(
-        ".ctxlog/.local/jobs/j/JOURNAL.md",
-        (1..=150)
-            .map(|n| format!("{n}. Step {n}.\n"))
-            .collect::<String>(),
-    );
-    let viewer = Viewer::start(&sandbox);
-    for (path, query, last, next) in [
-        ("/session", "id=long", "Prompt 20.", "Prompt 21."),
-        ("/job", "name=j", "Step 51.", "Step 50."),
-    ] {
-        let page = viewer.get(path, query, 200);
-        let link = page
-            .split(r#"" rel="next""#)
-            .next()
-            .unwrap()
-            .rsplit('?')
-            .next()
-            .unwrap()
-            .replace("&#38;", "&");
-        for (page, has, lacks) in [
-            (page, last, next),
-            (viewer.get(path, &link, 200), next, last),
-        ] {
-            assert_has(&page, has);
-            assert_lacks(&page, lacks);
-            assert_lacks(&page, TOKEN);
-        }
+    for n in 2..=25 {
+        transcript = transcript.prompt(&format!("Prompt {n}."));
     }
+    transcript.save();
+    check_paging(
+        &Viewer::start(&sandbox),
+        "/session",
+        "id=long",
+        "Prompt 20.",
+        "Prompt 21.",
+    );
+}
+
+#[test]
+fn a_long_journal_is_paged_from_its_end() {
+    let sandbox = Sandbox::with_git();
+    let journal: String = (1..=150).map(|n| format!("{n}. Step {n}.\n")).collect();
+    sandbox.write(".ctxlog/.local/jobs/j/JOURNAL.md", journal);
+    check_paging(
+        &Viewer::start(&sandbox),
+        "/job",
+        "name=j",
+        "Step 51.",
+        "Step 50.",
+    );
 }
 
 #[test]
 fn a_search_leads_to_its_turn_and_a_long_turn_is_paged() {
     let sandbox = Sandbox::with_git();
-    let calls = (1..=450).fold(
-        Transcript::new(&sandbox, "0123456789", 0).prompt("Start"),
-        |sofar, n| sofar.shell(&format!("call {n}."), ""),
-    );
-    calls.say("The reply").prompt("A needle").save();
+    let mut transcript = Transcript::new(&sandbox, "0123456789", 0).prompt("Start");
+    for n in 1..=450 {
+        transcript = transcript.shell(&format!("call {n}."), "");
+    }
+    transcript.say("The reply").prompt("A needle").save();
     let viewer = Viewer::start(&sandbox);
     assert_has(
         &viewer.get("/sessions", "q=NEEDLE", 200),
@@ -250,12 +270,21 @@ fn a_search_leads_to_its_turn_and_a_long_turn_is_paged() {
     }
 }
 
+/// Settings with a secret in an address and in a command, and with a form of their own.
+const HAND_WRITTEN_SETTINGS: &str = "[knowledge]
+provider = 'google'
+model = 'm'
+base_url = 'https://a.test/v1?k=hunter2'
+command = 'llm -k hunter2'
+watched = [
+  '/gone', # work
+]
+";
+
 #[test]
-fn saving_keeps_what_it_does_not_change_and_no_secret_shows() {
+fn no_secret_shows() {
     let sandbox = Sandbox::with_git();
-    let file = "../home/.config/ctxlog/config.toml";
-    let settings = "[knowledge]\nprovider = 'google'\nmodel = 'm'\nbase_url = 'https://a.test/v1?k=hunter2'\ncommand = 'llm -k hunter2'\nwatched = [\n  '/gone', # work\n]\n";
-    sandbox.write(file, settings);
+    sandbox.write(USER_SETTINGS, HAND_WRITTEN_SETTINGS);
     sandbox.ok(&["pin", &format!("Use {TOKEN}")]);
     let viewer = Viewer::start(&sandbox);
     for (path, query) in [
@@ -264,10 +293,17 @@ fn saving_keeps_what_it_does_not_change_and_no_secret_shows() {
         ("/pins", "name=default"),
         ("/settings", ""),
     ] {
-        for secret in [TOKEN, "hunter2"] {
-            assert_lacks(&viewer.get(path, query, 200), secret);
-        }
+        let page = viewer.get(path, query, 200);
+        assert_lacks(&page, TOKEN);
+        assert_lacks(&page, "hunter2");
     }
+}
+
+#[test]
+fn saving_keeps_what_it_does_not_change() {
+    let sandbox = Sandbox::with_git();
+    sandbox.write(USER_SETTINGS, HAND_WRITTEN_SETTINGS);
+    let viewer = Viewer::start(&sandbox);
     assert_has(
         &viewer.post("notes", "provider=anthropic&model=m"),
         "needs ",
@@ -276,9 +312,9 @@ fn saving_keeps_what_it_does_not_change_and_no_secret_shows() {
         assert_has(&viewer.post(form, body), "HTTP/1.0 303");
     }
     for kept in ["a.test/v1", "# work", "'m'"] {
-        assert_has(&sandbox.read(file), kept);
+        assert_has(&sandbox.read(USER_SETTINGS), kept);
     }
-    sandbox.write(file, "oops");
+    sandbox.write(USER_SETTINGS, "oops");
     assert_has(&viewer.get("/", "", 200), "No commit is learnt");
 }
 
@@ -294,9 +330,9 @@ fn no_form_sets_a_key_a_command_or_an_address() {
         "--base-url=http://a.test",
     ]);
     let viewer = Viewer::start(&sandbox);
-    let settings = || sandbox.read("../home/.config/ctxlog/config.toml");
+
     assert_lacks(&viewer.get("/settings", "", 200), "a-stored-key");
-    let before = settings();
+    let before = sandbox.read(USER_SETTINGS);
     for (form, body, words) in [
         (
             "notes",
@@ -323,40 +359,34 @@ fn no_form_sets_a_key_a_command_or_an_address() {
         assert_has(&response, "HTTP/1.0 400");
         assert_has(&response, words);
     }
-    assert_eq!(settings(), before);
+    assert_eq!(sandbox.read(USER_SETTINGS), before);
     assert_has(
         &viewer.post("notes", "provider=anthropic&model=n"),
         "HTTP/1.0 303",
     );
-    assert_lacks(&settings(), "a.test");
+    // The old provider's address must not get the new one's key.
+    assert_lacks(&sandbox.read(USER_SETTINGS), "a.test");
 }
 
-/// A watched repository whose model is this script, with a viewer, and then a new commit by a session.
-fn learning_with(script: &str) -> (Sandbox, Viewer) {
-    let sandbox = Sandbox::with_git();
-    sandbox.write(
-        "../model.sh",
-        format!("cd '{}'\n{script}", sandbox.root.display()),
-    );
-    sandbox.ok(&[
-        "learn",
-        "setup",
-        "--watch",
-        "--provider=command",
-        &format!("--command=sh '{}/model.sh'", sandbox.root.display()),
-    ]);
-    let viewer = Viewer::start(&sandbox);
-    Transcript::new(&sandbox, "s", 0)
+/// Starts a viewer on a watched repository whose model is this script. A session then makes a commit.
+fn start_learning(sandbox: &Sandbox, script: &str) -> Viewer {
+    let root = sandbox.root.display();
+    sandbox.write("../model.sh", format!("cd '{root}'\n{script}"));
+    let command = format!("--command=sh '{root}/model.sh'");
+    sandbox.ok(&["learn", "setup", "--watch", "--provider=command", &command]);
+    let viewer = Viewer::start(sandbox);
+    Transcript::new(sandbox, "s", 0)
         .prompt("Add a")
         .edit("a.py")
         .save();
-    commit_at(&sandbox, "a.py", "Add a", 100);
-    (sandbox, viewer)
+    commit_at(sandbox, "a.py", "Add a", 100);
+    viewer
 }
 
 #[test]
 fn a_failure_to_learn_is_shown_and_tried_again_once_the_settings_change() {
-    let (sandbox, viewer) = learning_with("echo >> calls; echo No credit; exit 1");
+    let sandbox = Sandbox::with_git();
+    let viewer = start_learning(&sandbox, "echo >> calls; echo No credit; exit 1");
     eventually(|| viewer.get("/", "", 200).contains("No credit"));
     assert_has(&viewer.post("notes", "provider=none"), "HTTP/1.0 303");
     eventually(|| {
@@ -372,29 +402,36 @@ fn a_failure_to_learn_is_shown_and_tried_again_once_the_settings_change() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_signal_ends_all_that_it_started() {
+    // The model leaves an orphan, starts a child, and waits.
+    let model = "(sleep 3600 & echo $! > orphan)
+        sleep 3600 &
+        echo $$ $! > pids.new; mv pids.new pids
+        wait";
     for signal in ["INT", "TERM"] {
-        let (sandbox, mut viewer) = learning_with(
-            "(sleep 600 & echo $! > orphan); sleep 600 & echo $$ $! > pids.new; mv pids.new pids; wait",
-        );
+        let sandbox = Sandbox::with_git();
+        let mut viewer = start_learning(&sandbox, model);
         eventually(|| sandbox.root.join("pids").exists());
         sandbox.script(&format!("kill -{signal} {}", viewer.running.child.id()));
         assert!(viewer.running.child.wait().unwrap().success());
         for pid in (sandbox.read("../pids") + &sandbox.read("../orphan")).split_whitespace() {
-            eventually(|| {
-                std::fs::read_to_string(format!("/proc/{pid}/stat"))
-                    .ok()
-                    .is_none_or(|stat| stat.contains(") Z "))
-            });
+            eventually(|| has_ended(pid));
         }
+    }
+}
+
+/// Whether a process is gone, or is a zombie that nobody has reaped.
+#[cfg(target_os = "linux")]
+fn has_ended(pid: &str) -> bool {
+    match std::fs::read_to_string(format!("/proc/{pid}/stat")) {
+        Ok(stat) => stat.contains(") Z "),
+        Err(_) => true,
     }
 }
 
 #[test]
 fn the_browser_is_given_the_url() {
     let sandbox = Sandbox::new();
-    sandbox.script(
-        "write browser '#!/bin/sh' 'echo \"$@\" > opened.new; mv opened.new opened'; chmod +x browser",
-    );
+    sandbox.write_program("browser", r#"echo "$@" > opened.new; mv opened.new opened"#);
     let mut command = sandbox.command(&["view", "--port=0"]);
     command.env("BROWSER", sandbox.path("browser"));
     let running = Running::start(command);
