@@ -1,11 +1,14 @@
-//! Secrets that are known by what comes before them: a name, a flag or a header.
+//! Secrets that are known by the name before them, as in `DB_PASSWORD=x` or `--token x`.
+//!
+//! Two things must hold: the name says that it holds a secret, and what follows is written like a
+//! value. Without the second, `the token: expired` and `token = lexer.next()` would lose words.
 
 use std::ops::Range;
 
-use super::run;
-use super::tokens::looks_random;
+use super::headers::{SecretHeader, bearer_token};
+use super::words::{is_one_of, leading_quote, looks_random, run_end, value_at};
 
-/// A name holds a secret if one of its parts ends in one of these.
+/// A name holds a secret if any of its parts ends in one of these, as in `PGPASSWORD`.
 const SECRET_ENDINGS: &[&str] = &[
     "secret",
     "token",
@@ -14,10 +17,12 @@ const SECRET_ENDINGS: &[&str] = &[
     "passphrase",
     "apikey",
 ];
-/// Or if its last part is one of these, unless that is all of it in lower case.
+
+/// These have harmless meanings too, so they count only as the last part of a name.
 const SECRET_LAST_PARTS: &[&str] = &["pass", "pwd", "auth", "credentials", "pat"];
-/// Or if it ends in `key`, and is in capitals or has one of these parts.
-const KINDS_OF_KEY: &[&str] = &[
+
+/// Most keys are keys of a table. One of these parts makes a name that ends in `key` a secret's.
+const SECRET_KEY_KINDS: &[&str] = &[
     "api",
     "access",
     "account",
@@ -27,200 +32,179 @@ const KINDS_OF_KEY: &[&str] = &[
     "license",
     "master",
 ];
-/// But not if its last part says that it is something about the secret.
+
+/// A name that ends in one of these holds something about a secret, as `TOKEN_FILE` does.
 const ABOUT_A_SECRET: &[&str] = &[
     "file", "path", "dir", "url", "uri", "name", "id", "count", "limit", "budget", "type", "kind",
     "stdin", "length", "size", "ttl", "expiry", "env", "var", "header", "prompt", "field",
 ];
-const HEADERS: &[&str] = &[
-    "authorization",
-    "proxy-authorization",
-    "cookie",
-    "set-cookie",
-];
-const SCHEMES: &[&str] = &["bearer", "basic", "token", "digest", "bot", "apikey"];
-/// Commands whose `-p` is a password, and whether its value may be a word of its own.
-const PASSWORD_COMMANDS: &[(&str, bool)] = &[
-    ("mysql", false),
-    ("mariadb", false),
-    ("sshpass", true),
-    (" login ", true),
-];
 
-/// The secret value that `word` names.
-pub fn value_after(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
-    let name = &text[word.clone()];
-    if let Some(value) = after_short_flag(text, word) {
-        return Some(value);
-    }
-    let (separator, start) = separator(text, word.end)?;
-    if name.eq_ignore_ascii_case("bearer") && separator == b' ' {
-        return value(text, start)
-            .filter(|value| value.len() >= 16 && looks_random(&text[value.clone()]));
-    }
-    if separator != b' '
-        && HEADERS
-            .iter()
-            .any(|header| name.eq_ignore_ascii_case(header))
-    {
-        return header_value(text, name, start);
-    }
-    // Most words are followed by a space, and few of them could be a name.
-    if (separator == b' ' && !name.contains(['_', '-'])) || !names_secret(name) {
-        return None;
-    }
-    let found = value(text, start)?;
-    let (is_quoted, secret) = (found.start > start, &text[found.clone()]);
-    let is_random = secret.len() >= 6 && looks_random(secret) && !secret.contains(['(', '<', '[']);
-    let is_likely = match separator {
-        b' ' if name.starts_with(['_', '-']) => !secret.starts_with(['-', '<']),
-        b' ' => is_random && secret.len() >= 20,
-        b'=' if start == word.end + 1 => true,
-        _ => is_quoted || is_random || (name.contains('-') && separator == b':'),
-    };
-    (is_likely
-        && !["true", "false", "null", "none"]
-            .iter()
-            .any(|word| secret.eq_ignore_ascii_case(word)))
-    .then_some(found)
+/// These switch a setting on or off, as in `AUTH=false`.
+const SWITCH_VALUES: &[&str] = &["true", "false", "null", "none"];
+
+/// A shorter value with a digit in it is more likely a number or a variable than a password.
+const MIN_RANDOM_BYTES: usize = 6;
+
+/// With only a space before it, a value must be this long to be told from the next word of prose.
+const MIN_BARE_VALUE_BYTES: usize = 20;
+
+/// What stands between a name and its value.
+#[derive(Clone, Copy, PartialEq)]
+enum Separator {
+    /// `=` with nothing around it, as in a shell, a flag or a URL.
+    TightEquals,
+    /// `=` with spaces or a quotation mark, as in source code and settings.
+    LooseEquals,
+    /// `:`, `:=` or `=>`.
+    Colon,
+    Space,
 }
 
-fn names_secret(name: &str) -> bool {
-    let mut spaced = String::with_capacity(name.len() + 4);
-    for (at, c) in name.char_indices() {
-        let is_hump =
-            c.is_ascii_uppercase() && at > 0 && name.as_bytes()[at - 1].is_ascii_lowercase();
-        spaced.extend(
-            is_hump
-                .then_some('_')
-                .into_iter()
-                .chain([c.to_ascii_lowercase()]),
-        );
+/// What follows a name.
+struct Assignment {
+    separator: Separator,
+    value_start: usize,
+}
+
+/// The secret that `word` is the name of.
+pub fn secret_after_name(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
+    let name = &text[word.clone()];
+    let assignment = assignment_after(text, word.end)?;
+    if assignment.separator == Separator::Space {
+        if name.eq_ignore_ascii_case("bearer") {
+            return bearer_token(text, assignment.value_start);
+        }
+        // Most words are followed by a space, so plain ones leave before the costly test below.
+        if !name.contains(['_', '-']) {
+            return None;
+        }
+    } else if let Some(header) = SecretHeader::named(name) {
+        return header.secret(text, assignment.value_start);
     }
-    let parts: Vec<&str> = spaced
+    if !is_name_of_secret(name) {
+        return None;
+    }
+    let value = value_at(text, assignment.value_start)?;
+    let is_quoted = value.start > assignment.value_start;
+    let value_text = &text[value.clone()];
+    let is_likely = match assignment.separator {
+        Separator::TightEquals => true,
+        // A name with a dash before a colon is a header, such as `X-Api-Key`.
+        Separator::Colon if name.contains('-') => true,
+        Separator::Colon | Separator::LooseEquals => is_quoted || is_random_literal(value_text),
+        // A flag, or npm's `_authToken`, takes the next word unless that is a flag or a `<hint>`.
+        Separator::Space if name.starts_with(['_', '-']) => !value_text.starts_with(['-', '<']),
+        Separator::Space => value.len() >= MIN_BARE_VALUE_BYTES && is_random_literal(value_text),
+    };
+    (is_likely && !is_one_of(value_text, SWITCH_VALUES)).then_some(value)
+}
+
+fn assignment_after(text: &str, name_end: usize) -> Option<Assignment> {
+    // The name may be a quoted key, as in JSON.
+    let key_end = name_end + leading_quote(&text[name_end..]).len();
+    let sign_start = skip_blanks(text, key_end);
+    let (mut separator, sign) = match text.as_bytes()[sign_start..] {
+        // These are a comparison and a path in source code.
+        [b'=', b'=', ..] | [b':', b':', ..] => return None,
+        // `TOKEN= command` sets the variable to nothing.
+        [b'=', b' ', ..] if sign_start == name_end => return None,
+        [b'=', b'>', ..] => (Separator::Colon, "=>"),
+        [b':', b'=', ..] => (Separator::Colon, ":="),
+        [b':', ..] => (Separator::Colon, ":"),
+        [b'=', ..] => (Separator::LooseEquals, "="),
+        [_, ..] if text[name_end..].starts_with(' ') => (Separator::Space, ""),
+        _ => return None,
+    };
+    let value_start = skip_blanks(text, sign_start + sign.len());
+    if separator == Separator::LooseEquals && value_start == name_end + "=".len() {
+        separator = Separator::TightEquals;
+    }
+    Some(Assignment {
+        separator,
+        value_start,
+    })
+}
+
+fn skip_blanks(text: &str, start: usize) -> usize {
+    run_end(text, start, |byte| byte == b' ' || byte == b'\t')
+}
+
+/// Brackets show an expression or a type, such as `sha256(x)` or `Vec<u8>`.
+fn is_random_literal(value: &str) -> bool {
+    value.len() >= MIN_RANDOM_BYTES && looks_random(value) && !value.contains(['(', '<', '['])
+}
+
+fn is_name_of_secret(name: &str) -> bool {
+    let snake_case = to_snake_case(name);
+    let parts: Vec<&str> = snake_case
         .split(['_', '-'])
         .filter(|part| !part.is_empty())
         .collect();
-    let Some((last, others)) = parts.split_last() else {
+    let Some((&last, earlier)) = parts.split_last() else {
         return false;
     };
-    let in_capitals = !name.contains(|c: char| c.is_ascii_lowercase());
-    let is_key = *last == "key"
-        && !others.is_empty()
-        && (in_capitals || others.iter().any(|part| KINDS_OF_KEY.contains(part)));
-    let is_set_apart = !others.is_empty() || (in_capitals && *last != "pwd");
-    !ABOUT_A_SECRET.contains(last)
-        && (is_key
-            || (is_set_apart && SECRET_LAST_PARTS.contains(last))
-            || parts
-                .iter()
-                .any(|part| SECRET_ENDINGS.iter().any(|ending| part.ends_with(ending))))
-}
-
-/// What follows a name (`=`, `:` or a space), and where its value begins.
-fn separator(text: &str, name_end: usize) -> Option<(u8, usize)> {
-    let spaces = |at| run(text, at, |byte| byte == b' ' || byte == b'\t');
-    let at = spaces(name_end + quote(&text[name_end..]).len());
-    match text.as_bytes()[at..] {
-        [b'=', b'=', ..] | [b':', b':', ..] => None,
-        [b'=', b' ', ..] if at == name_end => None,
-        [b'=', b'>', ..] | [b':', b'=', ..] => Some((b':', spaces(at + 2))),
-        [sign @ (b'=' | b':'), ..] => Some((sign, spaces(at + 1))),
-        [_, ..] if text[name_end..].starts_with(' ') => Some((b' ', at)),
-        _ => None,
+    if ABOUT_A_SECRET.contains(&last) {
+        return false;
     }
+    if parts.iter().any(|part| has_secret_ending(part)) {
+        return true;
+    }
+    // A name in capitals is an environment variable, which is where secrets are kept.
+    let is_in_capitals = !name.bytes().any(|byte| byte.is_ascii_lowercase());
+    if earlier.is_empty() {
+        // Alone, `pass` and `auth` are ordinary words, and `PWD` is the current folder.
+        return is_in_capitals && last != "pwd" && SECRET_LAST_PARTS.contains(&last);
+    }
+    if last == "key" {
+        return is_in_capitals || earlier.iter().any(|part| SECRET_KEY_KINDS.contains(part));
+    }
+    SECRET_LAST_PARTS.contains(&last)
 }
 
-/// The quotation mark that `text` begins with, which may itself be escaped.
-fn quote(text: &str) -> &'static str {
-    ["\"", "'", "\\\""]
-        .into_iter()
-        .find(|quote| text.starts_with(quote))
-        .unwrap_or("")
+fn has_secret_ending(part: &str) -> bool {
+    SECRET_ENDINGS.iter().any(|ending| part.ends_with(ending))
 }
 
-/// What a quotation holds, or else one word.
-fn value(text: &str, start: usize) -> Option<Range<usize>> {
-    let start = start + usize::from(text[start..].starts_with("$'"));
-    let quote = quote(&text[start..]);
-    let start = start + quote.len();
-    let end = if quote.is_empty() {
-        let word_end = |from| {
-            run(text, from, |byte| {
-                !byte.is_ascii_whitespace() && !b"\"'`;&|".contains(&byte)
-            })
-        };
-        let mut end = word_end(start);
-        while text[start..end].ends_with('\\') && text[end..].starts_with(' ') {
-            end = word_end(end + 1);
+/// `apiKey` and `API_KEY` both become `api_key`.
+fn to_snake_case(name: &str) -> String {
+    // The extra room is for the underscores of a usual name, so that the string need not grow.
+    let mut snake_case = String::with_capacity(name.len() + 4);
+    let mut follows_lowercase = false;
+    for character in name.chars() {
+        if follows_lowercase && character.is_ascii_uppercase() {
+            snake_case.push('_');
         }
-        end
-    } else {
-        let bytes = text.as_bytes();
-        let closes =
-            |at: usize| bytes[at..].starts_with(quote.as_bytes()) && bytes[at - 1] != b'\\';
-        (start..text.len())
-            .find(|&at| bytes[at] == b'\n' || closes(at))
-            .unwrap_or(text.len())
-    };
-    (end > start).then_some(start..end)
+        snake_case.push(character.to_ascii_lowercase());
+        follows_lowercase = character.is_ascii_lowercase();
+    }
+    snake_case
 }
 
-fn header_value(text: &str, name: &str, start: usize) -> Option<Range<usize>> {
-    let start = start + quote(&text[start..]).len();
-    let first_end = run(text, start, |byte| byte.is_ascii_alphabetic());
-    let has_scheme = SCHEMES
-        .iter()
-        .any(|scheme| text[start..first_end].eq_ignore_ascii_case(scheme));
-    if has_scheme && text[first_end..].starts_with(' ') {
-        return value(text, first_end + 1);
-    }
-    if !name.to_ascii_lowercase().ends_with("cookie") {
-        // In prose, a word after `authorization:` is followed by more words.
-        let is_alone = |value: &Range<usize>| {
-            !text[value.end..].starts_with(' ') || looks_random(&text[value.clone()])
-        };
-        return value(text, start).filter(is_alone);
-    }
-    let end = run(text, start, |byte| !b"\"'\\\r\n".contains(&byte));
-    text[start..end].contains('=').then_some(start..end)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// The password of `curl -u user:password` or `mysql -ppassword`.
-fn after_short_flag(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
-    let flag = &text[word.clone()];
-    if !["-p", "-u", "--user", "-a", "-b", "--cookie"]
-        .iter()
-        .any(|start| flag.starts_with(start))
-    {
-        return None;
+    #[test]
+    fn a_name_says_whether_it_holds_a_secret() {
+        let cases = [
+            ("PGPASSWORD", true),
+            ("SECRET_KEY_BASE", true),
+            ("--token", true),
+            ("apiKey", true),
+            ("OPENAI_KEY", true),
+            ("db_pass", true),
+            ("PASS", true),
+            ("MYSQL_PWD", true),
+            ("TOKEN_FILE", false),
+            ("max_tokens", false),
+            ("sort_key", false),
+            ("KEY", false),
+            ("pass", false),
+            ("PWD", false),
+            ("--", false),
+        ];
+        for (name, expected) in cases {
+            assert_eq!(is_name_of_secret(name), expected, "{name}");
+        }
     }
-    let before = &text[text.floor_char_boundary(word.start.saturating_sub(300))..word.start];
-    let command = before
-        .rsplit([';', '|', '&', '\n'])
-        .next()
-        .filter(|command| command.ends_with(' '))?;
-    let is_curl = before.contains("curl ") && !command.contains("docker ");
-    let next_word = || {
-        value(
-            text,
-            text[word.end..]
-                .starts_with([' ', '='])
-                .then_some(word.end + 1)?,
-        )
-    };
-    if flag.starts_with("-p") {
-        let (_, may_be_apart) = PASSWORD_COMMANDS
-            .iter()
-            .find(|(name, _)| command.contains(name))?;
-        return value(text, word.start + 2).or_else(|| next_word().filter(|_| *may_be_apart));
-    }
-    if matches!(flag, "-b" | "--cookie") && is_curl {
-        return next_word().filter(|cookie| text[cookie.clone()].contains('='));
-    }
-    if flag == "-a" && command.contains("redis-cli") {
-        return next_word();
-    }
-    let pair = next_word().filter(|_| matches!(flag, "-u" | "--user") && is_curl)?;
-    Some(pair.start + text[pair.clone()].find(':')? + 1..pair.end)
 }
