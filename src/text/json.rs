@@ -2,10 +2,14 @@
 
 use std::io::{self, Write};
 
+use memchr::memchr;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-/// Compact JSON that also escapes the C1 controls, U+2028 and U+2029, which terminals and line splitters act on.
+/// The length of an escape such as `\u00e9`.
+const ESCAPE_BYTES: usize = 6;
+
+/// Compact JSON that no terminal or line splitter acts on. See [`needs_extra_escape`].
 struct OneLine;
 
 impl Formatter for OneLine {
@@ -14,15 +18,18 @@ impl Formatter for OneLine {
         out: &mut W,
         fragment: &str,
     ) -> io::Result<()> {
-        let mut rest = fragment;
-        if !rest.is_ascii() {
-            while let Some((at, found)) = rest.char_indices().find(|&(_, c)| needs_extra_escape(c))
-            {
-                write!(out, "{}\\u{:04x}", &rest[..at], u32::from(found))?;
-                rest = &rest[at + found.len_utf8()..];
+        if fragment.is_ascii() {
+            return out.write_all(fragment.as_bytes());
+        }
+        let mut written_to = 0;
+        for (index, character) in fragment.char_indices() {
+            if needs_extra_escape(character) {
+                let before = &fragment[written_to..index];
+                write!(out, "{before}\\u{:04x}", u32::from(character))?;
+                written_to = index + character.len_utf8();
             }
         }
-        out.write_all(rest.as_bytes())
+        out.write_all(&fragment.as_bytes()[written_to..])
     }
 
     fn write_raw_fragment<W: ?Sized + Write>(
@@ -30,22 +37,25 @@ impl Formatter for OneLine {
         out: &mut W,
         fragment: &str,
     ) -> io::Result<()> {
-        // In valid JSON a bare CR can only be padding between tokens.
-        fragment
-            .split('\r')
-            .try_for_each(|part| self.write_string_fragment(out, part))
+        // In valid JSON a bare CR can only be padding between tokens, so it is safe to leave out.
+        for part in fragment.split('\r') {
+            self.write_string_fragment(out, part)?;
+        }
+        Ok(())
     }
 }
 
-/// Whether we escape `c` although JSON does not require it.
-pub fn needs_extra_escape(c: char) -> bool {
-    matches!(c, '\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}')
+/// Whether we escape a character although JSON does not require it.
+///
+/// Terminals act on the C1 controls, and some programs end a line at U+2028 or U+2029.
+pub fn needs_extra_escape(character: char) -> bool {
+    matches!(character, '\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}')
 }
 
+/// Writes a value on one line, without a line ending.
 pub fn write(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {
-    value
-        .serialize(&mut Serializer::with_formatter(out, OneLine))
-        .map_err(io::Error::from)
+    let mut serializer = Serializer::with_formatter(out, OneLine);
+    value.serialize(&mut serializer).map_err(io::Error::from)
 }
 
 pub fn to_vec(value: &impl Serialize) -> Vec<u8> {
@@ -54,12 +64,14 @@ pub fn to_vec(value: &impl Serialize) -> Vec<u8> {
     bytes
 }
 
-/// JSON Lines.
+/// The values as JSON Lines.
 pub fn lines<T: Serialize>(values: impl IntoIterator<Item = T>) -> Vec<u8> {
-    values
-        .into_iter()
-        .flat_map(|value| to_vec(&value).into_iter().chain([b'\n']))
-        .collect()
+    let mut bytes = Vec::new();
+    for value in values {
+        bytes.append(&mut to_vec(&value));
+        bytes.push(b'\n');
+    }
+    bytes
 }
 
 pub fn to_string(value: &impl Serialize) -> String {
@@ -78,19 +90,21 @@ impl<K: Serialize, V: Serialize> Serialize for Pairs<'_, K, V> {
 /// An object or array that is written piece by piece, for output that need not fit in memory.
 pub struct Stream<'a> {
     out: &'a mut dyn Write,
-    closing: &'static [u8],
+    closing_bracket: &'static [u8],
     is_empty: bool,
 }
 
 impl<'a> Stream<'a> {
     pub fn object(out: &'a mut dyn Write) -> io::Result<Self> {
-        out.write_all(b"{").map(|()| Self {
+        out.write_all(b"{")?;
+        Ok(Self {
             out,
-            closing: b"}",
+            closing_bracket: b"}",
             is_empty: true,
         })
     }
 
+    /// Adds a field to an object.
     pub fn field(&mut self, key: &str, value: &impl Serialize) -> io::Result<()> {
         self.item(&key)?;
         self.out.write_all(b":")?;
@@ -100,22 +114,25 @@ impl<'a> Stream<'a> {
     /// Opens a field whose value is an array.
     pub fn array(&mut self, key: &str) -> io::Result<Stream<'_>> {
         self.item(&key)?;
-        self.out.write_all(b":[").map(|()| Stream {
+        self.out.write_all(b":[")?;
+        Ok(Stream {
             out: self.out,
-            closing: b"]",
+            closing_bracket: b"]",
             is_empty: true,
         })
     }
 
+    /// Adds a value to an array.
     pub fn item(&mut self, value: &impl Serialize) -> io::Result<()> {
-        if !std::mem::take(&mut self.is_empty) {
+        if !self.is_empty {
             self.out.write_all(b",")?;
         }
+        self.is_empty = false;
         write(self.out, value)
     }
 
     pub fn end(self) -> io::Result<()> {
-        self.out.write_all(self.closing)
+        self.out.write_all(self.closing_bracket)
     }
 }
 
@@ -123,28 +140,35 @@ impl<'a> Stream<'a> {
 ///
 /// JavaScript writes them when it cuts a string inside an emoji, and serde_json refuses them.
 pub fn mend_surrogates(json: &str) -> Option<String> {
-    let unit_at =
-        |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let mut mended: Option<String> = None;
-    let mut at = 0;
-    while let Some(found) = json
-        .as_bytes()
-        .get(at..)
-        .and_then(|rest| memchr::memchr(b'\\', rest))
-    {
-        at += found;
-        at += match (unit_at(at), unit_at(at + 6)) {
-            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
+    let mut position = 0;
+    while let Some(start) = next_backslash(json, position) {
+        let end = start + ESCAPE_BYTES;
+        position = match (escaped_unit(json, start), escaped_unit(json, end)) {
+            // A high surrogate and then a low one are a whole character.
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => end + ESCAPE_BYTES,
             (Some(0xD800..=0xDFFF), _) => {
-                mended
-                    .get_or_insert_with(|| json.to_owned())
-                    .replace_range(at..at + 6, "\\ufffd");
-                6
+                // The new escape is as long as the old, so offsets hold for both texts.
+                let copy = mended.get_or_insert_with(|| json.to_owned());
+                copy.replace_range(start..end, "\\ufffd");
+                end
             }
-            _ => 2,
+            // The escaped character is skipped too, since it may itself be a backslash.
+            _ => start + 2,
         };
     }
     mended
+}
+
+fn next_backslash(json: &str, from: usize) -> Option<usize> {
+    let rest = json.as_bytes().get(from..)?;
+    Some(from + memchr(b'\\', rest)?)
+}
+
+/// The UTF-16 code unit of the `\uXXXX` at `start`, if there is one.
+fn escaped_unit(json: &str, start: usize) -> Option<u16> {
+    let digits = json.get(start..start + ESCAPE_BYTES)?.strip_prefix("\\u")?;
+    u16::from_str_radix(digits, 16).ok()
 }
 
 #[cfg(test)]
@@ -158,6 +182,19 @@ mod tests {
             mend_surrogates(r"\ud83d x \uDE00\é").as_deref(),
             Some(r"\ufffd x \ufffd\é")
         );
+    }
+
+    #[test]
+    fn a_stream_puts_commas_between_its_pieces() {
+        let mut bytes = Vec::new();
+        let mut object = Stream::object(&mut bytes).unwrap();
+        object.field("a", &Pairs(&[("z", 1), ("y", 2)])).unwrap();
+        let mut array = object.array("b").unwrap();
+        array.item(&1).unwrap();
+        array.item(&2).unwrap();
+        array.end().unwrap();
+        object.end().unwrap();
+        assert_eq!(bytes, br#"{"a":{"z":1,"y":2},"b":[1,2]}"#);
     }
 
     #[test]
