@@ -3,15 +3,19 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use directories::BaseDirs;
+
 use crate::error::{Error, ErrorKind, Result};
 use crate::platform;
 
 #[derive(Clone)]
 pub struct Env {
     vars: Vec<(OsString, OsString)>,
+    /// It is `None` if the folder has been removed, which only some commands mind.
     cwd: Option<PathBuf>,
     home: Option<PathBuf>,
-    invoked: Option<PathBuf>,
+    /// The first word of our own command line.
+    invoked_as: Option<PathBuf>,
     /// The host's session, where that is better known than its variables say.
     pub session: Option<String>,
 }
@@ -23,16 +27,17 @@ impl Env {
             cwd: std::env::current_dir().ok(),
             home: None,
             session: None,
-            invoked: std::env::args_os().next().map(Into::into),
+            invoked_as: std::env::args_os().next().map(PathBuf::from),
         };
         // Without HOME, `directories` would ask the user database. A caller that cleared the
         // environment does not want the real home folder touched.
         if env.var_os(platform::HOME).is_some() {
-            env.home = directories::BaseDirs::new().map(|dirs| dirs.home_dir().to_owned());
+            env.home = BaseDirs::new().map(|dirs| dirs.home_dir().to_owned());
         }
         env
     }
 
+    /// The same environment, as if we had been started in `cwd`.
     pub fn in_folder(self, cwd: PathBuf) -> Self {
         Self {
             cwd: Some(cwd),
@@ -49,6 +54,7 @@ impl Env {
         (!value.is_empty()).then_some(value)
     }
 
+    /// A variable's value, unless it is empty or not UTF-8.
     pub fn var(&self, name: &str) -> Option<&str> {
         self.var_os(name)?.to_str()
     }
@@ -81,57 +87,55 @@ impl Env {
         self.user_dir("XDG_STATE_HOME", ".local/state")
     }
 
+    /// Where the user's settings and keys are.
     pub fn config_dir(&self) -> Result<PathBuf> {
         self.user_dir("XDG_CONFIG_HOME", ".config")
     }
 
-    fn user_dir(&self, variable: &str, in_home: &str) -> Result<PathBuf> {
-        match self
-            .var_os(variable)
-            .map(Path::new)
-            .filter(|dir| dir.is_absolute())
-        {
-            Some(dir) => Ok(dir.join("ctxlog")),
-            None => Ok(self.home()?.join(in_home).join("ctxlog")),
-        }
+    fn user_dir(&self, variable: &str, default_in_home: &str) -> Result<PathBuf> {
+        // The XDG specification says to ignore a relative path.
+        let base = match self.var_os(variable).map(Path::new) {
+            Some(dir) if dir.is_absolute() => dir.to_owned(),
+            _ => self.home()?.join(default_in_home),
+        };
+        Ok(base.join("ctxlog"))
     }
 
-    /// The `ctxlog` that a shell would run.
+    /// The `ctxlog` that a shell would run, wherever it stands.
     pub fn ctxlog_on_path(&self) -> Option<PathBuf> {
-        let dirs = std::env::split_paths(self.var_os("PATH")?).filter(|dir| dir.is_absolute());
-        dirs.map(|dir| dir.join(platform::PROGRAM))
+        std::env::split_paths(self.var_os("PATH")?)
+            .filter(|dir| dir.is_absolute())
+            .map(|dir| dir.join(platform::PROGRAM))
             .find(|file| file.is_file())
     }
 
-    /// This program. A link to it, on PATH or as invoked, is preferred, because a package manager keeps that through upgrades.
+    /// The path by which others should run this program.
+    ///
+    /// A link to it, on PATH or as it was invoked, is preferred to the file itself, because a
+    /// package manager keeps that link through upgrades.
     pub fn program(&self) -> Result<String> {
-        let running = std::env::current_exe().and_then(platform::canonical);
-        let running = running
-            .map_err(|cause| Error::new(format!("cannot find the running program: {cause}")))?;
-        let invoked = self
-            .invoked
-            .as_ref()
-            .and_then(|path| self.absolute(path).ok())
-            .filter(|path| path.ends_with(platform::PROGRAM));
-        let invoked = invoked.and_then(|path| {
-            Some(
-                platform::canonical(path.parent()?)
-                    .ok()?
-                    .join(platform::PROGRAM),
-            )
-        });
-        let link = self
-            .ctxlog_on_path()
+        let running = std::env::current_exe()
+            .and_then(platform::canonical)
+            .map_err(|cause| Error::caused_by("cannot find the running program", cause))?;
+        let link = [self.ctxlog_on_path(), self.invoked_path()]
             .into_iter()
-            .chain(invoked)
+            .flatten()
             .find(|link| platform::canonical(link).is_ok_and(|file| file == running));
-        link.unwrap_or(running)
-            .into_os_string()
-            .into_string()
-            .map_err(|path| {
-                Error::new(format!("the path {path:?} is not UTF-8"))
-                    .with_hint("move the program to another folder")
-            })
+        let program = link.unwrap_or(running).into_os_string();
+        program.into_string().map_err(|path| {
+            Error::new(format!("the path {path:?} is not UTF-8"))
+                .with_hint("move the program to another folder")
+        })
+    }
+
+    /// The path that we were started by, with its folder resolved but not a link at its end.
+    fn invoked_path(&self) -> Option<PathBuf> {
+        let path = self.absolute(self.invoked_as.as_ref()?).ok()?;
+        if !path.ends_with(platform::PROGRAM) {
+            return None;
+        }
+        let folder = platform::canonical(path.parent()?).ok()?;
+        Some(folder.join(platform::PROGRAM))
     }
 
     /// Makes a path that the user gave absolute.
