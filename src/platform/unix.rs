@@ -1,19 +1,30 @@
 //! Linux and macOS. What needs `/proc` does less without it.
 
 use std::ffi::OsStr;
-use std::fs::{DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{
+    DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown,
+};
+use std::os::unix::process::{CommandExt, parent_id};
 use std::path::Path;
-use std::task::{Context, Poll};
+use std::process::Command;
+use std::task::Poll;
+
+use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Access, FileId};
 
-/// The variable that names the home folder, and this program's file.
+/// The variable that names the home folder.
 pub const HOME: &str = "HOME";
+/// The name of this program's file.
 pub const PROGRAM: &str = "ctxlog";
 
+/// Hosts start a hook through one of these, which therefore says nothing about who wanted it.
+const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh"];
+
+/// Whether a key of the environment is the variable called `name`.
 pub fn is_variable(key: &OsStr, name: &str) -> bool {
     key == name
 }
@@ -24,26 +35,31 @@ impl FileId {
     }
 
     pub fn at(path: &Path) -> io::Result<Self> {
-        path.metadata()
-            .map(|metadata| Self(metadata.dev(), metadata.ino()))
+        let metadata = path.metadata()?;
+        Ok(Self(metadata.dev(), metadata.ino()))
     }
 }
 
-/// Takes `flock`, so that Go ctxlog and flock(1) take part. Unless it `waits`, it returns false if that is busy.
-///
-/// fs2's calls are spelled in full, because `File` has methods of the same names with other error types.
-pub fn lock(file: &File, access: Access, waits: bool) -> io::Result<bool> {
-    let attempt = match (access, waits) {
-        (Access::Shared, true) => fs2::FileExt::lock_shared(file),
-        (Access::Shared, false) => fs2::FileExt::try_lock_shared(file),
-        (Access::Exclusive, true) => fs2::FileExt::lock_exclusive(file),
-        (Access::Exclusive, false) => fs2::FileExt::try_lock_exclusive(file),
+/// Waits for a lock on the file. It is `flock`, so that Go ctxlog and flock(1) take part.
+pub fn lock(file: &File, access: Access) -> io::Result<()> {
+    // fs2's calls are spelled in full, because `File` has its own of the same names.
+    match access {
+        Access::Shared => fs2::FileExt::lock_shared(file),
+        Access::Exclusive => fs2::FileExt::lock_exclusive(file),
+    }
+}
+
+/// Takes the lock if it is free, and says whether it was.
+pub fn try_lock(file: &File, access: Access) -> io::Result<bool> {
+    let attempt = match access {
+        Access::Shared => fs2::FileExt::try_lock_shared(file),
+        Access::Exclusive => fs2::FileExt::try_lock_exclusive(file),
     };
+    let busy_code = fs2::lock_contended_error().raw_os_error();
     match attempt {
-        Err(cause) if cause.raw_os_error() == fs2::lock_contended_error().raw_os_error() => {
-            Ok(false)
-        }
-        other => other.map(|()| true),
+        Ok(()) => Ok(true),
+        Err(cause) if cause.raw_os_error() == busy_code => Ok(false),
+        Err(cause) => Err(cause),
     }
 }
 
@@ -61,7 +77,7 @@ pub fn is_plain_name(_: &str) -> bool {
     true
 }
 
-/// Makes a write past the file size limit an error that can be undone, instead of a fatal signal.
+/// Makes a write past the file size limit an error that can be undone, and not a fatal signal.
 pub fn survive_file_size_limit() {
     // SAFETY: ignoring a signal installs no handler, so no code runs in signal context.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
@@ -98,7 +114,7 @@ pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize>
 /// A whole file in memory, of which only the pages that are read cost anything.
 pub fn map_file(path: &Path) -> io::Result<memmap2::Mmap> {
     let file = plain_file_options().read(true).open(path)?;
-    // SAFETY: we map only our own caches, which are replaced by renaming and never written in place.
+    // SAFETY: we map only our own caches, which are replaced by renaming and never changed.
     unsafe { memmap2::Mmap::map(&file) }
 }
 
@@ -109,41 +125,43 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 
 /// Makes sure that a file exists, and that only its owner can read it.
 pub fn create_private_file(path: &Path) -> io::Result<()> {
-    plain_file_options()
-        .append(true)
-        .create(true)
-        .mode(0o600)
-        .open(path)?
-        .set_permissions(Permissions::from_mode(0o600))
+    let mut options = plain_file_options();
+    let file = options.append(true).create(true).mode(0o600).open(path)?;
+    // The mode above applies only to a file that is new.
+    file.set_permissions(Permissions::from_mode(0o600))
 }
 
+/// Whether nobody but its owner has any access to a file.
 pub fn is_private(metadata: &Metadata) -> bool {
     metadata.mode() & 0o077 == 0
 }
 
 fn children_of(pid: u32) -> Vec<u32> {
-    let tasks = std::fs::read_dir(format!("/proc/{pid}/task"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let children: String = tasks
-        .filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok())
-        .collect();
+    let Ok(threads) = fs::read_dir(format!("/proc/{pid}/task")) else {
+        return Vec::new();
+    };
+    // A child is listed under the thread that started it.
+    let mut children = Vec::new();
+    for thread in threads.flatten() {
+        let listed = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+        let pids = listed.split_whitespace();
+        children.extend(pids.filter_map(|child| child.parse::<u32>().ok()));
+    }
     children
-        .split_whitespace()
-        .filter_map(|child| child.parse().ok())
-        .collect()
 }
 
 /// Ends a child that has not been waited for, and where `/proc` shows them, all that it started.
 pub fn kill_with_descendants(pid: u32) {
+    // The children are listed first, because they get another parent when this one ends.
     let children = children_of(pid);
     // SAFETY: kill takes no pointers.
     unsafe { libc::kill(pid.cast_signed(), libc::SIGKILL) };
-    children.into_iter().for_each(kill_with_descendants);
+    for child in children {
+        kill_with_descendants(child);
+    }
 }
 
-/// Makes this process the parent of any descendant whose own parent ends, so that `kill_children` finds it.
+/// Becomes the parent of any descendant whose own parent ends, so that `kill_children` finds it.
 pub fn adopt_orphans() {
     // SAFETY: this option takes no pointers.
     #[cfg(target_os = "linux")]
@@ -154,28 +172,32 @@ pub fn adopt_orphans() {
 
 /// Ends all that this process started, as far as `/proc` shows it.
 pub fn kill_children() {
-    children_of(std::process::id())
-        .into_iter()
-        .for_each(kill_with_descendants);
+    for child in children_of(std::process::id()) {
+        kill_with_descendants(child);
+    }
 }
 
-/// Returns at Ctrl-C, at a request to end, or when the terminal closes, unless `nohup` said to outlive that.
+/// Returns at Ctrl-C, at a request to end, or when the terminal closes.
 pub async fn told_to_stop() -> io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
+    // `nohup` has us ignore SIGHUP, to outlive the terminal. Ignoring it again shows if it did.
     // SAFETY: ignoring a signal installs no handler.
-    let outlives = unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) } == libc::SIG_IGN;
-    let kinds = [SignalKind::interrupt(), SignalKind::terminate()]
-        .into_iter()
-        .chain((!outlives).then(SignalKind::hangup));
-    let mut signals = kinds.map(signal).collect::<io::Result<Vec<_>>>()?;
-    let mut came = |context: &mut Context<'_>| {
-        signals
-            .iter_mut()
-            .map(|signal| signal.poll_recv(context))
-            .find(Poll::is_ready)
-    };
-    std::future::poll_fn(|context| came(context).unwrap_or(Poll::Pending)).await;
-    Ok(())
+    let previous_action = unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
+    let mut signals = vec![
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+    ];
+    if previous_action != libc::SIG_IGN {
+        signals.push(signal(SignalKind::hangup())?);
+    }
+    std::future::poll_fn(|context| {
+        for signal in &mut signals {
+            if signal.poll_recv(context).is_ready() {
+                return Poll::Ready(Ok(()));
+            }
+        }
+        Poll::Pending
+    })
+    .await
 }
 
 /// Gives a temporary file the permissions of an ordinary new one, before the umask.
@@ -185,63 +207,99 @@ pub fn as_new_file(builder: &mut tempfile::Builder<'_, '_>) {
 
 /// Gives `file` the mode of `original`, and its owner and group as far as we are allowed to.
 pub fn copy_access(original: &Metadata, file: &File) -> io::Result<()> {
-    use std::os::unix::fs::fchown;
     if fchown(file, Some(original.uid()), Some(original.gid())).is_err() {
+        // Only root may give a file away, but any member of the group may keep the group.
         let _ = fchown(file, None, Some(original.gid()));
     }
     file.set_permissions(original.permissions())
 }
 
-/// Asks that a folder's entries reach the disk. Some file systems cannot, and the data is synced anyway.
+/// Asks that a folder's entries reach the disk.
+///
+/// Failing is no error: some file systems cannot do it, and the data is synced anyway.
 pub fn sync_dir(path: &Path) {
-    let _ = File::open(path).and_then(|dir| dir.sync_all());
+    if let Ok(dir) = File::open(path) {
+        let _ = dir.sync_all();
+    }
 }
 
-/// What tells a live process from an earlier one with its number. Without `/proc` there is only the number.
+/// What tells a live process from an earlier one with its number, if `/proc` has its start time.
 pub fn process_name(pid: u32) -> String {
-    format!(
-        "{pid}{}",
-        process_status(pid)
-            .map(|(_, _, started)| format!("@{started}"))
-            .unwrap_or_default()
-    )
+    match ProcessStatus::of(pid) {
+        Some(status) => format!("{pid}@{}", status.start_time),
+        None => pid.to_string(),
+    }
 }
 
 /// The process that started this one, not counting shells in between.
 pub fn starter() -> u32 {
-    let mut pid = std::os::unix::process::parent_id();
-    while let Some((name, parent @ 1.., _)) = process_status(pid)
-        && ["sh", "bash", "dash", "zsh"].contains(&name.as_str())
+    let mut pid = parent_id();
+    // A shell with no parent is the first process of a container.
+    while let Some(status) = ProcessStatus::of(pid)
+        && status.parent != 0
+        && SHELLS.contains(&status.command.as_str())
     {
-        pid = parent;
+        pid = status.parent;
     }
     pid
 }
 
-/// Fields 2, 4 and 22 of proc_pid_stat(5): the name, the parent and the start time.
-fn process_status(pid: u32) -> Option<(String, u32, u64)> {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let (name, rest) = status.split_once('(')?.1.rsplit_once(") ")?;
-    let mut fields = rest.split(' ');
-    Some((
-        name.to_owned(),
-        fields.nth(1)?.parse().ok()?,
-        fields.nth(17)?.parse().ok()?,
-    ))
+/// Fields 2, 4 and 22 of proc_pid_stat(5).
+struct ProcessStatus {
+    command: String,
+    parent: u32,
+    /// In clock ticks since the system started.
+    start_time: u64,
 }
 
-/// Keeps a child, and the ssh that it starts, from asking at `/dev/tty`. On Linux it is ended if we are.
-pub fn without_terminal(command: &mut std::process::Command) {
-    use std::os::unix::process::CommandExt;
-    let detach = || {
-        // SAFETY: neither call takes a pointer.
-        unsafe {
-            libc::setsid();
-            #[cfg(target_os = "linux")]
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
-        }
-        Ok(())
-    };
-    // SAFETY: between fork and exec, `detach` makes only system calls, and neither allocates nor locks.
+impl ProcessStatus {
+    fn of(pid: u32) -> Option<Self> {
+        let line = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+        Self::parse(&line)
+    }
+
+    fn parse(line: &str) -> Option<Self> {
+        // The command stands in parentheses, and may itself hold spaces and parentheses.
+        let (_, from_command) = line.split_once('(')?;
+        let (command, from_third_field) = from_command.rsplit_once(") ")?;
+        let fields = from_third_field.split(' ');
+        Some(Self {
+            command: command.to_owned(),
+            parent: fields.clone().nth(4 - 3)?.parse().ok()?,
+            start_time: fields.clone().nth(22 - 3)?.parse().ok()?,
+        })
+    }
+}
+
+/// Keeps a child, and the ssh that it starts, from asking at `/dev/tty`.
+///
+/// Ctrl-C then no longer reaches it, so on Linux it is ended when we are.
+pub fn without_terminal(command: &mut Command) {
+    // SAFETY: between fork and exec, `detach` only makes system calls. It neither allocates nor
+    // locks.
     unsafe { command.pre_exec(detach) };
+}
+
+fn detach() -> io::Result<()> {
+    // SAFETY: neither call takes a pointer.
+    unsafe {
+        libc::setsid();
+        #[cfg(target_os = "linux")]
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_status_is_read_whatever_the_command_is_called() {
+        let line = "1 (a) (b) S 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23";
+        let status = ProcessStatus::parse(line).unwrap();
+        assert_eq!(status.command, "a) (b");
+        assert_eq!(status.parent, 4);
+        assert_eq!(status.start_time, 22);
+    }
 }

@@ -1,4 +1,7 @@
-//! Windows. Files are as private as the folder that they are in, and hooks cannot tell a host's windows apart.
+//! Windows. `unix` says what each function is for, and the comments here say what differs.
+//!
+//! Files are as private as the folder that they are in, and hooks cannot tell a host's terminals
+//! apart.
 
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, OpenOptions};
@@ -19,9 +22,12 @@ use super::{Access, FileId};
 pub const HOME: &str = "USERPROFILE";
 pub const PROGRAM: &str = "ctxlog.exe";
 
-/// A lock keeps others from reading the bytes that it covers, so ours covers one that no file reaches.
-const LOCKED_BYTE: (u32, u32) = (0x7fff_ffff, 0);
+/// A lock keeps others from reading the bytes that it covers, so ours covers one byte that no file
+/// reaches. These are the high and low halves of that byte's offset.
+const LOCK_OFFSET_HIGH: u32 = 0x7fff_ffff;
+const LOCK_OFFSET_LOW: u32 = 0;
 
+/// A Win32 call returns 0 when it fails.
 fn checked(outcome: i32) -> io::Result<()> {
     if outcome == 0 {
         Err(io::Error::last_os_error())
@@ -37,17 +43,16 @@ pub fn is_variable(key: &OsStr, name: &str) -> bool {
 
 impl FileId {
     pub fn of(file: &File, _: &Metadata) -> io::Result<Self> {
-        let mut about = win::BY_HANDLE_FILE_INFORMATION::default();
-        // SAFETY: the handle is open, and the pointer is to a live value of the type that the call fills.
-        checked(unsafe { win::GetFileInformationByHandle(file.as_raw_handle(), &mut about) })?;
-        Ok(Self(
-            about.dwVolumeSerialNumber.into(),
-            u64::from(about.nFileIndexHigh) << 32 | u64::from(about.nFileIndexLow),
-        ))
+        let mut info = win::BY_HANDLE_FILE_INFORMATION::default();
+        // SAFETY: the handle is open, and the pointer is to a live value of the type to be filled.
+        checked(unsafe { win::GetFileInformationByHandle(file.as_raw_handle(), &mut info) })?;
+        let volume = u64::from(info.dwVolumeSerialNumber);
+        let index = (u64::from(info.nFileIndexHigh) << 32) | u64::from(info.nFileIndexLow);
+        Ok(Self(volume, index))
     }
 
     pub fn at(path: &Path) -> io::Result<Self> {
-        // Without that flag, a folder cannot be opened.
+        // Without backup semantics, a folder cannot be opened.
         let file = OpenOptions::new()
             .access_mode(0)
             .custom_flags(win::FILE_FLAG_BACKUP_SEMANTICS)
@@ -56,61 +61,66 @@ impl FileId {
     }
 }
 
-pub fn lock(file: &File, access: Access, waits: bool) -> io::Result<bool> {
-    let exclusive = if access == Access::Exclusive {
-        win::LOCKFILE_EXCLUSIVE_LOCK
-    } else {
-        0
-    };
-    let flags = exclusive
-        | if waits {
-            0
-        } else {
-            win::LOCKFILE_FAIL_IMMEDIATELY
-        };
-    let mut place = OVERLAPPED::default();
-    (
-        place.Anonymous.Anonymous.OffsetHigh,
-        place.Anonymous.Anonymous.Offset,
-    ) = LOCKED_BYTE;
-    // SAFETY: the handle is open and synchronous, so the call is done with `place` when it returns.
-    match checked(unsafe { win::LockFileEx(file.as_raw_handle(), flags, 0, 1, 0, &mut place) }) {
+pub fn lock(file: &File, access: Access) -> io::Result<()> {
+    lock_with_flags(file, access_flags(access))
+}
+
+pub fn try_lock(file: &File, access: Access) -> io::Result<bool> {
+    let flags = access_flags(access) | win::LOCKFILE_FAIL_IMMEDIATELY;
+    match lock_with_flags(file, flags) {
+        Ok(()) => Ok(true),
         Err(cause) if cause.raw_os_error() == Some(ERROR_LOCK_VIOLATION.cast_signed()) => Ok(false),
-        other => other.map(|()| true),
+        Err(cause) => Err(cause),
     }
 }
 
-pub fn unlock(file: &File) -> io::Result<()> {
-    // SAFETY: the handle is open, and the call takes no other pointer.
-    checked(unsafe { win::UnlockFile(file.as_raw_handle(), LOCKED_BYTE.1, LOCKED_BYTE.0, 1, 0) })
+fn access_flags(access: Access) -> u32 {
+    match access {
+        Access::Shared => 0,
+        Access::Exclusive => win::LOCKFILE_EXCLUSIVE_LOCK,
+    }
 }
 
-/// A handle for appending has no right to do this.
+fn lock_with_flags(file: &File, flags: u32) -> io::Result<()> {
+    let mut offset = OVERLAPPED::default();
+    offset.Anonymous.Anonymous.OffsetHigh = LOCK_OFFSET_HIGH;
+    offset.Anonymous.Anonymous.Offset = LOCK_OFFSET_LOW;
+    // SAFETY: the handle is open and synchronous, so the call is done with `offset` on return.
+    checked(unsafe { win::LockFileEx(file.as_raw_handle(), flags, 0, 1, 0, &mut offset) })
+}
+
+pub fn unlock(file: &File) -> io::Result<()> {
+    let handle = file.as_raw_handle();
+    // SAFETY: the handle is open, and the call takes no other pointer.
+    checked(unsafe { win::UnlockFile(handle, LOCK_OFFSET_LOW, LOCK_OFFSET_HIGH, 1, 0) })
+}
+
+/// A handle for appending has no right to shorten its file, so the file is opened again.
 pub fn truncate(_: &File, path: &Path, len: u64) -> io::Result<()> {
     OpenOptions::new().write(true).open(path)?.set_len(len)
 }
 
-/// A backslash or a colon could lead anywhere, a final dot or space is dropped, and some names are devices.
 pub fn is_plain_name(name: &str) -> bool {
-    let is_device = |part: &str| {
-        let stem = part
-            .split('.')
-            .next()
-            .unwrap_or(part)
-            .trim_end()
-            .to_ascii_lowercase();
-        let port = stem.strip_suffix(|c: char| c.is_numeric());
-        matches!(&*stem, "con" | "prn" | "aux" | "nul") || matches!(port, Some("com" | "lpt"))
-    };
-    !name.contains(['\\', ':', '*', '?', '"', '<', '>', '|'])
-        && !name
-            .split('/')
-            .any(|part| part.ends_with(['.', ' ']) || is_device(part))
+    // A backslash or a colon could lead anywhere, and no file may have the others in its name.
+    if name.contains(['\\', ':', '*', '?', '"', '<', '>', '|']) {
+        return false;
+    }
+    // Windows drops a final dot or space, so that two names would mean one file.
+    name.split('/')
+        .all(|part| !part.ends_with(['.', ' ']) && !is_device(part))
+}
+
+/// Names such as `NUL` and `COM1` mean a device in every folder, and with any extension.
+fn is_device(file_name: &str) -> bool {
+    let stem = file_name.split('.').next().unwrap_or(file_name);
+    let stem = stem.trim_end().to_ascii_lowercase();
+    let port = stem.strip_suffix(char::is_numeric);
+    matches!(stem.as_str(), "con" | "prn" | "aux" | "nul") || matches!(port, Some("com" | "lpt"))
 }
 
 pub fn survive_file_size_limit() {}
 
-/// It shows only at the next write.
+/// A closed pipe shows only at the next write.
 pub fn stdout_is_closed() -> bool {
     false
 }
@@ -130,7 +140,7 @@ pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize>
     file.seek_read(buffer, offset)
 }
 
-/// A file that is mapped could not be replaced.
+/// The file is read whole, because one that is mapped could not be replaced.
 pub fn map_file(path: &Path) -> io::Result<Vec<u8>> {
     fs::read(path)
 }
@@ -140,11 +150,8 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 }
 
 pub fn create_private_file(path: &Path) -> io::Result<()> {
-    plain_file_options()
-        .append(true)
-        .create(true)
-        .open(path)
-        .map(drop)
+    plain_file_options().append(true).create(true).open(path)?;
+    Ok(())
 }
 
 pub fn is_private(_: &Metadata) -> bool {
@@ -180,7 +187,7 @@ pub fn process_name(pid: u32) -> String {
     pid.to_string()
 }
 
-/// No two hooks get the same, so a cleared session starts blank.
+/// This is our own id, which no two hooks share, so a cleared session starts blank.
 pub fn starter() -> u32 {
     std::process::id()
 }

@@ -1,20 +1,29 @@
-//! Rewrites: update, delete and repair. Lines that are not edited keep their bytes.
+//! Updating and deleting one line. Each rewrites the shard, and the other lines keep their bytes.
 
 use std::io::Write;
 use std::num::NonZeroU64;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::thread;
 
-use super::{Entry, EntryId, Shard};
+use super::{Damage, Entry, EntryId, Shard};
 use crate::error::{Error, Result};
+use crate::store::check_size;
 use crate::store::lines::{Lines, Position};
 use crate::store::lock::{Durability, WriteLock};
-use crate::store::replace::Replacement;
 use crate::store::snapshot::Snapshot;
 use crate::text::budget;
 use crate::text::decode::BOM;
 use crate::text::time::Timestamp;
+
+/// The search for an id gives a thread at least this much, so that starting it pays.
+const MIN_PART_BYTES: u64 = 4 << 20;
+const MAX_SEARCH_THREADS: usize = 4;
+
+/// Two lines with an id make it ambiguous. More are kept only to be named in the error.
+const MAX_MATCHES_PER_PART: usize = 1000;
+
+/// About how much of that error is spent on line numbers.
+const LINE_LIST_BYTES: usize = 100;
 
 /// The line that an edit is meant for.
 #[derive(Clone, Copy, Debug)]
@@ -25,16 +34,11 @@ pub enum EntrySelector {
     LineWithId(NonZeroU64, EntryId),
 }
 
-/// What a repair moved, and where to.
-pub struct Repair {
-    pub lines: u64,
-    pub side_file: PathBuf,
-}
-
-/// The line that a target names.
-struct Located {
+/// The line that a selector names.
+struct SelectedLine {
     number: u64,
     span: Range<u64>,
+    /// It is `None` if the line is too long to hold.
     text: Option<Vec<u8>>,
     ending: &'static [u8],
 }
@@ -43,234 +47,224 @@ impl Shard<'_> {
     /// Gives an entry a new message and time, and returns its line number and new id.
     pub fn update(
         &self,
-        target: EntrySelector,
+        selector: EntrySelector,
         msg: &str,
         now: Timestamp,
     ) -> Result<(u64, EntryId)> {
-        crate::store::check_size("message", msg.len())?;
+        check_size("message", msg.len())?;
         let lock = self.lock_for_rewrite()?;
-        let Located {
-            number,
-            span,
-            text,
-            ending,
-        } = self.locate(lock.contents(), target)?;
-        let blank = text
-            .as_ref()
-            .is_some_and(|text| text.trim_ascii().is_empty());
-        let old = Entry::parse(text.as_deref()).map_err(|damage| {
-            let why = if blank {
-                "the line is blank".to_owned()
-            } else {
-                damage.to_string()
-            };
-            Error::new(format!("parse line {number}: {why}")).with_hint(format!(
-                "`{}` removes it",
-                self.command("delete", &format!("-line={number}"))
-            ))
-        })?;
-        let line = super::encode(&Entry {
-            ts: now,
-            msg: msg.into(),
-            ..old
-        })?;
-        let ending = if ending.starts_with(b"\r") {
-            "\r\n"
+        let old = self.select(lock.contents(), selector)?;
+        let old_text = old.text.as_deref();
+        let mut entry = Entry::parse(old_text).map_err(|damage| self.not_an_entry(&old, damage))?;
+        entry.ts = now;
+        entry.msg = msg.into();
+        let new_text = entry.encode()?;
+
+        // The line keeps its style of ending, and gets a whole one if it had none.
+        let ending: &[u8] = if old.ending.starts_with(b"\r") {
+            b"\r\n"
         } else {
-            "\n"
+            b"\n"
         };
-        self.record_edit(lock.contents(), span.start, text.as_deref(), Some(&line))?;
-        splice(&lock, span, &[&line, ending.as_bytes()].concat())?;
-        Ok((number, EntryId::of(&line)))
+        self.record_edit(lock.contents(), old.span.start, old_text, Some(&new_text))?;
+        splice(&lock, old.span, &[&new_text, ending].concat())?;
+        Ok((old.number, EntryId::of(&new_text)))
     }
 
     /// Removes a line, damaged or not, and returns its number.
-    pub fn delete(&self, target: EntrySelector) -> Result<u64> {
+    pub fn delete(&self, selector: EntrySelector) -> Result<u64> {
         let lock = self.lock_for_rewrite()?;
-        let Located {
-            number, span, text, ..
-        } = self.locate(lock.contents(), target)?;
-        self.record_edit(lock.contents(), span.start, text.as_deref(), None)?;
-        splice(&lock, span, b"")?;
-        Ok(number)
+        let old = self.select(lock.contents(), selector)?;
+        self.record_edit(lock.contents(), old.span.start, old.text.as_deref(), None)?;
+        splice(&lock, old.span, b"")?;
+        Ok(old.number)
     }
 
-    /// Moves every damaged line to the end of a side file, or returns `None` if there is none.
-    ///
-    /// The side file is synced first, so a kill leaves a line in both files, never in neither.
-    pub fn repair(&self) -> Result<Option<Repair>> {
-        let lock = self.lock_for_rewrite()?;
-        let contents = lock.contents();
-        if next_damaged(&mut Lines::new(contents))?.is_none() {
-            return Ok(None);
+    fn select(&self, contents: &Snapshot, selector: EntrySelector) -> Result<SelectedLine> {
+        match selector {
+            EntrySelector::Line(number) => read_line(Lines::new(contents), number.get()),
+            EntrySelector::Id(id) => {
+                let start = self.only_line_with_id(contents, id)?;
+                read_line(Lines::starting_at(contents, start), start.lines_before + 1)
+            }
+            EntrySelector::LineWithId(number, id) => {
+                let line = read_line(Lines::new(contents), number.get())?;
+                if line.text.as_deref().map(EntryId::of) != Some(id) {
+                    let label = &self.label;
+                    let message = format!("line {number} of {label} does not have the id {id}");
+                    return Err(self.stale_id(message));
+                }
+                Ok(line)
+            }
         }
-        let mut side_file = self.path.clone().into_os_string();
-        side_file.push(".damaged");
-        let side_file = PathBuf::from(side_file);
-        let mut side = WriteLock::create(&side_file, self.store.lock_timeout())?;
-        let before = side.contents().len();
-        let moved = move_damaged(&lock, &mut side).inspect_err(|_| side.roll_back(before))?;
-        Ok(Some(Repair {
-            lines: moved,
-            side_file,
-        }))
     }
 
-    fn lock_for_rewrite(&self) -> Result<WriteLock> {
-        let lock =
-            WriteLock::existing(&self.path, self.store.lock_timeout())?.ok_or_else(|| {
-                Error::new(format!(
-                    "open shard: open {}: no such file or directory",
-                    self.path.display()
-                ))
-            })?;
-        lock.contents().require_utf8()?;
-        Ok(lock)
+    fn only_line_with_id(&self, contents: &Snapshot, id: EntryId) -> Result<Position> {
+        match lines_with_id(contents, id)?.as_slice() {
+            [] => Err(self.stale_id(format!("no entry of {} has the id {id}", self.label))),
+            [only] => Ok(*only),
+            duplicates => Err(ambiguous_id(id, duplicates)),
+        }
     }
 
-    fn locate(&self, contents: &Snapshot, target: EntrySelector) -> Result<Located> {
-        let stale = |what: String| {
-            let read = self.command("read", "--json");
-            Error::new(what).with_hint(format!(
+    fn stale_id(&self, message: String) -> Error {
+        let read = self.command("read", "--json");
+        Error::not_found(message)
+            .with_flag_hint(format!(
                 "it was changed or removed; `{read}` prints the ids as they are now"
             ))
-        };
-        let (number, id, start) = match target {
-            EntrySelector::Line(number) => (number.get(), None, Position::default()),
-            EntrySelector::LineWithId(number, id) => (number.get(), Some(id), Position::default()),
-            EntrySelector::Id(id) => match lines_with_id(contents, id)?.as_slice() {
-                [] => return Err(stale(format!("no entry of {} has the id {id}", self.label))),
-                [start] => (start.lines_before + 1, None, *start),
-                twins => {
-                    let numbers: Vec<u64> =
-                        twins.iter().map(|start| start.lines_before + 1).collect();
-                    let all = budget::number_ranges(&numbers, 100);
-                    return Err(Error::new(format!(
-                        "the id {id} is ambiguous: lines {all} are identical"
-                    ))
-                    .with_hint(format!("choose one with -line={} --id {id}", numbers[0])));
-                }
-            },
-        };
-        let mut lines = Lines::starting_at(contents, start);
-        lines.skip_lines(number - 1)?;
-        let count = lines.position().lines_before;
-        let Some((_, line)) = lines.next()? else {
-            return Err(Error::new(format!(
-                "line {number} out of range (1-{count})"
-            )));
-        };
-        if let Some(id) = id.filter(|&id| line.text().map(EntryId::of) != Some(id)) {
-            return Err(stale(format!(
-                "line {number} of {} does not have the id {id}",
-                self.label
-            )));
-        }
-        Ok(Located {
-            number,
-            text: line.text().map(<[u8]>::to_vec),
-            ending: line.ending(),
-            span: line.span,
-        })
+            .with_tool_hint(
+                "it was changed or removed; the action `read` gives the ids as they are now",
+            )
     }
+
+    fn not_an_entry(&self, line: &SelectedLine, damage: Damage) -> Error {
+        let reason = match &line.text {
+            Some(text) if text.trim_ascii().is_empty() => "the line is blank".to_owned(),
+            _ => damage.to_string(),
+        };
+        let number = line.number;
+        let delete = self.command("delete", &format!("-line={number}"));
+        Error::invalid(format!("parse line {number}: {reason}"))
+            .with_flag_hint(format!("`{delete}` removes it"))
+            .with_tool_hint(format!("the action `delete` with line {number} removes it"))
+    }
+}
+
+fn ambiguous_id(id: EntryId, duplicates: &[Position]) -> Error {
+    let numbers: Vec<u64> = duplicates
+        .iter()
+        .map(|start| start.lines_before + 1)
+        .collect();
+    let list = budget::number_ranges(&numbers, LINE_LIST_BYTES);
+    let first = numbers[0];
+    let message = format!("the id {id} is ambiguous: lines {list} are identical");
+    Error::invalid(message)
+        .with_flag_hint(format!("choose one with -line={first} --id {id}"))
+        .with_tool_hint(format!("choose one with line {first} and id {id}"))
+}
+
+/// Reads on to the line with this number, counted from 1.
+fn read_line(mut lines: Lines<'_>, number: u64) -> Result<SelectedLine> {
+    lines.skip_lines(number - 1)?;
+    let lines_before = lines.position().lines_before;
+    let Some((_, line)) = lines.next()? else {
+        let message = format!("line {number} out of range (1-{lines_before})");
+        return Err(Error::not_found(message));
+    };
+    Ok(SelectedLine {
+        number,
+        text: line.text().map(<[u8]>::to_vec),
+        ending: line.ending(),
+        span: line.span,
+    })
 }
 
 /// The lines that have `id`: all of them, or enough to show that it is ambiguous.
-///
-/// Every line has to be hashed while writers wait, so a large shard is split among the cores.
 fn lines_with_id(contents: &Snapshot, id: EntryId) -> Result<Vec<Position>> {
-    const SMALLEST_PART: u64 = 4 << 20;
-    let cores = thread::available_parallelism().map_or(1, |cores| cores.get().min(4)) as u64;
-    let part = contents.len().div_ceil(cores).max(SMALLEST_PART);
-    let parts = thread::scope(|scope| {
-        let search =
-            |start| scope.spawn(move || lines_with_id_in(contents, start..start + part, id));
-        let threads: Vec<_> = (0..contents.len())
-            .step_by(part as usize)
-            .map(search)
-            .collect();
+    // Every line has to be hashed while writers wait, so a large shard is split among the cores.
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let thread_count = cores.min(MAX_SEARCH_THREADS) as u64;
+    let part_bytes = contents.len().div_ceil(thread_count).max(MIN_PART_BYTES);
+    let parts: Result<Vec<SearchedPart>> = thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for start in (0..contents.len()).step_by(part_bytes as usize) {
+            let range = start..start + part_bytes;
+            threads.push(scope.spawn(move || search_part(contents, range, id)));
+        }
         threads
             .into_iter()
             .map(|thread| thread.join().expect("the search does not panic"))
-            .collect::<Result<Vec<_>>>()
-    })?;
-    let (mut all, mut before) = (Vec::new(), 0);
-    for (count, found) in parts {
-        all.extend(found.iter().map(|at| Position {
-            lines_before: before + at.lines_before,
-            ..*at
-        }));
-        before += count;
+            .collect()
+    });
+
+    let mut matches = Vec::new();
+    let mut lines_in_earlier_parts = 0;
+    for part in parts? {
+        for mut position in part.matches {
+            position.lines_before += lines_in_earlier_parts;
+            matches.push(position);
+        }
+        lines_in_earlier_parts += part.line_count;
     }
-    Ok(all)
+    Ok(matches)
 }
 
-/// Counts the lines that start in `range`, and finds those with `id`, numbered from the first of them.
-fn lines_with_id_in(
-    contents: &Snapshot,
-    range: Range<u64>,
-    id: EntryId,
-) -> Result<(u64, Vec<Position>)> {
-    let (mut lines, mut count, mut found) = (
-        Lines::from_offset(contents, range.start.saturating_sub(1)),
-        0,
-        Vec::new(),
-    );
+#[derive(Default)]
+struct SearchedPart {
+    line_count: u64,
+    /// The lines that have the id, counted from the part's first line.
+    matches: Vec<Position>,
+}
+
+/// Searches the lines that start in `range`.
+fn search_part(contents: &Snapshot, range: Range<u64>, id: EntryId) -> Result<SearchedPart> {
+    // The line that holds the byte before the range belongs to the part before.
+    let mut lines = Lines::from_offset(contents, range.start.saturating_sub(1));
     if range.start > 0 {
         lines.next()?;
     }
-    while let Some((_, line)) = lines
-        .next()?
-        .filter(|(_, line)| line.span.start < range.end)
+    let mut part = SearchedPart::default();
+    while let Some((_, line)) = lines.next()?
+        && line.span.start < range.end
     {
-        if found.len() < 1000 && line.text().is_some_and(|text| EntryId::of(text) == id) {
-            found.push(Position {
+        if part.matches.len() < MAX_MATCHES_PER_PART && line.text().map(EntryId::of) == Some(id) {
+            part.matches.push(Position {
                 offset: line.span.start,
-                lines_before: count,
+                lines_before: part.line_count,
             });
         }
-        count += 1;
+        part.line_count += 1;
     }
-    Ok((count, found))
+    Ok(part)
 }
 
-/// Replaces the locked file with one in which `span` reads `new`. A byte order mark stays.
-fn splice(lock: &WriteLock, span: Range<u64>, new: &[u8]) -> Result<()> {
+/// Replaces the locked file with one in which `span` reads `new`.
+fn splice(lock: &WriteLock, mut span: Range<u64>, new: &[u8]) -> Result<()> {
     let contents = lock.contents();
-    let start = if span.start == 0 && contents.bytes(0..3)? == BOM {
-        3
-    } else {
-        span.start
-    };
-    let mut replacement = Replacement::of(lock)?;
+    // A byte order mark lies in the first line's span, but belongs to the file and stays.
+    let bom_len = BOM.len() as u64;
+    if span.start == 0 && contents.bytes(0..bom_len)? == BOM {
+        span.start = bom_len;
+    }
+    let mut replacement = lock.start_replacement()?;
     replacement.write_with(|file| {
-        contents.copy_to(0..start, file)?;
+        contents.copy_to(0..span.start, file)?;
         file.write_all(new)?;
         contents.copy_to(span.end..contents.len(), file)
     })?;
     replacement.commit(Durability::Synced)
 }
 
-fn next_damaged(lines: &mut Lines<'_>) -> Result<Option<Range<u64>>> {
-    while let Some((_, line)) = lines.next()? {
-        if !line.is_blank() && Entry::parse(line.text()).is_err() {
-            return Ok(Some(line.span));
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::ErrorKind::{InvalidInput, NotFound};
+    use crate::store::Store;
+
+    #[test]
+    fn a_refused_edit_names_no_flag_to_a_tool() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::at(folder.path().to_owned()).unwrap();
+        let shard = store.shard("auth").unwrap();
+        std::fs::write(shard.path(), "damaged\n{}\n{}\n").unwrap();
+        let first_line = NonZeroU64::MIN;
+        let duplicate_id = EntryId::of(b"{}");
+        let cases = [
+            (EntrySelector::Line(first_line), InvalidInput),
+            (EntrySelector::Line(NonZeroU64::MAX), NotFound),
+            (EntrySelector::Id(duplicate_id), InvalidInput),
+            (EntrySelector::Id(EntryId::of(b"absent")), NotFound),
+            (
+                EntrySelector::LineWithId(first_line, duplicate_id),
+                NotFound,
+            ),
+        ];
+        for (selector, kind) in cases {
+            let error = shard.update(selector, "new", Timestamp(1)).unwrap_err();
+            assert_eq!(error.kind(), kind, "{error}");
+            let for_tool = error.in_full_for_tool("; ");
+            assert!(!for_tool.contains(" -"), "{for_tool}");
         }
     }
-    Ok(None)
-}
-
-fn move_damaged(lock: &WriteLock, side: &mut WriteLock) -> Result<u64> {
-    let contents = lock.contents();
-    let mut replacement = Replacement::of(lock)?;
-    let (mut lines, mut copied_to, mut moved) = (Lines::new(contents), 0, 0);
-    while let Some(span) = next_damaged(&mut lines)? {
-        side.append_from(contents, span.clone())?;
-        replacement.write_with(|file| contents.copy_to(copied_to..span.start, file))?;
-        (copied_to, moved) = (span.end, moved + 1);
-    }
-    side.append(b"", Durability::Synced)?;
-    replacement.write_with(|file| contents.copy_to(copied_to..contents.len(), file))?;
-    replacement.commit(Durability::Synced)?;
-    Ok(moved)
 }

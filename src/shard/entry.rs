@@ -2,15 +2,23 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::str::FromStr;
 
+use memchr::memchr;
 use serde::de::{self, Deserializer, MapAccess};
 use serde::ser::{SerializeMap, Serializer};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::error::Error;
+use crate::store::{check_line, check_size};
 use crate::text::time::Timestamp;
-use crate::text::{self, decode, json};
+use crate::text::{self, budget, decode, json, safe};
+
+/// How git begins the lines around a merge conflict.
+const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
+
+/// The parser's complaint may quote a value of any length, so it is cut to this.
+const MAX_REASON_BYTES: usize = 120;
 
 #[derive(Debug, Default)]
 pub struct Entry<'a> {
@@ -32,18 +40,32 @@ pub enum Damage {
     Invalid(String),
 }
 
+impl Damage {
+    fn of(line: &str, cause: &serde_json::Error) -> Self {
+        if CONFLICT_MARKERS
+            .iter()
+            .any(|marker| line.starts_with(marker))
+        {
+            return Self::ConflictMarker;
+        }
+        if cause.is_eof() {
+            return Self::CutShort;
+        }
+        // The parser saw only this line, so its "line 1" would mislead.
+        let reason = cause.to_string();
+        Self::Invalid(reason.replace(" at line 1 column ", " at column "))
+    }
+}
+
 impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::ConflictMarker => f.write_str("a merge conflict marker"),
             Self::TooLong => f.write_str("longer than 7 MiB"),
             Self::CutShort => f.write_str("JSON that is cut short"),
-            Self::Invalid(why) => {
-                write!(
-                    f,
-                    "not an entry ({})",
-                    text::safe::one_line(&text::budget::cut(why, 120))
-                )
+            Self::Invalid(reason) => {
+                let reason = budget::cut(reason, MAX_REASON_BYTES);
+                write!(f, "not an entry ({})", safe::one_line(&reason))
             }
         }
     }
@@ -53,89 +75,61 @@ impl<'a> Entry<'a> {
     /// Decodes a line that is not blank. `None` stands for a line too long to hold.
     pub fn parse(line: Option<&'a [u8]>) -> Result<Self, Damage> {
         let line = line.ok_or(Damage::TooLong)?;
-        Self::parse_plain(line).map_or_else(|| Self::parse_any(line), Ok)
+        match Self::parse_plain(line) {
+            Some(entry) => Ok(entry),
+            None => parse_any(line),
+        }
     }
 
-    /// Decodes the commonest line, which has our three fields and nothing escaped, without allocating.
+    /// Decodes the commonest line without allocating: our three fields, with nothing escaped.
     ///
     /// Encoding the result gives the same bytes again.
     pub fn parse_plain(line: &'a [u8]) -> Option<Self> {
-        // Without an early exit, this loop is vectorised.
-        let (mut special, mut high) = (false, 0);
-        for &byte in line {
-            special |= byte < b' ' || byte == b'\\';
-            high |= byte;
-        }
-        let line = str::from_utf8(line).ok().filter(|_| !special)?;
-        if high >= 0x80 && line.contains(json::needs_extra_escape) {
+        let rest = unescaped_text(line)?.strip_prefix(r#"{"ts":"#)?;
+        // JSON allows no leading zero. A time of 0 itself is rare enough to go the slow way.
+        if rest.starts_with('0') {
             return None;
         }
-        let rest = line
-            .strip_prefix(r#"{"ts":"#)
-            .filter(|rest| !rest.starts_with('0'))?;
         let (ts, rest) = text::leading_number(rest)?;
         let rest = rest.strip_prefix(r#","agent":""#)?;
-        let (agent, rest) = rest.split_at(rest.bytes().position(|byte| byte == b'"')?);
+        let agent_len = rest.bytes().position(|byte| byte == b'"')?;
+        let (agent, rest) = rest.split_at(agent_len);
         let msg = rest.strip_prefix(r#"","msg":""#)?.strip_suffix(r#""}"#)?;
-        memchr::memchr(b'"', msg.as_bytes())
-            .is_none()
-            .then(|| Self {
-                ts: Timestamp(ts.cast_signed()),
-                agent: agent.into(),
-                msg: msg.into(),
-                ..Self::default()
-            })
-    }
-
-    fn parse_any(line: &[u8]) -> Result<Entry<'static>, Damage> {
-        let text = decode::lossy(line);
-        let decode = |text: &str| serde_json::from_str::<Option<Entry<'static>>>(text);
-        let decoded = decode(&text).or_else(|cause| {
-            json::mend_surrogates(&text).map_or(Err(cause), |mended| decode(&mended))
-        });
-        decoded.map(Option::unwrap_or_default).map_err(|cause| {
-            if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"]
-                .iter()
-                .any(|marker| text.starts_with(marker))
-            {
-                Damage::ConflictMarker
-            } else if cause.is_eof() {
-                Damage::CutShort
-            } else {
-                Damage::Invalid(
-                    cause
-                        .to_string()
-                        .replace(" at line 1 column ", " at column "),
-                )
-            }
+        // Nothing is escaped, so a quotation mark here ends the message and more fields follow.
+        if memchr(b'"', msg.as_bytes()).is_some() {
+            return None;
+        }
+        Some(Self {
+            ts: Timestamp(ts.cast_signed()),
+            agent: agent.into(),
+            msg: msg.into(),
+            ..Self::default()
         })
     }
 
+    /// The line to store, without its ending. It is an error if that is past a limit.
+    pub(super) fn encode(&self) -> Result<Vec<u8>, Error> {
+        check_size("message", self.msg.len())?;
+        let line = json::to_vec(self);
+        check_line(&line)?;
+        Ok(line)
+    }
+
     pub fn into_owned(self) -> Entry<'static> {
-        let Self {
-            ts,
-            agent,
-            msg,
-            tags,
-            files,
-            other,
-        } = self;
         Entry {
-            ts,
-            agent: agent.into_owned().into(),
-            msg: msg.into_owned().into(),
-            tags,
-            files,
-            other,
+            ts: self.ts,
+            agent: Cow::Owned(self.agent.into_owned()),
+            msg: Cow::Owned(self.msg.into_owned()),
+            tags: self.tags,
+            files: self.files,
+            other: self.other,
         }
     }
 
+    /// A field that we do not know. Of several with one name, the last counts.
     pub fn other_field(&self, name: &str) -> Option<&RawValue> {
-        self.other
-            .iter()
-            .rev()
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| &**value)
+        let (_, value) = self.other.iter().rfind(|(key, _)| key == name)?;
+        Some(value)
     }
 
     /// Writes the fields into an open object, except for unknown ones whose names are `taken`.
@@ -147,17 +141,56 @@ impl<'a> Entry<'a> {
         map.serialize_entry("ts", &self.ts)?;
         map.serialize_entry("agent", &self.agent)?;
         map.serialize_entry("msg", &self.msg)?;
-        for (key, list) in [("tags", &self.tags), ("files", &self.files)] {
-            if !list.is_empty() {
-                map.serialize_entry(key, list)?;
+        if !self.tags.is_empty() {
+            map.serialize_entry("tags", &self.tags)?;
+        }
+        if !self.files.is_empty() {
+            map.serialize_entry("files", &self.files)?;
+        }
+        for (key, value) in &self.other {
+            if !taken.contains(&key.as_str()) {
+                map.serialize_entry(key, value)?;
             }
         }
-        let mut other = self
-            .other
-            .iter()
-            .filter(|(key, _)| !taken.contains(&key.as_str()));
-        other.try_for_each(|(key, value)| map.serialize_entry(key, value))
+        Ok(())
     }
+}
+
+/// The line as text, if it has no escape and no character that we would escape.
+fn unescaped_text(line: &[u8]) -> Option<&str> {
+    // The compiler vectorises this loop, as long as it has no early exit.
+    let mut has_control_or_escape = false;
+    let mut all_bits = 0u8;
+    for &byte in line {
+        has_control_or_escape |= byte < b' ' || byte == b'\\';
+        all_bits |= byte;
+    }
+    if has_control_or_escape {
+        return None;
+    }
+    let text = str::from_utf8(line).ok()?;
+    if !all_bits.is_ascii() && text.contains(json::needs_extra_escape) {
+        return None;
+    }
+    Some(text)
+}
+
+/// Decodes any line that Go ctxlog takes, which includes invalid UTF-8 and lone surrogates.
+fn parse_any(line: &[u8]) -> Result<Entry<'static>, Damage> {
+    let text = decode::lossy(line);
+    let mut parsed = parse_json(&text);
+    if parsed.is_err()
+        && let Some(mended) = json::mend_surrogates(&text)
+    {
+        parsed = parse_json(&mended);
+    }
+    parsed.map_err(|cause| Damage::of(&text, &cause))
+}
+
+fn parse_json(text: &str) -> serde_json::Result<Entry<'static>> {
+    // Go reads the line `null` as an entry with empty fields.
+    let entry: Option<Entry<'static>> = serde_json::from_str(text)?;
+    Ok(entry.unwrap_or_default())
 }
 
 impl Serialize for Entry<'_> {
@@ -170,14 +203,14 @@ impl Serialize for Entry<'_> {
 
 impl<'de> Deserialize<'de> for Entry<'static> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Fields)
+        deserializer.deserialize_map(EntryVisitor)
     }
 }
 
-/// Go's rules: keys in any case, the last duplicate wins, and null changes nothing.
-struct Fields;
+/// Follows Go's rules: keys are in any case, the last duplicate wins, and null changes nothing.
+struct EntryVisitor;
 
-impl<'de> de::Visitor<'de> for Fields {
+impl<'de> de::Visitor<'de> for EntryVisitor {
     type Value = Entry<'static>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -195,14 +228,9 @@ impl<'de> de::Visitor<'de> for Fields {
                 entry.msg = map.next_value::<Option<_>>()?.unwrap_or(entry.msg);
             } else {
                 let value: Box<RawValue> = map.next_value()?;
-                let strings = || {
-                    serde_json::from_str(value.get())
-                        .ok()
-                        .filter(|list: &Vec<String>| !list.is_empty())
-                };
                 match key.as_str() {
-                    "tags" if let Some(tags) = strings() => entry.tags = tags,
-                    "files" if let Some(files) = strings() => entry.files = files,
+                    "tags" if let Some(tags) = string_list(&value) => entry.tags = tags,
+                    "files" if let Some(files) = string_list(&value) => entry.files = files,
                     _ => entry.other.push((key, value)),
                 }
             }
@@ -211,37 +239,10 @@ impl<'de> de::Visitor<'de> for Fields {
     }
 }
 
-/// The first 12 hex digits of the SHA-256 of a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct EntryId(u64);
-
-impl EntryId {
-    pub fn of(line: &[u8]) -> Self {
-        Self(text::short_hash(line))
-    }
-}
-
-impl fmt::Display for EntryId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:012x}", self.0)
-    }
-}
-
-impl FromStr for EntryId {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let well_formed = text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let id = u64::from_str_radix(text, 16).ok().filter(|_| well_formed);
-        id.map(Self)
-            .ok_or("an id is 12 hex digits, as `read --json` prints it")
-    }
-}
-
-impl Serialize for EntryId {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
+/// An empty list does not count: we would not write it back, so it is kept as an unknown field.
+fn string_list(value: &RawValue) -> Option<Vec<String>> {
+    let list: Vec<String> = serde_json::from_str(value.get()).ok()?;
+    if list.is_empty() { None } else { Some(list) }
 }
 
 #[cfg(test)]
@@ -249,9 +250,8 @@ mod tests {
     use super::*;
 
     fn reencoded(line: &[u8]) -> Option<String> {
-        Entry::parse(Some(line))
-            .ok()
-            .map(|entry| String::from_utf8(json::to_vec(&entry)).unwrap())
+        let entry = Entry::parse(Some(line)).ok()?;
+        Some(json::to_string(&entry))
     }
 
     #[test]
@@ -291,18 +291,31 @@ mod tests {
             r#"{"ts":1e3}"#,
             r#"{"msg":1}"#,
             r#"{"ts":99999999999999999999}"#,
+            r#"{"ts":01,"agent":"","msg":""}"#,
         ] {
             assert_eq!(reencoded(line.as_bytes()), None, "{line}");
         }
-        assert_eq!(reencoded(br#"{"ts":01,"agent":"","msg":""}"#), None);
+    }
+
+    #[test]
+    fn damage_is_named_for_what_it_looks_like() {
+        let cases = [
+            ("<<<<<<< HEAD", "a merge conflict marker"),
+            (r#"{"ts":1,"msg":"to"#, "JSON that is cut short"),
+            ("{} x", "not an entry (trailing characters at column 4)"),
+        ];
+        for (line, expected) in cases {
+            let damage = Entry::parse(Some(line.as_bytes())).unwrap_err();
+            assert_eq!(damage.to_string(), expected);
+        }
     }
 
     #[test]
     fn a_plain_line_is_its_own_encoding() {
         for msg in ["", "a <b> & /", "é😀\u{7f}", "\u{9b}", "\u{2028}"] {
             let line = format!(r#"{{"ts":12,"agent":"w","msg":"{msg}"}}"#);
-            let plain = Entry::parse_plain(line.as_bytes()).is_some();
-            assert_eq!(plain, reencoded(line.as_bytes()) == Some(line), "{msg}");
+            let is_plain = Entry::parse_plain(line.as_bytes()).is_some();
+            assert_eq!(is_plain, reencoded(line.as_bytes()) == Some(line), "{msg}");
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, EntryFilter, Shard, ShardLine, Visitor};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::store::lines::{self, LinesBack, Position};
 use crate::store::lock::Durability;
 use crate::store::snapshot::Snapshot;
@@ -17,6 +18,7 @@ const FOLD: &str = "fold";
 
 /// Agents past this many are counted in the total only, so that a fold entry stays small.
 const MAX_AGENTS: usize = 500;
+/// A longer name is cut, for the same reason.
 const MAX_AGENT_BYTES: usize = 200;
 
 /// What a job has to say in a fold entry.
@@ -30,7 +32,7 @@ pub struct ShardFold<'a> {
 
 /// The `fold` field: the entries since the previous fold.
 #[derive(Default, Serialize, Deserialize)]
-struct Counts {
+struct FoldCounts {
     job: String,
     entries: u64,
     agents: BTreeMap<String, u64>,
@@ -51,67 +53,66 @@ impl SinceFold<'_> {
     /// Visits the fold, if there is one, and then what followed.
     pub fn visit(&self, visit: Visitor<'_>) -> Result<()> {
         let start = lines::position_at(&self.snapshot, self.fold_offset.unwrap_or(0))?;
-        self.shard
-            .scan(&self.snapshot, start, &EntryFilter::default(), visit)
-            .map(drop)
+        let any_entry = EntryFilter::default();
+        self.shard.scan(&self.snapshot, start, &any_entry, visit)?;
+        Ok(())
     }
 }
 
 impl Shard<'_> {
-    /// Appends a fold entry. Counting and appending share one lock, so each entry is in exactly one fold.
+    /// Appends a fold entry, which counts the entries since the previous one.
     pub fn append_fold(&self, fold: &ShardFold<'_>) -> Result<()> {
+        // Counting and appending share one lock, so that each entry is in exactly one fold.
         let mut lock = self.lock_or_create()?;
-        let mut counts = Counts {
-            job: fold.job.to_owned(),
-            ..Counts::default()
-        };
-        let start = Position {
-            offset: last_fold(lock.contents())?.unwrap_or(0),
-            lines_before: 0,
-        };
-        self.scan(
-            lock.contents(),
-            start,
-            &EntryFilter::default(),
-            &mut |item| {
-                if let ShardLine::Entry(found) = item
-                    && !is_fold(&found.entry)
-                {
-                    counts.add(&budget::cut(&found.entry.agent, MAX_AGENT_BYTES));
-                }
-                Ok(())
-            },
-        )?;
-        let next = fold
-            .next
-            .map(|next| format!("; next: {next}"))
-            .unwrap_or_default();
-        let field = serde_json::value::to_raw_value(&counts)
-            .map_err(|cause| Error::new(cause.to_string()))?;
+        let counts = self.count_since_fold(lock.contents(), fold.job)?;
+
+        let mut msg = format!("SLEEP: {}; {}", fold.summary, counts.describe());
+        if let Some(next) = fold.next {
+            msg += &format!("; next: {next}");
+        }
+        let field = serde_json::value::to_raw_value(&counts).expect("names and counts serialize");
         let entry = Entry {
             ts: fold.now,
             agent: fold.agent.into(),
-            msg: format!("SLEEP: {}; {}{next}", fold.summary, counts.describe()).into(),
+            msg: msg.into(),
             tags: vec![FOLD.to_owned()],
             files: Vec::new(),
             other: vec![(FOLD.to_owned(), field)],
         };
-        lock.append_line(&super::encode(&entry)?, Durability::Synced)
+        lock.append_line(&entry.encode()?, Durability::Synced)
     }
 
+    fn count_since_fold(&self, contents: &Snapshot, job: &str) -> Result<FoldCounts> {
+        let mut counts = FoldCounts {
+            job: job.to_owned(),
+            ..FoldCounts::default()
+        };
+        let start = Position::uncounted(last_fold_offset(contents)?.unwrap_or(0));
+        self.scan(contents, start, &EntryFilter::default(), &mut |line| {
+            if let ShardLine::Entry(found) = line
+                && !is_fold(&found.entry)
+            {
+                counts.add(&budget::cut(&found.entry.agent, MAX_AGENT_BYTES));
+            }
+            Ok(())
+        })?;
+        Ok(counts)
+    }
+
+    /// Returns `None` if there is no such shard.
     pub fn since_fold(&self) -> Result<Option<SinceFold<'_>>> {
         let Some(snapshot) = self.snapshot()? else {
             return Ok(None);
         };
         Ok(Some(SinceFold {
             shard: self,
-            fold_offset: last_fold(&snapshot)?,
+            fold_offset: last_fold_offset(&snapshot)?,
             snapshot,
         }))
     }
 }
 
-impl Counts {
+impl FoldCounts {
     fn add(&mut self, agent: &str) {
         self.entries += 1;
         if let Some(count) = self.agents.get_mut(agent) {
@@ -121,22 +122,17 @@ impl Counts {
         }
     }
 
-    /// `8 entries (w1: 3, w2: 5)`.
+    /// The counts in words, such as `8 entries (w1: 3, w2: 5)`.
     fn describe(&self) -> String {
-        let name = |agent: &str| {
-            if agent.is_empty() {
-                "no agent".to_owned()
-            } else {
-                agent.to_owned()
-            }
-        };
-        let mut parts: Vec<String> = self
-            .agents
-            .iter()
-            .map(|(agent, count)| format!("{}: {count}", name(agent)))
-            .collect();
+        let mut parts = Vec::new();
+        for (agent, count) in &self.agents {
+            let name = if agent.is_empty() { "no agent" } else { agent };
+            parts.push(format!("{name}: {count}"));
+        }
         let others = self.entries - self.agents.values().sum::<u64>();
-        parts.extend((others > 0).then(|| format!("others: {others}")));
+        if others > 0 {
+            parts.push(format!("others: {others}"));
+        }
         let total = text::count(self.entries, "entry");
         if parts.is_empty() {
             total
@@ -146,21 +142,54 @@ impl Counts {
     }
 }
 
-/// Anyone may use the tag. Only `sleep` writes the field.
+/// A fold is known by its field, which only `sleep` writes. Anyone may use the tag.
 fn is_fold(entry: &Entry<'_>) -> bool {
     entry
         .other_field(FOLD)
-        .is_some_and(|field| serde_json::from_str::<Counts>(field.get()).is_ok())
+        .is_some_and(|field| serde_json::from_str::<FoldCounts>(field.get()).is_ok())
 }
 
-fn last_fold(snapshot: &Snapshot) -> Result<Option<u64>> {
-    let key = memchr::memmem::Finder::new(r#""fold""#);
-    let mut back = LinesBack::new(snapshot, 0);
-    while let Some(line) = back.next()? {
-        let candidate = line.text().filter(|text| key.find(text).is_some());
-        if Entry::parse(candidate).is_ok_and(|entry| is_fold(&entry)) {
+fn last_fold_offset(snapshot: &Snapshot) -> Result<Option<u64>> {
+    // Few lines have the field's name in them, and only those are decoded.
+    let field_name = memmem::Finder::new(r#""fold""#);
+    let mut from_end = LinesBack::new(snapshot, 0);
+    while let Some(line) = from_end.next()? {
+        if let Some(text) = line.text()
+            && field_name.find(text).is_some()
+            && Entry::parse(Some(text)).is_ok_and(|entry| is_fold(&entry))
+        {
             return Ok(Some(line.span.start));
         }
     }
     Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_are_described_by_agent() {
+        let cases: [(&[&str], &str); 3] = [
+            (&[], "0 entries"),
+            (&[""], "1 entry (no agent: 1)"),
+            (&["w2", "w1", "w2"], "3 entries (w1: 1, w2: 2)"),
+        ];
+        for (agents, expected) in cases {
+            let mut counts = FoldCounts::default();
+            for agent in agents {
+                counts.add(agent);
+            }
+            assert_eq!(counts.describe(), expected);
+        }
+    }
+
+    #[test]
+    fn agents_past_the_limit_are_counted_together() {
+        let mut counts = FoldCounts::default();
+        for number in 0..MAX_AGENTS + 2 {
+            counts.add(&format!("w{number}"));
+        }
+        assert!(counts.describe().ends_with(", others: 2)"));
+    }
 }

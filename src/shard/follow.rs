@@ -1,30 +1,45 @@
 //! Watching a shard: `--follow` and `wait`. Both poll, and both survive a rewrite.
+//!
+//! Between two polls a shard may have been appended to, replaced by one of our edits, rewritten in
+//! place by an editor or Go ctxlog, or removed.
 
 use std::collections::HashSet;
-use std::collections::hash_map::{Entry as Slot, HashMap};
+use std::collections::hash_map::{self, HashMap};
 use std::hash::{DefaultHasher, Hasher};
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use super::read::start_of;
 use super::{EntryFilter, LineRange, Shard, ShardLine, Visitor};
 use crate::error::{ErrorKind, Result};
 use crate::store::lines::{self, Line, Lines, LinesBack, Position};
 use crate::store::lock;
 use crate::store::snapshot::Snapshot;
 
-/// How many of the old file's lines are held while it is compared with its replacement. If a rewrite
-/// removes more than this at once, entries may be repeated; none is missed.
-const COMPARED_LINES: usize = 100_000;
+/// How many of the old file's lines are held while it is compared with its replacement. If a
+/// rewrite removes more than this at once, entries may be repeated; none is missed.
+const MAX_UNMATCHED_LINES: usize = 100_000;
 
-/// How many of the last lines are remembered, to find our place again in a file that was rewritten in place.
-const LANDMARKS: usize = 64;
+/// How many of the last lines are remembered, to find our way in a file rewritten in place.
+const LANDMARK_LINES: usize = 64;
 
-/// Called between looks at the shard. It waits a moment, and says whether to go on.
+/// How many of the last bytes are remembered, to tell an append from a rewrite in place.
+const TAIL_BYTES: u64 = 256;
+
+/// The first poll of `wait` is the only one if its timeout is zero, so it waits out a write.
+const FIRST_LOCK_TIMEOUT: Duration = Duration::from_millis(250);
+
+/// Called between polls. It waits a moment, and says whether to go on.
 pub type Tick<'t> = &'t mut dyn FnMut() -> Result<ControlFlow<()>>;
 
-/// A shard as it was at the last look.
-struct Seen {
+enum PollOutcome {
+    /// A writer holds the lock, which is no failure to someone who waits anyway.
+    Busy,
+    Missing,
+    Present(Box<Snapshot>),
+}
+
+/// A shard as it was when we last read it to its end.
+struct ScannedShard {
     snapshot: Snapshot,
     /// The start of the first line that had not ended yet.
     resume: Position,
@@ -32,16 +47,16 @@ struct Seen {
     tail: Vec<u8>,
 }
 
-impl Seen {
+impl ScannedShard {
     fn new(snapshot: Snapshot, end: Position) -> Result<Self> {
-        let tail = snapshot.bytes(snapshot.len().saturating_sub(256)..snapshot.len())?;
+        let len = snapshot.len();
+        let tail = snapshot.bytes(len.saturating_sub(TAIL_BYTES)..len)?;
         let mut resume = end;
-        if let Some(line) = LinesBack::new(&snapshot, 0)
-            .next()?
-            .filter(|_| !tail.ends_with(b"\n"))
+        if !tail.ends_with(b"\n")
+            && let Some(unended) = LinesBack::new(&snapshot, 0).next()?
         {
             resume = Position {
-                offset: line.span.start,
+                offset: unended.span.start,
                 lines_before: end.lines_before.saturating_sub(1),
             };
         }
@@ -52,92 +67,153 @@ impl Seen {
         })
     }
 
-    /// Whether `now` is the same file with nothing but appends since.
-    fn continues_in(&self, now: &Snapshot) -> Result<bool> {
+    /// Whether `current` is the same file with nothing but appends since.
+    fn continues_in(&self, current: &Snapshot) -> Result<bool> {
+        if current.id() != self.snapshot.id() {
+            return Ok(false);
+        }
         let len = self.snapshot.len();
-        Ok(now.id() == self.snapshot.id()
-            && now.bytes(len - self.tail.len() as u64..len)? == self.tail)
+        let tail_start = len - self.tail.len() as u64;
+        Ok(current.bytes(tail_start..len)? == self.tail)
     }
 
-    /// Where the new lines of a continuation begin. An unended line that has grown counts as new.
-    fn start_in(&self, now: &Snapshot) -> Result<Position> {
+    /// Where the new lines begin in a file that continues this one.
+    fn first_new_line_in(&self, current: &Snapshot) -> Result<Position> {
         let len = self.snapshot.len();
-        let mut lines = Lines::starting_at(now, self.resume);
-        if self.resume.offset < len && matches!(now.bytes(len..len + 1)?[..], [] | [b'\r' | b'\n'])
-        {
-            lines.next()?;
+        let mut lines = Lines::starting_at(current, self.resume);
+        if self.resume.offset < len {
+            // We have visited the unended line. It is new only if it has gained more than an end.
+            let next_byte = current.bytes(len..len + 1)?;
+            if matches!(next_byte[..], [] | [b'\r' | b'\n']) {
+                lines.next()?;
+            }
         }
         Ok(lines.position())
     }
 }
 
-enum Look {
-    /// A writer holds the lock. It is no failure to someone who waits anyway.
-    Busy,
-    Missing,
-    Present(Box<Snapshot>),
+/// What `follow` remembers between polls.
+struct FollowedShard {
+    scanned: ScannedShard,
+    /// The hashes of the last lines. After a rewrite in place, the old bytes are gone.
+    landmarks: HashSet<u64>,
+}
+
+impl FollowedShard {
+    fn new(snapshot: Snapshot, end: Position) -> Result<Self> {
+        Ok(Self {
+            landmarks: landmarks_of(&snapshot)?,
+            scanned: ScannedShard::new(snapshot, end)?,
+        })
+    }
 }
 
 impl Shard<'_> {
-    /// Reads `window`, then visits each entry that is added or changed until `tick` says to stop.
+    /// Reads `range`, then visits each entry that is added or changed until `tick` says to stop.
     pub fn follow(
         &self,
-        window: LineRange,
+        range: LineRange,
         filter: &EntryFilter,
         visit: Visitor<'_>,
         tick: Tick<'_>,
     ) -> Result<()> {
-        let (mut seen, mut landmarks) = (None, HashSet::new());
+        let mut followed = None;
         if let Some(snapshot) = self.snapshot()? {
-            let end = self.scan(
-                &snapshot,
-                start_of(&snapshot, window, filter)?,
-                filter,
-                visit,
-            )?;
-            landmarks = last_lines(&snapshot)?;
-            seen = Some(Seen::new(snapshot, end)?);
+            let start = range.start_in(&snapshot, filter)?;
+            let end = self.scan(&snapshot, start, filter, visit)?;
+            followed = Some(FollowedShard::new(snapshot, end)?);
         }
         while tick()?.is_continue() {
-            let now = match self.look(Duration::ZERO)? {
-                Look::Busy => continue,
-                Look::Missing => None,
-                Look::Present(snapshot) => Some(*snapshot),
-            };
-            let end = match (seen.take(), &now) {
-                (None, None) => None,
-                (None, Some(now)) => Some(self.scan(now, Position::default(), filter, visit)?),
-                (Some(old), Some(now)) if old.snapshot.id() == now.id() => {
-                    let continues = old.continues_in(now)?;
-                    if continues && now.len() == old.snapshot.len() {
-                        seen = Some(old);
-                        continue;
+            match self.poll(Duration::ZERO)? {
+                PollOutcome::Busy => {}
+                PollOutcome::Missing => {
+                    if let Some(removed) = followed.take() {
+                        self.finish_unlinked(&removed.scanned, filter, visit)?;
                     }
-                    let start = if continues {
-                        old.start_in(now)?
-                    } else {
-                        after_landmark(now, &landmarks)?
-                    };
-                    Some(self.scan(now, start, filter, visit)?)
                 }
-                (Some(old), now) => {
-                    // What was appended just before the rewrite is still in the file that we hold open.
-                    let last = old.snapshot.reopened()?;
-                    self.scan(&last, old.start_in(&last)?, filter, visit)?;
-                    now.as_ref()
-                        .map(|now| self.scan_differences(&last, now, filter, visit))
-                        .transpose()?
+                PollOutcome::Present(current) => {
+                    followed = Some(self.catch_up(followed, *current, filter, visit)?);
                 }
-            };
-            if let (Some(now), Some(end)) = (now, end) {
-                landmarks = last_lines(&now)?;
-                seen = Some(Seen::new(now, end)?);
             }
         }
         Ok(())
     }
 
-    /// Waits until the shard holds `count` entries that pass `filter` after line `after`, or `tick` gives up.
+    /// Visits what is new in `current` since `previous`.
+    fn catch_up(
+        &self,
+        previous: Option<FollowedShard>,
+        current: Snapshot,
+        filter: &EntryFilter,
+        visit: Visitor<'_>,
+    ) -> Result<FollowedShard> {
+        let Some(previous) = previous else {
+            let end = self.scan(&current, Position::default(), filter, visit)?;
+            return FollowedShard::new(current, end);
+        };
+        let scanned = &previous.scanned;
+        if current.id() != scanned.snapshot.id() {
+            let replaced = self.finish_unlinked(scanned, filter, visit)?;
+            let end = self.scan_differences(&replaced, &current, filter, visit)?;
+            return FollowedShard::new(current, end);
+        }
+        let start = if scanned.continues_in(&current)? {
+            if current.len() == scanned.snapshot.len() {
+                return Ok(previous);
+            }
+            scanned.first_new_line_in(&current)?
+        } else {
+            after_last_landmark(&current, &previous.landmarks)?
+        };
+        let end = self.scan(&current, start, filter, visit)?;
+        FollowedShard::new(current, end)
+    }
+
+    /// Visits the rest of a file that was replaced or removed, and returns the whole of that file.
+    ///
+    /// What was appended just before it lost its name is still there, because we hold it open.
+    fn finish_unlinked(
+        &self,
+        scanned: &ScannedShard,
+        filter: &EntryFilter,
+        visit: Visitor<'_>,
+    ) -> Result<Snapshot> {
+        let whole = scanned.snapshot.reopened()?;
+        self.scan(&whole, scanned.first_new_line_in(&whole)?, filter, visit)?;
+        Ok(whole)
+    }
+
+    /// Visits the lines of `new` that `old` lacks, and returns where `new` ends.
+    fn scan_differences(
+        &self,
+        old: &Snapshot,
+        new: &Snapshot,
+        filter: &EntryFilter,
+        visit: Visitor<'_>,
+    ) -> Result<Position> {
+        let mut old_lines = Lines::new(old);
+        let mut new_lines = Lines::new(new);
+        // Old lines that have not been seen in the new file yet, counted by hash.
+        let mut unmatched: HashMap<u64, u32> = HashMap::new();
+        while let Some((number, line)) = new_lines.next()? {
+            while unmatched.len() < MAX_UNMATCHED_LINES
+                && let Some((_, old_line)) = old_lines.next()?
+            {
+                *unmatched.entry(hash(&old_line)).or_default() += 1;
+            }
+            if let hash_map::Entry::Occupied(mut copies) = unmatched.entry(hash(&line)) {
+                *copies.get_mut() -= 1;
+                if *copies.get() == 0 {
+                    copies.remove();
+                }
+            } else if let Some(decoded) = self.decode_line(number, &line, filter) {
+                visit(decoded)?;
+            }
+        }
+        Ok(new_lines.position())
+    }
+
+    /// Waits until `count` entries after line `after` pass `filter`, or until `tick` gives up.
     ///
     /// Then visits the first `count` of them, and returns how many that were.
     pub fn wait(
@@ -148,91 +224,80 @@ impl Shard<'_> {
         visit: Visitor<'_>,
         tick: Tick<'_>,
     ) -> Result<u64> {
-        let window = LineRange { after, last: None };
-        let (mut seen, mut found) = (None::<Seen>, 0);
-        // The first look is the only one when the timeout is zero, so it waits out a write in progress.
-        let mut patience = Duration::from_millis(250);
-        loop {
-            match self.look(std::mem::take(&mut patience))? {
-                Look::Busy => {}
-                Look::Missing => (seen, found) = (None, 0),
-                Look::Present(now) => {
-                    let start = match &seen {
-                        Some(old) if old.continues_in(&now)? => old.start_in(&now)?,
-                        _ => {
-                            found = 0;
-                            start_of(&now, window, filter)?
-                        }
-                    };
-                    let end = self.scan(&now, start, filter, &mut |item| {
-                        found += u64::from(
-                            matches!(item, ShardLine::Entry(entry) if entry.line > after),
-                        );
-                        Ok(())
-                    })?;
-                    seen = Some(Seen::new(*now, end)?);
-                }
-            }
-            if found >= count || tick()?.is_break() {
-                break;
-            }
-        }
-        let Some(Seen { snapshot, .. }) = seen else {
+        let range = LineRange { after, last: None };
+        let Some(snapshot) = self.poll_until(count, range, filter, tick)? else {
             return Ok(0);
         };
+        let start = range.start_in(&snapshot, filter)?;
         let mut shown = 0;
-        self.scan(
-            &snapshot,
-            start_of(&snapshot, window, filter)?,
-            filter,
-            &mut |item| {
-                if shown == count {
-                    return Ok(());
-                }
-                shown += u64::from(matches!(item, ShardLine::Entry(_)));
-                visit(item)
-            },
-        )?;
+        self.scan(&snapshot, start, filter, &mut |line| {
+            if shown == count {
+                return Ok(());
+            }
+            if matches!(line, ShardLine::Entry(_)) {
+                shown += 1;
+            }
+            visit(line)
+        })?;
         Ok(shown)
     }
 
-    fn look(&self, patience: Duration) -> Result<Look> {
-        match lock::snapshot(&self.path, patience) {
-            Ok(Some(snapshot)) => snapshot
-                .require_utf8()
-                .map(|()| Look::Present(Box::new(snapshot))),
-            Ok(None) => Ok(Look::Missing),
-            Err(error) if error.kind() == ErrorKind::Busy => Ok(Look::Busy),
-            Err(error) => Err(error),
+    /// Polls until `range` has `count` entries or `tick` gives up. Returns the shard as it then is.
+    fn poll_until(
+        &self,
+        count: u64,
+        range: LineRange,
+        filter: &EntryFilter,
+        tick: Tick<'_>,
+    ) -> Result<Option<Snapshot>> {
+        let mut scanned: Option<ScannedShard> = None;
+        let mut found = 0;
+        let mut lock_timeout = FIRST_LOCK_TIMEOUT;
+        loop {
+            match self.poll(lock_timeout)? {
+                PollOutcome::Busy => {}
+                PollOutcome::Missing => {
+                    scanned = None;
+                    found = 0;
+                }
+                PollOutcome::Present(current) => {
+                    let start = match &scanned {
+                        Some(old) if old.continues_in(&current)? => {
+                            old.first_new_line_in(&current)?
+                        }
+                        // A rewrite may have removed entries that we counted.
+                        _ => {
+                            found = 0;
+                            range.start_in(&current, filter)?
+                        }
+                    };
+                    let end = self.scan(&current, start, filter, &mut |line| {
+                        // The shard may have had fewer than `after` lines at the last poll.
+                        if matches!(line, ShardLine::Entry(entry) if entry.line > range.after) {
+                            found += 1;
+                        }
+                        Ok(())
+                    })?;
+                    scanned = Some(ScannedShard::new(*current, end)?);
+                }
+            }
+            if found >= count || tick()?.is_break() {
+                return Ok(scanned.map(|scanned| scanned.snapshot));
+            }
+            lock_timeout = Duration::ZERO;
         }
     }
 
-    /// Visits the lines of `new` that `old` lacks.
-    fn scan_differences(
-        &self,
-        old: &Snapshot,
-        new: &Snapshot,
-        filter: &EntryFilter,
-        visit: Visitor<'_>,
-    ) -> Result<Position> {
-        let (mut old_lines, mut new_lines) = (Lines::new(old), Lines::new(new));
-        let mut unmatched: HashMap<u64, u32> = HashMap::new();
-        while let Some((number, line)) = new_lines.next()? {
-            while unmatched.len() < COMPARED_LINES {
-                let Some((_, line)) = old_lines.next()? else {
-                    break;
-                };
-                *unmatched.entry(hash(&line)).or_default() += 1;
+    fn poll(&self, lock_timeout: Duration) -> Result<PollOutcome> {
+        match lock::snapshot(&self.path, lock_timeout) {
+            Ok(Some(snapshot)) => {
+                snapshot.require_utf8()?;
+                Ok(PollOutcome::Present(Box::new(snapshot)))
             }
-            match unmatched.entry(hash(&line)) {
-                Slot::Occupied(slot) if *slot.get() == 1 => drop(slot.remove()),
-                Slot::Occupied(mut slot) => *slot.get_mut() -= 1,
-                Slot::Vacant(_) => self
-                    .item(number, &line, filter)
-                    .map_or(Ok(()), &mut *visit)?,
-            }
+            Ok(None) => Ok(PollOutcome::Missing),
+            Err(error) if error.kind() == ErrorKind::Busy => Ok(PollOutcome::Busy),
+            Err(error) => Err(error),
         }
-        Ok(new_lines.position())
     }
 }
 
@@ -242,22 +307,26 @@ fn hash(line: &Line<'_>) -> u64 {
     hasher.finish()
 }
 
-fn last_lines(snapshot: &Snapshot) -> Result<HashSet<u64>> {
-    let (mut back, mut hashes) = (LinesBack::new(snapshot, 0), HashSet::new());
-    for _ in 0..LANDMARKS {
-        let Some(line) = back.next()? else { break };
-        hashes.extend((!line.is_blank()).then(|| hash(&line)));
+fn landmarks_of(snapshot: &Snapshot) -> Result<HashSet<u64>> {
+    let mut from_end = LinesBack::new(snapshot, 0);
+    let mut landmarks = HashSet::new();
+    for _ in 0..LANDMARK_LINES {
+        let Some(line) = from_end.next()? else { break };
+        // A blank line could be anywhere, and so marks nothing.
+        if !line.is_blank() {
+            landmarks.insert(hash(&line));
+        }
     }
-    Ok(hashes)
+    Ok(landmarks)
 }
 
 /// The position after the last line that is a landmark, or the start if there is none.
-fn after_landmark(snapshot: &Snapshot, landmarks: &HashSet<u64>) -> Result<Position> {
-    let mut back = LinesBack::new(snapshot, 0);
-    while let Some(line) = back.next()? {
+fn after_last_landmark(snapshot: &Snapshot, landmarks: &HashSet<u64>) -> Result<Position> {
+    let mut from_end = LinesBack::new(snapshot, 0);
+    while let Some(line) = from_end.next()? {
         if landmarks.contains(&hash(&line)) {
-            let mut lines =
-                Lines::starting_at(snapshot, lines::position_at(snapshot, line.span.start)?);
+            let landmark = lines::position_at(snapshot, line.span.start)?;
+            let mut lines = Lines::starting_at(snapshot, landmark);
             lines.next()?;
             return Ok(lines.position());
         }

@@ -1,6 +1,8 @@
 //! Which shards a store has.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use serde::Serialize;
 
@@ -24,32 +26,46 @@ pub struct ShardSummary {
 impl Store {
     /// Every file outside `.local/`, relative to the store and sorted.
     pub fn shared_files(&self) -> Result<Vec<PathBuf>> {
-        // A store named with --dir may be a folder that holds other things.
+        // A store that the user named may be a folder that holds other things, even a repository.
         paths::files_below(self.root(), |folder| {
             !name::is_private(folder) && !folder.ends_with(".git")
         })
     }
 
+    /// The shards, sorted by name.
     pub fn shard_names(&self) -> Result<Vec<ShardName>> {
-        let mut names: Vec<_> = self
+        let mut names: Vec<ShardName> = self
             .shared_files()?
             .iter()
             .filter_map(|file| ShardName::of_file(file))
             .collect();
+        // The files are sorted already, but a path sorts by its parts and with its extension.
         names.sort();
         Ok(names)
+    }
+
+    /// The shards, the most recently written first.
+    pub fn shards_by_change(&self) -> Result<Vec<ShardName>> {
+        let mut names = self.shard_names()?;
+        names.sort_by_cached_key(|name| Reverse(self.shard_modified(name)));
+        Ok(names)
+    }
+
+    fn shard_modified(&self, name: &ShardName) -> Option<SystemTime> {
+        let metadata = self.root().join(name.file()).metadata().ok()?;
+        metadata.modified().ok()
     }
 
     /// Shards that lie in linked worktrees' own `.ctxlog/` and are missing from the store.
     pub fn stray_shards(&self) -> Vec<PathBuf> {
         let mut strays = Vec::new();
         for copy in self.worktree_copies() {
-            let files =
-                paths::files_below(&copy, |folder| !name::is_private(folder)).unwrap_or_default();
-            let missing = files.iter().filter(|file| {
-                ShardName::of_file(file).is_some() && !self.root().join(file).exists()
-            });
-            strays.extend(missing.map(|file| copy.join(file)));
+            let files = paths::files_below(&copy, |folder| !name::is_private(folder));
+            for file in files.unwrap_or_default() {
+                if ShardName::of_file(&file).is_some() && !self.root().join(&file).exists() {
+                    strays.push(copy.join(file));
+                }
+            }
         }
         strays
     }
@@ -67,19 +83,15 @@ impl Shard<'_> {
             bytes: snapshot.len(),
             last: None,
         };
-        self.scan(
-            &snapshot,
-            Position::default(),
-            &EntryFilter::default(),
-            &mut |item| {
-                let ShardLine::Entry(found) = item else {
-                    return visit_damaged(item);
-                };
-                summary.entries += 1;
-                summary.last = Some(found.entry.ts);
-                Ok(())
-            },
-        )?;
+        let any_entry = EntryFilter::default();
+        self.scan(&snapshot, Position::default(), &any_entry, &mut |line| {
+            let ShardLine::Entry(found) = line else {
+                return visit_damaged(line);
+            };
+            summary.entries += 1;
+            summary.last = Some(found.entry.ts);
+            Ok(())
+        })?;
         Ok(Some(summary))
     }
 }

@@ -1,36 +1,42 @@
 //! Shards: journals of one JSON entry per line, which many processes append to at once.
 //!
-//! Invariant: a shard's bytes never change in place. A write either appends or renames a new file over
-//! the old one, so a reader needs the lock only to learn a length.
+//! Invariant: a shard's bytes never change in place. A write either appends or renames a new file
+//! over the old one, so a reader needs the lock only to learn a length.
 
 mod edit;
 mod entry;
 mod fold;
 mod follow;
+mod id;
 mod list;
 mod name;
 mod page;
+mod prefilter;
 mod read;
-mod search;
+mod repair;
+mod term;
 mod tombstone;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use edit::{EntrySelector, Repair};
-pub use entry::{Damage, Entry, EntryId};
+pub use edit::EntrySelector;
+pub use entry::{Damage, Entry};
 pub use fold::ShardFold;
+pub use id::EntryId;
 pub use name::{EXTENSION, ShardName};
 pub use page::{OwnedEntry, ShardPreview};
 pub use read::{EntryFilter, EntryRef, LineRange, ShardLine, Visitor};
-pub use search::Term;
+pub use repair::Repair;
+pub use term::Term;
 pub use tombstone::{LineHash, Tombstone, trimmed_line};
 
 use crate::error::{Error, IoContext, Result};
 use crate::paths;
+use crate::store::Store;
 use crate::store::lock::{Durability, WriteLock};
 use crate::store::snapshot::Snapshot;
-use crate::store::{Store, check_size, replace};
-use crate::text::{json, safe};
+use crate::text::safe;
 
 pub struct Shard<'a> {
     store: &'a Store,
@@ -46,11 +52,10 @@ impl Store {
     pub fn shard(&self, typed: &str) -> Result<Shard<'_>> {
         let name: ShardName = typed.parse()?;
         let path = paths::inside(self.root(), &name.file())?;
+        // The name itself cannot spell `.local`, but a link on its way could lead there.
         if path.strip_prefix(self.root()).is_ok_and(name::is_private) {
-            return Err(Error::new(format!(
-                "shard {name} leads into .local through a symbolic link"
-            ))
-            .with_hint("remove the link"));
+            let message = format!("shard {name} leads into .local through a symbolic link");
+            return Err(Error::invalid(message).with_hint("remove the link"));
         }
         let label = format!("{}/{}{EXTENSION}", self.label(), safe::one_line(typed));
         Ok(Shard {
@@ -78,8 +83,8 @@ impl Shard<'_> {
     /// A command on this shard to suggest to the user.
     pub fn command(&self, verb: &str, arguments: &str) -> String {
         let name = safe::one_line(self.name.as_str());
-        self.store
-            .command(format!("{verb} -shard={} {arguments}", safe::shell_word(&name)).trim_end())
+        let words = format!("{verb} -shard={} {arguments}", safe::shell_word(&name));
+        self.store.command(words.trim_end())
     }
 
     /// Files of this shard in linked worktrees' own `.ctxlog/`, if the store lacks it.
@@ -87,51 +92,57 @@ impl Shard<'_> {
         if self.path.exists() {
             return Vec::new();
         }
-        let copies = self
-            .store
+        self.store
             .worktree_copies()
             .into_iter()
-            .map(|copy| copy.join(self.name.file()));
-        copies.filter(|file| file.is_file()).collect()
+            .map(|copy| copy.join(self.name.file()))
+            .filter(|file| file.is_file())
+            .collect()
     }
 
     pub fn append(&self, entry: &Entry<'_>, durability: Durability) -> Result<EntryId> {
-        let line = encode(entry)?;
+        let line = entry.encode()?;
         self.lock_or_create()?.append_line(&line, durability)?;
         Ok(EntryId::of(&line))
     }
 
     /// Removes the shard. A shard that is a symbolic link loses only the link.
     pub fn clear(&self) -> Result<()> {
-        let named = self.store.root().join(self.name.file());
-        if named.is_symlink() {
-            return std::fs::remove_file(&named).context("remove", &named);
+        let unresolved = self.store.root().join(self.name.file());
+        if unresolved.is_symlink() {
+            return fs::remove_file(&unresolved).context("remove", &unresolved);
         }
         let Some(lock) = WriteLock::existing(&self.path, self.store.lock_timeout())? else {
             return Ok(());
         };
         lock.contents().require_utf8()?;
-        replace::remove_leftover(&lock);
+        lock.remove_leftover();
         self.record_clear(lock.contents())?;
         lock.remove_file()
     }
 
+    /// Locks the shard for appending, creating it if need be.
     pub fn lock_or_create(&self) -> Result<WriteLock> {
         let lock = WriteLock::create(&self.path, self.store.lock_timeout())?;
         lock.contents().require_utf8()?;
-        replace::remove_leftover(&lock);
+        lock.remove_leftover();
+        Ok(lock)
+    }
+
+    /// Locks the shard for a rewrite. It is an error if there is no such shard.
+    fn lock_for_rewrite(&self) -> Result<WriteLock> {
+        let Some(lock) = WriteLock::existing(&self.path, self.store.lock_timeout())? else {
+            // This is Go ctxlog's wording, which scripts may match.
+            return Err(Error::not_found(format!(
+                "open shard: open {}: no such file or directory",
+                self.path.display()
+            )));
+        };
+        lock.contents().require_utf8()?;
         Ok(lock)
     }
 
     pub fn snapshot(&self) -> Result<Option<Snapshot>> {
         self.store.snapshot(&self.path)
     }
-}
-
-/// The line for an entry, unless it is past a limit.
-fn encode(entry: &Entry<'_>) -> Result<Vec<u8>> {
-    check_size("message", entry.msg.len())?;
-    let line = json::to_vec(entry);
-    crate::store::check_line(&line)?;
-    Ok(line)
 }

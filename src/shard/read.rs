@@ -1,4 +1,4 @@
-//! Reading entries: filters, the last N, and scans.
+//! Reading entries from first to last: filters, the last N, and scans.
 
 use std::io::{self, Write};
 
@@ -6,8 +6,8 @@ use aho_corasick::AhoCorasick;
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 
-use super::search::{Term, TermSearch};
-use super::{Damage, Entry, EntryId, Shard, ShardName};
+use super::prefilter::Prefilter;
+use super::{Damage, Entry, EntryId, Shard, ShardName, Term};
 use crate::error::Result;
 use crate::store::lines::{self, Line, Lines, LinesBack, Position};
 use crate::store::snapshot::Snapshot;
@@ -24,10 +24,10 @@ pub struct EntryFilter {
 }
 
 impl EntryFilter {
+    /// The term is tested last, because it costs the most.
     fn accepts(&self, entry: &Entry<'_>) -> bool {
-        self.agent
-            .as_ref()
-            .is_none_or(|agent| *agent == entry.agent)
+        let agent = self.agent.as_deref();
+        agent.is_none_or(|agent| agent == entry.agent)
             && self.tags.iter().all(|tag| entry.tags.contains(tag))
             && self.since.is_none_or(|since| entry.ts >= since)
             && self.term.as_ref().is_none_or(|term| term.is_in(&entry.msg))
@@ -43,14 +43,39 @@ pub struct LineRange {
     pub last: Option<u64>,
 }
 
-/// An entry and its place. It serializes as a row of `read --json`.
+impl LineRange {
+    /// Where the range begins. Lines before that are counted, never decoded.
+    pub(super) fn start_in(self, snapshot: &Snapshot, filter: &EntryFilter) -> Result<Position> {
+        let mut skipped = Lines::new(snapshot);
+        skipped.skip_lines(self.after)?;
+        let floor = skipped.position();
+        let Some(mut wanted) = self.last else {
+            return Ok(floor);
+        };
+        let mut from_end = LinesBack::new(snapshot, floor.offset);
+        let mut offset = snapshot.len();
+        while wanted > 0 {
+            let Some(line) = from_end.next()? else {
+                return Ok(floor);
+            };
+            if Entry::parse(line.text()).is_ok_and(|entry| filter.accepts(&entry)) {
+                wanted -= 1;
+                offset = line.span.start;
+            }
+        }
+        lines::position_at(snapshot, offset)
+    }
+}
+
+/// An entry and where it stands. It serializes as a row of `read --json`.
 pub struct EntryRef<'a> {
     pub shard: &'a ShardName,
     pub line: u64,
     pub entry: Entry<'a>,
+    /// The line as it is stored.
     text: &'a [u8],
     /// Whether `text` is exactly how we would encode the entry.
-    plain: bool,
+    is_plain: bool,
 }
 
 impl EntryRef<'_> {
@@ -60,7 +85,7 @@ impl EntryRef<'_> {
 
     /// Writes the entry in our own spelling, whoever wrote its line.
     pub fn write_entry(&self, out: &mut impl Write) -> io::Result<()> {
-        if self.plain {
+        if self.is_plain {
             out.write_all(self.text)
         } else {
             json::write(out, &self.entry)
@@ -74,8 +99,9 @@ impl Serialize for EntryRef<'_> {
         map.serialize_entry("shard", self.shard)?;
         map.serialize_entry("line", &self.line)?;
         map.serialize_entry("id", &self.id())?;
-        self.entry
-            .serialize_fields(&mut map, &["shard", "line", "id"])?;
+        // A stored field of one of these names must not pass for ours.
+        let taken = ["shard", "line", "id"];
+        self.entry.serialize_fields(&mut map, &taken)?;
         map.end()
     }
 }
@@ -89,21 +115,16 @@ pub enum ShardLine<'a> {
 pub type Visitor<'v> = &'v mut dyn FnMut(ShardLine<'_>) -> Result<()>;
 
 impl Shard<'_> {
-    /// Visits the entries in `window` that pass `filter`, and the damaged lines among them.
-    pub fn read(&self, window: LineRange, filter: &EntryFilter, visit: Visitor<'_>) -> Result<()> {
-        let Some(snapshot) = self.snapshot()? else {
-            return Ok(());
-        };
-        self.scan(
-            &snapshot,
-            start_of(&snapshot, window, filter)?,
-            filter,
-            visit,
-        )
-        .map(drop)
+    /// Visits the entries in `range` that pass `filter`, and the damaged lines among them.
+    pub fn read(&self, range: LineRange, filter: &EntryFilter, visit: Visitor<'_>) -> Result<()> {
+        if let Some(snapshot) = self.snapshot()? {
+            let start = range.start_in(&snapshot, filter)?;
+            self.scan(&snapshot, start, filter, visit)?;
+        }
+        Ok(())
     }
 
-    /// Visits the entries whose lines have any of `words` as they are written. The others are never decoded.
+    /// Visits the entries whose stored bytes have any of `words`. Most others are never decoded.
     pub fn scan_matching(
         &self,
         words: &AhoCorasick,
@@ -112,14 +133,14 @@ impl Shard<'_> {
         let Some(snapshot) = self.snapshot()? else {
             return Ok(());
         };
+        let any_entry = EntryFilter::default();
         let mut lines = Lines::new(&snapshot);
         loop {
-            lines.skip_until(|bytes, _| words.find(bytes).map(|found| found.start()))?;
+            lines.skip_until(|bytes, _| words.find(bytes).map(|word| word.start()))?;
             let Some((number, line)) = lines.next()? else {
                 return Ok(());
             };
-            if let Some(ShardLine::Entry(found)) = self.item(number, &line, &EntryFilter::default())
-            {
+            if let Some(ShardLine::Entry(found)) = self.decode_line(number, &line, &any_entry) {
                 visit(found);
             }
         }
@@ -133,37 +154,38 @@ impl Shard<'_> {
         filter: &EntryFilter,
         visit: Visitor<'_>,
     ) -> Result<Position> {
-        let bytes = snapshot.len().saturating_sub(start.offset);
-        let mut search = filter
-            .term
-            .as_ref()
-            .and_then(|term| TermSearch::for_scan(term, bytes));
+        let scanned_bytes = snapshot.len().saturating_sub(start.offset);
+        let term = filter.term.as_ref();
+        let mut prefilter = term.and_then(|term| Prefilter::for_scan(term, scanned_bytes));
         let mut lines = Lines::starting_at(snapshot, start);
         loop {
-            if let Some(search) = &mut search {
-                lines.skip_until(|bytes, at| search.find(bytes, at.offset))?;
+            if let Some(prefilter) = &mut prefilter {
+                lines.skip_until(|bytes, position| prefilter.find(bytes, position.offset))?;
             }
             let Some((number, line)) = lines.next()? else {
                 return Ok(lines.position());
             };
-            self.item(number, &line, filter)
-                .map_or(Ok(()), &mut *visit)?;
+            if let Some(decoded) = self.decode_line(number, &line, filter) {
+                visit(decoded)?;
+            }
         }
     }
 
     /// What a line means to a reader: nothing, if it is blank or filtered out.
-    pub(super) fn item<'a>(
+    pub(super) fn decode_line<'a>(
         &'a self,
         number: u64,
         line: &Line<'a>,
         filter: &EntryFilter,
     ) -> Option<ShardLine<'a>> {
         let text = line.text();
-        let (entry, plain) = match text.and_then(Entry::parse_plain) {
-            Some(entry) => (entry, true),
+        let plain_entry = text.and_then(Entry::parse_plain);
+        let is_plain = plain_entry.is_some();
+        let entry = match plain_entry {
+            Some(entry) => entry,
             None if line.is_blank() => return None,
             None => match Entry::parse(text) {
-                Ok(entry) => (entry, false),
+                Ok(entry) => entry,
                 Err(damage) => {
                     return Some(ShardLine::Damaged {
                         line: number,
@@ -172,39 +194,15 @@ impl Shard<'_> {
                 }
             },
         };
-        let text = text.filter(|_| filter.accepts(&entry))?;
+        if !filter.accepts(&entry) {
+            return None;
+        }
         Some(ShardLine::Entry(EntryRef {
             shard: &self.name,
             line: number,
             entry,
-            text,
-            plain,
+            text: text?,
+            is_plain,
         }))
     }
-}
-
-/// Where `window` begins. Lines before it are counted, never decoded.
-pub(super) fn start_of(
-    snapshot: &Snapshot,
-    window: LineRange,
-    filter: &EntryFilter,
-) -> Result<Position> {
-    let mut lines = Lines::new(snapshot);
-    lines.skip_lines(window.after)?;
-    let floor = lines.position();
-    let Some(mut wanted) = window.last else {
-        return Ok(floor);
-    };
-    let mut back = LinesBack::new(snapshot, floor.offset);
-    let mut offset = snapshot.len();
-    while wanted > 0 {
-        let Some(line) = back.next()? else {
-            return Ok(floor);
-        };
-        if Entry::parse(line.text()).is_ok_and(|entry| filter.accepts(&entry)) {
-            wanted -= 1;
-            offset = line.span.start;
-        }
-    }
-    lines::position_at(snapshot, offset)
 }

@@ -1,11 +1,10 @@
-//! What `delete`, `update` and `clear` took out on purpose, by which sync tells a deletion from a loss.
+//! What `delete`, `update` and `clear` took out on purpose, by which sync tells that from a loss.
 //!
-//! An erasure is recorded first, under the shard's lock. It counts only if its line is then really missing, so one
-//! whose command was killed does nothing.
+//! A tombstone is recorded before the change, under the shard's lock. It counts only if its line is
+//! then really missing, so one whose command was killed does nothing.
 
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
-use twox_hash::XxHash3_64;
 
 use super::{Shard, ShardName};
 use crate::error::Result;
@@ -20,41 +19,46 @@ pub fn trimmed_line(line: &[u8]) -> &[u8] {
     decode::strip_bom(line).trim_ascii()
 }
 
+/// The hash of a [`trimmed_line`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LineHash(pub u64);
 
 impl LineHash {
     pub fn of(line: &[u8]) -> Self {
-        Self(XxHash3_64::oneshot(trimmed_line(line)))
+        Self(text::fast_hash(trimmed_line(line)))
     }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Tombstone {
-    /// `twins` identical lines stood before it. An update made it the line `into`.
+    /// The line was deleted or updated.
     Edit {
         line: LineHash,
+        /// How many identical lines stood before it, which says which of them was meant.
         twins: usize,
+        /// The line that an update put in its place.
         into: Option<LineHash>,
     },
+    /// The line went when the whole shard was cleared.
     Clear(LineHash),
-    /// It was removed on a ref that has since been deleted or rewritten.
+    /// The line was removed on a ref that has since been deleted or rewritten.
     Earlier(LineHash),
 }
 
 impl Tombstone {
+    /// The line that was taken out.
     pub fn line(self) -> LineHash {
-        let (Self::Edit { line, .. } | Self::Clear(line) | Self::Earlier(line)) = self;
-        line
+        match self {
+            Self::Edit { line, .. } | Self::Clear(line) | Self::Earlier(line) => line,
+        }
     }
 
     /// The line that an update made.
     pub fn made(self) -> Option<LineHash> {
-        if let Self::Edit { into, .. } = self {
-            into
-        } else {
-            None
+        match self {
+            Self::Edit { into, .. } => into,
+            Self::Clear(_) | Self::Earlier(_) => None,
         }
     }
 
@@ -63,40 +67,15 @@ impl Tombstone {
     }
 }
 
-impl ShardName {
-    /// A short name that any file system and any git tree can hold.
-    pub fn tag(&self) -> String {
-        format!("{:012x}", text::short_hash(self.as_str().as_bytes()))
-    }
-
-    /// The queue of its erasures, below `.local/`.
-    pub fn tombstones(&self) -> String {
-        format!("erased/{}", self.tag())
-    }
-}
-
 impl Store {
+    /// Whether `sync` has run with this store.
     pub fn has_sync_state(&self) -> bool {
         self.local().dir().join("sync").is_dir()
     }
 }
 
 impl Shard<'_> {
-    /// Where to record erasures, if other clones may have this shard's entries: by sync, or because it is committed.
-    fn queue(&self) -> Option<String> {
-        let is_shared = self.store.has_sync_state()
-            || self
-                .store
-                .repository()
-                .is_some_and(|own| own.has_synced() || git::index_may_name(own, &self.path));
-        let file = self
-            .path
-            .strip_prefix(self.store.local().store_dir())
-            .ok()
-            .filter(|_| is_shared)?;
-        Some(ShardName::of_file(file)?.tombstones())
-    }
-
+    /// Records that the line `old` at `offset` is about to be deleted, or to become `new`.
     pub(super) fn record_edit(
         &self,
         contents: &Snapshot,
@@ -104,38 +83,74 @@ impl Shard<'_> {
         old: Option<&[u8]>,
         new: Option<&[u8]>,
     ) -> Result<()> {
-        let Some((queue, old)) = self
-            .queue()
-            .zip(old.map(trimmed_line).filter(|old| !old.is_empty()))
-        else {
+        let Some(queue) = self.tombstone_queue() else {
             return Ok(());
         };
-        let (mut lines, finder, mut twins) = (Lines::new(contents), memmem::Finder::new(old), 0);
-        loop {
-            lines.skip_until(|bytes, _| finder.find(bytes))?;
-            let Some((_, line)) = lines.next()?.filter(|(_, line)| line.span.start < offset) else {
-                break;
-            };
-            twins += usize::from(line.text().map(trimmed_line) == Some(old));
+        // A blank line says nothing, and one that is too long to hold has no hash.
+        let old = trimmed_line(old.unwrap_or_default());
+        if old.is_empty() {
+            return Ok(());
         }
-        self.store.enqueue(
-            &queue,
-            [Tombstone::Edit {
-                line: LineHash::of(old),
-                twins,
-                into: new.map(LineHash::of),
-            }],
-        )
+        let tombstone = Tombstone::Edit {
+            line: LineHash::of(old),
+            twins: count_earlier_duplicates(contents, old, offset)?,
+            into: new.map(LineHash::of),
+        };
+        self.store.enqueue(&queue, [tombstone])
     }
 
+    /// Records that all lines are about to go.
     pub(super) fn record_clear(&self, contents: &Snapshot) -> Result<()> {
-        let Some(queue) = self.queue() else {
+        let Some(queue) = self.tombstone_queue() else {
             return Ok(());
         };
-        let (mut lines, mut erasures) = (Lines::new(contents), Vec::new());
+        let mut lines = Lines::new(contents);
+        let mut tombstones = Vec::new();
         while let Some((_, line)) = lines.next()? {
-            erasures.extend(line.text().map(|text| Tombstone::Clear(LineHash::of(text))));
+            if let Some(text) = line.text() {
+                tombstones.push(Tombstone::Clear(LineHash::of(text)));
+            }
         }
-        self.store.enqueue(&queue, erasures)
+        self.store.enqueue(&queue, tombstones)
+    }
+
+    /// Where to record tombstones, or `None` if nobody would ever read them.
+    fn tombstone_queue(&self) -> Option<String> {
+        if !self.may_be_in_other_clones() {
+            return None;
+        }
+        // The name comes from the resolved path, as a link to a shard must use that shard's queue.
+        let store_dir = self.store.local().store_dir();
+        let file = self.path.strip_prefix(store_dir).ok()?;
+        Some(ShardName::of_file(file)?.tombstones())
+    }
+
+    /// Other clones get a shard's entries by sync, or because its file is committed.
+    fn may_be_in_other_clones(&self) -> bool {
+        if self.store.has_sync_state() {
+            return true;
+        }
+        let Some(repository) = self.store.repository() else {
+            return false;
+        };
+        repository.has_synced() || git::index_may_name(repository, &self.path)
+    }
+}
+
+/// How many of the lines that start before `offset` read `trimmed`.
+fn count_earlier_duplicates(contents: &Snapshot, trimmed: &[u8], offset: u64) -> Result<usize> {
+    let finder = memmem::Finder::new(trimmed);
+    let mut lines = Lines::new(contents);
+    let mut duplicates = 0;
+    loop {
+        lines.skip_until(|bytes, _| finder.find(bytes))?;
+        match lines.next()? {
+            Some((_, line)) if line.span.start < offset => {
+                if line.text().map(trimmed_line) == Some(trimmed) {
+                    duplicates += 1;
+                }
+            }
+            _ => return Ok(duplicates),
+        }
     }
 }

@@ -9,8 +9,8 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::durability::Durability;
 use super::local::Local;
-use super::lock::Durability;
 use super::replace;
 use crate::platform;
 use crate::text::fast_hash;

@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{DEFAULT_LOCK_TIMEOUT, Local, LockWait, Store};
+use super::Store;
+use super::local::Local;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{self, Repository};
 use crate::paths;
 use crate::platform;
-use crate::text::{self, safe};
+use crate::text;
 
 pub const STORE_DIR: &str = ".ctxlog";
 
-/// What the user said about the store's place.
+/// What the user said about where the store is.
 #[derive(Clone, Copy, Debug)]
 pub enum StoreLocation<'a> {
     Global,
@@ -22,186 +23,196 @@ pub enum StoreLocation<'a> {
 }
 
 impl Store {
-    pub fn locate(choice: StoreLocation<'_>, env: &Env) -> Result<Self> {
-        match choice {
+    pub fn locate(location: StoreLocation<'_>, env: &Env) -> Result<Self> {
+        match location {
             StoreLocation::Global => {
-                let store = Self::at(env.home()?.join(STORE_DIR))?;
-                Ok(Self {
-                    label: format!("~/{STORE_DIR}"),
-                    flags: " -global".to_owned(),
-                    ..store
-                })
+                let mut store = Self::at(env.home()?.join(STORE_DIR))?;
+                store.label = format!("~/{STORE_DIR}");
+                store.command_prefix.name_global();
+                Ok(store)
             }
             StoreLocation::Dir(dir) => {
-                let store = Self::at(env.absolute(dir)?)?;
-                let flags = format!(" --dir {}", safe::shell_word(&store.root.to_string_lossy()));
-                Ok(Self {
-                    label: dir.to_string_lossy().trim_end_matches('/').to_owned(),
-                    flags,
-                    ..store
-                })
+                let mut store = Self::named(dir, env)?;
+                store.command_prefix.name_dir(&store.root);
+                Ok(store)
             }
             StoreLocation::Around(dir) => match env.var_os("CTXLOG_DIR") {
-                Some(named) => Ok(Self {
-                    flags: String::new(),
-                    ..Self::locate(StoreLocation::Dir(named.as_ref()), env)?
-                }),
+                // A suggested command inherits the variable, so it needs no flag.
+                Some(named) => Self::named(Path::new(named), env),
                 None => Self::around(dir, env.home().ok()),
             },
         }
     }
 
-    /// The store in `root` itself.
-    pub fn at(root: PathBuf) -> Result<Self> {
-        Ok(Self {
-            label: root.display().to_string(),
-            flags: String::new(),
-            local: Local::open(root.clone())?,
-            root,
-            start: None,
-            repository: None,
-            home: None,
-            program: "ctxlog".to_owned(),
-            patience: LockWait::Each(DEFAULT_LOCK_TIMEOUT),
-        })
+    /// The store in a folder that the user typed. Messages spell it as it was typed.
+    fn named(dir: &Path, env: &Env) -> Result<Self> {
+        let mut store = Self::at(env.absolute(dir)?)?;
+        store.label = dir.to_string_lossy().trim_end_matches('/').to_owned();
+        Ok(store)
     }
 
     /// The store that serves `dir`, an absolute path without symbolic links.
     pub fn around(dir: &Path, home: Option<&Path>) -> Result<Self> {
         let repository = Repository::discover(dir);
-        let (root, shared) = match &repository {
-            None => (
-                nearest(STORE_DIR, dir, None, home).unwrap_or_else(|| dir.join(STORE_DIR)),
-                None,
-            ),
-            Some(Repository {
-                main_top: None,
-                common_dir,
-                ..
-            }) => (common_dir.join("ctxlog"), None),
-            Some(
-                repository @ Repository {
-                    main_top: Some(main_top),
-                    ..
-                },
-            ) => {
-                let shared = main_top.join(STORE_DIR);
-                let start = same_place_in(main_top, repository, dir);
-                (
-                    nearest(STORE_DIR, &start, Some(main_top), home)
-                        .unwrap_or_else(|| shared.clone()),
-                    Some(shared),
-                )
-            }
-        };
-        let distinct = shared.iter().filter(|shared| **shared != root);
-        if let Some(link) = distinct
-            .chain([&root])
-            .find(|dir| git::is_foreign_link(dir))
-        {
-            return Err(Error::new(format!(
-                "{} is a symbolic link that came with the repository, and leads outside it",
-                link.display()
-            ))
-            .with_hint("if you trust it, name the folder with --dir or CTXLOG_DIR"));
+        let folders = StoreFolders::around(dir, repository.as_ref(), home);
+        if folders.local_parent != folders.root {
+            refuse_foreign_link(&folders.local_parent)?;
         }
-        Ok(Self {
-            label: if root.ends_with(STORE_DIR) {
-                STORE_DIR.to_owned()
-            } else {
-                root.display().to_string()
-            },
-            flags: String::new(),
-            local: Local::open(shared.unwrap_or_else(|| root.clone()))?,
-            root,
-            start: Some(dir.to_owned()),
-            repository,
-            home: home.map(Path::to_owned),
-            program: "ctxlog".to_owned(),
-            patience: LockWait::Each(DEFAULT_LOCK_TIMEOUT),
-        })
+        refuse_foreign_link(&folders.root)?;
+
+        let local = Local::open(folders.local_parent)?;
+        let mut store = Self::new(folders.root, local);
+        if store.root.ends_with(STORE_DIR) {
+            store.label = STORE_DIR.to_owned();
+        }
+        store.search_start = Some(dir.to_owned());
+        store.repository = repository;
+        store.home = home.map(Path::to_owned);
+        Ok(store)
     }
 
-    /// Whether it was found around a folder, and not named by the user.
+    /// Whether the store was found around a folder, and not named by the user.
     pub fn is_found(&self) -> bool {
-        self.start.is_some()
+        self.search_start.is_some()
     }
 
-    /// The folder below `.local/` for something that belongs to one repository. A named store may serve several.
+    /// The folder below `.local/` for something that belongs to one repository.
+    ///
+    /// A named store may serve several repositories, so each one but its own gets a subfolder.
     pub fn repo_subdir(&self, name: &str, repository: Option<&Repository>) -> PathBuf {
-        let is_guest = |repository: &&Repository| {
-            let own = Self::around(&repository.top, None)
-                .and_then(|own| paths::resolve(own.local().store_dir()));
-            own.ok() != paths::resolve(self.local().store_dir()).ok()
-        };
-        match repository.filter(|_| !self.is_found()).filter(is_guest) {
-            Some(guest) => Path::new(name).join(format!(
-                "{:012x}",
-                text::short_hash(guest.common_dir.as_os_str().as_encoded_bytes())
-            )),
-            None => name.into(),
+        if let Some(repository) = repository
+            && !self.is_found()
+            && !self.is_own_store_of(repository)
+        {
+            let hash = text::short_hash(repository.common_dir.as_os_str().as_encoded_bytes());
+            return Path::new(name).join(format!("{hash:012x}"));
         }
+        PathBuf::from(name)
+    }
+
+    /// Whether `repository` would find this store even if it had not been named.
+    fn is_own_store_of(&self, repository: &Repository) -> bool {
+        let own_dir = Self::around(&repository.top, None)
+            .and_then(|own_store| paths::resolve(own_store.local.store_dir()));
+        own_dir.ok() == paths::resolve(self.local.store_dir()).ok()
     }
 
     /// Finds another tool's folder by the store's rules: in the main worktree, then in this one.
     pub fn nearest_folders(&self, name: &str) -> Vec<PathBuf> {
-        let (Some(start), home) = (self.start.as_deref(), self.home.as_deref()) else {
+        let Some(start) = self.search_start.as_deref() else {
             return Vec::new();
         };
+        let home = self.home.as_deref();
         let Some(repository) = &self.repository else {
-            return Vec::from_iter(nearest(name, start, None, home));
+            return nearest(name, start, None, home).into_iter().collect();
         };
-        let main_top = repository
-            .main_top
-            .as_ref()
-            .filter(|main_top| **main_top != repository.top);
-        let in_main = main_top.and_then(|top| {
-            nearest(
-                name,
-                &same_place_in(top, repository, start),
-                Some(top),
-                home,
-            )
-        });
-        let folders = in_main
-            .into_iter()
-            .chain(nearest(name, start, Some(&repository.top), home));
+
+        let mut folders = Vec::new();
+        if let Some(main_top) = &repository.main_top
+            && *main_top != repository.top
+        {
+            let start_in_main = same_folder_in(main_top, repository, start);
+            if let Some(folder) = nearest(name, &start_in_main, Some(main_top), home) {
+                folders.push(folder);
+            }
+        }
+        if let Some(folder) = nearest(name, start, Some(&repository.top), home) {
+            folders.push(folder);
+        }
+        folders.retain(|folder| !git::is_foreign_link(folder));
         folders
-            .filter(|folder| !git::is_foreign_link(folder))
-            .collect()
     }
 
-    /// The `.ctxlog` folders that linked worktrees have in this store's place, which we do not use.
+    /// Linked worktrees' own copies of this store's folder, which we do not use.
     pub fn worktree_copies(&self) -> Vec<PathBuf> {
         let Some(repository) = &self.repository else {
             return Vec::new();
         };
-        let place = repository
-            .main_top
-            .as_ref()
-            .and_then(|top| self.root.strip_prefix(top).ok());
-        let place = place.unwrap_or(Path::new(STORE_DIR));
+        let main_top = repository.main_top.as_ref();
+        let below_top = main_top
+            .and_then(|top| self.root.strip_prefix(top).ok())
+            .unwrap_or(Path::new(STORE_DIR));
         repository
             .linked_worktrees()
             .iter()
-            .map(|top| top.join(place))
+            .map(|top| top.join(below_top))
             .filter(|copy| copy.is_dir())
             .collect()
     }
 }
 
-fn same_place_in(main_top: &Path, repository: &Repository, dir: &Path) -> PathBuf {
-    main_top.join(dir.strip_prefix(&repository.top).unwrap_or(Path::new("")))
+/// Where the two parts of a store lie. They differ only if a subfolder has shards of its own.
+struct StoreFolders {
+    /// The folder of the shards.
+    root: PathBuf,
+    /// The folder that holds `.local/`, of which a repository has one.
+    local_parent: PathBuf,
 }
 
-/// The nearest folder called `name` from `start` up to `top`. The one in `home` counts only when we stand there.
+impl StoreFolders {
+    fn around(dir: &Path, repository: Option<&Repository>, home: Option<&Path>) -> Self {
+        let Some(repository) = repository else {
+            let found = nearest(STORE_DIR, dir, None, home);
+            return Self::together(found.unwrap_or_else(|| dir.join(STORE_DIR)));
+        };
+        // Without a main worktree, git's own folder is all that the worktrees share.
+        let Some(main_top) = &repository.main_top else {
+            return Self::together(repository.common_dir.join("ctxlog"));
+        };
+        // Every worktree searches in the main one, so that agents in all of them meet.
+        let top_store = main_top.join(STORE_DIR);
+        let start = same_folder_in(main_top, repository, dir);
+        let found = nearest(STORE_DIR, &start, Some(main_top), home);
+        Self {
+            root: found.unwrap_or_else(|| top_store.clone()),
+            local_parent: top_store,
+        }
+    }
+
+    fn together(root: PathBuf) -> Self {
+        Self {
+            local_parent: root.clone(),
+            root,
+        }
+    }
+}
+
+/// A cloned repository could otherwise send our writes to any folder on the machine.
+fn refuse_foreign_link(dir: &Path) -> Result<()> {
+    if !git::is_foreign_link(dir) {
+        return Ok(());
+    }
+    let message = format!(
+        "{} is a symbolic link that came with the repository, and leads outside it",
+        dir.display()
+    );
+    Err(Error::new(message)
+        .with_hint("if you trust it, name the folder with --dir or CTXLOG_DIR")
+        .with_tool_hint("if the user trusts it, they can name the folder with CTXLOG_DIR"))
+}
+
+/// The folder of the main worktree that corresponds to `dir` in this one.
+fn same_folder_in(main_top: &Path, repository: &Repository, dir: &Path) -> PathBuf {
+    let below_top = dir.strip_prefix(&repository.top).unwrap_or(Path::new(""));
+    main_top.join(below_top)
+}
+
+/// The nearest folder called `name`, from `start` up to `top`.
 fn nearest(name: &str, start: &Path, top: Option<&Path>, home: Option<&Path>) -> Option<PathBuf> {
-    let is_home = |dir: &Path| {
-        home.is_some_and(|home| platform::canonical(home).is_ok_and(|home| home == dir))
-    };
-    start
-        .ancestors()
-        .take_while(|dir| top.is_none_or(|top| dir.starts_with(top)))
-        .find(|dir| dir.join(name).is_dir() && (*dir == start || !is_home(dir)))
-        .map(|dir| dir.join(name))
+    for dir in start.ancestors() {
+        if top.is_some_and(|top| !dir.starts_with(top)) {
+            break;
+        }
+        // The one in the home folder is the global store, which would capture every project below
+        // it. So it counts only when we stand right there.
+        let candidate = dir.join(name);
+        if candidate.is_dir() && (dir == start || !is_home(dir, home)) {
+            return Some(candidate);
+        }
+    }
+    None
+}
+
+fn is_home(dir: &Path, home: Option<&Path>) -> bool {
+    home.is_some_and(|home| platform::canonical(home).is_ok_and(|home| home == dir))
 }

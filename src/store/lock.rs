@@ -1,8 +1,8 @@
 //! File locks, and appending under one.
 //!
 //! Invariant: whoever holds a lock has checked that the path still names the locked file. A rewrite
-//! renames a new file into place and `clear` unlinks, so a writer that waited would otherwise append
-//! to a file that nobody will read again.
+//! renames a new file into place and `clear` unlinks, so a writer that waited would otherwise
+//! append to a file that nobody will read again.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
@@ -12,25 +12,19 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::replace::Replacement;
+pub use super::durability::Durability;
+use super::replace::{self, Replacement};
 use super::snapshot::Snapshot;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::paths;
 use crate::platform::{self, Access, FileId};
 use crate::text::decode::BOM;
 
-/// Whether a write must survive a power cut. Every acknowledged write survives a kill.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Durability {
-    Cached,
-    Synced,
-}
+/// A job's folder can be removed between its creation and its file's, so both are tried again.
+const CREATE_ATTEMPTS: usize = 8;
 
-impl Durability {
-    pub fn synced_if(wanted: bool) -> Self {
-        if wanted { Self::Synced } else { Self::Cached }
-    }
-}
+/// A line of any length is copied in pieces of this size, so that memory stays bounded.
+const COPY_BYTES: u64 = 1 << 20;
 
 /// Exclusive access to a file. Dropping it closes the file, which unlocks.
 #[must_use]
@@ -44,12 +38,8 @@ impl WriteLock {
     /// Locks a file, or returns `None` if there is none.
     pub fn existing(path: &Path, timeout: Duration) -> Result<Option<Self>> {
         let mut options = platform::plain_file_options();
-        let locked = lock_path(
-            path,
-            options.read(true).append(true),
-            Access::Exclusive,
-            timeout,
-        )?;
+        options.read(true).append(true);
+        let locked = lock_path(path, &options, Access::Exclusive, timeout)?;
         Ok(locked.map(|contents| Self {
             contents,
             created: false,
@@ -59,16 +49,15 @@ impl WriteLock {
     /// Locks a file, creating it and its folders if need be.
     pub fn create(path: &Path, timeout: Duration) -> Result<Self> {
         let start = Instant::now();
-        let mut options = platform::plain_file_options();
-        options.read(true).append(true).create(true);
         if let Some(lock) = Self::existing(path, timeout)? {
             return Ok(lock);
         }
-        // A job's folder can be removed again between these two steps.
-        for _ in 0..8 {
+        let mut options = platform::plain_file_options();
+        options.read(true).append(true).create(true);
+        for _ in 0..CREATE_ATTEMPTS {
             paths::create_parent(path)?;
-            let left = timeout.saturating_sub(start.elapsed());
-            if let Some(contents) = lock_path(path, &options, Access::Exclusive, left)? {
+            let time_left = timeout.saturating_sub(start.elapsed());
+            if let Some(contents) = lock_path(path, &options, Access::Exclusive, time_left)? {
                 return Ok(Self {
                     contents,
                     created: true,
@@ -90,87 +79,93 @@ impl WriteLock {
         } else {
             b"\n"
         };
-        self.write(
-            &[self.missing_newline(&tail), line, ending].concat(),
-            durability,
-        )
+        let bytes = [self.missing_newline(&tail), line, ending].concat();
+        self.write(&bytes, durability)
     }
 
     /// Appends whole lines exactly as given.
     pub fn append(&mut self, lines: &[u8], durability: Durability) -> Result<()> {
-        self.write(
-            &[self.missing_newline(&self.tail()?), lines].concat(),
-            durability,
-        )
+        let tail = self.tail()?;
+        let bytes = [self.missing_newline(&tail), lines].concat();
+        self.write(&bytes, durability)
     }
 
     /// Appends a line of another file, however long it is.
     pub fn append_from(&mut self, source: &Snapshot, line: Range<u64>) -> Result<()> {
-        const STEP: u64 = 1 << 20;
+        // Appending nothing closes a torn last line. The pieces must then follow with no break.
         self.append(b"", Durability::Cached)?;
-        let mut starts = line.clone().step_by(STEP as usize);
-        starts.try_for_each(|start| {
-            self.write(
-                &source.bytes(start..line.end.min(start + STEP))?,
-                Durability::Cached,
-            )
-        })
+        for start in line.clone().step_by(COPY_BYTES as usize) {
+            let end = line.end.min(start + COPY_BYTES);
+            self.write(&source.bytes(start..end)?, Durability::Cached)?;
+        }
+        Ok(())
     }
 
+    /// Enough of the file's end to show its line ending, or that it is only a byte order mark.
     fn tail(&self) -> Result<Vec<u8>> {
-        self.contents
-            .bytes(self.contents.len().saturating_sub(3)..self.contents.len())
+        let len = self.contents.len();
+        let start = len.saturating_sub(BOM.len() as u64);
+        self.contents.bytes(start..len)
     }
 
     /// What closes a torn last line, so that it cannot swallow the next one.
     fn missing_newline(&self, tail: &[u8]) -> &'static [u8] {
-        let only_bom = self.contents.len() == 3 && tail == BOM;
-        if tail.is_empty() || tail.ends_with(b"\n") || only_bom {
+        let is_only_bom = self.contents.len() == BOM.len() as u64 && tail == BOM;
+        if tail.is_empty() || tail.ends_with(b"\n") || is_only_bom {
             b""
         } else {
             b"\n"
         }
     }
 
+    /// Appends all of `bytes`, or none of them.
     fn write(&mut self, bytes: &[u8], durability: Durability) -> Result<()> {
-        let (mut file, before) = (self.contents.file(), self.contents.len());
-        let synced = durability == Durability::Synced;
-        let written = file
-            .write_all(bytes)
-            .and_then(|()| if synced { file.sync_data() } else { Ok(()) });
-        if let Err(cause) = written {
-            self.roll_back(before);
+        let old_len = self.contents.len();
+        if let Err(cause) = write_through(self.contents.file(), bytes, durability) {
+            self.roll_back(old_len);
             return Err(Error::io("write", self.contents.path(), cause));
         }
-        if synced && (self.created || before == 0) {
+        if durability == Durability::Synced && (self.created || old_len == 0) {
             // The file's name is new too, and so may its folders be.
-            self.contents
-                .path()
-                .ancestors()
-                .skip(1)
-                .for_each(platform::sync_dir);
+            for dir in self.contents.path().ancestors().skip(1) {
+                platform::sync_dir(dir);
+            }
         }
-        self.contents.set_len(before + bytes.len() as u64);
+        self.contents.set_len(old_len + bytes.len() as u64);
         Ok(())
     }
 
-    /// Takes back what was appended under this lock. If even that fails, the next writer closes the torn line.
+    /// Takes back what was appended under this lock, down to `len`.
+    ///
+    /// If even that fails, the next writer closes the torn line.
     pub fn roll_back(&mut self, len: u64) {
         if platform::truncate(self.contents.file(), self.contents.path(), len).is_ok() {
             self.contents.set_len(len);
         }
     }
 
-    /// Puts a file with these bytes in its place.
+    /// Starts a new version of the file. Hold the lock until that is committed.
+    pub fn start_replacement(&self) -> Result<Replacement> {
+        Replacement::of_locked(self.contents.path(), self.contents.metadata())
+    }
+
+    /// Puts a file with these bytes in the locked one's place.
     pub fn replace(mut self, bytes: &[u8], durability: Durability) -> Result<()> {
-        let mut replacement = Replacement::of(&self)?;
+        let mut replacement = self.start_replacement()?;
         replacement.write_with(|file| file.write_all(bytes))?;
         replacement.commit(durability)?;
+        // The path now names the new file, which dropping the lock must not remove.
         self.created = false;
         Ok(())
     }
 
+    /// Removes the unfinished copy that a killed holder of this lock left, if there is one.
+    pub fn remove_leftover(&self) {
+        replace::remove_leftover(self.contents.path());
+    }
+
     pub fn remove_file(mut self) -> Result<()> {
+        // Another writer may create the path anew at once, so it must not be removed twice.
         self.created = false;
         fs::remove_file(self.contents.path()).context("remove", self.contents.path())
     }
@@ -184,24 +179,29 @@ impl Drop for WriteLock {
     }
 }
 
+fn write_through(mut file: &File, bytes: &[u8], durability: Durability) -> io::Result<()> {
+    file.write_all(bytes)?;
+    if durability == Durability::Synced {
+        file.sync_data()?;
+    }
+    Ok(())
+}
+
 /// Opens a file for reading, or returns `None` if there is none.
 ///
 /// The shared lock is held only to learn a length at which no write is half done. Bytes before that
 /// length never change, so a slow reader holds up nobody.
 pub fn snapshot(path: &Path, timeout: Duration) -> Result<Option<Snapshot>> {
-    let locked = lock_path(
-        path,
-        platform::plain_file_options().read(true),
-        Access::Shared,
-        timeout,
-    )?;
+    let mut options = platform::plain_file_options();
+    options.read(true);
+    let locked = lock_path(path, &options, Access::Shared, timeout)?;
     if let Some(snapshot) = &locked {
         platform::unlock(snapshot.file()).context("unlock", path)?;
     }
     Ok(locked)
 }
 
-/// Checks that a lock in `dir` keeps a second locker out, which some network file systems only pretend.
+/// Checks that a lock in `dir` keeps a second holder out. Some network file systems only pretend.
 pub fn check_exclusion(dir: &Path) -> Result<()> {
     let probe = tempfile::Builder::new()
         .prefix(".lock-check")
@@ -211,13 +211,14 @@ pub fn check_exclusion(dir: &Path) -> Result<()> {
     match WriteLock::existing(probe.path(), Duration::ZERO) {
         Err(error) if error.kind() == ErrorKind::Busy => Ok(()),
         Err(error) => Err(error),
-        Ok(_) => Err(unsupported(
-            dir,
-            &io::Error::other("two holders got the same lock"),
-        )),
+        Ok(_) => {
+            let cause = io::Error::other("two holders got the same lock");
+            Err(cannot_lock(dir, cause))
+        }
     }
 }
 
+/// Opens and locks the file that `path` names, or returns `None` if there is none.
 fn lock_path(
     path: &Path,
     options: &OpenOptions,
@@ -229,11 +230,13 @@ fn lock_path(
         let Some(file) = options.open(path).optional("open", path)? else {
             return Ok(None);
         };
-        let file = match lock_within(file, access, timeout.saturating_sub(start.elapsed())) {
+        let time_left = timeout.saturating_sub(start.elapsed());
+        let file = match lock_within(file, access, time_left) {
             Ok(Some(file)) => file,
-            Ok(None) => return Err(busy(path, timeout)),
-            Err(cause) => return Err(unsupported(path, &cause)),
+            Ok(None) => return Err(timed_out(path, timeout)),
+            Err(cause) => return Err(cannot_lock(path, cause)),
         };
+        // The last holder may have replaced or removed the file while we waited for it.
         let snapshot = Snapshot::new(file, path)?;
         if FileId::at(path).optional("open", path)? == Some(snapshot.id()) {
             return Ok(Some(snapshot));
@@ -243,39 +246,82 @@ fn lock_path(
 
 /// Returns the file locked, or `None` if it stayed busy.
 fn lock_within(file: File, access: Access, timeout: Duration) -> io::Result<Option<File>> {
-    match platform::lock(&file, access, false)? {
-        true => return Ok(Some(file)),
-        false if timeout.is_zero() => return Ok(None),
-        false => {}
+    if platform::try_lock(&file, access)? {
+        return Ok(Some(file));
     }
-    // `flock` has no timeout, and polling would lose every race against those who queue in the kernel.
-    // So a thread queues. If it gets the lock too late, its send fails and drops the file, which unlocks.
+    if timeout.is_zero() {
+        return Ok(None);
+    }
+    // `flock` has no timeout, and polling would lose every race against those who queue in the
+    // kernel. So a thread queues. If it gets the lock too late, its send fails and drops the file,
+    // which unlocks.
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new().spawn(move || {
-        let locked = loop {
-            let attempt = platform::lock(&file, access, true);
-            if !attempt
-                .as_ref()
-                .is_err_and(|cause| cause.kind() == io::ErrorKind::Interrupted)
-            {
-                break attempt;
-            }
-        };
-        let _ = sender.send(locked.map(|_| file));
+        let _ = sender.send(wait_for_lock(file, access));
     })?;
-    receiver.recv_timeout(timeout).ok().transpose()
+    match receiver.recv_timeout(timeout) {
+        Ok(locked) => Ok(Some(locked?)),
+        Err(_) => Ok(None),
+    }
 }
 
-fn busy(path: &Path, timeout: Duration) -> Error {
-    Error::new(format!("timed out after {timeout:?} waiting for the lock on {}", path.display()))
+fn wait_for_lock(file: File, access: Access) -> io::Result<File> {
+    loop {
+        match platform::lock(&file, access) {
+            Ok(()) => return Ok(file),
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+            Err(cause) => return Err(cause),
+        }
+    }
+}
+
+/// This has no plain hint: a hook's wait is fixed, and its log is read long after the holder left.
+fn timed_out(path: &Path, timeout: Duration) -> Error {
+    const HOLDER: &str = "another process holds it (`lsof` or `fuser` names it)";
+    let message = format!(
+        "timed out after {timeout:?} waiting for the lock on {}",
+        path.display()
+    );
+    Error::new(message)
         .with_kind(ErrorKind::Busy)
-        .with_hint(
-            "another process holds it (`lsof` or `fuser` names it); end that one, or raise --lock-timeout",
-        )
+        .with_flag_hint(format!("{HOLDER}; end that one, or raise --lock-timeout"))
+        .with_tool_hint(format!("{HOLDER}; try again when that one has ended"))
 }
 
-fn unsupported(path: &Path, cause: &io::Error) -> Error {
-    Error::new(format!("cannot lock {}: {cause}", path.display())).with_hint(
+fn cannot_lock(path: &Path, cause: io::Error) -> Error {
+    Error::caused_by(format_args!("cannot lock {}", path.display()), cause).with_hint(
         "ctxlog never works without locks; set CTXLOG_DIR to a folder on a local file system",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_line_follows_the_style_of_the_last_and_never_joins_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        let cases = [
+            ("", "b\n"),
+            ("a\n", "a\nb\n"),
+            ("a\r\n", "a\r\nb\r\n"),
+            ("torn", "torn\nb\n"),
+            ("\u{feff}", "\u{feff}b\n"),
+        ];
+        for (before, after) in cases {
+            fs::write(&path, before).unwrap();
+            let mut lock = WriteLock::create(&path, Duration::from_secs(60)).unwrap();
+            lock.append_line(b"b", Durability::Cached).unwrap();
+            assert_eq!(fs::read_to_string(&path).unwrap(), after);
+        }
+    }
+
+    #[test]
+    fn only_the_command_line_hears_of_the_timeout_flag() {
+        let error = timed_out(Path::new("file"), Duration::from_secs(1));
+        assert!(error.hint().unwrap().ends_with("raise --lock-timeout"));
+        assert!(!error.in_full_for_tool("; ").contains("--"));
+        assert_eq!(error.plain_hint(), None);
+    }
 }

@@ -1,10 +1,22 @@
 //! The store: plain files, and the rules that keep them whole under races, kills and full disks.
+//!
+//! The files are listed here from the bottom up:
+//!
+//! - `snapshot` is an open file with a length that is safe to read, and `lines` reads one.
+//! - `replace` swaps a whole file. `lock` takes locks, and appends under one.
+//! - `local` is the store's private folder, and `cache` the disposable files in it.
+//! - [`Store`] ties these to one folder. `locate` finds that folder, and `state` and `queue` keep
+//!   small records in it.
 
 pub mod cache;
+mod command_prefix;
+mod durability;
+mod limits;
 pub mod lines;
 mod local;
 mod locate;
 pub mod lock;
+mod queue;
 pub mod replace;
 pub mod snapshot;
 pub mod state;
@@ -12,41 +24,18 @@ pub mod state;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use limits::{MAX_TEXT_BYTES, check_line, check_size};
 pub use local::{FORMAT_VERSION, LOCAL_DIR, Local};
 pub use locate::{STORE_DIR, StoreLocation};
 
+use self::command_prefix::CommandPrefix;
+use self::lock::WriteLock;
 use self::snapshot::Snapshot;
 use crate::env::Env;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::git::Repository;
-use crate::text::safe;
 
 pub const DEFAULT_LOCK_TIMEOUT: Duration = Duration::from_secs(10);
-
-/// The longest message, note or pin.
-pub const MAX_TEXT_BYTES: usize = 1 << 20;
-
-/// Refuses a text past [`MAX_TEXT_BYTES`]. `what` is its name in the error.
-pub fn check_size(what: &str, bytes: usize) -> Result<()> {
-    if bytes <= MAX_TEXT_BYTES {
-        return Ok(());
-    }
-    Err(Error::new(format!(
-        "the {what} is longer than the limit of 1 MiB ({MAX_TEXT_BYTES} bytes)"
-    ))
-    .with_hint("nothing was written; save the text in a file and record its path"))
-}
-
-/// Refuses a line that we could not read back.
-pub fn check_line(line: &[u8]) -> Result<()> {
-    if line.len() + 2 <= lines::MAX_LINE_BYTES {
-        return Ok(());
-    }
-    Err(
-        Error::new("the line would be longer than the limit of 7 MiB")
-            .with_hint("nothing was written; record less at once"),
-    )
-}
 
 /// A store that has been found. It need not exist yet: the first write creates it.
 #[derive(Clone, Debug)]
@@ -55,16 +44,13 @@ pub struct Store {
     root: PathBuf,
     /// How `root` is spelled in messages.
     label: String,
-    /// The first word of a suggested command.
-    program: String,
-    /// The flags with which a suggested command reaches this store; empty, or starting with a space.
-    flags: String,
+    command_prefix: CommandPrefix,
     local: Local,
     /// Where the search began, unless the user named the store.
-    start: Option<PathBuf>,
+    search_start: Option<PathBuf>,
     repository: Option<Repository>,
     home: Option<PathBuf>,
-    patience: LockWait,
+    lock_wait: LockWait,
 }
 
 /// How a server finds the store anew for each request, as it may come into being meanwhile.
@@ -73,13 +59,32 @@ pub type Locate = Box<dyn Fn(&Env) -> Result<Store> + Send + Sync>;
 /// How long to wait for locks.
 #[derive(Clone, Copy, Debug)]
 enum LockWait {
-    /// This long for each.
+    /// Each lock is waited for this long.
     Each(Duration),
-    /// Until then for all together. After that, reading goes on without the lock.
+    /// All waiting ends at this instant. After it, reading goes on without the lock.
     Until(Instant),
 }
 
 impl Store {
+    /// The store in `root` itself.
+    pub fn at(root: PathBuf) -> Result<Self> {
+        let local = Local::open(root.clone())?;
+        Ok(Self::new(root, local))
+    }
+
+    fn new(root: PathBuf, local: Local) -> Self {
+        Self {
+            label: root.display().to_string(),
+            root,
+            command_prefix: CommandPrefix::default(),
+            local,
+            search_start: None,
+            repository: None,
+            home: None,
+            lock_wait: LockWait::Each(DEFAULT_LOCK_TIMEOUT),
+        }
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -93,23 +98,24 @@ impl Store {
         &self.local
     }
 
-    pub fn with_lock_timeout(self, lock_timeout: Duration) -> Self {
-        Self {
-            patience: LockWait::Each(lock_timeout),
-            ..self
-        }
+    pub fn repository(&self) -> Option<&Repository> {
+        self.repository.as_ref()
     }
 
-    /// For a hook, which must not hold up the agent however many locks are stuck.
-    pub fn with_deadline(self, deadline: Instant) -> Self {
-        Self {
-            patience: LockWait::Until(deadline),
-            ..self
-        }
+    pub fn with_lock_timeout(mut self, lock_timeout: Duration) -> Self {
+        self.lock_wait = LockWait::Each(lock_timeout);
+        self
     }
 
+    /// Bounds all waiting together, for a hook must not hold up the agent however many locks stick.
+    pub fn with_deadline(mut self, deadline: Instant) -> Self {
+        self.lock_wait = LockWait::Until(deadline);
+        self
+    }
+
+    /// How long the next lock may be waited for.
     pub fn lock_timeout(&self) -> Duration {
-        match self.patience {
+        match self.lock_wait {
             LockWait::Each(timeout) => timeout,
             LockWait::Until(deadline) => deadline.saturating_duration_since(Instant::now()),
         }
@@ -117,43 +123,49 @@ impl Store {
 
     /// Opens a text file of the store for reading, or returns `None` if there is none.
     pub fn snapshot(&self, path: &Path) -> Result<Option<Snapshot>> {
-        let snapshot = match (lock::snapshot(path, self.lock_timeout()), self.patience) {
-            (Err(error), LockWait::Until(_)) if error.kind() == ErrorKind::Busy => {
+        let has_deadline = matches!(self.lock_wait, LockWait::Until(_));
+        let snapshot = match lock::snapshot(path, self.lock_timeout()) {
+            Ok(snapshot) => snapshot,
+            // A hook is better served by a file whose last line may be torn than by none.
+            Err(error) if has_deadline && error.kind() == ErrorKind::Busy => {
                 Snapshot::unlocked(path)?
             }
-            (other, _) => other?,
+            Err(error) => return Err(error),
         };
-        snapshot.as_ref().map(Snapshot::require_utf8).transpose()?;
+        if let Some(snapshot) = &snapshot {
+            snapshot.require_utf8()?;
+        }
         Ok(snapshot)
     }
 
-    pub fn repository(&self) -> Option<&Repository> {
-        self.repository.as_ref()
+    /// Locks a file below `.local/`, creating it if need be.
+    pub fn lock_local(&self, relative: impl AsRef<Path>) -> Result<WriteLock> {
+        let path = self.local.path(relative)?;
+        self.local.create()?;
+        WriteLock::create(&path, self.lock_timeout())
     }
 
-    /// Spells suggested commands for a shell that has `program` as ctxlog, and that may stand anywhere if `name_dir`.
-    pub fn with_command_prefix(self, program: &str, name_dir: bool) -> Self {
-        let dir = self.local.store_dir().to_string_lossy();
-        let flags = if name_dir {
-            format!(" --dir {}", safe::shell_word(&dir))
-        } else {
-            self.flags.clone()
-        };
-        Self {
-            program: safe::shell_word(program).into_owned(),
-            flags,
-            ..self
-        }
-    }
-
-    /// Removes what a killed rewrite of `target` left. The lock makes sure that no live one is writing it.
+    /// Removes what a killed rewrite of `target` left behind.
     pub fn remove_leftover_of(&self, target: &Path) -> Result<()> {
-        replace::remove_leftover(&lock::WriteLock::create(target, self.lock_timeout())?);
+        // The lock makes sure that the rewrite is not still running.
+        let lock = WriteLock::create(target, self.lock_timeout())?;
+        lock.remove_leftover();
         Ok(())
+    }
+
+    /// Spells suggested commands for a shell that runs ctxlog as `program`.
+    ///
+    /// With `name_dir` they also name the store, for a shell that may stand in another folder.
+    pub fn with_command_prefix(mut self, program: &str, name_dir: bool) -> Self {
+        self.command_prefix.set_program(program);
+        if name_dir {
+            self.command_prefix.name_dir(self.local.store_dir());
+        }
+        self
     }
 
     /// A command line to suggest to the user, which reaches this store from where we were started.
     pub fn command(&self, arguments: &str) -> String {
-        format!("{} {arguments}{}", self.program, self.flags)
+        self.command_prefix.command(arguments)
     }
 }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, NamedTempFile};
 
-use super::lock::{Durability, WriteLock};
-use crate::error::{IoContext, Result};
+use super::durability::Durability;
+use crate::error::{Error, IoContext, Result};
 use crate::paths;
 use crate::platform;
 
@@ -21,29 +21,35 @@ pub struct Replacement {
 }
 
 impl Replacement {
-    /// Starts to replace a locked file.
+    /// Starts to replace a file whose lock the caller holds.
     ///
-    /// Only the lock's holder writes this temporary file, so it needs no random name, and the next holder
-    /// finds what a killed one left without listing the folder.
-    pub fn of(lock: &WriteLock) -> Result<Self> {
-        remove_leftover(lock);
-        let target = lock.contents().path();
+    /// Only the lock's holder writes this temporary file, so it needs no random name, and the next
+    /// holder finds what a killed one left without listing the folder.
+    pub(super) fn of_locked(target: &Path, original: &Metadata) -> Result<Self> {
+        remove_leftover(target);
         let name = temp_name(target);
-        Self::start(
-            Builder::new().prefix(&name).rand_bytes(0),
-            target,
-            Some(lock.contents().metadata()),
-        )
+        let mut builder = Builder::new();
+        builder.prefix(&name).rand_bytes(0);
+        Self::start(builder, target, Some(original))
+    }
+
+    /// Starts to replace a file that others may be replacing too, so the name is random.
+    fn of_unlocked(target: &Path) -> Result<Self> {
+        let original = fs::metadata(target).optional("open", target)?;
+        let mut builder = Builder::new();
+        builder.prefix(".").suffix(TEMP_SUFFIX);
+        Self::start(builder, target, original.as_ref())
     }
 
     fn start(
-        builder: &mut Builder<'_, '_>,
+        mut builder: Builder<'_, '_>,
         target: &Path,
         original: Option<&Metadata>,
     ) -> Result<Self> {
         if original.is_none() {
-            platform::as_new_file(builder);
+            platform::as_new_file(&mut builder);
         }
+        // A rename is atomic only within one file system, so the copy lies beside its target.
         let dir = target.parent().unwrap_or(Path::new("."));
         let temp = builder.tempfile_in(dir).context("write in", dir)?;
         if let Some(original) = original {
@@ -61,18 +67,21 @@ impl Replacement {
 
     pub fn commit(self, durability: Durability) -> Result<()> {
         let Self { temp, target } = self;
-        if durability == Durability::Synced {
+        let is_synced = durability == Durability::Synced;
+        // The data goes first, or a power cut could leave the name on an empty file.
+        if is_synced {
             temp.as_file().sync_all().context("rewrite", &target)?;
         }
-        // On Windows, std can rename over a file that is open, as the locked one is, and tempfile cannot.
-        let (_, temp) = temp
+        // On Windows, std can rename over a file that is open, as the locked one is, and
+        // `tempfile` cannot.
+        let (_, temp_path) = temp
             .keep()
-            .map_err(|failure| failure.error)
-            .context("replace", &target)?;
-        fs::rename(&temp, &target)
-            .inspect_err(|_| drop(fs::remove_file(&temp)))
-            .context("replace", &target)?;
-        if let (Durability::Synced, Some(dir)) = (durability, target.parent()) {
+            .map_err(|failure| Error::io("replace", &target, failure.error))?;
+        if let Err(cause) = fs::rename(&temp_path, &target) {
+            let _ = fs::remove_file(&temp_path);
+            return Err(Error::io("replace", &target, cause));
+        }
+        if is_synced && let Some(dir) = target.parent() {
             platform::sync_dir(dir);
         }
         Ok(())
@@ -82,17 +91,12 @@ impl Replacement {
 /// Creates or replaces a whole file without locking it. An existing file keeps its mode.
 pub fn write(path: &Path, bytes: &[u8], durability: Durability) -> Result<()> {
     paths::create_parent(path)?;
-    let original = fs::metadata(path).optional("open", path)?;
-    let mut replacement = Replacement::start(
-        Builder::new().prefix(".").suffix(TEMP_SUFFIX),
-        path,
-        original.as_ref(),
-    )?;
+    let mut replacement = Replacement::of_unlocked(path)?;
     replacement.write_with(|file| file.write_all(bytes))?;
     replacement.commit(durability)
 }
 
-/// `auth.jsonl` becomes `.auth.tmp~`, which is no longer, so it fits wherever the shard's name does.
+/// `auth.jsonl` becomes `.auth.tmp~`, which is no longer, so it fits wherever the shard's does.
 fn temp_name(target: &Path) -> OsString {
     let mut name = OsString::from(".");
     name.push(target.file_stem().unwrap_or_default());
@@ -100,21 +104,33 @@ fn temp_name(target: &Path) -> OsString {
     name
 }
 
-/// Where a killed rewrite of `target` leaves its unfinished copy.
-pub fn leftover_path(target: &Path) -> PathBuf {
-    target.with_file_name(temp_name(target))
-}
-
-pub fn remove_leftover(lock: &WriteLock) {
-    let _ = fs::remove_file(leftover_path(lock.contents().path()));
+/// Removes the unfinished copy that a killed rewrite of `target` left. The caller holds its lock.
+pub(super) fn remove_leftover(target: &Path) {
+    let _ = fs::remove_file(target.with_file_name(temp_name(target)));
 }
 
 /// The file with the given extension that `path` is an unfinished copy of, if it is one.
 pub fn leftover_target(path: &Path, extension: &str) -> Option<PathBuf> {
-    let stem = path
-        .file_name()?
-        .to_str()?
-        .strip_prefix('.')?
-        .strip_suffix(TEMP_SUFFIX)?;
+    let name = path.file_name()?.to_str()?;
+    let stem = name.strip_prefix('.')?.strip_suffix(TEMP_SUFFIX)?;
     Some(path.with_file_name(format!("{stem}{extension}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unfinished_copy_is_known_by_its_name() {
+        assert_eq!(temp_name(Path::new("a/auth.jsonl")), ".auth.tmp~");
+        let cases = [
+            ("a/.auth.tmp~", Some("a/auth.jsonl")),
+            ("a/auth.tmp~", None),
+            ("a/.auth.jsonl", None),
+        ];
+        for (path, target) in cases {
+            let found = leftover_target(Path::new(path), ".jsonl");
+            assert_eq!(found.as_deref(), target.map(Path::new), "{path}");
+        }
+    }
 }

@@ -9,6 +9,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::platform::{self, FileId};
 use crate::text::{decode, safe};
 
+/// Nothing past `len` is ever read, since another process may be in the middle of writing there.
 pub struct Snapshot {
     file: File,
     path: PathBuf,
@@ -21,10 +22,8 @@ impl Snapshot {
     pub(super) fn new(file: File, path: &Path) -> Result<Self> {
         let metadata = file.metadata().context("open", path)?;
         if !metadata.is_file() {
-            return Err(
-                Error::new(format!("{} is not a regular file", path.display()))
-                    .with_hint("move it away"),
-            );
+            let message = format!("{} is not a regular file", path.display());
+            return Err(Error::new(message).with_hint("move it away"));
         }
         let id = FileId::of(&file, &metadata).context("open", path)?;
         Ok(Self {
@@ -38,11 +37,11 @@ impl Snapshot {
 
     /// Opens a file without waiting for its lock. Its last line may be half written.
     pub fn unlocked(path: &Path) -> Result<Option<Self>> {
-        let file = platform::plain_file_options()
-            .read(true)
-            .open(path)
-            .optional("open", path)?;
-        file.map(|file| Self::new(file, path)).transpose()
+        let opened = platform::plain_file_options().read(true).open(path);
+        let Some(file) = opened.optional("open", path)? else {
+            return Ok(None);
+        };
+        Ok(Some(Self::new(file, path)?))
     }
 
     pub(super) fn file(&self) -> &File {
@@ -57,7 +56,7 @@ impl Snapshot {
         self.id
     }
 
-    /// As of when the file was opened.
+    /// The metadata as it was when the file was opened.
     pub fn metadata(&self) -> &Metadata {
         &self.metadata
     }
@@ -70,36 +69,38 @@ impl Snapshot {
         self.len = len;
     }
 
-    /// The same file up to its present end. Only one that was replaced or removed is known to be whole there.
+    /// The same file up to its present end.
+    ///
+    /// This takes no lock, so only a file that was replaced or removed is known to be whole there.
     pub fn reopened(&self) -> Result<Self> {
-        Self::new(
-            self.file.try_clone().context("read", &self.path)?,
-            &self.path,
-        )
+        let file = self.file.try_clone().context("read", &self.path)?;
+        Self::new(file, &self.path)
     }
 
     /// Refuses UTF-16 and UTF-32, in which our lines could be neither found nor added.
     pub fn require_utf8(&self) -> Result<()> {
-        let Some(encoding) = decode::wide_encoding(&self.bytes(0..4)?) else {
+        let head = self.bytes(0..decode::HEAD_BYTES)?;
+        let Some(encoding) = decode::wide_encoding(&head) else {
             return Ok(());
         };
+        // A file of the store may be too large for an editor, so the hint is a command.
         let path = self.path.to_string_lossy();
-        let word = safe::shell_word(&path);
-        Err(Error::new(format!("{path} is {encoding} text, and was left untouched")).with_hint(format!(
-            "save it as UTF-8: iconv -f {encoding} -t UTF-8 {word} > {word}.new && mv {word}.new {word}"
+        let file = safe::shell_word(&path);
+        let message = format!("{path} is {encoding} text, and was left untouched");
+        Err(Error::new(message).with_hint(format!(
+            "save it as UTF-8: iconv -f {encoding} -t UTF-8 {file} > {file}.new && \
+             mv {file}.new {file}"
         )))
     }
 
-    /// Fills as much of `buffer` as the snapshot has from `offset` on.
+    /// Fills as much of `buffer` as the snapshot has from `offset` on, and returns how much.
     pub fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<usize> {
-        let wanted = self.len.saturating_sub(offset).min(buffer.len() as u64) as usize;
+        let available = self.len.saturating_sub(offset);
+        let wanted = available.min(buffer.len() as u64) as usize;
         let mut filled = 0;
         while filled < wanted {
-            match platform::read_at(
-                &self.file,
-                &mut buffer[filled..wanted],
-                offset + filled as u64,
-            ) {
+            let unfilled = &mut buffer[filled..wanted];
+            match platform::read_at(&self.file, unfilled, offset + filled as u64) {
                 // An editor or Go ctxlog has shortened the file in place.
                 Ok(0) => break,
                 Ok(count) => filled += count,
@@ -110,8 +111,10 @@ impl Snapshot {
         Ok(filled)
     }
 
+    /// The part of `range` that the snapshot has.
     pub fn bytes(&self, range: Range<u64>) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; range.end.min(self.len).saturating_sub(range.start) as usize];
+        let end = range.end.min(self.len);
+        let mut bytes = vec![0; end.saturating_sub(range.start) as usize];
         let filled = self.read_at(&mut bytes, range.start)?;
         bytes.truncate(filled);
         Ok(bytes)
@@ -122,10 +125,11 @@ impl Snapshot {
         let mut file = &self.file;
         file.seek(SeekFrom::Start(range.start))?;
         let wanted = range.end - range.start;
-        if io::copy(&mut file.take(wanted), out)? == wanted {
-            Ok(())
-        } else {
-            Err(io::ErrorKind::UnexpectedEof.into())
+        let copied = io::copy(&mut file.take(wanted), out)?;
+        // A short copy must fail, or a rewrite would commit a file with lines missing.
+        if copied != wanted {
+            return Err(io::ErrorKind::UnexpectedEof.into());
         }
+        Ok(())
     }
 }

@@ -1,0 +1,55 @@
+//! Queues below `.local/`: records that wait, one to a line, until a later command handles them.
+//!
+//! The reader holds no lock while it works. It then removes just the bytes that it read, so what
+//! was added meanwhile stays, and a reader that is killed loses nothing.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Store;
+use super::durability::Durability;
+use crate::error::Result;
+use crate::text::json;
+
+impl Store {
+    /// The records in a queue, and how many bytes they take. A damaged line is skipped.
+    pub fn queue<T: DeserializeOwned>(&self, relative: &str) -> Result<(Vec<T>, u64)> {
+        let path = self.local.path(relative)?;
+        let Some(file) = self.snapshot(&path)? else {
+            return Ok((Vec::new(), 0));
+        };
+        let records = file
+            .bytes(0..file.len())?
+            .split(|&byte| byte == b'\n')
+            .filter_map(|line| serde_json::from_slice(line).ok())
+            .collect();
+        Ok((records, file.len()))
+    }
+
+    pub fn enqueue<T: Serialize>(
+        &self,
+        relative: &str,
+        records: impl IntoIterator<Item = T>,
+    ) -> Result<()> {
+        let lines = json::lines(records);
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let mut lock = self.lock_local(relative)?;
+        lock.append(&lines, Durability::Synced)
+    }
+
+    /// Removes the first `bytes` of a queue, as [`Self::queue`] counted them.
+    pub fn dequeue(&self, relative: &str, bytes: u64) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        let lock = self.lock_local(relative)?;
+        let added_since = lock.contents().bytes(bytes..u64::MAX)?;
+        if added_since.is_empty() {
+            lock.remove_file()
+        } else {
+            lock.replace(&added_since, Durability::Synced)
+        }
+    }
+}
