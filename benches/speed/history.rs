@@ -6,233 +6,172 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::Command;
 
-use crate::hooks;
-use crate::measure::{Bench, Row, run_once};
+use crate::bench::{Bench, absolute, stdout_of};
+use crate::measure::Timed::{Known, Process};
+use crate::measure::{Row, Timed, run_once, take_turns};
+use crate::{generated_history, hooks};
 
-const FILES: usize = 300;
-const LINES: usize = 300;
-const WORDS: &[&str] = &[
-    "buffer", "cache", "config", "parse", "reader", "retry", "session", "socket", "stream",
-    "token", "walker", "writer", "limit", "queue", "header", "index",
-];
+/// The repository's folder.
+pub const FOLDER: &str = "history";
 
-struct Random(u64);
+/// With more commits than this, those that the benchmark adds could pass history's default of 20,000.
+const MAX_COMMITS_BY_DEFAULT: usize = 19_000;
 
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self
-            .0
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % bound
-    }
-
-    fn word(&mut self) -> &'static str {
-        WORDS[self.below(WORDS.len())]
-    }
-
-    fn line(&mut self) -> String {
-        let directive = if self.below(1000) == 0 {
-            "  # noqa"
-        } else {
-            ""
-        };
-        format!(
-            "    {}_{} = {}_{}({}, {}){directive}\n",
-            self.word(),
-            self.below(500),
-            self.word(),
-            self.word(),
-            self.word(),
-            self.below(100_000)
-        )
-    }
+fn git(bench: &Bench, args: &[&str]) -> Command {
+    bench.within(FOLDER, bench.program("git", args))
 }
 
-/// Each commit replaces up to 12 lines in each of up to 3 files, and one in a hundred reverts the one before.
+fn git_output(bench: &Bench, args: &[&str]) -> String {
+    String::from_utf8(stdout_of(git(bench, args))).expect("text")
+}
+
+fn git_log(bench: &Bench) -> Command {
+    git(bench, &["log", "-p", "-U0", "--no-merges"])
+}
+
 fn generate(bench: &Bench, commits: usize) {
-    let mut random = Random(1);
     let path = bench.path("../import");
-    let mut files: Vec<Vec<String>> = (0..FILES)
-        .map(|_| (0..LINES).map(|_| random.line()).collect())
-        .collect();
-    let mut out = BufWriter::new(File::create(&path).expect("a file"));
-    let mut before = Vec::new();
-    let mut subject = String::new();
-    for n in 0..commits {
-        let mut changed: Vec<usize> = (0..FILES).filter(|_| n == 0).collect();
-        if n % 100 == 99 {
-            subject = format!("Revert \"{subject}\"\n\nIt broke the {}.", random.word());
-            while let Some((file, lines)) = before.pop() {
-                files[file] = lines;
-                changed.push(file);
-            }
-        } else {
-            subject = format!(
-                "{} the {} {} ({n})",
-                ["Fix", "Rework", "Extend"][n % 3],
-                random.word(),
-                random.word()
-            );
-            before.clear();
-            for _ in 0..=random.below(3) {
-                let file = random.below(FILES);
-                let at = random.below(LINES - 12);
-                before.push((file, files[file].clone()));
-                for line in at..=at + random.below(12) {
-                    files[file][line] = random.line();
-                }
-                changed.push(file);
-            }
-        }
-        let time = 1_500_000_000 + 3600 * n;
-        write!(
-            out,
-            "commit refs/heads/main\ncommitter Bench <bench@example.test> {time} +0000\ndata {}\n{subject}\n",
-            subject.len()
-        )
-        .expect("room");
-        for file in changed {
-            let text = files[file].concat();
-            write!(
-                out,
-                "M 644 inline src/part_{file}.py\ndata {}\n{text}\n",
-                text.len()
-            )
-            .expect("room");
-        }
-    }
-    drop(out);
-    run_once(bench.program("git", &["init", "-q", "-b", "main", "history"]));
-    let mut import = inside(bench, bench.program("git", &["fast-import", "--quiet"]));
+    let mut file = BufWriter::new(File::create(&path).expect("a file"));
+    generated_history::write(&mut file, commits).expect("room for the import");
+    run_once(bench.program("git", &["init", "-q", "-b", "main", FOLDER]));
+    let mut import = git(bench, &["fast-import", "--quiet"]);
     import.stdin(File::open(&path).expect("the import"));
     run_once(import);
     fs::remove_file(path).expect("the import");
-    run_once(inside(bench, bench.program("git", &["repack", "-adfq"])));
-    run_once(inside(
-        bench,
-        bench.program("git", &["reset", "-q", "--hard"]),
-    ));
+    run_once(git(bench, &["repack", "-adfq"]));
+    run_once(git(bench, &["reset", "-q", "--hard"]));
 }
 
-pub fn inside(bench: &Bench, mut command: Command) -> Command {
-    command.current_dir(bench.path("history"));
-    command
+struct Repository<'a> {
+    bench: &'a Bench,
+    commits: usize,
+    /// The file that is asked about, and edited.
+    file: String,
+    edits_made: Cell<usize>,
 }
 
-pub fn run(bench: &Bench, repository: Option<&Path>, commits: usize) {
-    match repository.map(|path| path.canonicalize().expect("the repository")) {
-        Some(path) => drop(run_once(bench.program(
-            "git",
-            &[
-                "clone",
-                "-q",
-                path.to_str().expect("a UTF-8 path"),
-                "history",
-            ],
-        ))),
-        None => generate(bench, if bench.quick { 300 } else { commits }),
-    }
-    let git = |args: &[&str]| inside(bench, bench.program("git", args));
-    let output = |args: &[&str]| {
-        String::from_utf8(
-            git(args)
-                .stdout(std::process::Stdio::piped())
-                .output()
-                .expect("git runs")
-                .stdout,
-        )
-        .expect("text")
-    };
-    let count = output(&["rev-list", "--count", "--no-merges", "HEAD"])
-        .trim()
-        .parse::<usize>()
-        .expect("a count");
-    let changed = output(&[
-        "log",
-        "--no-merges",
-        "-1",
-        "--name-only",
-        "--format=",
-        "--diff-filter=M",
-    ]);
-    let file = changed.lines().next().expect("a changed file");
-    let max = format!("--max={}", (2 * count).max(20_000));
-    let max = (count > 19_000).then_some(max.as_str());
-    let history = |args: &[&str]| {
-        inside(
+impl<'a> Repository<'a> {
+    fn open(bench: &'a Bench) -> Self {
+        let count = git_output(bench, &["rev-list", "--count", "--no-merges", "HEAD"]);
+        let changed = git_output(
             bench,
-            bench.ctxlog(&[&["history"], args, max.as_slice()].concat()),
-        )
-    };
-    let log = bench.time(&|| git(&["log", "-p", "-U0", "--no-merges"]));
-    let compare = |name: &str, target, ours: &dyn Fn() -> Command| {
-        bench.compare_with(
-            &format!("{name}, {count} commits"),
-            ours,
-            ("git log -p", log),
-            target,
-        )
-    };
-
-    let cold = || {
-        let _ = fs::remove_dir_all(bench.path("history/.ctxlog"));
-        history(&[])
-    };
-    bench.compare(Row {
-        name: format!("history, cold, {count} commits"),
-        ours: &cold,
-        baseline: ("git log -p", &|| git(&["log", "-p", "-U0", "--no-merges"])),
-        target: Some(1.0),
-        peer: None,
-    });
-    compare("history context", 0.01, &|| {
-        history(&["context", "--file", file, "--revert"])
-    });
-    compare("history query", 0.01, &|| {
-        history(&["query", "--file", file])
-    });
-    compare("history search", 0.01, &|| {
-        history(&[
-            "search",
-            "cache the parsed config in the reader",
-            "--file",
-            file,
-        ])
-    });
-    compare("history audit", 0.05, &|| history(&["audit"]));
-    if max.is_none() {
-        compare("brief FILE", 0.01, &|| {
-            inside(bench, bench.ctxlog(&["brief", file]))
-        });
-        hooks::look_up(bench, file, count);
+            &[
+                "log",
+                "--no-merges",
+                "-1",
+                "--name-only",
+                "--format=",
+                "--diff-filter=M",
+            ],
+        );
+        Self {
+            bench,
+            commits: count.trim().parse().expect("a count"),
+            file: changed.lines().next().expect("a changed file").to_owned(),
+            edits_made: Cell::new(0),
+        }
     }
-    let edits = Cell::new(0);
-    let after_a_commit = |args: &[&str]| {
-        let mut edited = File::options()
-            .append(true)
-            .open(bench.path("history").join(file))
-            .expect("the file");
-        writeln!(edited, "edit_{} = 1", edits.replace(edits.get() + 1)).expect("room");
-        run_once(git(&[
-            "-c",
+
+    fn fits_default_window(&self) -> bool {
+        self.commits <= MAX_COMMITS_BY_DEFAULT
+    }
+
+    /// `ctxlog history` over all commits.
+    fn history(&self, args: &[&str]) -> Command {
+        let mut command = self.bench.ctxlog(&["history"]);
+        command.args(args);
+        if !self.fits_default_window() {
+            command.arg(format!("--max={}", 2 * self.commits));
+        }
+        self.bench.within(FOLDER, command)
+    }
+
+    fn history_without_cache(&self) -> Command {
+        // Before the first run there is none.
+        let _ = fs::remove_dir_all(self.bench.path(FOLDER).join(".ctxlog"));
+        self.history(&[])
+    }
+
+    fn history_after_a_commit(&self, args: &[&str]) -> Command {
+        let edit = self.edits_made.get();
+        self.edits_made.set(edit + 1);
+        let path = self.bench.path(FOLDER).join(&self.file);
+        let mut file = File::options().append(true).open(path).expect("the file");
+        writeln!(file, "edit_{edit} = 1").expect("room for the edit");
+        let mut commit = git(self.bench, &[]);
+        for setting in [
             "user.name=Bench",
-            "-c",
             "user.email=bench@example.test",
-            "-c",
             "gc.auto=0",
-            "commit",
-            "-qm",
-            "Edit",
-            "--",
-            file,
-        ]));
-        history(args)
-    };
-    compare("history context after a commit", 0.03, &|| {
-        after_a_commit(&["context", "--file", file])
-    });
-    compare("history (refresh) after a commit", 0.03, &|| {
-        after_a_commit(&[])
-    });
+        ] {
+            commit.args(["-c", setting]);
+        }
+        commit.args(["commit", "-qm", "Edit", "--", &self.file]);
+        run_once(commit);
+        self.history(args)
+    }
+
+    fn compare(&self, name: &str, ours: &dyn Fn() -> Command, git_log: Timed<'_>, target: f64) {
+        self.bench.compare(Row {
+            name: &format!("{name}, {} commits", self.commits),
+            ours: Process(ours),
+            baseline_name: "git log -p",
+            baseline: git_log,
+            target: Some(target),
+        });
+    }
+}
+
+pub fn run(bench: &Bench, source: Option<&Path>, commits: usize) {
+    if let Some(source) = source {
+        let mut clone = bench.program("git", &["clone", "-q"]);
+        clone.arg(absolute(source)).arg(FOLDER);
+        run_once(clone);
+    } else {
+        generate(bench, if bench.quick { 300 } else { commits });
+    }
+    let repository = Repository::open(bench);
+    let file = &repository.file;
+    // The log takes a hundred times as long as most rows, so only the first takes turns with it.
+    let log = Known(take_turns(&[Process(&|| git_log(bench))], bench.quick)[0]);
+    repository.compare(
+        "history, cold",
+        &|| repository.history_without_cache(),
+        Process(&|| git_log(bench)),
+        1.0,
+    );
+
+    let plan = "cache the parsed config in the reader";
+    for (args, target) in [
+        (&["context", "--file", file, "--revert"][..], 0.01),
+        (&["query", "--file", file], 0.01),
+        (&["search", plan, "--file", file], 0.01),
+        (&["audit"], 0.05),
+    ] {
+        repository.compare(
+            &format!("history {}", args[0]),
+            &|| repository.history(args),
+            log,
+            target,
+        );
+    }
+    // `brief` and hooks take no `--max`.
+    if repository.fits_default_window() {
+        repository.compare(
+            "brief FILE",
+            &|| bench.within(FOLDER, bench.ctxlog(&["brief", file])),
+            log,
+            0.01,
+        );
+        hooks::compare_look_up(bench, file, repository.commits);
+    }
+    for (name, args) in [
+        (
+            "history context after a commit",
+            &["context", "--file", file][..],
+        ),
+        ("history (refresh) after a commit", &[]),
+    ] {
+        repository.compare(name, &|| repository.history_after_a_commit(args), log, 0.03);
+    }
 }

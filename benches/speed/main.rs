@@ -1,9 +1,12 @@
 //! The benchmark: whole processes, each timed against a baseline in the same run. docs/speed.md has the method.
 
+mod bench;
+mod generated_history;
 mod history;
 mod hooks;
 mod jobs;
 mod measure;
+mod random;
 mod sessions;
 mod shards;
 mod sync;
@@ -14,7 +17,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 
-use crate::measure::Bench;
+use crate::bench::Bench;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
@@ -56,11 +59,13 @@ struct Options {
 fn main() {
     let options = Options::parse();
     let bench = Bench::new(&options.binary, options.peer.as_deref(), options.quick);
-    for part in if options.parts.is_empty() {
+    let parts = if options.parts.is_empty() {
         Part::value_variants()
     } else {
         &options.parts
-    } {
+    };
+    measure::print_header();
+    for part in parts {
         match part {
             Part::Shards => shards::run(&bench),
             Part::Jobs => jobs::run(&bench),

@@ -1,97 +1,138 @@
 //! 1 GB of Claude Code's transcripts in 1,000 sessions.
 
 use std::fs;
+use std::process::{Command, Stdio};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::measure::{Bench, Row};
+use crate::bench::Bench;
+use crate::measure::Row;
+use crate::measure::Timed::Process;
 
 pub const FOLDER: &str = "../.claude/projects/p";
 const TURNS: usize = 20;
-const CALLS: usize = 8;
+const CALLS_PER_TURN: usize = 8;
 
-/// Each turn has a prompt, a reply and eight calls. One call is an edit, and each output is about 5 KB.
-fn records(bench: &Bench, session: usize) -> impl Iterator<Item = String> {
-    let project = bench.path("");
-    let output =
-        "    let value = parse(\"input\").expect(\"a value\"); // one line of a file\n".repeat(70);
-    let record = move |n: usize, kind: &str, content: String| {
-        let uuid = format!("{session}-{n}");
-        let time = 1_767_225_600 + 1000 * session + n;
-        let cwd = json!(project);
-        let time = chrono::DateTime::from_timestamp(time as i64, 0)
+struct Transcript {
+    session: usize,
+    /// As JSON.
+    cwd: String,
+    lines: Vec<String>,
+}
+
+impl Transcript {
+    /// Records are spelled out, because `json!` would not keep the host's order of fields.
+    fn add(&mut self, kind: &str, content: &str) {
+        let Self { session, cwd, .. } = self;
+        let n = self.lines.len();
+        let seconds = 1_767_225_600 + 1000 * *session + n;
+        let time = chrono::DateTime::from_timestamp(seconds as i64, 0)
             .expect("a time")
             .to_rfc3339();
-        format!(
-            r#"{{"isSidechain":false,"type":"{kind}","message":{{"role":"{kind}","content":{content}}},"uuid":"{uuid}","timestamp":"{time}","cwd":{cwd},"sessionId":"s{session}","gitBranch":"main"}}"#
-        )
-    };
+        let message = format!(r#""message":{{"role":"{kind}","content":{content}}}"#);
+        let place = format!(r#""cwd":{cwd},"sessionId":"s{session}","gitBranch":"main""#);
+        self.lines.push(format!(
+            r#"{{"isSidechain":false,"type":"{kind}",{message},"uuid":"{session}-{n}","timestamp":"{time}",{place}}}"#
+        ));
+    }
+
+    /// Adds a call and its result. `output` is JSON.
+    fn add_call(&mut self, tool: &str, input: Value, output: &str) {
+        let id = self.lines.len().to_string();
+        let call = json!([{"type": "tool_use", "id": id, "name": tool, "input": input}]);
+        self.add("assistant", &call.to_string());
+        self.add(
+            "user",
+            &format!(r#"[{{"tool_use_id":"{id}","type":"tool_result","content":{output}}}]"#),
+        );
+    }
+}
+
+/// Each turn has a prompt, a reply and eight calls. One call is an edit, and each output is about 5 KB.
+fn records(bench: &Bench, session: usize) -> Vec<String> {
+    let output =
+        "    let value = parse(\"input\").expect(\"a value\"); // one line of a file\n".repeat(70);
     let output = json!(output).to_string();
-    (0..TURNS * (2 * CALLS + 2)).map(move |n| match n % (2 * CALLS + 2) {
-        0 => record(n, "user", json!(format!("Fix the {} in part {n}", if session % 100 == 7 { "deadlock" } else { "parser" })).to_string()),
-        1 => record(n, "assistant", json!([{"type": "text", "text": "I will look at the parser first. ".repeat(10)}]).to_string()),
-        2 => record(n, "assistant", json!([{"type": "tool_use", "id": n.to_string(), "name": "Edit", "input": {"file_path": format!("src/part_{n}.rs"), "new_string": "x".repeat(500)}}]).to_string()),
-        step if step % 2 == 0 => record(n, "assistant", json!([{"type": "tool_use", "id": n.to_string(), "name": "Bash", "input": {"command": "cargo test"}}]).to_string()),
-        _ => record(n, "user", format!(r#"[{{"tool_use_id":"{}","type":"tool_result","content":{output}}}]"#, n - 1)),
-    })
+    let reply = json!([{"type": "text", "text": "I will look at the parser first. ".repeat(10)}])
+        .to_string();
+    // One session in a hundred has the word that is searched for.
+    let topic = if session % 100 == 7 {
+        "deadlock"
+    } else {
+        "parser"
+    };
+    let mut transcript = Transcript {
+        session,
+        cwd: json!(bench.path("")).to_string(),
+        lines: Vec::new(),
+    };
+    for _ in 0..TURNS {
+        let part = transcript.lines.len();
+        transcript.add(
+            "user",
+            &json!(format!("Fix the {topic} in part {part}")).to_string(),
+        );
+        transcript.add("assistant", &reply);
+        let edit =
+            json!({"file_path": format!("src/part_{part}.rs"), "new_string": "x".repeat(500)});
+        transcript.add_call("Edit", edit, &output);
+        for _ in 1..CALLS_PER_TURN {
+            transcript.add_call("Bash", json!({"command": "cargo test"}), &output);
+        }
+    }
+    transcript.lines
 }
 
 /// Returns their paths.
 pub fn write_transcripts(bench: &Bench) -> Vec<String> {
-    let names: Vec<String> = (0..if bench.quick { 10 } else { 1000 })
-        .map(|session| format!("{FOLDER}/s{session}.jsonl"))
-        .collect();
-    for (session, name) in names.iter().enumerate() {
-        bench.write_lines(name, records(bench, session));
+    let sessions = if bench.quick { 10 } else { 1000 };
+    let mut paths = Vec::new();
+    for session in 0..sessions {
+        let path = format!("{FOLDER}/s{session}.jsonl");
+        bench.write_lines(&path, records(bench, session));
+        paths.push(path);
     }
-    names
+    paths
+}
+
+fn list_without_cache(bench: &Bench) -> Command {
+    // Before the first run there is none.
+    let _ = fs::remove_file(bench.path(".ctxlog/.local/cache/sessions"));
+    bench.ctxlog(&["sessions"])
+}
+
+fn cat(bench: &Bench, paths: &[String]) -> Command {
+    let mut cat = bench.program("cat", &[]);
+    cat.args(paths).stdout(Stdio::null());
+    cat
 }
 
 pub fn run(bench: &Bench) {
-    let names = write_transcripts(bench);
-    let megabytes = names
+    let paths = write_transcripts(bench);
+    let bytes: u64 = paths
         .iter()
-        .map(|name| bench.path(name).metadata().expect("a file").len())
-        .sum::<u64>()
-        / 1_000_000;
-    let first = || {
-        let _ = fs::remove_file(bench.path(".ctxlog/.local/cache/sessions"));
-        bench.ctxlog(&["sessions"])
-    };
-    let cat = || {
-        let mut cat = bench.program("cat", &[]);
-        cat.args(&names).stdout(std::process::Stdio::null());
-        cat
-    };
-    let compare = |name: String, ours, baseline, target| {
-        bench.compare(Row {
-            name,
-            ours,
-            baseline,
-            target: Some(target),
-            peer: None,
-        })
-    };
-    compare(
-        format!("sessions, first, {megabytes} MB"),
-        &first,
-        ("cat", &cat),
-        10.0,
-    );
-    let again = || bench.ctxlog(&["sessions"]);
-    let search = || bench.ctxlog(&["sessions", "search", "deadlock"]);
-    let grep = || bench.program("rg", &["-i", "deadlock", FOLDER]);
-    compare(
-        "sessions, again".to_owned(),
-        &again,
-        ("the first", &first),
-        0.05,
-    );
-    compare(
-        "sessions search, 1% match".to_owned(),
-        &search,
-        ("rg -i", &grep),
-        3.0,
-    );
+        .map(|path| bench.path(path).metadata().expect("a file").len())
+        .sum();
+    bench.compare(Row {
+        name: &format!("sessions, first, {} MB", bytes / 1_000_000),
+        ours: Process(&|| list_without_cache(bench)),
+        baseline_name: "cat",
+        baseline: Process(&|| cat(bench, &paths)),
+        target: Some(10.0),
+    });
+    bench.compare(Row {
+        name: "sessions, again",
+        ours: Process(&|| bench.ctxlog(&["sessions"])),
+        baseline_name: "the first",
+        baseline: Process(&|| list_without_cache(bench)),
+        target: Some(0.05),
+    });
+    bench.compare(Row {
+        name: "sessions search, 1% match",
+        ours: Process(&|| bench.ctxlog(&["sessions", "search", "deadlock"])),
+        baseline_name: "rg -i",
+        baseline: Process(&|| bench.program("rg", &["-i", "deadlock", FOLDER])),
+        target: Some(3.0),
+    });
     fs::remove_dir_all(bench.path(FOLDER)).expect("the transcripts");
 }

@@ -3,81 +3,97 @@
 use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use crate::measure::{Bench, Row, run_once};
+use crate::bench::{Bench, stdout_of};
+use crate::measure::Timed::Process;
+use crate::measure::{Row, run_once};
 use crate::shards::entry;
+
+const CLONE: &str = "../clone";
+const REMOTE: &str = "../remote";
+const SHARD: &str = "../clone/.ctxlog/s.jsonl";
+
+fn shell(bench: &Bench, script: &str) -> Command {
+    bench.within(CLONE, bench.program("sh", &["-ec", script]))
+}
+
+fn sync(bench: &Bench) -> Command {
+    bench.within(CLONE, bench.ctxlog(&["sync"]))
+}
+
+fn set_up(bench: &Bench, size: usize) {
+    run_once(bench.program("git", &["init", "-q", "--bare", "-b", "main", REMOTE]));
+    run_once(bench.program("git", &["clone", "-q", REMOTE, CLONE]));
+    // No run should pay for git's housekeeping.
+    let script = "git config user.name Bench; git config user.email bench@example.test
+        git config gc.auto 0; git -C ../remote config receive.autogc false
+        git commit -q --allow-empty -m Start; git push -q origin HEAD:main";
+    run_once(shell(bench, script));
+    bench.write_lines(SHARD, (0..size).map(entry));
+    run_once(sync(bench));
+}
+
+/// Appends ten entries, and returns the sync that sends them.
+fn sync_ten_more(bench: &Bench, entries: &Cell<usize>) -> Command {
+    let mut file = File::options()
+        .append(true)
+        .open(bench.path(SHARD))
+        .expect("the shard");
+    let first = entries.get();
+    for n in first..first + 10 {
+        writeln!(file, "{}", entry(n)).expect("room for the entry");
+    }
+    entries.set(first + 10);
+    sync(bench)
+}
+
+/// Commits a file with this number in it, and returns the fetch and push that send the commit.
+fn push_a_commit(bench: &Bench, number: usize) -> Command {
+    run_once(shell(
+        bench,
+        &format!("echo {number} > file; git add file; git commit -qm Change"),
+    ));
+    shell(bench, "git fetch -q; git push -q origin HEAD:main")
+}
+
+fn remote_bytes(bench: &Bench) -> usize {
+    stdout_of(shell(
+        bench,
+        "find ../remote/objects -type f -exec cat {} +",
+    ))
+    .len()
+}
 
 pub fn run(bench: &Bench) {
     let size = if bench.quick { 1000 } else { 100_000 };
-    let inside = |mut command: Command| {
-        command.current_dir(bench.path("../clone"));
-        command
-    };
-    let shell = |script: &str| inside(bench.program("sh", &["-ec", script]));
-    run_once(bench.program("git", &["init", "-q", "--bare", "-b", "main", "../remote"]));
-    run_once(bench.program("git", &["clone", "-q", "../remote", "../clone"]));
-    run_once(shell("git config user.name Bench; git config user.email bench@example.test; git config gc.auto 0
-        git -C ../remote config receive.autogc false; git commit -q --allow-empty -m Start; git push -q origin HEAD:main"));
-    bench.write_lines("../clone/.ctxlog/s.jsonl", (0..size).map(entry));
-    let sync = || inside(bench.ctxlog(&["sync"]));
-    run_once(sync());
-
-    let fetch = || inside(bench.program("git", &["fetch", "-q"]));
-    let name = format!("sync, nothing new, {size} entries");
+    set_up(bench, size);
     bench.compare(Row {
-        name,
-        ours: &sync,
-        baseline: ("git fetch", &fetch),
+        name: &format!("sync, nothing new, {size} entries"),
+        ours: Process(&|| sync(bench)),
+        baseline_name: "git fetch",
+        baseline: Process(&|| bench.within(CLONE, bench.program("git", &["fetch", "-q"]))),
         target: Some(3.0),
-        peer: None,
     });
 
-    let written = Cell::new(size);
-    let sync_ten = || {
-        let mut file = File::options()
-            .append(true)
-            .open(bench.path("../clone/.ctxlog/s.jsonl"))
-            .expect("the shard");
-        for _ in 0..10 {
-            {
-                writeln!(file, "{}", entry(written.replace(written.get() + 1))).expect("room")
-            };
-        }
-        sync()
-    };
-    let fetch_and_push = || {
-        run_once(shell(&format!(
-            "echo {} > file; git add file; git commit -qm Change",
-            written.get()
-        )));
-        shell("git fetch -q; git push -q origin HEAD:main")
-    };
-    let name = format!("sync, ten new, {size} entries");
-    let baseline = ("git fetch, git push", &fetch_and_push as _);
+    let entries = Cell::new(size);
     bench.compare(Row {
-        name,
-        ours: &sync_ten,
-        baseline,
+        name: &format!("sync, ten new, {size} entries"),
+        ours: Process(&|| sync_ten_more(bench, &entries)),
+        baseline_name: "git fetch, git push",
+        baseline: Process(&|| push_a_commit(bench, entries.get())),
         target: Some(3.0),
-        peer: None,
     });
 
-    let remote_bytes = || {
-        let listing = shell("find ../remote/objects -type f -exec cat {} +")
-            .stdout(Stdio::piped())
-            .output();
-        listing.expect("find runs").stdout.len()
-    };
-    let before = remote_bytes();
-    for _ in 0..10 {
-        run_once(sync_ten());
+    const SYNCS: usize = 10;
+    let before = remote_bytes(bench);
+    for _ in 0..SYNCS {
+        run_once(sync_ten_more(bench, &entries));
     }
-    println!(
-        "| the remote grows by {} bytes for ten entries | | | | | | | |",
-        (remote_bytes() - before) / 10
-    );
-    for folder in ["../clone", "../remote"] {
+    let growth = (remote_bytes(bench) - before) / SYNCS;
+    println!("| the remote grows by {growth} bytes for ten entries | | | | | | | |");
+
+    for folder in [CLONE, REMOTE] {
         fs::remove_dir_all(bench.path(folder)).expect("our folder");
     }
 }
