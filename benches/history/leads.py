@@ -3,26 +3,51 @@
 
 Reads every tracked file through the hook, each in a new session. Prints what is told, and for what share of the files.
 """
+
 import json
 import os
 import subprocess
 import sys
 import tempfile
 
-binary = os.path.abspath(sys.argv[1])
-for repository in map(os.path.abspath, sys.argv[2:]):
-    with tempfile.TemporaryDirectory() as home:
-        def run(*words, text=None):
-            env = {"PATH": os.environ["PATH"], "HOME": home, "CTXLOG_DIR": f"{home}/store"}
-            return subprocess.run(words, cwd=repository, env=env, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
 
-        run(binary, "brief")
-        files, sizes = run("git", "ls-files").splitlines(), []
-        for n, file in enumerate(files):
-            payload = {"session_id": f"s{n}", "cwd": repository, "hook_event_name": "PostToolUse", "tool_name": "Read",
-                       "tool_input": {"file_path": file}}
-            if reply := run(binary, "hook", "claude", text=json.dumps(payload)):
-                told = json.loads(reply)["hookSpecificOutput"]["additionalContext"]
-                sizes.append(len(told.encode()))
-                print(told.split("\n", 1)[1], end="")
-        print(f"== {os.path.basename(repository)}: {len(sizes)} of {len(files)} files, {sum(sizes) // max(len(sizes), 1)} bytes on average")
+def run(words, repository, home, stdin=None):
+    env = {"PATH": os.environ["PATH"], "HOME": home, "CTXLOG_DIR": f"{home}/store"}
+    return subprocess.check_output(words, cwd=repository, env=env, input=stdin, text=True)
+
+
+def measure(binary, repository, home):
+    # Hooks tell of reverts only from an index that exists.
+    run([binary, "brief"], repository, home)
+    files = run(["git", "ls-files"], repository, home).splitlines()
+    sizes = []
+    for number, file in enumerate(files):
+        payload = {
+            "session_id": f"s{number}",
+            "cwd": repository,
+            "hook_event_name": "PostToolUse",
+            "tool_name": "Read",
+            "tool_input": {"file_path": file},
+        }
+        reply = run([binary, "hook", "claude"], repository, home, json.dumps(payload))
+        if not reply:
+            continue
+        told = json.loads(reply)["hookSpecificOutput"]["additionalContext"]
+        sizes.append(len(told.encode()))
+        _heading, leads = told.split("\n", 1)
+        print(leads, end="")
+    mean = sum(sizes) // max(len(sizes), 1)
+    name = os.path.basename(repository)
+    print(f"== {name}: {len(sizes)} of {len(files)} files, {mean} bytes on average")
+
+
+def main(binary, *repositories):
+    for repository in repositories:
+        with tempfile.TemporaryDirectory() as home:
+            measure(os.path.abspath(binary), os.path.abspath(repository), home)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

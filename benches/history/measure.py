@@ -4,6 +4,7 @@
 Scores `ctxlog history` against labelled commits, and `history search` against plans.tsv beside this script.
 A clone's folder is named as its repository is in those files. Exits 1 if a target is missed.
 """
+
 import csv
 import json
 import os
@@ -12,58 +13,107 @@ import sys
 import tempfile
 from pathlib import Path
 
-FIELDS = {"revert": ("revert", 0.85), "suppression": ("suppressions", 0.9), "reland": ("relands", 0.7),
-          "weakening": ("weakened", 0.65)}
+# For each kind of label: the field of an event that flags it, and the lowest F1 that passes.
+DETECTORS = [
+    ("revert", "revert", 0.85),
+    ("suppression", "suppressions", 0.9),
+    ("reland", "relands", 0.7),
+    ("weakening", "weakened", 0.65),
+]
 
 
-def table(path):
-    with open(path, encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+class Clones:
+    """The repositories under test, by name."""
+
+    def __init__(self, binary, folders, home):
+        self.binary = Path(binary).resolve()
+        self.folders = {Path(folder).resolve().name: folder for folder in folders}
+        self.env = {"PATH": os.environ["PATH"], "HOME": home, "CTXLOG_DIR": f"{home}/store"}
+
+    def history(self, name, *args):
+        command = [self.binary, "history", *args, "--json", "-q"]
+        output = subprocess.check_output(command, cwd=self.folders[name], env=self.env)
+        return [json.loads(line) for line in output.splitlines()]
+
+    def rows_in(self, path):
+        """The rows of a table that are about one of these repositories."""
+        with open(path, encoding="utf-8-sig", newline="") as file:
+            rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+            return [row for row in rows if row["repo"] in self.folders]
 
 
-def score_labels(history, clones, labels):
-    events = {name: {event["fullSha"]: event for event in history(name, "--json")} for name in clones}
-    for kind, (field, target) in FIELDS.items():
-        rows = [row for row in labels if row["kind"] == kind]
-        if not rows:
-            continue
-        pairs = [(row["truth"] == "yes", bool(events[row["repo"]][row["sha"]][field])) for row in rows]
-        hits, false, missed = (pairs.count(pair) for pair in [(True, True), (False, True), (True, False)])
-        f1 = 2 * hits / max(2 * hits + false + missed, 1)
-        flagged = sum(bool(event[field]) for of_clone in events.values() for event in of_clone.values())
-        print(f"{kind}: F1 {f1:.2f} (target {target}); {hits} found, {missed} missed, {false} false; {flagged} flagged in all")
-        for row, (truth, said) in zip(rows, pairs):
-            if truth != said:
-                print(f"  {'missed' if truth else 'false'}: {row['repo']} {row['sha'][:10]} {row['reason']}")
-        yield f1 >= target
+def score_detector(kind, field, target, labels, events):
+    """Prints a detector's score and its mistakes. Returns whether it meets the target."""
+    found = 0
+    missed = 0
+    false_alarms = 0
+    mistakes = []
+    for label in labels:
+        is_true = label["truth"] == "yes"
+        is_flagged = bool(events[label["repo"], label["sha"]][field])
+        commit = f"{label['repo']} {label['sha'][:10]} {label['reason']}"
+        if is_true and is_flagged:
+            found += 1
+        elif is_true:
+            missed += 1
+            mistakes.append(f"  missed: {commit}")
+        elif is_flagged:
+            false_alarms += 1
+            mistakes.append(f"  false: {commit}")
+    f1 = 2 * found / max(2 * found + false_alarms + missed, 1)
+    flagged = sum(1 for event in events.values() if event[field])
+    print(
+        f"{kind}: F1 {f1:.2f} (target {target}); "
+        f"{found} found, {missed} missed, {false_alarms} false; {flagged} flagged in all"
+    )
+    for mistake in mistakes:
+        print(mistake)
+    return f1 >= target
 
 
-def score_plans(history, plans):
-    for how, target in [("with a file", 0.9), ("from words alone", 0.75)]:
-        def is_found(plan):
-            file = ["--file", plan["file"]] if how == "with a file" else []
-            rows = history(plan["repo"], "search", plan["plan"], *file, "--limit=5", "--json")
-            return any(commit["sha"].startswith(plan["undone_by"]) for row in rows for commit in row["commits"])
-
-        missed = [plan for plan in plans if not is_found(plan)]
-        print(f"plans {how}: {len(plans) - len(missed)} of {len(plans)} in the top five (target {target:.0%})")
-        for plan in missed:
-            print(f"  missed: {plan['repo']} {plan['undone_by']} {plan['plan']}")
-        yield len(plans) - len(missed) >= target * len(plans)
+def search_finds(clones, plan, with_file):
+    """Whether the commit that undid the plan is among the first five results."""
+    args = ["search", plan["plan"], "--limit=5"]
+    if with_file:
+        args += ["--file", plan["file"]]
+    for result in clones.history(plan["repo"], *args):
+        if any(commit["sha"].startswith(plan["undone_by"]) for commit in result["commits"]):
+            return True
+    return False
 
 
-def main(binary, labels, *folders):
-    clones = {Path(folder).resolve().name: folder for folder in folders}
+def score_search(clones, plans, with_file, target):
+    """Prints the search's score and its misses. Returns whether it meets the target."""
+    missed = [plan for plan in plans if not search_finds(clones, plan, with_file)]
+    found = len(plans) - len(missed)
+    how = "with a file" if with_file else "from words alone"
+    print(f"plans {how}: {found} of {len(plans)} in the top five (target {target:.0%})")
+    for plan in missed:
+        print(f"  missed: {plan['repo']} {plan['undone_by']} {plan['plan']}")
+    return found >= target * len(plans)
+
+
+def main(binary, labels_file, *folders):
     with tempfile.TemporaryDirectory() as home:
-        def history(name, *args):
-            env = {"PATH": os.environ["PATH"], "HOME": home, "CTXLOG_DIR": f"{home}/store"}
-            output = subprocess.check_output([Path(binary).resolve(), "history", *args, "-q"], cwd=clones[name], env=env)
-            return [json.loads(line) for line in output.splitlines()]
+        clones = Clones(binary, folders, home)
+        labels = clones.rows_in(labels_file)
+        plans = clones.rows_in(Path(__file__).with_name("plans.tsv"))
+        events = {}
+        for name in clones.folders:
+            for event in clones.history(name):
+                events[name, event["fullSha"]] = event
 
-        labels, plans = ([row for row in table(path) if row["repo"] in clones]
-                         for path in (labels, Path(__file__).with_name("plans.tsv")))
-        return int(not all([*score_labels(history, clones, labels), *score_plans(history, plans)]))
+        passed = []
+        for kind, field, target in DETECTORS:
+            its_labels = [label for label in labels if label["kind"] == kind]
+            if its_labels:
+                passed.append(score_detector(kind, field, target, its_labels, events))
+        passed.append(score_search(clones, plans, with_file=True, target=0.9))
+        passed.append(score_search(clones, plans, with_file=False, target=0.75))
+    return 0 if all(passed) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) > 3 else __doc__)
+    if len(sys.argv) < 4:
+        sys.exit(__doc__)
+    sys.exit(main(*sys.argv[1:]))

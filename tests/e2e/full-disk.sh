@@ -4,6 +4,7 @@
 set -euo pipefail
 binary=$(realpath "$1")
 
+# The script runs itself again, in a mount namespace of its own.
 if [ "${2:-}" != inside ]; then
     disk=$(mktemp -d)
     trap 'rmdir "$disk"' EXIT
@@ -13,8 +14,9 @@ if [ "${2:-}" != inside ]; then
     exit
 fi
 
-mount -t tmpfs -o size=256k none "$3"
-cd "$3"
+disk=$3
+mount -t tmpfs -o size=256k none "$disk"
+cd "$disk"
 mkdir .ctxlog
 ctxlog() { env -i HOME="$PWD" "$binary" "$@"; }
 state() { find .ctxlog -type f -exec cksum {} + | sort; }
@@ -25,7 +27,14 @@ cat /dev/zero >filler 2>/dev/null || true
 
 before=$(state)
 long=$(printf '%9000s' x)
-for command in 'append -shard=s -msg' 'append -shard=new -msg' 'update -shard=s -line=1 -msg' 'delete -shard=s -line=1 -msg' pin note sleep; do
+writes=(
+    'append -shard=s -msg'
+    'append -shard=new -msg'
+    'update -shard=s -line=1 -msg'
+    'delete -shard=s -line=1 -msg'
+    pin note sleep
+)
+for command in "${writes[@]}"; do
     status=0
     # shellcheck disable=SC2086 # The command is several words.
     message=$(ctxlog $command "$long" 2>&1) || status=$?

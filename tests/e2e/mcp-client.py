@@ -2,6 +2,7 @@
 
 Calls every tool of `ctxlog mcp` through the official Python SDK, in a scratch repository.
 """
+
 import asyncio
 import json
 import os
@@ -20,6 +21,7 @@ echo 'load = read  # noqa' > a.py; git add a.py; git commit -qm Start
 echo 'load = functools.cache(load)' >> a.py; git commit -qam 'Cache the loader'
 git revert -n HEAD; git commit -qm 'Revert "Cache the loader"' -m '{REASON}' -m "This reverts commit $(git rev-parse HEAD)."
 """
+# Each tool, its arguments, and a text that its result must have.
 CALLS = [
     ("logbook_digest", {}, REASON),
     ("brief", {"paths": ["a.py"]}, REASON),
@@ -27,28 +29,51 @@ CALLS = [
     ("shard", {"action": "list"}, '"entries":1'),
     ("job", {"action": "pin", "text": "Use tabs"}, "ok: pin 1"),
     ("job", {"action": "resume", "job": "default"}, "Use tabs"),
-    ("worklog", {"action": "notable", "text": "Frozen", "paths": ["a.py"], "level": "high"}, "ok: added"),
+    (
+        "worklog",
+        {"action": "notable", "text": "Frozen", "paths": ["a.py"], "level": "high"},
+        "ok: added",
+    ),
     ("worklog", {"action": "check", "paths": ["a.py"]}, "Frozen"),
     ("logbook_query", {"revert": True}, '"revert":true'),
     ("logbook_context", {"file": "a.py"}, "still stands"),
     ("logbook_audit", {}, "a.py:1"),
-    ("logbook_annotate", {"sha": "HEAD", "why": "Stale", "span": REASON, "side": "message"}, "ok: saved"),
+    (
+        "logbook_annotate",
+        {"sha": "HEAD", "why": "Stale", "span": REASON, "side": "message"},
+        "ok: saved",
+    ),
     ("get_agent_history", {"response_format": "json"}, '"userMessage":"Undo the cache"'),
     ("get_commit_knowledge", {}, "Asked: Undo the cache"),
 ]
 
 
 def prepare(binary, home):
-    project, env = home / "project", {"HOME": str(home), "PATH": os.environ["PATH"]}
+    """Makes a repository with a revert, its session and its note. Returns how to start the server."""
+    project = home / "project"
+    env = {"HOME": str(home), "PATH": os.environ["PATH"]}
     (home / ".claude/projects/p").mkdir(parents=True)
     project.mkdir()
-    head = subprocess.check_output(["bash", "-ec", SETUP + "git rev-parse HEAD"], cwd=project, env=env, text=True).strip()
-    messages = [("user", "Undo the cache"),
-                ("assistant", [{"type": "tool_use", "id": "c", "name": "Bash", "input": {"command": "git commit"}}]),
-                ("user", [{"type": "tool_result", "tool_use_id": "c", "content": f"[main {head}] Revert"}])]
-    records = [{"type": kind, "uuid": str(n), "sessionId": "s", "cwd": str(project), "message": {"content": content}}
-               for n, (kind, content) in enumerate(messages)]
-    (home / ".claude/projects/p/s.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    script = SETUP + "git rev-parse HEAD"
+    head = subprocess.check_output(["bash", "-ec", script], cwd=project, env=env, text=True).strip()
+    messages = [
+        ("user", "Undo the cache"),
+        (
+            "assistant",
+            [{"type": "tool_use", "id": "c", "name": "Bash", "input": {"command": "git commit"}}],
+        ),
+        ("user", [{"type": "tool_result", "tool_use_id": "c", "content": f"[main {head}] Revert"}]),
+    ]
+    with open(home / ".claude/projects/p/s.jsonl", "w") as transcript:
+        for number, (kind, content) in enumerate(messages):
+            record = {
+                "type": kind,
+                "uuid": str(number),
+                "sessionId": "s",
+                "cwd": str(project),
+                "message": {"content": content},
+            }
+            print(json.dumps(record), file=transcript)
     subprocess.run([binary, "learn"], cwd=project, env=env, check=True)
     return StdioServerParameters(command=binary, args=["mcp"], cwd=project, env=env)
 
@@ -61,12 +86,15 @@ async def check(server):
 
     async with stdio_client(server) as streams, ClientSession(*streams) as session:
         await session.initialize()
-        assert {tool.name for tool in (await session.list_tools()).tools} == {name for name, _, _ in CALLS}
+        listed = await session.list_tools()
+        assert {tool.name for tool in listed.tools} == {name for name, _, _ in CALLS}
         for name, arguments, expected in CALLS:
             result = await session.call_tool(name, arguments, progress_callback=progress)
             text = "\n".join(block.text for block in result.content)
-            assert not result.model_dump(by_alias=True)["isError"] and expected in text, f"{name}: {text}"
+            assert not result.model_dump(by_alias=True)["isError"], f"{name}: {text}"
+            assert expected in text, f"{name}: {text}"
             print(f"{name}: ok")
+    # Only the first call scans the three commits.
     assert steps == [(3, 3)], steps
 
 
