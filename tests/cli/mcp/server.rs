@@ -39,9 +39,14 @@ fn an_unknown_group_of_tools_is_refused() {
 }
 
 #[test]
-fn it_outlives_bad_input_and_exits_with_its_stdin() {
+fn it_exits_with_its_stdin() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.command(&["mcp"]).finish().success().stdout, "");
+}
+
+#[test]
+fn it_outlives_bad_input() {
+    let sandbox = Sandbox::new();
     let mut client = Client::in_sandbox(&sandbox);
     writeln!(client.server.child.stdin.as_ref().unwrap(), "not JSON\n").unwrap();
     client.fails(

@@ -34,7 +34,8 @@ fn another_clones_activity_warns_here_until_it_ends() {
 
     // The same branch here is another activity, and ending it leaves theirs.
     let output = b.script(
-        "checkout -b topic; $CTXLOG activity start Mine --path src/auth.rs --json; $CTXLOG activity done",
+        "checkout -b topic; $CTXLOG activity start Mine --path src/auth.rs --json
+         $CTXLOG activity done",
     );
     assert_has(&output, "high");
     a.ok(&["activity", "update", "--path=src/login.rs"]);
@@ -50,19 +51,27 @@ fn another_clones_activity_warns_here_until_it_ends() {
 }
 
 #[test]
-fn what_expired_does_not_come_back_and_anyone_resolves_a_notable() {
+fn what_expired_does_not_come_back() {
     let hub = Hub::new();
     let [a, b, late] = hub.clones();
-    let id = a
-        .column(&["notable", "add", "The build is flaky"], "id")
-        .remove(0);
     a.ok(&["activity", "start", "Brief", "--ttl=3s"]);
     sync_all(&[&a, &b]);
-    b.ok(&["notable", "resolve", &id]);
     eventually(|| a.ok(&["activity", "list"]).is_empty());
     sync_all(&[&b, &a, &late]);
     for clone in [&a, &b, &late] {
         assert_eq!(clone.ok(&["activity", "list"]), "");
+    }
+}
+
+#[test]
+fn anyone_resolves_a_notable() {
+    let hub = Hub::new();
+    let [a, b, late] = hub.clones();
+    let ids = a.column(&["notable", "add", "The build is flaky"], "id");
+    sync_all(&[&a, &b]);
+    b.ok(&["notable", "resolve", &ids[0]]);
+    sync_all(&[&b, &a, &late]);
+    for clone in [&a, &b, &late] {
         assert_eq!(clone.ok(&["notable", "list"]), "");
     }
     assert_has(&hub.all_sent(), "flaky");

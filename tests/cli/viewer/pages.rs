@@ -236,35 +236,49 @@ fn a_long_journal_is_paged_from_its_end() {
     );
 }
 
-#[test]
-fn a_search_leads_to_its_turn_and_a_long_turn_is_paged() {
+/// A session whose first turn has 450 calls, and whose second is "A needle".
+fn with_a_long_turn() -> Sandbox {
     let sandbox = Sandbox::with_git();
     let mut transcript = Transcript::new(&sandbox, "0123456789", 0).prompt("Start");
     for n in 1..=450 {
         transcript = transcript.shell(&format!("call {n}."), "");
     }
     transcript.say("The reply").prompt("A needle").save();
+    sandbox
+}
+
+#[test]
+fn a_search_leads_to_its_turn() {
+    let sandbox = with_a_long_turn();
     let viewer = Viewer::start(&sandbox);
     assert_has(
         &viewer.get("/sessions", "q=NEEDLE", 200),
         "id=0123456789&#38;q=NEEDLE",
     );
+    let page = viewer.get("/session", "id=0123456789&q=NEEDLE", 200);
+    assert_has(&page, "A needle");
+    assert_lacks(&page, "call 1.");
+}
+
+#[test]
+fn a_search_takes_the_start_of_an_id() {
+    let sandbox = with_a_long_turn();
+    let viewer = Viewer::start(&sandbox);
     assert_has(&viewer.get("/sessions", "q=01234567", 200), "id=0123456789");
-    assert_has(
-        &viewer.get(
-            "/commits",
-            &format!("q={:.8}", sandbox.commit_id("HEAD")),
-            200,
-        ),
-        ">Start</a>",
-    );
-    for (query, has, lacks) in [
-        ("q=NEEDLE", "A needle", "call 1."),
-        ("page=1", "call 200.", "call 201."),
-        ("page=2", "call 400.", "The reply"),
-        ("page=3", "A needle", "call 400."),
+    let query = format!("q={:.8}", sandbox.commit_id("HEAD"));
+    assert_has(&viewer.get("/commits", &query, 200), ">Start</a>");
+}
+
+#[test]
+fn a_long_turn_is_paged() {
+    let sandbox = with_a_long_turn();
+    let viewer = Viewer::start(&sandbox);
+    for (number, has, lacks) in [
+        (1, "call 200.", "call 201."),
+        (2, "call 400.", "The reply"),
+        (3, "A needle", "call 400."),
     ] {
-        let page = viewer.get("/session", &format!("id=0123456789&{query}"), 200);
+        let page = viewer.get("/session", &format!("id=0123456789&page={number}"), 200);
         assert_has(&page, has);
         assert_lacks(&page, lacks);
     }
@@ -368,7 +382,8 @@ fn no_form_sets_a_key_a_command_or_an_address() {
     assert_lacks(&sandbox.read(USER_SETTINGS), "a.test");
 }
 
-/// Starts a viewer on a watched repository whose model is this script. A session then makes a commit.
+/// Starts a viewer on a watched repository whose model is this script. A session then makes a
+/// commit.
 fn start_learning(sandbox: &Sandbox, script: &str) -> Viewer {
     let root = sandbox.root.display();
     sandbox.write("../model.sh", format!("cd '{root}'\n{script}"));
