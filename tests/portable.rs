@@ -1,4 +1,5 @@
-//! The main job with no shell and no Unix calls, so that it also runs on Windows, where tests/cli cannot.
+//! The main job with no shell and no Unix calls, so that it also runs on Windows, where tests/cli
+//! cannot.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -118,7 +119,8 @@ fn no_name_leads_out_of_the_store() {
     }
 }
 
-/// Gets the page whose address the viewer prints. It does not panic, so that the viewer is always ended.
+/// Gets the page whose address the viewer prints. It does not panic, so that the viewer is always
+/// ended.
 fn first_page(viewer: &mut Child) -> Option<String> {
     let url = BufReader::new(viewer.stdout.take()?).lines().next()?.ok()?;
     let (host, rest) = url.strip_prefix("http://")?.split_once('/')?;

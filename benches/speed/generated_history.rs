@@ -28,7 +28,8 @@ struct Generator {
     backups: Vec<Backup>,
 }
 
-/// Writes so many commits. Each edits a few files, except that one in a hundred reverts the one before.
+/// Writes so many commits. Each edits a few files, except that one in a hundred reverts the one
+/// before.
 pub fn write(out: &mut impl Write, commits: usize) -> io::Result<()> {
     let mut generator = Generator::new();
     for n in 0..commits {

@@ -14,7 +14,8 @@ use crate::{generated_history, hooks};
 /// The repository's folder.
 pub const FOLDER: &str = "history";
 
-/// With more commits than this, those that the benchmark adds could pass history's default of 20,000.
+/// With more commits than this, those that the benchmark adds could pass history's default of
+/// 20,000.
 const MAX_COMMITS_BY_DEFAULT: usize = 19_000;
 
 fn git(bench: &Bench, args: &[&str]) -> Command {

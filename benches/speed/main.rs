@@ -1,4 +1,5 @@
-//! The benchmark: whole processes, each timed against a baseline in the same run. docs/speed.md has the method.
+//! The benchmark: whole processes, each timed against a baseline in the same run. docs/speed.md has
+//! the method.
 
 mod bench;
 mod generated_history;

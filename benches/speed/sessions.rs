@@ -48,7 +48,8 @@ impl Transcript {
     }
 }
 
-/// Each turn has a prompt, a reply and eight calls. One call is an edit, and each output is about 5 KB.
+/// Each turn has a prompt, a reply and eight calls. One call is an edit, and each output is about 5
+/// KB.
 fn records(bench: &Bench, session: usize) -> Vec<String> {
     let output =
         "    let value = parse(\"input\").expect(\"a value\"); // one line of a file\n".repeat(70);

@@ -39,7 +39,8 @@ const WORDS: &[&str] = &[
     "build",
 ];
 
-/// One entry in a thousand has the word that is searched for, and one in ten has text that JSON escapes.
+/// One entry in a thousand has the word that is searched for, and one in ten has text that JSON
+/// escapes.
 pub fn entry(n: usize) -> String {
     let mut random = Random::new(n as u64);
     let mut msg = format!("step {n}:");

@@ -1,4 +1,5 @@
-//! A clone with 100,000 entries and a bare remote on the same disk, where no network hides our share.
+//! A clone with 100,000 entries and a bare remote on the same disk, where no network hides our
+//! share.
 
 use std::cell::Cell;
 use std::fs::{self, File};

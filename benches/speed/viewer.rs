@@ -1,4 +1,5 @@
-//! Pages of the viewer against the commands that print the same, with a million entries and 1,000 sessions.
+//! Pages of the viewer against the commands that print the same, with a million entries and 1,000
+//! sessions.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};

@@ -30,8 +30,10 @@ fn reverts_are_found_however_they_are_made() {
     for script in [
         "revert $TRIED",
         "remove_retry a.rs; commit 'Fix streaming'",
-        "remove_retry a.rs; append CHANGELOG.md Fixed; append tests/t.rs 'assert!(streams());'; commit 'Fix streaming'",
-        "remove_retry a.rs; append a.rs 'flush_early(output);'; commit 'Fix streaming' \"Partly reverts ${TRIED:0:8}, which stalled.\"",
+        "remove_retry a.rs; append CHANGELOG.md Fixed; append tests/t.rs 'assert!(streams());'
+         commit 'Fix streaming'",
+        "remove_retry a.rs; append a.rs 'flush_early(output);'
+         commit 'Fix streaming' \"Partly reverts ${TRIED:0:8}, which stalled.\"",
         "remove_retry a.rs; append a.rs 'flush_early(output);'; commit 'io: back out the loop'",
         "git mv a.rs moved.rs; commit Move; remove_retry moved.rs; commit 'Fix streaming'",
     ] {
@@ -47,7 +49,8 @@ fn a_chain_has_its_status_at_head() {
             "relanded: tried reverted relanded",
         ),
         (
-            "revert $TRIED; git mv a.rs z.rs; commit Move; restore_retry z.rs; append z.rs 'more();'; commit 'Read more'",
+            "revert $TRIED; git mv a.rs z.rs; commit Move; restore_retry z.rs
+             append z.rs 'more();'; commit 'Read more'",
             "relanded: tried reverted relanded",
         ),
         (
@@ -55,7 +58,8 @@ fn a_chain_has_its_status_at_head() {
             "reverted: tried reverted relanded reverted",
         ),
         (
-            "revert $TRIED; checkout -b side $TRIED~1; restore_retry a.rs; commit Backport; checkout main; git merge -q --no-edit side",
+            "revert $TRIED; checkout -b side $TRIED~1; restore_retry a.rs; commit Backport
+             checkout main; git merge -q --no-edit side",
             "relanded: tried reverted relanded",
         ),
         (
@@ -73,10 +77,13 @@ fn words_alone_and_planned_changes_are_no_reverts() {
         "append a.rs x; commit 'Document the undo stack of PackageBoundObject'",
         "append a.rs x; commit 'Revert to the default when the setting is missing'",
         "append a.rs x; commit 'Rollback transactions on error'",
-        "append a.rs x; commit 'Add x (#7)' \"* Revert a step\n\nThis reverts commit $(printf %040d 7).\"",
+        "append a.rs x
+         commit 'Add x (#7)' \"* Revert a step\n\nThis reverts commit $(printf %040d 7).\"",
         "append a.rs x; commit 'Add x' \"This reverts commit $TRIED.\"",
-        "append a.rs 'old(); // deprecated'; commit Warn; sed -i /deprecated/d a.rs; commit 'Remove old'",
-        "write V 1.0-dev; commit Begin; write V 1.0; commit 'Release 1.0'; write V 1.0-dev; commit Next",
+        "append a.rs 'old(); // deprecated'; commit Warn; sed -i /deprecated/d a.rs
+         commit 'Remove old'",
+        "write V 1.0-dev; commit Begin; write V 1.0; commit 'Release 1.0'; write V 1.0-dev
+         commit Next",
         "remove_retry a.rs; GIT_AUTHOR_DATE=2099-01-01T00:00 commit 'Use the standard reader'",
     ] {
         let events = Sandbox::with_history(&format!("{TRIED}\n{script}")).events();
@@ -130,15 +137,18 @@ fn only_new_working_directives_are_suppressions() {
         (r"grep ignore a.py > b.py; sed -i /ignore/d a.py", json!([])),
         (r"sed -i '2a x = 1  # noqa' a.py", json!([])),
         (
-            r#"append a.py 'text = "a  # noqa"' '# we avoid noqa here'; write doc.md '# noqa'; write vendor/v.py 'a # noqa'"#,
+            r#"append a.py 'text = "a  # noqa"' '# we avoid noqa here'; write doc.md '# noqa'
+               write vendor/v.py 'a # noqa'"#,
             json!([]),
         ),
         (
-            r"write s.go 'b.Skip(4)'; write s.rb 'page(1, skip: 2)'; write s.c 'set(a, DISABLED_X);'; write s.cs 'if (Skip == 0) {}'",
+            r"write s.go 'b.Skip(4)'; write s.rb 'page(1, skip: 2)'
+              write s.c 'set(a, DISABLED_X);'; write s.cs 'if (Skip == 0) {}'",
             json!([]),
         ),
         (
-            r#"write a.test.js 'it.skip("alpha", f)' 'it("beta", f)'; commit Skip; write a.test.js 'it("alpha", f)' 'it.skip("beta", f)'"#,
+            r#"write a.test.js 'it.skip("alpha", f)' 'it("beta", f)'; commit Skip
+               write a.test.js 'it("alpha", f)' 'it.skip("beta", f)'"#,
             json!(["it.skip"]),
         ),
         (
@@ -179,7 +189,8 @@ fn weakened_means_that_what_stays_is_checked_less() {
         ),
         ("sed -i '2s/== 3/== 4/' tests/t.py", None),
         (
-            "append tests/t.py '    assert total([])'; commit Loose; sed -i '$s/$/ == 0/' tests/t.py",
+            "append tests/t.py '    assert total([])'; commit Loose
+             sed -i '$s/$/ == 0/' tests/t.py",
             None,
         ),
     ] {
@@ -191,8 +202,10 @@ fn weakened_means_that_what_stays_is_checked_less() {
 #[test]
 fn logbook_s_fields_and_counts_are_kept() {
     let sandbox = Sandbox::with_history(
-        "write src/old/a.js $(seq 9); write t.test.js 'expect(a).toBe(1)' 'assert(b)' 'assert(c)'; commit Start
-        git mv src/old src/new; write t.test.js 'expect(a).toBeTruthy()'; write yarn.lock x; commit 'Fix the layout'",
+        "write src/old/a.js $(seq 9)
+        write t.test.js 'expect(a).toBe(1)' 'assert(b)' 'assert(c)'; commit Start
+        git mv src/old src/new; write t.test.js 'expect(a).toBeTruthy()'; write yarn.lock x
+        commit 'Fix the layout'",
     );
     let event = sandbox.events().remove(0);
     assert_eq!(event["sha"], json!(sandbox.commit_id("HEAD")[..12]));

@@ -57,7 +57,8 @@ fn hotspots_exist_and_the_digest_stays_within_8_kib() {
     let sandbox = Sandbox::with_history(
         r#"long=$(printf 'é%.0s' $(seq 100))
         for n in $(seq 25); do
-            append old.py "x$n = 1  # noqa"; append gone.py $n; commit "Fix $long $n"; append $long/$n.py $n; commit "Try $long"; revert HEAD
+            append old.py "x$n = 1  # noqa"; append gone.py $n; commit "Fix $long $n"
+            append $long/$n.py $n; commit "Try $long"; revert HEAD
             $CTXLOG history annotate HEAD "$long$long$long$long" --by $long -q
         done; git mv old.py new.py; git rm -q gone.py; commit Tidy; $CTXLOG history"#,
     );
@@ -185,7 +186,12 @@ fn a_note_is_refused_unless_its_quote_is_grounded() {
 #[test]
 fn notes_are_logbook_s_rows() {
     let sandbox = with_a_moved_line();
-    let old_row = json!({"sha": sandbox.commit_id("HEAD~3"), "why": "An old note", "by": "me", "date": "2020-01-01"});
+    let old_row = json!({
+        "sha": sandbox.commit_id("HEAD~3"),
+        "why": "An old note",
+        "by": "me",
+        "date": "2020-01-01",
+    });
     let legacy = format!("\u{feff}{old_row}\r\nbroken");
     sandbox.write("annotations.jsonl", &legacy);
     let first_day = sandbox.script("date +%F");

@@ -3,7 +3,8 @@
 use crate::support::repo::REVERTED_CACHE;
 use crate::support::sandbox::{Sandbox, assert_has};
 
-/// A script that fails unless history answers alike from its cache and from a scan in small batches.
+/// A script that fails unless history answers alike from its cache and from a scan in small
+/// batches.
 const SAME_WITHOUT_CACHE: &str = r#"
     for args in --json "audit --json" "search --json cache"; do
         cached=$($CTXLOG history $args)

@@ -28,7 +28,11 @@ fn a_line_holds_no_secret_no_contents_and_no_absolute_path() {
         "Write",
         json!({"file_path": sandbox.root.join("link/new/c.rs"), "content": "contents"}),
     );
-    let from_sub = json!({"tool_name": "Edit", "tool_input": {"file_path": "../d e.rs"}, "cwd": sandbox.path("sub")});
+    let from_sub = json!({
+        "tool_name": "Edit",
+        "tool_input": {"file_path": "../d e.rs"},
+        "cwd": sandbox.path("sub"),
+    });
     session.send("PostToolUse", from_sub);
     session.tool(
         "mcp__db__put",

@@ -142,8 +142,14 @@ fn deliver_twice_in_parallel(session: &Session<'_>) -> bool {
                 for step in 0..10 {
                     // Two neighbouring lanes deliver the same calls.
                     let id = format!("t{}", step * 4 + lane / 2);
-                    let call = json!({"tool_name": "Bash", "tool_input": {"command": "same"}, "tool_use_id": id});
-                    let output = session.deliver(session.payload("PostToolUse", call)).success();
+                    let call = json!({
+                        "tool_name": "Bash",
+                        "tool_input": {"command": "same"},
+                        "tool_use_id": id,
+                    });
+                    let output = session
+                        .deliver(session.payload("PostToolUse", call))
+                        .success();
                     if !output.stderr.is_empty() {
                         assert_has(&output.stderr, "waiting for the lock");
                         gave_up.store(true, Ordering::Relaxed);

@@ -66,7 +66,8 @@ impl Replay {
         assert_eq!(self.sandbox.git(&["status", "--porcelain"]), "");
     }
 
-    /// A record is a payload, or `{event, payload}` if the host names the event on the command line.
+    /// A record is a payload, or `{event, payload}` if the host names the event on the command
+    /// line.
     fn deliver(&mut self, host: &str, record: &Value) {
         let payload = record.get("payload").unwrap_or(record);
         let named_event = record["event"].as_str();

@@ -137,7 +137,11 @@ fn outside_a_repository_the_store_stays_where_the_session_started() {
     ] {
         session.send(
             "PostToolUse",
-            json!({"tool_name": "Read", "tool_input": {"file_path": "x"}, "cwd": sandbox.path(dir)}),
+            json!({
+                "tool_name": "Read",
+                "tool_input": {"file_path": "x"},
+                "cwd": sandbox.path(dir),
+            }),
         );
     }
     assert_eq!(
@@ -171,7 +175,11 @@ fn paths_are_relative_to_the_worktree_that_the_agent_is_in() {
     sandbox.git(&["worktree", "add", "-q", "trees/w"]);
     let session = Session::new(&sandbox, "claude", "s")
         .with_var("CLAUDE_PROJECT_DIR", sandbox.project.display());
-    let edit = json!({"tool_name": "Edit", "tool_input": {"file_path": sandbox.path("trees/w/a.rs")}, "cwd": sandbox.path("trees/w")});
+    let edit = json!({
+        "tool_name": "Edit",
+        "tool_input": {"file_path": sandbox.path("trees/w/a.rs")},
+        "cwd": sandbox.path("trees/w"),
+    });
     session.send("PostToolUse", edit);
     assert_eq!(session.actions(), ["Edit a.rs"]);
 }

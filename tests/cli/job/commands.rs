@@ -144,7 +144,12 @@ SLEEP after 3: lie\; invalid: a, b (2); files changed: a.rs, b.rs (2); invalid: 
     assert_eq!(wake["recent"], json!([]));
     assert_eq!(
         wake["folds"][0],
-        json!({"after": 2, "summary": "done", "counts": {"files changed": 2, "invalid": 0}, "next": "ship"})
+        json!({
+            "after": 2,
+            "summary": "done",
+            "counts": {"files changed": 2, "invalid": 0},
+            "next": "ship",
+        })
     );
 }
 

@@ -7,8 +7,10 @@ use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, strings
 #[test]
 fn hand_written_files_are_continued_in_place() {
     let sandbox = Sandbox::with_git();
-    let pinned = "\u{feff}# Pinned\r\n\r\n### 1 (2026-10-10 12:05, after action 0)\r\nkeep the API\r\nstable";
-    let journal = "# Journal\r\n1. read a.rs\r\nSLEEP after 1: read; files changed: a.rs, b.rs (2); next: edit\r\n2. edited\r\n";
+    let pinned = "\u{feff}# Pinned\r\n\r\n### 1 (2026-10-10 12:05, after action 0)\r\n\
+        keep the API\r\nstable";
+    let journal = "# Journal\r\n1. read a.rs\r\n\
+        SLEEP after 1: read; files changed: a.rs, b.rs (2); next: edit\r\n2. edited\r\n";
     sandbox.write(".agentjournal/PINNED.md", pinned);
     sandbox.write(".agentjournal/JOURNAL.md", journal);
     sandbox.write("src/.keep", "");
@@ -90,7 +92,8 @@ fn pins_that_git_tracks_are_untrusted() {
 #[test]
 fn counts_and_numbers_written_by_hand_are_not_believed() {
     let sandbox = Sandbox::new();
-    let journal = "1. a\nSLEEP after 1: x; files: a.rs, b.rs, c.rs (2); invalid: r1,r2 (2)\n5. plan:\n1. one\n2. two\n";
+    let journal = "1. a\nSLEEP after 1: x; files: a.rs, b.rs, c.rs (2); invalid: r1,r2 (2)\n\
+        5. plan:\n1. one\n2. two\n";
     sandbox.write(".agentjournal/JOURNAL.md", journal);
     std::fs::create_dir(sandbox.path(".agentjournal/default")).unwrap();
     sandbox.run(&["note", "e"]).exits(0, "ok: action 6 in");

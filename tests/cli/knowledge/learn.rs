@@ -354,7 +354,8 @@ fn watching_catches_bursts_and_worktrees() {
     commit_at(&sandbox, "b.rs", "One", 300);
     commit_at(&sandbox, "d.rs", "Two", 300);
     sandbox.script(&format!(
-        "cd ../linked; append c.rs x; GIT_AUTHOR_DATE=@{} commit Three; cd ~; $CTXLOG learn --watched",
+        "cd ../linked; append c.rs x; GIT_AUTHOR_DATE=@{} commit Three; cd ~
+         $CTXLOG learn --watched",
         START + 300
     ));
     assert_eq!(notes(&sandbox).len(), 3);

@@ -116,7 +116,9 @@ fn a_part_that_fails_is_named_and_the_others_answer() {
     let sandbox = with_every_source();
     sandbox.write(".ctxlog/wide.jsonl", b"\xff\xfe{\0}\0");
     // History fails for want of a commit's object.
-    sandbox.script("rm -r .ctxlog/.local/cache; id=$(git rev-parse HEAD~2); rm -f .git/objects/${id:0:2}/${id:2}",
+    sandbox.script(
+        "rm -r .ctxlog/.local/cache
+        id=$(git rev-parse HEAD~2); rm -f .git/objects/${id:0:2}/${id:2}",
     );
     let page = sandbox.ok(&["brief", "src/config.py"]);
     for text in [
@@ -161,7 +163,8 @@ fn a_hook_tells_a_standing_revert_once_from_the_index_alone() {
     sandbox.script("revert HEAD");
     let stale = Session::new(&sandbox, "claude", "stale");
     assert_has(&stale.read_file("src/config.py"), ", as of ");
-    // A start brings the index up to date, but gives up after a moment, as it may on a busy machine.
+    // A start brings the index up to date, but gives up after a moment, as it may on a busy
+    // machine.
     eventually(|| {
         let id = fresh_id();
         let later = Session::new(&sandbox, "claude", &id);

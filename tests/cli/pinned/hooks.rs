@@ -58,7 +58,10 @@ impl HookRecording<'_> {
     }
 
     fn read_file(&mut self, about: &str, session: &str, path: &str) {
-        let call = json!({"tool_name": self.host.read_tool, "tool_input": {"file_path": path, "path": path}});
+        let call = json!({
+            "tool_name": self.host.read_tool,
+            "tool_input": {"file_path": path, "path": path},
+        });
         self.send(about, session, self.host.after_tool, call);
     }
 
@@ -92,7 +95,12 @@ fn check(host: &Host) {
     hooks.read_file("the same file again", "first", "src/config.py");
     hooks.compact("first");
     if let Some(event) = host.worker_start {
-        let worker = json!({"agent_id": "w", "agent_type": "scout", "subagent_id": "w", "subagent_type": "scout"});
+        let worker = json!({
+            "agent_id": "w",
+            "agent_type": "scout",
+            "subagent_id": "w",
+            "subagent_type": "scout",
+        });
         hooks.send("a worker starts", "first", event, worker);
     }
     hooks.start("a resumed session", "first");

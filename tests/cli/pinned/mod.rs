@@ -1,7 +1,7 @@
 //! Snapshots of what users and models see: stdout, stderr and the exit status together.
 //!
-//! The snapshots are in `tests/cli/snapshots`. After a change that is meant to show, run these tests
-//! with `INSTA_UPDATE=always` and read the diff.
+//! The snapshots are in `tests/cli/snapshots`. After a change that is meant to show, run these
+//! tests with `INSTA_UPDATE=always` and read the diff.
 
 mod brief;
 mod errors;

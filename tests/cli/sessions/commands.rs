@@ -15,7 +15,8 @@ fn prompted<'a>(sandbox: &'a Sandbox, id: &'a str, time: i64) -> Transcript<'a> 
     Transcript::new(sandbox, id, time).prompt("Go")
 }
 
-/// A session here, a later one in a linked worktree, and one in a folder that only begins like this one.
+/// A session here, a later one in a linked worktree, and one in a folder that only begins like this
+/// one.
 fn with_three_sessions() -> Sandbox {
     let sandbox = Sandbox::with_git();
     sandbox.git(&["worktree", "add", "-q", "../linked"]);

@@ -1,4 +1,5 @@
-//! The stores of which no public sample exists: databases, compressed files, and other systems' folders.
+//! The stores of which no public sample exists: databases, compressed files, and other systems'
+//! folders.
 
 use rusqlite::{Connection, params};
 use serde_json::{Value, json};
@@ -220,7 +221,12 @@ fn codex_s_compressed_twin_and_replayed_fork_count_once() {
 
 /// A prompt whose text serves as its id.
 fn pi_prompt(text: &str, parent: Option<&str>) -> Value {
-    json!({"type": "message", "id": text, "parentId": parent, "message": {"role": "user", "content": text}})
+    json!({
+        "type": "message",
+        "id": text,
+        "parentId": parent,
+        "message": {"role": "user", "content": text},
+    })
 }
 
 #[test]

@@ -269,5 +269,6 @@ fn clear_removes_the_whole_shard_or_nothing() {
             .run(&["clear", "-shard=t/s"])
             .exits(0, "ok: cleared .ctxlog/t/s.jsonl");
     }
-    assert!(sandbox.path(".ctxlog/t").is_dir() && !sandbox.path(".ctxlog/t/s.jsonl").exists());
+    assert!(sandbox.path(".ctxlog/t").is_dir());
+    assert!(!sandbox.path(".ctxlog/t/s.jsonl").exists());
 }

@@ -24,7 +24,8 @@ fn append_ten(sandbox: &Sandbox, worker: usize) -> Vec<String> {
     messages
 }
 
-/// Runs 64 appenders while each of `rivals` runs in a loop. Returns the messages that were acknowledged.
+/// Runs 64 appenders while each of `rivals` runs in a loop. Returns the messages that were
+/// acknowledged.
 fn race(sandbox: &Sandbox, rivals: &[&(dyn Fn(&Sandbox) + Sync)]) -> Vec<String> {
     let done = AtomicBool::new(false);
     thread::scope(|scope| {
@@ -39,7 +40,8 @@ fn race(sandbox: &Sandbox, rivals: &[&(dyn Fn(&Sandbox) + Sync)]) -> Vec<String>
         for worker in 0..64 {
             workers.push(scope.spawn(move || append_ten(sandbox, worker)));
         }
-        // A worker's panic is passed on only once the rivals are told to stop, or the scope would never end.
+        // A worker's panic is passed on only once the rivals are told to stop, or the scope would
+        // never end.
         let results: Vec<_> = workers.into_iter().map(|worker| worker.join()).collect();
         done.store(true, Ordering::Relaxed);
         results.into_iter().flat_map(Result::unwrap).collect()
@@ -101,7 +103,8 @@ fn clear_keeping_a_copy(sandbox: &Sandbox) -> Vec<String> {
     strings(&rows, "msg")
 }
 
-/// An entry may go with a clear that came after it. It must never be written to a file that was already gone.
+/// An entry may go with a clear that came after it. It must never be written to a file that was
+/// already gone.
 #[test]
 fn no_append_goes_into_a_cleared_file() {
     let sandbox = Sandbox::new();

@@ -1,7 +1,7 @@
 //! A project in which every part has something to say, and says the same on every run.
 //!
-//! Commits, sessions and entries are dated in 2004. Their ids are therefore fixed, and their ages are
-//! as wide in one year as in the next, which matters where a page is cut to a budget.
+//! Commits, sessions and entries are dated in 2004. Their ids are therefore fixed, and their ages
+//! are as wide in one year as in the next, which matters where a page is cut to a budget.
 
 use serde_json::{Value, json};
 
@@ -17,14 +17,18 @@ const HISTORY: &str = r#"
     day() { export GIT_AUTHOR_DATE="$1T12:00:00Z" GIT_COMMITTER_DATE="$1T12:00:00Z"; }
     revert_last() {
         git revert -n HEAD
-        commit "Revert \"$(git log -1 --format=%s)\"" "This reverts commit $(git rev-parse HEAD).${1:+
+        subject="Revert \"$(git log -1 --format=%s)\""
+        commit "$subject" "This reverts commit $(git rev-parse HEAD).${1:+
 
 $1}"
     }
 
-    write src/config.py 'def load(path):' '    return parse(open(path).read())' '' 'def parse(text):' '    return text.split()'
+    write src/config.py 'def load(path):' '    return parse(open(path).read())' ''
+    append src/config.py 'def parse(text):' '    return text.split()'
     write src/pool.py 'def connect(url):' '    return Connection(url)'
-    write tests/test_config.py 'def test_load():' '    assert load("a") == ["a"]' '    assert load("b") == ["b"]' '    assert load("") == []' '' 'def test_parse():' '    assert parse("a b") == ["a", "b"]'
+    write tests/test_config.py 'def test_load():' '    assert load("a") == ["a"]'
+    append tests/test_config.py '    assert load("b") == ["b"]' '    assert load("") == []' ''
+    append tests/test_config.py 'def test_parse():' '    assert parse("a b") == ["a", "b"]'
     write README.md Hello
     day 2004-01-05; commit Start
 
@@ -73,8 +77,18 @@ pub fn project() -> Sandbox {
         .say("A failover takes up to three attempts.")
         .save();
     let entries = [
-        json!({"ts": LAST_COMMIT + 60, "agent": "w1", "msg": "config.py: the settings loader is slow"}),
-        json!({"ts": LAST_COMMIT + 120, "agent": "w2", "msg": "Parsing is next", "tags": ["plan"], "files": ["src/config.py"]}),
+        json!({
+            "ts": LAST_COMMIT + 60,
+            "agent": "w1",
+            "msg": "config.py: the settings loader is slow",
+        }),
+        json!({
+            "ts": LAST_COMMIT + 120,
+            "agent": "w2",
+            "msg": "Parsing is next",
+            "tags": ["plan"],
+            "files": ["src/config.py"],
+        }),
         json!({"ts": LAST_COMMIT + 180, "agent": "", "msg": "The pool needs a timeout"}),
     ];
     sandbox.write(".ctxlog/tasks/settings.jsonl", json_lines(&entries));
@@ -105,7 +119,8 @@ pub fn add_many_notables(sandbox: &Sandbox) {
 
 /// Numbers the worklog's entries in place of their random ids, and makes them five hours old.
 ///
-/// An age in seconds would grow by a digit on a busy machine, and so move the place where a page is cut.
+/// An age in seconds would grow by a digit on a busy machine, and so move the place where a page is
+/// cut.
 fn fix_worklog(sandbox: &Sandbox) {
     const PATH: &str = ".ctxlog/.local/worklog/live.jsonl";
     const AGE_SECONDS: i64 = 5 * 3600 + 1800;
@@ -127,7 +142,8 @@ fn fix_worklog(sandbox: &Sandbox) {
     sandbox.write(PATH, json_lines(&entries));
 }
 
-/// Adds 40 reverted changes of `src/tuning.py` and 40 suppressions, more than fit on history's pages.
+/// Adds 40 reverted changes of `src/tuning.py` and 40 suppressions, more than fit on history's
+/// pages.
 pub fn add_long_history(sandbox: &Sandbox) {
     let reason =
         "It made the nightly import of the largest customers slower, and used more memory. ";

@@ -6,8 +6,8 @@ use crate::support::sandbox::{BINARY, Finish, Output, Sandbox};
 
 /// What differs from run to run, as patterns and their replacements.
 ///
-/// Fixtures are dated in 2004 or five hours back, so that their dates and ages stay in the snapshots.
-/// `(?-u)` spares an unoptimised build the cost of Unicode's classes.
+/// Fixtures are dated in 2004 or five hours back, so that their dates and ages stay in the
+/// snapshots. `(?-u)` spares an unoptimised build the cost of Unicode's classes.
 pub const FILTERS: &[(&str, &str)] = &[
     (r"(?-u)\[TODAY\]T\d\d:\d\d:\d\dZ", "[NOW]"),
     // Seconds since 1970, from the end of 2023 on.

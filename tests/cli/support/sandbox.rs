@@ -178,7 +178,8 @@ impl Sandbox {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
-    /// Every file and folder in the sandbox outside `.git`. A file has its contents, and a folder `None`.
+    /// Every file and folder in the sandbox outside `.git`. A file has its contents, and a folder
+    /// `None`.
     pub fn tree(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
         let mut found = BTreeMap::new();
         let mut folders = vec![self.root.clone()];
@@ -209,7 +210,8 @@ pub trait Finish {
 
 impl Finish for Command {
     fn finish_with(&mut self, stdin: impl Into<Vec<u8>>) -> Output {
-        // assert_cmd wants to own the command, but `Command`'s builder methods lend only a reference.
+        // assert_cmd wants to own the command, but `Command`'s builder methods lend only a
+        // reference.
         let command = std::mem::replace(self, Command::new("used"));
         let output = assert_cmd::Command::from_std(command)
             .write_stdin(stdin)

@@ -56,7 +56,12 @@ impl<'a> Transcript<'a> {
     fn call(self, name: &str, input: Value, output: &str, failed: bool) -> Self {
         let id = format!("call-{}", self.time);
         let call = json!({"type": "tool_use", "id": id, "name": name, "input": input});
-        let result = json!({"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed});
+        let result = json!({
+            "type": "tool_result",
+            "tool_use_id": id,
+            "content": output,
+            "is_error": failed,
+        });
         self.add("assistant", json!([call]))
             .add("user", json!([result]))
     }

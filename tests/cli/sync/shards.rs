@@ -31,7 +31,10 @@ fn assert_converge_on(clones: &[&Sandbox], messages: &[&str]) {
 fn entries_travel_and_nothing_else_is_touched() {
     let hub = Hub::new();
     let [a, b] = hub.clones();
-    a.script("write staged 1; git add staged; $CTXLOG pin 'a private rule'; $CTXLOG note 'a private step'");
+    a.script(
+        "write staged 1; git add staged; $CTXLOG pin 'a private rule'
+        $CTXLOG note 'a private step'",
+    );
     a.append("tasks/t1", "one");
     let show_git_state =
         "git rev-parse HEAD; git ls-files -s; git branch -a; ls .git/FETCH_HEAD || true";
@@ -276,7 +279,8 @@ fn a_delete_in_a_committed_shard_stays_from_the_first_sync_on() {
     let hub = Hub::new();
     let [a] = hub.clones();
     a.script(
-        "$CTXLOG append -shard=s -msg=one; $CTXLOG append -shard=s -msg=two; commit Journal; git push -q",
+        "$CTXLOG append -shard=s -msg=one; $CTXLOG append -shard=s -msg=two; commit Journal
+         git push -q",
     );
     let [b] = hub.clones();
     a.ok(&["delete", "-shard=s", "-line=1"]);
