@@ -1,7 +1,7 @@
-//! A host's payload or record as it arrives: an object whose values are decoded only when an adapter asks for them.
+//! A host's payload or record as it arrives: an object whose values are decoded only on request.
 //!
-//! Hosts add and retype fields from one version to the next, so a value of the wrong type counts as missing
-//! and spoils nothing else. A tool's output, which may be megabytes, is never copied.
+//! Hosts add and retype fields from one version to the next, so a value of the wrong type counts
+//! as missing and spoils nothing else. A tool's output, which may be megabytes, is never copied.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -12,28 +12,37 @@ use serde_json::value::RawValue;
 
 use crate::error::{Error, Result};
 
-#[derive(Deserialize)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
-
 #[derive(Default)]
-pub struct Fields<'a>(Vec<(Name<'a>, &'a RawValue)>);
+pub struct Fields<'a>(Vec<Field<'a>>);
+
+struct Field<'a> {
+    name: Cow<'a, str>,
+    value: &'a RawValue,
+}
+
+/// A key that is borrowed unless it has escapes. serde would always copy a bare `Cow`.
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'a> Fields<'a> {
     pub fn parse(json: &'a str) -> Result<Self> {
-        // serde's own message may quote the payload.
         serde_json::from_str(json).map_err(|cause| {
-            let (line, column) = (cause.line(), cause.column());
-            Error::new(format!(
-                "the payload is not a JSON object (line {line}, column {column})"
-            ))
+            // serde's own message may quote the payload, so only the position is shown.
+            let message = format!(
+                "the payload is not a JSON object (line {}, column {})",
+                cause.line(),
+                cause.column()
+            );
+            Error::new(message).with_source(cause)
         })
     }
 
     /// The first of these fields that holds a `T`.
     pub fn get<T: Deserialize<'a>>(&self, names: &[&str]) -> Option<T> {
         names.iter().find_map(|name| {
-            let (_, value) = self.0.iter().rfind(|(key, _)| key.0 == *name)?;
-            serde_json::from_str(value.get()).ok()
+            // Of two fields with one name, the last counts, as it does in JavaScript.
+            let field = self.0.iter().rfind(|field| field.name == *name)?;
+            serde_json::from_str(field.value.get()).ok()
         })
     }
 
@@ -41,49 +50,57 @@ impl<'a> Fields<'a> {
     pub fn text(&self, names: &[&str]) -> Option<String> {
         names
             .iter()
-            .find_map(|name| self.get::<String>(&[name]).filter(|text| !text.is_empty()))
+            .filter_map(|name| self.get::<String>(&[name]))
+            .find(|text| !text.is_empty())
     }
 
+    /// Whether the field holds this very string.
     pub fn is(&self, name: &str, value: &str) -> bool {
         self.text(&[name]).is_some_and(|text| text == value)
     }
 
+    /// Whether any of these fields is there and is not null.
     pub fn has(&self, names: &[&str]) -> bool {
         self.0
             .iter()
-            .any(|(key, value)| names.contains(&&*key.0) && value.get() != "null")
+            .any(|field| names.contains(&field.name.as_ref()) && field.value.get() != "null")
     }
 
+    /// The first of these fields that holds an object, or else an empty one.
     pub fn object(&self, names: &[&str]) -> Self {
         self.get(names).unwrap_or_default()
     }
 
+    /// The field's array of objects, or else an empty one.
     pub fn objects(&self, name: &str) -> Vec<Self> {
         self.get(&[name]).unwrap_or_default()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(key, _)| &*key.0)
+        self.0.iter().map(|field| field.name.as_ref())
     }
 }
 
 impl<'de> Deserialize<'de> for Fields<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
+        deserializer.deserialize_map(FieldsVisitor)
     }
 }
 
-impl<'de> Visitor<'de> for Fields<'de> {
-    type Value = Self;
+struct FieldsVisitor;
+
+impl<'de> Visitor<'de> for FieldsVisitor {
+    type Value = Fields<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(field) = map.next_entry()? {
-            self.0.push(field);
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Fields<'de>, A::Error> {
+        let mut fields = Vec::new();
+        while let Some((Key(name), value)) = map.next_entry()? {
+            fields.push(Field { name, value });
         }
-        Ok(self)
+        Ok(Fields(fields))
     }
 }

@@ -1,4 +1,4 @@
-//! The patch format of Codex's `apply_patch`, which other hosts have adopted.
+//! The files that a patch touches. Several hosts have adopted the format of Codex's `apply_patch`.
 
 const BEGIN: &str = "*** Begin Patch";
 const FILE_HEADERS: &[&str] = &[
@@ -8,56 +8,126 @@ const FILE_HEADERS: &[&str] = &[
     "*** Move to: ",
 ];
 
+/// A shell command that applies a patch which it holds.
+pub struct PatchCommand<'a> {
+    /// The command up to the patch, which may change the folder.
+    pub before_patch: &'a str,
+    pub files: Vec<&'a str>,
+}
+
 /// The files that the patches in `text` touch. The text may be a shell command that holds a patch.
 pub fn files(text: &str) -> Vec<&str> {
     let Some((_, patch)) = text.split_once(BEGIN) else {
         return Vec::new();
     };
-    // Every line of a file's contents begins with a space, a plus or a minus, so it cannot pass for a header.
-    let header = |line| {
-        FILE_HEADERS
-            .iter()
-            .find_map(|header| str::strip_prefix(line, header))
-    };
     patch
         .lines()
-        .filter_map(header)
-        .map(str::trim)
+        .filter_map(path_in_header)
         .filter(|path| !path.is_empty())
         .collect()
 }
 
-/// If a shell command applies a patch that it holds: what comes before the patch, and the files that it touches.
-pub fn in_command(command: &str) -> Option<(&str, Vec<&str>)> {
-    if let Some((before, _)) = command
-        .split_once(BEGIN)
-        .filter(|(before, _)| before.contains("apply_patch"))
+/// A line of a file's contents begins with a space, a plus or a minus, so it is never a header.
+fn path_in_header(line: &str) -> Option<&str> {
+    let path = FILE_HEADERS
+        .iter()
+        .find_map(|header| line.strip_prefix(header))?;
+    Some(path.trim())
+}
+
+pub fn in_command(command: &str) -> Option<PatchCommand<'_>> {
+    if let Some((before_patch, _)) = command.split_once(BEGIN)
+        && before_patch.contains("apply_patch")
     {
-        return Some((before, files(command)));
+        return Some(PatchCommand {
+            before_patch,
+            files: files(command),
+        });
     }
-    let (before, diff) = command
-        .split_once("<<")
-        .filter(|(before, _)| before.contains("git apply") || before.contains("patch -p1"))?;
+    let (before_patch, diff) = command.split_once("<<")?;
+    if !before_patch.contains("git apply") && !before_patch.contains("patch -p1") {
+        return None;
+    }
+    Some(PatchCommand {
+        before_patch,
+        files: files_in_unified_diff(diff),
+    })
+}
+
+fn files_in_unified_diff(diff: &str) -> Vec<&str> {
     let lines: Vec<&str> = diff.lines().collect();
-    let headers = lines
+    lines
         .windows(2)
-        .filter_map(|pair| Some((pair[0].strip_prefix("--- ")?, pair[1].strip_prefix("+++ ")?)));
-    let files = headers.filter_map(|(old, new)| {
-        new.strip_prefix("b/")
-            .or(old.strip_prefix("a/"))?
-            .split('\t')
-            .next()
-    });
-    Some((before, files.collect()))
+        .filter_map(|pair| path_in_diff_header(pair[0], pair[1]))
+        .collect()
+}
+
+fn path_in_diff_header<'a>(first_line: &'a str, second_line: &'a str) -> Option<&'a str> {
+    let old = first_line.strip_prefix("--- ")?;
+    let new = second_line.strip_prefix("+++ ")?;
+    // The new name of a deleted file is /dev/null.
+    let name = new.strip_prefix("b/").or(old.strip_prefix("a/"))?;
+    // `diff -u` puts a tab and a time after the name.
+    name.split('\t').next()
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
     fn headers_name_files_and_contents_do_not() {
-        let patch = "apply_patch <<'E'\r\n*** Begin Patch\r\n*** Update File: a b.rs\r\n*** Move to: c.rs\n@@\n\
-                     +*** Add File: no.rs\n *** Add File: no.rs\n*** Delete File: d.rs\n*** End Patch\nE";
-        assert_eq!(super::files(patch), ["a b.rs", "c.rs", "d.rs"]);
-        assert!(super::files("*** Add File: a.rs").is_empty());
+        let cases: &[(&str, &[&str])] = &[
+            ("*** Add File: a.rs\n+one", &["a.rs"]),
+            ("*** Delete File: a.rs", &["a.rs"]),
+            (
+                "*** Update File: a b.rs\r\n*** Move to: c.rs\r\n@@",
+                &["a b.rs", "c.rs"],
+            ),
+            ("+*** Add File: no.rs\n *** Add File: no.rs", &[]),
+            ("*** Add File:  ", &[]),
+        ];
+        for (body, expected) in cases {
+            let patch = format!("*** Begin Patch\n{body}\n*** End Patch");
+            assert_eq!(files(&patch), *expected, "{body}");
+        }
+        assert!(files("*** Add File: a.rs").is_empty());
+    }
+
+    #[test]
+    fn a_command_that_applies_a_patch_names_its_files() {
+        let cases = [
+            (
+                "cd s && apply_patch <<E\n*** Begin Patch\n*** Add File: a\nE",
+                "cd s && apply_patch <<E\n",
+                "a",
+            ),
+            (
+                "git apply <<E\n--- a/old\n+++ b/new\nE",
+                "git apply ",
+                "new",
+            ),
+            (
+                "patch -p1 <<E\n--- a/gone\t2026\n+++ /dev/null\nE",
+                "patch -p1 ",
+                "gone",
+            ),
+        ];
+        for (command, before_patch, file) in cases {
+            let patch = in_command(command).unwrap();
+            assert_eq!(patch.before_patch, before_patch);
+            assert_eq!(patch.files, [file]);
+        }
+    }
+
+    #[test]
+    fn a_command_that_only_holds_a_patch_applies_none() {
+        for command in [
+            "cat > p <<E\n*** Begin Patch\n*** Add File: a\nE",
+            "cat > p <<E\n--- a/a\n+++ b/a\nE",
+            "git apply fix.patch",
+        ] {
+            assert!(in_command(command).is_none(), "{command}");
+        }
     }
 }

@@ -39,6 +39,7 @@ const EDITORS: &[&str] = &[
     "apply_patch",
     "applypatch",
 ];
+/// The tools that show the file at their path, in any letter case.
 const READERS: &[&str] = &[
     "read",
     "view",
@@ -52,89 +53,181 @@ pub struct Arguments {
     /// A shell command.
     pub command: Option<String>,
     pub paths: Vec<String>,
-    /// Whether it changes those paths.
+    /// Whether the call changes those paths.
     pub edits: bool,
     /// Where the command starts, if the call says.
     pub workdir: Option<String>,
-}
-
-fn is_among(names: &[&str], tool: &str) -> bool {
-    names.iter().any(|name| name.eq_ignore_ascii_case(tool))
 }
 
 pub fn reads_files(tool: &str) -> bool {
     is_among(READERS, tool)
 }
 
+fn is_among(names: &[&str], tool: &str) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(tool))
+}
+
 impl Arguments {
-    /// The arguments in one of `record`'s fields. Some hosts send them as JSON inside a string, and a patch as a bare string.
+    /// Reads the arguments in one of `record`'s fields, and gives them to `use_them` with the
+    /// object that they came from, which may not outlive this call.
+    ///
+    /// Some hosts send that object as JSON inside a string, and a patch as a bare string.
     pub fn in_field<T>(
         tool: &str,
         record: &Fields<'_>,
         keys: &[&str],
-        and: impl FnOnce(Self, &Fields<'_>) -> T,
+        use_them: impl FnOnce(Self, &Fields<'_>) -> T,
     ) -> T {
-        let text = record.text(keys);
-        let input = text.as_deref().map_or_else(
-            || Some(record.object(keys)),
-            |text| Fields::parse(text).ok(),
-        );
-        match input {
-            Some(input) => and(Self::of(tool, &input), &input),
-            None => and(
-                Self::patch(&text.unwrap_or_default(), Path::new("")),
-                &Fields::default(),
-            ),
+        let Some(text) = record.text(keys) else {
+            let input = record.object(keys);
+            return use_them(Self::of(tool, &input), &input);
+        };
+        match Fields::parse(&text) {
+            Ok(input) => use_them(Self::of(tool, &input), &input),
+            Err(_) => use_them(Self::of_patch(&text), &Fields::default()),
+        }
+    }
+
+    /// The arguments of a call that changes `files`, which are relative to `folder`.
+    pub fn editing(files: &[impl AsRef<Path>], folder: &Path) -> Self {
+        let paths = files
+            .iter()
+            .map(|file| folder.join(file).to_string_lossy().into_owned());
+        Self {
+            paths: paths.collect(),
+            edits: true,
+            ..Self::default()
         }
     }
 
     fn of(tool: &str, input: &Fields<'_>) -> Self {
         if is_among(EDITORS, tool) {
-            return match input.text(PATH_KEYS) {
-                Some(path) => Self {
-                    paths: vec![path],
-                    edits: !input.is("command", "view"),
-                    ..Self::default()
-                },
-                None => Self::patch(&input.text(PATCH_KEYS).unwrap_or_default(), Path::new("")),
-            };
+            return Self::of_editor(input);
         }
-        let argv = || match input.get::<Vec<String>>(COMMAND_KEYS)?.as_slice() {
-            [_, flag, script] if flag == "-c" || flag == "-lc" => Some(script.clone()),
-            words => Some(words.join(" ")),
-        };
-        let Some(command) = input.text(COMMAND_KEYS).or_else(argv) else {
-            return Self {
-                paths: Vec::from_iter(input.text(PATH_KEYS)),
-                ..Self::default()
-            };
-        };
-        match patch::in_command(&command).filter(|(_, files)| !files.is_empty()) {
-            Some((before, files)) => Self::editing(
-                &files,
-                &Path::new(&input.text(&["workdir"]).unwrap_or_default())
-                    .join(shell::folder(before)),
-            ),
+        match shell_command(input) {
+            Some(command) => Self::of_command(command, input),
             None => Self {
-                command: Some(command),
-                workdir: input.text(&["workdir", "cwd"]),
+                paths: Vec::from_iter(input.text(PATH_KEYS)),
                 ..Self::default()
             },
         }
     }
 
-    fn patch(text: &str, folder: &Path) -> Self {
-        Self::editing(&patch::files(text), folder)
-    }
-
-    pub fn editing(files: &[impl AsRef<Path>], folder: &Path) -> Self {
+    fn of_editor(input: &Fields<'_>) -> Self {
+        let Some(path) = input.text(PATH_KEYS) else {
+            return Self::of_patch(&input.text(PATCH_KEYS).unwrap_or_default());
+        };
         Self {
-            paths: files
-                .iter()
-                .map(|file| folder.join(file).to_string_lossy().into_owned())
-                .collect(),
-            edits: true,
+            paths: vec![path],
+            // `str_replace_editor` has subcommands, of which this one only reads.
+            edits: !input.is("command", "view"),
             ..Self::default()
         }
+    }
+
+    fn of_command(command: String, input: &Fields<'_>) -> Self {
+        // A command that applies a patch counts as the edit that it makes.
+        if let Some(patch) = patch::in_command(&command)
+            && !patch.files.is_empty()
+        {
+            let workdir = input.text(&["workdir"]).unwrap_or_default();
+            let folder = Path::new(&workdir).join(shell::final_folder(patch.before_patch));
+            return Self::editing(&patch.files, &folder);
+        }
+        Self {
+            command: Some(command),
+            workdir: input.text(&["workdir", "cwd"]),
+            ..Self::default()
+        }
+    }
+
+    fn of_patch(text: &str) -> Self {
+        Self::editing(&patch::files(text), Path::new(""))
+    }
+}
+
+/// The command in a call's input, which is either a string or a list of words.
+fn shell_command(input: &Fields<'_>) -> Option<String> {
+    if let Some(command) = input.text(COMMAND_KEYS) {
+        return Some(command);
+    }
+    let words: Vec<String> = input.get(COMMAND_KEYS)?;
+    match words.as_slice() {
+        [_shell, flag, script] if flag == "-c" || flag == "-lc" => Some(script.clone()),
+        _ => Some(words.join(" ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    const PATCH: &str = "*** Begin Patch\n*** Add File: a.rs\n*** End Patch";
+
+    fn read(tool: &str, input: &Value) -> Arguments {
+        let record = json!({"input": input}).to_string();
+        let record = Fields::parse(&record).unwrap();
+        Arguments::in_field(tool, &record, &["input"], |arguments, _| arguments)
+    }
+
+    #[test]
+    fn an_edit_names_its_file_in_any_spelling() {
+        let cases = [
+            ("Edit", json!({"file_path": "a.rs"})),
+            ("WRITE", json!({"path": "a.rs"})),
+            ("create", json!(r#"{"filePath": "a.rs"}"#)),
+            ("apply_patch", json!({"command": PATCH})),
+            ("anything", json!(PATCH)),
+            ("Bash", json!({"command": format!("apply_patch '{PATCH}'")})),
+        ];
+        for (tool, input) in cases {
+            let arguments = read(tool, &input);
+            assert_eq!(arguments.paths, ["a.rs"], "{input}");
+            assert!(arguments.edits && arguments.command.is_none(), "{input}");
+        }
+    }
+
+    #[test]
+    fn other_calls_name_a_path_without_editing_it() {
+        let cases = [
+            ("Read", json!({"file_path": "a.rs"})),
+            ("Grep", json!({"path": "a.rs", "pattern": "x"})),
+            (
+                "str_replace_editor",
+                json!({"path": "a.rs", "command": "view"}),
+            ),
+        ];
+        for (tool, input) in cases {
+            let arguments = read(tool, &input);
+            assert_eq!(arguments.paths, ["a.rs"], "{input}");
+            assert!(!arguments.edits, "{input}");
+        }
+    }
+
+    #[test]
+    fn a_command_is_a_string_or_a_list_of_words() {
+        let cases = [
+            (json!({"command": "ls -l"}), None),
+            (json!({"cmd": "ls -l", "workdir": "src"}), Some("src")),
+            (json!({"command": ["ls", "-l"], "cwd": "src"}), Some("src")),
+            (json!({"command": ["bash", "-lc", "ls -l"]}), None),
+        ];
+        for (input, workdir) in cases {
+            let arguments = read("shell", &input);
+            assert_eq!(arguments.command.as_deref(), Some("ls -l"), "{input}");
+            assert_eq!(arguments.workdir.as_deref(), workdir, "{input}");
+        }
+    }
+
+    #[test]
+    fn a_patch_in_a_command_is_relative_to_where_the_command_has_moved() {
+        let command = format!("cd inner && apply_patch <<E\n{PATCH}\nE");
+        let arguments = read("shell", &json!({"command": command, "workdir": "outer"}));
+        assert_eq!(
+            Path::new(&arguments.paths[0]),
+            Path::new("outer/inner/a.rs")
+        );
     }
 }

@@ -1,0 +1,177 @@
+//! Commands that make commits, and what git prints for those.
+
+use std::path::PathBuf;
+
+use super::words::{commands, final_folder};
+
+/// git's commands that make a commit and print its id.
+const COMMITTING_VERBS: &[&str] = &["commit", "cherry-pick", "revert"];
+/// git's own flags that take the next word as their value.
+const FLAGS_WITH_VALUE: &[&str] = &["-C", "-c", "--git-dir", "--work-tree"];
+/// After one of these programs, `git` is only a word. After others, such as `sudo`, it is run.
+const QUOTING_PROGRAMS: &[&str] = &["echo", "printf", "grep", "rg"];
+/// git never abbreviates an id to fewer digits.
+const MIN_ID_DIGITS: usize = 4;
+
+/// Whether a script runs `git commit`, or another of git's commands that makes one and says so.
+pub fn makes_commits(script: &str) -> bool {
+    if !script.contains("git") {
+        return false;
+    }
+    if has_committing_command(script) {
+        return true;
+    }
+    // A message with unbalanced quotes, as in a here-document, hides the words around it. So the
+    // first line is tried once more without what follows the verb.
+    let first_line = script.lines().next().unwrap_or("");
+    let through_verb = first_line.split_inclusive(" commit ").next().unwrap_or("");
+    has_committing_command(through_verb)
+}
+
+fn has_committing_command(script: &str) -> bool {
+    commands(script).any(|words| {
+        let commits = git_verb(&words).is_some_and(|verb| COMMITTING_VERBS.contains(&verb));
+        commits && !words.iter().any(|word| word == "--dry-run")
+    })
+}
+
+/// The command that these words give to git, if they run it.
+fn git_verb(words: &[String]) -> Option<&str> {
+    let mut words = words.iter().map(String::as_str);
+    let program = words.find(|word| is_git(word) || QUOTING_PROGRAMS.contains(word))?;
+    if !is_git(program) {
+        return None;
+    }
+    while let Some(word) = words.next() {
+        if FLAGS_WITH_VALUE.contains(&word) {
+            words.next();
+        } else if !word.starts_with('-') {
+            return Some(word);
+        }
+    }
+    None
+}
+
+fn is_git(word: &str) -> bool {
+    word == "git" || word.ends_with("/git")
+}
+
+/// The folder that a script commits in, relative to where it began, unless only a shell could tell.
+pub fn commit_folder(script: &str) -> Option<PathBuf> {
+    let verb_offset = [" commit", " cherry-pick", " revert"]
+        .iter()
+        .filter_map(|verb| script.find(verb))
+        .min()?;
+    let before_verb = &script[..verb_offset];
+    let git_words = commands(before_verb).last()?;
+    let mut folder = final_folder(before_verb);
+    for pair in git_words.windows(2) {
+        if pair[0] == "-C" {
+            folder.push(&pair[1]);
+        }
+    }
+    let needs_expanding = folder.to_string_lossy().contains(['$', '~', '`']);
+    if needs_expanding { None } else { Some(folder) }
+}
+
+/// Whether a `git commit` has its message on the command line.
+pub fn states_message(script: &str) -> bool {
+    let Some((_, arguments)) = script.split_once(" commit") else {
+        return false;
+    };
+    arguments.split(' ').any(is_message_flag)
+}
+
+fn is_message_flag(word: &str) -> bool {
+    if word.starts_with("--message") {
+        return true;
+    }
+    let Some(letters) = word.strip_prefix('-') else {
+        return false;
+    };
+    // Flags that take no value may be bundled in front, as in `-am`.
+    letters
+        .trim_start_matches(['a', 'q', 's', 'n', 'v'])
+        .starts_with('m')
+}
+
+/// The ids in git's lines such as `[main (root-commit) 1a2b3c4] subject`.
+pub fn reported_commits(output: &str) -> impl Iterator<Item = &str> {
+    output.lines().filter_map(reported_commit)
+}
+
+fn reported_commit(line: &str) -> Option<&str> {
+    // A host may put a label before the first line of a command's output.
+    let line = line.trim_start_matches("Output: ").trim_start();
+    let (in_brackets, _subject) = line.strip_prefix('[')?.split_once("] ")?;
+    let (_branch, id) = in_brackets.rsplit_once(' ')?;
+    let is_id = id.len() >= MIN_ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_id.then_some(id)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commands_that_commit_are_told_from_those_that_do_not() {
+        let cases = [
+            ("git commit -m x", true),
+            ("git add . && /usr/bin/git -C sub -c a.b=c commit", true),
+            ("sudo git --no-pager revert HEAD", true),
+            ("git cherry-pick 1a2b", true),
+            ("git commit -m \"$(cat <<E\nan odd \" quote\nE\n)\"", true),
+            ("git revert --dry-run", false),
+            ("git log --grep commit", false),
+            ("git -C commit status", false),
+            ("echo git commit", false),
+            ("legit commit", false),
+        ];
+        for (script, expected) in cases {
+            assert_eq!(makes_commits(script), expected, "{script}");
+        }
+    }
+
+    #[test]
+    fn the_folder_of_a_commit_follows_cd_and_the_flag() {
+        let cases = [
+            ("git commit", Some("")),
+            ("cd a && git -C b commit && cd c", Some("a/b")),
+            ("cd $TOP && git commit", None),
+            ("git -C ~/a revert HEAD", None),
+            ("git status", None),
+        ];
+        for (script, folder) in cases {
+            assert_eq!(commit_folder(script), folder.map(PathBuf::from), "{script}");
+        }
+    }
+
+    #[test]
+    fn a_message_on_the_command_line_is_seen() {
+        let cases = [
+            ("git commit -m x", true),
+            ("git commit -qam x", true),
+            ("git commit --message=x", true),
+            ("git commit --amend", false),
+            ("git commit -F message", false),
+            ("git revert -m 1 HEAD", false),
+        ];
+        for (script, expected) in cases {
+            assert_eq!(states_message(script), expected, "{script}");
+        }
+    }
+
+    #[test]
+    fn ids_are_read_from_gits_own_lines() {
+        let cases = [
+            ("[main 1a2b3c4] subject", Some("1a2b3c4")),
+            ("Output: [main (root-commit) 1a2b] subject", Some("1a2b")),
+            ("[main 1a2] subject", None),
+            ("[INFO build] done", None),
+            ("see [main 1a2b3c4] subject", None),
+        ];
+        for (output, id) in cases {
+            assert_eq!(reported_commits(output).next(), id, "{output}");
+        }
+    }
+}
