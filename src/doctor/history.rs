@@ -1,68 +1,69 @@
-//! git, the index of history, and the digest at the repository's top if there is one.
+//! Checks of git, of history's index, and of the digest at the repository's top if there is one.
 
-use super::{Finding, Level, Report};
-use crate::env::Env;
+use super::checkup::Checkup;
+use super::finding::{Finding, Report};
 use crate::error::Result;
-use crate::git::Repository;
+use crate::git::{Oid, Repository};
 use crate::history::logbook::annotations::{self, Annotations};
 use crate::history::logbook::artifacts;
 use crate::history::logbook::doctor::{self, Verdict};
 use crate::history::query::active_reverts;
-use crate::store::Store;
 use crate::text;
 
-const PART: &str = "history";
+pub const PART: &str = "history";
 
-pub fn check(store: &Store, env: &Env, report: Report<'_>) -> Result<()> {
-    let note = |message: String| Finding::new(Level::Note, PART, message);
-    let Some(repository) = Repository::discover(env.cwd()?) else {
-        return report(note(
-            "this folder is not in a git repository, so there is no history and no sync".to_owned(),
-        ));
+pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
+    let Some(repository) = Repository::discover(checkup.env.cwd()?) else {
+        let message = "this folder is not in a git repository, so there is no history and no sync";
+        return report(Finding::info(PART, message));
     };
     repository.check_usable()?;
     let Some(head) = repository.head_commit()? else {
-        return report(note("this branch has no commits yet".to_owned()));
+        return report(Finding::info(PART, "this branch has no commits yet"));
     };
-    report(match active_reverts::cached(store, &repository, env) {
-        Some(cached) => {
-            let reverts = text::count(cached.reverts.len() as u64, "standing revert");
-            let reach = if cached.head == head {
-                "is current"
-            } else {
-                "is behind HEAD, and catches up at its next use"
-            };
-            Finding::new(
-                Level::Ok,
-                PART,
-                format!("the index {reach}; it has {reverts}"),
-            )
-        }
-        None => note("there is no index, so hooks tell no reverts".to_owned())
-            .with_hint("`ctxlog brief` builds it"),
-    })?;
+    report(describe_index(checkup, &repository, &head))?;
     if !repository.shallow_boundary().is_empty() {
-        report(
-            note("this clone is shallow, so older history is missing".to_owned())
-                .with_hint("`git fetch --unshallow` brings it"),
-        )?;
+        let shallow = Finding::info(PART, "this clone is shallow, so older history is missing");
+        report(shallow.with_hint("`git fetch --unshallow` brings it"))?;
     }
-    let malformed = Annotations::load(&repository)?.malformed as u64;
-    if !repository.top.join(artifacts::EVENTS).exists()
-        || !repository.top.join(artifacts::DIGEST).exists()
-    {
-        let flaw = (malformed > 0).then(|| {
-            format!(
-                "{} has {}",
-                annotations::FILE,
-                text::count(malformed, "malformed row")
-            )
-        });
-        return flaw.map(note).map_or(Ok(()), report);
+    check_logbook_files(checkup, &repository, report)
+}
+
+fn describe_index(checkup: &Checkup<'_>, repository: &Repository, head: &Oid) -> Finding {
+    let Some(cached) = active_reverts::cached(checkup.store, repository, checkup.env) else {
+        return Finding::info(PART, "there is no index, so hooks tell no reverts")
+            .with_hint("`ctxlog brief` builds it");
+    };
+    let freshness = if cached.head == *head {
+        "is current"
+    } else {
+        "is behind HEAD, and catches up at its next use"
+    };
+    let reverts = text::count(cached.reverts.len() as u64, "standing revert");
+    Finding::ok(PART, format!("the index {freshness}; it has {reverts}"))
+}
+
+fn check_logbook_files(
+    checkup: &Checkup<'_>,
+    repository: &Repository,
+    report: Report<'_>,
+) -> Result<()> {
+    let malformed = Annotations::load(repository)?.malformed;
+    let has_digest = repository.top.join(artifacts::EVENTS).exists()
+        && repository.top.join(artifacts::DIGEST).exists();
+    if has_digest {
+        // Every commit makes the digest stale, and no other part reads it. So its flaws are no
+        // problem here, and only `history doctor` fails on them.
+        for check in doctor::check(repository, checkup.env)? {
+            if check.verdict != Verdict::Pass {
+                let message = format!("{}: {}", check.name, check.message);
+                report(Finding::info(PART, message))?;
+            }
+        }
+    } else if malformed > 0 {
+        let rows = text::count(malformed as u64, "malformed row");
+        let message = format!("{} has {rows}", annotations::FILE);
+        report(Finding::info(PART, message))?;
     }
-    // Every commit makes the digest stale and no other part reads it, so only `history doctor` fails on that.
-    let mut flaws = doctor::check(&repository, env)?
-        .into_iter()
-        .filter(|check| check.verdict != Verdict::Pass);
-    flaws.try_for_each(|check| report(note(format!("{}: {}", check.name, check.message))))
+    Ok(())
 }

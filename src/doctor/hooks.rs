@@ -1,168 +1,163 @@
-//! Checks of the hooks: where they are installed, when they last fired, and how they have failed.
+//! Checks of the hosts: where hooks and the MCP server are installed, when hooks last fired, and
+//! how they have failed.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::store::guarded;
-use super::{Finding, Level, Report};
-use crate::env::Env;
+use super::checkup::Checkup;
+use super::finding::{Finding, Report, report_failure};
 use crate::error::{ErrorKind, IoContext, Result};
-use crate::hook::{self, failures};
-use crate::hosts::{HOSTS, Host, HostId};
-use crate::install::{InstallScope, Installation};
-use crate::store::Store;
+use crate::hook_state::failures::{self, FailureLog};
+use crate::hook_state::{self, LastFired};
+use crate::hosts::{self, Host};
+use crate::install::{InstallScope, Installation, Registered};
 use crate::text;
 use crate::text::time::Timestamp;
 
-pub fn check(
-    store: &Store,
-    env: &Env,
-    now: Timestamp,
-    repair: bool,
-    report: Report<'_>,
-) -> Result<()> {
-    let mut fired = Vec::new();
-    guarded("hooks", report, |_| {
-        hook::last_fired(store).map(|hosts| fired = hosts)
-    })?;
-    for host in HOSTS {
-        let last = fired
-            .iter()
-            .find(|(id, _)| *id == host.id)
-            .map(|(_, time)| time.ago(now));
-        guarded("hooks", report, |report| {
-            check_host(host, last, env, report)
-        })?;
+pub const PART: &str = "hooks";
+const MCP_PART: &str = "mcp";
+
+pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
+    let mut fired: Vec<LastFired> = Vec::new();
+    match hook_state::last_fired(checkup.store) {
+        Ok(all) => fired = all,
+        Err(error) => report(Finding::from_error(PART, &error))?,
     }
-    guarded("hooks", report, |report| {
-        check_failures(store, env, now, repair, report)
-    })
+    for host in hosts::all() {
+        let last_fired = fired.iter().find(|fired| fired.host.name == host.name);
+        let outcome = check_host(checkup, host, last_fired.map(|fired| fired.time), report);
+        report_failure(PART, outcome, report)?;
+    }
+    for log in failures::read(checkup.store, checkup.env)? {
+        if log.failures.count > 0 {
+            check_failures(checkup, log, report)?;
+        }
+    }
+    Ok(())
 }
 
 fn check_host(
+    checkup: &Checkup<'_>,
     host: &'static Host,
-    last: Option<String>,
-    env: &Env,
+    last_fired: Option<Timestamp>,
     report: Report<'_>,
 ) -> Result<()> {
-    let mut files = Vec::new();
-    for (scope, flag) in [
-        (InstallScope::User, ""),
-        (InstallScope::Project, " --project"),
-    ] {
-        let target = match Installation::new(host, scope, env) {
+    let mut hook_files = Vec::new();
+    for scope in [InstallScope::User, InstallScope::Project] {
+        let installation = match Installation::new(host, scope, checkup.env) {
             Err(error) if error.kind() == ErrorKind::NoHome => continue,
             other => other?,
         };
-        if let Some((file, program)) = target.registered_server()? {
-            let is_gone = Path::new(&program).is_absolute() && !Path::new(&program).is_file();
-            let finding = |level, what| {
-                Finding::new(
-                    level,
-                    "mcp",
-                    format!("{}: {} {what}", host.name, file.display()),
-                )
-                .at(&file)
-            };
-            let again = format!("run `ctxlog install -type={} --mcp{flag}` again", host.name);
-            report(if is_gone {
-                finding(Level::Problem, format!("runs {program}, which is gone")).with_hint(again)
-            } else {
-                finding(Level::Ok, "has the server".to_owned())
-            })?;
+        if let Some(server) = installation.registered_server()? {
+            report(describe_server(&installation, &server))?;
         }
-        let Some((file, program)) = target.registered()? else {
-            continue;
-        };
-        let hint = format!(
-            "run `ctxlog install -type={} --hooks{flag}` again",
-            host.name
-        );
-        let finding = |level, what: &str| {
-            Finding::new(
-                level,
-                "hooks",
-                format!("{}: {} {what}", host.name, file.display()),
-            )
-            .at(&file)
-        };
-        if Path::new(&program).is_absolute() && !Path::new(&program).is_file() {
-            report(
-                finding(Level::Problem, &format!("runs {program}, which is gone")).with_hint(hint),
-            )?;
-        } else if let Some(flaw) = target.flaw(&program)? {
-            report(
-                finding(Level::Note, flaw)
-                    .with_hint(format!("if that is not meant, mend it or {hint}")),
-            )?;
+        if let Some(hooks) = installation.registered()? {
+            check_registered_hooks(&installation, &hooks, report)?;
+            hook_files.push(hooks.file);
         }
-        files.push(file.display().to_string());
     }
-    files.dedup();
-    let installed = if files.is_empty() {
-        "not installed".to_owned()
-    } else {
-        format!("installed in {}", files.join(" and "))
-    };
-    let fired = match &last {
-        Some(ago) => format!("; last fired {ago}"),
-        None if files.is_empty() => String::new(),
-        None => "; never fired here".to_owned(),
-    };
-    let finding = Finding::new(
-        Level::Ok,
-        "hooks",
-        format!("{}: {installed}{fired}", host.name),
-    );
-    if host.id == HostId::Codex && last.is_none() && !files.is_empty() {
-        return report(
-            Finding {
-                level: Level::Note,
-                ..finding
-            }
-            .with_hint("Codex skips hooks until you approve them in `codex`"),
-        );
-    }
-    report(finding)
+    // In the home folder, the project's settings are the user's.
+    hook_files.dedup();
+    report(summarise(host, &hook_files, last_fired, checkup.now))
 }
 
-fn check_failures(
-    store: &Store,
-    env: &Env,
-    now: Timestamp,
-    repair: bool,
+fn describe_server(installation: &Installation<'_>, server: &Registered) -> Finding {
+    let subject = subject(installation, server);
+    let finding = if is_gone(&server.program) {
+        let message = format!("{subject} runs {}, which is gone", server.program);
+        Finding::problem(MCP_PART, message).with_hint(install_again(installation, "--mcp"))
+    } else {
+        Finding::ok(MCP_PART, format!("{subject} has the server"))
+    };
+    finding.with_path(&server.file)
+}
+
+fn check_registered_hooks(
+    installation: &Installation<'_>,
+    hooks: &Registered,
     report: Report<'_>,
 ) -> Result<()> {
-    for (file, failures) in failures::read(store, env)?
-        .into_iter()
-        .filter(|(_, failures)| failures.count > 0)
-    {
-        for failure in failures.last {
-            let message = format!(
-                "`hook {}` failed {}: {}",
-                failure.hook,
-                failure.time.ago(now),
-                failure.message
-            );
-            report(Finding {
-                hint: failure.hint,
-                ..Finding::new(Level::Note, "hooks", message)
-            })?;
-        }
-        let count = text::count(failures.count, "hook failure");
-        let finding = if repair {
-            fs::remove_file(&file).optional("remove", &file)?;
-            Finding::new(Level::Repaired, "hooks", format!("forgot {count}"))
-        } else {
-            let hint = format!("`{}` forgets them", store.command("doctor --repair"));
-            Finding::new(
-                Level::Note,
-                "hooks",
-                format!("{count} in all, recorded in {}", file.display()),
-            )
-            .with_hint(hint)
-        };
-        report(finding.at(file))?;
+    let subject = subject(installation, hooks);
+    let install_again = install_again(installation, "--hooks");
+    let finding = if is_gone(&hooks.program) {
+        let message = format!("{subject} runs {}, which is gone", hooks.program);
+        Finding::problem(PART, message).with_hint(install_again)
+    } else if let Some(flaw) = installation.flaw_in_hooks(hooks)? {
+        let hint = format!("if that is not meant, mend it or {install_again}");
+        Finding::info(PART, format!("{subject} {flaw}")).with_hint(hint)
+    } else {
+        return Ok(());
+    };
+    report(finding.with_path(&hooks.file))
+}
+
+/// How a finding about a host's file begins.
+fn subject(installation: &Installation<'_>, registered: &Registered) -> String {
+    format!("{}: {}", installation.host.name, registered.file.display())
+}
+
+/// A bare name is looked up on the host's `PATH`, which need not be ours, so it is not judged.
+fn is_gone(program: &str) -> bool {
+    let program = Path::new(program);
+    program.is_absolute() && !program.is_file()
+}
+
+fn install_again(installation: &Installation<'_>, flag: &str) -> String {
+    let name = installation.host.name;
+    let scope_flag = match installation.scope {
+        InstallScope::User => "",
+        InstallScope::Project => " --project",
+    };
+    format!("run `ctxlog install -type={name} {flag}{scope_flag}` again")
+}
+
+fn summarise(
+    host: &Host,
+    hook_files: &[PathBuf],
+    last_fired: Option<Timestamp>,
+    now: Timestamp,
+) -> Finding {
+    let mut message = format!("{}: ", host.name);
+    if hook_files.is_empty() {
+        message += "not installed";
+    } else {
+        let files: Vec<_> = hook_files
+            .iter()
+            .map(|file| file.to_string_lossy())
+            .collect();
+        message += &format!("installed in {}", files.join(" and "));
     }
-    Ok(())
+    if let Some(time) = last_fired {
+        message += &format!("; last fired {}", time.ago(now));
+    } else if !hook_files.is_empty() {
+        message += "; never fired here";
+        if let Some(approval) = &host.hooks.approval {
+            return Finding::info(PART, message).with_hint(approval.never_fired_hint);
+        }
+    }
+    Finding::ok(PART, message)
+}
+
+fn check_failures(checkup: &Checkup<'_>, log: FailureLog, report: Report<'_>) -> Result<()> {
+    for failure in log.failures.latest {
+        let message = format!(
+            "`hook {}` failed {}: {}",
+            failure.arguments,
+            failure.time.ago(checkup.now),
+            failure.message
+        );
+        let mut finding = Finding::info(PART, message);
+        finding.hint = failure.hint;
+        report(finding)?;
+    }
+    let count = text::count(log.failures.count, "hook failure");
+    let finding = if checkup.repairs {
+        fs::remove_file(&log.file).optional("remove", &log.file)?;
+        Finding::repaired(PART, format!("forgot {count}"))
+    } else {
+        let message = format!("{count} in all, recorded in {}", log.file.display());
+        let hint = format!("{} forgets them", checkup.repair_command());
+        Finding::info(PART, message).with_hint(hint)
+    };
+    report(finding.with_path(&log.file))
 }

@@ -1,53 +1,61 @@
-//! The provider, the notes on commits, and the watched repositories. No model is asked.
+//! Checks of the settings, the provider, the watched repositories and the commit notes. No model is
+//! asked.
 
-use super::{Finding, Level, Report};
-use crate::config::Knowledge;
-use crate::env::Env;
+use super::checkup::Checkup;
+use super::finding::{Finding, Report};
+use crate::config::{Config, Knowledge};
 use crate::error::Result;
 use crate::git::Repository;
 use crate::knowledge::provider::Model;
 use crate::knowledge::{self, NoteQuery};
-use crate::store::Store;
 use crate::text;
 
-const PART: &str = "knowledge";
+pub const PART: &str = "knowledge";
 
-pub fn check(store: &Store, settings: &Knowledge, env: &Env, report: Report<'_>) -> Result<()> {
-    Model::chosen(settings, env)
-        .err()
-        .map_or(Ok(()), |error| report(Finding::failure(PART, &error)))?;
-    for top in settings
-        .watched
-        .iter()
-        .filter(|top| Repository::open(top).is_err())
-    {
-        let gone = Finding::new(
-            Level::Note,
-            PART,
-            format!(
-                "{} is watched, but is no repository any more",
-                top.display()
-            ),
-        );
-        report(
-            gone.at(top)
-                .with_hint("unwatch it in the settings of `ctxlog view`"),
-        )?;
+pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
+    let settings = match Config::load(checkup.env) {
+        Ok(config) => config.knowledge,
+        Err(error) => return report(Finding::from_error("settings", &error)),
+    };
+    if let Err(error) = Model::chosen(&settings, checkup.env) {
+        report(Finding::from_error(PART, &error))?;
     }
-    let (notes, unread) = knowledge::find(
-        store,
-        Repository::discover(env.cwd()?).as_ref(),
+    check_watched(&settings, report)?;
+    check_commit_notes(checkup, &settings, report)
+}
+
+fn check_watched(settings: &Knowledge, report: Report<'_>) -> Result<()> {
+    for top in &settings.watched {
+        if Repository::open(top).is_ok() {
+            continue;
+        }
+        let message = format!(
+            "{} is watched, but is no repository any more",
+            top.display()
+        );
+        let finding = Finding::info(PART, message).with_path(top);
+        report(finding.with_hint("unwatch it in the settings of `ctxlog view`"))?;
+    }
+    Ok(())
+}
+
+fn check_commit_notes(
+    checkup: &Checkup<'_>,
+    settings: &Knowledge,
+    report: Report<'_>,
+) -> Result<()> {
+    let repository = Repository::discover(checkup.env.cwd()?);
+    let (notes, unreadable) = knowledge::find(
+        checkup.store,
+        repository.as_ref(),
         settings,
         &NoteQuery::default(),
-        env,
+        checkup.env,
     )?;
-    unread.into_iter().try_for_each(|flaw| {
-        report(Finding::new(Level::Problem, PART, flaw).with_hint("mend that file or delete it"))
-    })?;
-    let notes = text::count(notes.len() as u64, "note");
-    report(Finding::new(
-        Level::Ok,
-        PART,
-        format!("{notes}; the provider is {}", settings.provider),
-    ))
+    for reason in unreadable {
+        report(Finding::problem(PART, reason).with_hint("mend that file or delete it"))?;
+    }
+    let count = text::count(notes.len() as u64, "note");
+    let message = format!("{count}; the provider is {}", settings.provider);
+    report(Finding::ok(PART, message))
 }

@@ -1,35 +1,27 @@
-//! Checks of the transcripts. A host's files are not ours to mend, so their flaws are notes.
+//! Checks of the transcripts. A host's files are not ours to mend, so their flaws fail no check.
 
-use super::{Finding, Level, Report};
-use crate::env::Env;
+use super::checkup::Checkup;
+use super::finding::{Finding, Report};
 use crate::error::Result;
 use crate::text;
 use crate::transcript::SessionCatalog;
 
-const MAX_PROBLEMS: usize = 10;
+pub const PART: &str = "sessions";
+/// When a host changes its format, every transcript has the same flaw, and a few are enough to see.
+const MAX_LISTED_PROBLEMS: usize = 10;
 
-pub fn check(env: &Env, report: Report<'_>) -> Result<()> {
-    for health in SessionCatalog::health(env) {
-        let problems = if health.problems.is_empty() {
-            String::new()
-        } else {
-            format!(", {}", text::count(health.problems.len() as u64, "problem"))
-        };
-        report(Finding::new(
-            Level::Ok,
-            "sessions",
-            format!(
-                "{}: {}{problems}",
-                health.source,
-                text::count(health.sessions as u64, "session")
-            ),
-        ))?;
-        for problem in health.problems.iter().take(MAX_PROBLEMS) {
-            report(Finding::new(
-                Level::Note,
-                "sessions",
-                format!("{}: {problem}", health.source),
-            ))?;
+pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
+    for health in SessionCatalog::health(checkup.env) {
+        let source = &health.source;
+        let sessions = text::count(health.sessions as u64, "session");
+        let mut message = format!("{source}: {sessions}");
+        if !health.problems.is_empty() {
+            let problems = text::count(health.problems.len() as u64, "problem");
+            message += &format!(", {problems}");
+        }
+        report(Finding::ok(PART, message))?;
+        for problem in health.problems.iter().take(MAX_LISTED_PROBLEMS) {
+            report(Finding::info(PART, format!("{source}: {problem}")))?;
         }
     }
     Ok(())

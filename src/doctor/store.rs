@@ -1,183 +1,163 @@
-//! Checks of the store: its size and locks, damaged lines, leftovers and jobs.
+//! Checks of the store: its size and locks, leftovers, damaged lines and jobs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Finding, Level, Report};
+use super::checkup::Checkup;
+use super::finding::{Finding, Report, report_failure};
 use crate::error::Result;
 use crate::paths;
 use crate::shard::{self, Repair, Shard, ShardLine};
 use crate::store::{FORMAT_VERSION, Store, lock, replace};
 use crate::text;
 
-/// A shard with more damaged lines than this is hardly a shard.
-const LISTED_DAMAGE: u64 = 1000;
+pub const PART: &str = "store";
+const LOCKS_PART: &str = "locks";
+const SHARDS_PART: &str = "shards";
+const JOBS_PART: &str = "jobs";
 
-pub fn check(store: &Store, repair: bool, report: Report<'_>) -> Result<()> {
-    if !store.root().exists() && !store.local().dir().exists() {
+/// A file with more damaged lines than this is hardly a shard, and the rest are only counted.
+const MAX_LISTED_DAMAGE: u64 = 1000;
+
+pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
+    let store = checkup.store;
+    let root = store.root();
+    if root.exists() || store.local().dir().exists() {
+        report_failure(PART, check_size(store, report), report)?;
+        report_failure(LOCKS_PART, check_locks(store, report), report)?;
+        report_failure(SHARDS_PART, check_leftovers(checkup, report), report)?;
+        report_failure(SHARDS_PART, check_shards(checkup, report), report)?;
+    } else {
         let message = format!(
             "{} does not exist yet; the first write creates it",
-            store.root().display()
+            root.display()
         );
-        report(Finding::new(Level::Ok, "store", message).at(store.root()))?;
-    } else {
-        guarded("store", report, |report| size(store, report))?;
-        guarded("locks", report, |report| locks(store, report))?;
-        guarded("shards", report, |report| leftovers(store, repair, report))?;
-        guarded("shards", report, |report| shards(store, repair, report))?;
+        report(Finding::ok(PART, message).with_path(root))?;
     }
     for stray in store.stray_shards() {
-        let finding = Finding::new(
-            Level::Note,
-            "shards",
-            format!("{} is not in the store", stray.display()),
-        );
-        report(
-            finding
-                .at(stray)
-                .with_hint(format!("move it into {}", store.root().display())),
-        )?;
+        let message = format!("{} is not in the store", stray.display());
+        let finding = Finding::info(SHARDS_PART, message).with_path(stray);
+        report(finding.with_hint(format!("move it into {}", root.display())))?;
     }
-    guarded("jobs", report, |report| jobs(store, report))
+    report_failure(JOBS_PART, check_jobs(store, report), report)
 }
 
-/// Turns a check's failure into a finding.
-pub(super) fn guarded(
-    part: &'static str,
-    report: Report<'_>,
-    check: impl FnOnce(Report<'_>) -> Result<()>,
-) -> Result<()> {
-    match check(report) {
-        Err(error) if !error.is_output() => report(Finding::failure(part, &error)),
-        other => other,
-    }
-}
-
-fn size(store: &Store, report: Report<'_>) -> Result<()> {
-    let total = |dir: &Path, files: Vec<std::path::PathBuf>| -> u64 {
-        files
-            .iter()
-            .filter_map(|file| dir.join(file).symlink_metadata().ok())
-            .map(|file| file.len())
-            .sum()
-    };
-    let local = store.local().dir();
-    let shared = text::size(total(store.root(), store.shared_files()?));
-    let private = text::size(total(&local, paths::files_below(&local, |_| true)?));
+fn check_size(store: &Store, report: Report<'_>) -> Result<()> {
+    let local_dir = store.local().dir();
+    let shared_bytes = total_bytes(store.root(), &store.shared_files()?);
+    let local_bytes = total_bytes(&local_dir, &paths::files_below(&local_dir, |_| true)?);
     let message = format!(
-        "{}, format {FORMAT_VERSION}, {shared} of shards, {private} in .local",
-        store.root().display()
+        "{}, format {FORMAT_VERSION}, {} of shards, {} in .local",
+        store.root().display(),
+        text::size(shared_bytes),
+        text::size(local_bytes)
     );
-    report(Finding::new(Level::Ok, "store", message).at(store.root()))
+    report(Finding::ok(PART, message).with_path(store.root()))
 }
 
-fn locks(store: &Store, report: Report<'_>) -> Result<()> {
-    let local = store.local().dir();
-    lock::check_exclusion(if store.root().exists() {
-        store.root()
-    } else {
-        &local
-    })?;
-    report(Finding::new(
-        Level::Ok,
-        "locks",
-        "a lock keeps a second writer out",
-    ))
-}
-
-fn leftovers(store: &Store, repair: bool, report: Report<'_>) -> Result<()> {
-    for file in store
-        .shared_files()?
+/// A file that another process has removed since it was listed counts as empty.
+fn total_bytes(dir: &Path, files: &[PathBuf]) -> u64 {
+    files
         .iter()
-        .map(|file| store.root().join(file))
-    {
+        .filter_map(|file| dir.join(file).symlink_metadata().ok())
+        .map(|metadata| metadata.len())
+        .sum()
+}
+
+/// Some network file systems grant every lock, so this takes one twice to see.
+fn check_locks(store: &Store, report: Report<'_>) -> Result<()> {
+    if store.root().exists() {
+        lock::check_exclusion(store.root())?;
+    } else {
+        lock::check_exclusion(&store.local().dir())?;
+    }
+    report(Finding::ok(LOCKS_PART, "a lock keeps a second writer out"))
+}
+
+fn check_leftovers(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
+    let store = checkup.store;
+    for relative in store.shared_files()? {
+        let file = store.root().join(relative);
         let Some(target) = replace::leftover_target(&file, shard::EXTENSION) else {
             continue;
         };
-        let what = format!(
+        let description = format!(
             "{}, the unfinished copy of an interrupted rewrite",
             file.display()
         );
-        let finding = if repair {
+        let finding = if checkup.repairs {
             store.remove_leftover_of(&target)?;
-            Finding::new(Level::Repaired, "shards", format!("removed {what}"))
+            Finding::repaired(SHARDS_PART, format!("removed {description}"))
         } else {
-            let hint = format!(
-                "the shard's next write removes it, and so does `{}`",
-                store.command("doctor --repair")
-            );
-            Finding::new(Level::Note, "shards", what).with_hint(hint)
+            let command = checkup.repair_command();
+            let hint = format!("the shard's next write removes it, and so does {command}");
+            Finding::info(SHARDS_PART, description).with_hint(hint)
         };
-        report(finding.at(file))?;
+        report(finding.with_path(file))?;
     }
     Ok(())
 }
 
-fn shards(store: &Store, repair: bool, report: Report<'_>) -> Result<()> {
-    let (names, mut entries) = (store.shard_names()?, 0);
+fn check_shards(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
+    let names = checkup.store.shard_names()?;
+    let mut total_entries = 0;
     for name in &names {
-        guarded("shards", report, |report| {
-            entries += check_shard(store, &store.shard(name.as_str())?, repair, report)?;
-            Ok(())
-        })?;
+        match check_shard(checkup, name.as_str(), report) {
+            Ok(entries) => total_entries += entries,
+            Err(error) => report_failure(SHARDS_PART, Err(error), report)?,
+        }
     }
-    let message = format!(
-        "{} in {}",
-        text::count(entries, "entry"),
-        text::count(names.len() as u64, "shard")
-    );
-    report(Finding::new(Level::Ok, "shards", message))
+    let entries = text::count(total_entries, "entry");
+    let shards = text::count(names.len() as u64, "shard");
+    report(Finding::ok(SHARDS_PART, format!("{entries} in {shards}")))
 }
 
 /// Returns how many entries the shard has.
-fn check_shard(store: &Store, shard: &Shard<'_>, repair: bool, report: Report<'_>) -> Result<u64> {
-    let finding = |level, message: String| Finding::new(level, "shards", message).at(shard.path());
-    let mut damaged = 0;
-    let summary = shard.summary(&mut |item| {
-        let ShardLine::Damaged { line, damage } = item else {
+fn check_shard(checkup: &Checkup<'_>, name: &str, report: Report<'_>) -> Result<u64> {
+    let shard = checkup.store.shard(name)?;
+    let mut damaged_lines = 0;
+    let summary = shard.summary(&mut |shard_line| {
+        let ShardLine::Damaged { line, damage } = shard_line else {
             return Ok(());
         };
-        damaged += 1;
-        if repair || damaged > LISTED_DAMAGE {
+        damaged_lines += 1;
+        if checkup.repairs || damaged_lines > MAX_LISTED_DAMAGE {
             return Ok(());
         }
         let message = format!("{} line {line} is damaged: {damage}", shard.label());
-        report(Finding {
-            line: Some(line),
-            ..finding(Level::Problem, message)
-        })
+        let finding = Finding::problem(SHARDS_PART, message).with_path(shard.path());
+        report(finding.with_line(line))
     })?;
-    if damaged > 0 && !repair {
-        let message = format!(
-            "{} has {}",
-            shard.label(),
-            text::count(damaged, "damaged line")
-        );
-        let hint = format!(
-            "`{}` moves damaged lines to a side file",
-            store.command("doctor --repair")
-        );
-        report(finding(Level::Problem, message).with_hint(hint))?;
-    } else if damaged > 0
-        && let Some(Repair { lines, side_file }) = shard.repair()?
-    {
-        let message = format!(
-            "moved {} to {}",
-            text::count(lines, "damaged line"),
-            side_file.display()
-        );
-        report(finding(Level::Repaired, message))?;
+    if damaged_lines > 0 {
+        if checkup.repairs {
+            repair_shard(&shard, report)?;
+        } else {
+            let count = text::count(damaged_lines, "damaged line");
+            let message = format!("{} has {count}", shard.label());
+            let finding = Finding::problem(SHARDS_PART, message).with_path(shard.path());
+            report(finding.with_hint(checkup.damaged_lines_hint()))?;
+        }
     }
     Ok(summary.map_or(0, |summary| summary.entries))
 }
 
-fn jobs(store: &Store, report: Report<'_>) -> Result<()> {
+fn repair_shard(shard: &Shard<'_>, report: Report<'_>) -> Result<()> {
+    // Another process may have mended the shard since it was read.
+    let Some(Repair { lines, side_file }) = shard.repair()? else {
+        return Ok(());
+    };
+    let count = text::count(lines, "damaged line");
+    let message = format!("moved {count} to {}", side_file.display());
+    report(Finding::repaired(SHARDS_PART, message).with_path(shard.path()))
+}
+
+fn check_jobs(store: &Store, report: Report<'_>) -> Result<()> {
     let jobs = store.jobs()?;
     for job in &jobs {
-        guarded("jobs", report, |_| job.summary().map(drop))?;
+        // Making the summary reads the job's files, which is all the check that they need.
+        if let Err(error) = job.summary() {
+            report(Finding::from_error(JOBS_PART, &error))?;
+        }
     }
-    report(Finding::new(
-        Level::Ok,
-        "jobs",
-        text::count(jobs.len() as u64, "job"),
-    ))
+    let count = text::count(jobs.len() as u64, "job");
+    report(Finding::ok(JOBS_PART, count))
 }

@@ -1,49 +1,46 @@
-//! Checks of the worklog.
+//! Checks of the worklog: its damaged lines, and how much in it is live.
 
-use super::{Finding, Level, Report};
+use super::checkup::Checkup;
+use super::finding::{Finding, Report};
 use crate::error::Result;
-use crate::store::Store;
 use crate::text;
-use crate::worklog::{ItemKind, Worklog};
+use crate::worklog::{ItemKind, Worklog, WorklogItem};
 
-pub fn check(store: &Store, worklog: &Worklog<'_>, repair: bool, report: Report<'_>) -> Result<()> {
-    let (loaded, path) = (worklog.load()?, worklog.live_path()?);
-    let damaged = text::count(loaded.damaged.len() as u64, "damaged line");
-    if let Some(&first) = loaded.damaged.first() {
-        let finding = if repair {
+pub const PART: &str = "worklog";
+
+pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
+    let worklog = Worklog::open(checkup.store, checkup.env.cwd()?, checkup.now);
+    let loaded = worklog.load()?;
+    let path = worklog.live_path()?;
+    if let Some(&first_line) = loaded.damaged.first() {
+        let count = text::count(loaded.damaged.len() as u64, "damaged line");
+        let finding = if checkup.repairs {
             worklog.tidy()?;
-            Finding::new(
-                Level::Repaired,
-                "worklog",
-                format!("moved {damaged} to {}.damaged", path.display()),
-            )
+            Finding::repaired(PART, format!("moved {count} to {}.damaged", path.display()))
         } else {
-            let hint = format!(
-                "`{}` moves damaged lines to a side file",
-                store.command("doctor --repair")
-            );
             let message = format!(
-                "{} has {damaged}, the first at line {first}",
+                "{} has {count}, the first at line {first_line}",
                 path.display()
             );
-            Finding {
-                line: Some(first as u64),
-                ..Finding::new(Level::Problem, "worklog", message).with_hint(hint)
-            }
+            Finding::problem(PART, message)
+                .with_line(first_line as u64)
+                .with_hint(checkup.damaged_lines_hint())
         };
-        report(finding.at(path))?;
+        report(finding.with_path(path))?;
     }
-    let live = |kind| {
-        loaded
-            .entries
-            .iter()
-            .filter(|entry| entry.kind == kind && entry.is_live())
-            .count() as u64
-    };
+    let activities = count_live(&loaded.entries, ItemKind::Activity);
+    let notables = count_live(&loaded.entries, ItemKind::Notable);
     let message = format!(
         "{}, {}",
-        text::count(live(ItemKind::Activity), "live activity"),
-        text::count(live(ItemKind::Notable), "notable")
+        text::count(activities, "live activity"),
+        text::count(notables, "notable")
     );
-    report(Finding::new(Level::Ok, "worklog", message))
+    report(Finding::ok(PART, message))
+}
+
+fn count_live(items: &[WorklogItem], kind: ItemKind) -> u64 {
+    let live = items
+        .iter()
+        .filter(|item| item.kind == kind && item.is_live());
+    live.count() as u64
 }

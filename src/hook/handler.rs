@@ -1,364 +1,189 @@
-//! Acting on an event: pinning, journaling, and waking whoever has lost their context.
-//!
-//! A session's hooks take turns under the lock of its state, so two deliveries of one event cannot both be
-//! recorded. If that lock is stuck, the event is recorded all the same.
+//! The order in which an event is acted on: each of its actions, then the reply.
 
 use super::leads::{self, LeadFinder, UnaskedLead};
 use super::location::HookLocation;
-use super::reply;
-use crate::env::Env;
+use super::{journal_line, reply};
+use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::hook_state::{Owed, Rest, Session, terminal};
+use crate::hook_state::PendingReply;
+use crate::hosts::Host;
 use crate::hosts::common::call::Call;
-use crate::hosts::common::event::{Event, Fact, Start, Worker};
-use crate::hosts::common::prompt;
-use crate::job::{Action, Job, JobName, SessionId};
-use crate::store::state::{RecentKeys, StateFile};
-use crate::text;
-use crate::text::time::Timestamp;
+use crate::hosts::common::event::{Event, HookAction};
+use crate::hosts::common::{shell, tool};
+use crate::ops::host_session::{self, HostSession, WakeUp};
+use crate::text::budget;
+
+/// Only this much of a command is searched for files, so a huge script costs no more.
+const MAX_SEARCHED_COMMAND_BYTES: usize = 4096;
 
 struct Handler<'a> {
+    context: &'a Context<'a>,
+    location: &'a HookLocation,
+    host: &'static Host,
     event: &'a Event,
-    place: &'a HookLocation,
-    env: &'a Env,
-    now: Timestamp,
-    id: SessionId,
-    worker: Option<Worker>,
-    session: Session,
-    seen: Option<RecentKeys>,
+    session: HostSession<'a>,
+    /// The leads that the event's actions have brought up so far.
     leads: Vec<UnaskedLead>,
 }
 
 /// Returns the reply. A step that fails is added to `failures`, and the others still run.
 pub fn handle(
+    context: &Context<'_>,
+    location: &HookLocation,
+    host: &'static Host,
     event: &Event,
-    place: &HookLocation,
-    env: &Env,
-    now: Timestamp,
     failures: &mut Vec<Error>,
 ) -> Result<Vec<u8>> {
-    let (id, worker) = (event.session.clone(), event.worker.clone());
-    failures.extend(
-        place
-            .former_store(&id)
-            .and_then(|former| place.store.take_over(&id, &former, now).err()),
-    );
-    let (session, leads) = (Session::default(), Vec::new());
-    let mut handler = Handler {
-        event,
-        place,
-        env,
-        now,
-        id,
-        worker,
-        session,
-        seen: None,
-        leads,
-    };
-    let file = handler
-        .lock_session()
-        .map_err(|error| failures.push(error))
-        .ok();
-    failures.extend(
-        event
-            .facts
-            .iter()
-            .filter_map(|fact| handler.act_on(fact).err()),
-    );
-    let reply = handler.reply(failures);
-
-    let Handler {
-        mut session,
-        seen,
-        id,
-        ..
-    } = handler;
-    failures.extend(seen.and_then(|seen| seen.save().err()));
-    (session.host, session.last) = (Some(event.host.id), now);
-    if let Some(mut file) = file {
-        file.value = session;
-        failures.extend(file.save().err());
-    } else {
-        let _ = place.store.force_state(&id.state_file(), &session);
+    if let Err(error) = host_session::move_from_former_store(context, event, &location.start) {
+        failures.push(error);
     }
+    let mut handler = Handler {
+        context,
+        location,
+        host,
+        event,
+        session: HostSession::open(context, host, event, failures)?,
+        leads: Vec::new(),
+    };
+    for action in &event.actions {
+        if let Err(error) = handler.act_on(action) {
+            failures.push(error);
+        }
+    }
+    // The session is saved even if no reply can be made.
+    let reply = handler.reply(failures);
+    handler.session.close(failures);
     reply
 }
 
 impl<'a> Handler<'a> {
-    /// Loads the session's state, or that of its parent if it is a subagent's own session.
-    fn lock_session(&mut self) -> Result<StateFile<Session>> {
-        let store = &self.place.store;
-        loop {
-            let mut file = store.state::<Session>(&self.id.state_file());
-            self.session = match &mut file {
-                Ok(file) => std::mem::take(&mut file.value),
-                Err(_) => store.read_state(&self.id.state_file()).unwrap_or_default(),
-            };
-            let is_own = self.id == self.event.session;
-            let Some((parent, worker)) = self.session.parent.take().filter(|_| is_own) else {
-                return file;
-            };
-            self.id = SessionId::new(&parent);
-            self.worker.get_or_insert(worker);
-            if self.id == self.event.session {
-                return file;
+    fn act_on(&mut self, action: &HookAction) -> Result<()> {
+        match action {
+            HookAction::SessionStarted { cause } => self.session.start(*cause)?,
+            HookAction::SessionEnded { cause } => self.session.end(*cause)?,
+            HookAction::Prompt { text } => self.on_prompt(text)?,
+            HookAction::UserInput { text } => self.session.pin(text)?,
+            HookAction::AboutToCall { call } => self.before_call(call)?,
+            HookAction::Called { call } => self.after_call(call)?,
+            HookAction::Compacted => self.session.record_compaction(),
+            HookAction::MayHaveCompacted { transcript, search } => {
+                self.session.record_any_compaction_in(transcript, *search);
             }
-        }
-    }
-
-    fn job_name(&self) -> Result<JobName> {
-        match self.env.job().and_then(std::ffi::OsStr::to_str) {
-            Some(name) => name.parse(),
-            None => Ok(self.place.store.session_job_name(&self.id)),
-        }
-    }
-
-    fn job(&self) -> Result<Job<'a>> {
-        Ok(self.place.store.job(self.job_name()?))
-    }
-
-    fn act_on(&mut self, fact: &Fact) -> Result<()> {
-        match fact {
-            Fact::Started(start) => return self.start(*start),
-            Fact::Ended { by_clear: true } => return self.enter_window().map(drop),
-            Fact::Ended { by_clear: false } => return self.job()?.stop_workers_of(&self.id),
-            Fact::Prompt(text) => return self.prompt(text),
-            Fact::Told(text) => return self.pin(text),
-            Fact::AboutToCall(call) if call.is_to_our_server() => {
-                return terminal::announce_call(&self.place.store, call, &self.id);
-            }
-            Fact::AboutToCall(call) => return self.look_at_files(call, false),
-            Fact::Called(call) => {
-                return self
-                    .journal(call)
-                    .and(self.look_at_files(call, call.has_edited()));
-            }
-            Fact::WorkerStarted => return self.start_worker(),
-            Fact::WorkerEnded => return self.end_worker(),
-            Fact::MayHaveCompacted(transcript) if !self.session.finds_compaction(transcript) => {}
-            Fact::Compacted | Fact::MayHaveCompacted(_) => {
-                self.session.compacted(self.worker.as_ref())
-            }
-            Fact::Scheduled(prompt) => self.session.schedule(prompt),
-            Fact::StillScheduled(prompts) => self.session.keep_scheduled(prompts),
+            HookAction::WorkerStarted => self.session.start_worker()?,
+            HookAction::WorkerEnded => self.session.end_worker()?,
+            HookAction::PromptScheduled { prompt } => self.session.schedule(prompt),
+            HookAction::ScheduleListed { prompts } => self.session.update_schedule(prompts),
         }
         Ok(())
     }
 
-    fn start(&mut self, start: Start) -> Result<()> {
-        let entered = self
-            .enter_window()
-            .and_then(|before| match (start, before) {
-                (Start::Clear, Some(before)) => self.follow(&before),
-                _ => Ok(()),
-            });
-        let job = self.job()?;
-        self.session.owe(
-            self.worker.as_ref(),
-            if job.exists() {
-                Owed::WakeUp
-            } else {
-                Owed::Greeting
-            },
-        );
-        entered.and(job.stop_workers_of(&self.id))
-    }
-
-    fn enter_window(&mut self) -> Result<Option<SessionId>> {
-        self.session.window = terminal::name(self.event.host, self.env);
-        self.session.window.as_ref().map_or(Ok(None), |name| {
-            terminal::enter(&self.place.store, name, &self.id)
-        })
-    }
-
-    /// Takes over from the session that this window had before the clear.
-    fn follow(&mut self, before: &SessionId) -> Result<()> {
-        let store = &self.place.store;
-        let Session {
-            rest, scheduled, ..
-        } = store.read_state(&before.state_file())?;
-        self.session.scheduled = scheduled;
-        if rest == Rest::Awake {
-            Ok(())
-        } else {
-            store.bind(&self.id, &store.session_job_name(before))
-        }
-    }
-
-    fn prompt(&mut self, text: &str) -> Result<()> {
-        let is_the_users = self.worker.is_none() && !self.session.receives_scheduled(text);
-        let Some(typed) = prompt::typed(text).filter(|_| is_the_users) else {
-            return Ok(());
-        };
-        if self.session.rest == Rest::Asleep {
-            self.session.rest = Rest::Stirred;
-        }
-        self.pin(typed)?;
-        // Hooks for tool calls cannot ask git which branches were merged.
-        self.lookout().for_session_start()?;
-        // Hooks may have been installed after the session began.
-        if self.session.window.is_none() {
-            self.enter_window().map(drop)
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Only the last pin counts as a repeat: of "tabs", "spaces", "tabs" in one turn, the third must win.
-    fn pin(&mut self, text: &str) -> Result<()> {
-        let job = self.job()?;
-        let moment = match &self.event.id {
-            Some(id) => id.clone(),
-            None => job.actions()?.to_string(),
-        };
-        let key = Some(text::short_hash(
-            format!("{} {moment} {text}", job.name()).as_bytes(),
-        ));
-        if self.session.last_pin != key {
-            job.pin_typed(text, self.now)?;
-            self.session.last_pin = key;
-        }
-        Ok(())
-    }
-
-    /// Whether no earlier delivery has brought this. Where that cannot be known, twice is better than never.
-    fn is_new(&mut self, identity: &str) -> bool {
-        if self.seen.is_none() {
-            self.seen = self.place.store.recent_keys(&self.id.events_file()).ok();
-        }
-        self.seen
-            .as_mut()
-            .is_none_or(|seen| seen.insert(text::short_hash(identity.as_bytes())))
-    }
-
-    fn journal(&mut self, call: &Call) -> Result<()> {
-        let worker = self.worker.as_ref().map(Worker::to_string);
-        if call.id.is_some() && !self.is_new(&format!("{} {worker:?}", call.identity())) {
+    fn on_prompt(&mut self, text: &str) -> Result<()> {
+        let is_from_user = self.session.pin_prompt(text)?;
+        if !is_from_user {
             return Ok(());
         }
-        if worker.is_none() && self.session.rest == Rest::Stirred {
-            self.session.rest = Rest::Awake;
-        }
-        // Such a host's shell cannot tell `jobs resume` which session it is in.
-        if self.event.host.session_var.is_none()
-            && worker.is_none()
-            && let Some(job) = call
-                .resumed_job()
-                .and_then(|name| self.place.store.existing_job(&name).ok())
-        {
-            self.place.store.resume_in(&self.id, &job, self.now)?;
-        }
-        self.job()?.add_observed_action(&Action {
-            worker: worker.map(Into::into),
-            ..call.action(self.place)
-        })
+        // The leads are not wanted here, but finding them brings the worklog up to date. A tool
+        // call's hook cannot do that, because it takes asking git which branches were merged.
+        self.lead_finder().for_session_start()?;
+        self.session.enter_terminal_if_unknown()
     }
 
-    fn start_worker(&mut self) -> Result<()> {
-        let Some(worker) = self.worker.clone() else {
-            return Ok(());
-        };
-        self.session.owe(Some(&worker), Owed::WakeUp);
-        self.job()?.start_worker(&worker.to_string(), &self.id)?;
-        let own_session = SessionId::new(&worker.id);
-        if !self.event.host.workers_have_sessions || own_session == self.id {
-            return Ok(());
+    fn before_call(&mut self, call: &Call) -> Result<()> {
+        if call.is_to_our_server() {
+            return self.session.announce_call(call);
         }
-        let mut file = self
-            .place
-            .store
-            .state::<Session>(&own_session.state_file())?;
-        file.value.parent = Some((self.id.as_str().to_owned(), worker));
-        file.save()
+        let has_edited = false;
+        self.find_leads_on_files(call, has_edited)
     }
 
-    fn end_worker(&mut self) -> Result<()> {
-        let Some(worker) = self.worker.clone() else {
-            return Ok(());
-        };
-        self.session.forget(&worker);
-        let job = self.job()?;
-        let was_running = job.stop_worker(&worker.to_string());
-        if self.is_new(&format!("{worker} ended {:?}", self.event.id))
-            || matches!(was_running, Ok(true))
-        {
-            job.add_observed_action(&Action {
-                text: format!("subagent {} finished", worker.to_string().trim_end()).into(),
-                ..Action::default()
-            })?;
-        }
-        was_running.map(drop)
+    fn after_call(&mut self, call: &Call) -> Result<()> {
+        let journaled = self
+            .session
+            .journal_call(call, || journal_line::action(call, self.location));
+        // Others must hear of an edit even if the journal could not be written.
+        let found_leads = self.find_leads_on_files(call, call.has_edited());
+        journaled.and(found_leads)
     }
 
-    fn lookout(&self) -> LeadFinder<'a> {
-        let session = self.place.store.session_job_name(&self.id).to_string();
+    fn find_leads_on_files(&mut self, call: &Call, has_edited: bool) -> Result<()> {
+        let files = files_of(call, self.location);
+        if files.is_empty() {
+            return Ok(());
+        }
+        self.lead_finder()
+            .for_files(&files, has_edited, &mut self.leads)
+    }
+
+    fn lead_finder(&self) -> LeadFinder<'a> {
         LeadFinder::new(
-            self.place,
-            self.env,
-            session,
-            self.worker.as_ref(),
-            self.now,
+            self.location,
+            self.context.env,
+            self.session.bound_job_name().to_string(),
+            self.session.worker(),
+            self.context.now,
         )
     }
 
-    fn look_at_files(&mut self, call: &Call, has_edited: bool) -> Result<()> {
-        let files = call.files(self.place);
-        if files.is_empty() {
-            Ok(())
-        } else {
-            self.lookout()
-                .for_files(&files, has_edited, &mut self.leads)
-        }
-    }
-
-    /// Drops the leads that this agent has had since it last lost its context.
-    fn keep_new_leads(&mut self) -> Result<()> {
-        if self.leads.is_empty() {
-            return Ok(());
-        }
-        let mut told = self.place.store.recent_keys(&self.id.told_file())?;
-        let context = self.session.context_of(self.worker.as_ref());
-        self.leads.retain(|lead| {
-            told.insert(text::short_hash(
-                format!("{context} {}", lead.key).as_bytes(),
-            ))
-        });
-        told.save()
-    }
-
     fn reply(&mut self, failures: &mut Vec<Error>) -> Result<Vec<u8>> {
-        if !self.event.carries_text {
+        if !self.event.reply_reaches_model {
             return Ok(Vec::new());
         }
-        let owed = self.session.take_owed(self.worker.as_ref());
-        let is_start = owed.is_some() && self.worker.is_none();
-        if is_start {
-            self.leads.extend(
-                self.lookout()
-                    .for_session_start()
-                    .map_err(|error| failures.push(error))
-                    .unwrap_or_default(),
-            );
+        let pending = self.session.take_pending_reply();
+        let mut lead_bytes = leads::FILE_BYTES;
+        // The session's own agent starts afresh, so it gets what any new session should know.
+        if pending.is_some() && self.session.worker().is_none() {
+            lead_bytes = leads::START_BYTES;
+            match self.lead_finder().for_session_start() {
+                Ok(leads) => self.leads.extend(leads),
+                Err(error) => failures.push(error),
+            }
         }
-        failures.extend(self.keep_new_leads().err());
-        if owed.is_none() && self.leads.is_empty() {
+        if let Err(error) = self
+            .session
+            .keep_new_leads(&mut self.leads, |lead| &lead.key)
+        {
+            failures.push(error);
+        }
+        if pending.is_none() && self.leads.is_empty() {
             return Ok(Vec::new());
         }
-        let store = self.place.store_for_agent(self.env)?;
-        let job = store.job(self.job_name()?);
-        let leads = leads::page(
-            &self.leads,
-            if is_start {
-                leads::START_BYTES
-            } else {
-                leads::FILE_BYTES
-            },
-            &store,
-        );
-        match owed {
-            Some(Owed::WakeUp) => reply::wake_up(self.event, &job, self.worker.is_some(), &leads),
-            Some(Owed::Greeting) => reply::greeting(self.event, &store, &job, self.now, &leads),
-            None => Ok(reply::encode(self.event, &[&leads])),
+        self.encode_reply(pending, lead_bytes)
+    }
+
+    fn encode_reply(&self, pending: Option<PendingReply>, lead_bytes: usize) -> Result<Vec<u8>> {
+        let store = self.location.store_for_agent(self.context.env)?;
+        let job = store.job(self.session.job_name()?);
+        let reply = reply::Reply {
+            host: self.host,
+            event_name: &self.event.name,
+            leads: leads::page(&self.leads, lead_bytes, &store),
+        };
+        match pending {
+            Some(PendingReply::WakeUp) => {
+                match WakeUp::read(&job, self.host, self.session.worker(), reply::MAX_BYTES)? {
+                    Some(wake_up) => reply.with_wake_up(&wake_up),
+                    None => Ok(reply.with_text("")),
+                }
+            }
+            Some(PendingReply::Greeting) => {
+                let greeting = host_session::greeting(&store, &job, self.host, self.context.now)?;
+                Ok(reply.with_text(&greeting))
+            }
+            None => Ok(reply.with_text("")),
         }
     }
+}
+
+/// The files that a call reads or edits, as it spells them.
+fn files_of(call: &Call, location: &HookLocation) -> Vec<String> {
+    if let Some(command) = &call.command {
+        let mut words = shell::read_files(&budget::cut(command, MAX_SEARCHED_COMMAND_BYTES));
+        words.retain(|word| location.absolute(word).is_file());
+        return words;
+    }
+    // The path of any other tool, such as a search, is not what the agent works on.
+    if call.edits || tool::reads_files(&call.tool) {
+        return call.paths.clone();
+    }
+    Vec::new()
 }

@@ -7,13 +7,13 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::git::Repository;
 use crate::hosts::Host;
-use crate::job::SessionId;
-use crate::paths;
+use crate::paths::{self, RepoPath};
 use crate::platform;
-use crate::store::{STORE_DIR, Store, StoreLocation};
+use crate::store::{Store, StoreLocation};
+use crate::workspace::Workspace;
 
 /// How long a hook waits for all its locks together. With its own work, that stays within a second.
-const PATIENCE: Duration = Duration::from_millis(800);
+const MAX_LOCK_WAIT: Duration = Duration::from_millis(800);
 
 pub struct HookLocation {
     pub store: Store,
@@ -21,118 +21,80 @@ pub struct HookLocation {
     pub start: PathBuf,
     /// Whether the host or the user has said where the store belongs.
     is_named: bool,
-    /// The agent's folder as the host spells it, and without symbolic links.
+    /// The agent's folder as the host spells it, and so as the agent's own paths do.
     spelled_cwd: PathBuf,
+    /// The agent's folder without symbolic links.
     cwd: PathBuf,
-    /// The tops that paths are relative to: the agent's worktree, then the one where the session started.
+    /// The tops that paths are relative to: that of the agent's worktree, then that of the one
+    /// where the session started. There is at least one.
     tops: Vec<PathBuf>,
 }
 
 impl HookLocation {
-    /// The store is that of the folder where the session started, however far the agent has moved since.
+    /// The store is that of the folder where the session started, however far the agent has moved.
     pub fn of(host: Option<&Host>, spelled_cwd: &Path, env: &Env) -> Result<Self> {
-        let real = |dir: &Path| {
-            if env.cwd().is_ok_and(|cwd| cwd == dir) {
-                Some(dir.to_owned())
-            } else {
-                platform::canonical(dir).ok()
-            }
-        };
-        let project = host
-            .and_then(|host| env.var_os(host.project_var?))
-            .and_then(|dir| real(dir.as_ref()));
-        let cwd = match real(spelled_cwd).or(project.clone()) {
+        let project = host.and_then(|host| project_folder(host, env));
+        let cwd = match real_folder(spelled_cwd, env).or(project.clone()) {
             Some(cwd) => cwd,
             None => env.cwd()?.to_owned(),
         };
-        let is_named = project.is_some() || env.var_os("CTXLOG_DIR").is_some();
+        let has_project = project.is_some();
         let start = project.unwrap_or(cwd.clone());
         let store = Store::locate(StoreLocation::Around(&start), env)?
-            .with_deadline(Instant::now() + PATIENCE);
+            .with_deadline(Instant::now() + MAX_LOCK_WAIT);
 
-        let repository = store
-            .repository()
-            .cloned()
-            .or_else(|| Repository::discover(&start));
-        let moved_to = Some(&cwd)
-            .filter(|cwd| **cwd != start)
-            .and_then(|cwd| Repository::discover(cwd));
-        let sibling = moved_to.filter(|other| {
-            repository
-                .as_ref()
-                .is_some_and(|own| own.common_dir == other.common_dir)
-        });
-        let store_parent = store
-            .root()
-            .parent()
-            .filter(|parent| !is_named && start.starts_with(parent));
-        let top = repository
-            .map(|own| own.top)
-            .or(store_parent.map(Path::to_owned))
-            .unwrap_or(start.clone());
-        let tops = sibling
-            .map(|other| other.top)
-            .into_iter()
-            .chain([top])
-            .collect();
+        let workspace = Workspace::new(&store, &start);
+        let mut tops = Vec::new();
+        if cwd != start
+            && let Some(top) = worktree_top(&cwd, &workspace)
+        {
+            tops.push(top);
+        }
+        // Without git, the project that the host names is a better top than the store's folder.
+        if has_project && workspace.repository.is_none() {
+            tops.push(start.clone());
+        } else {
+            tops.push(workspace.top);
+        }
         let spelled_cwd = if spelled_cwd.is_absolute() {
             spelled_cwd.to_owned()
         } else {
             cwd.clone()
         };
         Ok(Self {
+            is_named: has_project || !store.is_found(),
             store,
             start,
-            is_named,
             spelled_cwd,
             cwd,
             tops,
         })
     }
 
-    /// Whether writing to the store cannot leave a stray one in some folder that the agent happens to visit.
+    /// Whether writing cannot leave a stray store in some folder that the agent happens to visit.
     pub fn may_write_store(&self) -> bool {
         self.is_named || self.store.repository().is_some() || self.store.root().exists()
     }
 
     /// The store, spelling commands so that they work in the agent's shell.
     pub fn store_for_agent(&self, env: &Env) -> Result<Store> {
-        let found_there = Store::locate(StoreLocation::Around(&self.cwd), env);
-        let is_elsewhere =
-            !found_there.is_ok_and(|other| other.local().dir() == self.store.local().dir());
-        let program = if env.ctxlog_on_path().is_some() {
-            "ctxlog".to_owned()
-        } else {
-            env.program()?
+        let shell_finds_it = Store::locate(StoreLocation::Around(&self.cwd), env)
+            .is_ok_and(|found| found.local().dir() == self.store.local().dir());
+        let program = match env.ctxlog_on_path() {
+            Some(_) => "ctxlog".to_owned(),
+            None => env.program()?,
         };
-        Ok(self
-            .store
-            .clone()
-            .with_command_prefix(&program, is_elsewhere))
+        let store = self.store.clone();
+        Ok(store.with_command_prefix(&program, !shell_finds_it))
     }
 
-    /// A store around the session's folder that knows the session, though this one does not.
-    pub fn former_store(&self, id: &SessionId) -> Option<Store> {
-        let knows = |store: &Store| {
-            store
-                .local()
-                .path(id.state_file())
-                .is_ok_and(|file| file.is_file())
-        };
-        if !self.store.is_found() || knows(&self.store) {
-            return None;
-        }
-        self.start
-            .ancestors()
-            .filter_map(|dir| Store::at(dir.join(STORE_DIR)).ok())
-            .find(knows)
-    }
-
+    /// A tool's path, with the agent's folder spelled without symbolic links as the tops are.
     pub fn absolute(&self, path: &str) -> PathBuf {
         let spelled = paths::clean(&self.spelled_cwd.join(path));
-        spelled
-            .strip_prefix(&self.spelled_cwd)
-            .map_or(spelled.clone(), |within| self.cwd.join(within))
+        match spelled.strip_prefix(&self.spelled_cwd) {
+            Ok(within) => self.cwd.join(within),
+            Err(_) => spelled,
+        }
     }
 
     /// A file below `top`, spelled so that a command in the agent's shell finds it.
@@ -142,48 +104,91 @@ impl HookLocation {
     }
 
     /// A tool's path, relative to the worktree if it lies in it.
-    pub fn shorten(&self, path: &str) -> String {
+    pub fn shorten_path(&self, path: &str) -> String {
         let path = self.absolute(path);
-        let relative = |path: &Path| {
-            self.tops
-                .iter()
-                .find_map(|top| Some(path.strip_prefix(top).ok()?.to_owned()))
-        };
-        let short = relative(&path)
-            .or_else(|| relative(&paths::resolve(&path).ok()?))
-            .unwrap_or(path);
-        if short.as_os_str().is_empty() {
-            ".".to_owned()
-        } else {
-            short.to_string_lossy().into_owned()
+        match RepoPath::locate(&self.tops, &path) {
+            Some(relative) => relative.as_typed().to_owned(),
+            None => path.to_string_lossy().into_owned(),
         }
     }
 
     /// A command with the worktree's path taken out of its words.
-    pub fn shorten_within(&self, command: &str) -> String {
-        let top = if self.cwd == self.tops[0] {
-            &self.spelled_cwd
-        } else {
-            &self.tops[0]
-        };
-        let Some(top) = top.to_str().filter(|top| top.len() > 1) else {
-            return command.to_owned();
-        };
-        let is_in_word = |c: char| !c.is_whitespace() && !"\"'=;&|()<>".contains(c);
-        let (mut short, mut copied) = (String::new(), 0);
-        for (at, _) in command
-            .match_indices(top)
-            .filter(|&(at, _)| !command[..at].ends_with(is_in_word))
-        {
-            let after = &command[at + top.len()..];
-            let (dot, skipped) = match after.strip_prefix('/') {
-                Some(within) if within.starts_with(is_in_word) => ("", 1),
-                None if after.starts_with(is_in_word) => continue,
-                _ => (".", 0),
-            };
-            short.extend([&command[copied.min(at)..at], dot]);
-            copied = at + top.len() + skipped;
+    pub fn shorten_paths_in(&self, command: &str) -> String {
+        let mut top = &self.tops[0];
+        // An agent that stands at the top spells it as its host does.
+        if *top == self.cwd {
+            top = &self.spelled_cwd;
         }
-        short + &command[copied..]
+        match top.to_str() {
+            // The root folder is left alone, since it begins every absolute path.
+            Some(top) if top.len() > 1 => without_top(command, top),
+            _ => command.to_owned(),
+        }
+    }
+}
+
+fn project_folder(host: &Host, env: &Env) -> Option<PathBuf> {
+    let dir = env.var_os(host.project_var?)?;
+    real_folder(dir.as_ref(), env)
+}
+
+/// A folder without symbolic links, if it exists.
+fn real_folder(dir: &Path, env: &Env) -> Option<PathBuf> {
+    // The process's own folder has no links, which saves most hooks the system calls.
+    if env.cwd().is_ok_and(|cwd| cwd == dir) {
+        return Some(dir.to_owned());
+    }
+    platform::canonical(dir).ok()
+}
+
+/// The top of the worktree around `dir`, if that belongs to the workspace's repository.
+fn worktree_top(dir: &Path, workspace: &Workspace) -> Option<PathBuf> {
+    let own = workspace.repository.as_ref()?;
+    let other = Repository::discover(dir)?;
+    (other.common_dir == own.common_dir).then_some(other.top)
+}
+
+/// Turns each word `TOP/path` of a command into `path`, and `TOP` alone into `.`.
+fn without_top(command: &str, top: &str) -> String {
+    let mut shortened = String::new();
+    let mut copied = 0;
+    for (start, _) in command.match_indices(top) {
+        let end = start + top.len();
+        let after = &command[end..];
+        let is_longer_name = !after.starts_with('/') && after.starts_with(is_in_word);
+        if command[..start].ends_with(is_in_word) || is_longer_name {
+            continue;
+        }
+        shortened += &command[copied.min(start)..start];
+        match after.strip_prefix('/') {
+            Some(within) if within.starts_with(is_in_word) => copied = end + "/".len(),
+            _ => {
+                shortened.push('.');
+                copied = end;
+            }
+        }
+    }
+    shortened + &command[copied..]
+}
+
+fn is_in_word(character: char) -> bool {
+    !character.is_whitespace() && !"\"'=;&|()<>".contains(character)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_top_is_taken_out_only_where_a_word_begins_with_it() {
+        let cases = [
+            ("cat /r/a.rs '/r/b c'", "cat a.rs 'b c'"),
+            ("cd /r && ls /r/", "cd . && ls ./"),
+            ("make --dir=/r/a", "make --dir=a"),
+            ("ls /rest /x/r/a", "ls /rest /x/r/a"),
+        ];
+        for (command, expected) in cases {
+            assert_eq!(without_top(command, "/r"), expected);
+        }
     }
 }

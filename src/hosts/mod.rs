@@ -1,4 +1,7 @@
-//! The agent hosts that ctxlog knows, one row each, and the text that they write.
+//! The agent hosts that ctxlog knows. Each is one folder, and one row of the table.
+//!
+//! All that is particular to a host is reached through its [`Host`], so no other code names one.
+//! docs/hosts.md says which facts were seen in the real programs.
 
 pub mod claude;
 pub mod codex;
@@ -9,185 +12,117 @@ pub mod gemini;
 pub mod hermes;
 pub mod openclaw;
 pub mod pi;
-mod table;
 
-use std::path::{Path, PathBuf};
-
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value};
 
-pub use table::{BEFORE_TOOL, HOSTS};
-
+pub use self::common::host::{Host, SKILL_FILE};
 use crate::env::Env;
-use crate::error::Result;
 
-/// Where the skill lies in any host's settings folder.
-pub const SKILL_FILE: &str = "skills/ctxlog/SKILL.md";
+/// The order is that of help texts, of `install -type=all` and of `doctor`.
+pub static HOSTS: &[&Host] = &[
+    &claude::HOST,
+    &codex::HOST,
+    &copilot::HOST,
+    &cursor::HOST,
+    &gemini::HOST,
+    &pi::HOST,
+];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum HostId {
-    Claude,
-    Codex,
-    Copilot,
-    Cursor,
-    Gemini,
-    Pi,
+/// The hosts that ctxlog can be installed in.
+pub fn all() -> impl Iterator<Item = &'static Host> {
+    HOSTS.iter().copied()
 }
 
-pub struct Host {
-    pub id: HostId,
-    /// As in `install -type=NAME`.
-    pub name: &'static str,
-    /// The user's settings folder, relative to the home folder.
-    config_dir: &'static str,
-    config_var: ConfigVar,
-    /// A project's settings folder.
-    pub project_dir: &'static str,
-    /// Where hooks are registered, relative to either settings folder.
-    pub hooks_file: &'static str,
-    pub hooks: Hooks,
-    /// Where MCP servers are registered: relative to the user's settings folder, and to a project's top.
-    mcp_files: [&'static str; 2],
-    /// The key of an MCP call's `_meta` under which the host names its session.
-    mcp_session_key: Option<&'static str>,
-    /// The key under which it names the call, by the id that its hooks get too.
-    mcp_call_key: Option<&'static str>,
-    /// An argument that the host adds to every MCP tool for its own use.
-    mcp_own_argument: Option<&'static str>,
-    pub reply: Reply,
-    /// The variable in which the host's shell tool finds the session's id.
-    pub session_var: Option<&'static str>,
-    /// The variable in which a hook finds the folder where the session started.
-    pub project_var: Option<&'static str>,
-    pub window: Window,
-    /// Whether a subagent's events come under a session id of its own.
-    pub workers_have_sessions: bool,
-    /// What the user types to start afresh.
-    pub clear_command: &'static str,
-}
-
-/// The variable that moves the user's settings folder.
-enum ConfigVar {
-    None,
-    /// It names the folder itself.
-    Dir(&'static str),
-    /// It stands in for the home folder.
-    Home(&'static str),
-}
-
-/// How hooks are registered.
-#[derive(Clone, Copy)]
-pub enum Hooks {
-    /// `hooks.EVENT[] = {matcher, hooks: [{type, command, timeout}]}`, with the timeout in the host's unit.
-    Grouped {
-        events: &'static [HookEvent],
-        timeout: u32,
-    },
-    /// `{version: 1, hooks: {EVENT: [{type, command, timeout}]}}`. The command names the event.
-    Flat { events: &'static [HookEvent] },
-    /// A script that calls the binary.
-    Extension,
-}
-
-pub struct HookEvent {
-    pub name: &'static str,
-    pub matcher: Option<&'static str>,
-}
-
-/// The shape of the output that reaches the model.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reply {
-    /// `{hookSpecificOutput: {hookEventName, additionalContext}}`.
-    Nested,
-    /// The same, but the host turns `<` and `>` into HTML entities.
-    NestedEscaped,
-    /// `{additionalContext}`.
-    Flat,
-    /// `{additional_context}`.
-    Snake,
-}
-
-/// How a hook tells which of the host's windows it serves. A clear changes the session's id, but not this.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Window {
-    Unknown,
-    /// The host names its process in this variable, and says when a session begins with a clear.
-    Var(&'static str),
-    /// The host names its process in this variable, and reports a clear like any other start.
-    ProcessVar(&'static str),
-    /// The host's process starts the hook.
-    Parent,
-}
-
-impl HostId {
-    pub fn host(self) -> &'static Host {
-        HOSTS
-            .iter()
-            .find(|host| host.id == self)
-            .expect("every id has a row")
-    }
-}
-
-impl Host {
-    pub fn named(name: &str) -> Option<&'static Self> {
-        HOSTS.iter().find(|host| host.name == name)
-    }
-
-    /// The user's file of MCP servers, or that of the project at `top`.
-    pub fn mcp_file(&self, top: Option<&Path>, env: &Env) -> Result<PathBuf> {
-        let [user, project] = self.mcp_files;
-        match (top, &self.config_var) {
-            (Some(top), _) => Ok(top.join(project)),
-            (None, ConfigVar::Dir(moved))
-                if self.id == HostId::Claude && env.var_os(moved).is_none() =>
-            {
-                Ok(env.home()?.join(user))
-            }
-            _ => Ok(self.config_dir(env)?.join(user)),
-        }
-    }
-
-    pub fn config_dir(&self, env: &Env) -> Result<PathBuf> {
-        let named = |name| env.var_os(name).map(|dir| env.absolute(dir.as_ref()));
-        let moved = match self.config_var {
-            ConfigVar::None => None,
-            ConfigVar::Dir(name) => named(name),
-            ConfigVar::Home(name) => named(name).map(|home| Ok(home?.join(self.config_dir))),
-        };
-        moved.unwrap_or_else(|| Ok(env.home()?.join(self.config_dir)))
-    }
-}
-
-/// The session ids that hosts have put in the environment.
-pub fn session_ids(env: &Env) -> impl Iterator<Item = &str> {
-    let in_variables = HOSTS.iter().filter_map(|host| env.var(host.session_var?));
-    env.session
-        .as_deref()
-        .into_iter()
-        .chain(in_variables.filter(|_| env.session.is_none()))
-}
-
-/// The hosts' names, in the order of the table.
 pub fn names() -> Vec<&'static str> {
-    HOSTS.iter().map(|host| host.name).collect()
+    all().map(|host| host.name).collect()
+}
+
+pub fn named(name: &str) -> Option<&'static Host> {
+    all().find(|host| host.name == name)
+}
+
+/// The session ids that hosts have put in the environment, unless the session is known for sure.
+pub fn session_ids(env: &Env) -> impl Iterator<Item = &str> {
+    let ids = match &env.session {
+        Some(id) => vec![id.as_str()],
+        None => all()
+            .filter_map(|host| env.var(host.session_var?))
+            .collect(),
+    };
+    ids.into_iter()
 }
 
 /// The session that a host has named in the `_meta` of an MCP call.
 pub fn mcp_session(meta: &Map<String, Value>) -> Option<&str> {
-    HOSTS
-        .iter()
-        .find_map(|host| meta.get(host.mcp_session_key?)?.as_str())
+    all().find_map(|host| meta.get(host.mcp.session_key?)?.as_str())
 }
 
 /// The id that a host has given to an MCP call in its `_meta`. Its hooks get the same id.
 pub fn mcp_call_id(meta: &Map<String, Value>) -> Option<&str> {
-    HOSTS
-        .iter()
-        .find_map(|host| meta.get(host.mcp_call_key?)?.as_str())
+    all().find_map(|host| meta.get(host.mcp.call_key?)?.as_str())
 }
 
 /// Whether a host adds an argument of this name to every MCP tool, for its own use.
 pub fn adds_mcp_argument(name: &str) -> bool {
-    HOSTS.iter().any(|host| host.mcp_own_argument == Some(name))
+    all().any(|host| host.mcp.own_argument == Some(name))
+}
+
+/// A host as a state file refers to it, which is by its name.
+#[derive(Clone, Copy)]
+pub struct HostId(&'static Host);
+
+impl HostId {
+    pub fn of(host: &'static Host) -> Self {
+        Self(host)
+    }
+
+    pub fn host(self) -> &'static Host {
+        self.0
+    }
+}
+
+#[expect(
+    non_upper_case_globals,
+    reason = "the readers of transcripts spell them so"
+)]
+impl HostId {
+    pub const Claude: Self = Self(&claude::HOST);
+    pub const Codex: Self = Self(&codex::HOST);
+    pub const Copilot: Self = Self(&copilot::HOST);
+    pub const Gemini: Self = Self(&gemini::HOST);
+    pub const Pi: Self = Self(&pi::HOST);
+}
+
+impl Serialize for HostId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.0.name)
+    }
+}
+
+impl<'de> Deserialize<'de> for HostId {
+    /// A name that a later version wrote is refused, and readers of state skip the line it is on.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        match named(&name) {
+            Some(host) => Ok(Self(host)),
+            None => Err(de::Error::custom(format_args!("unknown host {name:?}"))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_host_is_stored_by_a_name_of_its_own() {
+        for host in all() {
+            let stored = serde_json::to_string(&HostId::of(host)).unwrap();
+            assert_eq!(stored, format!("\"{}\"", host.name.to_lowercase()));
+            let loaded: HostId = serde_json::from_str(&stored).unwrap();
+            assert!(std::ptr::eq(loaded.host(), host));
+        }
+        assert!(serde_json::from_str::<HostId>("\"vim\"").is_err());
+    }
 }

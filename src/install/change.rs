@@ -1,19 +1,18 @@
-//! A planned change to one file: shown by --dry-run, or made.
+//! A planned change to one file, which is either shown as a diff or made.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use similar::TextDiff;
-
+use super::settings_file::{self, BOM};
 use crate::error::{Error, IoContext, Result};
 use crate::paths;
 use crate::store::lock::Durability;
 use crate::store::replace;
 use crate::text::decode;
 
-const BOM: &str = "\u{feff}";
-
+/// One of the things that are installed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Part {
     Skill,
@@ -33,8 +32,25 @@ impl fmt::Display for Part {
     }
 }
 
-/// A folder that the file names.
-pub(super) enum Folder {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ownership {
+    /// The file is overwritten, whatever it holds.
+    Ours,
+    /// The file has the user's settings too, of which every byte stays.
+    Shared,
+}
+
+/// The file that a part goes into.
+pub(super) struct Target {
+    pub part: Part,
+    pub path: PathBuf,
+    pub ownership: Ownership,
+    /// Folders that the file's removal leaves empty are removed too, up to this one.
+    pub kept_folder: PathBuf,
+}
+
+/// What happens to a folder that the file names.
+pub(super) enum FolderChange {
     Create(PathBuf),
     RemoveIfEmpty(PathBuf),
 }
@@ -42,93 +58,68 @@ pub(super) enum Folder {
 pub struct FileChange {
     pub part: Part,
     pub path: PathBuf,
-    /// Folders that the change leaves empty are removed, up to this one.
-    kept: PathBuf,
-    /// `None` is no file.
+    kept_folder: PathBuf,
+    /// The text before and after. `None` is no file.
     old: Option<String>,
     new: Option<String>,
-    folder: Option<Folder>,
+    folder: Option<FolderChange>,
 }
 
-/// A settings file's text without its byte order mark, if there is such a file.
-pub fn read(path: &Path) -> Result<Option<String>> {
-    Ok(read_whole(path)?.map(|text| text.trim_start_matches(BOM).to_owned()))
-}
-
-fn read_whole(path: &Path) -> Result<Option<String>> {
-    let Some(bytes) = fs::read(path).optional("read", path)? else {
-        return Ok(None);
-    };
-    let encoding = decode::wide_encoding(&bytes);
-    let text = String::from_utf8(bytes)
-        .ok()
-        .filter(|_| encoding.is_none())
-        .ok_or_else(|| {
-            let message = format!(
-                "{} is {}, and was left alone",
-                path.display(),
-                encoding.unwrap_or("not UTF-8")
-            );
-            Error::new(message).with_hint("save it as UTF-8")
-        })?;
-    Ok(Some(text))
-}
-
-/// Names the file in an error about its text.
-pub fn about(path: &Path, error: &Error) -> Error {
-    let named = Error::new(format!("{} was left alone: {error}", path.display()));
-    named.with_hint(error.hint().unwrap_or("mend it and run this again"))
-}
-
-impl FileChange {
-    /// `edit` turns what the `earlier` changes leave into the new text. A file that `is_all_ours` is overwritten, whatever it holds.
-    pub(super) fn plan(
-        part: Part,
-        path: PathBuf,
-        kept: &Path,
-        is_all_ours: bool,
-        earlier: &[Self],
+impl Target {
+    /// Plans a change in which `edit` turns what the `earlier` changes leave into the new text.
+    pub fn plan(
+        self,
+        earlier: &[FileChange],
         edit: impl FnOnce(Option<&str>) -> Result<Option<String>>,
-    ) -> Result<Self> {
-        let old = if let Some(earlier) = earlier.iter().rfind(|earlier| earlier.path == path) {
-            earlier.new.clone()
-        } else if is_all_ours {
-            fs::read(&path)
-                .optional("read", &path)?
-                .map(|bytes| decode::lossy(&bytes).into_owned())
-        } else {
-            read_whole(&path)?
-        };
-        let bom = old
-            .as_ref()
-            .filter(|text| !is_all_ours && text.starts_with(BOM))
-            .map_or("", |_| BOM);
+    ) -> Result<FileChange> {
+        let old = self.text_after(earlier)?;
+        // The parsers take no byte order mark, so the user's is set aside and put back.
+        let has_bom = old.as_ref().is_some_and(|text| text.starts_with(BOM));
+        let keeps_bom = has_bom && self.ownership == Ownership::Shared;
+        let bom = if keeps_bom { BOM } else { "" };
         let new = edit(old.as_ref().map(|text| &text[bom.len()..]))
-            .map_err(|error| about(&path, &error))?;
-        // A cloned repository could make our file's name a link to any file of the user's.
-        if is_all_ours && new.is_some() && paths::resolve(&path)?.file_name() != path.file_name() {
-            return Err(Error::new(format!(
-                "{} is a link to a file of another name",
-                path.display()
-            ))
-            .with_hint("remove the link"));
+            .map_err(|error| settings_file::left_alone(&self.path, error))?;
+        if self.ownership == Ownership::Ours && new.is_some() {
+            refuse_link_to_other_name(&self.path)?;
         }
-        let new = new.map(|text| format!("{bom}{text}"));
-        Ok(Self {
-            part,
-            path,
-            kept: kept.to_owned(),
+        Ok(FileChange {
+            part: self.part,
+            path: self.path,
+            kept_folder: self.kept_folder,
             old,
-            new,
+            new: new.map(|text| format!("{bom}{text}")),
             folder: None,
         })
     }
 
-    pub(super) fn with(self, folder: Folder) -> Self {
-        Self {
-            folder: Some(folder),
-            ..self
+    fn text_after(&self, earlier: &[FileChange]) -> Result<Option<String>> {
+        if let Some(change) = earlier.iter().rfind(|change| change.path == self.path) {
+            return Ok(change.new.clone());
         }
+        match self.ownership {
+            Ownership::Shared => settings_file::read_exact(&self.path),
+            // This text is only compared and shown, so no encoding is a reason to stop.
+            Ownership::Ours => {
+                let bytes = fs::read(&self.path).optional("read", &self.path)?;
+                Ok(bytes.map(|bytes| decode::lossy(&bytes).into_owned()))
+            }
+        }
+    }
+}
+
+/// A cloned repository could make our file's name a link to any file of the user's.
+fn refuse_link_to_other_name(path: &Path) -> Result<()> {
+    if paths::resolve(path)?.file_name() == path.file_name() {
+        return Ok(());
+    }
+    let message = format!("{} is a link to a file of another name", path.display());
+    Err(Error::new(message).with_hint("remove the link"))
+}
+
+impl FileChange {
+    pub(super) fn with_folder(mut self, folder: FolderChange) -> Self {
+        self.folder = Some(folder);
+        self
     }
 
     pub fn is_needed(&self) -> bool {
@@ -136,48 +127,73 @@ impl FileChange {
     }
 
     pub fn diff(&self) -> String {
-        let name = |text: &Option<String>| {
-            if text.is_some() {
-                self.path.to_string_lossy()
-            } else {
-                "/dev/null".into()
-            }
-        };
-        let diff = TextDiff::from_lines(
-            self.old.as_deref().unwrap_or(""),
-            self.new.as_deref().unwrap_or(""),
-        );
-        diff.unified_diff()
-            .context_radius(1)
-            .header(&name(&self.old), &name(&self.new))
-            .to_string()
+        unified_diff(
+            &self.diff_side(self.old.as_deref()),
+            &self.diff_side(self.new.as_deref()),
+        )
     }
 
-    /// A symbolic link stays, and its target keeps its mode.
-    pub fn apply(&self) -> Result<()> {
-        match &self.folder {
-            Some(Folder::Create(dir)) => fs::create_dir_all(dir).context("create", dir)?,
-            Some(Folder::RemoveIfEmpty(dir)) => drop(fs::remove_dir(dir)),
-            None => {}
-        }
-        let real = paths::resolve(&self.path)?;
-        match &self.new {
-            _ if !self.is_needed() => Ok(()),
-            Some(text) => replace::write(&real, text.as_bytes(), Durability::Synced).map_err(|error| {
-                error.with_hint(
-                    "make the file's folder writable, or see the change with --dry-run and make it by hand",
-                )
-            }),
-            None => {
-                let file = if self.part == Part::Skill { &self.path } else { &real };
-                fs::remove_file(file).optional("remove", file)?;
-                self.path
-                    .ancestors()
-                    .skip(1)
-                    .take_while(|dir| !self.kept.starts_with(dir))
-                    .all(|dir| fs::remove_dir(dir).is_ok());
-                Ok(())
-            }
+    fn diff_side<'a>(&'a self, text: Option<&'a str>) -> DiffSide<'a> {
+        DiffSide {
+            name: match text {
+                Some(_) => self.path.to_string_lossy(),
+                None => "/dev/null".into(),
+            },
+            text: text.unwrap_or_default(),
         }
     }
+
+    /// Makes the change. A symbolic link stays, and its target keeps its mode.
+    pub fn apply(&self) -> Result<()> {
+        match &self.folder {
+            Some(FolderChange::Create(dir)) => fs::create_dir_all(dir).context("create", dir)?,
+            Some(FolderChange::RemoveIfEmpty(dir)) => {
+                // This fails for a folder that has something in it, which is as intended.
+                let _ = fs::remove_dir(dir);
+            }
+            None => {}
+        }
+        let real_path = paths::resolve(&self.path)?;
+        if !self.is_needed() {
+            return Ok(());
+        }
+        let Some(text) = &self.new else {
+            return self.remove(&real_path);
+        };
+        replace::write(&real_path, text.as_bytes(), Durability::Synced).map_err(|error| {
+            error.with_hint(
+                "make the file's folder writable, or see the change with --dry-run and make it \
+                 by hand",
+            )
+        })
+    }
+
+    fn remove(&self, real_path: &Path) -> Result<()> {
+        // The skill is removed whatever it holds, so a link there must not take its target along.
+        let file = match self.part {
+            Part::Skill => &self.path,
+            _ => real_path,
+        };
+        fs::remove_file(file).optional("remove", file)?;
+        for dir in self.path.ancestors().skip(1) {
+            if self.kept_folder.starts_with(dir) || fs::remove_dir(dir).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+struct DiffSide<'a> {
+    name: Cow<'a, str>,
+    text: &'a str,
+}
+
+/// A diff with one line of context.
+fn unified_diff(old: &DiffSide<'_>, new: &DiffSide<'_>) -> String {
+    similar::TextDiff::from_lines(old.text, new.text)
+        .unified_diff()
+        .context_radius(1)
+        .header(&old.name, &new.name)
+        .to_string()
 }

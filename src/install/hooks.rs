@@ -1,23 +1,180 @@
 //! Registering our hooks in a host's settings, and removing them.
 //!
-//! Ours go last among an event's hooks, because Codex ties its approval of a hook to the hook's position.
+//! Ours go last among an event's hooks, because a host may tie its approval of a hook to the hook's
+//! position. Each edit moves the offsets after it, so the text is parsed anew after every one.
 
 use serde::Serialize;
 
-use super::command::{self, Ours};
-use super::jsonc::{Document, Item};
+use super::command::{self, OurCommand};
+use super::jsonc::{Document, Node};
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::hosts::{HookEvent, Hooks, Host};
+use crate::hosts::Host;
+use crate::hosts::common::host::{HookLayout, JsonHooks, Registration, Subscription};
 use crate::text::json::Pairs;
 
-const EXTENSION: &str = include_str!("../hosts/pi/extension.ts");
-const EXTENSION_PROGRAM: &str = "const CTXLOG = ";
-const FLAT_TIMEOUT_SECONDS: u32 = 10;
+const HOOKS_KEY: &str = "hooks";
+const VERSION_KEY: &str = "version";
+/// The version that a file in the flat layout has to state.
+const FLAT_VERSION: u8 = 1;
 
+/// The settings with exactly one hook of ours for each of the host's events.
+pub fn add(host: &Host, program: &str, old: Option<&str>) -> Result<String> {
+    let hooks = match &host.hooks.registration {
+        Registration::Json(hooks) => hooks,
+        Registration::Script { text, .. } => return Ok(text(program)),
+    };
+    let wanted = WantedHooks {
+        host_name: host.name,
+        hooks,
+        program,
+    };
+    wanted.add_to(old).map_err(|error| {
+        let snippet = serde_json::to_string_pretty(&wanted.as_file());
+        error.with_hint(format!(
+            "mend it and run this again, or add this by hand:\n{}",
+            snippet.expect("our settings serialize")
+        ))
+    })
+}
+
+/// The settings without any hook of ours. `None` is no file.
+pub fn remove(host: &Host, env: &Env, old: Option<&str>) -> Result<Option<String>> {
+    let Registration::Json(hooks) = &host.hooks.registration else {
+        return Ok(None);
+    };
+    let Some(old) = old else {
+        return Ok(None);
+    };
+    let program = env.program()?;
+    let mut text = old.to_owned();
+    while may_have_ours(&text) {
+        let document = Document::parse(&text).map_err(|error| {
+            error.with_hint(
+                "mend it and run this again, or delete the `ctxlog hook` entries by hand",
+            )
+        })?;
+        let Some(hook) = find_ours(&document, &program).pop() else {
+            break;
+        };
+        let Some(shorter) = remove_step(&document, &hook, hooks.layout) else {
+            return Ok(None);
+        };
+        text = shorter;
+    }
+    Ok(Some(text))
+}
+
+/// The text without `hook`, or first without the version if that has to go with it.
+fn remove_step(document: &Document<'_>, hook: &OurHook<'_>, layout: HookLayout) -> Option<String> {
+    let without_hook = document.without(&hook.path);
+    if layout == HookLayout::Flat
+        && !without_hook.as_deref().is_some_and(has_hooks_key)
+        && let Some(root) = document.root()
+        && let Some(version) = version_added_by_us(root)
+    {
+        return document.without(&[root, version]);
+    }
+    without_hook
+}
+
+fn has_hooks_key(text: &str) -> bool {
+    match Document::parse(text) {
+        Ok(document) => document.root().is_some_and(|root| root.has(HOOKS_KEY)),
+        // What cannot be checked is taken to have them still, so that the version stays.
+        Err(_) => true,
+    }
+}
+
+/// Hosts' own files have the version first. One right after the hooks came with ours.
+fn version_added_by_us(root: Node<'_>) -> Option<Node<'_>> {
+    let hooks = root.get(HOOKS_KEY)?;
+    let properties = root.children();
+    let index = properties.iter().position(|node| node.is(hooks))?;
+    let next = *properties.get(index + 1)?;
+    (next.name == VERSION_KEY).then_some(next)
+}
+
+/// The program that our hooks in these settings start, if there are any.
+pub fn registered_program(host: &Host, env: &Env, text: &str) -> Result<Option<String>> {
+    if let Registration::Script { program, .. } = host.hooks.registration {
+        return Ok(program(text));
+    }
+    if !may_have_ours(text) {
+        return Ok(None);
+    }
+    let document = Document::parse(text)?;
+    let last_hook = find_ours(&document, &env.program()?).pop();
+    Ok(last_hook.map(|hook| hook.command.program))
+}
+
+/// A file that never names us is none of our business, even if it is broken.
+fn may_have_ours(text: &str) -> bool {
+    text.contains(" hook ")
+}
+
+/// One of our hooks in a file.
+struct OurHook<'a> {
+    event: &'a str,
+    /// From the root down to what has to go with it: the hook, or a group that holds nothing else.
+    path: Vec<Node<'a>>,
+    command_node: Node<'a>,
+    command: OurCommand,
+}
+
+/// Our hooks in either layout, in the order of the file.
+fn find_ours<'a>(document: &'a Document<'_>, own_program: &str) -> Vec<OurHook<'a>> {
+    let mut found = Vec::new();
+    if let Some(root) = document.root()
+        && let Some(events) = root.get(HOOKS_KEY)
+    {
+        for event in events.children() {
+            for listed in event.children() {
+                let path = [root, events, event, listed];
+                found.extend(ours_in_listed(listed, event.name, &path, own_program));
+            }
+        }
+    }
+    found
+}
+
+/// Our hooks in what an event lists, which is one hook or a group of them. `path` leads to it.
+fn ours_in_listed<'a>(
+    listed: Node<'a>,
+    event: &'a str,
+    path: &[Node<'a>],
+    own_program: &str,
+) -> Vec<OurHook<'a>> {
+    let group = listed.get(HOOKS_KEY);
+    let hooks = group.map_or(vec![listed], Node::children);
+    let mut found = Vec::new();
+    for &hook in &hooks {
+        if let Some(command_node) = hook.get("command")
+            && let Some(text) = command_node.as_str()
+            && let Some(command) = command::recognise(text, own_program)
+        {
+            let mut path = path.to_vec();
+            // The user may have put hooks of their own into our group, and those stay.
+            if let Some(group) = group
+                && hooks.len() > 1
+            {
+                path.extend([group, hook]);
+            }
+            found.push(OurHook {
+                event,
+                path,
+                command_node,
+                command,
+            });
+        }
+    }
+    found
+}
+
+/// What an event lists for us.
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Entry {
+enum Listed {
     Hook {
         r#type: &'static str,
         command: String,
@@ -26,241 +183,159 @@ enum Entry {
     Group {
         #[serde(skip_serializing_if = "Option::is_none")]
         matcher: Option<&'static str>,
-        hooks: Vec<Entry>,
+        hooks: Vec<Listed>,
     },
 }
 
+/// A file with our hooks and nothing else.
 #[derive(Serialize)]
-struct Settings<'a> {
-    hooks: Pairs<'a, &'static str, [Entry; 1]>,
+struct HooksFile<'a> {
+    hooks: &'a WantedHooks<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<u8>,
 }
 
-/// One of our hooks in a file.
-struct Found<'a> {
-    /// From the root down to what has to go with it: the hook, or a group that holds nothing else.
-    path: Vec<Item<'a>>,
-    command: Item<'a>,
-    ours: Ours,
+/// The hooks that a file should have. They serialize as the value of its key `hooks`.
+struct WantedHooks<'a> {
+    host_name: &'a str,
+    hooks: &'a JsonHooks,
+    program: &'a str,
 }
 
-impl Found<'_> {
-    fn event(&self) -> &str {
-        self.path[2].name
+impl Serialize for WantedHooks<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let subscriptions = self.hooks.events.iter();
+        let by_event: Vec<_> = subscriptions
+            .map(|subscription| (subscription.event, [self.listed(subscription)]))
+            .collect();
+        Pairs(&by_event).serialize(serializer)
     }
 }
 
-fn entry(host: &Host, program: &str, event: &HookEvent) -> Entry {
-    let hook = |timeout| Entry::Hook {
-        r#type: "command",
-        command: command::spell(host, program, event),
-        timeout,
-    };
-    match host.hooks {
-        Hooks::Grouped { timeout, .. } => Entry::Group {
-            matcher: event.matcher,
-            hooks: vec![hook(timeout)],
-        },
-        _ => hook(FLAT_TIMEOUT_SECONDS),
+impl WantedHooks<'_> {
+    fn command(&self, subscription: &Subscription) -> String {
+        command::spell(
+            self.program,
+            self.host_name,
+            self.hooks.layout,
+            subscription,
+        )
     }
-}
 
-fn find<'a>(document: &'a Document<'_>, own_program: &str) -> Vec<Found<'a>> {
-    let Some((root, hooks)) = document
-        .root()
-        .and_then(|root| Some((root, root.get("hooks")?)))
-    else {
-        return Vec::new();
-    };
-    let mut found = Vec::new();
-    for (event, entry) in hooks
-        .items()
-        .into_iter()
-        .flat_map(|event| event.items().into_iter().map(move |entry| (event, entry)))
-    {
-        let group = entry.get("hooks");
-        for hook in group.map_or(vec![entry], Item::items) {
-            let Some(command) = hook.get("command") else {
-                continue;
-            };
-            let Some(ours) = command
-                .as_str()
-                .and_then(|text| command::recognise(text, own_program))
-            else {
-                continue;
-            };
-            let shared = group
-                .filter(|group| group.items().len() > 1)
-                .map(|group| [group, hook]);
-            found.push(Found {
-                path: [root, hooks, event, entry]
-                    .into_iter()
-                    .chain(shared.into_iter().flatten())
-                    .collect(),
-                command,
-                ours,
-            });
+    fn listed(&self, subscription: &Subscription) -> Listed {
+        let hook = Listed::Hook {
+            r#type: "command",
+            command: self.command(subscription),
+            timeout: self.hooks.timeout,
+        };
+        match self.hooks.layout {
+            HookLayout::Flat => hook,
+            HookLayout::Grouped => Listed::Group {
+                matcher: subscription.matcher,
+                hooks: vec![hook],
+            },
         }
     }
-    found
-}
 
-/// The settings with exactly one hook of ours for each of the host's events.
-pub fn add(host: &Host, program: &str, old: Option<&str>) -> Result<String> {
-    let (Hooks::Grouped { events, .. } | Hooks::Flat { events }) = host.hooks else {
-        let line =
-            |program: &str| format!("{EXTENSION_PROGRAM}{};", serde_json::Value::from(program));
-        return Ok(EXTENSION.replacen(&line("ctxlog"), &line(program), 1));
-    };
-    let entries: Vec<_> = events
-        .iter()
-        .map(|event| (event.name, [entry(host, program, event)]))
-        .collect();
-    let settings = Settings {
-        hooks: Pairs(&entries),
-        version: matches!(host.hooks, Hooks::Flat { .. }).then_some(1),
-    };
-    let step = |text: &str| {
+    fn version(&self) -> Option<u8> {
+        (self.hooks.layout == HookLayout::Flat).then_some(FLAT_VERSION)
+    }
+
+    fn as_file(&self) -> HooksFile<'_> {
+        HooksFile {
+            hooks: self,
+            version: self.version(),
+        }
+    }
+
+    fn add_to(&self, old: Option<&str>) -> Result<String> {
+        let mut text = match old {
+            Some(old) => old.to_owned(),
+            None => Document::new_file(&self.as_file()),
+        };
+        while let Some(edited) = self.next_edit(&text)? {
+            text = edited;
+        }
+        Ok(text)
+    }
+
+    /// The text after one more edit, or `None` if it needs no more.
+    fn next_edit(&self, text: &str) -> Result<Option<String>> {
         let document = Document::parse(text)?;
-        match document.root() {
-            None => Ok(Some(document.with_root(&settings, old.is_some()))),
-            Some(root) => update(&document, host, program, events).map_or_else(
-                || complete(&document, root, program, &settings),
-                |text| Ok(Some(text)),
-            ),
+        let Some(root) = document.root() else {
+            return Ok(Some(document.with_root(&self.as_file())));
+        };
+        let found = find_ours(&document, self.program);
+        match self.update_one(&document, &found) {
+            Some(updated) => Ok(Some(updated)),
+            None => self.add_one(&document, root, &found),
         }
-    };
-    let mut text = old.unwrap_or_default().to_owned();
-    let by_hand = |error: Error| {
-        let snippet = serde_json::to_string_pretty(&settings).expect("our settings serialize");
-        error.with_hint(format!(
-            "mend it and run this again, or add this by hand:\n{snippet}"
-        ))
-    };
-    while let Some(next) = step(&text).map_err(by_hand)? {
-        text = next;
     }
-    Ok(text)
-}
 
-/// The text with one of our hooks brought up to date, if one is not.
-fn update(
-    document: &Document<'_>,
-    host: &Host,
-    program: &str,
-    events: &[HookEvent],
-) -> Option<String> {
-    let found = find(document, program);
-    found.iter().enumerate().find_map(|(at, hook)| {
-        let event = events.iter().find(|event| event.name == hook.event())?;
-        if found[..at]
-            .iter()
-            .any(|earlier| earlier.event() == hook.event())
-        {
-            return document.without(&hook.path);
+    /// The text without a hook that is there twice, or with an old command brought up to date.
+    fn update_one(&self, document: &Document<'_>, found: &[OurHook<'_>]) -> Option<String> {
+        for (index, hook) in found.iter().enumerate() {
+            let mut subscriptions = self.hooks.events.iter();
+            // The user may have registered our command for another event, and that stays.
+            let Some(subscription) = subscriptions.find(|wanted| wanted.event == hook.event) else {
+                continue;
+            };
+            if found[..index].iter().any(|other| other.event == hook.event) {
+                return document.without(&hook.path);
+            }
+            let command = self.command(subscription);
+            if !hook.command.is_customised && hook.command_node.as_str() != Some(&command) {
+                return Some(document.with_string(hook.command_node, &command));
+            }
         }
-        let wanted = command::spell(host, program, event);
-        (!hook.ours.is_customised && hook.command.as_str() != Some(&wanted))
-            .then(|| document.with_string(hook.command, &wanted))
-    })
-}
-
-/// The text with one more of `settings` in it, if any is missing.
-fn complete(
-    document: &Document<'_>,
-    root: Item<'_>,
-    program: &str,
-    settings: &Settings<'_>,
-) -> Result<Option<String>> {
-    let wrong = |what: &str, kind: &str| Error::new(format!("{what} is not {kind}"));
-    root.value
-        .as_object()
-        .ok_or_else(|| wrong("it", "a JSON object"))?;
-    let Some(hooks) = root.get("hooks") else {
-        let text = document.with(root, "hooks", &settings.hooks);
-        let Some(version) = settings.version.filter(|_| root.get("version").is_none()) else {
-            return Ok(Some(text));
-        };
-        let document = Document::parse(&text)?;
-        return Ok(document
-            .root()
-            .map(|root| document.with(root, "version", &version)));
-    };
-    hooks
-        .value
-        .as_object()
-        .ok_or_else(|| wrong("\"hooks\"", "an object"))?;
-    let found = find(document, program);
-    let Some((name, entries)) = settings
-        .hooks
-        .0
-        .iter()
-        .find(|(name, _)| found.iter().all(|hook| hook.event() != *name))
-    else {
-        return Ok(None);
-    };
-    match hooks.get(name) {
-        None => Ok(Some(document.with(hooks, name, entries))),
-        Some(event) if event.value.as_array().is_some() => {
-            Ok(Some(document.with(event, "", &entries[0])))
-        }
-        Some(_) => Err(wrong(&format!("\"hooks.{name}\""), "an array")),
+        None
     }
-}
 
-/// The settings without any hook of ours. `None` is no file.
-pub fn remove(host: &Host, env: &Env, old: Option<&str>) -> Result<Option<String>> {
-    let Some(old) = old.filter(|_| !matches!(host.hooks, Hooks::Extension)) else {
-        return Ok(None);
-    };
-    let (mut text, program) = (old.to_owned(), env.program()?);
-    // A file that never names us is none of our business, even if it is broken.
-    while text.contains(" hook ") {
-        let by_hand = |error: Error| {
-            error.with_hint(
-                "mend it and run this again, or delete the `ctxlog hook` entries by hand",
-            )
+    /// The text with the first of our hooks that it lacks, or with all if it has no key for them.
+    fn add_one(
+        &self,
+        document: &Document<'_>,
+        root: Node<'_>,
+        found: &[OurHook<'_>],
+    ) -> Result<Option<String>> {
+        if !root.is_object() {
+            return Err(Error::new("it is not a JSON object"));
+        }
+        let Some(events) = root.get(HOOKS_KEY) else {
+            let text = document.with_property(root, HOOKS_KEY, self);
+            return self.with_version(text).map(Some);
         };
-        let document = Document::parse(&text).map_err(by_hand)?;
-        let Some(hook) = find(&document, &program).pop() else {
-            break;
-        };
-        let (root, hooks) = (hook.path[0], hook.path[1]);
-        let without_hook = document.without(&hook.path);
-        let takes_all_hooks = without_hook.as_deref().is_none_or(|text| {
-            Document::parse(text)
-                .is_ok_and(|after| after.root().and_then(|root| root.get("hooks")).is_none())
-        });
-        // Hosts' own files have the version first. One right after our hooks came with them.
-        let version = root
-            .items()
-            .windows(2)
-            .find(|pair| pair[0].is(hooks) && pair[1].name == "version")
-            .map(|pair| pair[1]);
-        let version =
-            version.filter(|_| takes_all_hooks && matches!(host.hooks, Hooks::Flat { .. }));
-        let Some(next) = version.map_or(without_hook, |version| document.without(&[root, version]))
-        else {
+        if !events.is_object() {
+            return Err(Error::new(format!("{HOOKS_KEY:?} is not an object")));
+        }
+        let mut subscriptions = self.hooks.events.iter();
+        let missing =
+            subscriptions.find(|wanted| found.iter().all(|hook| hook.event != wanted.event));
+        let Some(subscription) = missing else {
             return Ok(None);
         };
-        text = next;
+        let name = subscription.event;
+        let listed = self.listed(subscription);
+        match events.get(name) {
+            None => Ok(Some(document.with_property(events, name, &[listed]))),
+            Some(event) if event.is_array() => Ok(Some(document.with_element(event, &listed))),
+            Some(_) => Err(Error::new(format!(
+                "\"{HOOKS_KEY}.{name}\" is not an array"
+            ))),
+        }
     }
-    Ok(Some(text))
-}
 
-/// The program that our hooks in these settings start, if there are any.
-pub fn program(host: &Host, env: &Env, text: &str) -> Result<Option<String>> {
-    if matches!(host.hooks, Hooks::Extension) {
-        let literal = text
-            .lines()
-            .find_map(|line| line.strip_prefix(EXTENSION_PROGRAM)?.strip_suffix(';'));
-        return Ok(literal.and_then(|literal| serde_json::from_str(literal).ok()));
+    /// The text with the version at its end, if the layout needs one and the text has none.
+    fn with_version(&self, text: String) -> Result<String> {
+        let Some(version) = self.version() else {
+            return Ok(text);
+        };
+        let document = Document::parse(&text)?;
+        match document.root() {
+            Some(root) if !root.has(VERSION_KEY) => {
+                Ok(document.with_property(root, VERSION_KEY, &version))
+            }
+            _ => Ok(text.clone()),
+        }
     }
-    if !text.contains(" hook ") {
-        return Ok(None);
-    }
-    Ok(find(&Document::parse(text)?, &env.program()?)
-        .pop()
-        .map(|hook| hook.ours.program))
 }

@@ -1,28 +1,30 @@
-//! Putting the skill and the hooks where a host finds them, and taking them away again.
+//! Putting the skill, the hooks and the MCP server where a host finds them, and taking them away.
 //!
-//! A host's changes are planned whole before any is made, so one file that cannot be parsed stops them all.
+//! A host's changes are planned whole before any is made, so one file that cannot be parsed stops
+//! them all.
 
 mod change;
 mod command;
 mod hooks;
 mod jsonc;
-mod sandbox;
 mod server;
+mod settings_file;
 
 use std::path::{Path, PathBuf};
 
-pub use change::{FileChange, Part};
-pub use server::snippet;
-
-use self::change::Folder;
+pub use self::change::{FileChange, Part};
+use self::change::{FolderChange, Ownership, Target};
+pub use self::server::snippet;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::hosts::{HOSTS, Hooks, Host, HostId, SKILL_FILE};
+use crate::hosts::common::host::{Registration, Sandbox};
+use crate::hosts::{self, Host, SKILL_FILE};
 use crate::store::{Store, StoreLocation};
 
 const SKILL: &str = include_str!("../../skills/ctxlog/SKILL.md");
-const CODEX_CONFIG: &str = "config.toml";
+const FULL_PATH_ADVICE: &str = "These settings name this machine's ctxlog by its full path, so \
+                                think before you commit them.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum InstallScope {
@@ -37,224 +39,263 @@ pub struct Extras {
     pub server: bool,
 }
 
+/// Our hooks or our server, as a host's settings have them.
+pub struct Registered {
+    pub file: PathBuf,
+    /// The program that they start.
+    pub program: String,
+}
+
 /// One host's settings folder.
 pub struct Installation<'a> {
     pub host: &'static Host,
     pub scope: InstallScope,
     dir: PathBuf,
+    /// The project's top, if the scope is a project.
+    top: Option<PathBuf>,
     env: &'a Env,
 }
 
 /// The hosts that `-type` names.
-pub fn hosts(name: Option<&str>) -> Result<&'static [Host]> {
-    let names: Vec<&str> = HOSTS.iter().map(|host| host.name).collect();
-    let supported = format!("Supported: [{} all]", names.join(" "));
-    match name.ok_or_else(|| Error::new(format!("-type is required\n{supported}")))? {
-        "all" => Ok(HOSTS),
-        name => Host::named(name)
-            .map(std::slice::from_ref)
-            .ok_or_else(|| Error::new(format!("unknown agent type {name:?}\n{supported}"))),
+pub fn hosts(name: Option<&str>) -> Result<Vec<&'static Host>> {
+    let supported = format!("Supported: [{} all]", hosts::names().join(" "));
+    let Some(name) = name else {
+        return Err(Error::invalid(format!("-type is required\n{supported}")));
+    };
+    if name == "all" {
+        return Ok(hosts::all().collect());
+    }
+    match hosts::named(name) {
+        Some(host) => Ok(vec![host]),
+        None => Err(Error::invalid(format!(
+            "unknown agent type {name:?}\n{supported}"
+        ))),
     }
 }
 
 impl<'a> Installation<'a> {
     pub fn new(host: &'static Host, scope: InstallScope, env: &'a Env) -> Result<Self> {
-        let dir = match scope {
-            InstallScope::User => host.config_dir(env)?,
-            InstallScope::Project => {
-                let top = Repository::discover(env.cwd()?).map(|repository| repository.top);
-                top.as_deref().unwrap_or(env.cwd()?).join(host.project_dir)
-            }
+        let top = match scope {
+            InstallScope::User => None,
+            InstallScope::Project => Some(project_top(env.cwd()?)),
+        };
+        let dir = match &top {
+            Some(top) => top.join(host.project_dir),
+            None => host.config_dir(env)?,
         };
         Ok(Self {
             host,
             scope,
             dir,
+            top,
             env,
         })
     }
 
-    /// A host that has never run has no folder for the user.
+    /// Refuses a host that has never run, and so has no folder for the user.
     pub fn require_host(&self) -> Result<()> {
         if self.scope == InstallScope::Project || self.dir.is_dir() {
             return Ok(());
         }
-        let (dir, name) = (self.dir.display(), self.host.name);
-        Err(Error::new(format!(
-            "{dir} not found.\nPlease install {name} first, then re-run this command."
+        Err(Error::not_found(format!(
+            "{} not found.\nPlease install {} first, then re-run this command.",
+            self.dir.display(),
+            self.host.name
         )))
     }
 
     /// What installing would change. The skill comes last, as it is the least likely to fail.
     pub fn install(&self, extras: Extras) -> Result<Vec<FileChange>> {
         self.require_host()?;
-        let (mut changes, host) = (Vec::new(), self.host);
+        let mut changes = Vec::new();
         if extras.hooks {
-            changes.push(self.change(Part::Hooks, &changes, |old| {
-                hooks::add(host, &self.env.program()?, old).map(Some)
+            changes.push(self.hooks_target().plan(&changes, |old| {
+                hooks::add(self.host, &self.env.program()?, old).map(Some)
             })?);
         }
-        if self.has_sandbox() {
+        if let Some(sandbox) = self.sandbox() {
             let root = self.store_dir()?;
-            let config = self.change(Part::WritableRoot, &changes, |old| {
-                sandbox::add(&root, old).map(Some)
-            })?;
+            let target = self.sandbox_target(sandbox);
+            let change = target.plan(&changes, |old| (sandbox.add_root)(&root, old).map(Some))?;
             // The sandbox cannot create a writable root.
-            changes.push(config.with(Folder::Create(root)));
+            changes.push(change.with_folder(FolderChange::Create(root)));
         }
         if extras.server {
-            changes.push(self.change(Part::Server, &changes, |old| {
-                server::add(host, &self.env.program()?, old).map(Some)
+            changes.push(self.server_target()?.plan(&changes, |old| {
+                server::add(self.host, &self.env.program()?, old).map(Some)
             })?);
         }
-        changes.push(self.change(Part::Skill, &changes, |_| Ok(Some(SKILL.to_owned())))?);
+        let skill = self.skill_target();
+        changes.push(skill.plan(&changes, |_| Ok(Some(SKILL.to_owned())))?);
         Ok(changes)
     }
 
+    /// What uninstalling would change.
     pub fn uninstall(&self) -> Result<Vec<FileChange>> {
-        let mut parts = vec![Part::Hooks, Part::Server, Part::Skill];
-        parts.splice(1..1, self.has_sandbox().then_some(Part::WritableRoot));
-        // Of two parts in one file, the later goes first, which gives back the bytes that the file had.
-        let text = change::read(&self.file(Part::Server)?)
-            .ok()
-            .flatten()
-            .unwrap_or_default();
-        let place = |keys: [&str; 2]| keys.iter().find_map(|key| text.find(key));
-        if place([server::JSON_KEY, server::TOML_KEY]) > place(["\"hooks\"", sandbox::TABLE]) {
-            parts.sort_by_key(|part| *part != Part::Server);
-        }
         let mut changes = Vec::new();
-        for part in parts {
-            let change = self.change(part, &changes, |old| match part {
-                Part::Hooks => hooks::remove(self.host, self.env, old),
-                Part::Server => server::remove(self.host, &self.env.program()?, old),
-                Part::WritableRoot => Ok(sandbox::remove(old)),
-                Part::Skill => Ok(None),
-            })?;
-            changes.push(if part == Part::WritableRoot {
-                change.with(Folder::RemoveIfEmpty(self.store_dir()?))
-            } else {
-                change
-            });
+        // Of two parts in one file, the later goes first, which gives back the bytes that it had.
+        let server_goes_first = self.server_was_added_last()?;
+        if server_goes_first {
+            changes.push(self.plan_server_removal(&changes)?);
         }
+        changes.push(
+            self.hooks_target()
+                .plan(&changes, |old| hooks::remove(self.host, self.env, old))?,
+        );
+        if let Some(sandbox) = self.sandbox() {
+            let target = self.sandbox_target(sandbox);
+            let change = target.plan(&changes, |old| Ok(old.and_then(sandbox.remove_root)))?;
+            changes.push(change.with_folder(FolderChange::RemoveIfEmpty(self.store_dir()?)));
+        }
+        if !server_goes_first {
+            changes.push(self.plan_server_removal(&changes)?);
+        }
+        changes.push(self.skill_target().plan(&changes, |_| Ok(None))?);
         changes.retain(FileChange::is_needed);
         Ok(changes)
     }
 
-    /// The file that registers our MCP server and the program that it starts, if it is registered.
-    pub fn registered_server(&self) -> Result<Option<(PathBuf, String)>> {
-        let (file, own) = (self.file(Part::Server)?, self.env.program()?);
-        let program = change::read(&file)?
-            .map(|text| server::program(self.host, &own, &text))
-            .transpose();
-        Ok(program
-            .map_err(|error| change::about(&file, &error))?
-            .flatten()
-            .map(|program| (file, program)))
+    /// Whether the file of servers has them after the key of any other part.
+    fn server_was_added_last(&self) -> Result<bool> {
+        // A file that cannot be read is reported when its change is planned.
+        let Ok(Some(text)) = settings_file::read(&self.server_target()?.path) else {
+            return Ok(false);
+        };
+        let servers_offset = text.find(server::key(self.host));
+        let mut other_offset = text.find("\"hooks\"");
+        if let Some(sandbox) = &self.host.sandbox {
+            other_offset = other_offset.or(text.find(sandbox.key));
+        }
+        Ok(servers_offset > other_offset)
     }
 
-    /// The file that registers our hooks and the program that it starts, if they are registered.
-    pub fn registered(&self) -> Result<Option<(PathBuf, String)>> {
-        let file = self.dir.join(self.host.hooks_file);
-        let program = change::read(&file)?
-            .map(|text| hooks::program(self.host, self.env, &text))
-            .transpose();
-        Ok(program
-            .map_err(|error| change::about(&file, &error))?
-            .flatten()
-            .map(|program| (file, program)))
+    fn plan_server_removal(&self, earlier: &[FileChange]) -> Result<FileChange> {
+        self.server_target()?.plan(earlier, |old| {
+            server::remove(self.host, &self.env.program()?, old)
+        })
     }
 
-    /// Why hooks that are registered for `program` would not all run.
-    pub fn flaw(&self, program: &str) -> Result<Option<&'static str>> {
-        let text = change::read(&self.dir.join(self.host.hooks_file))?.unwrap_or_default();
-        let packed: String = text.split_whitespace().collect();
-        if packed.contains(r#""disableAllHooks":true"#) {
+    /// Our hooks, if they are registered.
+    pub fn registered(&self) -> Result<Option<Registered>> {
+        find_registered(self.hooks_target().path, |text| {
+            hooks::registered_program(self.host, self.env, text)
+        })
+    }
+
+    /// Our MCP server, if it is registered.
+    pub fn registered_server(&self) -> Result<Option<Registered>> {
+        let file = self.server_target()?.path;
+        let own_program = self.env.program()?;
+        find_registered(file, |text| {
+            server::registered_program(self.host, &own_program, text)
+        })
+    }
+
+    /// Why hooks that are registered would not all run.
+    pub fn flaw_in_hooks(&self, registered: &Registered) -> Result<Option<&'static str>> {
+        let text = settings_file::read(&registered.file)?.unwrap_or_default();
+        let without_spaces: String = text.split_whitespace().collect();
+        if without_spaces.contains(r#""disableAllHooks":true"#) {
             return Ok(Some("sets disableAllHooks"));
         }
-        Ok((hooks::add(self.host, program, Some(&text))? != text)
-            .then_some("lacks some of our hooks, or has old ones"))
+        if hooks::add(self.host, &registered.program, Some(&text))? != text {
+            return Ok(Some("lacks some of our hooks, or has old ones"));
+        }
+        Ok(None)
     }
 
     /// What the user has to know or do after installing.
     pub fn advice(&self, extras: Extras) -> Vec<String> {
-        let with_hooks = extras.hooks;
-        let is_codex = self.host.id == HostId::Codex;
-        let hides_roots = self.has_sandbox() && self.user_has_writable_roots().unwrap_or(false);
-        let advice = [
-            (
-                with_hooks && is_codex,
-                "Codex skips hooks until you approve them: start `codex` and review them when it asks. `codex exec` does not ask.",
-            ),
-            (
-                self.has_sandbox(),
-                "Codex reads .codex/ only in a project that you have trusted, and only that of the worktree it runs in.",
-            ),
-            (
-                hides_roots,
-                "In this project, its writable_roots take the place of those in your own config.toml; copy over any that you need.",
-            ),
-            (
-                (with_hooks || extras.server) && self.scope == InstallScope::Project,
-                "These settings name this machine's ctxlog by its full path, so think before you commit them.",
-            ),
-        ];
+        let mut advice = Vec::new();
+        if extras.hooks
+            && let Some(approval) = &self.host.hooks.approval
+        {
+            advice.push(approval.after_install.to_owned());
+        }
+        if let Some(sandbox) = self.sandbox() {
+            advice.push(sandbox.after_install.to_owned());
+            if self.user_has_writable_roots(sandbox) {
+                advice.push(sandbox.after_hiding_user_roots.to_owned());
+            }
+        }
+        if (extras.hooks || extras.server) && self.scope == InstallScope::Project {
+            advice.push(FULL_PATH_ADVICE.to_owned());
+        }
         advice
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .map(|(_, text)| text.to_owned())
-            .collect()
+    }
+
+    /// A store belongs to one project, so only that project's settings make it writable.
+    fn sandbox(&self) -> Option<&'static Sandbox> {
+        match self.scope {
+            InstallScope::Project => self.host.sandbox.as_ref(),
+            InstallScope::User => None,
+        }
+    }
+
+    fn user_has_writable_roots(&self, sandbox: &Sandbox) -> bool {
+        let Ok(user_dir) = self.host.config_dir(self.env) else {
+            return false;
+        };
+        match settings_file::read(&user_dir.join(sandbox.file)) {
+            Ok(Some(text)) => (sandbox.has_roots)(&text),
+            Ok(None) | Err(_) => false,
+        }
     }
 
     fn store_dir(&self) -> Result<PathBuf> {
-        Ok(
-            Store::locate(StoreLocation::Around(self.env.cwd()?), self.env)?
-                .local()
-                .store_dir()
-                .to_owned(),
-        )
+        let store = Store::locate(StoreLocation::Around(self.env.cwd()?), self.env)?;
+        Ok(store.local().store_dir().to_owned())
     }
 
-    fn has_sandbox(&self) -> bool {
-        self.host.id == HostId::Codex && self.scope == InstallScope::Project
+    fn skill_target(&self) -> Target {
+        self.target(Part::Skill, self.dir.join(SKILL_FILE), Ownership::Ours)
     }
 
-    fn user_has_writable_roots(&self) -> Option<bool> {
-        Some(sandbox::has_roots(
-            &change::read(&self.host.config_dir(self.env).ok()?.join(CODEX_CONFIG)).ok()??,
-        ))
+    fn hooks_target(&self) -> Target {
+        let ownership = match self.host.hooks.registration {
+            Registration::Json(_) => Ownership::Shared,
+            Registration::Script { .. } => Ownership::Ours,
+        };
+        self.target(Part::Hooks, self.dir.join(self.host.hooks.file), ownership)
     }
 
-    fn top(&self) -> Option<&Path> {
-        self.dir
-            .parent()
-            .filter(|_| self.scope == InstallScope::Project)
+    fn sandbox_target(&self, sandbox: &Sandbox) -> Target {
+        let path = self.dir.join(sandbox.file);
+        self.target(Part::WritableRoot, path, Ownership::Shared)
     }
 
-    fn file(&self, part: Part) -> Result<PathBuf> {
-        Ok(self.dir.join(match part {
-            Part::Skill => SKILL_FILE,
-            Part::Hooks => self.host.hooks_file,
-            Part::WritableRoot => CODEX_CONFIG,
-            Part::Server => return self.host.mcp_file(self.top(), self.env),
-        }))
+    fn server_target(&self) -> Result<Target> {
+        let path = match &self.top {
+            Some(top) => top.join(self.host.mcp.project_file),
+            None => self.host.user_mcp_file(self.env)?,
+        };
+        Ok(self.target(Part::Server, path, Ownership::Shared))
     }
 
-    fn change(
-        &self,
-        part: Part,
-        earlier: &[FileChange],
-        edit: impl FnOnce(Option<&str>) -> Result<Option<String>>,
-    ) -> Result<FileChange> {
-        let is_all_ours = part == Part::Skill
-            || (part == Part::Hooks && matches!(self.host.hooks, Hooks::Extension));
-        FileChange::plan(
+    fn target(&self, part: Part, path: PathBuf, ownership: Ownership) -> Target {
+        Target {
             part,
-            self.file(part)?,
-            self.top().unwrap_or(&self.dir),
-            is_all_ours,
-            earlier,
-            edit,
-        )
+            path,
+            ownership,
+            kept_folder: self.top.as_ref().unwrap_or(&self.dir).clone(),
+        }
     }
+}
+
+fn project_top(cwd: &Path) -> PathBuf {
+    match Repository::discover(cwd) {
+        Some(repository) => repository.top,
+        None => cwd.to_owned(),
+    }
+}
+
+fn find_registered(
+    file: PathBuf,
+    program_in: impl FnOnce(&str) -> Result<Option<String>>,
+) -> Result<Option<Registered>> {
+    let Some(text) = settings_file::read(&file)? else {
+        return Ok(None);
+    };
+    let program = program_in(&text).map_err(|error| settings_file::left_alone(&file, error))?;
+    Ok(program.map(|program| Registered { file, program }))
 }

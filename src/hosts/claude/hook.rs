@@ -1,11 +1,25 @@
-//! Claude Code.
+//! Reading Claude Code's hook payloads.
 
+use std::path::PathBuf;
+
+use crate::env::Env;
 use crate::hosts::common::call::Status;
-use crate::hosts::common::event::{Event, Fact, Start};
+use crate::hosts::common::event::{EndCause, Event, HookAction};
 use crate::hosts::common::fields::Fields;
-use crate::hosts::common::payload;
+use crate::hosts::common::host::Host;
+use crate::hosts::common::payload::{self, Answer};
+use crate::hosts::{copilot, cursor};
+use crate::text;
 
-/// What the result of a call that never ran begins with, or holds.
+const EVENTS_WITH_REPLY: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "SubagentStart",
+];
+
+/// The result of a call that never ran has one of these near its start.
 const REFUSALS: &[&str] = &[
     "<tool_use_error>",
     "needs approval",
@@ -15,138 +29,157 @@ const REFUSALS: &[&str] = &[
     "haven't granted",
     "blocked",
 ];
+/// Further into a result, such words are the tool's own output.
+const REFUSAL_BYTES: usize = 1000;
+
+/// Cursor and Copilot run the hooks in Claude Code's settings too.
+///
+/// Variables alone cannot tell who did, because one host may run inside another.
+pub fn other_sender(payload: &Fields<'_>, env: &Env) -> Option<&'static Host> {
+    if payload.has(&["cursor_version", "conversation_id"]) {
+        return Some(&cursor::HOST);
+    }
+    // Claude Code's own payloads always name a transcript, and so far have no time.
+    let may_be_copilot = env.var("COPILOT_CLI").is_some() || !payload.has(&["transcript_path"]);
+    if may_be_copilot && payload.has(&["timestamp"]) {
+        return Some(&copilot::HOST);
+    }
+    None
+}
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
-    let (facts, id) = (&mut event.facts, event.id.clone());
-    let call_id = || payload.text(&["tool_use_id"]);
     match event.name.as_str() {
-        "SessionStart" => facts.push(session_start(payload)),
-        "SessionEnd" => facts.push(Fact::Ended {
-            by_clear: payload.is("reason", "clear"),
-        }),
-        "UserPromptSubmit" if is_from_the_system(payload, id) => {}
-        "UserPromptSubmit" => facts.extend(payload::prompt(payload)),
-        "PostToolUse" => {
-            facts.push(Fact::Called(payload::call(
-                payload,
-                call_id(),
-                Status::Succeeded,
-            )));
-            facts.extend(match payload.text(&["tool_name"]).as_deref() {
-                Some("AskUserQuestion") => answers(&payload.object(&["tool_response"])),
-                Some("CronCreate" | "ScheduleWakeup") => payload
-                    .object(&["tool_input"])
-                    .text(&["prompt"])
-                    .map(Fact::Scheduled),
-                _ => None,
-            });
-        }
-        "PostToolUseFailure" => facts.push(Fact::Called(payload::call(
-            payload,
-            call_id(),
-            Status::Failed,
-        ))),
-        // A rejected call shows only here. Those that ran have been recorded already, and are known by their ids.
-        "PostToolBatch" => facts.extend(
-            payload
-                .objects("tool_calls")
-                .iter()
-                .filter(|call| looks_refused(call))
-                .map(|call| {
-                    Fact::Called(payload::call(
-                        call,
-                        call.text(&["tool_use_id"]),
-                        Status::Failed,
-                    ))
-                }),
-        ),
-        "PreCompact" => facts.extend(payload::compact_instructions(payload)),
-        "SubagentStart" => facts.push(Fact::WorkerStarted),
+        "SessionStart" => payload::read_session_start(payload, event),
+        "SessionEnd" if payload.is("reason", "clear") => event.add_end(EndCause::Clear),
+        "SessionEnd" => event.add_end(EndCause::Exit),
+        "UserPromptSubmit" => read_prompt(payload, event),
+        "PostToolUse" => read_finished_call(payload, event),
+        "PostToolUseFailure" => add_call(payload, Status::Failed, event),
+        "PostToolBatch" => read_refused_calls(payload, event),
+        "PreCompact" => payload::read_compact_instructions(payload, event),
+        "SubagentStart" => event.add(HookAction::WorkerStarted),
         // The summariser of a compaction stops like a subagent, but has no type.
-        "SubagentStop" => facts.extend(payload.text(&["agent_type"]).map(|_| Fact::WorkerEnded)),
-        "Stop" if payload.has(&["session_crons"]) => {
-            let crons = payload.objects("session_crons");
-            facts.push(Fact::StillScheduled(
-                crons
-                    .iter()
-                    .filter_map(|cron| cron.text(&["prompt"]))
-                    .collect(),
-            ));
+        "SubagentStop" if payload.text(&["agent_type"]).is_some() => {
+            event.add(HookAction::WorkerEnded);
+        }
+        "Stop" if payload.has(&["session_crons"]) => read_schedule(payload, event),
+        _ => {}
+    }
+    event.reply_reaches_model = EVENTS_WITH_REPLY.contains(&event.name.as_str());
+}
+
+fn add_call(call: &Fields<'_>, status: Status, event: &mut Event) {
+    event.add_call(payload::call(call, payload::call_id(call), status));
+}
+
+fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
+    add_call(payload, Status::Succeeded, event);
+    match payload.text(&["tool_name"]).as_deref() {
+        Some("AskUserQuestion") => {
+            payload::add_answers(&answers(&payload.object(&["tool_response"])), event);
+        }
+        Some("CronCreate" | "ScheduleWakeup") => {
+            if let Some(prompt) = payload.object(&["tool_input"]).text(&["prompt"]) {
+                event.add(HookAction::PromptScheduled { prompt });
+            }
         }
         _ => {}
     }
-    event.carries_text = [
-        "SessionStart",
-        "UserPromptSubmit",
-        "PostToolUse",
-        "PostToolUseFailure",
-        "SubagentStart",
-    ]
-    .contains(&event.name.as_str());
 }
 
-pub fn session_start(payload: &Fields<'_>) -> Fact {
-    match payload.text(&["source"]).as_deref() {
-        Some("compact") => Fact::Compacted,
-        Some("clear") => Fact::Started(Start::Clear),
-        _ => Fact::Started(Start::Launch),
+/// A call that was refused shows only in its batch. One that ran and merely looks refused has been
+/// journaled already, and is known again by its id.
+fn read_refused_calls(payload: &Fields<'_>, event: &mut Event) {
+    for call in payload.objects("tool_calls") {
+        if call.has(&["tool_use_id"]) && looks_refused(&call) {
+            add_call(&call, Status::Failed, event);
+        }
     }
 }
 
 fn looks_refused(call: &Fields<'_>) -> bool {
-    let opens_with_refusal = |result: String| {
-        REFUSALS
-            .iter()
-            .any(|words| result[..result.floor_char_boundary(1000)].contains(words))
-    };
-    call.has(&["tool_use_id"])
-        && call
-            .text(&["tool_response"])
-            .is_some_and(opens_with_refusal)
-}
-
-fn answers(response: &Fields<'_>) -> Option<Fact> {
-    let (answers, annotations) = (
-        response.object(&["answers"]),
-        response.object(&["annotations"]),
-    );
-    payload::answers(answers.names().map(|question| {
-        let chosen = answers
-            .text(&[question])
-            .or_else(|| Some(answers.get::<Vec<String>>(&[question])?.join(", ")));
-        let parts: Vec<String> = chosen
-            .into_iter()
-            .chain(annotations.object(&[question]).text(&["notes"]))
-            .collect();
-        (question.to_owned(), parts.join("\n"))
-    }))
-}
-
-/// A prompt that an earlier session scheduled has no mark in the payload, and no hook here has seen it announced.
-fn is_from_the_system(payload: &Fields<'_>, prompt_id: Option<String>) -> bool {
-    let Some(prompt) = payload.text(&["prompt"]) else {
+    let Some(result) = call.text(&["tool_response"]) else {
         return false;
     };
-    let in_transcript = payload::in_transcript(payload, "promptSource", |record| {
-        let is_this = record.text(&["promptId"]) == prompt_id
-            && record.object(&["message"]).is("content", &prompt);
-        is_this.then(|| record.is("promptSource", "system"))
-    });
-    in_transcript.unwrap_or_else(|| is_a_saved_task(payload, &prompt).unwrap_or(false))
+    let opening = &result[..result.floor_char_boundary(REFUSAL_BYTES)];
+    REFUSALS.iter().any(|words| opening.contains(words))
 }
 
-fn is_a_saved_task(payload: &Fields<'_>, prompt: &str) -> Option<bool> {
-    let cwd = std::path::PathBuf::from(payload.text(&["cwd"])?);
+fn answers(response: &Fields<'_>) -> Vec<Answer> {
+    let choices = response.object(&["answers"]);
+    let annotations = response.object(&["annotations"]);
+    let mut answers = Vec::new();
+    for question in choices.names() {
+        let choice = choice_for(question, &choices);
+        let remark = annotations.object(&[question]).text(&["notes"]);
+        let lines: Vec<String> = [choice, remark].into_iter().flatten().collect();
+        answers.push(Answer {
+            question: question.to_owned(),
+            text: lines.join("\n"),
+        });
+    }
+    answers
+}
+
+/// A question that allows several choices is answered with a list.
+fn choice_for(question: &str, choices: &Fields<'_>) -> Option<String> {
+    if let Some(choice) = choices.text(&[question]) {
+        return Some(choice);
+    }
+    let several: Vec<String> = choices.get(&[question])?;
+    Some(several.join(", "))
+}
+
+fn read_schedule(payload: &Fields<'_>, event: &mut Event) {
+    let prompts = payload
+        .objects("session_crons")
+        .iter()
+        .filter_map(|cron| cron.text(&["prompt"]))
+        .collect();
+    event.add(HookAction::ScheduleListed { prompts });
+}
+
+fn read_prompt(payload: &Fields<'_>, event: &mut Event) {
+    let Some(text) = payload.text(&["prompt"]) else {
+        return;
+    };
+    // A prompt that an earlier session scheduled has no mark in the payload, and no hook of this
+    // session has seen it announced. The transcript marks it, if its record is written by now.
+    let was_scheduled = is_marked_in_transcript(payload, event.id.as_deref(), &text)
+        .unwrap_or_else(|| is_saved_task(payload, &text));
+    if !was_scheduled {
+        event.add(HookAction::Prompt { text });
+    }
+}
+
+fn is_marked_in_transcript(
+    payload: &Fields<'_>,
+    prompt_id: Option<&str>,
+    prompt: &str,
+) -> Option<bool> {
+    payload::find_in_transcript(payload, "promptSource", |record| {
+        let is_this_prompt = record.text(&["promptId"]).as_deref() == prompt_id
+            && record.object(&["message"]).is("content", prompt);
+        is_this_prompt.then(|| record.is("promptSource", "system"))
+    })
+}
+
+fn is_saved_task(payload: &Fields<'_>, prompt: &str) -> bool {
+    let Some(json) = read_saved_tasks(payload) else {
+        return false;
+    };
+    let Ok(saved) = Fields::parse(&json) else {
+        return false;
+    };
+    let tasks = saved.objects("tasks");
+    tasks.iter().any(|task| task.is("prompt", prompt))
+}
+
+fn read_saved_tasks(payload: &Fields<'_>) -> Option<String> {
+    let cwd = PathBuf::from(payload.text(&["cwd"])?);
     let file = cwd
         .ancestors()
         .map(|dir| dir.join(".claude/scheduled_tasks.json"))
         .find(|file| file.is_file())?;
-    let json = std::fs::read_to_string(file).ok()?;
-    Some(
-        Fields::parse(&json)
-            .ok()?
-            .objects("tasks")
-            .iter()
-            .any(|task| task.is("prompt", prompt)),
-    )
+    text::file::read(&file).ok()?
 }

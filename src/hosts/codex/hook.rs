@@ -1,81 +1,84 @@
-//! Codex.
+//! Reading Codex's hook payloads.
 
+use super::failure;
 use crate::hosts::common::call::Status;
-use crate::hosts::common::event::{Event, Fact};
+use crate::hosts::common::event::{EndCause, Event, HookAction};
 use crate::hosts::common::fields::Fields;
-use crate::hosts::common::payload;
+use crate::hosts::common::payload::{self, Answer};
+
+const EVENTS_WITH_REPLY: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PostToolUse",
+    "SubagentStart",
+];
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
-    let facts = &mut event.facts;
     match event.name.as_str() {
-        "SessionStart" => facts.push(crate::hosts::claude::hook::session_start(payload)),
-        "SessionEnd" => facts.push(Fact::Ended { by_clear: false }),
-        "UserPromptSubmit" => facts.extend(payload::prompt(payload)),
-        "PostToolUse" => {
-            let status = Status::failed_if(has_failed(payload).unwrap_or(false));
-            facts.push(Fact::Called(payload::call(
-                payload,
-                payload.text(&["tool_use_id"]),
-                status,
-            )));
-            facts.extend(
-                payload
-                    .is("tool_name", "request_user_input")
-                    .then(|| answers(payload))
-                    .flatten(),
-            );
-        }
-        // No SessionStart follows in a subagent.
-        "PostCompact" => facts.push(Fact::Compacted),
-        "SubagentStart" => facts.push(Fact::WorkerStarted),
-        "SubagentStop" => facts.push(Fact::WorkerEnded),
+        "SessionStart" => payload::read_session_start(payload, event),
+        "SessionEnd" => event.add_end(EndCause::Exit),
+        "UserPromptSubmit" => payload::read_prompt(payload, event),
+        "PostToolUse" => read_finished_call(payload, event),
+        // This is all that a subagent hears of its compaction, since no SessionStart follows there.
+        "PostCompact" => event.add(HookAction::Compacted),
+        "SubagentStart" => event.add(HookAction::WorkerStarted),
+        "SubagentStop" => event.add(HookAction::WorkerEnded),
         _ => {}
     }
-    event.carries_text = [
-        "SessionStart",
-        "UserPromptSubmit",
-        "PostToolUse",
-        "SubagentStart",
-    ]
-    .contains(&event.name.as_str());
+    event.reply_reaches_model = EVENTS_WITH_REPLY.contains(&event.name.as_str());
 }
 
+fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
+    let status = Status::failed_if(has_failed(payload).unwrap_or(false));
+    event.add_call(payload::call(payload, payload::call_id(payload), status));
+    if payload.is("tool_name", "request_user_input") {
+        payload::add_answers(&answers(payload), event);
+    }
+}
+
+/// Whether the call failed, if that can be known.
 fn has_failed(payload: &Fields<'_>) -> Option<bool> {
     match payload.text(&["tool_name"])?.as_str() {
-        // The exit code is nowhere in the payload, but the transcript has it by now.
-        "Bash" => {
-            let id = payload.text(&["tool_use_id"])?;
-            payload::in_transcript(payload, &id, |record| {
-                let item = Some(record.object(&["payload"]).object(&["item"]))
-                    .filter(|item| item.is("id", &id))?;
-                Some(item.get::<i64>(&["exit_code"])? != 0)
-            })
-        }
-        "apply_patch" => Some(
-            !payload
-                .text(&["tool_response"])?
-                .strip_prefix("Exit code: ")?
-                .starts_with('0'),
-        ),
+        "Bash" => command_has_failed(payload),
+        "apply_patch" => failure::patch_result_shows_failure(&payload.text(&["tool_response"])?),
         _ => payload.object(&["tool_response"]).get(&["isError"]),
     }
 }
 
-fn answers(payload: &Fields<'_>) -> Option<Fact> {
-    let response = payload.text(&["tool_response"])?;
-    let answers = Fields::parse(&response).ok()?.object(&["answers"]);
-    payload::answers(
-        payload
-            .object(&["tool_input"])
-            .objects("questions")
-            .iter()
-            .filter_map(|question| {
-                let given: Vec<String> = answers
-                    .object(&[&question.text(&["id"])?])
-                    .get(&["answers"])?;
-                // The host hides such an answer while it is typed.
-                let is_secret = question.get(&["isSecret"]).unwrap_or(false);
-                (!is_secret).then_some((question.text(&["question"])?, given.join("\n")))
-            }),
-    )
+/// A command's exit code is nowhere in the payload, but the transcript has it by now.
+fn command_has_failed(payload: &Fields<'_>) -> Option<bool> {
+    let id = payload::call_id(payload)?;
+    payload::find_in_transcript(payload, &id, |record| {
+        let item = record.object(&["payload"]).object(&["item"]);
+        if !item.is("id", &id) {
+            return None;
+        }
+        failure::exit_code_shows_failure(&item)
+    })
+}
+
+fn answers(payload: &Fields<'_>) -> Vec<Answer> {
+    let response = payload.text(&["tool_response"]).unwrap_or_default();
+    let Ok(response) = Fields::parse(&response) else {
+        return Vec::new();
+    };
+    let answers_by_id = response.object(&["answers"]);
+    let questions = payload.object(&["tool_input"]).objects("questions");
+    questions
+        .iter()
+        .filter_map(|question| answer_to(question, &answers_by_id))
+        .collect()
+}
+
+fn answer_to(question: &Fields<'_>, answers_by_id: &Fields<'_>) -> Option<Answer> {
+    // The host hides such an answer while it is typed, so it must not end up in a pin.
+    if question.get(&["isSecret"]) == Some(true) {
+        return None;
+    }
+    let id = question.text(&["id"])?;
+    let lines: Vec<String> = answers_by_id.object(&[&id]).get(&["answers"])?;
+    Some(Answer {
+        question: question.text(&["question"])?,
+        text: lines.join("\n"),
+    })
 }

@@ -1,4 +1,10 @@
 //! Codex.
 
-pub mod hook;
+mod failure;
+mod hook;
+mod sandbox;
+mod servers;
+mod spec;
 pub mod transcript;
+
+pub use spec::HOST;

@@ -1,63 +1,99 @@
-//! What happened, in terms that no longer depend on the host.
+//! One delivery of a hook, in terms that no longer depend on the host.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::call::Call;
-use crate::hosts::Host;
-use crate::job::SessionId;
+use crate::error::Result;
 use crate::text::{budget, safe};
 
+/// The event before a tool call. All hosts that have it spell it so, but for the letter case.
+pub const BEFORE_TOOL: &str = "PreToolUse";
+
+/// A worker's name ends each of its journal lines, so its parts are kept short.
+const MAX_WORKER_KIND_BYTES: usize = 40;
+const MAX_WORKER_ID_BYTES: usize = 80;
+
 pub struct Event {
-    pub host: &'static Host,
     /// The host's name for the event, which some replies repeat.
     pub name: String,
-    pub session: SessionId,
-    /// The subagent that it happened in.
+    /// The session's id, as the host spells it.
+    pub session: String,
+    /// The subagent that the event happened in.
     pub worker: Option<Worker>,
-    /// The agent's folder as the host spells it. Empty if it does not.
+    /// The agent's folder, as the host spells it. It is empty if the host names none.
     pub cwd: PathBuf,
-    /// The same in two deliveries of this event, and different in the next event of its kind.
+    /// A value that is the same in two deliveries of this event, and different in the next event
+    /// of its kind.
     pub id: Option<String>,
-    pub facts: Vec<Fact>,
+    /// What happened, in the order in which it is acted on.
+    pub actions: Vec<HookAction>,
     /// Whether the reply to this event reaches the model.
-    pub carries_text: bool,
+    pub reply_reaches_model: bool,
 }
 
-pub enum Fact {
-    Started(Start),
-    /// The session ended, by a clear or with its process.
-    Ended {
-        by_clear: bool,
+pub enum HookAction {
+    SessionStarted {
+        cause: StartCause,
     },
-    /// A prompt, which the user may have typed.
-    Prompt(String),
+    SessionEnded {
+        cause: EndCause,
+    },
+    /// A prompt arrived, which the user may or may not have typed.
+    Prompt {
+        text: String,
+    },
     /// Words that only the user can have given: an answer, or instructions for a compaction.
-    Told(String),
-    AboutToCall(Call),
-    Called(Call),
+    UserInput {
+        text: String,
+    },
+    AboutToCall {
+        call: Call,
+    },
+    Called {
+        call: Call,
+    },
     /// The agent has lost its context, or is about to.
     Compacted,
-    /// The host announces no compaction, but this transcript shows them.
-    MayHaveCompacted(PathBuf),
+    /// The host announces no compaction, but `search` finds them in the transcript.
+    MayHaveCompacted {
+        transcript: PathBuf,
+        search: CompactionSearch,
+    },
     WorkerStarted,
     WorkerEnded,
-    /// The model has scheduled this prompt.
-    Scheduled(String),
-    /// A turn has ended, and these prompts are all that are scheduled now.
-    StillScheduled(Vec<String>),
+    /// The model has scheduled a prompt, which will arrive like one that the user typed.
+    PromptScheduled {
+        prompt: String,
+    },
+    /// A turn has ended, and the host has listed every prompt that is still scheduled.
+    ScheduleListed {
+        prompts: Vec<String>,
+    },
 }
 
+/// Says whether a transcript has a compaction past its first `searched_bytes`, and advances those.
+pub type CompactionSearch = fn(transcript: &Path, searched_bytes: &mut u64) -> Result<bool>;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Start {
+pub enum StartCause {
     /// A new process, with a new or a resumed session.
     Launch,
-    /// A new session in a window that may have had another.
+    /// A new session, in a terminal that may have had another.
     Clear,
 }
 
+#[derive(Clone, Copy)]
+pub enum EndCause {
+    /// The session ended with its process.
+    Exit,
+    /// Another session will follow in the same terminal.
+    Clear,
+}
+
+/// A subagent.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Worker {
     pub id: String,
@@ -66,20 +102,43 @@ pub struct Worker {
 
 impl fmt::Display for Worker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let label = format!(
-            "{} {}",
-            budget::cut(&self.kind, 40),
-            budget::cut(&self.id, 80)
-        );
-        f.write_str(&safe::one_line(label.trim_start()))
+        let kind = budget::cut(&self.kind, MAX_WORKER_KIND_BYTES);
+        let id = budget::cut(&self.id, MAX_WORKER_ID_BYTES);
+        // Without an id the name ends in a space, by which a job knows to match the kind alone.
+        let name = format!("{kind} {id}");
+        f.write_str(&safe::one_line(name.trim_start()))
     }
 }
 
 impl Event {
-    /// Whether the event shows where the session started. Later ones may come from anywhere.
-    pub fn may_start_store(&self) -> bool {
-        self.facts
+    pub fn add(&mut self, action: HookAction) {
+        self.actions.push(action);
+    }
+
+    pub fn add_start(&mut self, cause: StartCause) {
+        self.add(HookAction::SessionStarted { cause });
+    }
+
+    pub fn add_end(&mut self, cause: EndCause) {
+        self.add(HookAction::SessionEnded { cause });
+    }
+
+    pub fn add_call(&mut self, call: Call) {
+        self.add(HookAction::Called { call });
+    }
+
+    pub fn starts_session(&self) -> bool {
+        self.actions
             .iter()
-            .any(|fact| matches!(fact, Fact::Started(_) | Fact::Prompt(_)))
+            .any(|action| matches!(action, HookAction::SessionStarted { .. }))
+    }
+
+    /// Whether the event shows where the session started. Later ones may come from any folder.
+    pub fn may_create_store(&self) -> bool {
+        let has_prompt = self
+            .actions
+            .iter()
+            .any(|action| matches!(action, HookAction::Prompt { .. }));
+        has_prompt || self.starts_session()
     }
 }

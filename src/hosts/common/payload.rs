@@ -1,138 +1,168 @@
-//! Each host's payloads, reduced to an [`Event`].
+//! The parts of a hook's payload that several hosts spell alike. Most took them from Claude Code.
 
 use std::path::Path;
 
+use memchr::memmem;
+
 use super::call::{Call, Status};
-use super::event::{Event, Fact, Worker};
+use super::event::{BEFORE_TOOL, Event, HookAction, StartCause, Worker};
 use super::fields::Fields;
+use super::host::Host;
 use super::tool::Arguments;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::hosts::{Host, HostId};
-use crate::job::SessionId;
 use crate::store::lines::LinesBack;
 use crate::store::snapshot::Snapshot;
 use crate::text::{budget, decode, safe};
 
-/// Returns `None` for an event that we have no use for. `named` is the event's name from the command line.
+/// A question is pinned only to make sense of its answer.
+const MAX_QUESTION_BYTES: usize = 500;
+/// The record that belongs to an event is near the transcript's end, so the search gives up early.
+const MAX_SEARCHED_RECORDS: usize = 500;
+const MAX_SEARCHED_BYTES: u64 = 4 << 20;
+
+/// The host that sent a payload to the hook that is registered in `owner`'s settings.
+pub fn sender(owner: &'static Host, payload: &Fields<'_>, env: &Env) -> &'static Host {
+    match owner.hooks.other_sender {
+        Some(find) => find(payload, env).unwrap_or(owner),
+        None => owner,
+    }
+}
+
+/// Reduces a payload to an event, or to `None` if we have no use for it.
+///
+/// `name_argument` is the event's name from the command line.
 pub fn event(
     host: &Host,
-    named: Option<&str>,
+    name_argument: Option<&str>,
     payload: &Fields<'_>,
-    env: &Env,
 ) -> Result<Option<Event>> {
-    let host = sender(host.id, payload, env).host();
+    let mut event = without_actions(name_argument, payload)?;
+    if host.hooks.replies_before_tool && event.name.eq_ignore_ascii_case(BEFORE_TOOL) {
+        let call = call(payload, call_id(payload), Status::Succeeded);
+        event.add(HookAction::AboutToCall { call });
+        event.reply_reaches_model = true;
+    } else {
+        (host.hooks.read)(payload, &mut event);
+    }
+    // An event in which nothing happened can still carry a wake-up that is pending.
+    if event.actions.is_empty() && !event.reply_reaches_model {
+        return Ok(None);
+    }
+    Ok(Some(event))
+}
+
+fn without_actions(name_argument: Option<&str>, payload: &Fields<'_>) -> Result<Event> {
+    let Some(session) = payload.text(&["conversation_id", "session_id", "sessionId"]) else {
+        return Err(Error::invalid("the payload has no session id"));
+    };
     let name = payload
         .text(&["hook_event_name", "hookEventName"])
-        .or(named.map(str::to_owned));
-    let session = payload.text(&["conversation_id", "session_id", "sessionId"]);
-    let session = session.ok_or_else(|| Error::new("the payload has no session id"))?;
-    let kind = payload
-        .text(&["agent_type", "agentType"])
-        .unwrap_or_default();
-    let mut event = Event {
-        host,
-        name: name
-            .or_else(|| payload.text(&["type"]))
-            .ok_or_else(|| Error::new("the payload names no event"))?,
-        session: SessionId::new(&session),
-        worker: payload
-            .text(&["agent_id", "agentId"])
-            .map(|id| Worker { id, kind }),
+        .or_else(|| name_argument.map(str::to_owned))
+        .or_else(|| payload.text(&["type"]))
+        .ok_or_else(|| Error::invalid("the payload names no event"))?;
+    Ok(Event {
+        name,
+        session,
+        worker: worker(payload),
         cwd: payload.text(&["cwd"]).unwrap_or_default().into(),
         id: payload.text(&["tool_use_id", "prompt_id", "turn_id"]),
-        facts: Vec::new(),
-        carries_text: false,
-    };
-    match host.id {
-        // All hosts that have this event spell it alike, but Cursor lets no text through there.
-        _ if event.name.eq_ignore_ascii_case("PreToolUse") && host.id != HostId::Cursor => {
-            event.facts.push(Fact::AboutToCall(call(
-                payload,
-                payload.text(&["tool_use_id"]),
-                Status::Succeeded,
-            )));
-            event.carries_text = true;
-        }
-        HostId::Claude => crate::hosts::claude::hook::read(payload, &mut event),
-        HostId::Codex => crate::hosts::codex::hook::read(payload, &mut event),
-        HostId::Copilot => crate::hosts::copilot::hook::read(payload, &mut event),
-        HostId::Cursor => crate::hosts::cursor::hook::read(payload, &mut event),
-        HostId::Gemini => crate::hosts::gemini::hook::read(payload, &mut event),
-        HostId::Pi => crate::hosts::pi::hook::read(payload, &mut event),
-    }
-    Ok((!event.facts.is_empty() || event.carries_text).then_some(event))
+        actions: Vec::new(),
+        reply_reaches_model: false,
+    })
 }
 
-/// Copilot and Cursor run Claude Code's hooks too. Variables alone cannot tell: one host may run inside another.
-fn sender(named: HostId, payload: &Fields<'_>, env: &Env) -> HostId {
-    let is_copilot = || env.var("COPILOT_CLI").is_some() || !payload.has(&["transcript_path"]);
-    match named {
-        HostId::Claude if payload.has(&["cursor_version", "conversation_id"]) => HostId::Cursor,
-        HostId::Claude if payload.has(&["timestamp"]) && is_copilot() => HostId::Copilot,
-        _ => named,
-    }
+fn worker(payload: &Fields<'_>) -> Option<Worker> {
+    let id = payload.text(&["agent_id", "agentId"])?;
+    let kind = payload.text(&["agent_type", "agentType"]);
+    Some(Worker {
+        id,
+        kind: kind.unwrap_or_default(),
+    })
 }
 
-/// The call in the fields that most hosts took from Claude Code.
+pub fn call_id(payload: &Fields<'_>) -> Option<String> {
+    payload.text(&["tool_use_id"])
+}
+
 pub fn call(payload: &Fields<'_>, id: Option<String>, status: Status) -> Call {
-    let tool = payload
-        .text(&["tool_name", "toolName"])
-        .unwrap_or_else(|| "tool".to_owned());
-    Arguments::in_field(
-        &tool.clone(),
-        payload,
-        &["tool_input", "toolArgs", "input"],
-        |arguments, input| Call::new(id, tool, arguments, input, status),
-    )
+    let tool = payload.text(&["tool_name", "toolName"]);
+    let tool = tool.as_deref().unwrap_or("tool");
+    let input_keys = ["tool_input", "toolArgs", "input"];
+    Arguments::in_field(tool, payload, &input_keys, |arguments, input| {
+        Call::new(id, tool.to_owned(), arguments, input, status)
+    })
 }
 
-pub fn prompt(payload: &Fields<'_>) -> Option<Fact> {
-    payload.text(&["prompt"]).map(Fact::Prompt)
+/// Reads a start whose `source` says whether it follows a compaction or a clear.
+pub fn read_session_start(payload: &Fields<'_>, event: &mut Event) {
+    match payload.text(&["source"]).as_deref() {
+        Some("compact") => event.add(HookAction::Compacted),
+        Some("clear") => event.add_start(StartCause::Clear),
+        _ => event.add_start(StartCause::Launch),
+    }
 }
 
-pub fn compact_instructions(payload: &Fields<'_>) -> Option<Fact> {
-    payload
-        .text(&["custom_instructions", "customInstructions"])
-        .filter(|text| !text.trim().is_empty())
-        .map(Fact::Told)
+pub fn read_prompt(payload: &Fields<'_>, event: &mut Event) {
+    if let Some(text) = payload.text(&["prompt"]) {
+        event.add(HookAction::Prompt { text });
+    }
 }
 
-/// The user's answers, each after its question. The model wrote that, so it is kept to one marked line.
-pub fn answers(pairs: impl IntoIterator<Item = (String, String)>) -> Option<Fact> {
-    let pair = |(question, answer): (String, String)| {
-        format!(
-            "The agent asked: {}\nThe user answered: {answer}",
-            safe::one_line(&budget::cut(&question, 500))
-        )
-    };
-    let pairs: Vec<String> = pairs
-        .into_iter()
-        .filter(|(_, answer)| !answer.trim().is_empty())
-        .map(pair)
-        .collect();
-    (!pairs.is_empty()).then(|| Fact::Told(pairs.join("\n\n")))
+pub fn read_compact_instructions(payload: &Fields<'_>, event: &mut Event) {
+    if let Some(text) = payload.text(&["custom_instructions", "customInstructions"])
+        && !text.trim().is_empty()
+    {
+        event.add(HookAction::UserInput { text });
+    }
 }
 
-/// Asks `read` about the last records of the payload's transcript that hold `keyword`, the newest first.
-pub fn in_transcript<T>(
+/// What the user answered to one of the agent's questions.
+pub struct Answer {
+    pub question: String,
+    pub text: String,
+}
+
+/// Adds the answers as one input of the user's, each after its question.
+pub fn add_answers(answers: &[Answer], event: &mut Event) {
+    let mut paragraphs = Vec::new();
+    for answer in answers {
+        if answer.text.trim().is_empty() {
+            continue;
+        }
+        // The model wrote the question. On one marked line it cannot pass for the user's words.
+        let question = budget::cut(&answer.question, MAX_QUESTION_BYTES);
+        paragraphs.push(format!(
+            "The agent asked: {}\nThe user answered: {}",
+            safe::one_line(&question),
+            answer.text
+        ));
+    }
+    if !paragraphs.is_empty() {
+        let text = paragraphs.join("\n\n");
+        event.add(HookAction::UserInput { text });
+    }
+}
+
+/// The first answer that `read` gives about the last records of the payload's transcript.
+///
+/// The newest record comes first, and only those that hold `keyword` are parsed.
+pub fn find_in_transcript<T>(
     payload: &Fields<'_>,
     keyword: &str,
     read: impl Fn(&Fields<'_>) -> Option<T>,
 ) -> Option<T> {
-    const RECORDS: usize = 500;
-    const BYTES: u64 = 4 << 20;
-    let file = Snapshot::unlocked(Path::new(&payload.text(&["transcript_path"])?)).ok()??;
-    let mut back = LinesBack::new(&file, file.len().saturating_sub(BYTES));
-    for _ in 0..RECORDS {
-        let line = back.next().ok()??;
-        let record = line
-            .text()
-            .filter(|text| memchr::memmem::find(text, keyword.as_bytes()).is_some());
-        if let Some(found) =
-            record.and_then(|text| read(&Fields::parse(&decode::lossy(text)).ok()?))
+    let path = payload.text(&["transcript_path"])?;
+    let file = Snapshot::unlocked(Path::new(&path)).ok()??;
+    let mut lines = LinesBack::new(&file, file.len().saturating_sub(MAX_SEARCHED_BYTES));
+    for _ in 0..MAX_SEARCHED_RECORDS {
+        let line = lines.next().ok()??;
+        if let Some(bytes) = line.text()
+            && memmem::find(bytes, keyword.as_bytes()).is_some()
+            && let Ok(record) = Fields::parse(&decode::lossy(bytes))
+            && let Some(answer) = read(&record)
         {
-            return Some(found);
+            return Some(answer);
         }
     }
     None

@@ -1,92 +1,93 @@
-//! Copilot CLI, through its own settings or through Claude Code's, where it spells everything differently.
-
-use chrono::DateTime;
+//! Reading Copilot CLI's hook payloads.
+//!
+//! It runs the hooks in Claude Code's settings as well as its own, and for those it spells events
+//! and fields in that host's way. So each name here comes in two spellings.
 
 use crate::hosts::common::call::Status;
-use crate::hosts::common::event::{Event, Fact, Start};
+use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause};
 use crate::hosts::common::fields::Fields;
-use crate::hosts::common::payload;
-use crate::job::SessionId;
+use crate::hosts::common::payload::{self, Answer};
+use crate::text::time::rfc3339_millis;
+
+const EVENTS_WITHOUT_REPLY: &[&str] = &["sessionend", "precompact", "subagentstop"];
+const INPUT_KEYS: &[&str] = &["toolArgs", "tool_input"];
+const ANSWER_OPENINGS: &[&str] = &["User responded:", "User selected:"];
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
     if let Some(parent) = payload.text(&["parentAgentId", "parent_agent_id"]) {
-        event.session = SessionId::new(&parent);
+        event.session = parent;
     }
     // Nothing has an id, but both deliveries of an event have its time.
-    let iso = || {
-        Some(
-            DateTime::parse_from_rfc3339(&payload.text(&["timestamp"])?)
-                .ok()?
-                .timestamp_millis(),
-        )
-    };
-    event.id = payload
-        .get::<i64>(&["timestamp"])
-        .or_else(iso)
-        .map(|millis| millis.to_string());
-    let (facts, name) = (&mut event.facts, event.name.to_ascii_lowercase());
+    event.id = time_in_millis(payload).map(|millis| millis.to_string());
+    let name = event.name.to_ascii_lowercase();
+    match name.as_str() {
+        // A new process reports its first session so too. Its terminal has had no session before.
+        "sessionstart" if payload.is("source", "new") => event.add_start(StartCause::Clear),
+        "sessionstart" => event.add_start(StartCause::Launch),
+        "sessionend" => event.add_end(EndCause::Exit),
+        "userpromptsubmitted" | "userpromptsubmit" => payload::read_prompt(payload, event),
+        "posttooluse" => read_finished_call(payload, event),
+        "posttoolusefailure" => add_call(payload, Status::Failed, event),
+        "precompact" => {
+            payload::read_compact_instructions(payload, event);
+            // Nothing fires after the compaction, so it counts as done.
+            event.add(HookAction::Compacted);
+        }
+        "subagentstart" => event.add(HookAction::WorkerStarted),
+        "subagentstop" => event.add(HookAction::WorkerEnded),
+        _ => return,
+    }
+    event.reply_reaches_model = !EVENTS_WITHOUT_REPLY.contains(&name.as_str());
+}
+
+fn time_in_millis(payload: &Fields<'_>) -> Option<i64> {
+    if let Some(millis) = payload.get(&["timestamp"]) {
+        return Some(millis);
+    }
+    rfc3339_millis(&payload.text(&["timestamp"])?)
+}
+
+fn add_call(payload: &Fields<'_>, status: Status, event: &mut Event) {
+    event.add_call(payload::call(payload, event.id.clone(), status));
+}
+
+fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
     let result = payload.object(&["toolResult", "tool_result"]);
     let output = result
         .text(&["textResultForLlm", "text_result_for_llm"])
         .unwrap_or_default();
-    match name.as_str() {
-        "sessionstart" if payload.is("source", "new") => facts.push(Fact::Started(Start::Clear)),
-        "sessionstart" => facts.push(Fact::Started(Start::Launch)),
-        "sessionend" => facts.push(Fact::Ended { by_clear: false }),
-        "userpromptsubmitted" | "userpromptsubmit" => facts.extend(payload::prompt(payload)),
-        "posttooluse" => {
-            let is_failure = result
-                .text(&["resultType", "result_type"])
-                .is_some_and(|kind| kind != "success");
-            let status = Status::failed_if(is_failure || exited_badly(payload, &output));
-            facts.push(Fact::Called(payload::call(
-                payload,
-                event.id.clone(),
-                status,
-            )));
-            facts.extend(answer(payload, &output));
-        }
-        "posttoolusefailure" => facts.push(Fact::Called(payload::call(
-            payload,
-            event.id.clone(),
-            Status::Failed,
-        ))),
-        // Nothing fires after the compaction.
-        "precompact" => facts.extend(
-            payload::compact_instructions(payload)
-                .into_iter()
-                .chain([Fact::Compacted]),
-        ),
-        "subagentstart" => facts.push(Fact::WorkerStarted),
-        "subagentstop" => facts.push(Fact::WorkerEnded),
-        _ => return,
+    let result_type = result.text(&["resultType", "result_type"]);
+    // A command that ran counts as a success to the host, whatever its exit code.
+    let has_failed = result_type.is_some_and(|kind| kind != "success")
+        || (is_shell(payload) && exit_code(&output).is_some_and(|code| code != 0));
+    add_call(payload, Status::failed_if(has_failed), event);
+    if let Some(answer) = answer(payload, &output) {
+        payload::add_answers(&[answer], event);
     }
-    event.carries_text = !["sessionend", "precompact", "subagentstop"].contains(&name.as_str());
+}
+
+fn is_shell(payload: &Fields<'_>) -> bool {
+    payload.object(INPUT_KEYS).has(&["command"]) || payload.is("toolName", "bash")
 }
 
 /// The host ends a shell's output with `<shellId: 1 completed with exit code 3>`.
-fn exited_badly(payload: &Fields<'_>, output: &str) -> bool {
-    let code = output
-        .trim_end()
-        .strip_suffix('>')
-        .and_then(|rest| rest.rsplit_once(" exit code "));
-    let is_shell = payload
-        .object(&["toolArgs", "tool_input"])
-        .has(&["command"])
-        || payload.is("toolName", "bash");
-    is_shell && code.is_some_and(|(_, code)| code.parse::<i64>().is_ok_and(|code| code != 0))
+fn exit_code(output: &str) -> Option<i64> {
+    let unclosed = output.trim_end().strip_suffix('>')?;
+    let (_, code) = unclosed.rsplit_once(" exit code ")?;
+    code.parse().ok()
 }
 
-fn answer(payload: &Fields<'_>, output: &str) -> Option<Fact> {
-    payload
-        .text(&["toolName", "tool_name"])
-        .filter(|tool| tool == "ask_user" || tool == "AskUserQuestion")?;
-    let question = payload
-        .object(&["toolArgs", "tool_input"])
-        .text(&["message", "question"])
-        .unwrap_or_default();
-    let answer = ["User responded:", "User selected:"]
+fn answer(payload: &Fields<'_>, output: &str) -> Option<Answer> {
+    let tool = payload.text(&["toolName", "tool_name"])?;
+    if tool != "ask_user" && tool != "AskUserQuestion" {
+        return None;
+    }
+    let text = ANSWER_OPENINGS
         .iter()
         .find_map(|opening| output.strip_prefix(opening))?;
-    payload::answers([(question, answer.trim_start().to_owned())])
+    let question = payload.object(INPUT_KEYS).text(&["message", "question"]);
+    Some(Answer {
+        question: question.unwrap_or_default(),
+        text: text.trim_start().to_owned(),
+    })
 }

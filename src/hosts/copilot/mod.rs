@@ -1,5 +1,8 @@
 //! GitHub Copilot.
 
-pub mod hook;
+mod hook;
+mod spec;
 pub mod transcript;
 pub mod vscode;
+
+pub use spec::HOST;

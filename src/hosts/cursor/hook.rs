@@ -1,60 +1,87 @@
-//! Cursor, from its documentation.
+//! Reading Cursor's hook payloads and replying to them, as its documentation describes both.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
 
 use crate::hosts::common::call::Status;
-use crate::hosts::common::event::{Event, Fact, Start, Worker};
+use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause, Worker};
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::payload;
-use crate::job::SessionId;
+use crate::text::json;
+
+const EVENTS_WITH_REPLY: &[&str] = &["sessionstart", "beforesubmitprompt", "posttooluse"];
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
     if event.cwd.as_os_str().is_empty() {
-        let roots: Vec<String> = payload.get(&["workspace_roots"]).unwrap_or_default();
-        event.cwd = roots.into_iter().next().unwrap_or_default().into();
+        event.cwd = first_workspace_root(payload);
     }
     if let Some(parent) = payload.text(&["parent_conversation_id"]) {
-        event.session = SessionId::new(&parent);
+        event.session = parent;
     }
-    let kind = payload.text(&["subagent_type"]).unwrap_or_default();
-    event.worker = payload.text(&["subagent_id"]).map(|id| Worker {
-        id,
-        kind: kind.clone(),
-    });
+    let worker_id = payload.text(&["subagent_id"]);
+    event.worker = worker_id.map(|id| worker(payload, id));
     event.id = payload.text(&["tool_use_id", "generation_id"]);
-    let (facts, name) = (&mut event.facts, event.name.to_ascii_lowercase());
-    let call = |status| {
-        Fact::Called(payload::call(
-            payload,
-            payload.text(&["tool_use_id"]),
-            status,
-        ))
-    };
+    // Events that come through Claude Code's settings may be spelled in that host's way.
+    let name = event.name.to_ascii_lowercase();
     match name.as_str() {
-        "sessionstart" => facts.push(Fact::Started(Start::Launch)),
-        "sessionend" => facts.push(Fact::Ended { by_clear: false }),
-        "beforesubmitprompt" | "userpromptsubmit" => facts.extend(payload::prompt(payload)),
-        "posttooluse" => facts.push(call(Status::failed_if(
-            exit_code(payload).is_some_and(|code| code != 0),
-        ))),
-        "posttoolusefailure" => facts.push(call(Status::Failed)),
-        "precompact" => facts.push(Fact::Compacted),
-        "subagentstart" => facts.push(Fact::WorkerStarted),
+        "sessionstart" => event.add_start(StartCause::Launch),
+        "sessionend" => event.add_end(EndCause::Exit),
+        "beforesubmitprompt" | "userpromptsubmit" => payload::read_prompt(payload, event),
+        "posttooluse" => {
+            let has_failed = exit_code(payload).is_some_and(|code| code != 0);
+            add_call(payload, Status::failed_if(has_failed), event);
+        }
+        "posttoolusefailure" => add_call(payload, Status::Failed, event),
+        "precompact" => event.add(HookAction::Compacted),
+        "subagentstart" => event.add(HookAction::WorkerStarted),
         "subagentstop" => {
-            // The documented payload has no id.
-            event.worker.get_or_insert(Worker {
-                id: String::new(),
-                kind,
-            });
-            facts.push(Fact::WorkerEnded);
+            // The documented payload has no id, so the worker is known by its kind alone.
+            if event.worker.is_none() {
+                event.worker = Some(worker(payload, String::new()));
+            }
+            event.add(HookAction::WorkerEnded);
         }
         _ => {}
     }
-    event.carries_text =
-        ["sessionstart", "beforesubmitprompt", "posttooluse"].contains(&name.as_str());
+    event.reply_reaches_model = EVENTS_WITH_REPLY.contains(&name.as_str());
 }
 
+fn first_workspace_root(payload: &Fields<'_>) -> PathBuf {
+    let roots: Vec<PathBuf> = payload.get(&["workspace_roots"]).unwrap_or_default();
+    roots.into_iter().next().unwrap_or_default()
+}
+
+fn worker(payload: &Fields<'_>, id: String) -> Worker {
+    let kind = payload.text(&["subagent_type"]).unwrap_or_default();
+    Worker { id, kind }
+}
+
+fn add_call(payload: &Fields<'_>, status: Status, event: &mut Event) {
+    event.add_call(payload::call(payload, payload::call_id(payload), status));
+}
+
+/// A shell's output is JSON inside a string.
 fn exit_code(payload: &Fields<'_>) -> Option<i64> {
-    let output = payload
-        .text(&["tool_output"])
-        .filter(|_| payload.is("tool_name", "Shell"))?;
+    if !payload.is("tool_name", "Shell") {
+        return None;
+    }
+    let output = payload.text(&["tool_output"])?;
     Fields::parse(&output).ok()?.get(&["exitCode"])
+}
+
+#[derive(Serialize)]
+struct Reply<'a> {
+    #[serde(rename = "continue", skip_serializing_if = "Option::is_none")]
+    prompt_goes_on: Option<bool>,
+    additional_context: &'a str,
+}
+
+pub fn reply(event_name: &str, text: &str) -> Vec<u8> {
+    // A reply to a prompt has to say whether the prompt goes on, as it does when there is no reply.
+    let is_prompt = event_name == "beforeSubmitPrompt";
+    json::to_vec(&Reply {
+        prompt_goes_on: is_prompt.then_some(true),
+        additional_context: text,
+    })
 }

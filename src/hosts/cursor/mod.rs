@@ -1,4 +1,7 @@
 //! Cursor.
 
-pub mod hook;
+mod hook;
+mod spec;
 pub mod transcript;
+
+pub use spec::HOST;

@@ -1,98 +1,86 @@
-//! Gemini CLI.
+//! Reading Gemini CLI's hook payloads.
 
-use std::path::Path;
-
-use memchr::memmem;
-
-use crate::error::Result;
+use super::compaction;
 use crate::hosts::common::call::Status;
-use crate::hosts::common::event::{Event, Fact, Start};
+use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause};
 use crate::hosts::common::fields::Fields;
-use crate::hosts::common::payload;
-use crate::store::lines::Lines;
-use crate::store::snapshot::Snapshot;
+use crate::hosts::common::payload::{self, Answer};
+use crate::hosts::common::shell;
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
+    // Nothing has an id, but both deliveries of an event have its time.
     event.id = payload.text(&["timestamp"]);
-    let (facts, response) = (&mut event.facts, payload.object(&["tool_response"]));
-    let transcript = payload
-        .text(&["transcript_path"])
-        .map(|path| Fact::MayHaveCompacted(path.into()));
     match event.name.as_str() {
-        "SessionStart" => {
-            let is_clear = payload.is("source", "clear");
-            facts.extend(transcript.into_iter().chain([Fact::Started(if is_clear {
-                Start::Clear
-            } else {
-                Start::Launch
-            })]));
-            event.carries_text = !is_clear;
-        }
-        "SessionEnd" => facts.push(Fact::Ended {
-            by_clear: payload.is("reason", "clear"),
-        }),
+        "SessionStart" => read_start(payload, event),
+        "SessionEnd" if payload.is("reason", "clear") => event.add_end(EndCause::Clear),
+        "SessionEnd" => event.add_end(EndCause::Exit),
         "BeforeAgent" => {
-            facts.extend(payload::prompt(payload).into_iter().chain(transcript));
-            event.carries_text = true;
+            payload::read_prompt(payload, event);
+            look_for_compaction(payload, event);
+            event.reply_reaches_model = true;
         }
-        "AfterTool" => {
-            let is_error = response.has(&["error"]);
-            let status = Status::failed_if(is_error || exited_badly(payload, &response));
-            facts.push(Fact::Called(payload::call(
-                payload,
-                event.id.clone(),
-                status,
-            )));
-            facts.extend(answers(payload, &response).into_iter().chain(transcript));
-            event.carries_text = !is_error;
-        }
-        "PreCompress" if payload.is("trigger", "manual") => facts.push(Fact::Compacted),
+        "AfterTool" => read_finished_call(payload, event),
+        "PreCompress" if payload.is("trigger", "manual") => event.add(HookAction::Compacted),
         _ => {}
     }
 }
 
-fn exited_badly(payload: &Fields<'_>, response: &Fields<'_>) -> bool {
-    payload.is("tool_name", "run_shell_command")
-        && response
-            .text(&["llmContent"])
-            .is_some_and(|text| crate::hosts::common::shell::states_failure(&text))
-}
-
-fn answers(payload: &Fields<'_>, response: &Fields<'_>) -> Option<Fact> {
-    let content = payload
-        .is("tool_name", "ask_user")
-        .then(|| response.text(&["llmContent"]))??;
-    let answers = Fields::parse(&content).ok()?.object(&["answers"]);
-    let questions = payload.object(&["tool_input"]).objects("questions");
-    let pair = |(n, question): (usize, &Fields<'_>)| {
-        Some((
-            question.text(&["question"])?,
-            answers.text(&[&n.to_string()])?,
-        ))
-    };
-    payload::answers(questions.iter().enumerate().filter_map(pair))
-}
-
-/// Whether the transcript has a summary past `searched`, which is moved to the end of its whole lines.
-///
-/// A summary is a user message with a `<state_snapshot>`. A tool's output cannot pose as one: its quotes are escaped.
-pub fn compacted_since(transcript: &Path, searched: &mut u64) -> Result<bool> {
-    const MAX_BYTES: u64 = 16 << 20;
-    let Some(file) = Snapshot::unlocked(transcript)? else {
-        return Ok(false);
-    };
-    let start = if *searched > file.len() { 0 } else { *searched };
-    let (mut lines, mut found) = (
-        Lines::from_offset(&file, start.max(file.len().saturating_sub(MAX_BYTES))),
-        false,
-    );
-    while let Some((_, line)) = lines.next()?.filter(|(_, line)| !line.ending().is_empty()) {
-        let holds = |words: &str| {
-            line.text()
-                .is_some_and(|text| memmem::find(text, words.as_bytes()).is_some())
-        };
-        found |= holds("<state_snapshot>") && holds(r#""type":"user","content":[{"text":"#);
-        *searched = line.span.end;
+fn read_start(payload: &Fields<'_>, event: &mut Event) {
+    // Searching now keeps a resumed session's old compactions from counting as new ones later.
+    look_for_compaction(payload, event);
+    if payload.is("source", "clear") {
+        // The host drops the reply to this start, so the wake-up waits for the first prompt.
+        event.add_start(StartCause::Clear);
+    } else {
+        event.add_start(StartCause::Launch);
+        event.reply_reaches_model = true;
     }
-    Ok(found)
+}
+
+fn look_for_compaction(payload: &Fields<'_>, event: &mut Event) {
+    if let Some(path) = payload.text(&["transcript_path"]) {
+        event.add(HookAction::MayHaveCompacted {
+            transcript: path.into(),
+            search: compaction::search,
+        });
+    }
+}
+
+fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
+    let response = payload.object(&["tool_response"]);
+    let is_error = response.has(&["error"]);
+    let status = Status::failed_if(is_error || command_has_failed(payload, &response));
+    event.add_call(payload::call(payload, event.id.clone(), status));
+    if payload.is("tool_name", "ask_user") {
+        payload::add_answers(&answers(payload, &response), event);
+    }
+    look_for_compaction(payload, event);
+    // The host passes on no reply after a tool's error.
+    event.reply_reaches_model = !is_error;
+}
+
+fn command_has_failed(payload: &Fields<'_>, response: &Fields<'_>) -> bool {
+    if !payload.is("tool_name", "run_shell_command") {
+        return false;
+    }
+    let output = response.text(&["llmContent"]);
+    output.is_some_and(|output| shell::states_failure(&output))
+}
+
+fn answers(payload: &Fields<'_>, response: &Fields<'_>) -> Vec<Answer> {
+    let content = response.text(&["llmContent"]).unwrap_or_default();
+    let Ok(content) = Fields::parse(&content) else {
+        return Vec::new();
+    };
+    let answers_by_index = content.object(&["answers"]);
+    let questions = payload.object(&["tool_input"]).objects("questions");
+    let mut answers = Vec::new();
+    for (index, question) in questions.iter().enumerate() {
+        if let Some(question) = question.text(&["question"])
+            && let Some(text) = answers_by_index.text(&[&index.to_string()])
+        {
+            answers.push(Answer { question, text });
+        }
+    }
+    answers
 }

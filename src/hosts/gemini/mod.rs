@@ -1,4 +1,8 @@
 //! Gemini CLI.
 
-pub mod hook;
+mod compaction;
+mod hook;
+mod spec;
 pub mod transcript;
+
+pub use spec::HOST;

@@ -1,37 +1,41 @@
-//! pi, whose events our extension passes on with `session_id` and `cwd` added.
+//! Reading pi's events, which our extension passes on with `session_id` and `cwd` added.
 
 use crate::hosts::common::call::Status;
-use crate::hosts::common::event::{Event, Fact, Start};
+use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause};
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::payload;
+
+const EVENTS_WITH_REPLY: &[&str] = &["session_start", "session_compact", "tool_result"];
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
     let name = payload
         .text(&["type"])
         .unwrap_or_else(|| event.name.clone());
-    let facts = &mut event.facts;
     match name.as_str() {
+        // Reloading the extensions leaves the session and its context as they were.
         "session_start" if payload.is("reason", "reload") => return,
-        "session_start" if payload.is("reason", "new") => facts.push(Fact::Started(Start::Clear)),
-        "session_start" => facts.push(Fact::Started(Start::Launch)),
-        "session_shutdown" => facts.push(Fact::Ended {
-            by_clear: payload.is("reason", "new"),
-        }),
-        "input" if !payload.is("source", "extension") => {
-            facts.extend(payload.text(&["text"]).map(Fact::Prompt))
-        }
+        "session_start" if payload.is("reason", "new") => event.add_start(StartCause::Clear),
+        "session_start" => event.add_start(StartCause::Launch),
+        "session_shutdown" if payload.is("reason", "new") => event.add_end(EndCause::Clear),
+        "session_shutdown" => event.add_end(EndCause::Exit),
+        "input" => read_input(payload, event),
         "tool_result" => {
-            let status = Status::failed_if(payload.get(&["isError"]).unwrap_or(false));
-            facts.push(Fact::Called(payload::call(
-                payload,
-                payload.text(&["toolCallId"]),
-                status,
-            )));
+            let status = Status::failed_if(payload.get(&["isError"]) == Some(true));
+            let id = payload.text(&["toolCallId"]);
+            event.add_call(payload::call(payload, id, status));
         }
-        "session_before_compact" => facts.extend(payload::compact_instructions(payload)),
-        "session_compact" => facts.push(Fact::Compacted),
+        "session_before_compact" => payload::read_compact_instructions(payload, event),
+        "session_compact" => event.add(HookAction::Compacted),
         _ => {}
     }
-    event.carries_text =
-        ["session_start", "session_compact", "tool_result"].contains(&name.as_str());
+    event.reply_reaches_model = EVENTS_WITH_REPLY.contains(&name.as_str());
+}
+
+fn read_input(payload: &Fields<'_>, event: &mut Event) {
+    // An extension can send input too, and that is not the user's.
+    if !payload.is("source", "extension")
+        && let Some(text) = payload.text(&["text"])
+    {
+        event.add(HookAction::Prompt { text });
+    }
 }

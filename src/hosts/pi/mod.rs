@@ -1,4 +1,8 @@
 //! pi.
 
-pub mod hook;
+mod extension;
+mod hook;
+mod spec;
 pub mod transcript;
+
+pub use spec::HOST;

@@ -1,0 +1,75 @@
+//! The one line that the journal gets for a tool call: `Grep expire in src - FAILED`.
+
+use super::location::HookLocation;
+use crate::hosts::common::call::{Call, Status};
+use crate::hosts::common::shell::{self, FirstLine};
+use crate::job::{Action, ListChange, ListOp};
+use crate::text::{budget, quote};
+
+/// The job's list that edited files join.
+const FILES_CHANGED: &str = "files changed";
+
+/// A wake-up shows many lines in little room, so each is short.
+const MAX_TOOL_BYTES: usize = 80;
+const MAX_TARGET_BYTES: usize = 200;
+/// No more of a text than this is looked at, so a huge call costs no more than a small one. A
+/// secret that begins in the part that is shown ends within it.
+const MAX_EXAMINED_BYTES: usize = 4096;
+
+pub fn action(call: &Call, location: &HookLocation) -> Action<'static> {
+    let paths: Vec<String> = call
+        .paths
+        .iter()
+        .map(|path| location.shorten_path(path))
+        .collect();
+    let tool = budget::cut(&call.tool, MAX_TOOL_BYTES);
+    let mut text = format!("{tool} {}", target(call, &paths, location));
+    text.truncate(text.trim_end().len());
+    if call.status == Status::Failed {
+        text += " - FAILED";
+    }
+    let mut changes = Vec::new();
+    if call.has_edited() {
+        changes = paths.iter().map(|path| file_changed(path)).collect();
+    }
+    Action {
+        text: text.into(),
+        changes,
+        worker: None,
+    }
+}
+
+/// What the tool was used on, without secrets.
+fn target(call: &Call, paths: &[String], location: &HookLocation) -> String {
+    let mut parts = Vec::new();
+    if let Some(command) = &call.command {
+        parts.push(one_line(command, location));
+    }
+    if let Some(subject) = &call.subject {
+        parts.push(one_line(subject, location));
+    }
+    if !paths.is_empty() {
+        parts.push(paths.join(", "));
+    }
+    let target = parts.join(" in ");
+    let examined = &target[..target.floor_char_boundary(MAX_EXAMINED_BYTES)];
+    quote::excerpt(examined, MAX_TARGET_BYTES)
+}
+
+fn one_line(text: &str, location: &HookLocation) -> String {
+    let first_line = FirstLine::of(text);
+    let examined = budget::cut(&first_line.text, MAX_EXAMINED_BYTES);
+    let mut line = location.shorten_paths_in(&shell::without_contents(&examined));
+    if first_line.has_more {
+        line += " …";
+    }
+    line
+}
+
+fn file_changed(path: &str) -> ListChange<'static> {
+    ListChange {
+        op: ListOp::Add,
+        list: FILES_CHANGED.into(),
+        item: quote::excerpt(path, MAX_EXAMINED_BYTES).into(),
+    }
+}

@@ -1,0 +1,76 @@
+//! Where Claude Code keeps its settings, and which of its events we hook.
+
+use std::path::PathBuf;
+
+use super::hook;
+use crate::env::Env;
+use crate::error::Result;
+use crate::hosts::common::event::BEFORE_TOOL;
+use crate::hosts::common::host::{
+    HookLayout, Hooks, Host, JsonHooks, JsonServers, Mcp, Registration, ServerFormat, Subscription,
+    TerminalIdSource, UserDirVar, UserFile,
+};
+use crate::hosts::common::reply;
+
+const USER_DIR_VAR: &str = "CLAUDE_CONFIG_DIR";
+
+pub static HOST: Host = Host {
+    name: "claude",
+    user_dir: ".claude",
+    user_dir_var: UserDirVar::Dir(USER_DIR_VAR),
+    project_dir: ".claude",
+    session_var: Some("CLAUDE_CODE_SESSION_ID"),
+    project_var: Some("CLAUDE_PROJECT_DIR"),
+    terminal_id: TerminalIdSource::ProcessIdVar("CLAUDE_PID"),
+    clear_command: "/clear",
+    hooks: Hooks {
+        file: "settings.json",
+        registration: Registration::Json(JsonHooks {
+            layout: HookLayout::Grouped,
+            events: EVENTS,
+            timeout: 10,
+        }),
+        approval: None,
+        other_sender: Some(hook::other_sender),
+        read: hook::read,
+        reply: reply::nested,
+        replies_before_tool: true,
+        escapes_angle_brackets: false,
+        workers_have_sessions: false,
+    },
+    mcp: Mcp {
+        user_file: UserFile::Elsewhere(user_mcp_file),
+        project_file: ".mcp.json",
+        format: ServerFormat::Json(JsonServers { env: &[] }),
+        session_key: None,
+        call_key: Some("claudecode/toolUseId"),
+        own_argument: None,
+    },
+    sandbox: None,
+};
+
+const EVENTS: &[Subscription] = &[
+    Subscription::to("SessionStart"),
+    Subscription::to("UserPromptSubmit"),
+    // Copilot runs these hooks too, and it blocks the tool if this one fails.
+    Subscription::to(BEFORE_TOOL)
+        .matching("Edit|Write|MultiEdit|NotebookEdit|mcp__ctxlog__.*")
+        .blocking_on_failure(),
+    Subscription::to("PostToolUse"),
+    Subscription::to("PostToolUseFailure"),
+    Subscription::to("PostToolBatch"),
+    Subscription::to("SubagentStart"),
+    Subscription::to("SubagentStop"),
+    Subscription::to("PreCompact"),
+    Subscription::to("Stop"),
+    Subscription::to("SessionEnd"),
+];
+
+/// The file lies beside the settings folder, but inside one that has been moved.
+fn user_mcp_file(env: &Env) -> Result<PathBuf> {
+    let folder = match env.var_os(USER_DIR_VAR) {
+        Some(_) => HOST.config_dir(env)?,
+        None => env.home()?.to_owned(),
+    };
+    Ok(folder.join(".claude.json"))
+}

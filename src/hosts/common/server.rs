@@ -1,0 +1,21 @@
+//! Knowing our MCP server in a host's settings, whatever their format.
+
+use std::path::Path;
+
+use crate::error::Error;
+use crate::platform;
+
+/// The name under which we register the server.
+pub const NAME: &str = "ctxlog";
+/// The one argument that makes our program a server.
+pub const ARGUMENT: &str = "mcp";
+
+/// Whether a server is ours. It is known by its command, because the user may have renamed it.
+pub fn is_ours(command: &str, first_argument: &str, own_program: &str) -> bool {
+    let is_ctxlog = command == own_program || Path::new(command).ends_with(platform::PROGRAM);
+    is_ctxlog && first_argument == ARGUMENT
+}
+
+pub fn name_is_taken() -> Error {
+    Error::new(format!("it has another server called {NAME}"))
+}

@@ -1,0 +1,58 @@
+//! Where Cursor keeps its settings, and which of its events we hook.
+
+use super::hook;
+use crate::hosts::common::host::{
+    HookLayout, Hooks, Host, JsonHooks, JsonServers, Mcp, Registration, ServerFormat, Subscription,
+    TerminalIdSource, UserDirVar, UserFile,
+};
+
+const PROJECT_VAR: &str = "CURSOR_PROJECT_DIR";
+
+pub static HOST: Host = Host {
+    name: "cursor",
+    user_dir: ".cursor",
+    user_dir_var: UserDirVar::None,
+    project_dir: ".cursor",
+    session_var: None,
+    project_var: Some(PROJECT_VAR),
+    terminal_id: TerminalIdSource::Unknown,
+    clear_command: "a new chat",
+    hooks: Hooks {
+        file: "hooks.json",
+        registration: Registration::Json(JsonHooks {
+            layout: HookLayout::Flat,
+            events: EVENTS,
+            timeout: 10,
+        }),
+        approval: None,
+        other_sender: None,
+        read: hook::read,
+        reply: hook::reply,
+        replies_before_tool: false,
+        escapes_angle_brackets: false,
+        workers_have_sessions: true,
+    },
+    mcp: Mcp {
+        user_file: UserFile::InSettingsFolder("mcp.json"),
+        project_file: ".cursor/mcp.json",
+        // Cursor starts a user's server outside the project, so it has to be told the folder.
+        format: ServerFormat::Json(JsonServers {
+            env: &[(PROJECT_VAR, "${workspaceFolder}")],
+        }),
+        session_key: None,
+        call_key: None,
+        own_argument: None,
+    },
+    sandbox: None,
+};
+
+const EVENTS: &[Subscription] = &[
+    Subscription::to("sessionStart"),
+    Subscription::to("beforeSubmitPrompt"),
+    Subscription::to("postToolUse"),
+    Subscription::to("postToolUseFailure"),
+    Subscription::to("subagentStart"),
+    Subscription::to("subagentStop"),
+    Subscription::to("preCompact"),
+    Subscription::to("sessionEnd"),
+];

@@ -1,0 +1,397 @@
+//! What the events of a host's session do to the store: pinning, journaling, keeping track of
+//! workers, binding the session to a job, and waking whoever has lost their context.
+//!
+//! A session's hooks take turns under the lock of its state, so two deliveries of one event cannot
+//! both be recorded. If that lock is stuck, the event is recorded all the same.
+
+mod wake_up;
+
+use std::ffi::OsStr;
+use std::mem;
+use std::path::Path;
+
+pub use self::wake_up::{WakeUp, greeting};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::hook_state::{HookState, ParentSession, PendingReply, SleepState, terminal};
+use crate::hosts::common::call::Call;
+use crate::hosts::common::event::{CompactionSearch, EndCause, Event, StartCause, Worker};
+use crate::hosts::common::prompt;
+use crate::hosts::{Host, HostId};
+use crate::job::{Action, Job, JobName, SessionId};
+use crate::store::state::{RecentKeys, StateFile};
+use crate::store::{STORE_DIR, Store};
+use crate::text;
+
+/// A host's session, held for the length of one event. [`Self::close`] saves what it has learnt.
+pub struct HostSession<'a> {
+    context: &'a Context<'a>,
+    store: &'a Store,
+    host: &'static Host,
+    event_id: Option<&'a str>,
+    /// For a subagent with a session of its own, this is the parent's id.
+    id: SessionId,
+    /// The subagent that the event happened in.
+    worker: Option<Worker>,
+    state: HookState,
+    /// It is `None` if the lock is stuck.
+    state_file: Option<StateFile<HookState>>,
+    /// The events that have been recorded, once they are needed.
+    recorded: Option<RecentKeys>,
+}
+
+impl<'a> HostSession<'a> {
+    /// Locks the event's session. A stuck lock is added to `failures`, and the work goes on.
+    pub fn open(
+        context: &'a Context<'a>,
+        host: &'static Host,
+        event: &'a Event,
+        failures: &mut Vec<Error>,
+    ) -> Result<Self> {
+        let mut session = Self {
+            context,
+            store: context.store()?,
+            host,
+            event_id: event.id.as_deref(),
+            id: SessionId::new(&event.session),
+            worker: event.worker.clone(),
+            state: HookState::default(),
+            state_file: None,
+            recorded: None,
+        };
+        match session.lock_own_or_parents_state() {
+            Ok(file) => session.state_file = Some(file),
+            Err(error) => failures.push(error),
+        }
+        Ok(session)
+    }
+
+    /// A subagent may have a session of its own, but what it does belongs to its parent's.
+    fn lock_own_or_parents_state(&mut self) -> Result<StateFile<HookState>> {
+        let own_file = self.lock_state();
+        let Some(parent) = self.state.parent.take() else {
+            return own_file;
+        };
+        self.worker.get_or_insert(parent.worker);
+        let parent_id = SessionId::new(&parent.id);
+        if parent_id == self.id {
+            return own_file;
+        }
+        // Only one session's lock is held here, because the parent's hook takes the child's too.
+        drop(own_file);
+        self.id = parent_id;
+        let parents_file = self.lock_state();
+        // Only one link is followed, so no circle of sessions can hold up a hook.
+        self.state.parent = None;
+        parents_file
+    }
+
+    /// Loads the state, even if its lock cannot be had.
+    fn lock_state(&mut self) -> Result<StateFile<HookState>> {
+        let path = self.id.state_file();
+        let mut file = self.store.state::<HookState>(&path);
+        self.state = match &mut file {
+            Ok(file) => mem::take(&mut file.value),
+            Err(_) => self.store.read_state(&path).unwrap_or_default(),
+        };
+        file
+    }
+
+    /// Saves the session's state and unlocks it. What cannot be saved is added to `failures`.
+    pub fn close(mut self, failures: &mut Vec<Error>) {
+        if let Some(recorded) = self.recorded
+            && let Err(error) = recorded.save()
+        {
+            failures.push(error);
+        }
+        self.state.host = Some(HostId::of(self.host));
+        self.state.last_fired = self.context.now;
+        let Some(mut file) = self.state_file else {
+            // The failure to lock has been recorded, and a second would add nothing to it.
+            let _ = self.store.force_state(&self.id.state_file(), &self.state);
+            return;
+        };
+        file.value = self.state;
+        if let Err(error) = file.save() {
+            failures.push(error);
+        }
+    }
+
+    pub fn worker(&self) -> Option<&Worker> {
+        self.worker.as_ref()
+    }
+
+    /// The job that the session is bound to, whatever `CTXLOG_JOB` says.
+    pub fn bound_job_name(&self) -> JobName {
+        self.store.session_job_name(&self.id)
+    }
+
+    /// The job that the session writes to.
+    pub fn job_name(&self) -> Result<JobName> {
+        match self.context.env.job().and_then(OsStr::to_str) {
+            Some(name) => name.parse(),
+            None => Ok(self.bound_job_name()),
+        }
+    }
+
+    fn job(&self) -> Result<Job<'a>> {
+        Ok(self.store.job(self.job_name()?))
+    }
+
+    pub fn start(&mut self, cause: StartCause) -> Result<()> {
+        // The agent gets its reply even if the terminal cannot be recorded, so this error waits.
+        let entered = self.start_in_terminal(cause);
+        let job = self.job()?;
+        let reply = if job.exists() {
+            PendingReply::WakeUp
+        } else {
+            PendingReply::Greeting
+        };
+        self.state.queue_reply(self.worker.as_ref(), reply);
+        // Workers that are still listed died with the session's last process.
+        let stopped = job.stop_workers_of(&self.id);
+        entered.and(stopped)
+    }
+
+    fn start_in_terminal(&mut self, cause: StartCause) -> Result<()> {
+        let Some(previous_id) = self.enter_terminal()? else {
+            return Ok(());
+        };
+        if cause != StartCause::Clear {
+            return Ok(());
+        }
+        let previous: HookState = self.store.read_state(&previous_id.state_file())?;
+        // Scheduled prompts outlive a clear. The job does so only after a sleep.
+        self.state.scheduled = previous.scheduled;
+        if previous.sleep == SleepState::Working {
+            return Ok(());
+        }
+        let job_name = self.store.session_job_name(&previous_id);
+        self.store.bind(&self.id, &job_name)
+    }
+
+    /// Records the session as the one in its terminal, and returns any other that was there.
+    fn enter_terminal(&mut self) -> Result<Option<SessionId>> {
+        self.state.terminal = terminal::name(self.host, self.context.env);
+        match &self.state.terminal {
+            Some(name) => terminal::enter(self.store, name, &self.id),
+            None => Ok(None),
+        }
+    }
+
+    /// Makes up for a missed start, as when hooks were installed after the session began.
+    pub fn enter_terminal_if_unknown(&mut self) -> Result<()> {
+        if self.state.terminal.is_none() {
+            self.enter_terminal()?;
+        }
+        Ok(())
+    }
+
+    pub fn end(&mut self, cause: EndCause) -> Result<()> {
+        match cause {
+            EndCause::Exit => self.job()?.stop_workers_of(&self.id),
+            // The start that follows looks in the terminal for the session that came before it.
+            EndCause::Clear => {
+                self.enter_terminal()?;
+                Ok(())
+            }
+        }
+    }
+
+    /// Pins the part of a prompt that the user typed, and says whether it has one.
+    pub fn pin_prompt(&mut self, text: &str) -> Result<bool> {
+        // A model wrote both a worker's task and a scheduled prompt.
+        if self.worker.is_some() || self.state.receive_scheduled(text) {
+            return Ok(false);
+        }
+        let Some(typed) = prompt::typed(text) else {
+            return Ok(false);
+        };
+        if self.state.sleep == SleepState::Slept {
+            self.state.sleep = SleepState::PromptedAfterSleep;
+        }
+        self.pin(typed)?;
+        Ok(true)
+    }
+
+    /// Pins the user's words, unless this is a second delivery of them.
+    ///
+    /// Only the last pin counts as a repeat: of "tabs", "spaces", "tabs" in one turn, the third
+    /// must win.
+    pub fn pin(&mut self, text: &str) -> Result<()> {
+        let job = self.job()?;
+        // Without an id, the same words count as new once the agent has done something.
+        let moment = match self.event_id {
+            Some(id) => id.to_owned(),
+            None => job.actions()?.to_string(),
+        };
+        let key = text::short_hash(format!("{} {moment} {text}", job.name()).as_bytes());
+        if self.state.last_pin != Some(key) {
+            job.pin_typed(text, self.context.now)?;
+            self.state.last_pin = Some(key);
+        }
+        Ok(())
+    }
+
+    pub fn schedule(&mut self, prompt: &str) {
+        self.state.schedule(prompt);
+    }
+
+    pub fn update_schedule(&mut self, prompts: &[String]) {
+        self.state.update_schedule(prompts);
+    }
+
+    /// Lets our MCP server know that the call which is about to reach it comes from this session.
+    pub fn announce_call(&self, call: &Call) -> Result<()> {
+        match &call.id {
+            Some(call_id) => terminal::announce_call(self.store, call_id, &self.id),
+            None => Ok(()),
+        }
+    }
+
+    /// Adds a call to the journal as `describe` words it, unless this is a second delivery of it.
+    pub fn journal_call(
+        &mut self,
+        call: &Call,
+        describe: impl FnOnce() -> Action<'static>,
+    ) -> Result<()> {
+        let worker = self.worker.as_ref().map(Worker::to_string);
+        if call.id.is_some() && !self.record_once(&format!("{} {worker:?}", call.identity())) {
+            return Ok(());
+        }
+        if worker.is_none() {
+            if self.state.sleep == SleepState::PromptedAfterSleep {
+                self.state.sleep = SleepState::Working;
+            }
+            self.bind_to_resumed_job(call)?;
+        }
+        let job = self.job()?;
+        job.add_observed_action(&Action {
+            worker: worker.map(Into::into),
+            ..describe()
+        })
+    }
+
+    /// A host that gives its shell no session id leaves `jobs resume` unable to bind the session,
+    /// so the hook does that when it sees the command.
+    fn bind_to_resumed_job(&self, call: &Call) -> Result<()> {
+        if self.host.session_var.is_none()
+            && let Some(name) = call.resumed_job()
+            && let Ok(job) = self.store.existing_job(&name)
+        {
+            self.store.resume_in(&self.id, &job, self.context.now)?;
+        }
+        Ok(())
+    }
+
+    /// Marks something as recorded, and says whether it is new. Where that cannot be known, twice
+    /// is better than never.
+    fn record_once(&mut self, identity: &str) -> bool {
+        if self.recorded.is_none() {
+            self.recorded = self.store.recent_keys(&self.id.events_file()).ok();
+        }
+        match &mut self.recorded {
+            Some(recorded) => recorded.insert(text::short_hash(identity.as_bytes())),
+            None => true,
+        }
+    }
+
+    pub fn start_worker(&mut self) -> Result<()> {
+        let Some(worker) = self.worker.clone() else {
+            return Ok(());
+        };
+        self.state.queue_reply(Some(&worker), PendingReply::WakeUp);
+        self.job()?.start_worker(&worker.to_string(), &self.id)?;
+        let workers_session = SessionId::new(&worker.id);
+        if !self.host.hooks.workers_have_sessions || workers_session == self.id {
+            return Ok(());
+        }
+        // The worker's later events may not name its parent, so the link is left where they look.
+        let mut file = self
+            .store
+            .state::<HookState>(&workers_session.state_file())?;
+        file.value.parent = Some(ParentSession {
+            id: self.id.as_str().to_owned(),
+            worker,
+        });
+        file.save()
+    }
+
+    pub fn end_worker(&mut self) -> Result<()> {
+        let Some(worker) = &self.worker else {
+            return Ok(());
+        };
+        self.state.forget_worker(worker);
+        let name = worker.to_string();
+        let job = self.job()?;
+        let was_running = job.stop_worker(&name);
+        let is_new = self.record_once(&format!("{name} ended {:?}", self.event_id));
+        // Two workers without ids end in events that look alike, but each was running.
+        if is_new || matches!(was_running, Ok(true)) {
+            job.add_observed_action(&Action {
+                text: format!("subagent {} finished", name.trim_end()).into(),
+                ..Action::default()
+            })?;
+        }
+        was_running?;
+        Ok(())
+    }
+
+    pub fn record_compaction(&mut self) {
+        self.state.record_compaction(self.worker.as_ref());
+    }
+
+    pub fn record_any_compaction_in(&mut self, transcript: &Path, search: CompactionSearch) {
+        if self.state.search_for_compaction(transcript, search) {
+            self.record_compaction();
+        }
+    }
+
+    pub fn take_pending_reply(&mut self) -> Option<PendingReply> {
+        self.state.take_pending_reply(self.worker.as_ref())
+    }
+
+    /// Drops the leads that this agent has had since it last lost its context, and marks the rest
+    /// as had.
+    pub fn keep_new_leads<Lead>(
+        &self,
+        leads: &mut Vec<Lead>,
+        key_of: impl Fn(&Lead) -> &str,
+    ) -> Result<()> {
+        if leads.is_empty() {
+            return Ok(());
+        }
+        let mut shown = self.store.recent_keys(&self.id.told_file())?;
+        let context_name = self.state.context_name(self.worker.as_ref());
+        for lead in mem::take(leads) {
+            let key = format!("{context_name} {}", key_of(&lead));
+            if shown.insert(text::short_hash(key.as_bytes())) {
+                leads.push(lead);
+            }
+        }
+        shown.save()
+    }
+}
+
+/// Moves a session's job into the store around `start`, if a `git init` has put another store there
+/// than the one that served the session so far.
+pub fn move_from_former_store(context: &Context<'_>, event: &Event, start: &Path) -> Result<()> {
+    let store = context.store()?;
+    let id = SessionId::new(&event.session);
+    if !store.is_found() || knows_session(store, &id) {
+        return Ok(());
+    }
+    for dir in start.ancestors() {
+        if let Ok(former) = Store::at(dir.join(STORE_DIR))
+            && knows_session(&former, &id)
+        {
+            return store.take_over(&id, &former, context.now);
+        }
+    }
+    Ok(())
+}
+
+fn knows_session(store: &Store, id: &SessionId) -> bool {
+    let state_file = store.local().path(id.state_file());
+    state_file.is_ok_and(|file| file.is_file())
+}

@@ -1,0 +1,110 @@
+//! What an agent is given when it starts, or has lost its context.
+
+use std::time::Duration;
+
+use crate::error::Result;
+use crate::hosts::Host;
+use crate::hosts::common::event::Worker;
+use crate::hosts::common::prompt::OUR_OPENING;
+use crate::job::Job;
+use crate::store::Store;
+use crate::text::time::{self, Timestamp};
+use crate::text::{self, safe};
+use crate::wake::Wake;
+
+/// A job that was last written to longer ago than this is not worth pointing a new session to.
+const RECENT_JOB_AGE: Duration = time::days(3);
+
+/// A job, read once so that its wake-up can be made in several sizes.
+pub struct WakeUp<'a> {
+    wake: Wake<'a>,
+    job: &'a Job<'a>,
+    host: &'a Host,
+    is_for_worker: bool,
+}
+
+impl<'a> WakeUp<'a> {
+    /// Returns `None` if the job has nothing in it.
+    ///
+    /// This starts git if the job has pins, to learn whether they came with the repository.
+    pub fn read(
+        job: &'a Job<'a>,
+        host: &'a Host,
+        worker: Option<&Worker>,
+        max_budget: usize,
+    ) -> Result<Option<Self>> {
+        let wake = job.wake(None, max_budget)?;
+        if wake.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            wake,
+            job,
+            host,
+            is_for_worker: worker.is_some(),
+        }))
+    }
+
+    /// The wake-up in `budget` bytes, and after those what the agent must know about its host.
+    pub fn text(&self, budget: usize) -> Result<String> {
+        let mut text = if self.is_for_worker {
+            self.wake.text_for_worker(budget)?
+        } else {
+            self.wake.text(budget)?
+        };
+        if self.host.hooks.escapes_angle_brackets && text.contains(['<', '>']) {
+            text += &format!(
+                "\nThis host shows angle brackets as &lt; and &gt;. `{}` prints the pins as \
+                 typed.\n",
+                self.job.command("wake --pins")
+            );
+        }
+        if self.host.session_var.is_none() && !text.is_empty() {
+            text += &format!("\n{}\n", how_to_name(self.job));
+        }
+        Ok(text)
+    }
+}
+
+/// At most one line for a session whose `job` is new, with nothing from inside any other job.
+pub fn greeting(store: &Store, job: &Job<'_>, host: &Host, now: Timestamp) -> Result<String> {
+    let mut sentences = Vec::new();
+    if host.session_var.is_none() {
+        sentences.push(how_to_name(job));
+    }
+    let recent_jobs = count_other_recent_jobs(store, job, now)?;
+    if recent_jobs > 0 {
+        sentences.push(format!(
+            "Other sessions left {}; only if the user asks to continue one, `{}` lists them and \
+             `{}` loads it.",
+            text::count(recent_jobs, "recent job"),
+            store.command("jobs"),
+            store.command("jobs resume JOB")
+        ));
+    }
+    if sentences.is_empty() {
+        return Ok(String::new());
+    }
+    let sentences = sentences.join(" ");
+    Ok(format!("{OUR_OPENING}{} is new. {sentences}", job.name()))
+}
+
+/// For a host whose shell has no session id, by which commands would find the job.
+fn how_to_name(job: &Job<'_>) -> String {
+    let name = safe::shell_word(job.name().as_str());
+    format!("Pass `--job {name}` to ctxlog's pin, note, sleep and wake.")
+}
+
+fn count_other_recent_jobs(store: &Store, own: &Job<'_>, now: Timestamp) -> Result<u64> {
+    let cutoff = now.minus(RECENT_JOB_AGE);
+    let mut count = 0;
+    for job in store.jobs()? {
+        if job.name() != own.name()
+            && let Some(written) = job.last_written()
+            && Timestamp::from(written) > cutoff
+        {
+            count += 1;
+        }
+    }
+    Ok(count)
+}
