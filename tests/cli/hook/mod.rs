@@ -2,5 +2,6 @@
 
 mod events;
 mod faults;
+mod programs;
 mod replay;
 mod sessions;
