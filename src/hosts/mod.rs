@@ -12,6 +12,7 @@ pub mod gemini;
 pub mod hermes;
 pub mod openclaw;
 pub mod pi;
+pub mod sources;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value};

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::CommitNote;
 use crate::text::redact::redact;
 use crate::text::{self, budget, json, safe};
-use crate::transcript::show::Whole;
+use crate::transcript::show::SessionWithTurns;
 use crate::transcript::{Detail, Session, ToolUse, Turn};
 
 /// A secret that begins before a cut ends within this.
@@ -35,7 +35,7 @@ pub struct Excerpt<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Shown<'a> {
-    sessions: Vec<Whole<'a>>,
+    sessions: Vec<SessionWithTurns<'a>>,
     commit_knowledge: Vec<CommitNote>,
     /// What was left out or could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -62,7 +62,9 @@ pub fn system_prompt(settings: &Knowledge) -> String {
 
 impl Work {
     pub fn of(linked: &LinkedSession<'_>) -> Result<Self> {
-        let (mut turns, (start, end)) = (linked.session.turns(Detail::Full)?, linked.span);
+        let mut turns = linked.session.turns(Detail::Full)?;
+        let start = linked.span.after;
+        let end = linked.span.until;
         let last = turns
             .iter()
             .rposition(|turn| end.is_none() || turn.time <= end)

@@ -1,193 +1,181 @@
-//! The little of each file that listing and linking need, cached by the file's size and time.
+//! The little of a session that listing and linking need.
+//!
+//! Outlines are cached, so the texts in them are redacted. A change to these types, or to what a
+//! reader puts in them, needs a new `CACHE_VERSION` in `catalog`.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::hosts::common::prompt::LEARN_OPENING;
-use crate::hosts::common::reader::{Request, Source};
-use crate::hosts::common::session_builder::{Detail, Header, SessionBuilder};
-use crate::hosts::common::transcript_files;
+use crate::hosts::common::session_builder::{SessionBuilder, SessionHeader};
+use crate::hosts::common::turn::ToolUse;
 use crate::text::redact::redact;
 use crate::text::time::Timestamp;
 
-#[derive(Clone, Serialize, Deserialize)]
+/// As much of a session as one file has.
+#[derive(Serialize, Deserialize)]
 pub struct Outline {
-    pub header: Header,
+    pub header: SessionHeader,
     pub first_prompt: Option<String>,
-    /// The key and the ordinal of each turn. What came before any prompt has the key 0.
-    pub turns: Vec<(u64, u64)>,
-    /// Each file, with the turn and the time of its last edit in each turn.
-    pub edits: Vec<(String, Vec<Edit>)>,
-    pub commits: Vec<Committing>,
+    pub turns: Vec<TurnId>,
+    /// Sorted by path.
+    pub edited_files: Vec<EditedFile>,
+    pub commit_commands: Vec<CommitCommand>,
 }
 
-type Edit = (u64, Option<Timestamp>);
+/// The fields of a `Turn` that tell it from others.
+#[derive(Serialize, Deserialize)]
+pub struct TurnId {
+    pub key: u64,
+    pub ordinal: u64,
+}
 
-/// A command that makes commits.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Committing {
-    pub turn: u64,
-    pub command: String,
+#[derive(Serialize, Deserialize)]
+pub struct EditedFile {
+    pub path: String,
+    /// Its last edit in each turn, and its last before each commit.
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Edit {
+    pub turn_key: u64,
+    pub time: Option<Timestamp>,
+}
+
+/// A shell command that makes commits.
+#[derive(Default, Serialize, Deserialize)]
+pub struct CommitCommand {
+    pub turn_key: u64,
+    pub text: String,
+    /// The folder in which it committed, if that is known.
     pub folder: Option<String>,
     pub started: Option<Timestamp>,
     pub finished: Option<Timestamp>,
-    /// The abbreviated ids that it printed.
-    pub reported: Vec<String>,
+    /// The abbreviated commit ids that it printed.
+    pub reported_ids: Vec<String>,
     pub failed: bool,
 }
 
-/// One file of a host's.
-#[derive(Serialize, Deserialize)]
-pub struct Unit {
-    pub source: Source,
-    pub path: String,
-    stamp: [(u64, u128); 2],
-    pub outlines: Vec<Outline>,
-    pub skipped: u32,
-    pub error: Option<String>,
-}
-
 impl Outline {
-    /// `None` for the session in which a command wrote a note for us.
-    fn of(session: SessionBuilder) -> Option<Self> {
-        let first_prompt = session
-            .turns
-            .iter()
-            .map(|turn| &turn.user)
-            .find(|text| !text.is_empty())
-            .cloned();
-        if first_prompt
-            .as_ref()
-            .is_some_and(|text| text.starts_with(LEARN_OPENING))
+    /// Returns `None` for a session in which a host wrote a commit note for `learn`. That is our
+    /// own doing, and no part of the repository's memory.
+    pub fn of(session: SessionBuilder) -> Option<Self> {
+        let mut prompts = session.turns.iter().map(|turn| &turn.user);
+        let first_prompt = prompts.find(|prompt| !prompt.is_empty()).cloned();
+        if let Some(prompt) = &first_prompt
+            && prompt.starts_with(LEARN_OPENING)
         {
             return None;
         }
-        let (mut edits, mut commits) = (
-            std::collections::BTreeMap::<String, Vec<_>>::new(),
-            Vec::new(),
-        );
-        let turns = session
-            .turns
-            .iter()
-            .map(|turn| (turn.key, turn.ordinal))
-            .collect();
-        for (turn, tool) in session
-            .turns
-            .into_iter()
-            .flat_map(|turn| turn.tools.into_iter().map(move |tool| (turn.key, tool)))
-        {
-            for path in tool.edits.into_iter().filter(|_| !tool.failed) {
-                let times = edits.entry(path).or_default();
-                // An edit on either side of a commit counts for that side.
-                times.pop_if(|(last, time)| {
-                    *last == turn
-                        && commits
-                            .last()
-                            .is_none_or(|commit: &Committing| commit.started < *time)
-                });
-                times.push((turn, tool.time));
+
+        let mut turns = Vec::with_capacity(session.turns.len());
+        let mut changes = RepositoryChanges::default();
+        for turn in session.turns {
+            turns.push(TurnId {
+                key: turn.key,
+                ordinal: turn.ordinal,
+            });
+            for tool in turn.tools {
+                changes.add(turn.key, tool);
             }
-            let command = tool
-                .command
-                .filter(|_| tool.commits.is_some())
-                .map(|text| redact(&text).into_owned())
-                .unwrap_or_default();
-            commits.extend(tool.commits.map(|reported| Committing {
-                turn,
-                command,
+        }
+
+        let mut header = session.header;
+        header.title = header.title.map(|title| redact(&title).into_owned());
+        let edited_files = changes.edits_by_path.into_iter();
+        Some(Self {
+            header,
+            first_prompt,
+            turns,
+            edited_files: edited_files
+                .map(|(path, edits)| EditedFile { path, edits })
+                .collect(),
+            commit_commands: changes.commit_commands,
+        })
+    }
+
+    pub fn is_subagent(&self) -> bool {
+        self.header.parent.is_some()
+    }
+}
+
+/// Collects the edits and commits of a session's tool calls.
+#[derive(Default)]
+struct RepositoryChanges {
+    edits_by_path: BTreeMap<String, Vec<Edit>>,
+    commit_commands: Vec<CommitCommand>,
+}
+
+impl RepositoryChanges {
+    fn add(&mut self, turn_key: u64, tool: ToolUse) {
+        if !tool.failed {
+            for path in tool.edits {
+                let time = tool.time;
+                self.add_edit(path, Edit { turn_key, time });
+            }
+        }
+        if let Some(reported_ids) = tool.commits {
+            let text = tool.command.unwrap_or_default();
+            self.commit_commands.push(CommitCommand {
+                turn_key,
+                text: redact(&text).into_owned(),
                 folder: tool.folder,
                 started: tool.time,
                 finished: tool.finished,
-                reported,
+                reported_ids,
                 failed: tool.failed,
-            }));
+            });
         }
-        Some(Self {
-            header: Header {
-                title: session
-                    .header
-                    .title
-                    .as_deref()
-                    .map(|title| redact(title).into_owned()),
-                ..session.header
-            },
-            first_prompt,
-            turns,
-            edits: edits.into_iter().collect(),
-            commits,
-        })
+    }
+
+    /// A file's later edit in a turn replaces its earlier one, which keeps the cache small. But if
+    /// a commit came between them, both are kept, since each belongs to a different commit.
+    fn add_edit(&mut self, path: String, edit: Edit) {
+        let last_commit = self.commit_commands.last();
+        let edits = self.edits_by_path.entry(path).or_default();
+        if let Some(earlier) = edits.last()
+            && earlier.turn_key == edit.turn_key
+            && last_commit.is_none_or(|commit| commit.started < earlier.time)
+        {
+            edits.pop();
+        }
+        edits.push(edit);
     }
 }
 
-/// A database may change in its log alone.
-fn stamp(path: &Path) -> [(u64, u128); 2] {
-    let of = |path: &Path| {
-        path.metadata().ok().and_then(|file| {
-            Some((
-                file.len(),
-                file.modified()
-                    .ok()?
-                    .duration_since(std::time::UNIX_EPOCH)
-                    .ok()?
-                    .as_nanos(),
-            ))
-        })
-    };
-    let is_text = transcript_files::name(path).contains(".json");
-    [
-        of(path),
-        (!is_text)
-            .then(|| of(&transcript_files::wal_of(path)))
-            .flatten(),
-    ]
-    .map(Option::unwrap_or_default)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl Unit {
-    pub fn read(source: Source, path: &Path, detail: Detail) -> Self {
-        let (stamp, mut outlines) = (stamp(path), Vec::new());
-        let read = source.reader().read(
-            path,
-            &mut Request {
-                detail,
-                only: None,
-                take: &mut |session| outlines.extend(Outline::of(session)),
-            },
-        );
-        let (skipped, error) = read.map_or_else(
-            |error| (0, Some(error.to_string())),
-            |skipped| (skipped, None),
-        );
-        Self {
-            source,
-            path: path.to_string_lossy().into_owned(),
-            stamp,
-            outlines,
-            skipped,
-            error,
+    #[test]
+    fn the_last_edit_in_a_turn_and_before_a_commit_is_kept() {
+        let mut changes = RepositoryChanges::default();
+        let calls = [
+            (1, 10, "edit"),
+            (1, 20, "edit"),
+            (1, 30, "commit"),
+            (1, 40, "edit"),
+            (1, 50, "edit"),
+            (2, 60, "edit"),
+            (2, 70, "failed edit"),
+        ];
+        for (turn_key, seconds, what) in calls {
+            let mut tool = ToolUse {
+                time: Some(Timestamp(seconds)),
+                failed: what == "failed edit",
+                ..ToolUse::default()
+            };
+            if what == "commit" {
+                tool.commits = Some(Vec::new());
+            } else {
+                tool.edits = vec!["a.rs".to_owned()];
+            }
+            changes.add(turn_key, tool);
         }
+        let edits = changes.edits_by_path["a.rs"].iter();
+        let seconds: Vec<i64> = edits.map(|edit| edit.time.unwrap().0).collect();
+        assert_eq!(seconds, [20, 50, 60]);
     }
-}
-
-/// A unit for each file, of which only those that changed are read. Also says whether any was, or has gone.
-pub fn refresh(found: Vec<(Source, PathBuf)>, cached: Vec<Unit>) -> (Vec<Unit>, bool) {
-    let mut cached: HashMap<String, Unit> = cached
-        .into_iter()
-        .map(|unit| (unit.path.clone(), unit))
-        .collect();
-    let (mut units, mut changed) = (Vec::with_capacity(found.len()), Vec::new());
-    for (source, path) in found {
-        match cached.remove(&*path.to_string_lossy()) {
-            Some(unit) if unit.stamp == stamp(&path) && unit.error.is_none() => units.push(unit),
-            _ => changed.push((source, path)),
-        }
-    }
-    let is_new = !changed.is_empty() || !cached.is_empty();
-    units.extend(crate::parallel::map(changed, |(source, path)| {
-        Unit::read(source, &path, Detail::Outline)
-    }));
-    units.sort_by(|a, b| a.path.cmp(&b.path));
-    (units, is_new)
 }

@@ -1,139 +1,166 @@
-//! Which sessions and which edited paths belong to a repository.
+//! Which sessions, and which of the paths that they edited, belong to a repository.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
-use super::Session;
-use crate::git::{Oid, Repository};
-use crate::paths;
-use crate::platform;
+use super::session::Session;
+use crate::git::Repository;
+use crate::hosts::sources::SOURCES;
+use crate::paths::{self, RepoPath};
 
 /// A repository with all its worktrees, or a folder without git.
 pub struct SessionScope {
     repository: Option<Repository>,
     tops: Vec<PathBuf>,
-    /// The tops as Cursor and Gemini CLI spell them.
-    keys: Vec<String>,
-    /// Each folder that was asked about, relative to its worktree.
-    folders: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
-}
-
-fn slug(text: &str) -> String {
-    text.split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join("-")
+    /// The answers of [`Self::locate_folder`], which asks the file system. Thousands of edits lie
+    /// in a few folders.
+    located_folders: RefCell<HashMap<PathBuf, Option<RepoPath>>>,
 }
 
 impl SessionScope {
     pub fn around(dir: &Path) -> Self {
         let repository = Repository::discover(dir);
-        let tops: Vec<PathBuf> = repository.as_ref().map_or_else(
-            || vec![dir.to_owned()],
-            |own| {
-                own.worktrees()
-                    .into_iter()
-                    .chain([own.clone()])
-                    .map(|worktree| worktree.top)
-                    .collect()
-            },
-        );
-        let keys = tops
-            .iter()
-            .map(|top| top.to_string_lossy())
-            .flat_map(|top| {
-                [
-                    slug(&top),
-                    Oid::from_raw(&Sha256::digest(top.as_bytes())).to_string(),
-                ]
-            })
-            .collect();
+        let mut tops = Vec::new();
+        if let Some(repository) = &repository {
+            let worktrees = repository.worktrees().into_iter();
+            tops.extend(worktrees.map(|worktree| worktree.top));
+            tops.push(repository.top.clone());
+        } else {
+            tops.push(dir.to_owned());
+        }
         Self {
             repository,
             tops,
-            keys,
-            folders: RefCell::default(),
+            located_folders: RefCell::default(),
         }
     }
 
-    fn relative_folder(&self, folder: &Path) -> Option<PathBuf> {
-        let within = || {
-            let real = paths::resolve(&paths::clean(folder))
-                .ok()
-                .filter(|_| folder.is_absolute())?;
-            let top = self
-                .tops
-                .iter()
-                .filter(|top| real.starts_with(top))
-                .max_by_key(|top| top.as_os_str().len())?;
-            // Another repository may lie inside this one.
-            let is_foreign = self
-                .repository
-                .as_ref()
-                .zip(Repository::discover(&real))
-                .is_some_and(|(own, found)| found.common_dir != own.common_dir);
-            let relative = real.strip_prefix(top).ok().filter(|_| !is_foreign)?;
-            // Claude Code keeps its worktrees there, and removes them when their work is done.
-            Some(
-                relative
-                    .strip_prefix(".claude/worktrees")
-                    .map_or(relative.to_owned(), |inside| {
-                        inside.iter().skip(1).collect()
-                    }),
-            )
-        };
-        self.folders
-            .borrow_mut()
-            .entry(folder.to_owned())
-            .or_insert_with(within)
-            .clone()
-    }
-
-    /// A path that `session` edited, relative to its worktree.
-    pub fn relative(&self, path: &str, session: &Session<'_>) -> Option<String> {
-        let path = Path::new(path);
-        let folder = if path.is_relative() && self.has_key_of(session) {
-            paths::clean(path.parent()?)
-        } else {
-            self.relative_folder(path.parent()?)?
-        };
-        Some(platform::slashed(&folder.join(path.file_name()?)))
-    }
-
-    fn has_key_of(&self, session: &Session<'_>) -> bool {
-        session
-            .header
-            .folder_key
-            .as_ref()
-            .is_some_and(|key| self.keys.contains(&slug(key)))
+    /// Whether a session ran, committed or edited files here.
+    pub fn holds(&self, session: &Session<'_>) -> bool {
+        let cwd = session.header.cwd.as_deref();
+        cwd.is_some_and(|cwd| self.has_folder(cwd))
+            || self.has_folder_key_of(session)
+            || self.has_commit_of(session)
+            || self.has_edit_of(session)
     }
 
     pub fn has_folder(&self, folder: &str) -> bool {
-        self.relative_folder(folder.as_ref()).is_some()
+        self.folder_path(Path::new(folder)).is_some()
     }
 
-    /// Whether it ran, committed or edited files here.
-    pub fn holds(&self, session: &Session<'_>) -> bool {
+    fn has_folder_key_of(&self, session: &Session<'_>) -> bool {
+        let Some(key) = &session.header.folder_key else {
+            return false;
+        };
+        let key_is_for_path = session.source.key_is_for_path;
+        let mut tops = self.tops.iter();
+        tops.any(|top| key_is_for_path(key, &top.to_string_lossy()))
+    }
+
+    fn has_commit_of(&self, session: &Session<'_>) -> bool {
         session
-            .header
-            .cwd
-            .as_ref()
-            .is_some_and(|cwd| self.relative_folder(cwd.as_ref()).is_some())
-            || self.has_key_of(session)
-            || session
-                .commits()
-                .filter_map(|run| run.folder.as_ref())
-                .any(|folder| self.has_folder(folder))
-            || session
-                .parts
-                .iter()
-                .flat_map(|part| &part.outline.edits)
-                .any(|(path, _)| {
-                    self.tops.iter().any(|top| Path::new(path).starts_with(top))
-                        && self.relative(path, session).is_some()
-                })
+            .commit_commands()
+            .filter_map(|command| command.folder.as_deref())
+            .any(|folder| self.has_folder(folder))
+    }
+
+    fn has_edit_of(&self, session: &Session<'_>) -> bool {
+        // The spelling is checked first, so that the file system is not asked about the files of
+        // every other project on the machine.
+        session
+            .parts
+            .iter()
+            .flat_map(|part| &part.outline.edited_files)
+            .filter(|file| self.top_above(Path::new(&file.path)).is_some())
+            .any(|file| self.repo_path(&file.path, session).is_some())
+    }
+
+    /// A path that `session` edited, relative to its worktree, or `None` if it lies elsewhere.
+    pub fn repo_path(&self, path: &str, session: &Session<'_>) -> Option<RepoPath> {
+        let path = Path::new(path);
+        let folder = path.parent()?;
+        let name = path.file_name()?;
+        // A path stays relative if the host keeps only a key of the session's folder.
+        if path.is_relative() && self.has_folder_key_of(session) {
+            return Some(RepoPath::from_relative(paths::clean(folder).join(name)));
+        }
+        let folder = self.folder_path(folder)?;
+        let relative = Path::new(folder.as_str()).join(name);
+        Some(RepoPath::from_relative(relative))
+    }
+
+    /// [`Self::repo_path`] as a string.
+    pub fn relative(&self, path: &str, session: &Session<'_>) -> Option<String> {
+        self.repo_path(path, session).map(String::from)
+    }
+
+    fn folder_path(&self, folder: &Path) -> Option<RepoPath> {
+        let mut located_folders = self.located_folders.borrow_mut();
+        let located = located_folders
+            .entry(folder.to_owned())
+            .or_insert_with(|| self.locate_folder(folder));
+        located.clone()
+    }
+
+    fn locate_folder(&self, folder: &Path) -> Option<RepoPath> {
+        if folder.is_relative() {
+            return None;
+        }
+        let resolved = paths::resolve(&paths::clean(folder)).ok()?;
+        let top = self.top_above(&resolved)?;
+        if self.is_in_nested_repository(&resolved) {
+            return None;
+        }
+        RepoPath::within(top, &resolved).map(within_host_worktree)
+    }
+
+    /// The nearest top that a path is spelled as lying in. One worktree may lie inside another.
+    fn top_above(&self, path: &Path) -> Option<&PathBuf> {
+        let tops = self.tops.iter().filter(|top| path.starts_with(top));
+        tops.max_by_key(|top| top.as_os_str().len())
+    }
+
+    fn is_in_nested_repository(&self, folder: &Path) -> bool {
+        let Some(own) = &self.repository else {
+            return false;
+        };
+        Repository::discover(folder).is_some_and(|found| found.common_dir != own.common_dir)
+    }
+}
+
+/// Makes a path relative to the worktree that a host made for it, if it lies in one.
+///
+/// A host removes such a worktree when its work is done, after which git no longer knows of it.
+fn within_host_worktree(path: RepoPath) -> RepoPath {
+    for dir in SOURCES.iter().filter_map(|source| source.worktrees_dir) {
+        if let Ok(below) = Path::new(path.as_str()).strip_prefix(dir) {
+            // The first part is the worktree's name.
+            let inside: PathBuf = below.iter().skip(1).collect();
+            return RepoPath::from_relative(inside);
+        }
+    }
+    path
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_in_a_host_s_worktree_is_relative_to_that() {
+        let mut dirs = SOURCES.iter().filter_map(|source| source.worktrees_dir);
+        let dir = dirs.next().unwrap();
+        let lookalike = format!("{dir}-old/fix/src");
+        let cases = [
+            (format!("{dir}/fix/src/net"), "src/net"),
+            (format!("{dir}/fix"), ""),
+            (lookalike.clone(), &lookalike),
+            ("src/net".to_owned(), "src/net"),
+        ];
+        for (path, expected) in cases {
+            let inside = within_host_worktree(RepoPath::from_relative(&path));
+            assert_eq!(inside.as_str(), expected, "{path}");
+        }
     }
 }

@@ -1,17 +1,36 @@
-//! Codex. It writes most things twice: as events, and as the items that the model saw.
+//! Codex's transcripts, which it calls rollouts.
+//!
+//! Codex writes most things twice: as an `event_msg` for its own display, and as a `response_item`
+//! that the model saw. Some versions write only one of the two, so both are read and paired up.
 
 use std::path::{Path, PathBuf};
 
+use super::{HOST, failure};
 use crate::env::Env;
 use crate::error::Result;
-use crate::hosts::HostId;
 use crate::hosts::common::fields::Fields;
-use crate::hosts::common::reader::{Reader, Request};
-use crate::hosts::common::session_builder::{Detail, SessionBuilder};
+use crate::hosts::common::reader::{ReadRequest, Reader, SourceSpec};
+use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::tool::Arguments;
-use crate::hosts::common::transcript_files::{self, holds};
+use crate::hosts::common::turn::Detail;
+use crate::hosts::common::{prompt, record_values, records, transcript_files};
 
-const INJECTED: &[&str] = &[
+pub static SOURCE: SourceSpec = SourceSpec::new("codex", &Codex);
+
+/// A rollout lies in `YEAR/MONTH/DAY`, and one more level is allowed for.
+const MAX_DEPTH: usize = 4;
+/// A record gives its type within this many bytes of the line's start.
+const TYPE_WITHIN_BYTES: usize = 200;
+
+/// The records of these types are large or many, and add nothing to a session.
+const UNUSED_TYPES: &[&str] = &[
+    r#""type":"reasoning""#,
+    r#""type":"token_"#,
+    r#""type":"compacted""#,
+];
+
+/// Codex sends texts that begin with one of these in the user's name.
+const INJECTED_OPENINGS: &[&str] = &[
     "# AGENTS.md",
     "<user_instructions>",
     "<recommended_plugins>",
@@ -19,280 +38,362 @@ const INJECTED: &[&str] = &[
     "<user_shell_command>",
     "<permissions",
 ];
+/// Codex puts a block with one of these on either side of an attached image.
+const IMAGE_OPENINGS: &[&str] = &["<image", "</image"];
 
-pub struct Codex;
+struct Codex;
 
 impl Reader for Codex {
     fn discover(&self, env: &Env) -> Vec<PathBuf> {
-        let is_rollout = |name: &str| name.ends_with(".jsonl") || name.ends_with(".jsonl.zst");
-        let folders = HostId::Codex
-            .host()
-            .config_dir(env)
-            .into_iter()
-            .flat_map(|dir| ["sessions", "archived_sessions"].map(|name| dir.join(name)));
-        folders
-            .flat_map(|dir| transcript_files::find(&dir, 4, is_rollout))
+        let Ok(config_dir) = HOST.config_dir(env) else {
+            return Vec::new();
+        };
+        ["sessions", "archived_sessions"]
+            .iter()
+            .flat_map(|name| transcript_files::find(&config_dir.join(name), MAX_DEPTH, is_rollout))
             .collect()
     }
 
-    fn read(&self, path: &Path, request: &mut Request<'_>) -> Result<u32> {
-        let mut state = State {
-            session: SessionBuilder::new(transcript_files::stem(path), request.detail),
-            has_header: false,
-            start: 0,
-            turn_id: None,
-            last: [None, None],
-        };
-        let bad = transcript_files::lines(&mut transcript_files::open(path)?, |line| {
-            let start = &line[..line.len().min(200)];
-            let is_unused = [
-                r#""type":"reasoning""#,
-                r#""type":"token_"#,
-                r#""type":"compacted""#,
-            ]
-            .iter()
-            .any(|kind| holds(start, kind));
-            let is_idle_output = holds(start, r#"_call_output""#)
-                && !state.session.wants_output()
-                && !state.has_edited();
-            ((is_unused || is_idle_output) && request.detail < Detail::Full)
-                || transcript_files::parse(line, |record| state.take(record))
+    fn read(&self, path: &Path, request: &mut ReadRequest<'_>) -> Result<u32> {
+        let mut parser = Parser::new(request.new_session(transcript_files::stem(path)));
+        let mut input = records::open(path)?;
+        let bad_records = records::read_lines(&mut input, |line| {
+            if request.detail < Detail::Full && parser.can_pass_over(line) {
+                return true;
+            }
+            records::parse(line, |record| parser.read_record(record))
         });
-        (request.take)(state.session);
-        Ok(bad)
+        request.deliver(parser.session);
+        Ok(bad_records)
     }
 }
 
-struct State {
+fn is_rollout(name: &str) -> bool {
+    name.ends_with(".jsonl") || name.ends_with(".jsonl.zst")
+}
+
+/// Which of its two records a message was read from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RecordForm {
+    EventMsg,
+    ResponseItem,
+}
+
+/// The last message of one speaker, for as long as its second record has not come.
+#[derive(Default)]
+struct Unpaired(Option<Message>);
+
+struct Message {
+    text: String,
+    form: RecordForm,
+}
+
+impl Unpaired {
+    /// Takes in a message, and says whether it is new rather than the last one's second record.
+    fn accept(&mut self, text: &str, form: RecordForm) -> bool {
+        // One of the two records may have more, such as the names of attachments.
+        let is_second_record = self.0.as_ref().is_some_and(|last| {
+            last.form != form && (last.text.contains(text) || text.contains(&last.text))
+        });
+        if is_second_record {
+            self.0 = None;
+            return false;
+        }
+        let text = text.to_owned();
+        self.0 = Some(Message { text, form });
+        true
+    }
+}
+
+struct Parser {
     session: SessionBuilder,
     has_header: bool,
-    /// What lies before this ordinal is the parent's.
-    start: u64,
+    /// A subagent's rollout begins with a copy of its parent's, which ends before this ordinal.
+    first_own_ordinal: u64,
     turn_id: Option<String>,
-    /// The last prompt and the last reply that have been seen once, and whether that was as an event.
-    last: [Option<(String, bool)>; 2],
+    last_prompt: Unpaired,
+    last_reply: Unpaired,
 }
 
-impl State {
-    fn has_edited(&self) -> bool {
-        self.session
-            .turns
-            .last()
-            .and_then(|turn| turn.tools.last())
-            .is_some_and(|tool| !tool.edits.is_empty() && tool.finished.is_none())
+impl Parser {
+    fn new(session: SessionBuilder) -> Self {
+        Self {
+            session,
+            has_header: false,
+            first_own_ordinal: 0,
+            turn_id: None,
+            last_prompt: Unpaired::default(),
+            last_reply: Unpaired::default(),
+        }
     }
 
-    fn take(&mut self, record: &Fields<'_>) {
-        // The oldest files have a bare header, and items with nothing around them.
-        let wrapped = record
-            .has(&["payload"])
-            .then(|| record.object(&["payload"]));
-        let (payload, kind) = (
-            wrapped.as_ref().unwrap_or(record),
-            record.text(&["type"]).unwrap_or_default(),
-        );
-        if kind == "session_meta" || (kind.is_empty() && record.has(&["id"])) {
-            return self.header(payload);
+    fn can_pass_over(&self, line: &[u8]) -> bool {
+        let head = records::head(line, TYPE_WITHIN_BYTES);
+        let mut unused_types = UNUSED_TYPES.iter();
+        if unused_types.any(|unused| records::contains(head, unused)) {
+            return true;
         }
-        let ordinal = record.get(&["ordinal"]).unwrap_or(u64::MAX);
-        if ordinal < self.start {
-            return;
-        }
-        self.session
-            .at(transcript_files::time(record, &["timestamp"]));
-        self.turn_id = payload.text(&["turn_id"]).or(self.turn_id.take());
-        let turns = self.session.turns.len();
-        match kind.as_str() {
-            "turn_context" => self.session.in_folder(payload.text(&["cwd"])),
-            "event_msg" => self.event(payload),
-            _ => self.item(payload),
-        }
-        self.session
-            .turns
-            .iter_mut()
-            .skip(turns)
-            .for_each(|turn| turn.ordinal = if ordinal == u64::MAX { 0 } else { ordinal });
+        // An edit's output is needed, because only that says whether the patch applied.
+        let is_output = records::contains(head, r#"_call_output""#);
+        is_output && !self.session.wants_output() && !self.awaits_edit()
     }
 
-    fn header(&mut self, meta: &Fields<'_>) {
-        if std::mem::replace(&mut self.has_header, true) {
-            return;
-        }
-        let (session, subagent) = (&mut self.session, meta.object(&["source"]));
-        session.at(transcript_files::time(meta, &["timestamp"]));
-        session.in_folder(meta.text(&["cwd"]));
-        session.on_branch(meta.object(&["git"]).text(&["branch"]));
-        session.header.id = meta.text(&["id"]).unwrap_or(session.header.id.clone());
-        if subagent.has(&["subagent"]) {
-            let spawner = subagent
-                .object(&["subagent"])
-                .object(&["thread_spawn"])
-                .text(&["parent_thread_id"]);
-            session.header.parent = Some(
-                spawner
-                    .or(meta.text(&["parent_thread_id", "session_id"]))
-                    .unwrap_or_default(),
-            );
-        }
-        let base = meta.object(&["history_base"]);
-        session.header.replaces_from = base
-            .get(&["end_ordinal_exclusive"])
-            .filter(|_| base.is("thread_id", &session.header.id));
-        self.start = meta.get(&["subagent_history_start_ordinal"]).unwrap_or(0);
+    fn awaits_edit(&self) -> bool {
+        let last_call = self.session.turns.last().and_then(|turn| turn.tools.last());
+        last_call.is_some_and(|tool| !tool.edits.is_empty() && tool.awaits_result())
     }
 
-    fn say(&mut self, is_user: bool, text: &str, is_event: bool) {
-        let (last, text) = (
-            &mut self.last[usize::from(is_user)],
-            crate::hosts::common::prompt::typed(text)
-                .unwrap_or_default()
-                .trim(),
-        );
-        if text.is_empty() || (is_user && INJECTED.iter().any(|opening| text.starts_with(opening)))
-        {
-            return;
-        }
-        let is_twin = |(seen, was_event): &mut (String, bool)| {
-            *was_event != is_event && (seen.contains(text) || text.contains(seen.as_str()))
-        };
-        if last.take_if(is_twin).is_some() {
-            return;
-        }
-        *last = Some((text.to_owned(), is_event));
-        if is_user {
-            self.session.prompt(text, self.turn_id.as_deref())
+    fn read_record(&mut self, record: &Fields<'_>) {
+        // The oldest rollouts have no envelopes: a header with no type, and then bare items.
+        let enveloped = record.object(&["payload"]);
+        let payload = if record.has(&["payload"]) {
+            &enveloped
         } else {
-            self.session.reply(|| text.to_owned())
+            record
+        };
+        let record_type = record.text(&["type"]).unwrap_or_default();
+        if record_type == "session_meta" || (record_type.is_empty() && record.has(&["id"])) {
+            self.read_header(payload);
+            return;
+        }
+
+        let ordinal: Option<u64> = record.get(&["ordinal"]);
+        if ordinal.is_some_and(|ordinal| ordinal < self.first_own_ordinal) {
+            return;
+        }
+        let time = record_values::time(record, &["timestamp"]);
+        self.session.set_time(time);
+        if let Some(turn_id) = payload.text(&["turn_id"]) {
+            self.turn_id = Some(turn_id);
+        }
+        let earlier_turns = self.session.turns.len();
+        match record_type.as_str() {
+            "turn_context" => self.session.set_folder(payload.text(&["cwd"])),
+            "event_msg" => self.read_event_msg(payload),
+            _ => self.read_response_item(payload),
+        }
+        for new_turn in self.session.turns.iter_mut().skip(earlier_turns) {
+            new_turn.ordinal = ordinal.unwrap_or(0);
         }
     }
 
-    fn event(&mut self, event: &Fields<'_>) {
-        let item = event.object(&["item"]);
-        let id = item.text(&["id"]).or(event.text(&["call_id"]));
-        let has_failed = ["failed", "declined"]
-            .iter()
-            .any(|status| item.is("status", status))
-            || event.get(&["success"]) == Some(false);
-        let has_failed = has_failed
-            || [&item, event]
-                .iter()
-                .any(|it| it.get::<i64>(&["exit_code"]).is_some_and(|code| code != 0));
-        match item
-            .text(&["type"])
-            .or(event.text(&["type"]))
-            .unwrap_or_default()
-            .as_str()
-        {
-            kind @ ("user_message" | "agent_message") => {
-                return self.say(
-                    kind == "user_message",
-                    &transcript_files::text(event, "message"),
-                    true,
-                );
-            }
-            kind @ ("UserMessage" | "AgentMessage") => {
-                return self.say(
-                    kind == "UserMessage",
-                    &transcript_files::text(&item, "content"),
-                    true,
-                );
-            }
+    fn read_header(&mut self, meta: &Fields<'_>) {
+        // A later header is part of the history that was copied from another session.
+        if self.has_header {
+            return;
+        }
+        self.has_header = true;
+        self.first_own_ordinal = meta.get(&["subagent_history_start_ordinal"]).unwrap_or(0);
+
+        let session = &mut self.session;
+        session.set_id(meta.text(&["id"]));
+        session.set_time(record_values::time(meta, &["timestamp"]));
+        session.set_folder(meta.text(&["cwd"]));
+        session.set_branch(meta.object(&["git"]).text(&["branch"]));
+        session.header.parent = parent_of(meta);
+        let base = meta.object(&["history_base"]);
+        if base.is("thread_id", &session.header.id) {
+            session.header.replaces_from = base.get(&["end_ordinal_exclusive"]);
+        }
+    }
+
+    fn add_prompt(&mut self, text: &str, form: RecordForm) {
+        let text = prompt::typed(text).unwrap_or_default().trim();
+        if text.is_empty() || starts_with_any(text, INJECTED_OPENINGS) {
+            return;
+        }
+        if self.last_prompt.accept(text, form) {
+            self.session.add_prompt(text, self.turn_id.as_deref());
+        }
+    }
+
+    fn add_reply(&mut self, text: &str, form: RecordForm) {
+        let text = prompt::typed(text).unwrap_or_default().trim();
+        if !text.is_empty() && self.last_reply.accept(text, form) {
+            self.session.add_reply(|| text.to_owned());
+        }
+    }
+
+    /// Newer versions nest an item with a type in PascalCase. Older ones have flat fields.
+    fn read_event_msg(&mut self, payload: &Fields<'_>) {
+        let item = payload.object(&["item"]);
+        let form = RecordForm::EventMsg;
+        let item_type = item.text(&["type"]).or_else(|| payload.text(&["type"]));
+        match item_type.as_deref().unwrap_or_default() {
+            "user_message" => self.add_prompt(&record_values::text(payload, "message"), form),
+            "agent_message" => self.add_reply(&record_values::text(payload, "message"), form),
+            "UserMessage" => self.add_prompt(&record_values::text(&item, "content"), form),
+            "AgentMessage" => self.add_reply(&record_values::text(&item, "content"), form),
             "thread_rolled_back" => {
-                let kept = self
-                    .session
-                    .turns
-                    .len()
-                    .saturating_sub(event.get(&["num_turns"]).unwrap_or(0));
-                return self.session.turns.truncate(kept);
+                let turns = &mut self.session.turns;
+                let undone = payload.get(&["num_turns"]).unwrap_or(0);
+                turns.truncate(turns.len().saturating_sub(undone));
             }
-            "CommandExecution" => Arguments::in_field("shell", event, &["item"], |arguments, _| {
-                self.session
-                    .call_with(id.clone(), "shell".to_owned(), arguments)
-            }),
+            other => self.read_finished_call(other, payload, &item),
+        }
+    }
+
+    /// Reads a record that has both a call and its result.
+    fn read_finished_call(&mut self, item_type: &str, payload: &Fields<'_>, item: &Fields<'_>) {
+        let session = &mut self.session;
+        let id = item.text(&["id"]).or_else(|| payload.text(&["call_id"]));
+        match item_type {
+            "CommandExecution" => {
+                session.add_call(id.clone(), Some("shell".to_owned()), payload, &["item"]);
+            }
             "FileChange" | "patch_apply_end" => {
-                let changes =
-                    if item.has(&["changes"]) { &item } else { event }.object(&["changes"]);
-                let moved = |path: &str| changes.object(&[path]).text(&["move_path"]);
-                let paths: Vec<String> = changes
-                    .names()
-                    .flat_map(|path| moved(path).into_iter().chain([path.to_owned()]))
-                    .collect();
-                self.session.call_with(
-                    id.clone(),
-                    "apply_patch".to_owned(),
-                    Arguments::editing(&paths, Path::new("")),
-                );
+                let holder = if item.has(&["changes"]) {
+                    item
+                } else {
+                    payload
+                };
+                let arguments = Arguments::editing(&changed_paths(holder), Path::new(""));
+                session.add_parsed_call(id.clone(), "apply_patch".to_owned(), arguments);
             }
-            "McpToolCall" => self.session.call_with(
-                id.clone(),
-                item.text(&["tool"]).unwrap_or_default(),
-                Arguments::default(),
-            ),
+            "McpToolCall" => {
+                let name = item.text(&["tool"]).unwrap_or_default();
+                session.add_parsed_call(id.clone(), name, Arguments::default());
+            }
             _ => return,
         }
-        self.session.result(id.as_deref(), has_failed, || {
-            item.text(&["aggregated_output", "stdout"])
-                .unwrap_or_default()
+        let has_failed = record_values::is_one_of(item, "status", &["failed", "declined"])
+            || record_values::is_false(payload, "success")
+            || failure::exit_code_shows_failure(item) == Some(true)
+            || failure::exit_code_shows_failure(payload) == Some(true);
+        session.add_result(id.as_deref(), has_failed, || {
+            let output = item.text(&["aggregated_output", "stdout"]);
+            output.unwrap_or_default()
         });
     }
 
-    fn item(&mut self, item: &Fields<'_>) {
+    fn read_response_item(&mut self, item: &Fields<'_>) {
+        let form = RecordForm::ResponseItem;
         let id = item.text(&["call_id"]);
-        match item.text(&["type"]).unwrap_or_default().as_str() {
-            "message" if item.is("role", "user") => {
-                let blocks = transcript_files::texts(item, "content")
-                    .into_iter()
-                    .filter(|text| {
-                        !INJECTED
-                            .iter()
-                            .chain(&["<image", "</image"])
-                            .any(|opening| text.trim_start().starts_with(opening))
-                    });
-                let typed: Vec<String> = blocks
-                    .filter_map(|text| {
-                        crate::hosts::common::prompt::typed(&text).map(str::to_owned)
-                    })
-                    .collect();
-                self.say(true, &typed.join("\n"), false);
-            }
+        match item.text(&["type"]).as_deref().unwrap_or_default() {
+            "message" if item.is("role", "user") => self.add_prompt(&typed_blocks(item), form),
             "message" if item.is("role", "assistant") => {
-                self.say(false, &transcript_files::text(item, "content"), false)
+                self.add_reply(&record_values::text(item, "content"), form);
             }
-            // That is a script, whose own calls come as events.
+            // `exec` runs a script, whose own calls each have an `event_msg`.
             "custom_tool_call" if item.is("name", "exec") => {}
-            "function_call" | "custom_tool_call" | "local_shell_call" => self.session.call(
-                id,
-                item.text(&["name"]),
-                item,
-                &["arguments", "input", "action"],
-            ),
-            "function_call_output" | "custom_tool_call_output"
-                if id.as_deref().is_some_and(|id| self.session.knows_call(id)) =>
-            {
-                let mut output = transcript_files::text(item, "output");
-                let mut code = None;
-                transcript_files::parse(output.clone().as_bytes(), |wrapped| {
-                    code = wrapped.object(&["metadata"]).get::<u64>(&["exit_code"]);
-                    output = wrapped
-                        .text(&["output"])
-                        .unwrap_or(std::mem::take(&mut output));
-                });
-                let stated = |line: &str| {
-                    Some(
-                        crate::text::leading_number(
-                            line.strip_prefix("Exit code: ")
-                                .or(line.strip_prefix("Process exited with code "))?,
-                        )?
-                        .0,
-                    )
-                };
-                let has_failed = code
-                    .or_else(|| output.lines().take(5).find_map(stated))
-                    .is_some_and(|code| code != 0)
-                    || output.starts_with("apply_patch verification failed");
-                self.session.result(id.as_deref(), has_failed, || output);
+            "function_call" | "custom_tool_call" | "local_shell_call" => {
+                let keys = ["arguments", "input", "action"];
+                self.session.add_call(id, item.text(&["name"]), item, &keys);
+            }
+            "function_call_output" | "custom_tool_call_output" => {
+                if let Some(id) = id
+                    && self.session.knows_call(&id)
+                {
+                    let CallOutput { text, has_failed } =
+                        CallOutput::parse(record_values::text(item, "output"));
+                    self.session.add_result(Some(&id), has_failed, || text);
+                }
             }
             _ => {}
+        }
+    }
+}
+
+/// For a subagent, the id of the session that started it.
+fn parent_of(meta: &Fields<'_>) -> Option<String> {
+    let source = meta.object(&["source"]);
+    if !source.has(&["subagent"]) {
+        return None;
+    }
+    let spawn = source.object(&["subagent"]).object(&["thread_spawn"]);
+    let parent = spawn
+        .text(&["parent_thread_id"])
+        .or_else(|| meta.text(&["parent_thread_id", "session_id"]));
+    Some(parent.unwrap_or_default())
+}
+
+/// The paths that a patch changed, with both names of a file that it moved.
+fn changed_paths(holder: &Fields<'_>) -> Vec<String> {
+    let changes = holder.object(&["changes"]);
+    let mut paths = Vec::new();
+    for path in changes.names() {
+        if let Some(new_path) = changes.object(&[path]).text(&["move_path"]) {
+            paths.push(new_path);
+        }
+        paths.push(path.to_owned());
+    }
+    paths
+}
+
+fn starts_with_any(text: &str, openings: &[&str]) -> bool {
+    let text = text.trim_start();
+    openings.iter().any(|opening| text.starts_with(opening))
+}
+
+/// The blocks of a user's message that the user typed.
+fn typed_blocks(message: &Fields<'_>) -> String {
+    let blocks = record_values::text_blocks(message, "content");
+    let typed: Vec<&str> = blocks
+        .iter()
+        .filter(|block| !starts_with_any(block, INJECTED_OPENINGS))
+        .filter(|block| !starts_with_any(block, IMAGE_OPENINGS))
+        .filter_map(|block| prompt::typed(block))
+        .collect();
+    typed.join("\n")
+}
+
+struct CallOutput {
+    text: String,
+    has_failed: bool,
+}
+
+impl CallOutput {
+    /// The exit code is either in a JSON object around the text, or in the text's first lines.
+    fn parse(raw: String) -> Self {
+        let mut wrapped_text = None;
+        let mut wrapped_code: Option<u64> = None;
+        records::parse(raw.as_bytes(), |wrapper| {
+            wrapped_text = wrapper.text(&["output"]);
+            wrapped_code = wrapper.object(&["metadata"]).get(&["exit_code"]);
+        });
+        let text = wrapped_text.unwrap_or(raw);
+        let has_failed = match wrapped_code {
+            Some(code) => code != 0,
+            None => failure::output_shows_failure(&text),
+        };
+        Self { text, has_failed }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_output_says_whether_its_call_failed() {
+        let cases = [
+            ("Exit code: 0\nok", false),
+            ("Exit code: 2\nno such file", true),
+            (r#"{"output": "Exit code: 2"}"#, true),
+            (r#"{"output": "no", "metadata": {"exit_code": 1}}"#, true),
+            (
+                r#"{"output": "Exit code: 1", "metadata": {"exit_code": 0}}"#,
+                false,
+            ),
+        ];
+        for (raw, has_failed) in cases {
+            let output = CallOutput::parse(raw.to_owned());
+            assert_eq!(output.has_failed, has_failed, "{raw}");
+        }
+    }
+
+    #[test]
+    fn a_message_counts_once_for_its_two_records() {
+        let mut last = Unpaired::default();
+        let steps = [
+            ("go", RecordForm::ResponseItem, true),
+            ("go [image]", RecordForm::EventMsg, false),
+            ("go", RecordForm::EventMsg, true),
+            ("go", RecordForm::EventMsg, true),
+            ("stop", RecordForm::ResponseItem, true),
+        ];
+        for (step, (text, form, is_new)) in steps.into_iter().enumerate() {
+            assert_eq!(last.accept(text, form), is_new, "step {step}");
         }
     }
 }

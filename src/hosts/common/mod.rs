@@ -1,6 +1,8 @@
 //! What hosts share: events, tool calls, prompts, and how a session is built from a transcript.
 
 pub mod call;
+pub mod database;
+pub mod editor_storage;
 pub mod event;
 pub mod fields;
 pub mod host;
@@ -8,9 +10,12 @@ pub mod patch;
 pub mod payload;
 pub mod prompt;
 pub mod reader;
+pub mod record_values;
+pub mod records;
 pub mod reply;
 pub mod server;
 pub mod session_builder;
 pub mod shell;
 pub mod tool;
 pub mod transcript_files;
+pub mod turn;

@@ -1,74 +1,75 @@
-//! A reader for each source of transcripts.
+//! What a host's folder provides so that its transcripts can be read.
 
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
-
-use super::session_builder::{Detail, SessionBuilder};
+use super::session_builder::SessionBuilder;
+use super::turn::Detail;
 use crate::env::Env;
 use crate::error::Result;
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ValueEnum,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum Source {
-    #[value(alias = "claude")]
-    ClaudeCode,
-    Codex,
-    Copilot,
-    Cursor,
-    Gemini,
-    Hermes,
-    Openclaw,
-    Pi,
+/// All that is particular to one source of transcripts.
+pub struct SourceSpec {
+    /// The name in `--source NAME` and in JSON. Notes on commits store it, so it must not change.
+    pub name: &'static str,
+    /// Other names that the command line accepts.
+    pub aliases: &'static [&'static str],
+    pub reader: &'static dyn Reader,
+    /// The folder, relative to a repository's top, in which the host makes worktrees of its own.
+    pub worktrees_dir: Option<&'static str>,
+    /// Says whether a session's folder key stands for the folder at an absolute path.
+    pub key_is_for_path: fn(key: &str, path: &str) -> bool,
+    /// Says whether a session's folder key stands for some folder that has this name.
+    pub key_is_for_name: fn(key: &str, name: &str) -> bool,
 }
 
-crate::text::display_by_name!(Source);
-
-/// What a reader is asked for, and where its sessions go.
-pub struct Request<'a> {
-    pub detail: Detail,
-    /// Of a database's sessions, only these are needed.
-    pub only: Option<&'a [&'a str]>,
-    pub take: &'a mut dyn FnMut(SessionBuilder),
-}
-
-impl Request<'_> {
-    pub fn wants(&self, id: &str) -> bool {
-        self.only.is_none_or(|ids| ids.contains(&id))
-    }
-}
-
-pub trait Reader: Sync {
-    /// The files that hold sessions. A tool that is not installed has none.
-    fn discover(&self, env: &Env) -> Vec<PathBuf>;
-
-    /// Hands over each session in a file, and returns how many records were skipped as bad.
-    fn read(&self, path: &Path, request: &mut Request<'_>) -> Result<u32>;
-
-    /// The stores that are there, but whose layout is unknown.
-    fn unreadable(&self, _: &Env) -> Vec<PathBuf> {
-        Vec::new()
-    }
-}
-
-impl Source {
-    pub fn reader(self) -> &'static dyn Reader {
-        match self {
-            Self::ClaudeCode => &crate::hosts::claude::transcript::Claude,
-            Self::Codex => &crate::hosts::codex::transcript::Codex,
-            Self::Copilot => &crate::hosts::copilot::transcript::Copilot,
-            Self::Cursor => &crate::hosts::cursor::transcript::Cursor,
-            Self::Gemini => &crate::hosts::gemini::transcript::Gemini,
-            Self::Hermes => &crate::hosts::hermes::transcript::Hermes,
-            Self::Openclaw => &crate::hosts::openclaw::transcript::Openclaw,
-            Self::Pi => &crate::hosts::pi::transcript::Pi,
+impl SourceSpec {
+    /// A source that has no aliases, makes no worktrees and records each session's folder in full.
+    pub const fn new(name: &'static str, reader: &'static dyn Reader) -> Self {
+        Self {
+            name,
+            aliases: &[],
+            reader,
+            worktrees_dir: None,
+            key_is_for_path: |_, _| false,
+            key_is_for_name: |_, _| false,
         }
     }
 }
 
-pub fn is_jsonl(name: &str) -> bool {
-    name.ends_with(".jsonl")
+pub trait Reader: Sync {
+    /// Lists the files that hold sessions. A host that is not installed has none.
+    fn discover(&self, env: &Env) -> Vec<PathBuf>;
+
+    /// Delivers each session in a file, and returns how many records were skipped as bad.
+    fn read(&self, path: &Path, request: &mut ReadRequest<'_>) -> Result<u32>;
+
+    /// Lists the host's files that may hold sessions, but whose layout is unknown.
+    fn unreadable(&self, _env: &Env) -> Vec<PathBuf> {
+        Vec::new()
+    }
+}
+
+/// What a reader is asked for, and where its sessions go.
+///
+/// Sessions are delivered one at a time, so that a database of thousands is never all in memory.
+pub struct ReadRequest<'a> {
+    pub detail: Detail,
+    /// The one session that is needed. A reader may still deliver others.
+    pub only_id: Option<&'a str>,
+    pub receiver: &'a mut dyn FnMut(SessionBuilder),
+}
+
+impl ReadRequest<'_> {
+    pub fn wants(&self, id: &str) -> bool {
+        self.only_id.is_none_or(|only_id| only_id == id)
+    }
+
+    /// Starts a session that keeps as much as was asked for.
+    pub fn new_session(&self, id: &str) -> SessionBuilder {
+        SessionBuilder::new(id, self.detail)
+    }
+
+    pub fn deliver(&mut self, session: SessionBuilder) {
+        (self.receiver)(session);
+    }
 }

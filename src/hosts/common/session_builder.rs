@@ -1,4 +1,7 @@
-//! The one session type, and how readers build it.
+//! Building a session from a transcript, one record at a time.
+//!
+//! A reader translates its host's records into calls of the builder. The builder decides what is
+//! kept, so that every host's sessions are cut and keyed by the same rules.
 
 use std::path::Path;
 
@@ -7,218 +10,195 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::Fields;
 use super::tool::Arguments;
-use super::{prompt, shell};
-use crate::text::redact::redact;
+use super::turn::{Detail, ToolUse, Turn, UNPROMPTED};
+use super::{prompt, shell, transcript_files};
 use crate::text::time::Timestamp;
-use crate::text::{self, budget};
+use crate::text::{self, budget, quote};
 
-/// Text past these sizes is cut, so that memory does not grow with what tools printed.
-const TEXT_BYTES: usize = 100_000;
-const OUTPUT_BYTES: usize = 2000;
-const TITLE_BYTES: usize = 100;
+/// A prompt or a reply is cut to this size, so that memory does not grow with what was pasted.
+const MAX_TEXT_BYTES: usize = 100_000;
+/// A command or its output is cut to this size, half from each end.
+const MAX_TOOL_TEXT_BYTES: usize = 2000;
+/// A title takes one line of a listing.
+const MAX_TITLE_BYTES: usize = 100;
 
-/// How much a reader keeps.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Detail {
-    /// What a listing and linking need.
-    Outline,
-    /// And what the user and the agent said.
-    Words,
-    /// And what tools printed.
-    Full,
-}
-
+/// What is known of a session as a whole.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Header {
+pub struct SessionHeader {
     pub id: String,
+    /// The folder in which it started.
     pub cwd: Option<String>,
+    /// The last branch that it was on.
     pub branch: Option<String>,
     pub title: Option<String>,
     pub started: Option<Timestamp>,
     pub ended: Option<Timestamp>,
-    /// The session that this one is a subagent of.
+    /// For a subagent, the session that started it. It is empty if the host does not say which.
     pub parent: Option<String>,
     /// What stands for the folder, where the host keeps only a slug or a hash of it.
     pub folder_key: Option<String>,
-    /// This part takes the place of earlier parts' turns from this ordinal on.
+    /// This file takes the place of the session's earlier files from this ordinal on.
     pub replaces_from: Option<u64>,
 }
 
-#[derive(Default)]
-pub struct Turn {
-    /// The same in every copy of this turn.
-    pub key: u64,
-    pub ordinal: u64,
-    pub time: Option<Timestamp>,
-    /// Empty for what the agent did before any prompt.
-    pub user: String,
-    pub assistant: String,
-    pub tools: Vec<ToolUse>,
-}
-
-#[derive(Default)]
-pub struct ToolUse {
-    pub name: String,
-    pub time: Option<Timestamp>,
-    pub command: Option<String>,
-    /// Absolute, where the session's folder is known.
-    pub edits: Vec<String>,
-    /// The paths that it only looked at.
-    pub reads: Vec<String>,
-    pub output: String,
-    pub failed: bool,
-    /// Whether it makes commits, and those that it reported.
-    pub commits: Option<Vec<String>>,
-    /// The folder in which it makes them, where that is known.
-    pub folder: Option<String>,
-    pub finished: Option<Timestamp>,
-}
-
-impl ToolUse {
-    /// Its command, or else its files as seen from the folder `cwd`.
-    pub fn target(&self, cwd: Option<&str>) -> String {
-        let within = |path: &String| {
-            Path::new(path)
-                .strip_prefix(cwd?)
-                .ok()
-                .map(|path| path.display().to_string())
-        };
-        let files = self
-            .edits
-            .iter()
-            .chain(&self.reads)
-            .map(|path| within(path).unwrap_or_else(|| path.clone()));
-        self.command
-            .clone()
-            .unwrap_or_else(|| files.collect::<Vec<_>>().join(", "))
-    }
-}
-
 pub struct SessionBuilder {
-    pub header: Header,
+    pub header: SessionHeader,
     pub turns: Vec<Turn>,
-    pub detail: Detail,
-    /// The time and the folder of the record that is being read.
-    now: Option<Timestamp>,
-    here: Option<String>,
-    /// Where each call is, by its id.
-    calls: FxHashMap<String, (usize, usize)>,
-    prompts: FxHashMap<u64, u32>,
+    detail: Detail,
+    /// The time of the record that is being read, or of the last one that had a time.
+    current_time: Option<Timestamp>,
+    /// The folder that the paths in the current record are relative to.
+    current_folder: Option<String>,
+    calls_by_id: FxHashMap<String, CallIndex>,
+    /// How often each prompt has been typed, by its hash.
+    prompt_counts: FxHashMap<u64, u32>,
+    /// Whether a command that makes commits has had no result yet.
     awaits_commit: bool,
 }
 
-/// Titles are cached and listed, so they are redacted.
-fn title_of(text: &str) -> String {
-    budget::cut(&redact(&budget::cut(text, OUTPUT_BYTES)), TITLE_BYTES).into_owned()
+/// Where a call is among the turns.
+#[derive(Clone, Copy)]
+struct CallIndex {
+    turn: usize,
+    tool: usize,
 }
 
-fn both_ends(text: &str) -> String {
-    let (start, rest) = text.split_at(text.floor_char_boundary(OUTPUT_BYTES / 2));
-    format!("{start}{}", budget::cut_start(rest, OUTPUT_BYTES / 2))
-}
-
-fn commit_folder(start: &Path, command: &str) -> Option<String> {
-    Some(start.join(shell::commit_folder(command)?))
-        .filter(|path| path.is_absolute())
-        .map(|path| path.to_string_lossy().into_owned())
+impl CallIndex {
+    /// The call may be gone, if the host has rolled its turn back.
+    fn find_in(self, turns: &mut [Turn]) -> Option<&mut ToolUse> {
+        turns.get_mut(self.turn)?.tools.get_mut(self.tool)
+    }
 }
 
 impl SessionBuilder {
-    pub fn new(id: impl Into<String>, detail: Detail) -> Self {
-        let header = Header {
-            id: id.into(),
-            ..Header::default()
-        };
+    pub fn new(id: &str, detail: Detail) -> Self {
         Self {
-            header,
+            header: SessionHeader {
+                id: id.to_owned(),
+                ..SessionHeader::default()
+            },
             turns: Vec::new(),
             detail,
-            now: None,
-            here: None,
-            calls: FxHashMap::default(),
-            prompts: FxHashMap::default(),
+            current_time: None,
+            current_folder: None,
+            calls_by_id: FxHashMap::default(),
+            prompt_counts: FxHashMap::default(),
             awaits_commit: false,
         }
     }
 
-    pub fn at(&mut self, time: Option<Timestamp>) {
-        self.now = time.or(self.now);
-        self.header.started = self.header.started.into_iter().chain(time).min();
-        self.header.ended = self.header.ended.max(time);
-    }
-
-    pub fn in_folder(&mut self, cwd: Option<String>) {
-        if let Some(cwd) = cwd.map(|cwd| super::transcript_files::path_of_uri(&cwd)) {
-            self.header.cwd.get_or_insert_with(|| cwd.clone());
-            self.here = Some(cwd);
+    /// Replaces the id that the session was started with. Like each setter, it ignores `None`.
+    pub fn set_id(&mut self, id: Option<String>) {
+        if let Some(id) = id {
+            self.header.id = id;
         }
     }
 
-    pub fn on_branch(&mut self, branch: Option<String>) {
-        self.header.branch = branch.or(self.header.branch.take());
-    }
-
-    /// Begins a turn if the user typed any of `text`. `identity` is what copies of the record in other sessions share.
-    pub fn prompt(&mut self, text: &str, identity: Option<&str>) {
-        let Some(typed) = prompt::typed(text).map(str::trim) else {
+    /// Sets the time of what is added next, and widens the session's span to include it.
+    pub fn set_time(&mut self, time: Option<Timestamp>) {
+        let Some(time) = time else {
             return;
         };
-        let hash = text::short_hash(typed.as_bytes());
-        let key = match identity {
-            Some(identity) => format!("{identity} {hash}"),
-            None => format!(
-                "{} {hash} {}",
-                self.header.id,
-                self.prompts
-                    .entry(hash)
-                    .and_modify(|count| *count += 1)
-                    .or_default()
-            ),
-        };
-        let user = match self.detail {
-            Detail::Outline if self.turns.iter().all(|turn| turn.user.is_empty()) => {
-                title_of(typed)
-            }
-            Detail::Outline => budget::cut(typed, TITLE_BYTES).into_owned(),
-            _ => budget::cut(typed, TEXT_BYTES).into_owned(),
-        };
-        self.turns.push(Turn {
-            key: text::short_hash(key.as_bytes()),
-            time: self.now,
-            user,
-            ..Turn::default()
-        });
+        self.current_time = Some(time);
+        if self.header.started.is_none_or(|started| time < started) {
+            self.header.started = Some(time);
+        }
+        self.header.ended = self.header.ended.max(Some(time));
     }
 
-    fn turn(&mut self) -> &mut Turn {
+    /// Sets the folder of what is added next, from a path or a `file://` URI.
+    pub fn set_folder(&mut self, folder: Option<String>) {
+        let Some(folder) = folder else {
+            return;
+        };
+        let path = transcript_files::path_of_uri(&folder);
+        if self.header.cwd.is_none() {
+            self.header.cwd = Some(path.clone());
+        }
+        self.current_folder = Some(path);
+    }
+
+    pub fn set_branch(&mut self, branch: Option<String>) {
+        if branch.is_some() {
+            self.header.branch = branch;
+        }
+    }
+
+    /// Begins a turn if the user typed any of `text`.
+    ///
+    /// `identity` is what this record has in common with its copies in other sessions.
+    pub fn add_prompt(&mut self, text: &str, identity: Option<&str>) {
+        let Some(typed) = prompt::typed(text) else {
+            return;
+        };
+        let typed = typed.trim();
+        let turn = Turn {
+            key: self.turn_key(typed, identity),
+            time: self.current_time,
+            user: self.prompt_to_keep(typed),
+            ..Turn::default()
+        };
+        self.turns.push(turn);
+    }
+
+    fn turn_key(&mut self, typed: &str, identity: Option<&str>) -> u64 {
+        let hash = text::short_hash(typed.as_bytes());
+        let key = if let Some(identity) = identity {
+            format!("{identity} {hash}")
+        } else {
+            // The count keeps a prompt that is typed twice, such as "go on", as two turns.
+            let count = self.prompt_counts.entry(hash).or_default();
+            *count += 1;
+            format!("{} {hash} {count}", self.header.id)
+        };
+        text::short_hash(key.as_bytes())
+    }
+
+    fn prompt_to_keep(&self, typed: &str) -> String {
+        if self.detail > Detail::Outline {
+            return budget::cut(typed, MAX_TEXT_BYTES).into_owned();
+        }
+        // The first prompt may become the title, which is cached and listed. The others go no
+        // further than the outline, so they are spared the cost of redacting.
+        let is_first = self.turns.iter().all(|turn| turn.user.is_empty());
+        if is_first {
+            quote::excerpt(typed, MAX_TITLE_BYTES)
+        } else {
+            budget::cut(typed, MAX_TITLE_BYTES).into_owned()
+        }
+    }
+
+    /// The index of the last turn. One is begun if the agent acts before any prompt.
+    fn current_turn(&mut self) -> usize {
         if self.turns.is_empty() {
             self.turns.push(Turn {
-                time: self.now,
+                key: UNPROMPTED,
+                time: self.current_time,
                 ..Turn::default()
             });
         }
-        self.turns.last_mut().expect("there is one now")
+        self.turns.len() - 1
     }
 
-    pub fn reply(&mut self, text: impl FnOnce() -> String) {
-        let text = if self.detail > Detail::Outline {
-            text()
-        } else {
+    /// Adds to the agent's reply. `read_text` is called only if replies are kept.
+    pub fn add_reply(&mut self, read_text: impl FnOnce() -> String) {
+        if self.detail == Detail::Outline {
             return;
-        };
-        if !text.trim().is_empty() {
-            let said = &mut self.turn().assistant;
-            // The end is kept, as it says how things were left.
-            *said = budget::cut_start(
-                format!("{said}\n\n{}", text.trim()).trim_start(),
-                TEXT_BYTES,
-            )
-            .into_owned();
         }
+        let text = read_text();
+        let text = text.trim();
+        if text.is_empty() {
+            return;
+        }
+        let turn = self.current_turn();
+        let reply = &mut self.turns[turn].assistant;
+        let joined = format!("{reply}\n\n{text}");
+        // Of a long reply the end is kept, because it says how things were left.
+        *reply = budget::cut_start(joined.trim_start(), MAX_TEXT_BYTES).into_owned();
     }
 
-    /// A call whose arguments are in one of `record`'s fields.
-    pub fn call(
+    /// Adds a call whose arguments are in the first of the fields `keys` that `record` has.
+    pub fn add_call(
         &mut self,
         id: Option<String>,
         name: Option<String>,
@@ -227,125 +207,190 @@ impl SessionBuilder {
     ) {
         let name = name.unwrap_or_default();
         let arguments = Arguments::in_field(&name, record, keys, |arguments, _| arguments);
-        self.call_with(id, name, arguments);
+        self.add_parsed_call(id, name, arguments);
     }
 
-    /// A second record of the same call is ignored.
-    pub fn call_with(&mut self, id: Option<String>, name: String, arguments: Arguments) {
-        if id.as_ref().is_some_and(|id| self.calls.contains_key(id)) {
+    /// Adds a call, unless it is known already: several hosts record each call twice.
+    pub fn add_parsed_call(&mut self, id: Option<String>, name: String, arguments: Arguments) {
+        if id.as_deref().is_some_and(|id| self.knows_call(id)) {
             return;
         }
-        let here = Path::new(self.here.as_deref().unwrap_or(""));
-        let edits = arguments
-            .paths
-            .iter()
-            .filter(|_| arguments.edits)
-            .map(|path| here.join(path).to_string_lossy().into_owned())
-            .collect();
-        let commits = arguments
-            .command
-            .as_deref()
-            .filter(|command| shell::makes_commits(command))
-            .map(|_| Vec::new());
-        self.awaits_commit |= commits.is_some();
-        let start = here.join(arguments.workdir.unwrap_or_default());
-        let folder = arguments
-            .command
-            .as_deref()
-            .filter(|_| commits.is_some())
-            .and_then(|command| commit_folder(&start, command));
-        let command = arguments
-            .command
-            .filter(|_| self.detail > Detail::Outline || commits.is_some());
-        let tool = ToolUse {
-            name,
-            time: self.now,
-            command: command.map(|text| both_ends(&text)),
-            edits,
-            reads: if arguments.edits || self.detail == Detail::Outline {
-                Vec::new()
-            } else {
-                arguments.paths
-            },
-            folder,
-            commits,
-            ..ToolUse::default()
-        };
-        self.turn().tools.push(tool);
-        let place = (self.turns.len() - 1, self.turn().tools.len() - 1);
-        self.calls.extend(id.map(|id| (id, place)));
+        let tool = self.tool_use(name, arguments);
+        if tool.makes_commits() {
+            self.awaits_commit = true;
+        }
+        let turn = self.current_turn();
+        let tools = &mut self.turns[turn].tools;
+        if let Some(id) = id {
+            let tool = tools.len();
+            self.calls_by_id.insert(id, CallIndex { turn, tool });
+        }
+        tools.push(tool);
     }
 
-    /// Whether a tool's output is of any use now. It is most of a transcript, so readers pass over it unparsed.
+    fn tool_use(&self, name: String, arguments: Arguments) -> ToolUse {
+        let folder = Path::new(self.current_folder.as_deref().unwrap_or_default());
+        let keeps_words = self.detail > Detail::Outline;
+        let mut tool = ToolUse {
+            name,
+            time: self.current_time,
+            ..ToolUse::default()
+        };
+        if arguments.edits {
+            let paths = arguments.paths.iter();
+            tool.edits = paths
+                .map(|path| folder.join(path).to_string_lossy().into_owned())
+                .collect();
+        } else if keeps_words {
+            tool.reads = arguments.paths;
+        }
+        if let Some(command) = &arguments.command {
+            if shell::makes_commits(command) {
+                let start = folder.join(arguments.workdir.unwrap_or_default());
+                tool.folder = commit_folder(&start, command);
+                tool.commits = Some(Vec::new());
+            }
+            // Even an outline needs a commit's command, to look for the commit's subject in it.
+            if keeps_words || tool.makes_commits() {
+                tool.command = Some(both_ends(command));
+            }
+        }
+        tool
+    }
+
+    pub fn knows_call(&self, id: &str) -> bool {
+        self.calls_by_id.contains_key(id)
+    }
+
+    /// Whether a tool's output is of any use now.
+    ///
+    /// Outputs are most of a transcript, so a reader passes over the others without parsing them.
     pub fn wants_output(&self) -> bool {
         self.detail == Detail::Full || self.awaits_commit
     }
 
-    /// The result of the call with this id, or with none, of the first that has had no result.
-    pub fn result(&mut self, id: Option<&str>, failed: bool, output: impl FnOnce() -> String) {
-        let unanswered = || {
-            Some((
-                self.turns.len().checked_sub(1)?,
-                self.turns
-                    .last()?
-                    .tools
-                    .iter()
-                    .position(|tool| tool.finished.is_none())?,
-            ))
+    /// Adds the result of the call with this id, or with no id, of the first that has had none.
+    ///
+    /// `read_output` is called only if the output is kept, or may name commits.
+    pub fn add_result(
+        &mut self,
+        id: Option<&str>,
+        has_failed: bool,
+        read_output: impl FnOnce() -> String,
+    ) {
+        let index = match id {
+            Some(id) => self.calls_by_id.get(id).copied(),
+            None => self.first_call_without_result(),
         };
-        let Some((turn, at)) = id.map_or_else(unanswered, |id| self.calls.get(id).copied()) else {
+        let Some(index) = index else {
             return;
         };
-        let Some(tool) = self
-            .turns
-            .get_mut(turn)
-            .and_then(|turn| turn.tools.get_mut(at))
-        else {
+        let Some(tool) = index.find_in(&mut self.turns) else {
             return;
         };
-        (tool.failed, tool.finished) = (failed, self.now.or(Some(Timestamp(0))));
-        let output = if self.detail == Detail::Full || tool.commits.is_some() {
-            output()
-        } else {
+        tool.failed = has_failed;
+        tool.finished = Some(self.current_time.unwrap_or(ToolUse::UNKNOWN_TIME));
+
+        let keeps_output = self.detail == Detail::Full;
+        if !keeps_output && !tool.makes_commits() {
             return;
-        };
+        }
+        let output = read_output();
         if let Some(commits) = &mut tool.commits {
             commits.extend(shell::reported_commits(&output).map(str::to_owned));
         }
-        if self.detail == Detail::Full {
+        if keeps_output {
             tool.output = both_ends(&output);
         }
-        self.awaits_commit = self.turns[turn]
-            .tools
-            .iter()
-            .any(|tool| tool.commits.is_some() && tool.finished.is_none());
+        let mut tools = self.turns[index.turn].tools.iter();
+        self.awaits_commit = tools.any(|tool| tool.makes_commits() && tool.awaits_result());
     }
 
-    /// A commit that the host itself says the call with this id made.
-    pub fn made(&mut self, id: &str, commit: String) {
-        let tool = self
-            .calls
-            .get(id)
-            .and_then(|&(turn, at)| self.turns.get_mut(turn)?.tools.get_mut(at));
-        tool.into_iter()
-            .for_each(|tool| tool.commits.get_or_insert_default().push(commit.clone()));
+    fn first_call_without_result(&self) -> Option<CallIndex> {
+        let turn = self.turns.len().checked_sub(1)?;
+        let mut tools = self.turns[turn].tools.iter();
+        let tool = tools.position(ToolUse::awaits_result)?;
+        Some(CallIndex { turn, tool })
     }
 
-    /// The host says where the call with this id started.
-    pub fn ran_in(&mut self, id: &str, cwd: &str) {
-        let tool = self
-            .calls
-            .get(id)
-            .and_then(|&(turn, at)| self.turns.get_mut(turn)?.tools.get_mut(at));
-        if let Some(tool) = tool.filter(|tool| tool.commits.is_some()) {
-            tool.folder = tool
-                .command
-                .as_deref()
-                .and_then(|command| commit_folder(cwd.as_ref(), command));
+    /// Records a commit that, by the host's own account, the call with this id made.
+    pub fn record_commit(&mut self, id: &str, commit: String) {
+        if let Some(tool) = self.call_mut(id) {
+            tool.commits.get_or_insert_default().push(commit);
         }
     }
 
-    pub fn knows_call(&self, id: &str) -> bool {
-        self.calls.contains_key(id)
+    /// Records the folder in which, by the host's own account, the call with this id started.
+    pub fn record_call_folder(&mut self, id: &str, folder: &str) {
+        if let Some(tool) = self.call_mut(id)
+            && tool.makes_commits()
+        {
+            let command = tool.command.as_deref();
+            tool.folder = command.and_then(|command| commit_folder(Path::new(folder), command));
+        }
+    }
+
+    fn call_mut(&mut self, id: &str) -> Option<&mut ToolUse> {
+        self.calls_by_id.get(id)?.find_in(&mut self.turns)
+    }
+}
+
+/// Cuts the middle out of a long text. Its start says what was run, and its end how that went.
+fn both_ends(text: &str) -> String {
+    let half = MAX_TOOL_TEXT_BYTES / 2;
+    let (start, rest) = text.split_at(text.floor_char_boundary(half));
+    format!("{start}{}", budget::cut_start(rest, half))
+}
+
+/// The absolute folder in which a command that began in `start` commits, if that can be told.
+fn commit_folder(start: &Path, command: &str) -> Option<String> {
+    let folder = start.join(shell::commit_folder(command)?);
+    if folder.is_relative() {
+        return None;
+    }
+    Some(folder.to_string_lossy().into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(session: &mut SessionBuilder, id: &str, command: &str) {
+        let arguments = Arguments {
+            command: Some(command.to_owned()),
+            ..Arguments::default()
+        };
+        session.add_parsed_call(Some(id.to_owned()), "shell".to_owned(), arguments);
+    }
+
+    fn keys(session_id: &str, identity: Option<&str>) -> Vec<u64> {
+        let mut session = SessionBuilder::new(session_id, Detail::Outline);
+        session.add_prompt("go on", identity);
+        session.add_prompt("go on", None);
+        session.turns.iter().map(|turn| turn.key).collect()
+    }
+
+    #[test]
+    fn only_copies_of_one_record_share_a_key() {
+        assert_eq!(keys("a", Some("u1"))[0], keys("b", Some("u1"))[0]);
+        assert_eq!(keys("a", None), keys("a", None));
+        assert_ne!(keys("a", None)[0], keys("b", None)[0]);
+        assert_ne!(keys("a", None)[0], keys("a", None)[1]);
+    }
+
+    #[test]
+    fn an_outline_wants_output_only_while_a_commit_runs() {
+        let mut session = SessionBuilder::new("a", Detail::Outline);
+        run(&mut session, "list", "ls");
+        assert!(!session.wants_output());
+
+        run(&mut session, "commit", "git commit -m Fix");
+        assert!(session.wants_output());
+
+        session.add_result(Some("commit"), false, || "[main 1a2b3c4] Fix".to_owned());
+        assert!(!session.wants_output());
+        let tools = &session.turns[0].tools;
+        assert_eq!(tools[0].command, None);
+        assert_eq!(tools[1].commits, Some(vec!["1a2b3c4".to_owned()]));
     }
 }

@@ -1,4 +1,4 @@
-//! Copilot's chats in VS Code: a snapshot, or a log of changes to one.
+//! Copilot's chats in VS Code. A chat's file is either a snapshot, or a log of changes to one.
 
 use std::path::{Path, PathBuf};
 
@@ -7,168 +7,216 @@ use serde_json::Value;
 use crate::env::Env;
 use crate::error::Result;
 use crate::hosts::common::fields::Fields;
-use crate::hosts::common::reader::{Request, is_jsonl};
+use crate::hosts::common::reader::ReadRequest;
 use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::tool::Arguments;
-use crate::hosts::common::transcript_files;
+use crate::hosts::common::transcript_files::{self, is_json_or_jsonl, is_jsonl};
+use crate::hosts::common::{editor_storage, record_values, records};
 
+const EDITORS: &[&str] = &["Code", "Code - Insiders", "VSCodium"];
+
+// These are the values of a change's `kind`.
+const INITIAL: u8 = 0;
+const SET: u8 = 1;
+const PUSH: u8 = 2;
+const DELETE: u8 = 3;
+
+/// Lists the chats, and the transcripts that Copilot's extension keeps beside them.
 pub fn discover(env: &Env) -> Vec<PathBuf> {
-    let (is_chat, mut found): (fn(&str) -> bool, _) =
-        (|name| name.ends_with(".json") || is_jsonl(name), Vec::new());
-    for user in ["Code", "Code - Insiders", "VSCodium"]
-        .into_iter()
-        .flat_map(|editor| transcript_files::editor_folders(env, editor))
-    {
-        found.extend(transcript_files::find(
-            &user.join("globalStorage/emptyWindowChatSessions"),
-            0,
-            is_chat,
-        ));
-        for storage in transcript_files::children(&user.join("workspaceStorage")) {
-            found.extend(transcript_files::find(
-                &storage.join("chatSessions"),
-                0,
-                is_chat,
-            ));
-            found.extend(transcript_files::find(
-                &storage.join("GitHub.copilot-chat/transcripts"),
-                0,
-                is_jsonl,
-            ));
-        }
-    }
-    found
-}
-
-pub fn read(path: &Path, request: &mut Request<'_>) -> Result<u32> {
-    let mut session = SessionBuilder::new(transcript_files::stem(path), request.detail);
-    session.in_folder(
-        path.ancestors()
-            .nth(2)
-            .and_then(transcript_files::workspace_folder),
-    );
-    let bad = if is_jsonl(transcript_files::name(path)) {
-        let (mut state, mut misfits) = (Value::Null, 0);
-        let bad = transcript_files::records(path, |change| {
-            misfits += u32::from(apply(&mut state, change).is_none())
-        })?;
-        transcript_files::parse(state.to_string().as_bytes(), |chat| {
-            take(&mut session, chat)
-        });
-        bad + misfits
-    } else {
-        transcript_files::document(path, |chat| take(&mut session, chat))?
-    };
-    (request.take)(session);
-    Ok(bad)
-}
-
-fn apply(state: &mut Value, change: &Fields<'_>) -> Option<()> {
-    let (keys, value): (Vec<Value>, Option<Value>) =
-        (change.get(&["k"]).unwrap_or_default(), change.get(&["v"]));
-    let place = keys
+    let user_folders = EDITORS
         .iter()
-        .try_fold(state, |place, key| match key.as_str() {
-            Some(name) => (place.is_object() || place.is_null()).then(|| &mut place[name]),
-            None => place.get_mut(key.as_u64()? as usize),
-        })?;
-    match change.get::<u8>(&["kind"])? {
-        0 | 1 => *place = value.unwrap_or_default(),
-        2 => {
-            let mut items = if let Value::Array(items) = place.take() {
-                items
-            } else {
-                Vec::new()
-            };
-            items.truncate(change.get(&["i"]).unwrap_or(usize::MAX));
-            items.extend(if let Some(Value::Array(more)) = value {
-                more
-            } else {
-                Vec::new()
-            });
-            *place = items.into();
+        .flat_map(|editor| editor_storage::user_folders(env, editor));
+    let mut files = Vec::new();
+    for user in user_folders {
+        let loose_chats = user.join("globalStorage/emptyWindowChatSessions");
+        files.extend(transcript_files::find(&loose_chats, 0, is_json_or_jsonl));
+        for workspace in transcript_files::children(&user.join("workspaceStorage")) {
+            let chats = workspace.join("chatSessions");
+            files.extend(transcript_files::find(&chats, 0, is_json_or_jsonl));
+            let transcripts = workspace.join("GitHub.copilot-chat/transcripts");
+            files.extend(transcript_files::find(&transcripts, 0, is_jsonl));
         }
-        3 => *place = Value::Null,
-        _ => return None,
     }
-    Some(())
+    files
 }
 
-fn take(session: &mut SessionBuilder, chat: &Fields<'_>) {
-    session.header.id = chat
-        .text(&["sessionId"])
-        .unwrap_or(session.header.id.clone());
-    session.header.title = chat.text(&["customTitle"]);
-    session.at(transcript_files::time(chat, &["creationDate"]));
-    for request in chat.objects("requests") {
-        session.at(transcript_files::time(&request, &["timestamp"]));
-        session.prompt(
-            &transcript_files::text(&request.object(&["message"]), "text"),
-            None,
-        );
-        let (parts, results) = (
-            request.objects("response"),
-            request.object(&["result"]).object(&["metadata"]),
-        );
-        let path_in = |uri: Fields<'_>| uri.text(&["fsPath", "path"]);
-        let said = |part: &Fields<'_>| match part.has(&["kind"]) {
-            false => part.text(&["value"]),
-            true => Some(
-                path_in(part.object(&["inlineReference"]))?
-                    .rsplit(['/', '\\'])
-                    .next()?
-                    .to_owned(),
-            ),
-        };
-        session.reply(|| parts.iter().filter_map(said).collect());
-        for part in &parts {
-            if let Some(path) =
-                path_in(part.object(&["uri"])).filter(|_| part.is("kind", "textEditGroup"))
-            {
-                session.call_with(
-                    None,
-                    "edit".to_owned(),
-                    Arguments::editing(&[path], Path::new("")),
-                );
-            } else if let Some(id) = part
-                .text(&["toolCallId"])
-                .filter(|_| part.is("kind", "toolInvocationSerialized"))
-            {
-                let data = part.object(&["toolSpecificData"]);
-                let command = data
-                    .object(&["commandLine"])
-                    .text(&["original"])
-                    .or(data.text(&["command"]));
-                let has_failed = data
-                    .object(&["terminalCommandState"])
-                    .get::<i64>(&["exitCode"])
-                    .is_some_and(|code| code != 0);
-                session.call_with(
-                    Some(id.clone()),
-                    part.text(&["toolId"]).unwrap_or_default(),
-                    Arguments {
-                        command,
-                        ..Arguments::default()
-                    },
-                );
-                session.result(Some(&id), has_failed, || {
-                    // The host adds a suffix to the id there.
-                    let all = results.object(&["toolCallResults"]);
-                    let content = all
-                        .names()
-                        .find(|name| name.starts_with(&id))
-                        .map(|name| all.object(&[name]).objects("content"))
-                        .unwrap_or_default();
-                    data.object(&["terminalCommandOutput"])
-                        .text(&["text"])
-                        .unwrap_or_else(|| {
-                            content
-                                .iter()
-                                .filter_map(|block| block.text(&["value"]))
-                                .collect()
-                        })
-                });
+/// Whether a folder is a `chatSessions` or an `emptyWindowChatSessions`.
+pub fn is_chat_folder(name: &str) -> bool {
+    name.to_ascii_lowercase().ends_with("chatsessions")
+}
+
+pub fn read(path: &Path, request: &mut ReadRequest<'_>) -> Result<u32> {
+    let mut session = request.new_session(transcript_files::stem(path));
+    let workspace = path.ancestors().nth(2);
+    session.set_folder(workspace.and_then(editor_storage::workspace_folder));
+    let bad_records = if is_jsonl(transcript_files::name(path)) {
+        read_change_log(&mut session, path)?
+    } else {
+        records::read_document(path, |chat| read_chat(&mut session, chat))?
+    };
+    request.deliver(session);
+    Ok(bad_records)
+}
+
+fn read_change_log(session: &mut SessionBuilder, path: &Path) -> Result<u32> {
+    let mut snapshot = Value::Null;
+    let mut bad_changes = 0;
+    let bad_lines = records::read_jsonl(path, |change| {
+        if !apply(&mut snapshot, change) {
+            bad_changes += 1;
+        }
+    })?;
+    let json = snapshot.to_string();
+    records::parse(json.as_bytes(), |chat| read_chat(session, chat));
+    Ok(bad_lines + bad_changes)
+}
+
+/// Applies a change, and says whether it fitted the snapshot.
+///
+/// A change has the keys that lead to its target in `k`, and its value in `v`. A push first cuts
+/// the list to the length `i`, if it has one.
+fn apply(snapshot: &mut Value, change: &Fields<'_>) -> bool {
+    let keys: Vec<Value> = change.get(&["k"]).unwrap_or_default();
+    let Some(target) = keys.iter().try_fold(snapshot, child) else {
+        return false;
+    };
+    let value: Value = change.get(&["v"]).unwrap_or_default();
+    match change.get(&["kind"]) {
+        Some(INITIAL | SET) => *target = value,
+        Some(PUSH) => {
+            let mut items = into_items(target.take());
+            if let Some(length) = change.get(&["i"]) {
+                items.truncate(length);
             }
+            items.extend(into_items(value));
+            *target = Value::Array(items);
+        }
+        Some(DELETE) => *target = Value::Null,
+        _ => return false,
+    }
+    true
+}
+
+/// An object's field, which is created if it is missing, or a list's item.
+fn child<'a>(parent: &'a mut Value, key: &Value) -> Option<&'a mut Value> {
+    match key.as_str() {
+        Some(name) if parent.is_object() || parent.is_null() => Some(&mut parent[name]),
+        // Indexing any other value by name would panic.
+        Some(_) => None,
+        None => parent.get_mut(key.as_u64()? as usize),
+    }
+}
+
+fn into_items(value: Value) -> Vec<Value> {
+    match value {
+        Value::Array(items) => items,
+        _ => Vec::new(),
+    }
+}
+
+fn read_chat(session: &mut SessionBuilder, chat: &Fields<'_>) {
+    session.set_id(chat.text(&["sessionId"]));
+    session.header.title = chat.text(&["customTitle"]);
+    session.set_time(record_values::time(chat, &["creationDate"]));
+    for request in chat.objects("requests") {
+        read_request(session, &request);
+    }
+}
+
+fn read_request(session: &mut SessionBuilder, request: &Fields<'_>) {
+    session.set_time(record_values::time(request, &["timestamp"]));
+    let prompt = record_values::text(&request.object(&["message"]), "text");
+    session.add_prompt(&prompt, None);
+
+    let parts = request.objects("response");
+    session.add_reply(|| parts.iter().filter_map(text_of_part).collect());
+
+    let metadata = request.object(&["result"]).object(&["metadata"]);
+    for part in &parts {
+        if part.is("kind", "textEditGroup")
+            && let Some(path) = path_in(part, "uri")
+        {
+            let arguments = Arguments::editing(&[path], Path::new(""));
+            session.add_parsed_call(None, "edit".to_owned(), arguments);
+        } else if part.is("kind", "toolInvocationSerialized")
+            && let Some(id) = part.text(&["toolCallId"])
+        {
+            read_call(session, &id, part, &metadata);
+        }
+    }
+}
+
+/// The path in a field that holds one of VS Code's URI objects.
+fn path_in(part: &Fields<'_>, field: &str) -> Option<String> {
+    part.object(&[field]).text(&["fsPath", "path"])
+}
+
+/// What a part adds to the reply: its Markdown, or the name of the file that it links to.
+fn text_of_part(part: &Fields<'_>) -> Option<String> {
+    if !part.has(&["kind"]) {
+        return part.text(&["value"]);
+    }
+    let path = path_in(part, "inlineReference")?;
+    let name = path.rsplit(['/', '\\']).next()?;
+    Some(name.to_owned())
+}
+
+fn read_call(session: &mut SessionBuilder, id: &str, part: &Fields<'_>, metadata: &Fields<'_>) {
+    let data = part.object(&["toolSpecificData"]);
+    let command_line = data.object(&["commandLine"]).text(&["original"]);
+    let arguments = Arguments {
+        command: command_line.or_else(|| data.text(&["command"])),
+        ..Arguments::default()
+    };
+    let name = part.text(&["toolId"]).unwrap_or_default();
+    session.add_parsed_call(Some(id.to_owned()), name, arguments);
+
+    let state = data.object(&["terminalCommandState"]);
+    let has_failed = record_values::is_failure_code(&state, "exitCode");
+    session.add_result(Some(id), has_failed, || {
+        let terminal_output = data.object(&["terminalCommandOutput"]).text(&["text"]);
+        terminal_output.unwrap_or_else(|| output_in_metadata(metadata, id))
+    });
+}
+
+fn output_in_metadata(metadata: &Fields<'_>, id: &str) -> String {
+    let results = metadata.object(&["toolCallResults"]);
+    // A result is filed under its call's id with a suffix.
+    let Some(key) = results.names().find(|key| key.starts_with(id)) else {
+        return String::new();
+    };
+    let blocks = results.object(&[key]).objects("content");
+    blocks
+        .iter()
+        .filter_map(|block| block.text(&["value"]))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_change_is_applied() {
+        let cases = [
+            (r#"{"kind":0,"v":{"b":1}}"#, Some(r#"{"b":1}"#)),
+            (r#"{"kind":1,"k":["a",0],"v":9}"#, Some(r#"{"a":[9,2]}"#)),
+            (r#"{"kind":2,"k":["a"],"v":[3]}"#, Some(r#"{"a":[1,2,3]}"#)),
+            (
+                r#"{"kind":2,"k":["a"],"i":1,"v":[3]}"#,
+                Some(r#"{"a":[1,3]}"#),
+            ),
+            (r#"{"kind":3,"k":["a"]}"#, Some(r#"{"a":null}"#)),
+            (r#"{"kind":1,"k":["a",5],"v":9}"#, None),
+            (r#"{"kind":1,"k":["a","b"],"v":9}"#, None),
+            (r#"{"kind":7,"k":["a"]}"#, None),
+        ];
+        for (change, expected) in cases {
+            let mut snapshot = serde_json::json!({"a": [1, 2]});
+            let is_applied = apply(&mut snapshot, &Fields::parse(change).unwrap());
+            assert_eq!(is_applied, expected.is_some(), "{change}");
+            let unchanged = r#"{"a":[1,2]}"#;
+            assert_eq!(snapshot.to_string(), expected.unwrap_or(unchanged));
         }
     }
 }

@@ -1,3 +1,5 @@
 //! Hermes, of which only transcripts are read.
 
+mod database;
+mod message;
 pub mod transcript;

@@ -1,3 +1,4 @@
 //! OpenClaw, of which only transcripts are read.
 
+mod prompt;
 pub mod transcript;

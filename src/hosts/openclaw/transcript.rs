@@ -1,211 +1,186 @@
-//! OpenClaw: pi's events, in files or in SQLite.
+//! OpenClaw's transcripts: pi's records, in files or in a database for each agent.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
+use super::prompt;
 use crate::env::Env;
 use crate::error::Result;
-use crate::hosts::common::reader::{Reader, Request};
-use crate::hosts::common::session_builder::SessionBuilder;
-use crate::hosts::common::transcript_files::{self, Database};
-use crate::hosts::pi::transcript::Tree;
+use crate::hosts::common::database::{Database, DatabaseRow};
+use crate::hosts::common::reader::{ReadRequest, Reader, SourceSpec};
+use crate::hosts::common::{records, transcript_files};
+use crate::hosts::pi::transcript::RecordTree;
+
+pub static SOURCE: SourceSpec = SourceSpec::new("openclaw", &OpenClaw);
 
 const DATABASE: &str = "openclaw-agent.sqlite";
-const MAX_EVENT: u64 = 4 << 20;
+/// Each row of these has a whole transcript.
+const ARCHIVE_TABLES: &[&str] = &[
+    "session_transcript_archives",
+    "session_transcript_cold_archives",
+];
+/// A file whose name has one of these lies beside a transcript, and is not one itself.
+const SIDE_FILE_MARKS: &[&str] = &[".trajectory.", ".checkpoint.", ".lock", ".bak"];
+
+/// A larger record counts as bad, since a small compressed one could fill the memory.
+const MAX_RECORD_BYTES: u64 = 4 << 20;
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
-pub struct Openclaw;
+/// A subagent names the key of the conversation that started it. Sessions take turns to hold a
+/// key, so its parent is the last one that began before it did.
+const SELECT_PARENT: &str = "
+    SELECT (
+        SELECT p.session_id FROM session_windows p
+        WHERE w.spawned_by IN (p.session_key, p.session_id) AND p.created_at <= w.created_at
+        ORDER BY p.created_at DESC
+    ) AS parent
+    FROM session_windows w WHERE w.session_id = ? AND w.spawned_by != ''";
 
-impl Reader for Openclaw {
+struct OpenClaw;
+
+impl Reader for OpenClaw {
     fn discover(&self, env: &Env) -> Vec<PathBuf> {
-        let home = env
-            .var_os("OPENCLAW_HOME")
-            .map(Path::new)
-            .or(env.home().ok());
-        let is_root = |dir: &PathBuf| {
-            [".openclaw", ".clawdbot"].contains(&transcript_files::name(dir))
-                || transcript_files::name(dir).starts_with(".openclaw-")
-        };
-        let roots = env.var_os("OPENCLAW_STATE_DIR").map_or_else(
-            || {
-                home.into_iter()
-                    .flat_map(transcript_files::children)
-                    .filter(is_root)
-                    .collect()
-            },
-            |dir| vec![PathBuf::from(dir)],
-        );
-        let is_transcript = |name: &str| {
-            name.contains(".jsonl")
-                && ![".trajectory.", ".checkpoint.", ".lock", ".bak"]
-                    .iter()
-                    .any(|part| name.contains(part))
-        };
-        let agents = roots
-            .iter()
-            .flat_map(|root| transcript_files::children(&root.join("agents")));
-        agents
-            .flat_map(|agent| {
-                [
-                    transcript_files::find(&agent.join("sessions"), 1, is_transcript),
-                    transcript_files::find(&agent.join("agent"), 0, |name| name == DATABASE),
-                ]
-                .concat()
-            })
-            .collect()
+        let mut files = Vec::new();
+        for state_dir in state_dirs(env) {
+            for agent in transcript_files::children(&state_dir.join("agents")) {
+                let sessions = agent.join("sessions");
+                files.extend(transcript_files::find(&sessions, 1, is_transcript));
+                let data = agent.join("agent");
+                files.extend(transcript_files::find(&data, 0, |name| name == DATABASE));
+            }
+        }
+        files
     }
 
-    fn read(&self, path: &Path, request: &mut Request<'_>) -> Result<u32> {
-        if transcript_files::name(path) != DATABASE {
-            return Ok(stream(
-                transcript_files::stem(path),
-                &mut transcript_files::open(path)?,
-                request,
-            ));
+    fn read(&self, path: &Path, request: &mut ReadRequest<'_>) -> Result<u32> {
+        if transcript_files::name(path) == DATABASE {
+            return read_database(&Database::open(path)?, request);
         }
-        let (database, mut bad) = (Database::open(path)?, 0);
-        database.each(
-            "SELECT DISTINCT session_id FROM transcript_events",
-            &[],
-            |row| {
-                if let Some(id) = row.text("session_id").filter(|id| request.wants(id)) {
-                    bad += live(&database, &id, request)?;
-                }
-                Ok(())
-            },
-        )?;
-        for table in [
-            "session_transcript_archives",
-            "session_transcript_cold_archives",
-        ] {
-            database.each(&format!("SELECT * FROM {table}"), &[], |row| {
-                if let Some((id, blob)) = row
-                    .text("session_id")
-                    .filter(|id| request.wants(id))
-                    .zip(row.bytes("archive_blob"))
-                {
-                    bad += stream(&id, &mut decoded(blob), request);
-                }
-                Ok(())
-            })?;
-        }
-        Ok(bad)
+        let id = transcript_files::stem(path);
+        let mut input = records::open(path)?;
+        Ok(read_transcript(id, &mut input, request))
     }
 }
 
-fn decoded(blob: &[u8]) -> Box<dyn BufRead + '_> {
-    match blob
-        .starts_with(ZSTD_MAGIC)
-        .then(|| zstd::Decoder::with_buffer(blob))
-    {
-        Some(Ok(decoder)) => Box::new(BufReader::new(decoder)),
-        _ => Box::new(blob),
+fn state_dirs(env: &Env) -> Vec<PathBuf> {
+    if let Some(dir) = env.var_os("OPENCLAW_STATE_DIR") {
+        return vec![PathBuf::from(dir)];
     }
+    let moved_home = env.var_os("OPENCLAW_HOME").map(Path::new);
+    let Some(home) = moved_home.or_else(|| env.home().ok()) else {
+        return Vec::new();
+    };
+    let mut dirs = transcript_files::children(home);
+    dirs.retain(|dir| is_state_dir(transcript_files::name(dir)));
+    dirs
 }
 
-fn stream(id: &str, input: &mut dyn BufRead, request: &mut Request<'_>) -> u32 {
-    let mut tree = Tree::new(SessionBuilder::new(id, request.detail), clean);
-    let bad = transcript_files::lines(input, |line| {
-        transcript_files::parse(line, |event| tree.take(event))
+/// Each profile has a `.openclaw-NAME`, and Clawdbot is OpenClaw's former name.
+fn is_state_dir(name: &str) -> bool {
+    name == ".openclaw" || name.starts_with(".openclaw-") || name == ".clawdbot"
+}
+
+/// A transcript that was reset or deleted is kept, with more endings after `.jsonl`.
+fn is_transcript(name: &str) -> bool {
+    name.contains(".jsonl") && !SIDE_FILE_MARKS.iter().any(|mark| name.contains(mark))
+}
+
+fn read_transcript(id: &str, input: &mut dyn BufRead, request: &mut ReadRequest<'_>) -> u32 {
+    let mut tree = RecordTree::new(request.new_session(id), prompt::typed);
+    let bad_records = records::read_lines(input, |line| {
+        records::parse(line, |record| tree.read_record(record))
     });
-    (request.take)(tree.finish());
-    bad
+    request.deliver(tree.finish());
+    bad_records
 }
 
-fn live(database: &Database, id: &str, request: &mut Request<'_>) -> Result<u32> {
-    let (mut tree, mut bad, mut active) = (
-        Tree::new(SessionBuilder::new(id, request.detail), clean),
-        0,
-        Vec::new(),
-    );
-    database.each(
-        "SELECT event_seq FROM session_transcript_active_events WHERE session_id = ? ORDER BY 1",
-        &[id],
-        |row| {
-            active.extend(row.number("event_seq"));
-            Ok(())
-        },
-    )?;
-    database.each(
-        "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq",
-        &[id],
-        |row| {
-            let mut json = Vec::new();
-            let is_read = decoded(
-                row.bytes("event_json")
-                    .or(row.bytes("event_zstd"))
-                    .unwrap_or_default(),
-            )
-            .take(MAX_EVENT)
-            .read_to_end(&mut json)
-            .is_ok();
-            let is_active = active.is_empty()
-                || row
-                    .number("seq")
-                    .is_some_and(|seq| active.binary_search(&seq).is_ok());
-            bad += u32::from(
-                !is_read
-                    || !transcript_files::parse(&json, |event| {
-                        if is_active || event.is("type", "session") {
-                            tree.take(event)
-                        }
-                    }),
-            );
-            Ok(())
-        },
-    )?;
-    // A subagent names the key of the conversation that started it.
-    let spawner = "SELECT (SELECT p.session_id FROM session_windows p WHERE w.spawned_by IN (p.session_key, p.session_id)
-        AND p.created_at <= w.created_at ORDER BY p.created_at DESC) AS parent FROM session_windows w WHERE w.session_id = ? AND w.spawned_by != ''";
-    database.each(spawner, &[id], |row| {
-        tree.session.header.parent = Some(row.text("parent").unwrap_or_default());
+fn read_database(database: &Database, request: &mut ReadRequest<'_>) -> Result<u32> {
+    let mut bad_records = 0;
+    let sql = "SELECT DISTINCT session_id FROM transcript_events";
+    database.query(sql, &[], |row| {
+        if let Some(id) = row.text("session_id")
+            && request.wants(&id)
+        {
+            bad_records += read_live_session(database, &id, request)?;
+        }
         Ok(())
     })?;
-    tree.session.header.id = id.to_owned();
-    (request.take)(tree.finish());
-    Ok(bad)
+    for table in ARCHIVE_TABLES {
+        database.query(&format!("SELECT * FROM {table}"), &[], |row| {
+            if let Some(id) = row.text("session_id")
+                && request.wants(&id)
+                && let Some(blob) = row.bytes("archive_blob")
+            {
+                bad_records += read_transcript(&id, &mut open_blob(blob), request);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(bad_records)
 }
 
-/// A prompt without the context, metadata and time that the gateway puts before it.
-fn clean(mut text: &str) -> String {
-    loop {
-        text = text.trim_start();
-        let first_line = text.lines().next().unwrap_or_default();
-        let rest = if text.starts_with("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>") {
-            Some(
-                text.split_once("<<<END_OPENCLAW_INTERNAL_CONTEXT>>>")
-                    .map_or("", |(_, rest)| rest),
-            )
-        } else if first_line.ends_with("(untrusted metadata):")
-            || first_line.contains("⟦openclaw:ctx⟧")
-        {
-            let body = text[first_line.len()..].trim_start();
-            Some(
-                body.strip_prefix("```")
-                    .map_or_else(
-                        || body.split_once("\n\n"),
-                        |fenced| fenced.split_once("\n```"),
-                    )
-                    .map_or("", |(_, rest)| rest),
-            )
-        } else {
-            let is_stamp = |stamp: &&str| {
-                stamp
-                    .get(4..)
-                    .is_some_and(|date| date.starts_with("20") && date.get(4..5) == Some("-"))
-            };
-            text.strip_prefix('[')
-                .filter(is_stamp)
-                .and_then(|stamped| Some(stamped.split_once(']')?.1))
-        };
-        match rest {
-            Some(rest) => text = rest,
-            None if text.starts_with("[OpenClaw ")
-                || text.starts_with("[Inter-session message]") =>
-            {
-                return String::new();
-            }
-            None => return text.to_owned(),
+/// Reads a session that has a row for each record.
+fn read_live_session(database: &Database, id: &str, request: &mut ReadRequest<'_>) -> Result<u32> {
+    let active = active_sequence_numbers(database, id)?;
+    let mut tree = RecordTree::new(request.new_session(id), prompt::typed);
+    let mut bad_records = 0;
+    let sql = "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq";
+    database.query(sql, &[id], |row| {
+        if !read_record_row(&mut tree, row, &active) {
+            bad_records += 1;
         }
+        Ok(())
+    })?;
+
+    let mut session = tree.finish();
+    session.header.id = id.to_owned();
+    database.query(SELECT_PARENT, &[id], |row| {
+        session.header.parent = Some(row.text("parent").unwrap_or_default());
+        Ok(())
+    })?;
+    request.deliver(session);
+    Ok(bad_records)
+}
+
+/// The numbers of the records on the current branch, in order. Some versions keep no such list.
+fn active_sequence_numbers(database: &Database, id: &str) -> Result<Vec<i64>> {
+    let mut numbers = Vec::new();
+    let sql =
+        "SELECT event_seq FROM session_transcript_active_events WHERE session_id = ? ORDER BY 1";
+    database.query(sql, &[id], |row| {
+        if let Some(number) = row.number("event_seq") {
+            numbers.push(number);
+        }
+        Ok(())
+    })?;
+    Ok(numbers)
+}
+
+/// Says whether the row held a record.
+fn read_record_row(tree: &mut RecordTree, row: &DatabaseRow<'_>, active: &[i64]) -> bool {
+    let blob = row.bytes("event_json").or_else(|| row.bytes("event_zstd"));
+    let mut input = open_blob(blob.unwrap_or_default()).take(MAX_RECORD_BYTES);
+    let mut json = Vec::new();
+    if input.read_to_end(&mut json).is_err() {
+        return false;
     }
+    let number = row.number("seq");
+    let is_active =
+        active.is_empty() || number.is_some_and(|number| active.binary_search(&number).is_ok());
+    records::parse(&json, |record| {
+        // The header is on no branch, and is needed for the session's folder.
+        if is_active || record.is("type", "session") {
+            tree.read_record(record);
+        }
+    })
+}
+
+/// A blob's text, whether or not it is compressed.
+fn open_blob(blob: &[u8]) -> Box<dyn BufRead + '_> {
+    if blob.starts_with(ZSTD_MAGIC)
+        && let Ok(decompressed) = records::decompress(blob)
+    {
+        return decompressed;
+    }
+    Box::new(blob)
 }
