@@ -3,26 +3,28 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::material::{self, Work};
+use super::commit_turns::CommitTurns;
+use super::note::CommitNote;
 use super::provider::{self, Model};
-use super::{CommitNote, note_files};
+use super::{extract, folders, note_files, prompt, skip};
 use crate::config::Knowledge;
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::{Commit, Oid, Repository};
-use crate::paths::file_kind::{self, FileKind};
 use crate::store::Store;
 use crate::text::redact::redact;
 use crate::text::time::Timestamp;
 use crate::transcript::Session;
-use crate::transcript::link::{CommitLink, Linker};
+use crate::transcript::link::{CommitLink, LinkedSession, Linker};
+use crate::worklog;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
-    /// Writes the note again if there is one.
+    /// Writes the note again if the commit has one.
     Rewrite,
-    /// Leaves a commit that has one.
+    /// Skips a commit that has a note.
     Resume,
+    /// Neither writes anything nor asks a model.
     DryRun,
 }
 
@@ -32,6 +34,7 @@ pub enum Outcome {
         links: Vec<CommitLink>,
         warning: Option<String>,
     },
+    /// Why the commit gets no note.
     Skipped(&'static str),
     /// What would be sent, or with no model, what would be written.
     Preview(String),
@@ -44,32 +47,24 @@ pub struct Learner<'a> {
     env: &'a Env,
     linker: Linker<'a>,
     folder: PathBuf,
+    /// The notes in `folder`, kept up to date as more are written.
     notes: Vec<CommitNote>,
 }
 
-fn why_not(commit: &Commit, files: &[String]) -> Option<&'static str> {
-    let is_bot = [&commit.author, &commit.email]
-        .iter()
-        .map(|name| name.to_lowercase())
-        .any(|name| {
-            name.contains("[bot]")
-                || name.ends_with(" bot")
-                || ["dependabot", "renovate", "github-actions"]
-                    .iter()
-                    .any(|bot| name.starts_with(bot))
-        });
-    match files {
-        _ if commit.is_merge => Some("it is a merge"),
-        _ if is_bot => Some("a bot made it"),
-        [] => Some("it is empty"),
-        _ if files
-            .iter()
-            .all(|path| FileKind::of(path) == FileKind::Gen || file_kind::is_changelog(path)) =>
-        {
-            Some("it changes only lockfiles, generated files or changelogs")
-        }
-        _ => None,
-    }
+/// What a note records of its commit.
+struct CommitFacts {
+    commit: Commit,
+    files: Vec<String>,
+    patch_id: Option<String>,
+    redacted_subject: String,
+}
+
+/// A note's body, and how it came about.
+struct Draft {
+    body: String,
+    /// The model's name. It is empty for a body that was extracted.
+    model: String,
+    input_chars: usize,
 }
 
 impl<'a> Learner<'a> {
@@ -81,8 +76,8 @@ impl<'a> Learner<'a> {
         env: &'a Env,
     ) -> Result<Self> {
         provider::check(settings)?;
-        let folder = super::folder(store, repository, settings)?;
-        let notes = note_files::read(&folder, &mut Vec::new())?;
+        let folder = folders::output_folder(store, repository, settings)?;
+        let notes = note_files::read(&folder)?.notes;
         Ok(Self {
             store,
             repository,
@@ -95,142 +90,172 @@ impl<'a> Learner<'a> {
     }
 
     pub fn learn(&mut self, oid: &Oid, mode: Mode, now: Timestamp) -> Result<Outcome> {
-        let same = self.notes.iter().position(|note| note.sha == oid.as_str());
-        if same.is_some() && mode == Mode::Resume {
+        let own_note = self.notes.iter().position(|note| note.sha == oid.as_str());
+        if own_note.is_some() && mode == Mode::Resume {
             return Ok(Outcome::Skipped("it has a note already"));
         }
-        let (start, commit, files) = (
-            Instant::now(),
-            self.repository.commit(oid)?,
-            self.repository.paths_of(oid)?,
-        );
-        if let Some(why) = why_not(&commit, &files) {
-            return Ok(Outcome::Skipped(why));
+        let started = Instant::now();
+        let commit = self.repository.commit(oid)?;
+        let files = self.repository.paths_of(oid)?;
+        if let Some(reason) = skip::reason(&commit, &files) {
+            return Ok(Outcome::Skipped(reason));
         }
-        let patch_id = self.repository.patch_id(oid)?.map(|id| id.to_string());
-        let subject = redact(&commit.subject).into_owned();
-        // A commit that is still in this one's history was applied again, not rewritten.
-        let is_rewritten = |note: &CommitNote| {
-            let is_alike = (patch_id.is_some() && note.patch_id == patch_id)
-                || (note_files::time_of(&note.authored_at) == Some(commit.authored)
-                    && note.subject == subject)
-                || self
-                    .linker
-                    .amendments
-                    .before(oid)
-                    .any(|old| old == note.sha);
-            is_alike
-                && note
-                    .sha
-                    .parse()
-                    .is_ok_and(|old| !self.repository.contains(oid, &old))
+        let facts = CommitFacts {
+            patch_id: self.repository.patch_id(oid)?.map(|id| id.to_string()),
+            redacted_subject: redact(&commit.subject).into_owned(),
+            commit,
+            files,
         };
-        let like = same.or_else(|| self.notes.iter().position(is_rewritten));
-        // After a cherry-pick both commits live on, and each has its note.
-        let is_alive = |at: usize| {
-            self.notes[at]
-                .sha
-                .parse()
-                .is_ok_and(|old| self.repository.is_on_a_branch(&old))
-        };
-        let earlier = like.filter(|&at| same.is_some() || !is_alive(at));
-        let place = earlier
-            .map(|at| self.notes[at].place.clone())
-            .unwrap_or_default();
-        if let Some(at) = like.filter(|&at| {
-            same.is_none() && mode != Mode::DryRun && self.notes[at].patch_id == patch_id
-        }) {
-            return self.save(
-                CommitNote {
-                    sha: oid.to_string(),
-                    subject,
-                    place,
-                    ..self.notes[at].clone()
-                },
-                earlier,
-            );
+
+        let mut replaced = own_note;
+        if own_note.is_none()
+            && let Some(earlier) = self.note_on_earlier_form(&facts)
+        {
+            // After a cherry-pick both commits live on, and each keeps a note.
+            if !self.is_on_a_branch(&self.notes[earlier]) {
+                replaced = Some(earlier);
+            }
+            // The changes are the same, so the old note still holds and no model need be paid.
+            if mode != Mode::DryRun && self.notes[earlier].patch_id == facts.patch_id {
+                let mut note = self.notes[earlier].clone();
+                note.sha = oid.to_string();
+                note.subject = facts.redacted_subject;
+                return self.save(note, replaced);
+            }
         }
-        let mut links = self.linker.links(&commit, &files)?;
+
+        let mut links = self.linker.links(&facts.commit, &facts.files)?;
         links.truncate(self.settings.max_sessions);
         if links.is_empty() {
             return Ok(Outcome::Skipped(
                 "no session ran its git commit, or edited its files shortly before",
             ));
         }
-        let work = links.iter().map(Work::of).collect::<Result<Vec<_>>>()?;
-        let (system, has_model) = (
-            material::system_prompt(self.settings),
-            self.settings.provider != provider::NONE,
-        );
-        let input = if has_model {
-            material::prompt(self.repository, &commit, &work, self.settings)?
-        } else {
-            String::new()
-        };
+        let sessions: Vec<CommitTurns> =
+            links.iter().map(CommitTurns::of).collect::<Result<_>>()?;
         if mode == Mode::DryRun {
-            return Ok(Outcome::Preview(if has_model {
-                format!("{system}\n\n{input}")
-            } else {
-                material::extract(&work)
-            }));
+            return self.preview(&facts.commit, &sessions).map(Outcome::Preview);
         }
-        let body = Model::chosen(self.settings, self.env)?.map_or_else(
-            || Ok(material::extract(&work)),
-            |model| model.ask(&system, &input),
-        )?;
-        let note = CommitNote {
-            sha: oid.to_string(),
-            subject,
-            repo: super::main_top(self.repository)
-                .to_string_lossy()
-                .into_owned(),
-            repo_name: super::name_of(self.repository),
-            branch: links[0]
-                .session
-                .header
-                .branch
-                .clone()
-                .or_else(|| crate::worklog::branch_of(Some(self.repository)).ok()),
-            author_name: commit.author,
-            authored_at: commit.authored.to_string(),
-            extracted_at: now.to_string(),
-            provider: self.settings.provider.clone(),
-            model: if has_model {
-                self.settings.model.clone()
-            } else {
-                String::new()
-            },
-            sessions: links.into_iter().map(|linked| linked.link).collect(),
-            files_changed: files,
-            input_chars: input.chars().count() as u64,
-            output_chars: body.chars().count() as u64,
-            duration_ms: start.elapsed().as_millis() as u64,
-            body,
-            patch_id,
-            origin: None,
-            place,
-        };
-        self.save(note, earlier)
+        let draft = self.draft(&facts.commit, &sessions)?;
+        let mut note = self.new_note(facts, links, draft, now);
+        note.duration_ms = started.elapsed().as_millis() as u64;
+        self.save(note, replaced)
     }
 
-    fn save(&mut self, mut note: CommitNote, replaces: Option<usize>) -> Result<Outcome> {
+    /// The index of the note on a commit that was amended, rebased or cherry-picked into this one.
+    fn note_on_earlier_form(&self, facts: &CommitFacts) -> Option<usize> {
+        let oid = &facts.commit.oid;
+        self.notes.iter().position(|note| {
+            // A commit that is still in this one's history was applied again, not rewritten.
+            self.is_alike(note, facts)
+                && commit_id(note).is_some_and(|old| !self.repository.contains(oid, &old))
+        })
+    }
+
+    fn is_alike(&self, note: &CommitNote, facts: &CommitFacts) -> bool {
+        let has_same_patch = facts.patch_id.is_some() && note.patch_id == facts.patch_id;
+        let has_same_heading =
+            note.time() == Some(facts.commit.authored) && note.subject == facts.redacted_subject;
+        let mut amended = self.linker.amendments.before(&facts.commit.oid);
+        has_same_patch || has_same_heading || amended.any(|old| old == note.sha)
+    }
+
+    fn is_on_a_branch(&self, note: &CommitNote) -> bool {
+        commit_id(note).is_some_and(|oid| self.repository.is_on_a_branch(&oid))
+    }
+
+    /// It does not set the model up, so that it works before the user has a key.
+    fn preview(&self, commit: &Commit, sessions: &[CommitTurns]) -> Result<String> {
+        if self.settings.provider == provider::NONE {
+            return Ok(extract::note_body(sessions));
+        }
+        let system = prompt::system_prompt(self.settings);
+        let user = prompt::user_prompt(self.repository, commit, sessions, self.settings)?;
+        Ok(format!("{system}\n\n{user}"))
+    }
+
+    fn draft(&self, commit: &Commit, sessions: &[CommitTurns]) -> Result<Draft> {
+        let Some(model) = Model::chosen(self.settings, self.env)? else {
+            return Ok(Draft {
+                body: extract::note_body(sessions),
+                model: String::new(),
+                input_chars: 0,
+            });
+        };
+        let system = prompt::system_prompt(self.settings);
+        let user = prompt::user_prompt(self.repository, commit, sessions, self.settings)?;
+        Ok(Draft {
+            body: model.ask(&system, &user)?,
+            model: self.settings.model.clone(),
+            input_chars: user.chars().count(),
+        })
+    }
+
+    fn new_note(
+        &self,
+        facts: CommitFacts,
+        links: Vec<LinkedSession<'_>>,
+        draft: Draft,
+        now: Timestamp,
+    ) -> CommitNote {
+        // The user may have switched branches since, so the likeliest session's is the better one.
+        let branch = links
+            .first()
+            .and_then(|best| best.session.header.branch.clone())
+            .or_else(|| worklog::branch_of(Some(self.repository)).ok());
+        let main_top = folders::main_top(self.repository);
+        CommitNote {
+            sha: facts.commit.oid.to_string(),
+            subject: facts.redacted_subject,
+            repo: main_top.to_string_lossy().into_owned(),
+            repo_name: folders::repository_name(self.repository),
+            branch,
+            author_name: facts.commit.author,
+            authored_at: facts.commit.authored.to_string(),
+            extracted_at: now.to_string(),
+            provider: self.settings.provider.clone(),
+            model: draft.model,
+            sessions: links.into_iter().map(|linked| linked.link).collect(),
+            files_changed: facts.files,
+            input_chars: draft.input_chars as u64,
+            output_chars: draft.body.chars().count() as u64,
+            body: draft.body,
+            patch_id: facts.patch_id,
+            ..CommitNote::default()
+        }
+    }
+
+    /// Saves a note over the one at the index `replaced`, or else beside the others.
+    fn save(&mut self, mut note: CommitNote, replaced: Option<usize>) -> Result<Outcome> {
+        note.relative_path = replaced.and_then(|index| self.notes[index].relative_path.clone());
         self.store.local().create()?;
         let file = note_files::write(&self.folder, &mut note)?;
-        // A sandbox may keep us out of the home folder, and the note is safe already.
-        let mirrored = super::mirrors(self.env).and_then(|(global, dir)| {
-            global.local().create().and_then(|()| {
-                note_files::write(&dir.join(super::mirror_name(self.repository)), &mut note)
-            })
-        });
+        // A sandbox may keep us out of the home folder. The note is safe already, so that only
+        // deserves a warning.
+        let warning = match self.mirror(&mut note) {
+            Ok(()) => None,
+            Err(error) => Some(format!("the note was not mirrored: {error}")),
+        };
         let links = note.sessions.clone();
-        replaces.map(|at| self.notes.swap_remove(at));
+        if let Some(index) = replaced {
+            self.notes.swap_remove(index);
+        }
         self.notes.push(note);
         Ok(Outcome::Written {
             file,
             links,
-            warning: mirrored
-                .err()
-                .map(|error| format!("the note was not mirrored: {error}")),
+            warning,
         })
     }
+
+    fn mirror(&self, note: &mut CommitNote) -> Result<()> {
+        let folder = folders::prepare_mirror(self.repository, self.env)?;
+        note_files::write(&folder, note)?;
+        Ok(())
+    }
+}
+
+/// A note is a file that anyone may have edited, so its id is checked before git sees it.
+fn commit_id(note: &CommitNote) -> Option<Oid> {
+    note.sha.parse().ok()
 }

@@ -1,156 +1,168 @@
-//! A folder of notes in agent-history's layout. A note's JSON file is the truth, and is written last.
+//! A folder of commit notes, in agent-history's layout.
+//!
+//! ```text
+//! CHANGELOG.md                  a line for each note
+//! YYYY-MM/DD/SLUG.md            the note, for people to read
+//! YYYY-MM/DD/.data/SLUG.json    the note, which is all that we read
+//! ```
+//!
+//! Invariant: the JSON is written after the Markdown, so a note that can be found is complete.
+//! Writers hold the lock on `CHANGELOG.md`, so two notes cannot take one slug.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use chrono::{DateTime, Local};
-use serde::{Deserialize, Serialize};
-
+use super::note::CommitNote;
 use crate::error::{IoContext, Result};
 use crate::paths;
 use crate::store::lock::{Durability, WriteLock};
 use crate::store::{DEFAULT_LOCK_TIMEOUT, replace};
-use crate::text::time::Timestamp;
+use crate::text::time::Day;
 use crate::text::{decode, safe};
-use crate::transcript::link::CommitLink;
 
 const CHANGELOG: &str = "CHANGELOG.md";
-const SLUG_CHARS: usize = 32;
+const CHANGELOG_TITLE: &str = "# Notes on commits\n\n";
+const DATA_DIR: &str = ".data";
+/// The folder of a note's JSON is this deep: the month, the day and [`DATA_DIR`].
+const DATA_DEPTH: usize = 3;
+const MAX_SLUG_CHARS: usize = 32;
+const MAX_LISTED_SUBJECT_BYTES: usize = 200;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub struct CommitNote {
-    pub sha: String,
-    pub subject: String,
-    pub repo: String,
-    pub repo_name: String,
-    pub branch: Option<String>,
-    pub author_name: String,
-    pub authored_at: String,
-    pub extracted_at: String,
-    pub provider: String,
-    pub model: String,
-    pub body: String,
-    pub sessions: Vec<CommitLink>,
-    pub files_changed: Vec<String>,
-    pub input_chars: u64,
-    pub output_chars: u64,
-    pub duration_ms: u64,
-    /// By this the note is known again after an amend or a rebase.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub patch_id: Option<String>,
-    /// The clone that it came from, if that is not this one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub origin: Option<String>,
-    /// `YYYY-MM/DD/slug`, within its folder.
-    #[serde(skip)]
-    pub place: PathBuf,
+#[derive(Default)]
+pub struct FolderContents {
+    pub notes: Vec<CommitNote>,
+    /// A sentence for each file that lies where a note should, and is not one.
+    pub problems: Vec<String>,
 }
 
-pub fn time_of(iso: &str) -> Option<Timestamp> {
-    DateTime::parse_from_rfc3339(iso)
-        .ok()
-        .map(|time| Timestamp(time.timestamp()))
-}
-
-fn files_of(place: &Path) -> [PathBuf; 2] {
-    let name = place.file_name().unwrap_or_default().to_string_lossy();
-    [
-        place.with_file_name(format!("{name}.md")),
-        place.with_file_name(format!(".data/{name}.json")),
-    ]
-}
-
-/// The notes in a folder. Files that are no notes are named in `problems`.
-pub fn read(dir: &Path, problems: &mut Vec<String>) -> Result<Vec<CommitNote>> {
-    let files = paths::files_below(dir, |folder| {
-        folder.iter().count() <= 3
-            && folder
-                .to_string_lossy()
-                .starts_with(|c: char| c.is_ascii_digit())
-    })?;
-    let mut notes = Vec::new();
-    for file in files.iter().filter(|file| {
-        file.extension().is_some_and(|ending| ending == "json") && !dir.join(file).is_symlink()
-    }) {
-        let Some(day) = file
-            .parent()
-            .filter(|data| data.ends_with(".data"))
-            .and_then(Path::parent)
-        else {
+/// Reads the notes in a folder. A missing folder has none.
+pub fn read(dir: &Path) -> Result<FolderContents> {
+    let mut contents = FolderContents::default();
+    for file in paths::files_below(dir, may_hold_notes)? {
+        let Some(relative_path) = note_path_of(&file) else {
             continue;
         };
-        let parsed = fs::read(dir.join(file))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<CommitNote>(decode::strip_bom(&bytes)).ok());
-        match parsed.filter(|note| !note.sha.is_empty()) {
-            Some(note) => notes.push(CommitNote {
-                place: day.join(file.file_stem().unwrap_or_default()),
-                ..note
-            }),
-            None => problems.push(format!(
-                "{} is not a note, and was skipped",
-                dir.join(file).display()
-            )),
+        let path = dir.join(&file);
+        // The folder may be committed, and a link in it could then lead to any file of the user's.
+        if path.is_symlink() {
+            continue;
+        }
+        if let Some(mut note) = read_note(&path) {
+            note.relative_path = Some(relative_path);
+            contents.notes.push(note);
+        } else {
+            let problem = format!("{} is not a note, and was skipped", path.display());
+            contents.problems.push(problem);
         }
     }
-    Ok(notes)
+    Ok(contents)
 }
 
-/// The place that has this commit's note, or else a free one.
-fn place_for(dir: &Path, note: &CommitNote) -> PathBuf {
-    let day = DateTime::parse_from_rfc3339(&note.authored_at)
-        .unwrap_or_default()
-        .with_timezone(&Local)
-        .format("%Y-%m/%d")
-        .to_string();
-    let words: Vec<String> = note
-        .subject
+/// The user may keep notes among other documents, so only the months' folders are entered.
+fn may_hold_notes(folder: &Path) -> bool {
+    let is_in_month = folder
+        .to_string_lossy()
+        .starts_with(|c: char| c.is_ascii_digit());
+    is_in_month && folder.iter().count() <= DATA_DEPTH
+}
+
+fn read_note(path: &Path) -> Option<CommitNote> {
+    let bytes = fs::read(path).ok()?;
+    let note: CommitNote = serde_json::from_slice(decode::strip_bom(&bytes)).ok()?;
+    // Every field has a default, so any JSON object would pass without this check.
+    if note.sha.is_empty() {
+        return None;
+    }
+    Some(note)
+}
+
+/// `DAY/SLUG` for `DAY/.data/SLUG.json`, and `None` for any other file.
+fn note_path_of(file: &Path) -> Option<PathBuf> {
+    let data_dir = file.parent()?;
+    if file.extension()? != "json" || !data_dir.ends_with(DATA_DIR) {
+        return None;
+    }
+    Some(data_dir.parent()?.join(file.file_stem()?))
+}
+
+fn markdown_file(note_path: &Path) -> PathBuf {
+    let slug = note_path.file_name().unwrap_or_default().display();
+    note_path.with_file_name(format!("{slug}.md"))
+}
+
+fn json_file(note_path: &Path) -> PathBuf {
+    let slug = note_path.file_name().unwrap_or_default().display();
+    note_path.with_file_name(format!("{DATA_DIR}/{slug}.json"))
+}
+
+/// Saves a note, and returns the path of its Markdown file.
+///
+/// A note that has a `relative_path` replaces what is there. Any other note is given one.
+pub fn write(dir: &Path, note: &mut CommitNote) -> Result<PathBuf> {
+    let changelog_path = paths::inside(dir, Path::new(CHANGELOG))?;
+    let mut changelog = WriteLock::create(&changelog_path, DEFAULT_LOCK_TIMEOUT)?;
+    let note_path = match note.relative_path.clone() {
+        Some(path) => path,
+        None => choose_path(dir, note),
+    };
+    note.relative_path = Some(note_path.clone());
+
+    let listing = decode::lossy(&changelog.contents().bytes(0..u64::MAX)?).into_owned();
+    let markdown_path = paths::inside(dir, &markdown_file(&note_path))?;
+    let json_path = paths::inside(dir, &json_file(&note_path))?;
+    write_both_files(note, &markdown_path, &json_path)?;
+    list_note(&mut changelog, &listing, note, &note_path)?;
+    Ok(markdown_path)
+}
+
+/// The path that has this commit's note already, or else the shortest free one.
+fn choose_path(dir: &Path, note: &CommitNote) -> PathBuf {
+    let date = Day::local(note.time().unwrap_or_default()).to_string();
+    let (month, day) = date.rsplit_once('-').unwrap_or_default();
+    let folder = PathBuf::from(format!("{month}/{day}"));
+    let slug = slug(&note.subject);
+    for name in [slug.clone(), format!("{slug}-{:.4}", note.sha)] {
+        let path = folder.join(name);
+        let occupant = fs::read_to_string(dir.join(json_file(&path))).ok();
+        if occupant.is_none_or(|json| json.contains(&note.sha)) {
+            return path;
+        }
+    }
+    folder.join(format!("{slug}-{:.12}", note.sha))
+}
+
+fn slug(subject: &str) -> String {
+    let words: Vec<String> = subject
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())
         .map(str::to_lowercase)
         .collect();
-    let slug: String = if words.is_empty() {
-        "commit".to_owned()
-    } else {
-        words.join("-").chars().take(SLUG_CHARS).collect()
-    };
-    let slug = slug.trim_end_matches('-');
-    let is_ours = |place: &PathBuf| {
-        fs::read_to_string(dir.join(&files_of(place)[1]))
-            .map_or(true, |json| json.contains(&note.sha))
-    };
-    let places =
-        [slug.to_owned(), format!("{slug}-{:.4}", note.sha)].map(|name| Path::new(&day).join(name));
-    places
-        .into_iter()
-        .find(is_ours)
-        .unwrap_or_else(|| Path::new(&day).join(format!("{slug}-{:.12}", note.sha)))
+    if words.is_empty() {
+        return "commit".to_owned();
+    }
+    let start: String = words.join("-").chars().take(MAX_SLUG_CHARS).collect();
+    start.trim_end_matches('-').to_owned()
 }
 
-/// Saves a note, at its place if it has one, and returns the path of its Markdown file.
-pub fn write(dir: &Path, note: &mut CommitNote) -> Result<PathBuf> {
-    let mut changelog = WriteLock::create(
-        &paths::inside(dir, CHANGELOG.as_ref())?,
-        DEFAULT_LOCK_TIMEOUT,
-    )?;
-    if note.place.as_os_str().is_empty() {
-        note.place = place_for(dir, note);
-    }
-    let [page, data] = files_of(&note.place);
-    let line = format!(
-        "- {:.10} {} ([note]({}))",
-        note.authored_at,
-        safe::code(&note.subject, 200),
-        page.display()
-    );
-    let listing = decode::lossy(&changelog.contents().bytes(0..u64::MAX)?).into_owned();
-    let listed = listing
-        .lines()
-        .find(|old| old.ends_with(&format!("([note]({}))", page.display())));
-    let (page, data) = (paths::inside(dir, &page)?, paths::inside(dir, &data)?);
+/// If the JSON cannot be written, the Markdown is put back, so that the two do not disagree.
+fn write_both_files(note: &CommitNote, markdown_path: &Path, json_path: &Path) -> Result<()> {
+    let old_markdown = fs::read(markdown_path).optional("read", markdown_path)?;
+    replace::write(markdown_path, markdown(note).as_bytes(), Durability::Synced)?;
 
-    // JSON's strings are YAML's too.
+    let json = serde_json::to_string_pretty(note).expect("a note serializes") + "\n";
+    let Err(error) = replace::write(json_path, json.as_bytes(), Durability::Synced) else {
+        return Ok(());
+    };
+    // A failure to undo is passed over, since the first failure is the one to report.
+    if let Some(old) = old_markdown {
+        let _ = replace::write(markdown_path, &old, Durability::Synced);
+    } else {
+        let _ = fs::remove_file(markdown_path);
+    }
+    Err(error)
+}
+
+fn markdown(note: &CommitNote) -> String {
     let fields = [
         ("sha", &note.sha),
         ("subject", &note.subject),
@@ -159,36 +171,75 @@ pub fn write(dir: &Path, note: &mut CommitNote) -> Result<PathBuf> {
         ("provider", &note.provider),
         ("model", &note.model),
     ];
-    let front: String = fields
-        .iter()
-        .map(|(name, value)| format!("{name}: {}\n", serde_json::Value::from(value.as_str())))
-        .collect();
-    let before = fs::read(&page).optional("read", &page)?;
-    replace::write(
-        &page,
-        format!("---\n{front}---\n\n{}\n", note.body).as_bytes(),
-        Durability::Synced,
-    )?;
-    let json = serde_json::to_string_pretty(note).expect("a note serializes") + "\n";
-    replace::write(&data, json.as_bytes(), Durability::Synced).inspect_err(|_| match &before {
-        Some(old) => drop(replace::write(&page, old, Durability::Synced)),
-        None => drop(fs::remove_file(&page)),
-    })?;
-    match listed {
-        None => {
-            let title = if listing.is_empty() {
-                "# Notes on commits\n\n"
-            } else {
-                ""
-            };
-            changelog.append_line(format!("{title}{line}").as_bytes(), Durability::Synced)?;
-        }
-        Some(old) if old != line => replace::write(
-            changelog.contents().path(),
-            listing.replacen(old, &line, 1).as_bytes(),
-            Durability::Synced,
-        )?,
-        Some(_) => {}
+    let mut front_matter = String::new();
+    for (name, value) in fields {
+        // A JSON string is valid YAML, whatever is in it.
+        let quoted = serde_json::Value::from(value.as_str());
+        front_matter += &format!("{name}: {quoted}\n");
     }
-    Ok(page)
+    format!("---\n{front_matter}---\n\n{}\n", note.body)
+}
+
+/// Adds the note's line to the changelog, whose text is `listing`, or brings that line up to date.
+fn list_note(
+    changelog: &mut WriteLock,
+    listing: &str,
+    note: &CommitNote,
+    note_path: &Path,
+) -> Result<()> {
+    let link = format!("([note]({}))", markdown_file(note_path).display());
+    let subject = safe::code(&note.subject, MAX_LISTED_SUBJECT_BYTES);
+    let line = format!("- {:.10} {subject} {link}", note.authored_at);
+
+    let Some(old_line) = listing.lines().find(|old| old.ends_with(&link)) else {
+        let addition = if listing.is_empty() {
+            format!("{CHANGELOG_TITLE}{line}")
+        } else {
+            line
+        };
+        changelog.append_line(addition.as_bytes(), Durability::Synced)?;
+        return Ok(());
+    };
+    if old_line != line {
+        let updated = listing.replacen(old_line, &line, 1);
+        let path = changelog.contents().path();
+        replace::write(path, updated.as_bytes(), Durability::Synced)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slug_is_the_subject_s_first_words() {
+        let cases = [
+            ("Fix: the Parser!", "fix-the-parser"),
+            ("Größe ändern", "größe-ändern"),
+            ("../../etc", "etc"),
+            ("!!!", "commit"),
+            (
+                "Retry the upload when the token has expired",
+                "retry-the-upload-when-the-token",
+            ),
+        ];
+        for (subject, expected) in cases {
+            assert_eq!(slug(subject), expected);
+        }
+    }
+
+    #[test]
+    fn only_json_in_a_data_folder_is_a_note() {
+        let cases = [
+            ("2026-01/31/.data/fix.json", Some("2026-01/31/fix")),
+            ("2026-01/31/.data/fix.json.tmp", None),
+            ("2026-01/31/fix.json", None),
+            ("CHANGELOG.md", None),
+        ];
+        for (file, expected) in cases {
+            let note_path = note_path_of(Path::new(file));
+            assert_eq!(note_path.as_deref(), expected.map(Path::new), "{file}");
+        }
+    }
 }

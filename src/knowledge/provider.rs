@@ -1,238 +1,264 @@
-//! Who writes a note: nobody, a model behind an API, or a command.
+//! Who writes a commit note: nobody, a model behind an API, or a command.
 
-use std::io::{Read, Seek, Write};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::http::{Api, Protocol};
+use super::api::{Api, Protocol};
+use super::command::ModelCommand;
 use crate::config::{Config, Knowledge};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::text::redact::redact;
-use crate::text::{budget, decode};
 
+/// With this provider a note is extracted, and nothing leaves the machine.
 pub const NONE: &str = "none";
 pub const COMMAND: &str = "command";
 
+/// A smaller prompt would have no room beside the instructions.
+const MIN_PROMPT_CHARS: usize = 1000;
+
+/// A provider that has an API.
 pub struct Preset {
     pub name: &'static str,
-    pub(super) protocol: Protocol,
+    alias: Option<&'static str>,
+    protocol: Protocol,
+    /// The API's address. It is empty if the user must give one.
     pub url: &'static str,
-    /// The variables that may hold its key.
+    /// The environment variables that may hold its key.
     pub variables: &'static [&'static str],
     pub needs_key: bool,
+    needs_model: bool,
 }
 
-const fn preset(
-    name: &'static str,
-    protocol: Protocol,
-    url: &'static str,
-    variables: &'static [&'static str],
-    needs_key: bool,
-) -> Preset {
+static PRESETS: &[Preset] = &[
     Preset {
-        name,
-        protocol,
-        url,
-        variables,
-        needs_key,
-    }
-}
-
-#[rustfmt::skip]
-pub static PRESETS: &[Preset] = &[
-    preset("anthropic", Protocol::Messages, "https://api.anthropic.com/v1", &["ANTHROPIC_API_KEY"], true),
-    preset("openai", Protocol::OpenAi, "https://api.openai.com/v1", &["OPENAI_API_KEY"], true),
-    preset("openrouter", Protocol::Chat, "https://openrouter.ai/api/v1", &["OPENROUTER_API_KEY"], true),
-    preset("gemini", Protocol::Chat, "https://generativelanguage.googleapis.com/v1beta/openai", &["GEMINI_API_KEY", "GOOGLE_API_KEY"], true),
-    preset("opencode-go", Protocol::OpenCode, "https://opencode.ai/zen/go/v1", &["OPENCODE_GO_API_KEY"], true),
-    preset("ollama", Protocol::Chat, "http://127.0.0.1:11434/v1", &[], false),
-    preset("llama.cpp", Protocol::Chat, "http://127.0.0.1:8080/v1", &[], false),
-    preset("openai-compatible", Protocol::Chat, "", &["CTXLOG_API_KEY"], false),
+        protocol: Protocol::Messages,
+        variables: &["ANTHROPIC_API_KEY"],
+        ..Preset::hosted("anthropic", "https://api.anthropic.com/v1")
+    },
+    Preset {
+        protocol: Protocol::OpenAi,
+        variables: &["OPENAI_API_KEY"],
+        ..Preset::hosted("openai", "https://api.openai.com/v1")
+    },
+    Preset {
+        variables: &["OPENROUTER_API_KEY"],
+        ..Preset::hosted("openrouter", "https://openrouter.ai/api/v1")
+    },
+    Preset {
+        // This is agent-history's name for it.
+        alias: Some("google"),
+        variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+        ..Preset::hosted(
+            "gemini",
+            "https://generativelanguage.googleapis.com/v1beta/openai",
+        )
+    },
+    Preset {
+        protocol: Protocol::OpenCode,
+        variables: &["OPENCODE_GO_API_KEY"],
+        ..Preset::hosted("opencode-go", "https://opencode.ai/zen/go/v1")
+    },
+    Preset::self_hosted("ollama", "http://127.0.0.1:11434/v1"),
+    Preset {
+        // Its server has only the model that it was started with.
+        needs_model: false,
+        ..Preset::self_hosted("llama.cpp", "http://127.0.0.1:8080/v1")
+    },
+    Preset {
+        variables: &["CTXLOG_API_KEY"],
+        ..Preset::self_hosted("openai-compatible", "")
+    },
 ];
 
+/// The names of all providers, in the order in which they are offered.
 pub fn names() -> Vec<&'static str> {
-    [NONE]
-        .into_iter()
-        .chain(PRESETS.iter().map(|preset| preset.name))
-        .chain([COMMAND])
-        .collect()
+    let mut names = vec![NONE];
+    names.extend(PRESETS.iter().map(|preset| preset.name));
+    names.push(COMMAND);
+    names
 }
 
-/// The name that `names` has for a provider.
+/// The name that [`names`] has for a provider, which may have been typed as an alias.
 pub fn name(typed: &str) -> &str {
-    Preset::named(typed).map_or(typed, |preset| preset.name)
+    match Preset::named(typed) {
+        Some(preset) => preset.name,
+        None => typed,
+    }
 }
 
 impl Preset {
-    /// agent-history calls Gemini `google`.
-    pub fn named(name: &str) -> Option<&'static Self> {
-        PRESETS
-            .iter()
-            .find(|preset| preset.name == name || (preset.name, name) == ("gemini", "google"))
-    }
-
-    /// The key, and where it is from.
-    pub fn key(&self, env: &Env) -> Result<Option<(String, &'static str)>> {
-        match self
-            .variables
-            .iter()
-            .find_map(|&name| Some((env.var(name)?.trim().to_owned(), name)))
-        {
-            Some(found) => Ok(Some(found)),
-            None => Ok(Config::key(env, self.name)?.map(|key| (key, "keys.toml"))),
+    const fn self_hosted(name: &'static str, url: &'static str) -> Self {
+        Self {
+            name,
+            alias: None,
+            protocol: Protocol::Chat,
+            url,
+            variables: &[],
+            needs_key: false,
+            needs_model: true,
         }
     }
-}
 
-pub enum Model {
-    Api(Api),
-    Command(Vec<String>, Duration),
+    const fn hosted(name: &'static str, url: &'static str) -> Self {
+        Self {
+            needs_key: true,
+            ..Self::self_hosted(name, url)
+        }
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        let mut presets = PRESETS.iter();
+        presets.find(|preset| preset.name == name || preset.alias == Some(name))
+    }
+
+    /// The key, and the name of the variable or file that it is from.
+    pub fn key(&self, env: &Env) -> Result<Option<(String, &'static str)>> {
+        for &variable in self.variables {
+            if let Some(key) = env.var(variable) {
+                return Ok(Some((key.trim().to_owned(), variable)));
+            }
+        }
+        let saved = Config::key(env, self.name)?;
+        Ok(saved.map(|key| (key, "keys.toml")))
+    }
+
+    fn check(&self, settings: &Knowledge) -> Result<()> {
+        if self.needs_model && settings.model.is_empty() {
+            return Err(missing_setting(settings, "--model"));
+        }
+        let base_url = &settings.base_url;
+        if base_url.is_empty() {
+            if self.url.is_empty() {
+                return Err(missing_setting(settings, "--base-url"));
+            }
+        } else if !base_url.starts_with("http://") && !base_url.starts_with("https://") {
+            return Err(missing_setting(settings, "--base-url https://…"));
+        }
+        Ok(())
+    }
+
+    fn api(&self, settings: &Knowledge, env: &Env) -> Result<Api> {
+        let key = self.key(env)?.map(|(key, _)| key);
+        if key.is_none() && self.needs_key {
+            let variables = self.variables.join(" or ");
+            return Err(Error::new(format!("there is no key for {}", self.name))
+                .with_hint(format!("set {variables}, or run `ctxlog learn setup`")));
+        }
+        let base_url = match settings.base_url.as_str() {
+            "" => self.url,
+            chosen => chosen,
+        };
+        Api::new(self.protocol, base_url, key, settings, timeout(settings))
+    }
 }
 
 /// Refuses settings that could not work, whatever the key.
 pub fn check(settings: &Knowledge) -> Result<()> {
-    let lacks = |flag: &str| {
-        Err(
-            Error::new(format!("the provider {} needs {flag}", settings.provider))
-                .with_hint(format!("run `ctxlog learn setup` with {flag}")),
-        )
-    };
-    if [
-        settings.max_sessions,
-        settings.max_output_tokens as usize,
-        settings.timeout_seconds as usize,
-    ]
-    .contains(&0)
-        || settings.max_prompt_chars < 1000
+    check_limits(settings)?;
+    match settings.provider.as_str() {
+        NONE => Ok(()),
+        COMMAND => {
+            command(settings)?;
+            Ok(())
+        }
+        name => match Preset::named(name) {
+            Some(preset) => preset.check(settings),
+            None => Err(Error::invalid(format!("unknown provider {name:?}"))
+                .with_hint(format!("use one of: {}", names().join(", ")))),
+        },
+    }
+}
+
+fn check_limits(settings: &Knowledge) -> Result<()> {
+    if settings.max_sessions == 0
+        || settings.max_output_tokens == 0
+        || settings.timeout_seconds == 0
+        || settings.max_prompt_chars < MIN_PROMPT_CHARS
     {
-        return Err(Error::new(
-            "the limits must be at least 1, and max_prompt_chars at least 1000",
-        ));
+        return Err(Error::invalid(format!(
+            "the limits must be at least 1, and max_prompt_chars at least {MIN_PROMPT_CHARS}"
+        )));
     }
-    match (
-        settings.provider.as_str(),
-        Preset::named(&settings.provider),
-    ) {
-        (NONE, _) => Ok(()),
-        (COMMAND, _) if shlex::split(&settings.command).is_none_or(|words| words.is_empty()) => {
-            lacks("--command")
-        }
-        (COMMAND, _) => Ok(()),
-        (name, None) => Err(Error::new(format!("unknown provider {name:?}"))
-            .with_hint(format!("use one of: {}", names().join(", ")))),
-        (_, Some(preset)) if settings.model.is_empty() && preset.name != "llama.cpp" => {
-            lacks("--model")
-        }
-        (_, Some(preset)) if preset.url.is_empty() && settings.base_url.is_empty() => {
-            lacks("--base-url")
-        }
-        _ if !settings.base_url.is_empty()
-            && !["http://", "https://"]
-                .iter()
-                .any(|scheme| settings.base_url.starts_with(scheme)) =>
-        {
-            lacks("--base-url https://…")
-        }
-        _ => Ok(()),
-    }
+    Ok(())
+}
+
+fn command(settings: &Knowledge) -> Result<ModelCommand> {
+    ModelCommand::parse(&settings.command, timeout(settings))
+        .ok_or_else(|| missing_setting(settings, "--command"))
+}
+
+fn timeout(settings: &Knowledge) -> Duration {
+    Duration::from_secs(settings.timeout_seconds.into())
+}
+
+fn missing_setting(settings: &Knowledge, flag: &str) -> Error {
+    Error::invalid(format!("the provider {} needs {flag}", settings.provider))
+        .with_hint(format!("run `ctxlog learn setup` with {flag}"))
+}
+
+pub enum Model {
+    Api(Api),
+    Command(ModelCommand),
 }
 
 impl Model {
-    /// `None` until the user has chosen one.
+    /// The model that the settings name, or `None` if the provider is [`NONE`].
     pub fn chosen(settings: &Knowledge, env: &Env) -> Result<Option<Self>> {
         check(settings)?;
-        let timeout = Duration::from_secs(settings.timeout_seconds.into());
-        let Some(preset) = Preset::named(&settings.provider) else {
-            return Ok(shlex::split(&settings.command)
-                .filter(|_| settings.provider == COMMAND)
-                .map(|words| Self::Command(words, timeout)));
-        };
-        let key = preset.key(env)?.map(|(key, _)| key);
-        if key.is_none() && preset.needs_key {
-            return Err(
-                Error::new(format!("there is no key for {}", preset.name)).with_hint(format!(
-                    "set {}, or run `ctxlog learn setup`",
-                    preset.variables.join(" or ")
-                )),
-            );
+        if settings.provider == COMMAND {
+            return Ok(Some(Self::Command(command(settings)?)));
         }
-        let url = if settings.base_url.is_empty() {
-            preset.url
-        } else {
-            &settings.base_url
+        let Some(preset) = Preset::named(&settings.provider) else {
+            return Ok(None);
         };
-        Api::new(preset.protocol, url, key, settings, timeout).map(|api| Some(Self::Api(api)))
+        let api = preset.api(settings, env)?;
+        Ok(Some(Self::Api(api)))
     }
 
+    /// Returns the model's reply, redacted, since it is saved and may be shared.
     pub fn ask(&self, system: &str, user: &str) -> Result<String> {
         let reply = match self {
             Self::Api(api) => api.ask(system, user)?,
-            Self::Command(words, timeout) => run(words, &format!("{system}\n\n{user}"), *timeout)?,
+            Self::Command(command) => command.ask(&format!("{system}\n\n{user}"))?,
         };
-        if reply.trim().is_empty() {
-            Err(Error::new("the model's reply is empty"))
-        } else {
-            Ok(redact(reply.trim()).into_owned())
+        let reply = reply.trim();
+        if reply.is_empty() {
+            return Err(Error::new("the model's reply is empty"));
         }
+        Ok(redact(reply).into_owned())
     }
 }
 
-/// It runs in an empty folder with our hooks off, so that its own session is no part of the repository's memory.
-fn run(words: &[String], prompt: &str, timeout: Duration) -> Result<String> {
-    let attempt = || -> std::io::Result<_> {
-        // With files for its streams, neither side can block the other.
-        let (folder, mut input, output, errors) = (
-            tempfile::tempdir()?,
-            tempfile::tempfile()?,
-            tempfile::tempfile()?,
-            tempfile::tempfile()?,
-        );
-        input
-            .write_all(prompt.as_bytes())
-            .and_then(|()| input.rewind())?;
-        let mut command = Command::new(&words[0]);
-        command
-            .args(&words[1..])
-            .current_dir(folder.path())
-            .env("CTXLOG_DISABLE", "1");
-        let (mut child, start) = (
-            command
-                .stdin(Stdio::from(input))
-                .stdout(output.try_clone()?)
-                .stderr(errors.try_clone()?)
-                .spawn()?,
-            Instant::now(),
-        );
-        while child.try_wait()?.is_none() && start.elapsed() < timeout {
-            std::thread::sleep(Duration::from_millis(10));
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_provider_needs_its_own_settings() {
+        let cases = [
+            ("none", "", "", None),
+            ("llama.cpp", "", "", None),
+            ("google", "m", "", None),
+            ("ollama", "", "", Some("needs --model")),
+            ("command", "", "", Some("needs --command")),
+            ("openai-compatible", "m", "", Some("needs --base-url")),
+            ("openai", "m", "example.test", Some("--base-url https://…")),
+            ("other", "m", "", Some("unknown provider \"other\"")),
+        ];
+        for (provider, model, base_url, expected) in cases {
+            let settings = Knowledge {
+                provider: provider.to_owned(),
+                model: model.to_owned(),
+                base_url: base_url.to_owned(),
+                ..Knowledge::default()
+            };
+            match expected {
+                None => check(&settings).unwrap(),
+                Some(ending) => {
+                    let message = check(&settings).unwrap_err().to_string();
+                    assert!(message.ends_with(ending), "{message}");
+                }
+            }
         }
-        let status = child.try_wait()?;
-        if status.is_none() {
-            crate::platform::kill_with_descendants(child.id());
-            child.wait()?;
-        }
-        let text = |mut file: std::fs::File| {
-            let mut bytes = Vec::new();
-            file.rewind()
-                .and_then(|()| file.take(1 << 20).read_to_end(&mut bytes))
-                .map(|_| decode::lossy(&bytes).into_owned())
-        };
-        Ok((status, text(output)?, text(errors)?))
-    };
-    match attempt().map_err(|cause| {
-        Error::new(format!("cannot run {}: {cause}", words[0]))
-            .with_hint("`ctxlog learn setup --command` sets another")
-    })? {
-        (Some(status), output, _) if status.success() => Ok(output),
-        (Some(status), output, errors) => Err(Error::new(format!(
-            "{} failed ({status}): {}",
-            words[0],
-            budget::cut_start(redact(&(output + &errors)).trim(), 500)
-        ))),
-        (None, ..) => Err(
-            Error::new(format!("{} gave no answer within {timeout:?}", words[0]))
-                .with_hint("`ctxlog learn setup --timeout` allows longer"),
-        ),
     }
 }

@@ -1,4 +1,4 @@
-//! Changing who writes the notes, and within which limits.
+//! Changing who writes commit notes, and within which limits.
 
 use toml_edit::Value;
 
@@ -7,7 +7,7 @@ use crate::config::{Config, Knowledge};
 use crate::env::Env;
 use crate::error::Result;
 
-/// What is `None` stays as it is.
+/// A setting that is `None` here stays as it is.
 #[derive(Default)]
 pub struct SettingsChange {
     pub provider: Option<String>,
@@ -22,22 +22,29 @@ pub struct SettingsChange {
 }
 
 impl SettingsChange {
-    /// Saves it, unless the settings could then not work.
+    /// Saves the change, unless the settings could then not work.
     pub fn apply(self, env: &Env) -> Result<()> {
-        Config::change(env, |old| self.values(old), provider::check)
+        Config::change(env, |old| self.into_values(old), provider::check)
     }
 
-    fn values(self, old: &Knowledge) -> Vec<(&'static str, Value)> {
-        // One provider's key must not go to another's address.
-        let is_other = self
-            .provider
-            .as_ref()
-            .is_some_and(|provider| provider::name(provider) != provider::name(&old.provider));
-        let anew = |value: Option<String>| value.or(is_other.then(String::new));
+    fn switches_provider(&self, old: &Knowledge) -> bool {
+        let old_name = provider::name(&old.provider);
+        let new = self.provider.as_deref();
+        new.is_some_and(|new| provider::name(new) != old_name)
+    }
+
+    /// The name and the new value of each setting that changes.
+    fn into_values(mut self, old: &Knowledge) -> Vec<(&'static str, Value)> {
+        // The old model and address are cleared, so that the new provider's key is never sent to
+        // the old provider's address.
+        if self.switches_provider(old) {
+            self.model.get_or_insert_default();
+            self.base_url.get_or_insert_default();
+        }
         let texts = [
             ("provider", self.provider),
-            ("model", anew(self.model)),
-            ("base_url", anew(self.base_url)),
+            ("model", self.model),
+            ("base_url", self.base_url),
             ("command", self.command),
             ("output_dir", self.output_dir),
         ];
@@ -47,15 +54,17 @@ impl SettingsChange {
             ("max_output_tokens", self.max_output_tokens),
             ("timeout_seconds", self.timeout_seconds),
         ];
-        let texts = texts
-            .into_iter()
-            .filter_map(|(name, text)| Some((name, Value::from(text?))));
-        texts
-            .chain(
-                numbers
-                    .into_iter()
-                    .filter_map(|(name, number)| Some((name, i64::from(number?).into()))),
-            )
-            .collect()
+        let mut values = Vec::new();
+        for (name, text) in texts {
+            if let Some(text) = text {
+                values.push((name, Value::from(text)));
+            }
+        }
+        for (name, number) in numbers {
+            if let Some(number) = number {
+                values.push((name, Value::from(i64::from(number))));
+            }
+        }
+        values
     }
 }
