@@ -1,4 +1,5 @@
 //! Past sessions, read from the hosts' transcripts.
 
+mod catalog;
 mod commands;
 mod sources;
