@@ -5,6 +5,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::config_file::{core_setting, is_bare};
 use crate::error::{Error, IoContext, Result};
 use crate::platform;
 
@@ -30,45 +31,53 @@ impl Repository {
         })
     }
 
-    /// Whether a linked worktree of that name is still registered.
-    pub fn has_linked_worktree(&self, name: &str) -> bool {
-        self.common_dir.join("worktrees").join(name).exists()
-    }
-
     /// Finds the repository around `dir`, an absolute path without symbolic links.
     pub fn discover(dir: &Path) -> Option<Self> {
+        // Bare repositories are rare, so they are looked for only when there is no worktree.
         dir.ancestors()
-            .find_map(Self::at)
+            .find_map(Self::worktree_at)
             .or_else(|| dir.ancestors().find_map(Self::bare_at))
     }
 
-    fn at(top: &Path) -> Option<Self> {
+    fn worktree_at(top: &Path) -> Option<Self> {
         let dot_git = top.join(".git");
-        let is_dir = fs::metadata(&dot_git).ok()?.is_dir();
-        let git_dir = if is_dir {
+        let git_dir = if fs::metadata(&dot_git).ok()?.is_dir() {
             dot_git
         } else {
             read_pointer(&dot_git, "gitdir:")?
         };
+        // Git passes over a folder that has no HEAD, such as an empty `.git`.
         fs::symlink_metadata(git_dir.join("HEAD")).ok()?;
-        let (common_dir, main_top) = match read_pointer(&git_dir.join("commondir"), "") {
-            Some(common_dir) => (common_dir.clone(), main_worktree(&common_dir)),
-            // Only a repository that has linked worktrees is worth reading the config of.
-            None if git_dir.join("worktrees").exists() && is_bare(&git_dir) => {
-                (git_dir.clone(), None)
-            }
-            None => (git_dir.clone(), Some(top.to_owned())),
+
+        if let Some(common_dir) = read_pointer(&git_dir.join("commondir"), "") {
+            return Some(Self {
+                top: top.to_owned(),
+                main_top: main_worktree(&common_dir),
+                git_dir,
+                common_dir,
+            });
+        }
+        // A bare repository may be called `.git`, with its worktrees beside it. Only one that has
+        // linked worktrees is worth reading the config of.
+        let main_top = if git_dir.join("worktrees").exists() && is_bare(&git_dir) {
+            None
+        } else {
+            Some(top.to_owned())
         };
         Some(Self {
             top: top.to_owned(),
+            common_dir: git_dir.clone(),
             git_dir,
-            common_dir,
             main_top,
         })
     }
 
     fn bare_at(dir: &Path) -> Option<Self> {
-        (dir.join("HEAD").is_file() && dir.join("objects").is_dir() && is_bare(dir)).then(|| Self {
+        let is_git_dir = dir.join("HEAD").is_file() && dir.join("objects").is_dir();
+        if !is_git_dir || !is_bare(dir) {
+            return None;
+        }
+        Some(Self {
             top: dir.to_owned(),
             git_dir: dir.to_owned(),
             common_dir: dir.to_owned(),
@@ -76,52 +85,56 @@ impl Repository {
         })
     }
 
-    /// The remotes that the repository's own config file names, `origin` first.
-    pub(super) fn remotes(&self) -> Vec<String> {
-        let config = fs::read_to_string(self.common_dir.join("config")).unwrap_or_default();
-        let named = config
-            .lines()
-            .filter_map(|line| line.trim().strip_prefix("[remote \"")?.strip_suffix("\"]"));
-        ["origin"]
-            .into_iter()
-            .chain(named.filter(|name| *name != "origin"))
-            .map(str::to_owned)
-            .collect()
-    }
-
     /// The main worktree and the linked ones.
     pub fn worktrees(&self) -> Vec<Self> {
-        self.main_top
-            .iter()
-            .chain(&self.linked_worktrees())
-            .filter_map(|top| Self::at(top))
-            .collect()
+        let linked = self.linked_worktrees();
+        let tops = self.main_top.iter().chain(&linked);
+        tops.filter_map(|top| Self::worktree_at(top)).collect()
     }
 
     /// The tops of all linked worktrees.
     pub fn linked_worktrees(&self) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.common_dir.join("worktrees"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut tops: Vec<PathBuf> = entries
-            .filter_map(|entry| {
-                Some(
-                    read_pointer(&entry.path().join("gitdir"), "")?
-                        .parent()?
-                        .to_owned(),
-                )
-            })
-            .collect();
+        let Ok(folders) = fs::read_dir(self.common_dir.join("worktrees")) else {
+            return Vec::new();
+        };
+        let mut tops = Vec::new();
+        for folder in folders.flatten() {
+            if let Some(dot_git) = read_pointer(&folder.path().join("gitdir"), "")
+                && let Some(top) = dot_git.parent()
+            {
+                tops.push(top.to_owned());
+            }
+        }
         tops.sort();
         tops
+    }
+
+    /// Whether a linked worktree of that name is still registered.
+    pub fn has_linked_worktree(&self, name: &str) -> bool {
+        self.common_dir.join("worktrees").join(name).exists()
+    }
+
+    /// The commits at which a shallow clone is cut off, one to a line. A whole clone has none.
+    pub fn shallow_boundary(&self) -> String {
+        fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default()
+    }
+
+    /// Whether some objects were left on the remote, which git marks with a `.promisor` file.
+    pub fn is_partial_clone(&self) -> bool {
+        let Ok(packs) = fs::read_dir(self.common_dir.join("objects/pack")) else {
+            return false;
+        };
+        packs
+            .flatten()
+            .any(|file| file.path().extension() == Some("promisor".as_ref()))
     }
 }
 
 /// Reads a file that holds one path, which may be relative to the file's folder.
 fn read_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     let text = fs::read_to_string(file).ok()?;
-    platform::canonical(file.parent()?.join(text.strip_prefix(prefix)?.trim())).ok()
+    let target = text.strip_prefix(prefix)?.trim();
+    platform::canonical(file.parent()?.join(target)).ok()
 }
 
 fn main_worktree(common_dir: &Path) -> Option<PathBuf> {
@@ -132,36 +145,9 @@ fn main_worktree(common_dir: &Path) -> Option<PathBuf> {
     if let Some(worktree) = core_setting(common_dir, "worktree") {
         return platform::canonical(common_dir.join(worktree)).ok();
     }
-    common_dir
-        .ends_with(".git")
-        .then(|| common_dir.parent().map(Path::to_owned))
-        .flatten()
-}
-
-fn is_bare(git_dir: &Path) -> bool {
-    core_setting(git_dir, "bare").is_some_and(|value| {
-        ["true", "yes", "on", "1"]
-            .iter()
-            .any(|yes| value.eq_ignore_ascii_case(yes))
-    })
-}
-
-/// A key of `[core]` in the repository's own config files, in the plain form in which git writes it.
-fn core_setting(git_dir: &Path, key: &str) -> Option<String> {
-    let mut found = None;
-    for file in ["config", "config.worktree"] {
-        let bytes = fs::read(git_dir.join(file)).unwrap_or_default();
-        let mut in_core = false;
-        for line in String::from_utf8_lossy(&bytes).lines().map(str::trim) {
-            if line.starts_with('[') {
-                in_core = line.eq_ignore_ascii_case("[core]");
-            } else if let Some((name, value)) = line.split_once('=')
-                && in_core
-                && name.trim().eq_ignore_ascii_case(key)
-            {
-                found = Some(value.trim().trim_matches('"').to_owned());
-            }
-        }
+    // A git folder made with `--separate-git-dir` does not record where its worktree is.
+    if !common_dir.ends_with(".git") {
+        return None;
     }
-    found
+    common_dir.parent().map(Path::to_owned)
 }

@@ -1,27 +1,44 @@
 //! The only place that reads `.git` or starts `git`.
+//!
+//! A hook has no time to start a program, so the repository's layout (`layout`, `config_file`) and
+//! its refs (`refs`, `reftable`) are read from the files. Everything else asks git, through `run`.
 
+mod blame;
 mod commit;
+mod config_file;
+#[cfg(test)]
+pub mod damage;
 mod diff;
+mod diff_parser;
+mod fast_import;
 mod layout;
 mod merged;
 mod objects;
 mod oid;
+mod patch;
+mod patch_id;
+mod ref_value;
+mod reflog;
 mod refs;
 mod reftable;
 mod remote;
 mod rev_list;
 mod run;
+mod settings;
 mod tracked;
+mod tree;
 mod worktree;
 
-pub use commit::{Amendments, Commit};
-pub use diff::{FileDiff, Hunk, Patch};
+pub use commit::Commit;
+pub use fast_import::FileUpdate;
 pub use layout::Repository;
 pub use objects::Object;
 pub use oid::Oid;
+pub use patch::{FileDiff, Hunk, Patch};
+pub use reflog::Amendments;
 pub use refs::{DefaultBranch, Head, Refs, is_branch_name};
-pub use remote::{Identity, NewFile, Push, Remote, TreeChange};
+pub use remote::{Push, Remote};
 pub use rev_list::ListLimits;
-use run::Git;
-pub use run::user_name;
+pub use settings::{Identity, Setting, user_name};
 pub use tracked::{index_may_name, is_foreign_link, is_tracked};
+pub use tree::{TreeChange, TreeFile};

@@ -6,12 +6,16 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+const SHA1_DIGITS: usize = 40;
+const SHA256_DIGITS: usize = 64;
+
 /// A whole SHA-1 or SHA-256, in lower case.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Oid(String);
 
 impl Oid {
+    /// Spells the bytes of a hash in hexadecimal.
     pub fn from_raw(bytes: &[u8]) -> Self {
         Self(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
     }
@@ -33,7 +37,7 @@ impl TryFrom<String> for Oid {
         let is_hex = text
             .bytes()
             .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-        if is_hex && matches!(text.len(), 40 | 64) {
+        if is_hex && matches!(text.len(), SHA1_DIGITS | SHA256_DIGITS) {
             Ok(Self(text))
         } else {
             Err("not an object id")
@@ -58,5 +62,24 @@ impl fmt::Display for Oid {
 impl AsRef<OsStr> for Oid {
     fn as_ref(&self) -> &OsStr {
         self.0.as_ref()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_whole_hash_in_lower_case_is_an_id() {
+        let cases = [
+            ("a".repeat(40), true),
+            ("0".repeat(64), true),
+            ("a".repeat(39), false),
+            ("A".repeat(40), false),
+            ("-".repeat(40), false),
+        ];
+        for (text, is_id) in cases {
+            assert_eq!(text.parse::<Oid>().is_ok(), is_id, "{text}");
+        }
     }
 }

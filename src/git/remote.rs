@@ -1,16 +1,17 @@
-//! Exchanging one ref with a remote, and reading and writing its commits. No worktree, index or branch is involved.
+//! Exchanging one ref with a remote. No worktree, index or branch is involved.
 
-use std::io::{self, Write};
+use std::fs;
 
-use super::run::failure;
-use super::{Git, Oid, Repository};
+use super::run::{Git, failure};
+use super::{Oid, Repository};
 use crate::error::{Error, Result};
 use crate::text::decode;
 
 /// Our copy of the remote's ref, which keeps its objects from being collected.
-const COPY: &str = "refs/ctxlog/fetched";
-/// A few objects can spell a tree of billions of files.
-const MAX_FILES: usize = 2_000_000;
+pub(super) const FETCHED_REF: &str = "refs/ctxlog/fetched";
+
+/// Git has begun this message with a capital in some versions, so the first letter is left out.
+const NO_SUCH_REF: &str = "ouldn't find remote ref";
 
 /// A ref on a remote.
 pub struct Remote<'a> {
@@ -21,6 +22,7 @@ pub struct Remote<'a> {
     pub may_prompt: bool,
 }
 
+/// How a push ended.
 pub enum Push {
     Accepted,
     /// The remote answered, and said no.
@@ -29,212 +31,85 @@ pub enum Push {
     Failed(Error),
 }
 
-pub struct TreeChange {
-    pub path: String,
-    pub was_there: bool,
-    /// `None` if it was removed.
-    pub object: Option<Oid>,
-    /// Not a symbolic link or a submodule.
-    pub is_file: bool,
-}
-
-/// A path that needs no quoting, and its contents. `None` removes it.
-pub type NewFile = (String, Option<Vec<u8>>);
-
-/// Each as `Name <address> time zone`.
-pub struct Identity {
-    author: String,
-    committer: String,
-}
-
-impl Identity {
-    pub fn name(&self) -> &str {
-        self.author.split(" <").next().unwrap_or_default()
+impl Repository {
+    /// Whether sync has ever fetched or made a commit in this clone.
+    pub fn has_synced(&self) -> bool {
+        matches!(self.refs().resolve(FETCHED_REF), Ok(Some(_)))
     }
 }
 
 impl Remote<'_> {
-    fn git(&self, words: &'static str) -> Git {
-        let setting = format!("remote.{}.mirror=false", self.name);
-        Git::online(&self.repository.top, &setting, words, self.may_prompt)
-            .arg("--")
-            .arg(self.name)
-    }
-
-    /// The ref's commit, or `None` if the remote has no such ref. Only one caller at a time may do this.
+    /// The ref's commit, or `None` if the remote has no such ref.
+    ///
+    /// Only one caller at a time may do this in a repository.
     pub fn fetch(&self) -> Result<Option<Oid>> {
-        // A git that was killed leaves this behind.
-        let _ = std::fs::remove_file(self.repository.common_dir.join(format!("{COPY}.lock")));
-        let git = self.git(
-            "fetch --quiet --no-tags --no-prune --no-prune-tags --no-filter --no-recurse-submodules \
-             --no-write-fetch-head --no-auto-gc --refmap=",
-        );
-        let output = git.arg(format!("+{}:{COPY}", self.reference)).outcome()?;
-        match output.status.success() {
-            true => self.repository.refs().object(COPY),
-            false if decode::lossy(&output.stderr).contains("ouldn't find remote ref") => Ok(None),
-            false => Err(failure("fetch", &output.stderr)),
+        // A git that was killed leaves its lock behind, and no other can be running.
+        let stale_lock = format!("{FETCHED_REF}.lock");
+        let _ = fs::remove_file(self.repository.common_dir.join(stale_lock));
+
+        let output = self
+            .git(
+                "fetch --quiet --no-tags --no-prune --no-prune-tags --no-filter \
+                 --no-recurse-submodules --no-write-fetch-head --no-auto-gc --refmap=",
+            )
+            .arg(format!("+{}:{FETCHED_REF}", self.reference))
+            .output()?;
+        if output.status.success() {
+            self.repository.refs().resolve(FETCHED_REF)
+        } else if decode::lossy(&output.stderr).contains(NO_SUCH_REF) {
+            Ok(None)
+        } else {
+            Err(failure("fetch", &output.stderr))
         }
     }
 
-    /// Never by force. The user's pre-push hook is for code, and may itself run `ctxlog sync`.
+    /// Moves the ref forward to `commit`, and never by force.
     pub fn push(&self, commit: &Oid) -> Result<Push> {
-        let git = self.git("push --porcelain --no-verify --no-follow-tags --recurse-submodules=no");
-        let output = git.arg(format!("{commit}:{}", self.reference)).outcome()?;
-        let (report, complaint) = (decode::lossy(&output.stdout), decode::lossy(&output.stderr));
-        let verdict = report
-            .lines()
-            .find_map(|line| line.strip_prefix("!\t")?.split_once('\t'));
-        let words = complaint
-            .lines()
-            .map(str::trim_end)
-            .filter(|line| !line.starts_with("hint:"));
-        let words: Vec<&str> = verdict
-            .map(|(_, why)| why)
-            .into_iter()
-            .chain(words)
-            .collect();
-        let error = failure("push", words.join("\n").as_bytes());
-        Ok(match verdict {
-            _ if output.status.success() => Push::Accepted,
-            None if !complaint.contains(self.reference) => Push::Failed(error),
-            _ => Push::Rejected(error),
-        })
+        // The user's pre-push hook is for code, and may itself run `ctxlog sync`.
+        let output = self
+            .git("push --porcelain --no-verify --no-follow-tags --recurse-submodules=no")
+            .arg(format!("{commit}:{}", self.reference))
+            .output()?;
+        if output.status.success() {
+            return Ok(Push::Accepted);
+        }
+
+        let stdout = decode::lossy(&output.stdout);
+        let stderr = decode::lossy(&output.stderr);
+        let rejection = stdout.lines().find_map(rejection_reason);
+        let error = push_error(rejection, &stderr);
+        // Some hosts refuse a ref by hanging up, with a message that names it.
+        if rejection.is_some() || stderr.contains(self.reference) {
+            Ok(Push::Rejected(error))
+        } else {
+            Ok(Push::Failed(error))
+        }
+    }
+
+    fn git(&self, words: &'static str) -> Git {
+        // Git would refuse to push a single ref to a remote that is set up as a mirror.
+        let not_a_mirror = format!("remote.{}.mirror=false", self.name);
+        let mut git = Git::online(&self.repository.top, &not_a_mirror, words);
+        if !self.may_prompt {
+            git = git.without_prompts();
+        }
+        git.arg("--").arg(self.name)
     }
 }
 
-impl Repository {
-    pub fn has_synced(&self) -> bool {
-        matches!(self.refs().object(COPY), Ok(Some(_)))
-    }
+/// Reads `!<tab>FROM:TO<tab>REASON`, which is how `push --porcelain` reports a rejected ref.
+fn rejection_reason(line: &str) -> Option<&str> {
+    let (_refspec, reason) = line.strip_prefix("!\t")?.split_once('\t')?;
+    Some(reason)
+}
 
-    /// The settings whose names match a regular expression, in git's order.
-    pub fn settings(&self, pattern: &str) -> Result<Vec<(String, String)>> {
-        let output = self.git("config -z --get-regexp").arg(pattern).outcome()?;
-        if !matches!(output.status.code(), Some(0 | 1)) {
-            return Err(failure("config", &output.stderr));
-        }
-        let listing = decode::lossy(&output.stdout);
-        let pairs = listing
-            .split('\0')
-            .filter_map(|record| record.split_once('\n'));
-        Ok(pairs
-            .map(|(name, value)| (name.to_owned(), value.to_owned()))
-            .collect())
+fn push_error(rejection: Option<&str>, stderr: &str) -> Error {
+    let mut lines = Vec::new();
+    if let Some(reason) = rejection {
+        lines.push(reason);
     }
-
-    pub fn set_setting(&self, name: &str, value: &str) -> Result<()> {
-        self.git("config --local --replace-all --")
-            .args([name, value])
-            .bytes()
-            .map(drop)
-    }
-
-    pub fn identity(&self) -> Result<Identity> {
-        let ask = |name| {
-            self.git("var").arg(name).text().map_err(|_| {
-                Error::new("git does not know who you are").with_hint(
-                    "run `git config user.name NAME` and `git config user.email ADDRESS`",
-                )
-            })
-        };
-        let (author, committer) =
-            crate::parallel::both(|| ask("GIT_AUTHOR_IDENT"), || ask("GIT_COMMITTER_IDENT"));
-        Ok(Identity {
-            author: author?,
-            committer: committer?,
-        })
-    }
-
-    /// How one commit's files differ from another's. Without `from`, all are new.
-    pub fn tree_changes(&self, from: Option<&Oid>, to: &Oid) -> Result<Vec<TreeChange>> {
-        let git = match from {
-            Some(from) => self
-                .git("diff-tree -r -z --no-renames --ignore-submodules=none")
-                .arg(from),
-            None => self.git("ls-tree -r -z --full-tree"),
-        };
-        git.arg(to).arg("--").stream(|output| {
-            let mut records =
-                io::BufRead::split(output, 0).map(|bytes| Ok(decode::lossy(&bytes?).into_owned()));
-            let mut changes = Vec::new();
-            while let Some::<io::Result<String>>(record) = records.next() {
-                let record = record?;
-                let (fields, path) = match record.split_once('\t') {
-                    Some((fields, path)) => (fields, path.to_owned()),
-                    None => (&*record, records.next().transpose()?.unwrap_or_default()),
-                };
-                let (mode, object, status) = match fields.split(' ').collect::<Vec<_>>()[..] {
-                    [mode, _, object] => (mode, object, "A"),
-                    [_, mode, _, object, status] => (mode, object, status),
-                    _ => return Err(io::ErrorKind::InvalidData.into()),
-                };
-                let object = object.parse().ok().filter(|_| status != "D");
-                changes.push(TreeChange {
-                    path,
-                    was_there: status != "A",
-                    object,
-                    is_file: mode.starts_with("100"),
-                });
-                if changes.len() > MAX_FILES {
-                    return Err(io::Error::other(format!(
-                        "the commit has more than {MAX_FILES} files"
-                    )));
-                }
-            }
-            Ok(changes)
-        })
-    }
-
-    /// The plain files below a folder in the main worktree's last commit, by their paths within that folder.
-    pub fn committed_below(&self, folder: &str) -> Vec<(String, Oid)> {
-        let git = self
-            .main_top
-            .as_ref()
-            .map(|top| Git::new(top, "ls-tree -r -z HEAD --").arg(folder));
-        // It fails if there is no commit yet.
-        let listing = git.and_then(|git| git.text().ok()).unwrap_or_default();
-        let file = |record: &str| {
-            let (fields, path) = record.strip_prefix("100")?.split_once('\t')?;
-            Some((
-                path.strip_prefix(folder)?.strip_prefix('/')?.to_owned(),
-                fields.rsplit(' ').next()?.parse().ok()?,
-            ))
-        };
-        listing.split('\0').filter_map(file).collect()
-    }
-
-    /// Makes a commit that has `files` on top of what `parent` has.
-    pub fn commit_files(
-        &self,
-        parent: Option<&Oid>,
-        files: &[NewFile],
-        by: &Identity,
-        message: &str,
-    ) -> Result<Oid> {
-        let Identity { author, committer } = by;
-        let mut stream = format!(
-            "reset {COPY}\ncommit {COPY}\nmark :1\nauthor {author}\ncommitter {committer}\ndata {}\n{message}\n{}",
-            message.len(),
-            parent.map(|parent| format!("from {parent}\n")).unwrap_or_default()
-        )
-        .into_bytes();
-        for (path, contents) in files {
-            let written = match contents {
-                Some(bytes) => write!(stream, "M 100644 inline {path}\ndata {}\n", bytes.len())
-                    .and(stream.write_all(bytes)),
-                None => write!(stream, "D {path}"),
-            };
-            written
-                .and(writeln!(stream))
-                .expect("a Vec takes any write");
-        }
-        stream.extend(b"\nget-mark :1\ndone\n");
-        let made = self
-            .git("fast-import --quiet --force --done")
-            .input(stream)
-            .oids()?
-            .pop();
-        made.ok_or_else(|| Error::new("git fast-import named no commit"))
-    }
+    // Git's hints advise a `git pull`, which has nothing to do with this ref.
+    let without_hints = stderr.lines().filter(|line| !line.starts_with("hint:"));
+    lines.extend(without_hints.map(str::trim_end));
+    failure("push", lines.join("\n").as_bytes())
 }

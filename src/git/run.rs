@@ -1,18 +1,21 @@
-//! Starting `git`. Only `Git::online` may prompt, use the network, or run a program that the repository names.
+//! Starting `git`.
+//!
+//! Invariant: only [`Git::online`] may prompt, use the network, or run a program that the
+//! repository names. Every other run must be safe in a clone that a stranger prepared.
 
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::Path;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, ChildStderr, Command, Output, Stdio};
 use std::thread;
 
 use super::{Oid, Repository};
 use crate::error::{Error, Result};
 use crate::platform;
-use crate::text::{budget, decode, redact::redact};
+use crate::text::{decode, quote};
 
-/// Variables with which a calling git hook would point us at another repository or index, and those that
-/// change what plumbing reads or prints.
+/// Variables with which a calling git hook would point us at another repository or index, and
+/// those that change what plumbing reads or prints.
 const UNWANTED_VARS: &[&str] = &[
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -27,26 +30,25 @@ const UNWANTED_VARS: &[&str] = &[
     "GIT_ICASE_PATHSPECS",
 ];
 
-/// A git that is too old for `GIT_NO_LAZY_FETCH` is still left no protocol to fetch with.
-const SETTINGS: &[&str] = &[
+const OFFLINE_SETTINGS: &[&str] = &[
     "core.fsmonitor=false",
     "core.attributesFile=",
     "core.bigFileThreshold=16m",
+    // A git that is too old for `GIT_NO_LAZY_FETCH` is still left no protocol to fetch with.
     "protocol.allow=never",
 ];
 
+/// The capacity of a pipe on Linux, so that one read empties it.
+const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
+/// How much of git's own message an error quotes. A remote's hook can print pages.
+const MAX_STDERR_BYTES: usize = 1000;
+
 /// One run of git.
 #[must_use]
-pub struct Git {
+pub(super) struct Git {
     command: Command,
-    name: &'static str,
+    subcommand: &'static str,
     input: Option<Vec<u8>>,
-}
-
-/// The `user.name` that git would use in `dir`.
-pub fn user_name(dir: &Path) -> Option<String> {
-    let name = Git::new(dir, "config user.name").text().ok()?;
-    (!name.is_empty()).then_some(name)
 }
 
 impl Repository {
@@ -56,53 +58,56 @@ impl Repository {
         Ok(())
     }
 
-    /// `words` are the subcommand and its fixed flags, with spaces between them.
-    pub fn git(&self, words: &'static str) -> Git {
-        Git::new(&self.top, words)
+    /// An offline run at the top of the worktree.
+    pub(super) fn git(&self, words: &'static str) -> Git {
+        Git::offline(&self.top, words)
     }
 }
 
 impl Git {
-    pub fn new(dir: &Path, words: &'static str) -> Self {
+    /// `words` are the subcommand and its fixed flags, with one space between them.
+    pub fn offline(dir: &Path, words: &'static str) -> Self {
         let mut command = Command::new("git");
         command.args(["--no-optional-locks", "--no-replace-objects"]);
-        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
-        command.env("GIT_FLUSH", "0").env("GIT_GRAFT_FILE", "");
+        for setting in OFFLINE_SETTINGS {
+            command.args(["-c", setting]);
+        }
         command
+            .env("GIT_FLUSH", "0")
+            .env("GIT_GRAFT_FILE", "")
             .env("GIT_NO_LAZY_FETCH", "1")
             .env("GIT_TERMINAL_PROMPT", "0");
-        Self::of(command, dir, words)
+        Self::with_words(command, dir, words)
     }
 
-    /// For `fetch` and `push`, with the user's settings and credentials. Its messages are in English.
-    pub(super) fn online(dir: &Path, setting: &str, words: &'static str, may_prompt: bool) -> Self {
+    /// For `fetch` and `push`, with the user's credentials and settings, and one `setting` more.
+    pub fn online(dir: &Path, setting: &str, words: &'static str) -> Self {
         let mut command = Command::new("git");
-        command.args(["-c", setting]).env("LANGUAGE", "en");
-        if !may_prompt {
-            command
-                .env("GIT_TERMINAL_PROMPT", "0")
-                .env("GCM_INTERACTIVE", "never");
-            platform::without_terminal(&mut command);
-        }
-        Self::of(command, dir, words)
+        command.args(["-c", setting]);
+        // Callers tell failures apart by their English wording.
+        command.env("LANGUAGE", "en");
+        Self::with_words(command, dir, words)
     }
 
-    fn of(mut command: Command, dir: &Path, words: &'static str) -> Self {
+    fn with_words(mut command: Command, dir: &Path, words: &'static str) -> Self {
         command.current_dir(dir).args(words.split(' '));
         for name in UNWANTED_VARS {
             command.env_remove(name);
         }
         Self {
             command,
-            name: words.split(' ').next().unwrap_or(words),
+            subcommand: words.split(' ').next().unwrap_or(words),
             input: None,
         }
     }
 
-    /// Its exit status and all that it printed.
-    pub(super) fn outcome(mut self) -> Result<Output> {
-        let output = self.spawn()?.wait_with_output();
-        output.map_err(|cause| Error::new(format!("cannot read from git {}: {cause}", self.name)))
+    /// Keeps git, its credential manager and ssh from asking for a password.
+    pub fn without_prompts(mut self) -> Self {
+        self.command
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("GCM_INTERACTIVE", "never");
+        platform::without_terminal(&mut self.command);
+        self
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -115,67 +120,84 @@ impl Git {
         self
     }
 
-    pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
-        Self {
-            input: Some(bytes.into()),
-            ..self
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(bytes.into());
+        self
+    }
+
+    /// Gives git each of `lines` on a line of its standard input.
+    pub fn input_lines(self, lines: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut text = String::new();
+        for line in lines {
+            text.push_str(line.as_ref());
+            text.push('\n');
         }
+        self.input(text)
+    }
+
+    /// Its exit status and all that it printed, for a caller that judges failures itself.
+    pub fn output(mut self) -> Result<Output> {
+        let child = self.spawn()?;
+        child
+            .wait_with_output()
+            .map_err(|cause| read_error(self.subcommand, cause))
     }
 
     /// Its output, if it succeeds.
     pub fn bytes(self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.stream(|output| output.read_to_end(&mut bytes))
-            .map(|_| bytes)
+        self.stream(|output| output.read_to_end(&mut bytes))?;
+        Ok(bytes)
     }
 
     /// Its output without the last line break.
     pub fn text(self) -> Result<String> {
         let bytes = self.bytes()?;
-        Ok(decode::lossy(bytes.strip_suffix(b"\n").unwrap_or(&bytes)).into_owned())
+        let trimmed = bytes.strip_suffix(b"\n").unwrap_or(&bytes);
+        Ok(decode::lossy(trimmed).into_owned())
     }
 
     /// The object ids that it prints, one to a line.
     pub fn oids(self) -> Result<Vec<Oid>> {
-        Ok(self
-            .text()?
-            .lines()
-            .filter_map(|line| line.parse().ok())
-            .collect())
+        let text = self.text()?;
+        Ok(text.lines().filter_map(|line| line.parse().ok()).collect())
     }
 
-    /// Hands its output to `read` as it comes. If `read` stops before the end, git is ended, and that is no failure.
+    /// Hands its output to `read` as it comes. If `read` stops before the end, git is ended, and
+    /// that is no failure.
     pub fn stream<T>(mut self, read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>) -> Result<T> {
         let mut child = self.spawn()?;
-        let (stdin, stderr) = (child.stdin.take().zip(self.input), child.stderr.take());
-        let mut output =
-            BufReader::with_capacity(64 << 10, child.stdout.take().expect("it is piped"));
-        let (value, is_cut, complaint) = thread::scope(|scope| {
-            // If git stops reading, its exit status says why.
-            stdin.map(|(mut pipe, input)| scope.spawn(move || pipe.write_all(&input)));
-            let complaint = scope.spawn(|| {
-                stderr
-                    .into_iter()
-                    .flat_map(|pipe| BufReader::new(pipe).bytes())
-                    .map_while(io::Result::ok)
-                    .collect::<Vec<u8>>()
-            });
+        let stdin = child.stdin.take();
+        let stdout = child.stdout.take().expect("stdout is piped");
+        let stderr = child.stderr.take().expect("stderr is piped");
+        let mut output = BufReader::with_capacity(OUTPUT_BUFFER_BYTES, stdout);
+
+        // Git blocks on whichever pipe is full, so each pipe is served by a thread of its own.
+        thread::scope(|scope| {
+            if let Some(mut pipe) = stdin
+                && let Some(input) = self.input
+            {
+                // If git stops reading, its exit status says why.
+                scope.spawn(move || pipe.write_all(&input));
+            }
+            let stderr_reader = scope.spawn(|| read_stderr(stderr));
+
             let value = read(&mut output);
-            let is_cut = !output.fill_buf().is_ok_and(<[u8]>::is_empty);
-            if is_cut {
+            let was_read_to_end = output.fill_buf().is_ok_and(<[u8]>::is_empty);
+            if !was_read_to_end {
                 let _ = child.kill();
             }
             drop(output);
-            (value, is_cut, complaint.join().unwrap_or_default())
-        });
-        match (child.wait(), value) {
-            (Ok(status), _) if !status.success() && !is_cut => Err(failure(self.name, &complaint)),
-            (Err(cause), _) | (_, Err(cause)) => Err(Error::new(format!(
-                "cannot read from git {}: {cause}",
-                self.name
-            ))),
-            (_, Ok(value)) => Ok(value),
-        }
+
+            let stderr = stderr_reader.join().unwrap_or_default();
+            let status = child
+                .wait()
+                .map_err(|cause| read_error(self.subcommand, cause))?;
+            if was_read_to_end && !status.success() {
+                return Err(failure(self.subcommand, &stderr));
+            }
+            value.map_err(|cause| read_error(self.subcommand, cause))
+        })
     }
 
     fn spawn(&mut self) -> Result<Child> {
@@ -189,21 +211,33 @@ impl Git {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
-            .map_err(|cause| {
-                let error = Error::new(format!("cannot start git: {cause}"));
-                if cause.kind() == ErrorKind::NotFound {
-                    error.with_hint("install git, or add it to PATH")
-                } else {
-                    error
-                }
-            })
+            .map_err(start_error)
     }
 }
 
-/// A remote's address may have a password in it.
-pub(super) fn failure(name: &str, stderr: &[u8]) -> Error {
-    Error::new(format!(
-        "git {name} failed: {}",
-        budget::cut(&redact(decode::lossy(stderr).trim()), 1000)
-    ))
+fn read_stderr(mut pipe: ChildStderr) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    // Whatever was read before a failure is still worth showing.
+    let _ = pipe.read_to_end(&mut bytes);
+    bytes
+}
+
+fn start_error(cause: io::Error) -> Error {
+    let is_missing = cause.kind() == ErrorKind::NotFound;
+    let error = Error::caused_by("cannot start git", cause);
+    if is_missing {
+        error.with_hint("install git, or add it to PATH")
+    } else {
+        error
+    }
+}
+
+fn read_error(subcommand: &str, cause: io::Error) -> Error {
+    Error::caused_by(format_args!("cannot read from git {subcommand}"), cause)
+}
+
+/// Git's own message is redacted, because a remote's address may have a password in it.
+pub(super) fn failure(subcommand: &str, stderr: &[u8]) -> Error {
+    let message = quote::excerpt(decode::lossy(stderr).trim(), MAX_STDERR_BYTES);
+    Error::new(format!("git {subcommand} failed: {message}"))
 }

@@ -35,7 +35,7 @@ use self::state::{State, Tag};
 use self::tree::Contents;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::git::{Identity, Oid, Push, Remote, Repository};
+use crate::git::{FileUpdate, Identity, Oid, Push, Remote, Repository};
 use crate::paths;
 use crate::platform;
 use crate::shard::ShardName;
@@ -405,10 +405,10 @@ impl<'a> Sync<'a> {
             .take()
             .unwrap_or_else(|| self.repository.identity())?;
         if self.state.tip.is_none() {
-            outbox.files.push((
-                tree::FORMAT_FILE.to_owned(),
-                Some(format!("{}\n", tree::FORMAT).into_bytes()),
-            ));
+            outbox.files.push(FileUpdate {
+                path: tree::FORMAT_FILE.to_owned(),
+                contents: Some(format!("{}\n", tree::FORMAT).into_bytes()),
+            });
         }
         self.repository.commit_files(
             self.state.tip.as_ref(),

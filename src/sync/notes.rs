@@ -7,7 +7,7 @@ use super::settings::Share;
 use super::tree::{self, Contents};
 use crate::config::Config;
 use crate::error::Result;
-use crate::git::Oid;
+use crate::git::{FileUpdate, Oid};
 use crate::knowledge::{self, CommitNote};
 use crate::text::redact::has_secret;
 use crate::text::{self, json};
@@ -86,13 +86,13 @@ impl Sync<'_> {
                 .going
                 .extend(self.is_dry.then(|| item(&note.subject)));
             posted.push((note.sha.clone(), hash));
-            outbox.files.push((
-                tree::note_path(&note.sha),
-                Some(json::lines([CommitNote {
+            outbox.files.push(FileUpdate {
+                path: tree::note_path(&note.sha),
+                contents: Some(json::lines([CommitNote {
                     origin: Some(self.origin()),
                     ..note
                 }])),
-            ));
+            });
             outbox.tally.notes += 1;
         }
         Ok(posted)

@@ -4,7 +4,7 @@ use super::changeset::{Key, Step};
 use super::report::Tally;
 use super::state::Tag;
 use super::tree;
-use crate::git::NewFile;
+use crate::git::FileUpdate;
 use crate::shard::ShardName;
 
 /// With its longest possible line, a parcel is still well below what a reader takes.
@@ -12,7 +12,7 @@ const PARCEL_BYTES: usize = 4 << 20;
 const MAX_LISTED: usize = 50;
 
 pub struct Outbox {
-    pub files: Vec<NewFile>,
+    pub files: Vec<FileUpdate>,
     pub tally: Tally,
     pub by_shard: Vec<(ShardName, Tally)>,
     /// The number of the last parcel.
@@ -55,8 +55,10 @@ impl Outbox {
                 step.write(&mut bytes);
             }
             self.last += 1;
-            self.files
-                .push((tree::parcel_path(self.last, &shard.tag()), Some(bytes)));
+            self.files.push(FileUpdate {
+                path: tree::parcel_path(self.last, &shard.tag()),
+                contents: Some(bytes),
+            });
         }
     }
 

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 use crate::error::{Error, Result};
-use crate::git::{self, Repository};
+use crate::git::{self, Repository, Setting};
 
 const REMOTE: &str = "ctxlog.remote";
 const REFERENCE: &str = "ctxlog.ref";
@@ -56,15 +56,15 @@ impl Settings {
         let [remote, reference, share] = USUAL.map(|(name, usual)| {
             let old = stored
                 .iter()
-                .rfind(|(key, _)| key == name)
-                .map_or(usual, |(_, value)| value);
+                .rfind(|setting| setting.name == name)
+                .map_or(usual, |setting| &setting.value);
             let new = given.next().flatten().filter(|new| new != old);
             changed.extend(new.clone().map(|new| (name, new)));
             new.unwrap_or_else(|| old.to_owned())
         });
         let remotes = stored
             .iter()
-            .filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"));
+            .filter_map(|Setting { name, .. }| name.strip_prefix("remote.")?.strip_suffix(".url"));
         let remotes: Vec<&str> = remotes.collect();
         if !remotes.contains(&remote.as_str()) {
             let hint = match remotes.is_empty() {

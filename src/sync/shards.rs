@@ -135,7 +135,8 @@ impl Sync<'_> {
             }
         }
         let committed = LazyCell::new(|| {
-            HashMap::<_, _>::from_iter(self.repository.committed_below(STORE_DIR))
+            let files = self.repository.committed_below(STORE_DIR).into_iter();
+            HashMap::<_, _>::from_iter(files.map(|file| (file.path, file.blob)))
         });
         if self.state.finished.is_none() {
             // One that was cleared has no file, but other clones may have got it through git.

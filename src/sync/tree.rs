@@ -74,7 +74,7 @@ pub struct Contents {
 /// Whether the changes only add to a log whose last parcel was `last`.
 pub fn only_extend(changes: &[TreeChange], last: u64) -> bool {
     changes.iter().all(|change| match place(&change.path) {
-        Some(Place::Parcel(number, _)) => !change.was_there && number > last,
+        Some(Place::Parcel(number, _)) => !change.existed_before && number > last,
         _ => true,
     })
 }
@@ -124,7 +124,7 @@ impl Contents {
             match (place, &change.object) {
                 (Some(Place::Worklog(id)), None) => contents.worklog.push((id.to_owned(), None)),
                 (_, None) | (Some(Place::Format), _) => {}
-                _ if !change.is_file => {
+                _ if !change.is_regular_file => {
                     report.refuse(&change.path, "it is a symbolic link or a submodule")
                 }
                 (None, _) => report.refuse(&change.path, "it is not a file of ctxlog's"),

@@ -10,6 +10,7 @@ use super::settings::Share;
 use super::state::Tag;
 use super::{Sync, tree};
 use crate::error::Result;
+use crate::git::FileUpdate;
 use crate::text::json;
 use crate::text::redact::has_secret;
 use crate::text::time::Timestamp;
@@ -91,9 +92,10 @@ impl Sync<'_> {
             self.report
                 .going
                 .extend(self.is_dry.then(|| item(&ours, &text)));
-            outbox
-                .files
-                .push((tree::worklog_path(&ours.id), Some(bytes)));
+            outbox.files.push(FileUpdate {
+                path: tree::worklog_path(&ours.id),
+                contents: Some(bytes),
+            });
             outbox.tally.worklog += 1;
             changes.push((ours.id, Some(posted)));
         }
@@ -108,9 +110,10 @@ impl Sync<'_> {
             .filter(|_| !outbox.files.is_empty())
             .filter(is_over)
             .collect();
-        outbox
-            .files
-            .extend(over.iter().map(|(id, _)| (tree::worklog_path(id), None)));
+        outbox.files.extend(over.iter().map(|(id, _)| FileUpdate {
+            path: tree::worklog_path(id),
+            contents: None,
+        }));
         changes.extend(over.into_iter().map(|(id, _)| (id.clone(), None)));
         Ok(Postings {
             changes,
