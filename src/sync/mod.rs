@@ -8,17 +8,14 @@
 
 mod changeset;
 mod identity;
-mod merge;
 mod notes;
 mod outbox;
-mod pairing;
+mod ref_contents;
 mod replay;
 mod report;
 mod settings;
-mod shard;
 mod shards;
 mod state;
-mod tree;
 mod worklog;
 
 use std::cell::OnceCell;
@@ -28,11 +25,11 @@ pub use report::{Report, Tally};
 pub use settings::{Choices, Share};
 
 use self::outbox::Outbox;
+use self::ref_contents::{self as tree, Contents};
 use self::report::Item;
 use self::settings::Settings;
-use self::shard::Updated;
+use self::shards::file::Updated;
 use self::state::{State, Tag};
-use self::tree::Contents;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{FileUpdate, Identity, Oid, Push, Remote, Repository};

@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::changeset::{Anchor, Key};
 use super::pairing::{self, Pairing, Past};
-use super::replay::{Known, Place};
-use super::state::Tag;
 use crate::shard::{LineHash, Tombstone, trimmed_line};
+use crate::sync::changeset::{Anchor, Key};
+use crate::sync::replay::{Known, Place};
+use crate::sync::state::Tag;
 use crate::text::decode;
 
 /// A line of the file that the log lacks.
@@ -36,7 +36,7 @@ pub struct Merged {
 
 pub fn merge(old: &[u8], ledger: &[Known<'_>], past: &Past<'_>) -> Merged {
     let body = decode::strip_bom(old);
-    let lines: Vec<&[u8]> = super::lines(body).collect();
+    let lines: Vec<&[u8]> = crate::sync::lines(body).collect();
     let pairing = pairing::pair(&lines, ledger, past);
     let replaced = replaced_by(&lines, ledger, past, &pairing);
     // A line that is not sent yet comes after all else of this clone's, unless it is an update.
@@ -55,7 +55,7 @@ pub fn merge(old: &[u8], ledger: &[Known<'_>], past: &Past<'_>) -> Merged {
     };
     let (mut missing, ending) = (
         positions(ledger, &pairing, &ranks).into_iter().peekable(),
-        super::ending_of(old),
+        crate::sync::ending_of(old),
     );
     let start = merged.bytes.len();
     let mut waiting = 0;

@@ -3,9 +3,9 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use super::replay::Known;
-use super::state::Tag;
 use crate::shard::{Entry, LineHash, Tombstone, trimmed_line};
+use crate::sync::replay::Known;
+use crate::sync::state::Tag;
 
 /// Two writers do not agree on a line in this many different seconds, so such a file was copied.
 const SECONDS_THAT_PROVE_A_COPY: usize = 10;

@@ -1,13 +1,17 @@
 //! All shards of one round: taking in what arrived, and putting what is new into the outbox.
 
+pub(super) mod file;
+mod merge;
+mod pairing;
+
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
+use self::file::{Open, Updated};
 use super::changeset::{self, Anchor, Parcel, Step};
 use super::outbox::Outbox;
 use super::report::{Item, Kind, Report};
-use super::shard::{Open, Updated};
 use super::state::{Mark, Start};
 use super::tree::{self, Contents};
 use super::{Sync, lines, replay};

@@ -7,17 +7,17 @@ use std::hash::Hasher;
 
 use twox_hash::XxHash3_64;
 
-use super::changeset::{Parcel, Step};
 use super::merge::{self, News, Unsent};
 use super::pairing::Past;
-use super::report::Tally;
-use super::state::{Mark, Stamp, Start, State};
-use super::{ending_of, lines, replay};
 use crate::error::Result;
 use crate::shard::{LineHash, Shard, Tombstone, trimmed_line};
 use crate::store::Store;
 use crate::store::lock::{Durability, WriteLock};
 use crate::store::snapshot::Snapshot;
+use crate::sync::changeset::{Parcel, Step};
+use crate::sync::report::Tally;
+use crate::sync::state::{Mark, Stamp, Start, State};
+use crate::sync::{ending_of, lines, replay};
 use crate::text::decode;
 
 /// A kill can cut a longer write in two, so the file is replaced instead.
