@@ -182,7 +182,7 @@ impl Lexer {
         Some(rest)
     }
 
-    /// Takes what the first character of `text` opens, or else that character, and returns the rest.
+    /// Takes what the first character of `text` opens, or else that character. Returns the rest.
     fn take_token<'a>(&mut self, text: &'a str, parts: &mut Parts<'a>) -> &'a str {
         if self.language.has_slash_comments()
             && let Some(rest) = text.strip_prefix("/*")

@@ -1,206 +1,219 @@
-//! The files on the ref. All of them are untrusted, and none of their paths ever becomes a path here.
+//! Reading files of the ref into changesets, worklog items and commit notes.
+//!
+//! Invariant: every file is untrusted. One that is too large or makes no sense is refused by name
+//! and the rest are taken, so that one bad push does not stop every clone's sync for good.
 
-use super::changeset::Parcel;
-use super::report::Report;
-use super::worklog::Posted;
+use std::collections::BTreeMap;
+
+use super::changeset::Changeset;
+use super::ref_layout::{FORMAT_FILE, FORMAT_VERSION, RefFile};
+use super::report::{Report, quote_path};
+use super::shared_item::{SharedItem, WorklogUpdate};
 use crate::error::{Error, Result};
 use crate::git::{Object, Oid, Repository, TreeChange};
 use crate::knowledge::CommitNote;
 use crate::shard::ShardName;
-use crate::text::{decode, safe};
+use crate::text::decode;
 
-pub const FORMAT_FILE: &str = "format";
-pub const FORMAT: u64 = 1;
-const MAX_BYTES: u64 = 16 << 20;
-/// For a note or an entry of the worklog.
+/// The largest commit note or worklog item.
 pub const MAX_RECORD_BYTES: usize = 2 << 20;
-const MAX_BYTES_IN_ALL: usize = 2 << 30;
+/// All that is read is held in memory. These limits leave room for any changeset that we write.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_TOTAL_BYTES: usize = 2 << 30;
+/// The format file holds just a number.
+const MAX_FORMAT_BYTES: u64 = 100;
 
-enum Place<'a> {
-    Format,
-    /// Its number, and its shard's tag.
-    Parcel(u64, &'a str),
-    Worklog(&'a str),
-    Note(&'a str),
-}
-
-/// No folder has more than a hundred parcels, so a commit rewrites only small trees.
-pub fn parcel_path(number: u64, tag: &str) -> String {
-    format!(
-        "log/{:03}/{:02}/{:02}-{tag}.txt",
-        number / 10_000,
-        number / 100 % 100,
-        number % 100
-    )
-}
-
-pub fn worklog_path(id: &str) -> String {
-    format!("worklog/{id}.json")
-}
-
-pub fn note_path(sha: &str) -> String {
-    format!("notes/{sha:.2}/{sha}.json")
-}
-
-fn place(path: &str) -> Option<Place<'_>> {
-    match path.split('/').collect::<Vec<_>>()[..] {
-        [FORMAT_FILE] => Some(Place::Format),
-        ["log", high, middle, file] => {
-            let (low, tag) = file.strip_suffix(".txt")?.split_once('-')?;
-            let number = format!("{high}{middle}{low}").parse::<u32>().ok()?.into();
-            (number > 0 && parcel_path(number, tag) == path).then_some(Place::Parcel(number, tag))
-        }
-        ["worklog", file] => file.strip_suffix(".json").map(Place::Worklog),
-        ["notes", _, file] => file
-            .strip_suffix(".json")
-            .filter(|sha| sha.parse::<Oid>().is_ok())
-            .map(Place::Note),
-        _ => None,
-    }
-}
-
-/// What some of the ref's files hold.
-#[derive(Default)]
-pub struct Contents {
-    /// In the log's order.
-    pub parcels: Vec<Parcel>,
-    /// The highest number in the log, refused parcels included.
-    pub last: u64,
-    /// `None` for an entry that was taken off.
-    pub worklog: Vec<(String, Option<Posted>)>,
-    pub notes: Vec<CommitNote>,
-}
-
-/// Whether the changes only add to a log whose last parcel was `last`.
-pub fn only_extend(changes: &[TreeChange], last: u64) -> bool {
-    changes.iter().all(|change| match place(&change.path) {
-        Some(Place::Parcel(number, _)) => !change.existed_before && number > last,
-        _ => true,
-    })
-}
-
-pub fn is_parcel_of(change: &TreeChange, shards: &std::collections::HashSet<String>) -> bool {
-    matches!(place(&change.path), Some(Place::Parcel(_, tag)) if shards.contains(tag))
-}
-
-pub fn is_note(change: &TreeChange) -> bool {
-    matches!(place(&change.path), Some(Place::Note(_)))
-}
-
-/// Refuses a ref that is not ours, or that a newer ctxlog wrote.
+/// Refuses a ref that is not ours, or that a newer ctxlog wrote. `target` names it in the error.
 pub fn check_format(repository: &Repository, tip: &Oid, target: &str) -> Result<()> {
     let mut version = None;
-    repository.objects(&[format!("{tip}:{FORMAT_FILE}")], 100, &mut |_, object| {
+    let name = format!("{tip}:{FORMAT_FILE}");
+    repository.objects(&[name], MAX_FORMAT_BYTES, &mut |_, object| {
         if let Object::Found(bytes) = object {
             version = decode::lossy(bytes).trim().parse::<u64>().ok();
         }
     })?;
     match version {
-        Some(FORMAT) => Ok(()),
-        Some(newer @ FORMAT..) => Err(Error::new(format!(
-            "{target} has format version {newer}, which is newer than this ctxlog's {FORMAT}"
+        Some(FORMAT_VERSION) => Ok(()),
+        Some(newer) if newer > FORMAT_VERSION => Err(Error::new(format!(
+            "{target} has format version {newer}, which is newer than this ctxlog's \
+             {FORMAT_VERSION}"
         ))
         .with_hint("upgrade ctxlog; nothing was changed")),
         _ => Err(Error::new(format!(
             "{target} is not a ref that ctxlog made: it has no version in a file `{FORMAT_FILE}`"
         ))
-        .with_hint("nothing was changed; choose another ref with --ref")),
+        .with_flag_hint("nothing was changed; choose another ref with --ref")),
     }
 }
 
-impl Contents {
+/// What some of the ref's files hold.
+#[derive(Default)]
+pub struct RefContents {
+    /// In the log's order.
+    pub changesets: Vec<Changeset>,
+    /// The highest number among them. Refused ones count too, since their numbers are taken.
+    pub last_changeset: u64,
+    pub worklog: Vec<WorklogUpdate>,
+    pub notes: Vec<CommitNote>,
+}
+
+/// A file whose contents git is asked for.
+struct WantedFile<'a> {
+    path: &'a str,
+    meaning: RefFile<'a>,
+    blob: &'a Oid,
+}
+
+impl RefContents {
     /// Reads the files that were added or changed. What is refused is named in `report`.
     pub fn read(
         repository: &Repository,
         changes: &[TreeChange],
         report: &mut Report,
     ) -> Result<Self> {
-        let (mut contents, mut wanted, mut total) = (Self::default(), Vec::new(), 0);
+        let mut contents = Self::default();
+        let mut wanted = Vec::new();
         for change in changes {
-            let place = place(&change.path);
-            if let Some(Place::Parcel(number, _)) = place {
-                contents.last = contents.last.max(number);
-            }
-            match (place, &change.object) {
-                (Some(Place::Worklog(id)), None) => contents.worklog.push((id.to_owned(), None)),
-                (_, None) | (Some(Place::Format), _) => {}
-                _ if !change.is_regular_file => {
-                    report.refuse(&change.path, "it is a symbolic link or a submodule")
-                }
-                (None, _) => report.refuse(&change.path, "it is not a file of ctxlog's"),
-                (Some(place), Some(object)) => {
-                    wanted.push((&change.path, place, object.to_string()))
-                }
+            match contents.take_change(change) {
+                Ok(Some(file)) => wanted.push(file),
+                Ok(None) => {}
+                Err(reason) => report.refuse(&change.path, reason),
             }
         }
-        let names: Vec<String> = wanted.iter().map(|(.., object)| object.clone()).collect();
+        contents.read_blobs(repository, &wanted, report)?;
+        contents
+            .changesets
+            .sort_by_key(|changeset| changeset.number);
+        Ok(contents)
+    }
+
+    /// Reads the files of `tip` that `is_wanted` accepts. Nothing is reported, because whatever is
+    /// refused was named when it first arrived.
+    pub fn read_again(
+        repository: &Repository,
+        tip: &Oid,
+        is_wanted: impl Fn(RefFile<'_>) -> bool,
+    ) -> Result<Self> {
+        let mut files = repository.tree_changes(None, tip)?;
+        files.retain(|file| RefFile::parse(&file.path).is_some_and(&is_wanted));
+        Self::read(repository, &files, &mut Report::default())
+    }
+
+    pub fn changesets_by_shard(&self) -> BTreeMap<&ShardName, Vec<&Changeset>> {
+        let mut by_shard: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for changeset in &self.changesets {
+            by_shard
+                .entry(&changeset.shard)
+                .or_default()
+                .push(changeset);
+        }
+        by_shard
+    }
+
+    /// Takes in what a change's path alone tells, and returns the file if it must be read. The
+    /// error says why it is refused.
+    fn take_change<'a>(
+        &mut self,
+        change: &'a TreeChange,
+    ) -> Result<Option<WantedFile<'a>>, &'static str> {
+        let meaning = RefFile::parse(&change.path);
+        if let Some(RefFile::Changeset { number, .. }) = meaning {
+            self.last_changeset = self.last_changeset.max(number);
+        }
+        let Some(blob) = &change.object else {
+            if let Some(RefFile::WorklogItem { id }) = meaning {
+                self.worklog
+                    .push(WorklogUpdate::Remove { id: id.to_owned() });
+            }
+            return Ok(None);
+        };
+        match meaning {
+            Some(RefFile::Format) => Ok(None),
+            _ if !change.is_regular_file => Err("it is a symbolic link or a submodule"),
+            None => Err("it is not a file of ctxlog's"),
+            Some(meaning) => Ok(Some(WantedFile {
+                path: &change.path,
+                meaning,
+                blob,
+            })),
+        }
+    }
+
+    fn read_blobs(
+        &mut self,
+        repository: &Repository,
+        files: &[WantedFile<'_>],
+        report: &mut Report,
+    ) -> Result<()> {
+        let names: Vec<String> = files.iter().map(|file| file.blob.to_string()).collect();
+        let mut total_bytes = 0;
         let mut missing = None;
-        repository.objects(&names, MAX_BYTES, &mut |at, object| {
-            let (path, place, _) = &wanted[at];
+        repository.objects(&names, MAX_FILE_BYTES, &mut |index, object| {
+            let file = &files[index];
             match object {
-                Object::Missing => missing = Some(*path),
-                Object::TooLarge => report.refuse(path, "it is larger than the limit of 16 MiB"),
+                Object::Missing => missing = Some(file.path),
+                Object::TooLarge => {
+                    report.refuse(file.path, "it is larger than the limit of 16 MiB");
+                }
                 Object::Found(bytes) => {
-                    total += bytes.len();
-                    if total <= MAX_BYTES_IN_ALL {
-                        contents
-                            .take(path, place, bytes)
-                            .unwrap_or_else(|why| report.refuse(path, &why));
+                    total_bytes += bytes.len();
+                    if total_bytes <= MAX_TOTAL_BYTES
+                        && let Err(reason) = self.take_blob(file, bytes)
+                    {
+                        report.refuse(file.path, &reason);
                     }
                 }
             }
         })?;
-        if total > MAX_BYTES_IN_ALL {
+
+        // These two stop the sync, because other clones may well be able to read those files.
+        if total_bytes > MAX_TOTAL_BYTES {
             return Err(Error::new("the ref holds more than the limit of 2 GiB")
-                .with_hint("start a new one with --ref"));
+                .with_flag_hint("start a new one with --ref"));
         }
         if let Some(path) = missing {
-            return Err(Error::new(format!(
-                "git lacks the contents of {}",
-                safe::quoted(path, 200)
-            ))
-            .with_hint("`git fsck` says more"));
-        }
-        contents.parcels.sort_by_key(|parcel| parcel.number);
-        Ok(contents)
-    }
-
-    fn take(&mut self, path: &str, place: &Place<'_>, bytes: &[u8]) -> Result<(), String> {
-        match *place {
-            Place::Format => {}
-            Place::Parcel(number, tag) => {
-                self.parcels.push(Parcel::parse(path, number, tag, bytes)?)
-            }
-            _ if bytes.len() > MAX_RECORD_BYTES => {
-                return Err("it is larger than the limit of 2 MiB".to_owned());
-            }
-            Place::Worklog(id) => {
-                let posted = serde_json::from_slice::<Posted>(bytes).ok();
-                let posted =
-                    posted.filter(|posted| posted.entry.id == id && posted.entry.is_well_formed());
-                self.worklog.push((
-                    id.to_owned(),
-                    Some(posted.ok_or("it is not an entry of the worklog")?),
-                ));
-            }
-            Place::Note(sha) => {
-                let note = serde_json::from_slice::<CommitNote>(bytes)
-                    .ok()
-                    .filter(|note| note.sha == sha && note.origin.is_some());
-                self.notes.push(CommitNote {
-                    sessions: Vec::new(),
-                    ..note.ok_or("it is not a note on that commit")?
-                });
-            }
+            let message = format!("git lacks the contents of {}", quote_path(path));
+            return Err(Error::new(message).with_hint("`git fsck` says more"));
         }
         Ok(())
     }
 
-    pub fn parcels_by_shard(&self) -> std::collections::BTreeMap<&ShardName, Vec<&Parcel>> {
-        let mut groups = std::collections::BTreeMap::<_, Vec<_>>::new();
-        self.parcels
-            .iter()
-            .for_each(|parcel| groups.entry(&parcel.shard).or_default().push(parcel));
-        groups
+    /// The error says why the file is refused.
+    fn take_blob(&mut self, file: &WantedFile<'_>, bytes: &[u8]) -> Result<(), String> {
+        match file.meaning {
+            RefFile::Format => {}
+            RefFile::Changeset { number, shard_tag } => {
+                let changeset = Changeset::parse(file.path, number, shard_tag, bytes)?;
+                self.changesets.push(changeset);
+            }
+            _ if bytes.len() > MAX_RECORD_BYTES => {
+                return Err("it is larger than the limit of 2 MiB".to_owned());
+            }
+            RefFile::WorklogItem { id } => {
+                let shared = parse_item(bytes, id).ok_or("it is not an entry of the worklog")?;
+                self.worklog.push(WorklogUpdate::Write(Box::new(shared)));
+            }
+            RefFile::CommitNote { commit } => {
+                let note = parse_note(bytes, commit).ok_or("it is not a note on that commit")?;
+                self.notes.push(note);
+            }
+        }
+        Ok(())
     }
+}
+
+fn parse_item(bytes: &[u8], id: &str) -> Option<SharedItem> {
+    let shared: SharedItem = serde_json::from_slice(bytes).ok()?;
+    (shared.item.id == id && shared.item.is_well_formed()).then_some(shared)
+}
+
+fn parse_note(bytes: &[u8], commit: &str) -> Option<CommitNote> {
+    let mut note: CommitNote = serde_json::from_slice(bytes).ok()?;
+    // A note with no origin would pass for one of this clone's own.
+    if note.sha != commit || note.origin.is_none() {
+        return None;
+    }
+    // Another machine's sessions must not be looked up on this one.
+    note.sessions.clear();
+    Some(note)
 }

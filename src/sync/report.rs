@@ -1,16 +1,22 @@
-//! What a sync did, or would do.
+//! What a sync did, or would do. The names of the fields are those of `sync --json`.
+//!
+//! Invariant: text from entries is redacted before it gets here, since reports end up in CI logs.
 
 use std::fmt::{self, Display};
+use std::ops::AddAssign;
 
 use serde::Serialize;
 
 use crate::error::Error;
 use crate::shard::ShardName;
-use crate::text::redact::redact;
-use crate::text::{self, budget, safe};
+use crate::text::{self, quote, safe};
 
-/// More are only counted.
-const MAX_REFUSALS: usize = 50;
+/// A hostile ref could have millions of files to refuse.
+const MAX_NAMED_REFUSALS: usize = 50;
+const MAX_QUOTED_PATH_BYTES: usize = 200;
+/// How much of an item's text is kept, and how much is shown, which leaves room for escapes.
+const MAX_EXCERPT_BYTES: usize = 200;
+const MAX_QUOTED_EXCERPT_BYTES: usize = 220;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Tally {
@@ -21,7 +27,7 @@ pub struct Tally {
     pub notes: usize,
 }
 
-impl std::ops::AddAssign for Tally {
+impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.entries += other.entries;
         self.removals += other.removals;
@@ -32,17 +38,18 @@ impl std::ops::AddAssign for Tally {
 
 impl Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let all = [
+        let counts = [
             (self.entries, "entry"),
             (self.removals, "removal"),
             (self.worklog, "worklog change"),
             (self.notes, "note"),
         ];
-        let parts: Vec<String> = all
-            .into_iter()
-            .filter(|(n, _)| *n > 0)
-            .map(|(n, what)| text::count(n as u64, what))
-            .collect();
+        let mut parts = Vec::new();
+        for (count, noun) in counts {
+            if count > 0 {
+                parts.push(text::count(count as u64, noun));
+            }
+        }
         if parts.is_empty() {
             f.write_str("nothing")
         } else {
@@ -53,63 +60,66 @@ impl Display for Tally {
 
 #[derive(Clone, Copy, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum ReportItemKind {
     Entry,
     Activity,
     Notable,
     Note,
 }
 
-text::display_by_name!(Kind);
+text::display_by_name!(ReportItemKind);
 
 /// Something that would go, or that is held back.
 #[derive(Serialize)]
-pub struct Item {
-    pub kind: Kind,
+pub struct ReportItem {
+    pub kind: ReportItemKind,
+    /// Only an entry has one.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub shard: String,
     pub id: String,
-    /// Its start, with secrets redacted.
+    /// Its start, with secrets redacted. Nothing is shown of what is held back.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub text: String,
 }
 
-impl Item {
-    pub fn new(kind: Kind, shard: &str, id: impl Display, text: &str) -> Self {
+impl ReportItem {
+    pub(super) fn new(kind: ReportItemKind, id: impl Display) -> Self {
         Self {
             kind,
-            shard: shard.to_owned(),
+            shard: String::new(),
             id: id.to_string(),
-            text: budget::cut(&redact(text), 200).into_owned(),
+            text: String::new(),
         }
+    }
+
+    pub(super) fn with_text(mut self, text: &str) -> Self {
+        self.text = quote::excerpt(text, MAX_EXCERPT_BYTES);
+        self
     }
 }
 
-impl Display for Item {
+impl Display for ReportItem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.kind, safe::one_line(&self.id))?;
         if !self.shard.is_empty() {
             write!(f, " of shard {}", self.shard)?;
         }
-        if self.text.is_empty() {
-            Ok(())
-        } else {
-            write!(f, ": {}", safe::quoted(&self.text, 220))
+        if !self.text.is_empty() {
+            write!(
+                f,
+                ": {}",
+                safe::quoted(&self.text, MAX_QUOTED_EXCERPT_BYTES)
+            )?;
         }
+        Ok(())
     }
 }
 
-/// A `clear` that waits for the user's word.
+/// A `clear` that spreads to other clones only once the user agrees.
 #[derive(Serialize)]
-pub struct Clear {
+pub struct PendingClear {
     pub shard: ShardName,
     pub entries: usize,
-}
-
-impl From<(ShardName, usize)> for Clear {
-    fn from((shard, entries): (ShardName, usize)) -> Self {
-        Self { shard, entries }
-    }
 }
 
 #[derive(Default, Serialize)]
@@ -121,11 +131,13 @@ pub struct Report {
     pub received: Tally,
     /// What was ready to go, and did not.
     pub unsent: Tally,
-    /// In a dry run, each of those.
-    pub going: Vec<Item>,
-    pub held: Vec<Item>,
-    pub clears: Vec<Clear>,
+    /// In a dry run, each thing that would go.
+    pub going: Vec<ReportItem>,
+    /// What stays here because it looks like it holds a secret.
+    pub held: Vec<ReportItem>,
+    pub clears: Vec<PendingClear>,
     pub warnings: Vec<String>,
+    /// What went or would go, for each shard that has anything.
     #[serde(skip)]
     pub by_shard: Vec<(ShardName, Tally)>,
     /// Whether nothing has been sent to this remote and ref before.
@@ -138,19 +150,26 @@ pub struct Report {
 }
 
 impl Report {
+    /// Adds a warning once, although each round may come upon it again.
     pub(super) fn warn(&mut self, warning: String) {
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
     }
 
-    pub(super) fn refuse(&mut self, path: &str, why: &str) {
+    /// Warns that a file on the ref was not taken in.
+    pub(super) fn refuse(&mut self, path: &str, reason: &str) {
         self.refusals += 1;
-        self.warn(match self.refusals {
-            ..=MAX_REFUSALS => {
-                format!("refused {} from the remote: {why}", safe::quoted(path, 200))
-            }
-            _ => format!("more was refused; only the first {MAX_REFUSALS} are named"),
-        });
+        let warning = if self.refusals <= MAX_NAMED_REFUSALS {
+            format!("refused {} from the remote: {reason}", quote_path(path))
+        } else {
+            format!("more was refused; only the first {MAX_NAMED_REFUSALS} are named")
+        };
+        self.warn(warning);
     }
+}
+
+/// A path on the ref, made safe to show.
+pub(super) fn quote_path(path: &str) -> String {
+    safe::quoted(path, MAX_QUOTED_PATH_BYTES)
 }

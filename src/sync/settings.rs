@@ -1,18 +1,34 @@
-//! Where to sync and what to share. It is kept in git's config, which no file of a repository's can set.
+//! Where to sync and what to share.
+//!
+//! Invariant: these are kept in git's config, so no file that comes with a repository can set them.
 
 use clap::ValueEnum;
 
 use crate::error::{Error, Result};
 use crate::git::{self, Repository, Setting};
 
-const REMOTE: &str = "ctxlog.remote";
-const REFERENCE: &str = "ctxlog.ref";
-const SHARE: &str = "ctxlog.share";
-const USUAL: [(&str, &str); 3] = [
-    (REMOTE, "origin"),
-    (REFERENCE, "refs/ctxlog/v1"),
-    (SHARE, "none"),
-];
+const REMOTE: SettingKey = SettingKey {
+    name: "ctxlog.remote",
+    default: "origin",
+};
+const REFERENCE: SettingKey = SettingKey {
+    name: "ctxlog.ref",
+    default: "refs/ctxlog/v1",
+};
+const SHARE: SettingKey = SettingKey {
+    name: "ctxlog.share",
+    default: "none",
+};
+
+/// Our own settings, and those that show which remotes there are.
+const SETTINGS_TO_READ: &str = r"^(ctxlog\..*|remote\..*\.url)$";
+/// Git gives the refs in these folders a meaning of their own.
+const RESERVED_FOLDERS: &[&str] = &["tags/", "remotes/", "replace/"];
+
+struct SettingKey {
+    name: &'static str,
+    default: &'static str,
+}
 
 /// What goes only if the user says so.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -38,89 +54,169 @@ pub struct Choices {
 pub struct Settings {
     pub remote: String,
     pub reference: String,
-    pub share: Vec<Share>,
-    changed: Vec<(&'static str, String)>,
+    share: Vec<Share>,
+    /// The user's choices that git's config does not have yet.
+    unsaved: Vec<Setting>,
 }
 
 impl Settings {
-    pub fn of(repository: &Repository, choices: Choices) -> Result<Self> {
-        let stored = repository.settings(r"^(ctxlog\..*|remote\..*\.url)$")?;
-        let share: Vec<String> = choices.share.iter().map(Share::to_string).collect();
-        let mut given = [
-            choices.remote,
-            choices.reference,
-            (!share.is_empty()).then(|| share.join(",")),
-        ]
-        .into_iter();
-        let mut changed = Vec::new();
-        let [remote, reference, share] = USUAL.map(|(name, usual)| {
-            let old = stored
-                .iter()
-                .rfind(|setting| setting.name == name)
-                .map_or(usual, |setting| &setting.value);
-            let new = given.next().flatten().filter(|new| new != old);
-            changed.extend(new.clone().map(|new| (name, new)));
-            new.unwrap_or_else(|| old.to_owned())
-        });
-        let remotes = stored
-            .iter()
-            .filter_map(|Setting { name, .. }| name.strip_prefix("remote.")?.strip_suffix(".url"));
-        let remotes: Vec<&str> = remotes.collect();
-        if !remotes.contains(&remote.as_str()) {
-            let hint = match remotes.is_empty() {
-                true => "add one with `git remote add origin URL`".to_owned(),
-                false => format!("name one with --remote: {}", remotes.join(", ")),
-            };
-            return Err(
-                Error::new(format!("this repository has no remote {remote:?}")).with_hint(hint),
-            );
+    pub fn load(repository: &Repository, choices: Choices) -> Result<Self> {
+        let stored = repository.settings(SETTINGS_TO_READ)?;
+        let mut unsaved = Vec::new();
+        let remote = choose(REMOTE, choices.remote, &stored, &mut unsaved);
+        let reference = choose(REFERENCE, choices.reference, &stored, &mut unsaved);
+        let share = choose(SHARE, spell_share(&choices.share), &stored, &mut unsaved);
+
+        check_remote(&remote, &stored)?;
+        if !is_usable_ref(&reference) {
+            let message = format!("cannot sync through {reference:?}");
+            return Err(Error::invalid(message).with_hint(
+                "give a whole ref that is no tag, such as refs/ctxlog/v1 or refs/heads/ctxlog",
+            ));
         }
-        let rest = reference
-            .strip_prefix("refs/")
-            .filter(|rest| rest.contains('/') && git::is_branch_name(rest));
-        if rest.is_none_or(|rest| {
-            ["tags/", "remotes/", "replace/"]
-                .iter()
-                .any(|kind| rest.starts_with(kind))
-        }) {
-            return Err(
-                Error::new(format!("cannot sync through {reference:?}")).with_hint(
-                    "give a whole ref that is no tag, such as refs/ctxlog/v1 or refs/heads/ctxlog",
-                ),
-            );
-        }
-        let words = share
-            .split(',')
-            .map(str::trim)
-            .filter(|word| !word.is_empty());
-        let share = words
-            .map(|word| Share::from_str(word, true))
-            .collect::<Result<_, _>>()
-            .map_err(|_| {
-                Error::new(format!("git's setting {SHARE} is {share:?}"))
-                    .with_hint("give --share notes, unpushed or none")
-            })?;
         Ok(Self {
             remote,
             reference,
-            share,
-            changed,
+            share: parse_share(&share)?,
+            unsaved,
         })
     }
 
-    /// What the user no longer shares must stay here, however this sync ends.
-    pub fn remember_share(&mut self, repository: &Repository) -> Result<()> {
-        let mut share = self.changed.extract_if(.., |(name, _)| *name == SHARE);
-        share.try_for_each(|(name, value)| repository.set_setting(name, &value))
-    }
-
-    pub fn remember(&mut self, repository: &Repository) -> Result<()> {
-        self.changed
-            .drain(..)
-            .try_for_each(|(name, value)| repository.set_setting(name, &value))
-    }
-
+    /// The remote and the ref, as the state and messages name them.
     pub fn target(&self) -> String {
         format!("{} {}", self.remote, self.reference)
+    }
+
+    /// The name of the branch, if the ref is one.
+    pub fn branch(&self) -> Option<&str> {
+        self.reference.strip_prefix("refs/heads/")
+    }
+
+    pub fn shares(&self, what: Share) -> bool {
+        self.share.contains(&what)
+    }
+
+    /// Saves what to share ahead of the rest, because what the user no longer shares must stay here
+    /// however this sync ends.
+    pub fn save_share(&mut self, repository: &Repository) -> Result<()> {
+        for setting in self
+            .unsaved
+            .extract_if(.., |setting| setting.name == SHARE.name)
+        {
+            repository.set_setting(&setting.name, &setting.value)?;
+        }
+        Ok(())
+    }
+
+    /// Saves all choices. This is for when the remote and the ref are known to work.
+    pub fn save(&mut self, repository: &Repository) -> Result<()> {
+        for setting in self.unsaved.drain(..) {
+            repository.set_setting(&setting.name, &setting.value)?;
+        }
+        Ok(())
+    }
+}
+
+/// The value that was given, else the stored one, else the default. A new one goes in `unsaved`.
+fn choose(
+    key: SettingKey,
+    given: Option<String>,
+    stored: &[Setting],
+    unsaved: &mut Vec<Setting>,
+) -> String {
+    let old = match stored.iter().rfind(|setting| setting.name == key.name) {
+        Some(setting) => &setting.value,
+        None => key.default,
+    };
+    let value = given.unwrap_or_else(|| old.to_owned());
+    if value != old {
+        unsaved.push(Setting {
+            name: key.name.to_owned(),
+            value: value.clone(),
+        });
+    }
+    value
+}
+
+/// Only a remote's name will do, although git would take an address too.
+fn check_remote(remote: &str, stored: &[Setting]) -> Result<()> {
+    let remotes: Vec<&str> = stored
+        .iter()
+        .filter_map(|setting| setting.name.strip_prefix("remote.")?.strip_suffix(".url"))
+        .collect();
+    if remotes.contains(&remote) {
+        return Ok(());
+    }
+    let error = Error::not_found(format!("this repository has no remote {remote:?}"));
+    if remotes.is_empty() {
+        Err(error.with_hint("add one with `git remote add origin URL`"))
+    } else {
+        Err(error.with_flag_hint(format!("name one with --remote: {}", remotes.join(", "))))
+    }
+}
+
+fn is_usable_ref(reference: &str) -> bool {
+    let Some(name) = reference.strip_prefix("refs/") else {
+        return false;
+    };
+    // A remote refuses a ref that lies directly in `refs/`.
+    name.contains('/')
+        && git::is_branch_name(name)
+        && !RESERVED_FOLDERS
+            .iter()
+            .any(|folder| name.starts_with(folder))
+}
+
+fn spell_share(share: &[Share]) -> Option<String> {
+    if share.is_empty() {
+        return None;
+    }
+    let words: Vec<String> = share.iter().map(Share::to_string).collect();
+    Some(words.join(","))
+}
+
+fn parse_share(value: &str) -> Result<Vec<Share>> {
+    let ignore_case = true;
+    let mut share = Vec::new();
+    for word in value.split(',').map(str::trim) {
+        if word.is_empty() {
+            continue;
+        }
+        let Ok(what) = Share::from_str(word, ignore_case) else {
+            return Err(
+                Error::new(format!("git's setting {} is {value:?}", SHARE.name))
+                    .with_flag_hint("give --share notes, unpushed or none"),
+            );
+        };
+        share.push(what);
+    }
+    Ok(share)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_usable_ref_is_whole_and_not_reserved() {
+        let cases = [
+            ("refs/ctxlog/v1", true),
+            ("refs/heads/ctxlog", true),
+            ("ctxlog/v1", false),
+            ("refs/ctxlog", false),
+            ("refs/tags/v1", false),
+            ("refs/remotes/origin/main", false),
+            ("refs/heads/../a", false),
+        ];
+        for (reference, expected) in cases {
+            assert_eq!(is_usable_ref(reference), expected, "{reference}");
+        }
+    }
+
+    #[test]
+    fn what_to_share_may_be_written_loosely() {
+        let share = parse_share(" Notes,,unpushed ").unwrap();
+        assert_eq!(spell_share(&share).unwrap(), "notes,unpushed");
+        assert!(parse_share("notes,pins").is_err());
     }
 }

@@ -1,199 +1,200 @@
-//! Activities and notables on the ref: a file for each, which its clone replaces, and anyone removes after it expires.
+//! Activities and notables on the ref, a file for each.
+//!
+//! Invariant: only an item's own clone changes it, except that any clone may resolve a notable. Its
+//! file stays until no clone can still hold the item live, and then any clone removes it.
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
+use super::context::{Mode, Sync};
 use super::outbox::Outbox;
-use super::report::{Item, Kind};
+use super::ref_contents::MAX_RECORD_BYTES;
+use super::ref_layout::worklog_path;
+use super::report::{ReportItem, ReportItemKind};
 use super::settings::Share;
-use super::state::Tag;
-use super::{Sync, tree};
+use super::shared_item::{SharedItem, WorklogUpdate};
+use super::state::State;
 use crate::error::Result;
-use crate::git::FileUpdate;
-use crate::text::json;
 use crate::text::redact::has_secret;
-use crate::text::time::Timestamp;
-use crate::worklog::{self, Worklog, WorklogItem};
+use crate::text::time::DAY;
+use crate::text::{budget, json};
+use crate::worklog::{ItemKind, Worklog, WorklogItem};
 
-/// Clocks differ.
-const GRACE: Duration = Duration::from_secs(24 * 3600);
+/// A file is kept this long after its item's last expiry, because the clones' clocks differ.
+const GRACE: Duration = Duration::from_secs(DAY as u64);
+/// An origin is another clone's text, and is shown beside each of its items.
+const MAX_ORIGIN_BYTES: usize = 100;
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Posted {
-    clone: Tag,
-    origin: String,
-    /// The latest expiry that it ever had. Until then some clone may hold it live, and must hear of its end.
-    until: Timestamp,
-    pub entry: WorklogItem,
-}
-
-/// The changes to the remote's worklog, and how much of the queue of ended entries they take account of.
+/// What to record once the remote has the worklog's part of the outbox.
 #[derive(Default)]
-pub struct Postings {
-    pub changes: Vec<(String, Option<Posted>)>,
+pub struct WorklogReceipt {
+    pub updates: Vec<WorklogUpdate>,
+    /// How much of the queue of ended items is done with.
     pub ended_bytes: u64,
 }
 
-impl Sync<'_> {
-    fn worklog(&self) -> Worklog<'_> {
-        Worklog::open(self.store, &self.repository.top, self.now)
-    }
-
-    pub(super) fn mirror_worklog(&mut self, changes: Vec<(String, Option<Posted>)>) {
-        for (id, posted) in changes {
-            match posted {
-                Some(posted) => self.state.worklog.insert(id, posted),
-                None => self.state.worklog.remove(&id),
-            };
-        }
-    }
-
-    pub(super) fn receive_worklog(&mut self) -> Result<()> {
-        let entry = |posted: &Posted| WorklogItem {
-            origin: (posted.clone != self.state.clone)
-                .then(|| crate::text::budget::cut(&posted.origin, 100).into_owned()),
-            ..posted.entry.for_others(self.now)
-        };
-        self.report.received.worklog += self
-            .worklog()
-            .receive(self.state.worklog.values().map(entry).collect())?;
-        Ok(())
-    }
-
-    pub(super) fn post_worklog(&mut self, outbox: &mut Outbox) -> Result<Postings> {
-        let (mut entries, ended_bytes) = self.worklog().with_ended()?;
-        let earlier = self
-            .state
-            .earlier_worklog
-            .values()
-            .map(|posted| &posted.entry);
-        let ended =
-            earlier.filter(|old| !old.is_live() && entries.iter().all(|entry| entry.id != old.id));
-        entries.extend(ended.cloned().collect::<Vec<_>>());
-        let mut changes = Vec::new();
-        for ours in entries {
-            let Some(posted) = self.posting(&ours)? else {
-                continue;
-            };
-            let bytes = json::lines([&posted]);
-            if bytes.len() > tree::MAX_RECORD_BYTES {
-                self.report.warn(format!(
-                    "activity {} is not sent, as it is larger than 2 MiB; name folders or globs",
-                    ours.id
-                ));
-                continue;
-            }
-            let text = if ours.is_live() {
-                ours.text.clone()
-            } else {
-                format!("ended: {}", ours.text)
-            };
-            self.report
-                .going
-                .extend(self.is_dry.then(|| item(&ours, &text)));
-            outbox.files.push(FileUpdate {
-                path: tree::worklog_path(&ours.id),
-                contents: Some(bytes),
-            });
-            outbox.tally.worklog += 1;
-            changes.push((ours.id, Some(posted)));
-        }
-        // Clearing out is not worth a push of its own.
-        let is_over = |(id, old): &(&String, &Posted)| {
-            old.until < self.now.minus(GRACE) && changes.iter().all(|(new, _)| new != *id)
-        };
-        let over: Vec<_> = self
-            .state
-            .worklog
-            .iter()
-            .filter(|_| !outbox.files.is_empty())
-            .filter(is_over)
-            .collect();
-        outbox.files.extend(over.iter().map(|(id, _)| FileUpdate {
-            path: tree::worklog_path(id),
-            contents: None,
-        }));
-        changes.extend(over.into_iter().map(|(id, _)| (id.clone(), None)));
-        Ok(Postings {
-            changes,
-            ended_bytes,
-        })
-    }
-
-    /// What the remote should have for an entry, if that is news.
-    fn posting(&mut self, ours: &WorklogItem) -> Result<Option<Posted>> {
-        let old = self.state.worklog.get(&ours.id).cloned();
-        let theirs = old.as_ref().map(|old| old.entry.for_others(self.now));
-        if !ours.is_live() {
-            let may_end = ours.origin.is_none() || ours.kind == worklog::ItemKind::Notable;
-            // Other clones may still hold live what they got through the ref before this one.
-            let earlier = self
-                .state
-                .earlier_worklog
-                .get(&ours.id)
-                .filter(|earlier| old.is_none() && earlier.until > self.now);
-            let old = old
-                .filter(|_| theirs.is_some_and(|theirs| theirs.is_live()))
-                .or(earlier.cloned());
-            return Ok(old.filter(|_| may_end).map(|old| Posted {
-                entry: WorklogItem {
-                    archived: ours.archived,
-                    status: ours.status,
-                    ..old.entry
-                },
-                ..old
-            }));
-        }
-        let entry = ours.for_others(self.now);
-        let is_pushed = || {
-            matches!(
-                self.repository
-                    .refs()
-                    .remote_branch(&self.settings.remote, &ours.branch),
-                Ok(Some(_))
-            )
-        };
-        let is_private =
-            ours.automatic && !self.settings.share.contains(&Share::Unpushed) && !is_pushed();
-        if ours.origin.is_some()
-            || is_private
-            || theirs.as_ref() == Some(&entry)
-            || !entry.is_well_formed()
-        {
-            return Ok(None);
-        }
-        let has_gone = |text: &str| {
-            theirs
-                .as_ref()
-                .is_some_and(|theirs| theirs.texts().any(|sent| sent == text))
-        };
-        if entry
-            .texts()
-            .any(|text| has_secret(text) && !has_gone(text))
-            && !self.lets_through(item(ours, ""))
-        {
-            return Ok(None);
-        }
-        let until = old.map_or(entry.expires, |old| old.until.max(entry.expires));
-        Ok(Some(Posted {
-            clone: self.state.clone,
-            origin: self.origin(),
-            until,
-            entry,
-        }))
-    }
+fn open_worklog<'a>(sync: &'a Sync<'_>) -> Worklog<'a> {
+    Worklog::open(sync.store, &sync.repository.top, sync.now)
 }
 
-fn item(entry: &WorklogItem, text: &str) -> Item {
-    Item::new(
-        if entry.kind == worklog::ItemKind::Activity {
-            Kind::Activity
+/// Hands all of the ref's items to the worklog, which finds what is news. That also restores items
+/// that were lost here.
+pub fn receive(sync: &mut Sync<'_>) -> Result<()> {
+    let mut items = Vec::new();
+    for shared in sync.state.worklog.values() {
+        let mut item = shared.item.for_others(sync.now);
+        if shared.owner != sync.state.clone_id {
+            item.origin = Some(budget::cut(&shared.origin, MAX_ORIGIN_BYTES).into_owned());
+        }
+        items.push(item);
+    }
+    let news = open_worklog(sync).receive(items)?;
+    sync.report.received.worklog += news;
+    Ok(())
+}
+
+/// Adds the items that have begun, changed or ended since the ref last heard of them.
+pub fn add_to_outbox(sync: &mut Sync<'_>, outbox: &mut Outbox) -> Result<WorklogReceipt> {
+    let (mut items, ended_bytes) = open_worklog(sync).with_ended()?;
+    items.extend(ended_on_earlier_ref(&sync.state, &items));
+
+    let mut updates = Vec::new();
+    let mut written_ids = Vec::new();
+    for item in &items {
+        let news = if item.is_live() {
+            news_of_live(sync, item)
         } else {
-            Kind::Notable
-        },
-        "",
-        &entry.id,
-        text,
-    )
+            news_of_ended(sync, item)
+        };
+        if let Some(shared) = news
+            && write_item(sync, item, &shared, outbox)
+        {
+            written_ids.push(&item.id);
+            updates.push(WorklogUpdate::Write(Box::new(shared)));
+        }
+    }
+
+    // Clearing out is not worth a push of its own.
+    if !outbox.files.is_empty() {
+        let cutoff = sync.now.minus(GRACE);
+        for (id, shared) in &sync.state.worklog {
+            if shared.latest_expiry < cutoff && !written_ids.contains(&id) {
+                outbox.remove_file(worklog_path(id));
+                updates.push(WorklogUpdate::Remove { id: id.clone() });
+            }
+        }
+    }
+    Ok(WorklogReceipt {
+        updates,
+        ended_bytes,
+    })
+}
+
+/// The items whose end only the ref before this one recorded. A clone may have missed it there.
+fn ended_on_earlier_ref(state: &State, local: &[WorklogItem]) -> Vec<WorklogItem> {
+    let mut ended = Vec::new();
+    for SharedItem { item, .. } in state.earlier_worklog.values() {
+        if !item.is_live() && local.iter().all(|other| other.id != item.id) {
+            ended.push(item.clone());
+        }
+    }
+    ended
+}
+
+/// What the ref should have for a live item, if that is news and may go.
+fn news_of_live(sync: &mut Sync<'_>, local: &WorklogItem) -> Option<SharedItem> {
+    let is_from_another_clone = local.origin.is_some();
+    if is_from_another_clone || is_private(sync, local) {
+        return None;
+    }
+    let item = local.for_others(sync.now);
+    let mut latest_expiry = item.expires;
+    let mut sent = None;
+    if let Some(shared) = sync.state.worklog.get(&local.id) {
+        latest_expiry = latest_expiry.max(shared.latest_expiry);
+        sent = Some(shared.item.for_others(sync.now));
+    }
+    if sent.as_ref() == Some(&item) || !item.is_well_formed() {
+        return None;
+    }
+    if holds_new_secret(&item, sent.as_ref()) && !sync.allow_or_hold(report_item(local)) {
+        return None;
+    }
+    Some(SharedItem {
+        owner: sync.state.clone_id,
+        origin: sync.origin(),
+        latest_expiry,
+        item,
+    })
+}
+
+/// An activity that a hook started would give away a branch that its user has not pushed.
+fn is_private(sync: &Sync<'_>, item: &WorklogItem) -> bool {
+    if !item.automatic || sync.settings.shares(Share::Unpushed) {
+        return false;
+    }
+    let refs = sync.repository.refs();
+    let pushed_tip = refs.remote_branch(&sync.settings.remote, &item.branch);
+    !matches!(pushed_tip, Ok(Some(_)))
+}
+
+/// A text that the user has allowed once need not be allowed again with each change of its item.
+fn holds_new_secret(item: &WorklogItem, sent: Option<&WorklogItem>) -> bool {
+    item.texts()
+        .filter(|text| has_secret(text))
+        .any(|text| sent.is_none_or(|sent| sent.texts().all(|sent_text| sent_text != text)))
+}
+
+/// What the ref should have for an item that has ended, if another clone may still hold it live.
+fn news_of_ended(sync: &Sync<'_>, local: &WorklogItem) -> Option<SharedItem> {
+    let may_end_it = local.origin.is_none() || local.kind == ItemKind::Notable;
+    if !may_end_it {
+        return None;
+    }
+    // Only the end is added to what was sent. The rest may have changed into something held back.
+    let mut shared = version_held_live(sync, &local.id)?.clone();
+    shared.item.archived = local.archived;
+    shared.item.status = local.status;
+    Some(shared)
+}
+
+/// The version of an item that other clones may hold live, from this ref or the one before it.
+fn version_held_live<'a>(sync: &'a Sync<'_>, id: &str) -> Option<&'a SharedItem> {
+    if let Some(shared) = sync.state.worklog.get(id) {
+        return shared.item.for_others(sync.now).is_live().then_some(shared);
+    }
+    let earlier = sync.state.earlier_worklog.get(id)?;
+    (earlier.latest_expiry > sync.now).then_some(earlier)
+}
+
+/// Puts an item's file in the outbox, and returns whether it was small enough for that.
+fn write_item(
+    sync: &mut Sync<'_>,
+    local: &WorklogItem,
+    shared: &SharedItem,
+    outbox: &mut Outbox,
+) -> bool {
+    let bytes = json::lines([shared]);
+    if bytes.len() > MAX_RECORD_BYTES {
+        sync.report.warn(format!(
+            "activity {} is not sent, as it is larger than 2 MiB; name folders or globs",
+            local.id
+        ));
+        return false;
+    }
+    if sync.mode == Mode::DryRun {
+        let label = if local.is_live() { "" } else { "ended: " };
+        let text = format!("{label}{}", local.text);
+        sync.report.going.push(report_item(local).with_text(&text));
+    }
+    outbox.write_file(worklog_path(&local.id), bytes);
+    outbox.tally.worklog += 1;
+    true
+}
+
+fn report_item(item: &WorklogItem) -> ReportItem {
+    let kind = match item.kind {
+        ItemKind::Activity => ReportItemKind::Activity,
+        _ => ReportItemKind::Notable,
+    };
+    ReportItem::new(kind, &item.id)
 }
