@@ -3,6 +3,7 @@
 //! `scan` turns each commit into facts, `link` joins them into chains, and `index` keeps both. The rest only reads.
 
 pub mod detect;
+mod facts;
 mod index;
 pub mod logbook;
 pub mod query;
@@ -14,9 +15,9 @@ pub use detect::reverts::{Role, Status};
 pub use index::commit_range::CommitRange;
 
 use self::detect::reverts;
+use self::facts::tracked_files;
 use self::index::cache;
 use self::index::cache::Cache;
-use self::index::tracked_files;
 use self::index::{Index, Key, Pos, Records};
 use self::query::active_reverts;
 use crate::env::Env;

@@ -2,6 +2,5 @@
 
 pub mod message;
 pub mod reverts;
-pub mod scan;
 pub mod suppressions;
 pub mod weakened_tests;

@@ -5,8 +5,7 @@
 
 pub mod cache;
 pub mod commit_range;
-pub mod facts;
-pub mod tracked_files;
+mod scan;
 
 use std::collections::HashMap;
 use std::ops::Deref;
@@ -15,11 +14,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use self::commit_range::{CommitRange, Listed};
-use self::facts::{Change, Details, Record, Summary};
-use self::tracked_files::Lineages;
 use super::ScanOptions;
 use super::detect::reverts::{self, Chain};
-use super::detect::scan;
+use super::facts::tracked_files::Lineages;
+use super::facts::{Change, Details, Record, Summary};
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repository};
 use crate::parallel;

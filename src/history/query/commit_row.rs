@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::history::detect::message;
+use crate::history::facts::{Asserts, Change, SightingKind, Weakening};
 use crate::history::index::Pos;
-use crate::history::index::facts::{Asserts, Change, SightingKind, Weakening};
 use crate::history::{History, Role, Status};
 use crate::paths::file_kind::FileKind;
 

@@ -126,7 +126,7 @@ impl History {
         let name = |path: &'_ str| path.rsplit('/').next().unwrap_or(path).to_lowercase();
         let (all, wanted) = (&self.lineages().all, name(&value));
         // Comparing whole paths is costly, so names narrow them down first.
-        let mut near: Vec<(usize, &crate::history::index::tracked_files::Lineage)> = all
+        let mut near: Vec<(usize, &crate::history::facts::tracked_files::Lineage)> = all
             .iter()
             .map(|lineage| (strsim::levenshtein(&wanted, &name(&lineage.path)), lineage))
             .collect();

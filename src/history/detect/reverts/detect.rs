@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::Linker;
 use super::inverse_diffs::Opposed;
 use crate::history::detect::message::{self, Signal};
+use crate::history::facts::{Change, Details, Fate, Summary};
 use crate::history::index::Pos;
-use crate::history::index::facts::{Change, Details, Fate, Summary};
 use crate::paths::file_kind::FileKind;
 
 const DAY: i64 = 24 * 3600;

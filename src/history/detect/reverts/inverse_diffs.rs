@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::history::detect::message::Signal;
-use crate::history::index::facts::{Change, Fate};
-use crate::history::index::tracked_files::{LineageId, Lineages};
+use crate::history::facts::tracked_files::{LineageId, Lineages};
+use crate::history::facts::{Change, Fate};
 use crate::history::index::{Pos, Records};
 
 /// A line that many suspects change is paired only with this many of them on either side.

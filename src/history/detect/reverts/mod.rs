@@ -14,7 +14,7 @@ use self::graph::Graph;
 use super::message::Signal;
 use crate::error::Result;
 use crate::git::{Oid, Repository};
-use crate::history::index::tracked_files::Lineages;
+use crate::history::facts::tracked_files::Lineages;
 use crate::history::index::{Pos, Records};
 use crate::parallel;
 

@@ -8,9 +8,9 @@ use super::{Chain, Linker, Role, Status, Step};
 use crate::error::Result;
 use crate::git::{Object, Oid, Repository};
 use crate::history::detect::message;
+use crate::history::facts::tracked_files::blob_of;
+use crate::history::facts::{self, Weighted};
 use crate::history::index::Pos;
-use crate::history::index::facts::{self, Weighted};
-use crate::history::index::tracked_files::blob_of;
 use crate::text::decode;
 
 /// A re-land in other words is looked for among this many of the file's next changes.

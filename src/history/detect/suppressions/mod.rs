@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use self::rules::Directive;
 use crate::error::Result;
 use crate::git::{Object, Oid, Patch, Repository};
-use crate::history::index::facts::{self, Record, Sighting, SightingKind, line_hash};
+use crate::history::facts::{self, Record, Sighting, SightingKind, line_hash};
 use crate::paths::file_kind::FileKind;
 use crate::paths::language::{Language, Lexer};
 use crate::text::decode;

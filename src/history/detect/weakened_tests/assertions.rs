@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use crate::git::{FileDiff, Hunk};
-use crate::history::index::facts::Asserts;
+use crate::history::facts::Asserts;
 
 static COUNTED: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder()

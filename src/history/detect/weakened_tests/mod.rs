@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use self::assertions::{Strictness, is_check, strictness};
 use super::message;
 use crate::git::{FileDiff, Hunk, Patch};
-use crate::history::index::facts::{Weakening, WeakeningKind, line_hash};
+use crate::history::facts::{Weakening, WeakeningKind, line_hash};
 use crate::paths::file_kind::FileKind;
 use crate::text::budget;
 use crate::text::terms::{self, identifiers};

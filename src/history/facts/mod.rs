@@ -1,5 +1,7 @@
 //! What one commit says about itself. It never changes, so it is worked out once and kept in the index.
 
+pub mod tracked_files;
+
 use serde::{Deserialize, Serialize};
 
 use crate::history::detect::message::Signal;

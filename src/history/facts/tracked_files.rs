@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::facts::Fate;
-use super::{Pos, Records};
+use super::Fate;
 use crate::git::Oid;
+use crate::history::index::{Pos, Records};
 
 pub type LineageId = u32;
 

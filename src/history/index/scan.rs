@@ -4,13 +4,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
-use super::message;
-use super::suppressions;
-use super::weakened_tests::{self, assertions};
 use crate::error::{Error, Result};
 use crate::git::{FileDiff, Patch, Repository};
 use crate::history::ScanOptions;
-use crate::history::index::facts::{
+use crate::history::detect::message;
+use crate::history::detect::suppressions;
+use crate::history::detect::weakened_tests::{self, assertions};
+use crate::history::facts::{
     self, Change, Details, Fate, Hashes, Sighting, SightingKind, Summary, Weighted,
 };
 use crate::parallel;
