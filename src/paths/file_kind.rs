@@ -1,9 +1,11 @@
-//! What kind of file a path names, judged by whole names and never by parts of them.
+//! What kind of file a path names. Whole names decide, so `rebuild/` is no build folder.
 
 use serde::{Deserialize, Serialize};
 
 use super::language::Language;
+use super::{file_name, folder_names};
 
+/// From the kind that says most about a change to the one that says least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FileKind {
@@ -11,6 +13,7 @@ pub enum FileKind {
     Test,
     Config,
     Doc,
+    /// Generated or vendored: nobody in this project wrote it.
     Gen,
 }
 
@@ -27,8 +30,9 @@ const GENERATED_FOLDERS: &[&str] = &[
     ".logbook",
     ".yarn",
 ];
-/// Below a source folder these are ordinary names.
+/// These hold a build's output, unless the path also has one of the source folders.
 const OUTPUT_FOLDERS: &[&str] = &["dist", "build", "target", "coverage"];
+const SOURCE_FOLDERS: &[&str] = &["src", "lib", "internal", "pkg", "cmd"];
 const LOCKFILES: &[&str] = &[
     "go.sum",
     "npm-shrinkwrap.json",
@@ -46,8 +50,11 @@ const GENERATED_ENDINGS: &[&str] = &[
     ".designer.cs",
     "snapshot.json",
 ];
+const GENERATED_STEM_ENDINGS: &[&str] = &[".gen", ".generated", "_generated"];
+/// What `ctxlog history` writes. These count only at the repository's top.
 const OUR_FILES: &[&str] = &["logbook.md", "events.jsonl", "annotations.jsonl"];
-const CHANGELOGS: &[&str] = &[
+
+const CHANGELOG_STEMS: &[&str] = &[
     "changelog",
     "changes",
     "history",
@@ -55,7 +62,7 @@ const CHANGELOGS: &[&str] = &[
     "releases",
     "release-notes",
 ];
-const DOC_NAMES: &[&str] = &[
+const DOC_STEMS: &[&str] = &[
     "readme",
     "license",
     "licence",
@@ -66,6 +73,8 @@ const DOC_NAMES: &[&str] = &[
     "todo",
 ];
 const DOC_EXTENSIONS: &[&str] = &["md", "mdx", "markdown", "rst", "adoc", "rdoc", "txt", "1"];
+const DOC_FOLDERS: &[&str] = &["doc", "docs"];
+
 const TEST_FOLDERS: &[&str] = &[
     "test",
     "tests",
@@ -78,7 +87,33 @@ const TEST_FOLDERS: &[&str] = &[
     "e2e",
     "fixtures",
 ];
-const SAMPLE_FOLDERS: &[&str] = &["examples", "samples", "demo", "demos"];
+const TEST_STEMS: &[&str] = &["test", "tests", "conftest"];
+const TEST_STEM_ENDINGS: &[&str] = &[
+    "_test",
+    "_tests",
+    "_spec",
+    "_unittest",
+    ".test",
+    ".spec",
+    "-test",
+];
+/// These need their capital, or `latest.py` would be a test.
+const TEST_CLASS_ENDINGS: &[&str] = &["Test", "Tests", "Spec"];
+
+/// Examples, and the copies of other projects that C and C++ projects keep.
+const SAMPLE_FOLDERS: &[&str] = &[
+    "example",
+    "examples",
+    "sample",
+    "samples",
+    "demo",
+    "demos",
+    "external",
+    "googletest",
+    "gtest",
+    "catch2",
+];
+
 const CONFIG_EXTENSIONS: &[&str] = &[
     "json",
     "yml",
@@ -99,87 +134,17 @@ const CONFIG_EXTENSIONS: &[&str] = &[
 ];
 const CONFIG_NAMES: &[&str] = &["makefile", "dockerfile", "gemfile", "rakefile", "justfile"];
 
-fn name_of(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-pub fn is_lockfile(path: &str) -> bool {
-    let name = name_of(path).to_ascii_lowercase();
-    LOCKFILES.contains(&name.as_str())
-        || LOCKFILE_ENDINGS.iter().any(|ending| name.ends_with(ending))
-}
-
-/// Such a file gains lines even in a revert.
-pub fn is_changelog(path: &str) -> bool {
-    let stem = name_of(path).split('.').next().unwrap_or_default();
-    CHANGELOGS
-        .iter()
-        .any(|name| stem.eq_ignore_ascii_case(name))
-        && Language::of(path).is_none()
-}
-
-pub fn is_sample(path: &str) -> bool {
-    path.split('/')
-        .rev()
-        .skip(1)
-        .any(|folder| SAMPLE_FOLDERS.contains(&folder))
-}
-
 impl FileKind {
     pub fn of(path: &str) -> Self {
-        let lower = path.to_ascii_lowercase();
-        let (name, folders) = (name_of(&lower), || lower.split('/').rev().skip(1));
-        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        let is_in = |names: &[&str]| folders().any(|folder| names.contains(&folder));
-        let is_output = is_in(OUTPUT_FOLDERS) && !is_in(&["src", "lib", "internal", "pkg", "cmd"]);
-        let is_marked = GENERATED_ENDINGS
-            .iter()
-            .any(|ending| name.ends_with(ending))
-            || [".gen", ".generated", "_generated"]
-                .iter()
-                .any(|ending| stem.ends_with(ending));
-        if is_in(GENERATED_FOLDERS)
-            || is_output
-            || is_marked
-            || is_lockfile(path)
-            || OUR_FILES.contains(&lower.as_str())
-        {
-            return Self::Gen;
-        }
-        let is_build_text = name == "cmakelists.txt"
-            || name.starts_with("requirements")
-            || is_in(&["requirements"]);
-        let is_prose = DOC_EXTENSIONS.contains(&extension)
-            || DOC_NAMES.contains(&stem)
-            || is_changelog(path)
-            || is_in(&["doc", "docs"]);
-        if is_prose && !is_build_text && Language::of(path).is_none() {
-            return Self::Doc;
-        }
-        let typed_stem = &name_of(path)[..stem.len()];
-        let is_test = stem.starts_with("test_")
-            || ["test", "tests", "conftest"].contains(&stem)
-            || [
-                "_test",
-                "_tests",
-                "_spec",
-                "_unittest",
-                ".test",
-                ".spec",
-                "-test",
-            ]
-            .iter()
-            .any(|ending| stem.ends_with(ending))
-            || ["Test", "Tests", "Spec"]
-                .iter()
-                .any(|ending| typed_stem.ends_with(ending));
-        if is_test || is_in(TEST_FOLDERS) || folders().any(|folder| folder.ends_with(".tests")) {
-            return Self::Test;
-        }
-        let is_config = CONFIG_EXTENSIONS.contains(&extension)
-            || CONFIG_NAMES.contains(&name)
-            || stem.ends_with(".config");
-        if is_config || lower.starts_with('.') || name.starts_with('.') {
+        let lowercase = path.to_ascii_lowercase();
+        let path = SplitPath::new(path, &lowercase);
+        if path.is_generated() {
+            Self::Gen
+        } else if path.is_doc() {
+            Self::Doc
+        } else if path.is_test() {
+            Self::Test
+        } else if path.is_config() {
             Self::Config
         } else {
             Self::Src
@@ -191,39 +156,146 @@ impl FileKind {
         matches!(self, Self::Src | Self::Config)
     }
 
+    /// Whether it is searched for suppressions and assertions.
     pub fn is_scanned(self) -> bool {
         !matches!(self, Self::Doc | Self::Gen)
     }
 }
 
+/// `History.md` is one, but `history.ts` is code.
+pub fn is_changelog(path: &str) -> bool {
+    let stem = file_name(path).split('.').next().unwrap_or_default();
+    CHANGELOG_STEMS
+        .iter()
+        .any(|known| stem.eq_ignore_ascii_case(known))
+        && Language::of(path).is_none()
+}
+
+/// Whether a file lies beside the project's own code, and says little about it.
+pub fn is_sample(path: &str) -> bool {
+    folder_names(path).any(|folder| SAMPLE_FOLDERS.contains(&folder))
+}
+
+fn ends_with_any(text: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| text.ends_with(ending))
+}
+
+/// A path, and its parts in lower case.
+struct SplitPath<'a> {
+    as_written: &'a str,
+    lowercase: &'a str,
+    name: &'a str,
+    stem: &'a str,
+    extension: &'a str,
+}
+
+impl<'a> SplitPath<'a> {
+    fn new(as_written: &'a str, lowercase: &'a str) -> Self {
+        let name = file_name(lowercase);
+        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+        Self {
+            as_written,
+            lowercase,
+            name,
+            stem,
+            extension,
+        }
+    }
+
+    fn is_in(&self, folders: &[&str]) -> bool {
+        folder_names(self.lowercase).any(|folder| folders.contains(&folder))
+    }
+
+    fn is_generated(&self) -> bool {
+        self.is_in(GENERATED_FOLDERS)
+            || (self.is_in(OUTPUT_FOLDERS) && !self.is_in(SOURCE_FOLDERS))
+            || ends_with_any(self.name, GENERATED_ENDINGS)
+            || ends_with_any(self.stem, GENERATED_STEM_ENDINGS)
+            || LOCKFILES.contains(&self.name)
+            || ends_with_any(self.name, LOCKFILE_ENDINGS)
+            || OUR_FILES.contains(&self.lowercase)
+    }
+
+    fn is_doc(&self) -> bool {
+        let looks_like_prose = DOC_EXTENSIONS.contains(&self.extension)
+            || DOC_STEMS.contains(&self.stem)
+            || is_changelog(self.as_written)
+            || self.is_in(DOC_FOLDERS);
+        looks_like_prose && !self.is_build_text() && Language::of(self.as_written).is_none()
+    }
+
+    /// These end in `.txt`, but a build reads them.
+    fn is_build_text(&self) -> bool {
+        self.name == "cmakelists.txt"
+            || self.name.starts_with("requirements")
+            || self.is_in(&["requirements"])
+    }
+
+    fn is_test(&self) -> bool {
+        let stem_as_written = &file_name(self.as_written)[..self.stem.len()];
+        self.stem.starts_with("test_")
+            || TEST_STEMS.contains(&self.stem)
+            || ends_with_any(self.stem, TEST_STEM_ENDINGS)
+            || ends_with_any(stem_as_written, TEST_CLASS_ENDINGS)
+            || self.is_in(TEST_FOLDERS)
+            || folder_names(self.lowercase).any(|folder| folder.ends_with(".tests"))
+    }
+
+    fn is_config(&self) -> bool {
+        let is_hidden = self.lowercase.starts_with('.') || self.name.starts_with('.');
+        is_hidden
+            || CONFIG_EXTENSIONS.contains(&self.extension)
+            || CONFIG_NAMES.contains(&self.name)
+            || self.stem.ends_with(".config")
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::FileKind::{self, *};
+    use super::FileKind::{Config, Doc, Gen, Src, Test};
+    use super::*;
 
     #[test]
     fn whole_names_decide() {
-        for (class, paths) in [
+        let cases = [
             (
                 Src,
-                "src/history.ts src/rebuild/a.rs src/build/a.rs flask/testing.py bin/run src/latest.py src/events.jsonl",
+                "src/history.ts src/rebuild/a.rs src/build/a.rs flask/testing.py",
             ),
+            (Src, "bin/run src/latest.py src/events.jsonl docs/conf.py"),
             (
                 Test,
                 "testing/a.py a/b_test.go a.spec.ts FooTest.java App.Tests/A.cs",
             ),
-            (Doc, "History.md LICENSE docs/a.png"),
+            (
+                Doc,
+                "History.md LICENSE docs/a.png tests/README.md notes.txt",
+            ),
             (
                 Config,
                 "Cargo.toml .github/a.sh CMakeLists.txt jest.config.js",
             ),
+            (Config, "Makefile requirements/dev.txt"),
             (
                 Gen,
                 "Cargo.lock pnpm-lock.yaml dist/a.js a/vendor/b.go events.jsonl",
             ),
-        ] {
-            paths
-                .split(' ')
-                .for_each(|path| assert_eq!(FileKind::of(path), class, "{path}"));
+            (Gen, "api.pb.go schema.generated.ts"),
+        ];
+        for (kind, paths) in cases {
+            for path in paths.split(' ') {
+                assert_eq!(FileKind::of(path), kind, "{path}");
+            }
+        }
+    }
+
+    #[test]
+    fn samples_are_known_by_their_folders() {
+        for path in ["example/a.py", "a/samples/b/c.js", "external/zlib/a.c"] {
+            assert!(is_sample(path), "{path}");
+        }
+        for path in ["example.py", "src/demo", "sampler/a.py"] {
+            assert!(!is_sample(path), "{path}");
         }
     }
 }
