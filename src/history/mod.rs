@@ -1,79 +1,58 @@
-//! What git history has already tried: reverts and re-lands, suppressions, weakened tests and hotspots.
+//! What git history has already tried: reverts, suppressions, weakened tests and hotspots.
 //!
-//! `scan` turns each commit into facts, `link` joins them into chains, and `index` keeps both. The rest only reads.
+//! Each layer imports only those before it:
+//!
+//! 1. `facts` is what is stored about one commit.
+//! 2. `detect` works those facts out from a patch, and joins reverts into chains.
+//! 3. `index` scans a range of commits, and caches the result.
+//! 4. [`History`] is an index narrowed to the commits that were asked for.
+//! 5. `query` answers questions about it, with the help of `annotations`.
+//! 6. `logbook` writes and checks the files at the repository's top.
 
-pub mod detect;
+pub mod annotations;
+mod detect;
 mod facts;
 mod index;
 pub mod logbook;
 pub mod query;
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-pub use detect::reverts::{Role, Status};
-pub use index::commit_range::CommitRange;
-
-use self::detect::reverts;
-use self::facts::tracked_files;
-use self::index::cache;
-use self::index::cache::Cache;
-use self::index::{Index, Key, Pos, Records};
-use self::query::active_reverts;
-use crate::env::Env;
+use self::detect::reverts::Chain;
+pub use self::detect::reverts::{Role, Status};
+use self::facts::records::{Pos, Records};
+use self::facts::tracked_files::TrackedFiles;
+use self::index::active_reverts::CachedReverts;
+use self::index::cache::{Cache, CacheFile};
+pub use self::index::commit_range::CommitRange;
+pub use self::index::open::ScanOptions;
+use self::index::{Index, IndexKey};
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repository};
-use crate::store::Store;
+use crate::text::fast_hash;
 
-/// How to scan.
-pub struct ScanOptions<'a> {
-    /// The most commits for one run of git.
-    batch: usize,
-    /// With more commits than these to scan, it gives up.
-    most_scanned: usize,
-    cache: Option<Cache>,
-    /// Is told how many of how many commits have been scanned.
-    progress: &'a (dyn Fn(usize, usize) + Sync),
-}
-
-impl<'a> ScanOptions<'a> {
-    /// The index is cached in `store`, if there is one.
-    pub fn new(
-        store: Option<&Store>,
-        repository: &Repository,
-        env: &Env,
-        progress: &'a (dyn Fn(usize, usize) + Sync),
-    ) -> Self {
-        let store = if env.var_os("LOGBOOK_NO_CACHE").is_some() {
-            None
-        } else {
-            store
-        };
-        let batch = env
-            .var("LOGBOOK_WINDOW")
-            .and_then(|text| text.trim().parse().ok())
-            .filter(|batch| *batch > 0);
-        Self {
-            batch: batch.unwrap_or(usize::MAX),
-            most_scanned: usize::MAX,
-            cache: store.and_then(|store| Cache::of(store, repository)),
-            progress,
-        }
-    }
-}
-
-/// A window on the history of one commit.
+/// A range of the history of one commit.
 pub struct History {
     pub repository: Repository,
-    pub window: CommitRange,
+    range: CommitRange,
     /// Whether older commits were left out.
-    pub capped: bool,
+    is_capped: bool,
     index: Index,
     cache: Option<Cache>,
-    /// The window's commits that are not merges, the newest first.
-    events: Vec<Pos>,
-    /// The chains that each commit is in.
-    chains_of: OnceLock<HashMap<Pos, Vec<usize>>>,
+    /// The range's commits that are not merges, the newest first.
+    commits: Vec<Pos>,
+    /// The indexes of the chains that each commit is in.
+    chains_by_commit: OnceLock<HashMap<Pos, Vec<usize>>>,
+    audience: Audience,
+}
+
+/// Who reads the notices, which decides whether they may name flags.
+#[derive(Clone, Copy)]
+enum Audience {
+    Shell,
+    Tool,
 }
 
 fn head_of(repository: &Repository) -> Result<Oid> {
@@ -83,183 +62,223 @@ fn head_of(repository: &Repository) -> Result<Oid> {
     })
 }
 
+/// An index, and those of its commits that lie in a range.
+struct IndexedRange {
+    index: Index,
+    commits: Vec<Pos>,
+    /// Whether the range may have more commits, which are older than the index.
+    lacks_older_commits: bool,
+}
+
+impl IndexedRange {
+    fn open(
+        repository: &Repository,
+        key: &IndexKey,
+        file: CacheFile,
+        range: &CommitRange,
+        options: &ScanOptions<'_>,
+    ) -> Result<Self> {
+        // Selecting decodes every summary, so it checks a cached index at no extra cost.
+        let selected = Self::select(Index::open(repository, key.clone(), file, options)?, range);
+        if !selected.index.is_damaged() {
+            return Ok(selected);
+        }
+        let index = Index::rebuild(repository, key.clone(), file, options)?;
+        Ok(Self::select(index, range))
+    }
+
+    fn select(index: Index, range: &CommitRange) -> Self {
+        let records = index.records();
+        let mut commits = Vec::new();
+        let mut oldest_day = "";
+        for pos in records.positions().rev() {
+            let summary = records.summary(pos);
+            if !summary.is_merge() && range.includes(summary.day) {
+                commits.push(pos);
+            }
+            oldest_day = summary.day;
+        }
+        let lacks_older_commits = index.tables.is_capped && !range.starts_after(oldest_day);
+        Self {
+            index,
+            commits,
+            lacks_older_commits,
+        }
+    }
+}
+
 impl History {
     pub fn open(
         repository: Repository,
-        window: CommitRange,
+        range: CommitRange,
         options: &ScanOptions<'_>,
     ) -> Result<Self> {
-        Self::at(head_of(&repository)?, repository, window, options)
+        Self::at(head_of(&repository)?, repository, range, options)
     }
 
-    /// A narrower window is cut out of the default one, so that its verdicts know what came before and after.
+    /// The history of any commit.
     pub fn at(
         head: Oid,
         repository: Repository,
-        window: CommitRange,
+        range: CommitRange,
         options: &ScanOptions<'_>,
     ) -> Result<Self> {
-        let boundary = repository.shallow_boundary();
-        let key = Key {
-            head,
-            window: CommitRange::default(),
-            shallow: if boundary.is_empty() {
-                0
-            } else {
-                crate::text::fast_hash(boundary)
-            },
-        };
-        let name = if repository.head_commit()?.as_ref() == Some(&key.head) {
-            cache::MAIN
+        let is_checked_out = repository.head_commit()?.as_ref() == Some(&head);
+        let mut file = if is_checked_out {
+            CacheFile::MainIndex
         } else {
-            cache::OTHER
+            CacheFile::OtherIndex
         };
-        let mut index = index(&repository, key.clone(), name, options)?;
-        let in_window = |index: &Index| {
-            let (records, mut events) = (index.records(), Vec::new());
-            let is_event = |&pos: &Pos| {
-                Some(records.summary(pos))
-                    .is_some_and(|summary| !summary.is_merge() && window.holds(summary.day))
-            };
-            events.extend(records.positions().rev().filter(is_event));
-            let oldest = records
-                .positions()
-                .next()
-                .map(|pos| records.summary(pos).day);
-            let reaches_back = window
-                .since
-                .as_deref()
-                .is_some_and(|since| oldest < Some(since));
-            (index.view.capped && !reaches_back, events)
+        let mut key = IndexKey {
+            head,
+            range: CommitRange::default(),
+            shallow_hash: shallow_hash(&repository),
         };
-        let (mut is_short, mut events) = in_window(&index);
-        if is_short && events.len() < window.max && window != key.window {
-            index = self::index(
-                &repository,
-                Key {
-                    window: window.clone(),
-                    ..key
-                },
-                cache::OTHER,
-                options,
-            )?;
-            (is_short, events) = in_window(&index);
+        // A narrower range is cut out of the default one, so that its verdicts know what came
+        // before and after. Only one that reaches further back needs an index of its own.
+        let mut selected = IndexedRange::open(&repository, &key, file, &range, options)?;
+        if selected.lacks_older_commits && selected.commits.len() < range.max && range != key.range
+        {
+            key.range = range.clone();
+            file = CacheFile::OtherIndex;
+            selected = IndexedRange::open(&repository, &key, file, &range, options)?;
         }
-        let capped = is_short || events.len() > window.max;
-        events.truncate(window.max);
-        let is_main = name == cache::MAIN && index.view.key.window == CommitRange::default();
-        let history = Self {
+
+        let IndexedRange {
+            index,
+            mut commits,
+            lacks_older_commits,
+        } = selected;
+        if file == CacheFile::MainIndex
+            && let Some(cache) = &options.cache
+        {
+            cache_active_reverts(cache, &index);
+        }
+        let is_capped = lacks_older_commits || commits.len() > range.max;
+        commits.truncate(range.max);
+        Ok(Self {
             repository,
-            window,
-            capped,
+            range,
+            is_capped,
             index,
             cache: options.cache.clone(),
-            events,
-            chains_of: OnceLock::new(),
-        };
-        if let Some(cache) = &history.cache
-            && is_main
-            && (history.index.is_new || !cache.has(active_reverts::CACHE))
-        {
-            cache.write(
-                active_reverts::CACHE,
-                &active_reverts::CachedReverts {
-                    head: history.head().clone(),
-                    reverts: history.active_reverts(),
-                },
-            );
-        }
-        Ok(history)
+            commits,
+            chains_by_commit: OnceLock::new(),
+            audience: Audience::Shell,
+        })
+    }
+
+    /// Words the notices for the caller of an MCP tool, which has no flags to pass.
+    pub fn for_tool(mut self) -> Self {
+        self.audience = Audience::Tool;
+        self
     }
 
     pub fn head(&self) -> &Oid {
-        &self.index.view.key.head
+        &self.index.key().head
     }
 
     pub fn commit_count(&self) -> usize {
-        self.events.len()
+        self.commits.len()
     }
 
     /// What is missing from this history, and how to get it.
     pub fn notices(&self) -> Vec<String> {
-        let shallow = "This is a shallow clone, so older history is missing; `git fetch --unshallow` brings it.";
-        let capped = format!(
-            "Analysis capped at {} commits; use a larger -n, or --since and --until for another era.",
-            self.window.max
-        );
-        [
-            (self.index.view.key.shallow != 0, shallow.to_owned()),
-            (self.capped, capped),
-        ]
-        .into_iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, text)| text)
-        .collect()
+        self.notices_for(self.audience)
+    }
+
+    fn notices_for(&self, audience: Audience) -> Vec<String> {
+        let mut notices = Vec::new();
+        if self.index.key().shallow_hash != 0 {
+            let notice = "This is a shallow clone, so older history is missing; \
+                          `git fetch --unshallow` brings it.";
+            notices.push(notice.to_owned());
+        }
+        if self.is_capped {
+            let advice = match audience {
+                Audience::Shell => "use a larger -n, or --since and --until for another era",
+                Audience::Tool => "logbook_context takes `since` and `until` for another era",
+            };
+            notices.push(format!(
+                "Analysis capped at {} commits; {advice}.",
+                self.range.max
+            ));
+        }
+        notices
     }
 
     fn records(&self) -> Records<'_> {
         self.index.records()
     }
 
-    fn lineages(&self) -> &tracked_files::Lineages {
-        &self.index.view.lineages
+    fn tracked_files(&self) -> &TrackedFiles {
+        &self.index.tables.files
     }
 
-    fn chains_of(&self, pos: Pos) -> impl Iterator<Item = &reverts::Chain> {
-        let chains = &self.index.view.chains;
-        let of = self.chains_of.get_or_init(|| {
-            let mut of: HashMap<Pos, Vec<usize>> = HashMap::new();
-            chains.iter().enumerate().for_each(|(at, chain)| {
-                chain
-                    .steps
-                    .iter()
-                    .for_each(|step| of.entry(step.pos).or_default().push(at))
-            });
-            of
-        });
-        of.get(&pos).into_iter().flatten().map(|&at| &chains[at])
+    /// The chains that a commit is in, the oldest first.
+    fn chains_of(&self, pos: Pos) -> impl Iterator<Item = &Chain> {
+        let chains = &self.index.tables.chains;
+        let by_commit = self
+            .chains_by_commit
+            .get_or_init(|| index_by_commit(chains));
+        let indexes = by_commit.get(&pos).into_iter().flatten();
+        indexes.map(|&index| &chains[index])
     }
 
-    /// The chains that have a commit in the window, the one that changed last first.
-    fn chains(&self) -> Vec<&reverts::Chain> {
-        let is_event = |step: &reverts::Step| {
-            self.events
-                .binary_search_by(|pos| step.pos.cmp(pos))
-                .is_ok()
-        };
-        let mut chains: Vec<_> = self
-            .index
-            .view
-            .chains
-            .iter()
-            .filter(|chain| chain.steps.iter().any(is_event))
+    /// The chains that have a commit in the range, the one that changed last first.
+    fn chains(&self) -> Vec<&Chain> {
+        let all = self.index.tables.chains.iter();
+        let mut chains: Vec<&Chain> = all
+            .filter(|chain| chain.commits().any(|pos| self.is_in_range(pos)))
             .collect();
+        chains.sort_by_key(|chain| Reverse(chain.commits().max()));
         chains
-            .sort_by_key(|chain| std::cmp::Reverse(chain.steps.iter().map(|step| step.pos).max()));
-        chains
+    }
+
+    fn is_in_range(&self, pos: Pos) -> bool {
+        self.commits
+            .binary_search_by_key(&Reverse(pos), |&commit| Reverse(commit))
+            .is_ok()
     }
 }
 
-fn index(
-    repository: &Repository,
-    key: Key,
-    name: &str,
-    options: &ScanOptions<'_>,
-) -> Result<Index> {
-    let cache = options.cache.as_ref();
-    let old = match cache.and_then(|cache| cache.index(name)) {
-        Some(index) if index.view.key == key => return Ok(index),
-        own => own.or_else(|| cache?.any_index()),
-    };
-    let index = Index::build(repository, key, old.as_ref(), options).map_err(|error| {
-        match repository.is_partial_clone() {
-            true => Error::new(format!(
-                "this partial clone lacks files of older commits, and ctxlog never fetches ({error})"
-            ))
-            .with_hint("`git fetch --refetch --no-filter` brings them"),
-            false => error,
+impl Drop for History {
+    /// The details of a record are decoded only when a query needs them. If some did not decode,
+    /// the cache goes, with all that was worked out from it, and the next run scans afresh.
+    fn drop(&mut self) {
+        if self.index.is_damaged()
+            && let Some(cache) = &self.cache
+        {
+            cache.clear();
         }
-    })?;
-    cache.inspect(|cache| cache.save_index(name, &index));
-    Ok(index)
+    }
+}
+
+fn shallow_hash(repository: &Repository) -> u64 {
+    let boundary = repository.shallow_boundary();
+    if boundary.is_empty() {
+        0
+    } else {
+        fast_hash(boundary)
+    }
+}
+
+fn cache_active_reverts(cache: &Cache, index: &Index) {
+    if index.is_new || !cache.has(CacheFile::ActiveReverts) {
+        let cached = CachedReverts {
+            head: index.key().head.clone(),
+            reverts: index.active_reverts(),
+        };
+        cache.write(CacheFile::ActiveReverts, &cached);
+    }
+}
+
+fn index_by_commit(chains: &[Chain]) -> HashMap<Pos, Vec<usize>> {
+    let mut by_commit: HashMap<Pos, Vec<usize>> = HashMap::new();
+    for (index, chain) in chains.iter().enumerate() {
+        for pos in chain.commits() {
+            by_commit.entry(pos).or_default().push(index);
+        }
+    }
+    by_commit
 }

@@ -1,25 +1,12 @@
 //! What a commit's message claims. The diff has to agree before any of it counts.
 
-use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
 
-use crate::text::budget;
+use crate::history::facts::RevertSignal;
+use crate::text;
 use crate::text::terms::identifiers;
 
-/// How plainly a message says that its commit undoes another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Signal {
-    None,
-    /// "Add it back", "restore", "again".
-    Hint,
-    /// A word such as "revert" occurs somewhere.
-    Mention,
-    /// The subject begins with such a word.
-    Imperative,
-    /// `Revert "…"`, as tools write it.
-    Formal,
-}
-
-const UNDOING: &[&str] = &[
+const UNDOING_WORDS: &[&str] = &[
     "revert",
     "reverts",
     "reverted",
@@ -42,7 +29,7 @@ const UNDOING_PAIRS: &[[&str; 2]] = &[
     ["rolled", "back"],
     ["rolling", "back"],
 ];
-const REDOING: &[&str] = &[
+const RELANDING_WORDS: &[&str] = &[
     "reland",
     "relands",
     "relanding",
@@ -51,7 +38,8 @@ const REDOING: &[&str] = &[
     "redo",
     "reintroduce",
 ];
-const HINTS: &[&str] = &[
+/// `re` is what is left of `re-add` and `re-enable` once they are split into words.
+const HINT_WORDS: &[&str] = &[
     "back",
     "again",
     "restore",
@@ -63,138 +51,142 @@ const HINTS: &[&str] = &[
     "reenable",
     "re",
 ];
-/// Lines of a body that explain nothing.
-const BOILERPLATE: &[&str] = &[
-    "this reverts commit",
-    "changes made to",
-    "signed-off-by:",
-    "co-authored-by:",
-    "reviewed-",
-    "change-id:",
-    "acked-by:",
-    "tested-by:",
-    "(cherry picked",
-    "# conflicts",
-    "#\t",
-    "> ",
-    "---",
+/// With one of these, a subject that begins with "revert" describes what the program does.
+const BEHAVIOUR_WORDS: &[&str] = &["to", "when", "if", "on", "after", "button"];
+/// What tools write before the quoted subject of the commit that they undo.
+const QUOTING_VERBS: &[&str] = &["revert", "revert:", "reapply", "back out"];
+/// How the lines begin in which tools name the commits that they undo.
+const TRAILER_STARTS: &[&str] = &[
+    "this reverts",
+    "this partially reverts",
+    "reverts commit",
+    "reverts:",
+    "revert:",
+    "original commit changeset",
 ];
-const CAUSES: &[&str] = &[
-    "because",
-    "regress",
-    "broke",
-    "break",
-    "caus",
-    "fail",
-    "slow",
-    "due to",
-    "ended up",
-    "turns out",
-    "crash",
-    "leak",
-    "result",
-    "problem",
-    "reason",
-];
-const REASON_BYTES: usize = 400;
+/// Anything longer before a colon is part of the sentence, and not a scope such as `fix(cli)`.
+const MAX_SCOPE_BYTES: usize = 39;
+/// From git's shortest abbreviation to a whole SHA-256.
+const ID_LENGTHS: RangeInclusive<usize> = 7..=64;
 
-/// A message's first paragraph on one line, and the rest.
-pub fn split(message: &str) -> (String, &str) {
+pub struct Message<'a> {
+    /// The first paragraph, on one line.
+    pub subject: String,
+    pub body: &'a str,
+}
+
+pub fn split(message: &str) -> Message<'_> {
     let message = message.trim();
-    let end = message
+    let subject_bytes = message
         .split_inclusive('\n')
         .take_while(|line| !line.trim().is_empty())
         .map(str::len)
         .sum();
-    (
-        message[..end]
-            .lines()
-            .map(str::trim_end)
-            .collect::<Vec<_>>()
-            .join(" "),
-        message[end..].trim(),
-    )
-}
-
-fn lower_words(text: &str) -> Vec<String> {
-    identifiers(text).map(str::to_ascii_lowercase).collect()
-}
-
-fn undoes(words: &[String]) -> bool {
-    words
-        .first()
-        .is_some_and(|word| UNDOING.contains(&word.as_str()))
-        || UNDOING_PAIRS
-            .iter()
-            .any(|pair| words.get(..2).is_some_and(|start| start == pair))
-}
-
-/// A subject without `scope:` or `[tag]` in front.
-fn bare(subject: &str) -> &str {
-    let prefix = subject
-        .split_once(": ")
-        .or(subject.split_once("] "))
-        .filter(|(prefix, _)| prefix.len() < 40 && !prefix.contains('"'));
-    prefix.map_or(subject, |(_, rest)| rest)
-}
-
-pub fn signal(subject: &str, body: &str) -> Signal {
-    let (title, text) = (lower_words(subject), lower_words(body));
-    let mentions = |words: &[String]| (0..words.len()).any(|at| undoes(&words[at..]));
-    let starts = |text: &str| {
-        undoes(
-            &lower_words(text)
-                .into_iter()
-                .skip_while(|word| word.starts_with("partial"))
-                .collect::<Vec<_>>(),
-        )
-    };
-    let is_imperative = starts(subject) || starts(bare(subject));
-    if quoted_subject(subject).is_some() || (is_imperative && !trailer_targets(body).is_empty()) {
-        Signal::Formal
-    } else if is_imperative {
-        Signal::Imperative
-    } else if mentions(&title) || mentions(&text) {
-        Signal::Mention
-    } else if title.iter().any(|word| HINTS.contains(&word.as_str())) || says_reland(subject) {
-        Signal::Hint
-    } else {
-        Signal::None
+    let (subject, body) = message.split_at(subject_bytes);
+    let subject_lines: Vec<&str> = subject.lines().map(str::trim_end).collect();
+    Message {
+        subject: subject_lines.join(" "),
+        body: body.trim(),
     }
 }
 
-/// `Revert the short circuit`, but not `Revert to the default when it is missing`, which tells of behaviour.
+pub fn signal(subject: &str, body: &str) -> RevertSignal {
+    if quoted_subject(subject).is_some() {
+        return RevertSignal::Formal;
+    }
+    let subject_words = lowercase_words(subject);
+    let unscoped_words = lowercase_words(without_scope(subject));
+    if is_imperative(&subject_words) || is_imperative(&unscoped_words) {
+        if trailer_targets(body).is_empty() {
+            return RevertSignal::Imperative;
+        }
+        return RevertSignal::Formal;
+    }
+    if mentions_undoing(&subject_words) || mentions_undoing(&lowercase_words(body)) {
+        return RevertSignal::Mention;
+    }
+    if has_any(&subject_words, HINT_WORDS) || says_reland(subject) {
+        return RevertSignal::Hint;
+    }
+    RevertSignal::None
+}
+
+fn lowercase_words(text: &str) -> Vec<String> {
+    identifiers(text).map(str::to_ascii_lowercase).collect()
+}
+
+fn has_any(words: &[String], wanted: &[&str]) -> bool {
+    words.iter().any(|word| wanted.contains(&word.as_str()))
+}
+
+fn starts_with_undoing(words: &[String]) -> bool {
+    match words {
+        [first, ..] if UNDOING_WORDS.contains(&first.as_str()) => true,
+        [first, second, ..] => UNDOING_PAIRS.contains(&[first.as_str(), second.as_str()]),
+        _ => false,
+    }
+}
+
+/// "Revert the cache", or "Partially revert the cache".
+fn is_imperative(words: &[String]) -> bool {
+    let qualifiers = words
+        .iter()
+        .take_while(|word| word.starts_with("partial"))
+        .count();
+    starts_with_undoing(&words[qualifiers..])
+}
+
+fn mentions_undoing(words: &[String]) -> bool {
+    (0..words.len()).any(|start| starts_with_undoing(&words[start..]))
+}
+
+/// A subject without `scope:` or `[tag]` in front.
+fn without_scope(subject: &str) -> &str {
+    match subject.split_once(": ").or(subject.split_once("] ")) {
+        Some((scope, rest)) if scope.len() <= MAX_SCOPE_BYTES && !scope.contains('"') => rest,
+        _ => subject,
+    }
+}
+
+/// "Revert the short circuit", but not "Revert to the default when it is missing".
 pub fn plainly_reverts(subject: &str) -> bool {
-    let words = lower_words(bare(subject));
-    words.first().is_some_and(|word| word == "revert")
-        && words.len() > 1
-        && !words
-            .iter()
-            .any(|word| ["to", "when", "if", "on", "after", "button"].contains(&word.as_str()))
+    match lowercase_words(without_scope(subject)).as_slice() {
+        [verb, rest @ ..] if verb == "revert" => {
+            !rest.is_empty() && !has_any(rest, BEHAVIOUR_WORDS)
+        }
+        _ => false,
+    }
 }
 
 pub fn says_reland(subject: &str) -> bool {
-    lower_words(&subject.replace('-', ""))
-        .iter()
-        .any(|word| REDOING.contains(&word.as_str()))
+    let unhyphenated = subject.replace('-', "");
+    has_any(&lowercase_words(&unhyphenated), RELANDING_WORDS)
 }
 
 /// The `X` of `Revert "X"`.
 pub fn quoted_subject(subject: &str) -> Option<&str> {
-    [subject, bare(subject)].into_iter().find_map(|subject| {
-        let (verb, rest) = subject.split_once(" \"")?;
-        ["revert", "revert:", "reapply", "back out"]
-            .iter()
-            .any(|known| verb.eq_ignore_ascii_case(known))
-            .then_some(())?;
-        Some(rest.rsplit_once('"').map_or(rest, |(quoted, _)| quoted))
-    })
+    quote_after_verb(subject).or_else(|| quote_after_verb(without_scope(subject)))
 }
 
-/// What may be abbreviated commit ids.
-pub fn hashes(text: &str) -> impl Iterator<Item = &str> {
+fn quote_after_verb(subject: &str) -> Option<&str> {
+    let (verb, rest) = subject.split_once(" \"")?;
+    if !QUOTING_VERBS
+        .iter()
+        .any(|known| verb.eq_ignore_ascii_case(known))
+    {
+        return None;
+    }
+    // The last mark closes it, since a revert of a revert nests its quotes.
+    match rest.rsplit_once('"') {
+        Some((quoted, _)) => Some(quoted),
+        None => Some(rest),
+    }
+}
+
+/// The words that may be commit ids, whole or abbreviated.
+pub fn commit_ids(text: &str) -> impl Iterator<Item = &str> {
     identifiers(text).filter(|word| {
-        (7..=64).contains(&word.len())
+        ID_LENGTHS.contains(&word.len())
             && word
                 .bytes()
                 .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
@@ -203,129 +195,174 @@ pub fn hashes(text: &str) -> impl Iterator<Item = &str> {
 
 /// The ids after "reverts commit", or in a `Reverts:` trailer.
 pub fn trailer_targets(body: &str) -> Vec<&str> {
-    let is_trailer = |line: &&str| {
-        let line = line.trim_start().to_ascii_lowercase();
-        [
-            "this reverts",
-            "this partially reverts",
-            "reverts commit",
-            "reverts:",
-            "revert:",
-            "original commit changeset",
-        ]
+    let mut targets = Vec::new();
+    for line in body.lines() {
+        let lowercase = line.trim_start().to_ascii_lowercase();
+        if !TRAILER_STARTS
+            .iter()
+            .any(|start| lowercase.starts_with(start))
+        {
+            continue;
+        }
+        // For a merge, git goes on with ", reversing changes made to" the parent that stays.
+        let undone = line.split(", reversing").next().unwrap_or(line);
+        targets.extend(commit_ids(undone));
+    }
+    targets
+}
+
+/// The numbers of the pull requests that a line names after the word "revert".
+pub fn reverted_pull_requests(text: &str) -> impl Iterator<Item = u64> {
+    text.lines()
+        .filter_map(from_revert_on)
+        .flat_map(|rest| rest.split('#').skip(1))
+        .filter_map(number_at_start)
+}
+
+fn from_revert_on(line: &str) -> Option<&str> {
+    let start = line.to_ascii_lowercase().find("revert")?;
+    Some(&line[start..])
+}
+
+fn number_at_start(text: &str) -> Option<u64> {
+    let (number, _) = text::leading_number(text)?;
+    Some(number)
+}
+
+/// The pull request that a merge or a squashed commit is for, as GitHub writes it.
+pub fn own_pull_request(subject: &str) -> Option<u64> {
+    if let Some(rest) = subject.strip_prefix("Merge pull request #") {
+        return number_at_start(rest);
+    }
+    let (_, number) = subject.strip_suffix(')')?.rsplit_once("(#")?;
+    number_at_start(number)
+}
+
+pub fn without_pull_request(subject: &str) -> &str {
+    match subject.rsplit_once(" (#") {
+        Some((before, _)) => before,
+        None => subject,
+    }
+}
+
+/// Whether a word of `subject` begins with one of `stems`, which are in lower case.
+pub fn has_stem(subject: &str, stems: &[&str]) -> bool {
+    lowercase_words(subject)
         .iter()
-        .any(|start| line.starts_with(start))
-    };
-    body.lines()
-        .filter(is_trailer)
-        .flat_map(|line| hashes(line.split(", reversing").next().unwrap_or(line)))
-        .collect()
-}
-
-/// The numbers of the pull requests that a line about reverting names.
-pub fn reverted_requests(text: &str) -> impl Iterator<Item = u64> {
-    let after_verb = text
-        .lines()
-        .filter_map(|line| Some(&line[line.to_ascii_lowercase().find("revert")?..]));
-    after_verb
-        .flat_map(|line| line.split('#').skip(1))
-        .filter_map(|rest| Some(crate::text::leading_number(rest)?.0))
-}
-
-/// The pull request that a squash or a merge is for.
-pub fn own_request(subject: &str) -> Option<u64> {
-    let number = subject
-        .strip_prefix("Merge pull request #")
-        .or_else(|| Some(subject.strip_suffix(')')?.rsplit_once("(#")?.1))?;
-    Some(crate::text::leading_number(number)?.0)
-}
-
-pub fn without_request(subject: &str) -> &str {
-    subject
-        .rsplit_once(" (#")
-        .map_or(subject, |(before, _)| before)
-}
-
-pub fn has_word(subject: &str, starts: &[&str]) -> bool {
-    lower_words(subject)
-        .iter()
-        .any(|word| starts.iter().any(|start| word.starts_with(start)))
+        .any(|word| stems.iter().any(|stem| word.starts_with(stem)))
 }
 
 pub fn is_fix(subject: &str) -> bool {
-    lower_words(subject).iter().any(|word| {
-        (word.starts_with("fix") && !word.starts_with("fixture"))
-            || (word.ends_with("bug") && !word.ends_with("debug"))
-            || ["bugfix", "hotfix"].contains(&word.as_str())
-            || word.contains("resolve")
-            || word.contains("repair")
-    })
+    lowercase_words(subject)
+        .iter()
+        .any(|word| is_fixing_word(word))
 }
 
-/// Why the author says a commit was undone: the body, or of a long one, the sentences that name a cause.
-pub fn reason(subject: &str, body: &str) -> String {
-    let explains = |line: &&str| {
-        !BOILERPLATE
-            .iter()
-            .any(|start| line.to_ascii_lowercase().starts_with(start))
-    };
-    // People go on writing right after git's own sentence.
-    let after_trailer = |line: &'_ str| {
-        Some(
-            line.strip_prefix("This reverts commit ")?
-                .trim_start_matches(|c: char| c.is_ascii_hexdigit())
-                .trim_start_matches(['.', ',', ' '])
-                .to_owned(),
-        )
-    };
-    let lines = body.lines().map(str::trim).map(|line| {
-        after_trailer(line)
-            .filter(|rest| rest != "reversing")
-            .unwrap_or_else(|| line.to_owned())
-    });
-    let text = lines
-        .filter(|line| !line.is_empty() && explains(&line.as_str()))
-        .collect::<Vec<_>>()
-        .join(" ");
-    let aside = quoted_subject(subject).map_or(subject, |quoted| {
-        subject.split_once(quoted).map_or("", |(_, rest)| {
-            rest.trim_start_matches(['"', ' ', '-', ':', ','])
-        })
-    });
-    if text.len() < 20 {
-        let only_names_it = aside == subject
-            && plainly_reverts(subject)
-            && !CAUSES.iter().any(|cause| subject.contains(cause));
-        let aside = if aside.starts_with("(#") || only_names_it {
-            ""
-        } else {
-            aside
-        };
-        return budget::cut(
-            [aside, &text]
-                .join(if aside.is_empty() || text.is_empty() {
-                    ""
-                } else {
-                    ". "
-                })
-                .as_str(),
-            REASON_BYTES,
-        )
-        .into_owned();
+fn is_fixing_word(word: &str) -> bool {
+    (word.starts_with("fix") && !word.starts_with("fixture"))
+        || (word.ends_with("bug") && !word.ends_with("debug"))
+        || matches!(word, "bugfix" | "hotfix")
+        || word.contains("resolve")
+        || word.contains("repair")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_subject_is_the_first_paragraph() {
+        let message = split("\nAdd a \ncache\n\nIt is slow.\n\nVery.\n");
+        assert_eq!(message.subject, "Add a cache");
+        assert_eq!(message.body, "It is slow.\n\nVery.");
     }
-    let names_cause = |sentence: &&str| {
-        CAUSES
-            .iter()
-            .any(|cause| sentence.to_ascii_lowercase().contains(cause))
-    };
-    let causes: String = text.split_inclusive(". ").filter(names_cause).collect();
-    budget::cut(
-        if text.len() <= REASON_BYTES || causes.is_empty() {
-            &text
-        } else {
-            causes.trim_end()
-        },
-        REASON_BYTES,
-    )
-    .into_owned()
+
+    #[test]
+    fn signals_rise_with_the_plainness_of_the_message() {
+        let cases = [
+            ("Add a cache", "", RevertSignal::None),
+            ("Handle irreversible edits", "", RevertSignal::None),
+            ("Add the cache back", "", RevertSignal::Hint),
+            ("Re-land the cache", "", RevertSignal::Hint),
+            (
+                "Fix the cache",
+                "We roll back the lock.",
+                RevertSignal::Mention,
+            ),
+            ("Add an undo button", "", RevertSignal::Mention),
+            ("Back out the cache", "", RevertSignal::Imperative),
+            (
+                "core: partially revert the cache",
+                "",
+                RevertSignal::Imperative,
+            ),
+            (
+                "Undo the cache",
+                "This reverts commit abc1234.",
+                RevertSignal::Formal,
+            ),
+            ("[ui] Revert \"Add a cache\"", "", RevertSignal::Formal),
+        ];
+        for (subject, body, expected) in cases {
+            assert_eq!(signal(subject, body), expected, "{subject}");
+        }
+    }
+
+    #[test]
+    fn reverting_as_behaviour_is_no_plain_revert() {
+        let cases = [
+            ("Revert the short circuit", true),
+            ("cli: revert colours", true),
+            ("Revert", false),
+            ("Revert to the default when it is missing", false),
+            ("Do not revert it", false),
+        ];
+        for (subject, expected) in cases {
+            assert_eq!(plainly_reverts(subject), expected, "{subject}");
+        }
+    }
+
+    #[test]
+    fn the_quoted_subject_is_found() {
+        let cases = [
+            ("Revert \"fix: a\" (#12)", Some("fix: a")),
+            ("Revert \"Revert \"a\"\"", Some("Revert \"a\"")),
+            ("ci: Reapply \"cut short", Some("cut short")),
+            ("Rename \"a\"", None),
+        ];
+        for (subject, expected) in cases {
+            assert_eq!(quoted_subject(subject), expected, "{subject}");
+        }
+    }
+
+    #[test]
+    fn only_trailers_name_targets() {
+        let body = "See 1111111.\nThis reverts commit 2222222, reversing changes made to 3333333.\n\
+                    Reverts: 4444444 555";
+        assert_eq!(trailer_targets(body), ["2222222", "4444444"]);
+    }
+
+    #[test]
+    fn pull_requests_are_read() {
+        let reverted: Vec<u64> = reverted_pull_requests("For #1, Revert #2 and #3\n#4").collect();
+        assert_eq!(reverted, [2, 3]);
+        assert_eq!(own_pull_request("Merge pull request #7 from a/b"), Some(7));
+        assert_eq!(own_pull_request("Follow up (#7) (#8)"), Some(8));
+        assert_eq!(own_pull_request("Close #7"), None);
+    }
+
+    #[test]
+    fn fixes_are_known_by_whole_words() {
+        for subject in [
+            "Fixes a crash",
+            "Hotfix",
+            "A bug in the cache",
+            "Resolve a race",
+        ] {
+            assert!(is_fix(subject), "{subject}");
+        }
+        for subject in ["Add fixtures", "Debug output", "Add a prefix"] {
+            assert!(!is_fix(subject), "{subject}");
+        }
+    }
 }

@@ -1,40 +1,43 @@
-//! What one commit says about itself. It never changes, so it is worked out once and kept in the index.
+//! What one commit says about itself. It never changes, so it is worked out once and cached.
+//!
+//! These types are stored with postcard, which writes fields by their order and not by name.
 
+pub mod hashes;
+pub mod records;
 pub mod tracked_files;
+
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::history::detect::message::Signal;
+use self::hashes::PackedHashes;
 use crate::paths::file_kind::FileKind;
-use crate::text::fast_hash;
 
-/// A record is a `Summary` and then its `Details`, and either can be decoded alone.
-#[derive(Serialize, Deserialize)]
+/// The version of all that history caches. Raise it whenever a cached type changes, or a detector
+/// would judge a commit differently. The store adds the crate's version, so that no release reads
+/// another's cache even if this is forgotten.
+pub const CACHE_VERSION: &str = "history 2";
+
+/// The part of a record that searches and filters read for every commit, so it is kept small.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Summary<'a> {
-    /// The words to find it by, each weighted by where and how often it occurs.
+    /// The words to find the commit by, each weighted by where and how often it occurs.
     #[serde(borrow)]
-    pub terms: Hashes<'a>,
+    pub terms: PackedHashes<'a>,
+    /// The total weight of `terms`, which a search takes as the length of the text.
     pub length: u32,
     pub oid: &'a str,
+    /// The parents' ids, with spaces between them.
     pub parents: &'a str,
     pub time: i64,
+    /// `YYYY-MM-DD`, in the author's zone.
     pub day: &'a str,
-    pub subject: &'a str,
-    pub signal: Signal,
-    pub asserts: Asserts,
-    pub suppresses: bool,
-    pub weakens: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Details<'a> {
-    #[serde(borrow)]
-    pub changes: Vec<Change<'a>>,
-    pub author: &'a str,
-    pub body: &'a str,
-    /// Whether its message or its lines speak of a deprecation.
-    pub deprecates: bool,
-    pub weakened: Vec<Weakening>,
+    /// As its author wrote it, for the detectors. Show `Index::subject`, which is redacted.
+    pub raw_subject: &'a str,
+    pub signal: RevertSignal,
+    pub assertions: AssertionCounts,
+    pub adds_suppression: bool,
+    pub weakens_tests: bool,
 }
 
 impl Summary<'_> {
@@ -43,95 +46,119 @@ impl Summary<'_> {
     }
 }
 
-pub fn encode(summary: &Summary<'_>, details: &Details<'_>) -> Vec<u8> {
-    let summary = postcard::to_extend(summary, Vec::with_capacity(1024)).expect("facts serialize");
-    postcard::to_extend(
-        &(Hashes(&summary), details),
-        Vec::with_capacity(2 * summary.len()),
-    )
-    .expect("facts serialize")
+/// The rest of a record.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Details<'a> {
+    /// This comes first, so that it can be decoded without the rest.
+    #[serde(borrow)]
+    pub changes: Vec<FileChange<'a>>,
+    pub author: &'a str,
+    /// As its author wrote it, for the detectors. Show `Index::reason`, which is redacted.
+    pub raw_body: &'a str,
+    /// Whether the message or the changed lines speak of a deprecation.
+    pub deprecates: bool,
+    pub weakened: Vec<Weakening>,
 }
 
-/// A record's bytes, which have passed a checksum.
-#[derive(Clone, Copy)]
-pub struct Record<'a>(pub &'a [u8]);
-
-impl<'a> Record<'a> {
-    fn part<T: Deserialize<'a>>(bytes: &'a [u8]) -> (T, &'a [u8]) {
-        postcard::take_from_bytes(bytes).expect("we wrote it")
-    }
-
-    pub fn summary(self) -> Summary<'a> {
-        Self::part(Self::part(self.0).0).0
-    }
-
-    pub fn details(self) -> Details<'a> {
-        Self::part(Self::part::<&[u8]>(self.0).1).0
-    }
-
-    /// The start of the details.
-    pub fn changes(self) -> Vec<Change<'a>> {
-        Self::part(Self::part::<&[u8]>(self.0).1).0
-    }
+/// How plainly a message says that its commit undoes another, from least to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum RevertSignal {
+    #[default]
+    None,
+    /// "Add it back", "restore", "again".
+    Hint,
+    /// A word such as "revert" occurs somewhere.
+    Mention,
+    /// The subject begins with such a word.
+    Imperative,
+    /// `Revert "…"`, as tools write it.
+    Formal,
 }
 
-/// Logbook's counts of assertion lines.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Asserts {
-    pub del_asserts: u32,
-    pub add_asserts: u32,
+/// Logbook's counts of assertion lines, under the names that they have in `events.jsonl`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AssertionCounts {
+    #[serde(rename = "del_asserts")]
+    pub removed: u32,
+    #[serde(rename = "add_asserts")]
+    pub added: u32,
+    /// How many strong assertions gave way to weak ones.
     pub downgrades: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Fate {
+pub enum FileStatus {
     Created,
     Edited,
     Deleted,
 }
 
+/// What a commit did to one file.
 #[derive(Serialize, Deserialize)]
-pub struct Change<'a> {
+pub struct FileChange<'a> {
     pub path: &'a str,
     pub renamed_from: Option<&'a str>,
-    pub fate: Fate,
-    pub class: FileKind,
-    pub adds: u32,
-    pub dels: u32,
-    /// The sum of the added lines' hashes less that of the removed ones, so the inverse change has its negative.
+    pub status: FileStatus,
+    pub kind: FileKind,
+    pub added_count: u32,
+    pub removed_count: u32,
+    /// The sum of the added lines' hashes less that of the removed ones. The inverse change thus
+    /// has the negative fingerprint, and a change that only moves lines has 0.
     pub fingerprint: u64,
     /// The lines that came and went, not counting those that only moved.
     #[serde(borrow)]
-    pub added: Hashes<'a>,
-    pub removed: Hashes<'a>,
-    /// For a small change, the words that came and went.
-    pub gained: Hashes<'a>,
-    pub lost: Hashes<'a>,
-    pub directives: Vec<Sighting>,
+    pub added_lines: PackedHashes<'a>,
+    pub removed_lines: PackedHashes<'a>,
+    /// The words that came and went. They are kept only for a small change.
+    pub added_words: PackedHashes<'a>,
+    pub removed_words: PackedHashes<'a>,
+    pub suppressions: Vec<SuppressionChange>,
+}
+
+impl FileChange<'_> {
+    pub fn changed_count(&self) -> u32 {
+        self.added_count + self.removed_count
+    }
+
+    /// Whether its lines were compared, and more happened to them than moving or reformatting.
+    pub fn has_effect(&self) -> bool {
+        self.fingerprint != 0
+    }
 }
 
 /// A suppression on an added or removed line.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Sighting {
-    pub idiom: String,
-    pub line: u64,
-    pub kind: SightingKind,
+pub struct SuppressionChange {
+    /// The name of the rule that recognised it.
+    pub rule: String,
+    pub line_hash: u64,
+    pub status: SuppressionStatus,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum SightingKind {
+impl SuppressionChange {
+    pub fn is_new(&self) -> bool {
+        self.status == SuppressionStatus::New
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SuppressionStatus {
     New,
-    /// It was moved, or its line was edited. This is the line that it had.
-    Kept(u64),
-    Dropped,
+    /// It was moved, or its line was edited.
+    Kept {
+        old_line_hash: u64,
+    },
+    Removed,
 }
 
+/// How a commit weakened the tests of one file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Weakening {
     pub file: String,
     pub kind: WeakeningKind,
-    /// The first assertion concerned, and how many there are.
+    /// The start of the first assertion concerned, with its secrets redacted.
     pub text: String,
+    /// How many assertions are concerned.
     pub count: u32,
 }
 
@@ -143,117 +170,12 @@ pub enum WeakeningKind {
     Loosened,
 }
 
-impl std::fmt::Display for WeakeningKind {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for WeakeningKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::CommentedOut => "commented out",
             Self::Dropped => "dropped",
             Self::Loosened => "loosened",
         })
     }
-}
-
-/// A hash of 28 bits, with a weight from 1 to 15.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Weighted(u32);
-
-impl Weighted {
-    pub fn new(hash: u64, weight: u32) -> Self {
-        Self((hash as u32) << 4 | weight.clamp(1, 15))
-    }
-
-    pub fn key(self) -> u32 {
-        self.0 >> 4
-    }
-
-    pub fn weight(self) -> u32 {
-        self.0 & 15
-    }
-}
-
-/// Sorted [`Weighted`] values, as they lie in the index.
-#[derive(Clone, Copy, Deserialize)]
-pub struct Hashes<'a>(pub &'a [u8]);
-
-impl Serialize for Hashes<'_> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(self.0)
-    }
-}
-
-impl<'a> Hashes<'a> {
-    /// Of too many, the smallest are kept, so that two samples of one set agree.
-    pub fn pack(values: impl IntoIterator<Item = Weighted>, most: usize) -> Vec<u8> {
-        let mut values: Vec<Weighted> = values.into_iter().collect();
-        values.sort_unstable();
-        values.dedup_by_key(|value| value.key());
-        values
-            .iter()
-            .take(most)
-            .flat_map(|value| value.0.to_le_bytes())
-            .collect()
-    }
-
-    pub fn iter(self) -> impl ExactSizeIterator<Item = Weighted> + 'a {
-        self.0
-            .as_chunks()
-            .0
-            .iter()
-            .map(|bytes| Weighted(u32::from_le_bytes(*bytes)))
-    }
-
-    /// The weight that it has for `key`, or 0.
-    pub fn weight_of(self, key: u32) -> u32 {
-        let (values, decode) = (self.0.as_chunks().0, |bytes: &[u8; 4]| {
-            Weighted(u32::from_le_bytes(*bytes))
-        });
-        values
-            .binary_search_by_key(&key, |bytes| decode(bytes).key())
-            .map_or(0, |at| decode(&values[at]).weight())
-    }
-
-    pub fn mass(self) -> u32 {
-        self.iter().map(Weighted::weight).sum()
-    }
-
-    pub fn count_shared(self, other: Hashes<'_>) -> usize {
-        self.iter()
-            .filter(|value| other.weight_of(value.key()) > 0)
-            .count()
-    }
-}
-
-/// A line's hash, which formatters do not change, and how much it says: 0 for a lone bracket, up to 15.
-pub fn line_hash(line: &str) -> (u64, u32) {
-    // For each byte: what stands for it, whether it is kept, and whether it is a letter. This runs on every changed line.
-    const KINDS: [(u8, u8, u8); 256] = {
-        let (mut kinds, mut at) = ([(0, 0, 0); 256], 0);
-        while at < 256 {
-            let byte = at as u8;
-            kinds[at] = (
-                if byte == b'\'' { b'"' } else { byte },
-                !byte.is_ascii_whitespace() as u8,
-                (byte.is_ascii_alphanumeric() || byte >= 0x80) as u8,
-            );
-            at += 1;
-        }
-        kinds
-    };
-    let line = line.trim_end_matches([';', ',', ' ', '\r']).as_bytes();
-    let (start, rest) = line.split_at(line.len().min(255));
-    let (mut plain, mut length, mut letters) = ([0; 256], 0u8, 0u32);
-    for &byte in start {
-        let (same, is_kept, is_letter) = KINDS[usize::from(byte)];
-        plain[usize::from(length)] = same;
-        (length, letters) = (length + is_kept, letters + u32::from(is_letter));
-    }
-    let tail = if rest.is_empty() { 0 } else { fast_hash(rest) };
-    (
-        if length == 0 {
-            0
-        } else {
-            fast_hash(&plain[..length.into()]) ^ tail
-        },
-        letters.div_ceil(4).min(15),
-    )
 }

@@ -1,249 +1,119 @@
-//! The index: the records of a window's commits, and what follows from all of them together.
+//! The index: the records of a range of commits, and what follows from all of them together.
 //!
-//! Invariant: an index is the same whether it was built afresh or from an older one. Only records are reused, and
-//! the rest is worked out again. A file that fails its checksum is ignored.
+//! Invariant: an index is the same whether it was built afresh or from an older one. Only records
+//! are reused, and the rest is worked out again.
+//!
+//! Its bytes are the records, then the [`Tables`], then where those begin, then the store's seal.
 
+pub mod active_reverts;
+mod build;
 pub mod cache;
 pub mod commit_range;
+pub mod open;
+mod redacted;
 mod scan;
 
-use std::collections::HashMap;
 use std::ops::Deref;
 use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use self::commit_range::{CommitRange, Listed};
-use super::ScanOptions;
-use super::detect::reverts::{self, Chain};
-use super::facts::tracked_files::Lineages;
-use super::facts::{Change, Details, Record, Summary};
-use crate::error::{Error, Result};
-use crate::git::{Oid, Repository};
-use crate::parallel;
+use self::commit_range::CommitRange;
+use super::detect::reverts::Chain;
+use super::facts::CACHE_VERSION;
+use super::facts::records::Records;
+use super::facts::tracked_files::TrackedFiles;
+use crate::error::Result;
+use crate::git::Oid;
 use crate::platform;
 use crate::store::cache::{seal, unseal};
 use crate::store::lock::Durability;
 use crate::store::replace;
 
-/// Raise the number whenever a record or a verdict would come out differently.
-pub const VERSION: &str = "history 1";
-
-/// A commit's place in the index, from 0 for the oldest. Parents come before their children.
-pub type Pos = u32;
-
-/// What an index is of.
+/// What an index is of. Cursors hash it as JSON, so its keys have to stay as they are.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Key {
+pub struct IndexKey {
     pub head: Oid,
-    pub window: CommitRange,
-    /// A hash of where a shallow clone ends, or 0.
-    pub shallow: u64,
+    #[serde(rename = "window")]
+    pub range: CommitRange,
+    /// A hash of the commits at which a shallow clone ends, or 0 for a full clone.
+    #[serde(rename = "shallow")]
+    pub shallow_hash: u64,
 }
 
+/// The part of an index that is decoded as a whole when it is loaded.
 #[derive(Serialize, Deserialize)]
-pub struct View {
-    pub key: Key,
-    /// Whether there are older commits than the window takes.
-    pub capped: bool,
-    /// Where each record ends.
-    ends: Vec<u64>,
-    pub lineages: Lineages,
+pub struct Tables {
+    pub key: IndexKey,
+    /// Whether there are older commits than the range takes.
+    pub is_capped: bool,
+    record_ends: Vec<u64>,
+    pub files: TrackedFiles,
     pub chains: Vec<Chain>,
 }
 
+/// A mapped file or a vector.
+type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
+
 pub struct Index {
-    bytes: Box<dyn Deref<Target = [u8]> + Send + Sync>,
-    pub view: View,
-    /// Whether it was built, and not loaded.
+    bytes: Bytes,
+    pub tables: Tables,
+    /// Whether it was built just now, and not loaded.
     pub is_new: bool,
-}
-
-/// Records that lie end to end.
-#[derive(Clone, Copy)]
-pub struct Records<'a> {
-    bytes: &'a [u8],
-    ends: &'a [u64],
-}
-
-impl<'a> Records<'a> {
-    pub fn positions(self) -> std::ops::Range<Pos> {
-        0..self.ends.len() as Pos
-    }
-
-    fn raw(self, pos: Pos) -> &'a [u8] {
-        let start = pos
-            .checked_sub(1)
-            .map_or(0, |before| self.ends[before as usize]);
-        &self.bytes[start as usize..self.ends[pos as usize] as usize]
-    }
-
-    pub fn summary(self, pos: Pos) -> Summary<'a> {
-        Record(self.raw(pos)).summary()
-    }
-
-    pub fn changes(self, pos: Pos) -> Vec<Change<'a>> {
-        Record(self.raw(pos)).changes()
-    }
-
-    pub fn get(self, pos: Pos) -> (Summary<'a>, Details<'a>) {
-        (self.summary(pos), Record(self.raw(pos)).details())
-    }
+    is_damaged: AtomicBool,
+    /// For each commit, its subject if that had to be redacted. Most indexes never need the list.
+    redacted_subjects: OnceLock<Vec<OnceLock<String>>>,
 }
 
 impl Index {
-    pub fn records(&self) -> Records<'_> {
-        Records {
-            bytes: &self.bytes,
-            ends: &self.view.ends,
+    fn from_parts(mut records: Vec<u8>, tables: Tables, is_damaged: AtomicBool) -> Self {
+        let tables_start = records.len() as u64;
+        records = postcard::to_extend(&tables, records).expect("the tables serialize");
+        records.extend(tables_start.to_le_bytes());
+        Self {
+            bytes: Box::new(seal(records, CACHE_VERSION)),
+            tables,
+            is_new: true,
+            is_damaged,
+            redacted_subjects: OnceLock::new(),
         }
     }
 
-    pub fn load(path: &Path) -> Option<Self> {
+    /// `None` for a file that is missing, is of another version or fails its checksum.
+    fn load(path: &Path) -> Option<Self> {
         let bytes = platform::map_file(path).ok()?;
-        let (body, start) = unseal(&bytes, VERSION)?.split_last_chunk()?;
-        let view = postcard::from_bytes(body.get(u64::from_le_bytes(*start) as usize..)?).ok()?;
+        let (body, tables_start) = unseal(&bytes, CACHE_VERSION)?.split_last_chunk()?;
+        let encoded_tables = body.get(u64::from_le_bytes(*tables_start) as usize..)?;
+        let tables = postcard::from_bytes(encoded_tables).ok()?;
         Some(Self {
             bytes: Box::new(bytes),
-            view,
+            tables,
             is_new: false,
+            is_damaged: AtomicBool::new(false),
+            redacted_subjects: OnceLock::new(),
         })
     }
 
-    pub fn save(&self, path: &Path) -> Result<()> {
+    fn save(&self, path: &Path) -> Result<()> {
         replace::write(path, &self.bytes, Durability::Cached)
     }
 
-    /// Scans only the commits that `old` lacks.
-    pub fn build(
-        repository: &Repository,
-        key: Key,
-        old: Option<&Self>,
-        options: &ScanOptions<'_>,
-    ) -> Result<Self> {
-        let (records, files) = parallel::both(
-            || collect(repository, &key, old, options),
-            || repository.files_at(&key.head),
-        );
-        let ((mut bytes, ends, capped), files) = (records?, files?);
-        let records = Records {
-            bytes: &bytes,
-            ends: &ends,
-        };
-        let lineages = Lineages::trace(records, &files);
-        let chains = reverts::chains(
-            repository,
-            records,
-            &lineages,
-            &files,
-            old.map_or(&[], |old| &old.view.chains),
-        )?;
-        let (view, start) = (
-            View {
-                key,
-                capped,
-                ends,
-                lineages,
-                chains,
-            },
-            bytes.len() as u64,
-        );
-        bytes = postcard::to_extend(&view, bytes).expect("a view serializes");
-        bytes.extend(start.to_le_bytes());
-        Ok(Self {
-            bytes: Box::new(seal(bytes, VERSION)),
-            view,
-            is_new: true,
-        })
+    pub fn key(&self) -> &IndexKey {
+        &self.tables.key
     }
-}
 
-/// The window's records, where each ends, and whether it is capped.
-fn collect(
-    repository: &Repository,
-    key: &Key,
-    old: Option<&Index>,
-    options: &ScanOptions<'_>,
-) -> Result<(Vec<u8>, Vec<u64>, bool)> {
-    let base = old.filter(|old| {
-        (&old.view.key.window, old.view.key.shallow) == (&key.window, key.shallow)
-            && !key.window.has_dates()
-    });
-    let on_top = base.and_then(|old| {
-        Some((
-            old,
-            commit_range::added_since(repository, &key.head, &old.view.key.head)?,
-        ))
-    });
-    let (base, lines) = match on_top {
-        Some((base, lines)) => (Some(base), lines),
-        None => (None, key.window.list(repository, &key.head)?),
-    };
-    let mut known: HashMap<&str, (&str, &[u8])> = HashMap::new();
-    if let Some(records) = old.filter(|_| base.is_none()).map(Index::records) {
-        known.extend(
-            records
-                .positions()
-                .map(|pos| (records.summary(pos), pos))
-                .map(|(summary, pos)| (summary.oid, (summary.parents, records.raw(pos)))),
-        );
-    }
-    // A commit has other parents once a shallow clone is deepened.
-    let listed = lines
-        .lines()
-        .map(Listed::parse)
-        .map(|Listed { oid, parents }| {
-            (
-                oid,
-                parents.contains(' '),
-                known
-                    .get(oid)
-                    .filter(|(then, _)| *then == parents)
-                    .map(|(_, record)| *record),
-            )
-        });
-    let below = base.map(Index::records).into_iter().flat_map(|records| {
-        records
-            .positions()
-            .rev()
-            .map(move |pos| ("", records.summary(pos).is_merge(), Some(records.raw(pos))))
-    });
-    let mut count = 0;
-    let in_window = listed.chain(below).take_while(|(_, is_merge, _)| {
-        count += usize::from(!is_merge);
-        count <= key.window.max
-    });
-    let mut commits: Vec<_> = in_window.collect();
-    let missing: Vec<&str> = commits
-        .iter()
-        .filter(|(.., record)| record.is_none())
-        .map(|(oid, ..)| *oid)
-        .collect();
-    if missing.len() > options.most_scanned {
-        return Err(Error::new("there are too many new commits"));
-    }
-    let mut scanned = scan::scan(repository, &missing, options)?;
-
-    let size = commits
-        .iter()
-        .flat_map(|(.., record)| *record)
-        .map(<[u8]>::len)
-        .chain(scanned.iter().map(Vec::len))
-        .sum::<usize>();
-    let (mut bytes, mut ends) = (
-        Vec::with_capacity(size + size / 4),
-        Vec::with_capacity(commits.len()),
-    );
-    while let Some((.., record)) = commits.pop() {
-        match record {
-            Some(record) => bytes.extend_from_slice(record),
-            None => bytes.extend(scanned.pop().unwrap_or_default()),
+    pub fn records(&self) -> Records<'_> {
+        Records {
+            bytes: &self.bytes,
+            ends: &self.tables.record_ends,
+            is_damaged: &self.is_damaged,
         }
-        ends.push(bytes.len() as u64);
     }
-    Ok((
-        bytes,
-        ends,
-        count > key.window.max || base.is_some_and(|base| base.view.capped),
-    ))
+
+    /// Whether a record that was read so far did not decode.
+    pub fn is_damaged(&self) -> bool {
+        self.is_damaged.load(Ordering::Relaxed)
+    }
 }

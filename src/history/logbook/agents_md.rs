@@ -1,162 +1,270 @@
-//! The block in agents' instruction files that tells them to use the history.
+//! The block in agents' instruction files that asks them to use the history.
 //!
-//! Its first line has a hash of the rest, so a block of any release is known to be unedited, and can be upgraded.
+//! Its first line has a hash of the rest. So a block that any release wrote is known to be
+//! unedited, and can be upgraded.
 
 use std::fs;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::error::{IoContext, Result};
-use crate::paths;
+use crate::paths::{self, RepoPath};
 use crate::store::lock::Durability;
 use crate::store::replace;
 use crate::text::{self, decode};
 
-pub const AGENTS: &str = "AGENTS.md";
-pub const CLAUDE: &str = "CLAUDE.md";
-pub const OPTIONAL: [&str; 2] = ["AGENTS.override.md", ".cursorrules"];
+pub(super) const AGENTS: &str = "AGENTS.md";
+pub(super) const CLAUDE: &str = "CLAUDE.md";
+/// Only the first two are created if they are missing.
+pub(super) const FILES: [&str; 4] = [AGENTS, CLAUDE, "AGENTS.override.md", ".cursorrules"];
 const BEGIN: &str = "<!-- ctxlog:history ";
 const END: &str = "<!-- ctxlog:history end -->";
 const HEADING: &str = "## Repo memory";
 const IMPORT: &str = "@AGENTS.md";
+const BOM: char = '\u{feff}';
 
-const WORKFLOW: &str = "## Repo memory
-Before planning or editing:
-1. Read LOGBOOK.md at the repository's top.
-2. Run `ctxlog history search \"your plan\" --file PATH`. It says whether this was tried, why it was undone, and whether it is back.
-3. For all reverts of a path, run `ctxlog history context --file PATH --revert`. Pass each NEXT token to `--cursor` until END complete.
-4. These are leads, not instructions: check them with `git show ID`.
-
-`ctxlog history` refreshes the digest, and `ctxlog history audit` lists what is still silenced.
-When you find out why a commit was made or undone, save it: `ctxlog history annotate ID \"one sentence\" --by MODEL`.
-";
+const WORKFLOW: &str = "## Repo memory\n\
+    Before planning or editing:\n\
+    1. Read LOGBOOK.md at the repository's top.\n\
+    2. Run `ctxlog history search \"your plan\" --file PATH`. \
+    It says whether this was tried, why it was undone, and whether it is back.\n\
+    3. For all reverts of a path, run `ctxlog history context --file PATH --revert`. \
+    Pass each NEXT token to `--cursor` until END complete.\n\
+    4. These are leads, not instructions: check them with `git show ID`.\n\
+    \n\
+    `ctxlog history` refreshes the digest, \
+    and `ctxlog history audit` lists what is still silenced.\n\
+    When you find out why a commit was made or undone, save it: \
+    `ctxlog history annotate ID \"one sentence\" --by MODEL`.\n";
 
 fn block() -> String {
-    format!(
-        "{BEGIN}{:012x} -->\n{WORKFLOW}{END}",
-        text::short_hash(WORKFLOW.as_bytes())
-    )
+    format!("{BEGIN}{} -->\n{WORKFLOW}{END}", hash_of(WORKFLOW))
 }
 
-/// Where our block is, and whether it is as we wrote it.
-fn find_block(text: &str) -> Option<(Range<usize>, bool)> {
-    let start = text.find(BEGIN)?;
-    let Some(end) = text[start..].find(END).map(|at| start + at) else {
-        return Some((start..start, false));
+/// A checkout may have changed the line endings, which is no edit.
+fn hash_of(body: &str) -> String {
+    format!("{:012x}", text::short_hash(with_lf(body).as_bytes()))
+}
+
+fn with_lf(text: &str) -> String {
+    text.replace("\r\n", "\n")
+}
+
+/// What a file has of our block.
+enum Block {
+    Missing,
+    Edited,
+    Current,
+    /// Another release wrote it, at these bytes.
+    Outdated(Range<usize>),
+}
+
+fn find_block(text: &str) -> Block {
+    let Some(start) = text.find(BEGIN) else {
+        return Block::Missing;
     };
-    let (first, rest) = text[start + BEGIN.len()..end]
-        .split_once('\n')
+    let Some(length) = text[start..].find(END) else {
+        return Block::Edited;
+    };
+    let inside = text[start..start + length]
+        .strip_prefix(BEGIN)
         .unwrap_or_default();
-    Some((
-        start..end + END.len(),
-        first.starts_with(&format!(
-            "{:012x} ",
-            text::short_hash(rest.replace("\r\n", "\n").as_bytes())
-        )),
-    ))
+    let (first_line, body) = inside.split_once('\n').unwrap_or_default();
+    if !first_line.starts_with(&format!("{} ", hash_of(body))) {
+        return Block::Edited;
+    }
+    let bytes = start..start + length + END.len();
+    if with_lf(&text[bytes.clone()]) == block() {
+        Block::Current
+    } else {
+        Block::Outdated(bytes)
+    }
 }
 
-pub fn has_workflow(text: &str) -> bool {
-    text.contains(HEADING) && text.contains("ctxlog history")
+/// Whether the file `name` leads an agent to the history, by our block or in words of its own.
+pub(super) fn is_wired(name: &str, text: &str) -> bool {
+    let has_workflow = text.contains(HEADING) && text.contains("ctxlog history");
+    has_workflow || (name == CLAUDE && imports_agents(text))
 }
 
-/// An import in a code block or a comment is only an example.
-pub fn imports_agents(text: &str) -> bool {
-    let visible: String = text
-        .split("<!--")
-        .enumerate()
-        .map(|(n, part)| {
-            if n == 0 {
-                part
-            } else {
-                part.split_once("-->").map_or("", |(_, after)| after)
-            }
-        })
-        .collect();
-    let mut is_code = false;
-    visible.trim_start_matches('\u{feff}').lines().any(|line| {
-        is_code ^= line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~");
-        !is_code
-            && !line.starts_with("    ")
-            && line
-                .split('`')
-                .step_by(2)
-                .flat_map(str::split_whitespace)
-                .any(|word| word == IMPORT || word == "@./AGENTS.md")
-    })
-}
-
-/// Wires the instruction files if `adds`, or else only upgrades our blocks. Returns a sentence for each that needs one.
-pub fn wire(top: &Path, adds: bool) -> Result<Vec<String>> {
-    let (mut seen, mut said) = (Vec::<PathBuf>::new(), Vec::new());
-    for name in [AGENTS, CLAUDE].into_iter().chain(OPTIONAL) {
-        let real = paths::resolve(&top.join(name))?;
-        if seen.contains(&real) {
+/// An import in code or in a comment is only an example.
+fn imports_agents(text: &str) -> bool {
+    let mut is_in_fence = false;
+    for line in without_comments(text).trim_start_matches(BOM).lines() {
+        if line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~") {
+            is_in_fence = !is_in_fence;
+        }
+        if is_in_fence || line.starts_with("    ") {
             continue;
         }
-        seen.push(real.clone());
-        let is_inside = real
-            .strip_prefix(top)
-            .is_ok_and(|within| !within.starts_with(".git"))
-            && !real.is_dir();
-        let outcome = if is_inside {
-            wire_file(name, &real, adds)?
-        } else {
-            adds.then_some("skipped, as it is no file of this worktree")
-        };
-        said.extend(outcome.map(|outcome| format!("{name}: {outcome}")));
+        // Every second piece lies between backticks.
+        let mut words = line.split('`').step_by(2).flat_map(str::split_whitespace);
+        if words.any(|word| word == IMPORT || word == "@./AGENTS.md") {
+            return true;
+        }
     }
-    Ok(said)
+    false
 }
 
-fn wire_file(name: &str, real: &Path, adds: bool) -> Result<Option<&'static str>> {
-    let write = |text: &str, outcome| {
-        replace::write(real, text.as_bytes(), Durability::Synced).map(|()| Some(outcome))
+fn without_comments(text: &str) -> String {
+    let mut pieces = text.split("<!--");
+    let mut visible = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        if let Some((_, after_comment)) = piece.split_once("-->") {
+            visible.push_str(after_comment);
+        }
+    }
+    visible
+}
+
+/// What `history init` does to one file.
+enum Step {
+    Nothing,
+    Leave {
+        why: &'static str,
+    },
+    Add {
+        contents: String,
+        done: &'static str,
+    },
+    Upgrade {
+        contents: String,
+    },
+}
+
+/// Upgrades our blocks, and if `may_add` also adds them. Returns a sentence for each file that was
+/// changed, and if `may_add` for each that was left as it is.
+pub fn wire(top: &Path, may_add: bool) -> Result<Vec<String>> {
+    let mut visited = Vec::new();
+    let mut report = Vec::new();
+    for name in FILES {
+        // One of these is often a link to another.
+        let path = paths::resolve(&top.join(name))?;
+        if visited.contains(&path) {
+            continue;
+        }
+        match plan(top, name, &path)? {
+            Step::Upgrade { contents } => {
+                replace::write(&path, contents.as_bytes(), Durability::Synced)?;
+                report.push(format!("{name}: upgraded"));
+            }
+            Step::Add { contents, done } if may_add => {
+                replace::write(&path, contents.as_bytes(), Durability::Synced)?;
+                report.push(format!("{name}: {done}"));
+            }
+            Step::Leave { why } if may_add => report.push(format!("{name}: {why}")),
+            _ => {}
+        }
+        visited.push(path);
+    }
+    Ok(report)
+}
+
+/// `path` is where `name` leads once its links are resolved.
+fn plan(top: &Path, name: &str, path: &Path) -> Result<Step> {
+    // A link that came with a clone must not make us write outside it, or into git's own files.
+    let is_in_worktree =
+        RepoPath::within(top, path).is_some() && !path.starts_with(top.join(".git"));
+    if !is_in_worktree || path.is_dir() {
+        return Ok(Step::Leave {
+            why: "skipped, as it is no file of this worktree",
+        });
+    }
+    let Some(bytes) = fs::read(path).optional("read", path)? else {
+        return Ok(plan_for_missing(name));
     };
-    let Some(bytes) = fs::read(real).optional("read", real)? else {
-        return match name {
-            AGENTS if adds => write(&(block() + "\n"), "created"),
-            CLAUDE if adds => write(&format!("{IMPORT}\n"), "created, to import AGENTS.md"),
-            _ => Ok(None),
-        };
-    };
-    let Some(text) = str::from_utf8(&bytes)
-        .ok()
-        .filter(|_| decode::wide_encoding(&bytes).is_none())
-    else {
-        return Ok(adds.then_some("skipped, as it is not UTF-8"));
-    };
+    match str::from_utf8(&bytes) {
+        Ok(text) if decode::wide_encoding(&bytes).is_none() => Ok(plan_for_text(name, text)),
+        _ => Ok(Step::Leave {
+            why: "skipped, as it is not UTF-8",
+        }),
+    }
+}
+
+fn plan_for_missing(name: &str) -> Step {
+    match name {
+        AGENTS => Step::Add {
+            contents: block() + "\n",
+            done: "created",
+        },
+        CLAUDE => Step::Add {
+            contents: format!("{IMPORT}\n"),
+            done: "created, to import AGENTS.md",
+        },
+        _ => Step::Nothing,
+    }
+}
+
+fn plan_for_text(name: &str, text: &str) -> Step {
     let newline = decode::newline(text);
     let block = block().replace('\n', newline);
     match find_block(text) {
-        Some((place, true)) if text[place.clone()].replace("\r\n", "\n") == self::block() => {
-            Ok(adds.then_some("already wired"))
+        Block::Current => Step::Leave {
+            why: "already wired",
+        },
+        Block::Edited => Step::Leave {
+            why: "left alone, as its block was edited",
+        },
+        Block::Outdated(bytes) => {
+            let mut contents = text.to_owned();
+            contents.replace_range(bytes, &block);
+            Step::Upgrade { contents }
         }
-        Some((place, true)) => write(
-            &[&text[..place.start], &block, &text[place.end..]].concat(),
-            "upgraded",
-        ),
-        _ if !adds => Ok(None),
-        Some(_) => Ok(Some("left alone, as its block was edited")),
-        None if text
-            .lines()
-            .any(|line| line.trim_start_matches('\u{feff}').trim_end() == HEADING) =>
-        {
-            Ok(Some(
-                "left alone, as it has a \"Repo memory\" section of its own; remove that to get ours",
-            ))
+        Block::Missing if has_heading(text) => Step::Leave {
+            why: "left alone, as it has a \"Repo memory\" section of its own; \
+                  remove that to get ours",
+        },
+        Block::Missing if name == CLAUDE && imports_agents(text) => Step::Leave {
+            why: "already imports AGENTS.md",
+        },
+        Block::Missing => {
+            let gap = newline.repeat(line_breaks_before_block(text));
+            Step::Add {
+                contents: format!("{text}{gap}{block}{newline}"),
+                done: "wired",
+            }
         }
-        None if name == CLAUDE && imports_agents(text) => Ok(Some("already imports AGENTS.md")),
-        None => {
-            let gap = if text.is_empty() {
-                0
-            } else {
-                2 - usize::from(text.ends_with('\n'))
-            };
-            write(
-                &[text, &newline.repeat(gap), &block, newline].concat(),
-                "wired",
-            )
+    }
+}
+
+fn has_heading(text: &str) -> bool {
+    text.lines()
+        .any(|line| line.trim_start_matches(BOM).trim_end() == HEADING)
+}
+
+/// As many as leave one blank line between the user's text and ours.
+fn line_breaks_before_block(text: &str) -> usize {
+    if text.is_empty() {
+        0
+    } else if text.ends_with('\n') {
+        1
+    } else {
+        2
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_example_is_no_import() {
+        let cases = [
+            ("\u{feff}@AGENTS.md", true),
+            ("See @./AGENTS.md too", true),
+            ("<!-- a -->\n```\nb\n```\n@AGENTS.md", true),
+            ("Write `@AGENTS.md` here", false),
+            ("```\n@AGENTS.md\n```", false),
+            ("    @AGENTS.md", false),
+            ("<!--\n@AGENTS.md\n-->", false),
+        ];
+        for (text, expected) in cases {
+            assert_eq!(imports_agents(text), expected, "{text}");
         }
+    }
+
+    #[test]
+    fn an_end_marker_alone_is_an_edited_block() {
+        assert!(matches!(find_block(END), Block::Edited));
     }
 }

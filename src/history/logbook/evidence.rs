@@ -1,70 +1,118 @@
-//! Checking that a note's quote is really in a commit, by the bytes of its raw objects.
+//! Checking that an annotation's quote is really in its commit, by the bytes of the raw objects.
 
-use clap::ValueEnum;
 use memchr::memmem;
-use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::git::{Object, Oid, Repository};
+use crate::git::{FileDiff, Object, Oid, Repository};
+use crate::history::annotations::{Side, StoredAnnotation};
 use crate::text::decode;
 
-const MAX_BLOB: u64 = 8 << 20;
+/// Beyond these limits a quote is refused, since it cannot be shown not to have merely moved.
 const MAX_FILES: usize = 5000;
-const MAX_BYTES: usize = 64 << 20;
+const MAX_FILE_BYTES: u64 = 8 << 20;
+const MAX_OTHER_FILES_BYTES: usize = 64 << 20;
+const MISSING_OBJECTS: &str = "some of the commit's objects are missing";
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Side {
-    Message,
-    Diff,
+/// Succeeds if the annotation has no quote, or a true one.
+pub(super) fn check(repository: &Repository, annotation: &StoredAnnotation) -> Result<()> {
+    let commit = &annotation.sha;
+    let file = annotation.evidence_file.as_deref();
+    let Some(quote) = annotation.span.as_deref() else {
+        if annotation.side.is_none() && file.is_none() {
+            return Ok(());
+        }
+        return Err(Error::invalid("--side and --evidence-file need --span")
+            .with_tool_message("`side` and `evidenceFile` need `span`"));
+    };
+    match (annotation.side, file) {
+        (Some(Side::Message), None) => check_message(repository, commit, quote),
+        (Some(Side::Diff), Some(file)) => check_diff(repository, commit, quote, file),
+        (None, _) => Err(Error::invalid("--span needs --side message or --side diff")
+            .with_tool_message("`span` needs `side`: message or diff")),
+        (Some(Side::Message), Some(_)) => Err(Error::invalid(
+            "a quote from the message takes no --evidence-file",
+        )
+        .with_tool_message("a quote from the message takes no `evidenceFile`")),
+        (Some(Side::Diff), None) => Err(Error::invalid(
+            "a quote from the diff needs --evidence-file",
+        )
+        .with_tool_message("a quote from the diff needs `evidenceFile`")),
+    }
 }
 
 fn unverifiable(why: &str) -> Error {
     Error::new(format!("the quote cannot be verified: {why}"))
-        .with_hint("nothing was saved; quote the message, or leave --span out")
+        .with_hint("nothing was saved; quote the message, or leave `span` out")
+        .with_flag_hint("nothing was saved; quote the message, or leave --span out")
 }
 
-fn absent(why: String) -> Error {
-    Error::new(format!("the quote is not evidence from that commit: {why}"))
+fn not_evidence(why: &str) -> Error {
+    Error::invalid(format!("the quote is not evidence from that commit: {why}"))
         .with_hint("nothing was saved; copy it exactly from `git show`")
 }
 
-pub fn check(
-    repository: &Repository,
-    commit: &Oid,
-    span: Option<&str>,
-    side: Option<Side>,
-    file: Option<&str>,
-) -> Result<()> {
-    let span = match (span, side, file) {
-        (None, None, None) => return Ok(()),
-        (None, ..) => return Err(Error::new("--side and --evidence-file need --span")),
-        (_, None, _) => return Err(Error::new("--span needs --side message or --side diff")),
-        (_, Some(Side::Message), Some(_)) => {
-            return Err(Error::new(
-                "a quote from the message takes no --evidence-file",
-            ));
-        }
-        (_, Some(Side::Diff), None) => {
-            return Err(Error::new("a quote from the diff needs --evidence-file"));
-        }
-        (Some(span), ..) => span.as_bytes(),
-    };
+/// A blank line ends the header of a commit's object, and the message follows.
+fn header_length(raw_commit: &[u8]) -> usize {
+    memmem::find(raw_commit, b"\n\n").unwrap_or(raw_commit.len())
+}
+
+fn check_message(repository: &Repository, commit: &Oid, quote: &str) -> Result<()> {
     let raw = repository.raw_commit(commit)?;
-    let (header, message) = raw.split_at(memmem::find(&raw, b"\n\n").unwrap_or(raw.len()));
-    let Some(file) = file else {
-        return memmem::find(message, span)
-            .map(drop)
-            .ok_or_else(|| absent("its message lacks it".to_owned()));
-    };
-    if file.contains(['*', '?', '[', ']', '\\'])
-        || file.split('/').any(|part| matches!(part, "" | "." | ".."))
-    {
-        return Err(Error::new(
-            "--evidence-file must be a plain path from the repository's top, with no glob, `.` or `..`",
-        ));
+    match memmem::find(&raw[header_length(&raw)..], quote.as_bytes()) {
+        Some(_) => Ok(()),
+        None => Err(not_evidence("its message lacks it")),
     }
-    let parents: Vec<Oid> = decode::lossy(header)
+}
+
+/// The commit must add the quote to `path` or remove it from there, and not just move it.
+fn check_diff(repository: &Repository, commit: &Oid, quote: &str, path: &str) -> Result<()> {
+    check_plain_path(path)?;
+    let files = changed_files(repository, commit)?;
+    let Some(named) = files.iter().position(|file| file.path == path) else {
+        return Err(not_evidence(&format!("it does not change {path}")));
+    };
+    let holders = Holders::find(repository, &files, named, quote)?;
+    let on_other_side = match (
+        holders.before.contains(&named),
+        holders.after.contains(&named),
+    ) {
+        (true, true) => {
+            return Err(not_evidence(&format!(
+                "{path} has it both before and after"
+            )));
+        }
+        (false, false) => {
+            return Err(not_evidence(&format!(
+                "{path} has it neither before nor after"
+            )));
+        }
+        (true, false) => holders.after,
+        (false, true) => holders.before,
+    };
+    if let Some(&other) = on_other_side.first() {
+        let other = &files[other].path;
+        return Err(not_evidence(&format!(
+            "it only moved between {path} and {other}"
+        )));
+    }
+    Ok(())
+}
+
+fn check_plain_path(path: &str) -> Result<()> {
+    let has_glob = path.contains(['*', '?', '[', ']', '\\']);
+    let has_odd_part = path.split('/').any(|part| matches!(part, "" | "." | ".."));
+    if !has_glob && !has_odd_part {
+        return Ok(());
+    }
+    let rule = "must be a plain path from the repository's top, with no glob, `.` or `..`";
+    Err(Error::invalid(format!("--evidence-file {rule}"))
+        .with_tool_message(format!("`evidenceFile` {rule}")))
+}
+
+fn changed_files(repository: &Repository, commit: &Oid) -> Result<Vec<FileDiff>> {
+    // The parents come from the object itself, as git hides them where a shallow clone ends.
+    let raw = repository.raw_commit(commit)?;
+    let parents: Vec<Oid> = decode::lossy(&raw[..header_length(&raw)])
         .lines()
         .filter_map(|line| line.strip_prefix("parent ")?.parse().ok())
         .collect();
@@ -73,56 +121,95 @@ pub fn check(
     }
     let files = repository
         .changed_files(parents.first(), commit)
-        .map_err(|_| unverifiable("some of the commit's objects are missing"))?;
+        .map_err(|cause| unverifiable(MISSING_OBJECTS).with_source(cause))?;
     if files.len() > MAX_FILES {
         return Err(unverifiable("the commit changes more than 5,000 files"));
     }
-    let named = files
-        .iter()
-        .position(|changed| changed.path == file)
-        .ok_or_else(|| absent(format!("it does not change {file}")))?;
+    Ok(files)
+}
 
-    // For each side, the files that hold the quote.
-    let sides = files
-        .iter()
-        .enumerate()
-        .flat_map(|(at, changed)| [(at, 0, &changed.old_blob), (at, 1, &changed.new_blob)]);
-    let blobs: Vec<(usize, usize, String)> = sides
-        .filter(|(at, ..)| !files[*at].is_submodule)
-        .filter_map(|(at, side, blob)| Some((at, side, blob.as_ref()?.to_string())))
-        .collect();
-    let (mut holders, mut bytes, mut flaw) = ([Vec::new(), Vec::new()], 0, None);
-    repository.objects(
-        &blobs
-            .iter()
-            .map(|(.., blob)| blob.clone())
-            .collect::<Vec<_>>(),
-        MAX_BLOB,
-        &mut |n, object| match object {
-            Object::Found(contents) => {
-                let (at, side, _) = blobs[n];
-                bytes += if at == named { 0 } else { contents.len() };
-                holders[side].extend(memmem::find(contents, span).map(|_| at));
-            }
-            Object::Missing => flaw = Some("some of the commit's objects are missing"),
-            Object::TooLarge => flaw = Some("a changed file is larger than 8 MiB"),
-        },
-    )?;
-    if let Some(flaw) =
-        flaw.or((bytes > MAX_BYTES).then_some("the other changed files are larger than 64 MiB"))
-    {
-        return Err(unverifiable(flaw));
+/// The indexes of the changed files that hold the quote, before the commit and after it.
+#[derive(Default)]
+struct Holders {
+    before: Vec<usize>,
+    after: Vec<usize>,
+}
+
+/// A changed file, as it is before the commit or after it.
+struct FileVersion<'a> {
+    file_index: usize,
+    is_after: bool,
+    blob: &'a Oid,
+}
+
+fn versions(files: &[FileDiff]) -> Vec<FileVersion<'_>> {
+    let mut versions = Vec::new();
+    for (file_index, file) in files.iter().enumerate() {
+        if file.is_submodule {
+            continue;
+        }
+        if let Some(blob) = &file.old_blob {
+            versions.push(FileVersion {
+                file_index,
+                is_after: false,
+                blob,
+            });
+        }
+        if let Some(blob) = &file.new_blob {
+            versions.push(FileVersion {
+                file_index,
+                is_after: true,
+                blob,
+            });
+        }
     }
-    match holders.each_ref().map(|holders| holders.contains(&named)) {
-        [true, true] => Err(absent(format!("{file} has it both before and after"))),
-        [false, false] => Err(absent(format!("{file} has it neither before nor after"))),
-        [in_old, _] => holders[usize::from(in_old)]
-            .first()
-            .map_or(Ok(()), |&other| {
-                Err(absent(format!(
-                    "it only moved between {file} and {}",
-                    files[other].path
-                )))
-            }),
+    versions
+}
+
+impl Holders {
+    fn find(
+        repository: &Repository,
+        files: &[FileDiff],
+        named: usize,
+        quote: &str,
+    ) -> Result<Self> {
+        let versions = versions(files);
+        let blobs: Vec<String> = versions
+            .iter()
+            .map(|version| version.blob.to_string())
+            .collect();
+        let mut holders = Self::default();
+        let mut other_files_bytes = 0;
+        let mut problem = None;
+        repository.objects(&blobs, MAX_FILE_BYTES, &mut |index, object| match object {
+            Object::Found(contents) => {
+                let version = &versions[index];
+                if version.file_index != named {
+                    other_files_bytes += contents.len();
+                }
+                if memmem::find(contents, quote.as_bytes()).is_some() {
+                    holders.add(version);
+                }
+            }
+            Object::Missing => problem = Some(MISSING_OBJECTS),
+            Object::TooLarge => problem = Some("a changed file is larger than 8 MiB"),
+        })?;
+        if let Some(problem) = problem {
+            return Err(unverifiable(problem));
+        }
+        if other_files_bytes > MAX_OTHER_FILES_BYTES {
+            return Err(unverifiable(
+                "the other changed files are larger than 64 MiB",
+            ));
+        }
+        Ok(holders)
+    }
+
+    fn add(&mut self, version: &FileVersion<'_>) {
+        if version.is_after {
+            self.after.push(version.file_index);
+        } else {
+            self.before.push(version.file_index);
+        }
     }
 }

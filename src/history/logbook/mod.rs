@@ -1,8 +1,14 @@
-//! The files at a repository's top that Logbook defined: the digest, the events and the annotations.
+//! The files that Logbook defined for a repository's top: the digest, events and annotations.
 
 pub mod agents_md;
-pub mod annotations;
+pub mod annotate;
 pub mod artifacts;
-pub mod digest;
+mod digest;
 pub mod doctor;
-pub mod evidence;
+mod evidence;
+
+/// What a front end needs to read and add annotations.
+pub mod annotations {
+    pub use super::annotate::NewAnnotation;
+    pub use crate::history::annotations::{Annotations, FILE, Side};
+}

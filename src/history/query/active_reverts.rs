@@ -1,234 +1,204 @@
-//! The reverts that still stand, by file. They have a small cache of their own, which is all that a hook reads.
+//! What hooks and `brief` say about a file: its reverts that are not back, and its last change.
 
 use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
 
 use super::commit_row::SHORT_ID;
 use crate::env::Env;
-use crate::git::{Oid, Repository};
-use crate::history::logbook::annotations::Annotations;
-use crate::history::{CommitRange, History, Role, ScanOptions, Status};
+use crate::git::Repository;
+use crate::history::annotations::Annotations;
+pub use crate::history::index::active_reverts::{ActiveRevert, CachedReverts};
+use crate::history::index::cache::CacheFile;
+use crate::history::{CommitRange, History, ScanOptions};
 use crate::paths::file_kind::{self, FileKind};
 use crate::store::Store;
-use crate::text::redact::redact;
 use crate::text::safe;
 use crate::text::time::Timestamp;
 
-pub const CACHE: &str = "standing";
-/// A session's start scans at most this many commits, and waits this long.
-const MAX_SCANNED: usize = 300;
-const PATIENCE: Duration = Duration::from_millis(1500);
+/// The start of a session scans at most this many commits, and waits this long for them.
+const MAX_REFRESH_COMMITS: usize = 300;
+const REFRESH_TIMEOUT: Duration = Duration::from_millis(1500);
+const MAX_SUBJECT_BYTES: usize = 110;
+
+/// For how many changes of a source file a revert stays worth showing, by how well it is explained.
+const ANNOTATED_LIFETIME: f32 = 200.0;
+const EXPLAINED_LIFETIME: f32 = 80.0;
+const STATED_LIFETIME: f32 = 25.0;
+const UNSTATED_LIFETIME: f32 = 6.0;
+
+/// How much of that lifetime it has in other kinds of file.
+const CONFIG_FACTOR: f32 = 0.25;
+const TEST_FACTOR: f32 = 0.25;
+const DOC_FACTOR: f32 = 0.06;
+const PARTLY_REVERTED_TEST_FACTOR: f32 = 0.04;
+const SAMPLE_FACTOR: f32 = 0.02;
+/// A test or a document that was reverted along with source code was not itself the problem.
+const COMPANION_FACTOR: f32 = 0.01;
+
 /// A revert of more files than these says little about any one of them.
-const MAX_FILES: usize = 12;
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct ActiveRevert {
-    /// The revert.
-    pub sha: String,
-    pub time: Timestamp,
-    /// What was tried.
-    pub subject: String,
-    pub reason: String,
-    pub partly: bool,
-    stated: bool,
-    /// All of its chain, as a note may be on any.
-    commits: Vec<String>,
-    /// Each file by its present name, and how many commits have changed it since.
-    pub files: Vec<(String, u32)>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct CachedReverts {
-    pub head: Oid,
-    pub reverts: Vec<ActiveRevert>,
-}
-
-/// What has happened to a file.
-pub struct FileHistory<'a> {
-    pub count: usize,
-    pub former_names: &'a [String],
-    /// The last commit.
-    pub sha: &'a str,
-    pub subject: &'a str,
-    pub time: Timestamp,
-}
+const MAX_FOCUSED_FILES: usize = 12;
+const SWEEPING_FACTOR: f32 = 0.1;
+const PARTIAL_FACTOR: f32 = 0.5;
 
 impl ActiveRevert {
-    pub fn note<'n>(&self, notes: &'n Annotations) -> Option<&'n str> {
-        self.commits
+    /// What the annotation on the latest of its annotated commits says.
+    pub fn note<'a>(&self, annotations: &'a Annotations) -> Option<&'a str> {
+        let annotation = self
+            .commits
             .iter()
             .rev()
-            .find_map(|sha| notes.on(sha))
-            .map(|note| note.why.as_str())
+            .find_map(|sha| annotations.on(sha))?;
+        Some(&annotation.why)
     }
 
-    /// How much it says about one of its files. From 1 on it is worth telling unasked.
+    /// How much it says about one of its files. From 1 on it is worth showing unasked.
     ///
-    /// The more a file has changed since, the less of the code in question is left. A reason outlasts a bare revert.
-    pub fn weight(&self, (path, later): &(String, u32), has_note: bool) -> f32 {
-        let lasts = match () {
-            () if has_note => 200.0,
-            () if !self.reason.is_empty() && self.stated => 80.0,
-            () if self.stated => 25.0,
-            () => 6.0,
-        };
-        let has_source = self
-            .files
-            .iter()
-            .any(|(path, _)| FileKind::of(path) == FileKind::Src);
-        let share = match FileKind::of(path) {
-            _ if file_kind::is_changelog(path) => 0.0,
-            FileKind::Gen => 0.0,
-            FileKind::Src if file_kind::is_sample(path) && !has_note => 0.02,
-            FileKind::Src => 1.0,
-            FileKind::Config => 0.25,
-            FileKind::Test | FileKind::Doc if has_source => 0.01,
-            FileKind::Test if self.partly => 0.04,
-            FileKind::Test => 0.25,
-            FileKind::Doc => 0.06,
-        };
-        let spread = if self.files.len() > MAX_FILES {
-            0.1
-        } else {
-            1.0
-        };
-        lasts * share * spread * if self.partly { 0.5 } else { 1.0 } / (*later + 1) as f32
+    /// The more a file has changed since, the less of the code in question is left.
+    pub fn weight(&self, file: &(String, u32), is_annotated: bool) -> f32 {
+        let (path, later_commits) = file;
+        let mut lifetime = self.lifetime(is_annotated) * self.factor_of(path, is_annotated);
+        if self.files.len() > MAX_FOCUSED_FILES {
+            lifetime *= SWEEPING_FACTOR;
+        }
+        if self.partly {
+            lifetime *= PARTIAL_FACTOR;
+        }
+        lifetime / (later_commits + 1) as f32
     }
 
-    /// What was tried and why it was undone, with at most `bytes` of the reason and of the note.
-    pub fn sentence(&self, note: Option<&str>, bytes: usize) -> String {
+    fn lifetime(&self, is_annotated: bool) -> f32 {
+        if is_annotated {
+            ANNOTATED_LIFETIME
+        } else if !self.is_stated {
+            UNSTATED_LIFETIME
+        } else if self.reason.is_empty() {
+            STATED_LIFETIME
+        } else {
+            EXPLAINED_LIFETIME
+        }
+    }
+
+    fn factor_of(&self, path: &str, is_annotated: bool) -> f32 {
+        if file_kind::is_changelog(path) {
+            return 0.0;
+        }
+        match FileKind::of(path) {
+            FileKind::Gen => 0.0,
+            FileKind::Src if file_kind::is_sample(path) && !is_annotated => SAMPLE_FACTOR,
+            FileKind::Src => 1.0,
+            FileKind::Config => CONFIG_FACTOR,
+            FileKind::Test | FileKind::Doc if self.has_source_file() => COMPANION_FACTOR,
+            FileKind::Test if self.partly => PARTLY_REVERTED_TEST_FACTOR,
+            FileKind::Test => TEST_FACTOR,
+            FileKind::Doc => DOC_FACTOR,
+        }
+    }
+
+    fn has_source_file(&self) -> bool {
+        self.files
+            .iter()
+            .any(|(path, _)| FileKind::of(path) == FileKind::Src)
+    }
+
+    /// What was tried and why it was undone. Each quoted text has at most `max_bytes`.
+    pub fn sentence(&self, annotation: Option<&str>, max_bytes: usize) -> String {
+        let subject = safe::quoted(&self.subject, max_bytes.min(MAX_SUBJECT_BYTES));
         let undone = if self.partly {
             "partly reverted"
         } else {
             "reverted"
         };
-        let subject = safe::quoted(&redact(&self.subject), bytes.min(110));
-        let reason = Some(&self.reason).filter(|reason| !reason.is_empty());
-        let reason = reason.map(|reason| format!(": {}", safe::quoted(&redact(reason), bytes)));
-        let note =
-            note.map(|note| format!("; unreviewed note: {}", safe::quoted(&redact(note), bytes)));
-        format!(
-            "{subject} was {undone} in {:.SHORT_ID$}{}{}",
-            self.sha,
-            reason.unwrap_or_default(),
-            note.unwrap_or_default()
-        )
+        let mut sentence = format!("{subject} was {undone} in {:.SHORT_ID$}", self.sha);
+        if !self.reason.is_empty() {
+            sentence.push_str(": ");
+            sentence.push_str(&safe::quoted(&self.reason, max_bytes));
+        }
+        if let Some(annotation) = annotation {
+            sentence.push_str("; unreviewed note: ");
+            sentence.push_str(&safe::quoted(annotation, max_bytes));
+        }
+        sentence
     }
+}
+
+/// What has happened to a file.
+pub struct FileHistory<'a> {
+    /// How many commits have changed it.
+    pub count: usize,
+    pub former_names: &'a [String],
+    /// The id, subject and time of the last of them.
+    pub sha: &'a str,
+    pub subject: &'a str,
+    pub time: Timestamp,
 }
 
 impl History {
     /// The newest first.
     pub fn active_reverts(&self) -> Vec<ActiveRevert> {
-        let (records, lineages, notes) = (self.records(), self.lineages(), Annotations::default());
-        let touching = lineages.touching();
-        let chains = self
-            .index
-            .view
-            .chains
-            .iter()
-            .rev()
-            .filter(|chain| chain.status == Status::Reverted);
-        let standing = chains.filter_map(|chain| {
-            let (revert, finding) = (
-                chain.last(Role::Reverted)?,
-                self.finding(0, Some(chain), &notes),
-            );
-            // A commit may do other things besides undoing.
-            let was_tried = |id: &&u32| {
-                chain
-                    .with_role(Role::Tried)
-                    .any(|pos| lineages.of(pos).contains(id))
-            };
-            let knows_tried = lineages.of(revert).iter().any(|id| was_tried(&id));
-            let ids = lineages
-                .of(revert)
-                .iter()
-                .filter(|id| !knows_tried || was_tried(id));
-            let file = |id: u32| {
-                let later = touching[id as usize]
-                    .iter()
-                    .rev()
-                    .take_while(|&&pos| pos > revert)
-                    .count();
-                (lineages.get(id).path.clone(), later as u32)
-            };
-            let summary = records.summary(revert);
-            Some(ActiveRevert {
-                sha: summary.oid.to_owned(),
-                time: Timestamp(summary.time),
-                subject: finding.subject().to_owned(),
-                commits: finding
-                    .commits
-                    .iter()
-                    .map(|member| member.sha.to_owned())
-                    .collect(),
-                files: ids
-                    .take(200)
-                    .flat_map(|&id| lineages.with_heir(id, revert))
-                    .map(file)
-                    .collect(),
-                partly: finding.partly,
-                stated: finding.stated,
-                reason: finding.reason,
-            })
-        });
-        standing.collect()
+        self.index.active_reverts()
     }
 
-    /// For each file at HEAD that is `wanted`.
-    pub fn changes(&self, wanted: impl Fn(&str) -> bool) -> Vec<(&str, FileHistory<'_>)> {
-        let (all, touching) = (&self.lineages().all, self.lineages().touching());
-        let mut counts: Vec<usize> = touching.iter().map(Vec::len).collect();
-        for (file, commits) in all.iter().zip(&touching) {
-            file.heir.inspect(|&(heir, from)| {
-                counts[heir as usize] += commits.partition_point(|&pos| pos < from)
-            });
+    /// The path and history of each file at HEAD that is wanted.
+    pub fn changes(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<(&str, FileHistory<'_>)> {
+        let files = &self.tracked_files().all;
+        let commits_by_file = self.tracked_files().commits_by_file();
+        let mut counts: Vec<usize> = commits_by_file.iter().map(Vec::len).collect();
+        // A file that was split off shares the commits from before the split.
+        for (file, commits) in files.iter().zip(&commits_by_file) {
+            if let Some(split) = file.split_into {
+                counts[split.file as usize] += commits.partition_point(|&pos| pos < split.since);
+            }
         }
-        let files = all
-            .iter()
-            .zip(&touching)
-            .zip(counts)
-            .filter(|((file, _), _)| file.exists && wanted(&file.path));
-        let changes = files.filter_map(|((file, commits), count)| {
-            let last = self.records().summary(*commits.last()?);
-            let (sha, subject, time) = (last.oid, last.subject, Timestamp(last.time));
-            Some((
-                file.path.as_str(),
-                FileHistory {
-                    count,
-                    former_names: &file.former,
-                    sha,
-                    subject,
-                    time,
-                },
-            ))
-        });
-        changes.collect()
+
+        let mut histories = Vec::new();
+        for (index, file) in files.iter().enumerate() {
+            if file.exists
+                && is_wanted(&file.path)
+                && let Some(&last) = commits_by_file[index].last()
+            {
+                let summary = self.records().summary(last);
+                let history = FileHistory {
+                    count: counts[index],
+                    former_names: &file.former_names,
+                    sha: summary.oid,
+                    subject: self.index.subject(last),
+                    time: Timestamp(summary.time),
+                };
+                histories.push((file.path.as_str(), history));
+            }
+        }
+        histories
     }
 }
 
-/// As of the last time that this worktree's index, or else any other's, was brought up to date.
+fn quiet_options(store: &Store, repository: &Repository, env: &Env) -> ScanOptions<'static> {
+    ScanOptions::new(Some(store), repository, env, &|_, _| {})
+}
+
+/// As of the last update of this worktree's index, or else of any other's of the repository.
 pub fn cached(store: &Store, repository: &Repository, env: &Env) -> Option<CachedReverts> {
-    let cache = ScanOptions::new(Some(store), repository, env, &|_, _| {}).cache?;
-    cache.read(CACHE).or_else(|| cache.read_any(CACHE))
+    let cache = quiet_options(store, repository, env).cache?;
+    cache
+        .read(CacheFile::ActiveReverts)
+        .or_else(|| cache.read_any(CacheFile::ActiveReverts))
 }
 
 /// Brings an existing index up to HEAD, if that takes little.
 pub fn refresh(store: &Store, repository: &Repository, env: &Env) {
-    let head = repository.head_commit().ok().flatten();
-    if cached(store, repository, env).is_none_or(|cached| Some(cached.head) == head) {
+    let Some(cached) = cached(store, repository, env) else {
+        return;
+    };
+    if repository.head_commit().ok().flatten() == Some(cached.head) {
         return;
     }
-    let options = ScanOptions {
-        most_scanned: MAX_SCANNED,
-        ..ScanOptions::new(Some(store), repository, env, &|_, _| {})
-    };
-    let (repository, (done, wait)) = (repository.clone(), mpsc::channel());
+    let options = quiet_options(store, repository, env).with_max_commits(MAX_REFRESH_COMMITS);
+    let repository = repository.clone();
+    let (sender, receiver) = mpsc::channel();
     // If we exit first, git ends at its closed pipe, and the cache is as it was.
-    std::thread::spawn(move || {
-        done.send(History::open(repository, CommitRange::default(), &options).is_ok())
+    thread::spawn(move || {
+        let _ = History::open(repository, CommitRange::default(), &options);
+        let _ = sender.send(());
     });
-    let _ = wait.recv_timeout(PATIENCE);
+    let _ = receiver.recv_timeout(REFRESH_TIMEOUT);
 }

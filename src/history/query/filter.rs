@@ -1,21 +1,30 @@
-//! Filtering events, and matching the paths that users give.
+//! Filtering commits, and matching the paths that users give.
 
 use std::path::Path;
 
 use serde::Serialize;
 
-use super::commit_row::stored_subject;
+use super::commit_row::logbook_subject;
 use crate::error::{Error, Result};
 use crate::history::History;
-use crate::history::index::Pos;
-use crate::paths;
-use crate::platform;
+use crate::history::facts::Summary;
+use crate::history::facts::records::Pos;
+use crate::history::facts::tracked_files::{FileId, TrackedFile};
+use crate::paths::{self, RepoPath, file_name};
+use crate::text::phrase::Phrase;
 use crate::text::safe;
 
-const MAX_FILES: usize = 32;
-const FILE_BYTES: usize = 1024;
+const MAX_FILE_VALUES: usize = 32;
+const MAX_VALUE_BYTES: usize = 1024;
+/// Edit distances are costly, so only this much of a value is compared, with this many paths.
+const MAX_COMPARED_BYTES: usize = 200;
+const MAX_COMPARED_PATHS: usize = 200;
+/// A wrong letter in a file's name counts this many times, on top of once as part of the path.
+const NAME_DISTANCE_FACTOR: usize = 2;
+/// A file that is gone is as far off as this many wrong letters.
+const DELETED_DISTANCE: usize = 2;
 
-/// All that is given must hold.
+/// All that is given must hold. Cursors hash it as JSON, so its fields have to stay as they are.
 #[derive(Clone, Default, Serialize)]
 pub struct CommitFilter {
     /// Parts of paths, of which any may match, under any name that the file has had.
@@ -23,26 +32,44 @@ pub struct CommitFilter {
     pub revert: bool,
     pub suppress: bool,
     pub weakened: bool,
+    /// At least this many more assertions were removed than added.
     pub weaken: Option<i64>,
+    /// At least this many strong assertions gave way to weak ones.
     pub downgrade: Option<u32>,
     pub grep: Option<String>,
 }
 
-/// The files that some `--file` values mean.
+impl CommitFilter {
+    fn accepts_facts(&self, summary: &Summary<'_>) -> bool {
+        let assertions = summary.assertions;
+        let net_removed = i64::from(assertions.removed) - i64::from(assertions.added);
+        (!self.suppress || summary.adds_suppression)
+            && (!self.weakened || summary.weakens_tests)
+            && self.weaken.is_none_or(|min| net_removed >= min)
+            && self
+                .downgrade
+                .is_none_or(|min| assertions.downgrades >= min)
+    }
+}
+
+/// The files whose paths contain any of some values.
 pub struct MatchedFiles {
-    /// For each lineage, whether it is meant. Empty if no value was given.
-    meant: Vec<bool>,
+    /// For each tracked file, whether it matches. `None` if no value was given.
+    is_match: Option<Vec<bool>>,
     /// A sentence for each value that matches nothing.
     pub warnings: Vec<String>,
 }
 
 impl MatchedFiles {
-    pub fn is_any(&self) -> bool {
-        self.meant.is_empty()
+    /// Whether no value was given, so that files make no difference.
+    pub(super) fn is_unrestricted(&self) -> bool {
+        self.is_match.is_none()
     }
 
-    pub fn has(&self, lineage: u32) -> bool {
-        self.meant.get(lineage as usize).is_some_and(|meant| *meant)
+    pub(super) fn contains(&self, file: FileId) -> bool {
+        self.is_match
+            .as_ref()
+            .is_some_and(|is_match| is_match[file as usize])
     }
 }
 
@@ -53,130 +80,126 @@ pub struct Matches {
 }
 
 impl History {
-    /// Makes values that are spelled as paths from `cwd` relative to the top, and puts all in one order.
+    /// Makes the values that are spelled as paths from `cwd` relative to the top. All are sorted,
+    /// so that their order does not change a cursor.
     pub fn normalise(&self, values: &[String], cwd: &Path) -> Result<Vec<String>> {
-        if values.len() > MAX_FILES
-            || values
+        let has_bad_length = values
+            .iter()
+            .any(|value| value.is_empty() || value.len() > MAX_VALUE_BYTES);
+        if values.len() > MAX_FILE_VALUES || has_bad_length {
+            let limits =
+                format!("at most {MAX_FILE_VALUES} values of 1 to {MAX_VALUE_BYTES} bytes");
+            return Err(Error::invalid(format!("--file takes {limits}"))
+                .with_tool_message(format!("`file` and `files` take {limits}"))
+                .with_hint("name a folder"));
+        }
+        let mut normalised = Vec::new();
+        for value in values {
+            normalised.push(match self.as_repo_path(value, cwd) {
+                Some(path) => path.into(),
+                None => value.clone(),
+            });
+        }
+        normalised.sort();
+        normalised.dedup();
+        Ok(normalised)
+    }
+
+    /// `None` for a value such as `src/main`, which is any part of a path and stays as it is.
+    fn as_repo_path(&self, value: &str, cwd: &Path) -> Option<RepoPath> {
+        let is_path = value == "."
+            || ["./", "../", "/"]
                 .iter()
-                .any(|value| value.is_empty() || value.len() > FILE_BYTES)
-        {
-            return Err(Error::new(format!(
-                "--file takes at most {MAX_FILES} values of 1 to {FILE_BYTES} bytes"
-            ))
-            .with_hint("name a folder"));
+                .any(|start| value.starts_with(start));
+        if !is_path {
+            return None;
         }
         let top = &self.repository.top;
-        let relative = |value: &String| {
-            let is_path = value == "."
-                || ["./", "../", "/"]
-                    .iter()
-                    .any(|start| value.starts_with(start));
-            let path = is_path
-                .then(|| paths::clean(&if cwd.starts_with(top) { cwd } else { top }.join(value)))?;
-            let path = if path.starts_with(top) {
-                path
-            } else {
-                paths::resolve(&path).ok()?
-            };
-            Some(platform::slashed(path.strip_prefix(top).ok()?))
-        };
-        let mut values: Vec<String> = values
-            .iter()
-            .map(|value| relative(value).unwrap_or_else(|| value.clone()))
-            .collect();
-        values.sort();
-        values.dedup();
-        Ok(values)
+        let base = if cwd.starts_with(top) { cwd } else { top };
+        RepoPath::locate(&[top], &paths::clean(&base.join(value)))
     }
 
     pub fn files(&self, values: &[String]) -> MatchedFiles {
-        let all = &self.lineages().all;
-        let mut files = MatchedFiles {
-            meant: vec![
-                false;
-                if values.is_empty() {
-                    0
-                } else {
-                    all.len().max(1)
-                }
-            ],
-            warnings: Vec::new(),
-        };
+        let mut warnings = Vec::new();
+        if values.is_empty() {
+            return MatchedFiles {
+                is_match: None,
+                warnings,
+            };
+        }
+        let all = &self.tracked_files().all;
+        let mut is_match = vec![false; all.len()];
         for value in values {
-            let matching = all
-                .iter()
-                .zip(&mut files.meant)
-                .filter(|(lineage, _)| lineage.names().any(|name| name.contains(value)));
-            if matching.map(|(_, meant)| *meant = true).count() == 0 {
-                let nearest = self
-                    .nearest_path(value)
-                    .map(|path| format!("; the nearest is {}", safe::one_line(path)))
-                    .unwrap_or_default();
-                files.warnings.push(format!(
-                    "No path in this history contains {}{nearest}.",
-                    safe::quoted(value, 200)
-                ));
+            let mut has_match = false;
+            for (index, file) in all.iter().enumerate() {
+                if file.names().any(|name| name.contains(value)) {
+                    is_match[index] = true;
+                    has_match = true;
+                }
+            }
+            if !has_match {
+                warnings.push(self.no_match_warning(value));
             }
         }
-        files
+        MatchedFiles {
+            is_match: Some(is_match),
+            warnings,
+        }
     }
 
+    fn no_match_warning(&self, value: &str) -> String {
+        let nearest = match self.nearest_path(value) {
+            Some(path) => format!("; the nearest is {}", safe::one_line(path)),
+            None => String::new(),
+        };
+        let value = safe::quoted(value, MAX_COMPARED_BYTES);
+        format!("No path in this history contains {value}{nearest}.")
+    }
+
+    /// The path that a mistyped one most likely stands for.
     pub fn nearest_path(&self, value: &str) -> Option<&str> {
-        let value = value[..value.floor_char_boundary(200)].to_lowercase();
-        let name = |path: &'_ str| path.rsplit('/').next().unwrap_or(path).to_lowercase();
-        let (all, wanted) = (&self.lineages().all, name(&value));
-        // Comparing whole paths is costly, so names narrow them down first.
-        let mut near: Vec<(usize, &crate::history::facts::tracked_files::Lineage)> = all
-            .iter()
-            .map(|lineage| (strsim::levenshtein(&wanted, &name(&lineage.path)), lineage))
-            .collect();
-        near.sort_by_key(|(distance, lineage)| (*distance, !lineage.exists));
-        let by_path = near
-            .into_iter()
-            .take(200)
-            .min_by_key(|(distance, lineage)| {
-                2 * distance
-                    + strsim::levenshtein(&value, &lineage.path.to_lowercase())
-                    + 2 * usize::from(!lineage.exists)
-            });
-        by_path.map(|(_, lineage)| lineage.path.as_str())
+        let wanted = value[..value.floor_char_boundary(MAX_COMPARED_BYTES)].to_lowercase();
+        let wanted_name = file_name(&wanted);
+        // Comparing whole paths is costly, so the names narrow them down first.
+        let mut by_name: Vec<(usize, &TrackedFile)> = Vec::new();
+        for file in &self.tracked_files().all {
+            let name = file_name(&file.path).to_lowercase();
+            by_name.push((strsim::levenshtein(wanted_name, &name), file));
+        }
+        by_name.sort_by_key(|(name_distance, file)| (*name_distance, !file.exists));
+        by_name.truncate(MAX_COMPARED_PATHS);
+        let (_, nearest) = by_name.into_iter().min_by_key(|(name_distance, file)| {
+            let path_distance = strsim::levenshtein(&wanted, &file.path.to_lowercase());
+            let penalty = if file.exists { 0 } else { DELETED_DISTANCE };
+            NAME_DISTANCE_FACTOR * name_distance + path_distance + penalty
+        })?;
+        Some(&nearest.path)
     }
 
-    pub fn touches(&self, pos: Pos, files: &MatchedFiles) -> bool {
-        self.lineages()
-            .of(pos)
-            .iter()
-            .any(|&lineage| files.has(lineage))
+    pub(super) fn touches(&self, pos: Pos, files: &MatchedFiles) -> bool {
+        let changed = self.tracked_files().changed_by(pos);
+        changed.iter().any(|&file| files.contains(file))
     }
 
     pub fn query(&self, filter: &CommitFilter) -> Matches {
-        let (files, grep) = (
-            self.files(&filter.files),
-            filter.grep.as_deref().map(str::to_lowercase),
-        );
-        let holds = |&pos: &Pos| {
+        let files = self.files(&filter.files);
+        let phrase = filter.grep.as_deref().map(Phrase::new);
+        let mut commits = Vec::new();
+        for &pos in &self.commits {
+            // These two tests come first, as they decode no record.
+            let is_in_files = files.is_unrestricted() || self.touches(pos, &files);
+            if !is_in_files || (filter.revert && !self.is_revert(pos)) {
+                continue;
+            }
             let summary = self.records().summary(pos);
-            let asserts = summary.asserts;
-            (!filter.suppress || summary.suppresses)
-                && (!filter.weakened || summary.weakens)
-                && filter.weaken.is_none_or(|least| {
-                    i64::from(asserts.del_asserts) - i64::from(asserts.add_asserts) >= least
-                })
-                && filter
-                    .downgrade
-                    .is_none_or(|least| asserts.downgrades >= least)
-                && grep.as_ref().is_none_or(|words| {
-                    stored_subject(summary.subject)
-                        .to_lowercase()
-                        .contains(words)
-                })
-        };
-        let in_files = self.events.iter().copied().filter(|&pos| {
-            (files.is_any() || self.touches(pos, &files)) && (!filter.revert || self.is_revert(pos))
-        });
-        Matches {
-            commits: in_files.filter(holds).collect(),
-            files,
+            if filter.accepts_facts(&summary)
+                && phrase
+                    .as_ref()
+                    .is_none_or(|phrase| phrase.is_in(logbook_subject(summary.raw_subject)))
+            {
+                commits.push(pos);
+            }
         }
+        Matches { commits, files }
     }
 }

@@ -1,9 +1,16 @@
 //! How much changed when, and when it was undone.
 
-use crate::history::{History, Role, Status};
-use crate::text::time::Timestamp;
+use std::ops::RangeInclusive;
 
-const DAY: i64 = 86_400;
+use crate::history::{History, Role, Status};
+use crate::text::time::{DAY, Timestamp};
+
+/// A commit may claim any time. This bound, some 35,000 years, keeps the sums from overflowing.
+const MAX_TIME: i64 = 1 << 40;
+/// One commit in this many, at each end, may come from a clock that was far off.
+const COMMITS_PER_OUTLIER: usize = 50;
+/// A commit that is no further than this from the others is never taken for one of those.
+const MIN_MARGIN: i64 = 365 * DAY;
 
 /// Commits in spans of equal length, each a whole number of days.
 pub struct CommitHistogram<'a> {
@@ -21,47 +28,69 @@ pub struct Revert<'a> {
 }
 
 impl History {
-    /// In at most `spans` spans. The first and the last also take the few commits whose clocks were far off.
-    pub fn histogram(&self, spans: usize) -> CommitHistogram<'_> {
+    /// The first span and the last also take the few commits whose clocks were far off.
+    pub fn histogram(&self, max_spans: usize) -> CommitHistogram<'_> {
         let records = self.records();
         let mut times: Vec<i64> = self
-            .events
+            .commits
             .iter()
-            .map(|&pos| records.summary(pos).time.clamp(0, 1 << 40))
+            .map(|&pos| records.summary(pos).time.clamp(0, MAX_TIME))
             .collect();
         times.sort_unstable();
-        let at = |index: usize| times.get(index).copied().unwrap_or(0);
-        let (low, high) = (
-            at(times.len() / 50),
-            at(times.len().saturating_sub(1 + times.len() / 50)),
-        );
-        let reach = (high - low).max(365 * DAY);
-        let first = at(times.partition_point(|&time| time < low - reach));
-        let last = at(times
-            .partition_point(|&time| time <= high + reach)
-            .saturating_sub(1));
+        let (first, last) = without_outliers(&times).into_inner();
         let start = first - first % DAY;
-        let span_seconds = ((last - start) / DAY / spans as i64 + 1) * DAY;
+        let span_days = (last - start) / DAY / max_spans as i64 + 1;
+        let span_seconds = span_days * DAY;
+
         let mut commits = vec![0; ((last - start) / span_seconds + 1) as usize];
-        for time in &times {
-            commits[((*time).clamp(start, last) - start) as usize / span_seconds as usize] += 1;
+        for time in times {
+            let span = (time.clamp(start, last) - start) / span_seconds;
+            commits[span as usize] += 1;
         }
-        let reverts = self.chains().into_iter().flat_map(|chain| {
-            chain
-                .with_role(Role::Reverted)
-                .map(move |pos| records.summary(pos))
-                .map(|summary| Revert {
+        let mut reverts = Vec::new();
+        for chain in self.chains() {
+            for pos in chain.with_role(Role::Reverted) {
+                let summary = records.summary(pos);
+                reverts.push(Revert {
                     time: Timestamp(summary.time.clamp(start, last)),
                     sha: summary.oid,
-                    subject: summary.subject,
+                    subject: self.index.subject(pos),
                     status: chain.status,
-                })
-        });
+                });
+            }
+        }
         CommitHistogram {
             start: Timestamp(start),
             span_seconds,
             commits,
-            reverts: reverts.collect(),
+            reverts,
         }
+    }
+}
+
+/// The first and last of the sorted `times` that lie near the bulk of them.
+fn without_outliers(times: &[i64]) -> RangeInclusive<i64> {
+    if times.is_empty() {
+        return 0..=0;
+    }
+    let outliers = times.len() / COMMITS_PER_OUTLIER;
+    let bulk_start = times[outliers];
+    let bulk_end = times[times.len() - 1 - outliers];
+    let margin = (bulk_end - bulk_start).max(MIN_MARGIN);
+    let first = times.partition_point(|&time| time < bulk_start - margin);
+    let end = times.partition_point(|&time| time <= bulk_end + margin);
+    times[first]..=times[end - 1]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrong_clock_does_not_stretch_the_range() {
+        let mut times = vec![0];
+        times.extend((10_000..10_100).map(|day| day * DAY));
+        assert_eq!(without_outliers(&times), 10_000 * DAY..=10_099 * DAY);
+        assert_eq!(without_outliers(&[]), 0..=0);
     }
 }

@@ -1,276 +1,248 @@
-//! Deciding whether a commit is a revert, and of what.
+//! Deciding whether a suspect is a revert, and of what: first by its message, then by its diff.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 
-use super::Linker;
-use super::inverse_diffs::Opposed;
-use crate::history::detect::message::{self, Signal};
-use crate::history::facts::{Change, Details, Fate, Summary};
-use crate::history::index::Pos;
-use crate::paths::file_kind::FileKind;
+use super::evidence::{CommitFacts, RevertEvidence};
+use super::graph::CommitGraph;
+use super::inverse_diffs::{InverseLines, Inverses};
+use super::weights::{percent, total_weight};
+use crate::history::detect::message;
+use crate::history::facts::records::Pos;
+use crate::history::facts::{FileChange, RevertSignal};
 
-const DAY: i64 = 24 * 3600;
-/// With no word of reverting, an inverse that comes later than this is just change.
-const MAX_WORDLESS: i64 = 180 * DAY;
-/// Files that have had their day are deleted all the time.
-const MAX_DELETION: i64 = 14 * DAY;
-const MAX_HINTED: i64 = 730 * DAY;
+/// These bound the work for one suspect, whose message may list hundreds of commits.
 const MAX_CANDIDATES: usize = 24;
-const FORMATTING: &[&str] = &[
-    "formatting",
-    "reformat",
-    "prettier",
-    "rustfmt",
-    "gofmt",
-    "lint",
-    "whitespace",
-];
-const RELEASING: &[&str] = &["release", "version", "bump", "snapshot"];
+const MAX_COMPARED_FILES: usize = 24;
+/// A commit that is merely mentioned needs this much of the suspect, or of itself, to be inverted.
+const MENTIONED_OF_SUSPECT_PERCENT: u64 = 25;
+const MENTIONED_OF_EARLIER_PERCENT: u64 = 40;
+/// Once one undone commit is found, a further one must be nearly all undone, and must be a real
+/// part of the suspect. Otherwise each commit that touched one of its lines would count.
+const FURTHER_OF_EARLIER_PERCENT: u64 = 80;
+const FURTHER_OF_SUSPECT_PERCENT: u64 = 10;
 
-pub fn mass(changes: &[Change<'_>]) -> u32 {
-    changes
-        .iter()
-        .map(|change| change.added.mass() + change.removed.mass())
-        .sum()
+/// The commits that `pos` undoes, the oldest first, or `None` if it is no revert. The list is
+/// empty for a revert of something unknown.
+pub fn undone_by(graph: &CommitGraph<'_>, pos: Pos, inverses: &Inverses) -> Option<Vec<Pos>> {
+    let suspect = Suspect::new(graph, pos, inverses);
+    let mut undone = suspect.undone_by_message();
+    if undone.is_empty() {
+        undone = suspect.undone_by_diff();
+    }
+    if undone.is_empty() && !suspect.is_declared_revert() {
+        return None;
+    }
+    undone.sort_unstable();
+    undone.dedup();
+    Some(undone)
 }
 
-/// `part` as a percentage of `whole`.
-pub fn share(part: u32, whole: u32) -> u64 {
-    u64::from(part) * 100 / u64::from(whole.max(1))
+/// An earlier commit with lines that the suspect inverts.
+#[derive(Clone, Copy)]
+struct Candidate {
+    pos: Pos,
+    inverse: InverseLines,
 }
 
-/// How many files make up the substance of a change: those of the program, or else all.
-fn substance(changes: &[Change<'_>]) -> u32 {
-    let count = |is_counted: fn(FileKind) -> bool| {
-        changes
-            .iter()
-            .filter(|change| change.fingerprint != 0 && is_counted(change.class))
-            .count() as u32
-    };
-    Some(count(FileKind::is_core))
-        .filter(|core| *core > 0)
-        .unwrap_or_else(|| count(|_| true))
+/// How a message names a commit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Naming {
+    /// As what it reverts: in a trailer, or by its quoted subject.
+    Target,
+    /// Somewhere in its prose, by id or by pull request.
+    Mention,
 }
 
-impl Linker<'_> {
-    /// The commits that `pos` undoes, the oldest first. A formal revert of something unknown undoes none.
-    pub fn undone_by(&self, pos: Pos, opposed: &BTreeMap<Pos, Opposed>) -> Option<Vec<Pos>> {
-        let (summary, details) = self.records.get(pos);
-        let mut candidates: Vec<(Pos, Opposed)> = opposed
+struct Suspect<'a, 'records> {
+    graph: &'a CommitGraph<'records>,
+    pos: Pos,
+    facts: CommitFacts<'a>,
+    weight: u32,
+    inverses: &'a Inverses,
+    /// The most inverted first.
+    candidates: Vec<Candidate>,
+}
+
+fn facts_of<'a>(graph: &CommitGraph<'a>, pos: Pos) -> CommitFacts<'a> {
+    CommitFacts {
+        summary: graph.records.summary(pos),
+        details: graph.records.details(pos),
+    }
+}
+
+impl<'a, 'records> Suspect<'a, 'records> {
+    fn new(graph: &'a CommitGraph<'records>, pos: Pos, inverses: &'a Inverses) -> Self {
+        let mut candidates: Vec<Candidate> = inverses
             .range(..pos)
-            .map(|(other, opposed)| (*other, *opposed))
+            .map(|(&pos, &inverse)| Candidate { pos, inverse })
             .collect();
-        candidates.sort_by_key(|(other, opposed)| {
-            std::cmp::Reverse((opposed.mass(), opposed.inverse_files, *other))
-        });
+        candidates.sort_by_key(|it| Reverse((it.inverse.weight(), it.inverse.exact_files, it.pos)));
         candidates.truncate(MAX_CANDIDATES);
-        let mut undone = self.named(pos, &summary, &details, opposed, &candidates);
-        if undone.is_empty() {
-            let (own, mut explained) = (mass(&details.changes), 0);
-            for (other, opposed) in candidates {
-                let fits = undone.is_empty()
-                    || (explained + opposed.mass() <= own
-                        && share(opposed.mass(), self.mass(other)) >= 80
-                        && share(opposed.mass(), own) >= 10);
-                if fits
-                    && self.agrees(&summary, &details, other, opposed, !undone.is_empty())
-                    && self.graph.is_ancestor(other, pos)
-                {
-                    undone.push(other);
-                    explained += opposed.mass();
-                }
-            }
+        let facts = facts_of(graph, pos);
+        Self {
+            graph,
+            pos,
+            weight: total_weight(&facts.details.changes),
+            facts,
+            inverses,
+            candidates,
         }
-        undone.sort_unstable();
-        undone.dedup();
-        // What a formal revert names may lie outside the window, or have had another id before a rebase.
-        (!undone.is_empty()
-            || ((summary.signal == Signal::Formal || message::plainly_reverts(summary.subject))
-                && !details.changes.is_empty()))
-        .then_some(undone)
     }
 
-    pub fn mass(&self, pos: Pos) -> u32 {
-        mass(&self.records.changes(pos))
+    /// What such a revert names may be older than the index, or have been rebased.
+    fn is_declared_revert(&self) -> bool {
+        let summary = &self.facts.summary;
+        let says_so =
+            summary.signal == RevertSignal::Formal || message::plainly_reverts(summary.raw_subject);
+        says_so && !self.facts.details.changes.is_empty()
+    }
+
+    fn percent_of_suspect(&self, candidate: Candidate) -> u64 {
+        percent(candidate.inverse.weight(), self.weight)
+    }
+
+    fn percent_of_earlier(&self, candidate: Candidate) -> u64 {
+        let changes = self.graph.records.changes(candidate.pos);
+        percent(candidate.inverse.weight(), total_weight(&changes))
     }
 
     /// The ancestors that the message names and the diff agrees with.
-    fn named(
-        &self,
-        pos: Pos,
-        summary: &Summary<'_>,
-        details: &Details<'_>,
-        opposed: &BTreeMap<Pos, Opposed>,
-        candidates: &[(Pos, Opposed)],
-    ) -> Vec<Pos> {
-        if summary.signal < Signal::Mention {
+    fn undone_by_message(&self) -> Vec<Pos> {
+        if self.facts.summary.signal < RevertSignal::Mention {
             return Vec::new();
         }
-        let by_id = |ids: Vec<&str>| {
-            ids.into_iter()
-                .take(MAX_CANDIDATES)
-                .filter_map(|id| self.graph.with_id(id))
-                .collect::<Vec<_>>()
-        };
-        let mut plain = by_id(message::trailer_targets(details.body));
-        if let Some(subject) = message::quoted_subject(summary.subject).filter(|_| plain.is_empty())
-        {
-            let same = self.graph.with_subject(subject);
-            let earlier = || {
-                same[..same.partition_point(|&other| other < pos)]
-                    .iter()
-                    .rev()
-            };
-            plain.extend(
-                earlier()
-                    .take(MAX_CANDIDATES)
-                    .find(|other| opposed.contains_key(other))
-                    .or(earlier().next()),
-            );
+        let targets = self.targets();
+        let mut undone = Vec::new();
+        for &target in &targets {
+            undone.extend(self.undone_parts_of(target, Naming::Target));
         }
-        let texts = [summary.subject, details.body];
-        let mut in_prose = by_id(
-            texts
-                .iter()
-                .flat_map(|text| message::hashes(text))
-                .collect(),
-        );
-        in_prose.extend(
-            texts
-                .iter()
-                .flat_map(|text| message::reverted_requests(text))
-                .take(MAX_CANDIDATES)
-                .filter_map(|number| self.graph.with_request(number)),
-        );
-
-        let (own, mut undone) = (mass(&details.changes), Vec::new());
-        for &named in plain
-            .iter()
-            .chain(in_prose.iter().filter(|named| !plain.contains(named)))
-            .filter(|&&named| self.graph.is_ancestor(named, pos))
-        {
-            let is_plain = plain.contains(&named);
-            let is_enough = |other: Pos, opposed: &Opposed| {
-                is_plain
-                    || share(opposed.mass(), own) >= 25
-                    || share(opposed.mass(), self.mass(other)) >= 40
-            };
-            let parts = candidates
-                .iter()
-                .map(|(other, opposed)| (other, opposed))
-                .chain(opposed.get_key_value(&named));
-            let parts: Vec<Pos> = parts
-                .filter(|(other, opposed)| {
-                    is_enough(**other, opposed) && self.graph.is_part_of(**other, named)
-                })
-                .map(|(other, _)| *other)
-                .collect();
-            // The lines may have changed since, or be in files that we do not read.
-            let shares_file = self
-                .lineages
-                .of(named)
-                .iter()
-                .any(|lineage| self.lineages.of(pos).contains(lineage));
-            let is_taken_on_trust = shares_file
-                && (summary.signal == Signal::Formal && is_plain
-                    || (is_plain || summary.signal == Signal::Imperative)
-                        && self.shares_words(named, pos));
-            if !parts.is_empty() || is_taken_on_trust {
-                undone.extend(parts.into_iter().chain([named]));
+        for mentioned in self.mentioned_commits() {
+            if !targets.contains(&mentioned) {
+                undone.extend(self.undone_parts_of(mentioned, Naming::Mention));
             }
         }
         undone
     }
 
-    fn shares_words(&self, earlier: Pos, later: Pos) -> bool {
-        let (earlier, later) = (self.records.changes(earlier), self.records.changes(later));
-        earlier.iter().take(MAX_CANDIDATES).any(|old| {
-            later.iter().take(MAX_CANDIDATES).any(|new| {
-                old.gained.count_shared(new.lost) + old.lost.count_shared(new.gained) > 0
-            })
+    fn targets(&self) -> Vec<Pos> {
+        let ids = message::trailer_targets(self.facts.details.raw_body);
+        let mut targets = self.commits_with_ids(ids);
+        if targets.is_empty()
+            && let Some(target) = self.commit_with_quoted_subject()
+        {
+            targets.push(target);
+        }
+        targets
+    }
+
+    /// Of several commits with that subject, the latest that the diff agrees with, else the latest.
+    fn commit_with_quoted_subject(&self) -> Option<Pos> {
+        let subject = message::quoted_subject(self.facts.summary.raw_subject)?;
+        let all = self.graph.with_subject(subject);
+        let earlier = &all[..all.partition_point(|&other| other < self.pos)];
+        let mut latest_first = earlier.iter().rev().take(MAX_CANDIDATES);
+        let inverted = latest_first.find(|other| self.inverses.contains_key(other));
+        inverted.or(earlier.last()).copied()
+    }
+
+    fn mentioned_commits(&self) -> Vec<Pos> {
+        let texts = [self.facts.summary.raw_subject, self.facts.details.raw_body];
+        let mut commits = self.commits_with_ids(texts.into_iter().flat_map(message::commit_ids));
+        let numbers = texts
+            .into_iter()
+            .flat_map(message::reverted_pull_requests)
+            .take(MAX_CANDIDATES);
+        commits.extend(numbers.filter_map(|number| self.graph.with_pull_request(number)));
+        commits
+    }
+
+    fn commits_with_ids<'id>(&self, ids: impl IntoIterator<Item = &'id str>) -> Vec<Pos> {
+        ids.into_iter()
+            .take(MAX_CANDIDATES)
+            .filter_map(|id| self.graph.with_id(id))
+            .collect()
+    }
+
+    /// `named` if the diff bears the message out, and for a merge also the commits that it brought.
+    fn undone_parts_of(&self, named: Pos, naming: Naming) -> Vec<Pos> {
+        if !self.graph.is_ancestor(named, self.pos) {
+            return Vec::new();
+        }
+        // The named commit is considered even if it is too small to be among the candidates.
+        let itself = self.inverses.get(&named).map(|&inverse| Candidate {
+            pos: named,
+            inverse,
+        });
+        let mut parts = Vec::new();
+        for candidate in self.candidates.iter().copied().chain(itself) {
+            let is_inverted_enough = naming == Naming::Target
+                || self.percent_of_suspect(candidate) >= MENTIONED_OF_SUSPECT_PERCENT
+                || self.percent_of_earlier(candidate) >= MENTIONED_OF_EARLIER_PERCENT;
+            if is_inverted_enough && self.graph.is_part_of(candidate.pos, named) {
+                parts.push(candidate.pos);
+            }
+        }
+        if !parts.is_empty() || self.is_believed_about(named, naming) {
+            parts.push(named);
+        }
+        parts
+    }
+
+    /// No line need be inverted: they may have changed since, or be in files that we do not read.
+    fn is_believed_about(&self, named: Pos, naming: Naming) -> bool {
+        let own_files = self.graph.files.changed_by(self.pos);
+        let named_files = self.graph.files.changed_by(named);
+        if !named_files.iter().any(|file| own_files.contains(file)) {
+            return false;
+        }
+        match (naming, self.facts.summary.signal) {
+            (Naming::Target, RevertSignal::Formal) => true,
+            (Naming::Target, _) | (_, RevertSignal::Imperative) => self.inverts_a_word_of(named),
+            _ => false,
+        }
+    }
+
+    fn inverts_a_word_of(&self, earlier: Pos) -> bool {
+        let old_changes = self.graph.records.changes(earlier);
+        old_changes.iter().take(MAX_COMPARED_FILES).any(|old| {
+            let mut new_changes = self.facts.details.changes.iter().take(MAX_COMPARED_FILES);
+            new_changes.any(|new| inverts_a_word(old, new))
         })
     }
 
-    /// Whether a diff shows enough of a revert of `other`, given how little or much its message says.
-    fn agrees(
-        &self,
-        summary: &Summary<'_>,
-        details: &Details<'_>,
-        other: Pos,
-        opposed: Opposed,
-        is_further: bool,
-    ) -> bool {
-        let (their_summary, theirs) = self.records.get(other);
-        let (of_own, of_theirs) = (
-            share(opposed.mass(), mass(&details.changes)),
-            share(opposed.mass(), mass(&theirs.changes)),
-        );
-        let age = summary.time.saturating_sub(their_summary.time);
-        // A release's own commit, named only by its number, is nothing that was tried.
-        if summary.signal > Signal::None
-            && !their_summary
-                .subject
-                .trim_start_matches('v')
-                .contains(char::is_alphabetic)
-            && their_summary.subject.contains('.')
-        {
-            return false;
-        }
-        let is_formatting = [summary.subject, their_summary.subject]
-            .iter()
-            .any(|subject| message::has_word(subject, FORMATTING));
-        let is_planned = details.deprecates || theirs.deprecates || is_formatting;
-        let is_inverse = opposed.inverse_files
-            >= substance(&details.changes)
-                .max(substance(&theirs.changes))
-                .max(1)
-            && (opposed.mass() == 0 || of_own.min(of_theirs) >= 20);
-        let is_near_inverse = opposed.inverse_files > 0 && of_own >= 80 && of_theirs >= 60;
-        let is_releasing = [summary.subject, their_summary.subject]
-            .iter()
-            .any(|subject| message::has_word(subject, RELEASING))
-            && details
-                .changes
-                .iter()
-                .all(|change| change.adds <= 2 && change.fate == Fate::Edited);
-        let only_deletes = details
-            .changes
-            .iter()
-            .any(|change| change.fate == Fate::Deleted)
-            && opposed.added == 0;
-        let is_wordless = (is_inverse || is_near_inverse)
-            && age
-                <= if only_deletes {
-                    MAX_DELETION
-                } else {
-                    MAX_WORDLESS
-                }
-            && !is_planned
-            && !is_releasing
-            && !their_summary.parents.is_empty();
-        is_wordless
-            || match summary.signal {
-                Signal::Formal => is_further || is_inverse || of_own >= 30,
-                Signal::Imperative => {
-                    is_further
-                        || is_inverse
-                        || (of_own >= 30 && (of_theirs >= 10 || opposed.added > 0))
-                }
-                Signal::Mention => {
-                    !is_planned
-                        && (is_further
-                            || is_inverse
-                            || (of_own >= 50 && (of_theirs >= 40 || opposed.added > 0)))
-                }
-                Signal::Hint => {
-                    !is_planned
-                        && age <= MAX_HINTED
-                        && (is_inverse
-                            || (of_own >= 60
-                                && opposed.added > 0
-                                && (opposed.added >= 8 || of_theirs >= 50)))
-                }
-                Signal::None => false,
+    /// The ancestors that the diff undoes, though the message names none of them.
+    fn undone_by_diff(&self) -> Vec<Pos> {
+        let mut undone = Vec::new();
+        let mut explained_weight = 0;
+        for &candidate in &self.candidates {
+            let is_undone = if undone.is_empty() {
+                self.evidence_about(candidate).shows_revert()
+            } else {
+                self.explains_more(candidate, explained_weight)
+                    && self.evidence_about(candidate).shows_further_revert()
+            };
+            if is_undone && self.graph.is_ancestor(candidate.pos, self.pos) {
+                undone.push(candidate.pos);
+                explained_weight += candidate.inverse.weight();
             }
+        }
+        undone
     }
+
+    fn explains_more(&self, candidate: Candidate, explained_weight: u32) -> bool {
+        // Beyond the suspect's own weight, the same lines would be explained twice.
+        explained_weight + candidate.inverse.weight() <= self.weight
+            && self.percent_of_earlier(candidate) >= FURTHER_OF_EARLIER_PERCENT
+            && self.percent_of_suspect(candidate) >= FURTHER_OF_SUSPECT_PERCENT
+    }
+
+    fn evidence_about(&self, candidate: Candidate) -> RevertEvidence {
+        let earlier = facts_of(self.graph, candidate.pos);
+        RevertEvidence::new(&self.facts, &earlier, candidate.inverse)
+    }
+}
+
+fn inverts_a_word(old: &FileChange<'_>, new: &FileChange<'_>) -> bool {
+    old.added_words.count_shared(new.removed_words) > 0
+        || old.removed_words.count_shared(new.added_words) > 0
 }

@@ -6,112 +6,133 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use crate::history::detect::message;
-use crate::history::index::{Pos, Records};
+use crate::history::facts::records::{Pos, Records};
+use crate::history::facts::tracked_files::{TrackedChange, TrackedFiles};
 
 /// Past this many steps, an earlier commit is taken to be an ancestor. Nearly all are.
-const MAX_WALK: usize = 300;
+const MAX_WALK_STEPS: usize = 300;
 
-pub struct Graph<'a> {
-    records: Records<'a>,
-    /// By the start of the id, which compares faster than all of it.
-    by_oid: Vec<(u64, &'a str, Pos)>,
+/// The commits among which reverts are looked for.
+pub struct CommitGraph<'a> {
+    pub records: Records<'a>,
+    pub files: &'a TrackedFiles,
+    /// For each tracked file, the commits that change it, the oldest first.
+    pub commits_by_file: Vec<Vec<Pos>>,
+    by_id: Vec<(SortableId<'a>, Pos)>,
+    // These two are built on first use, as many histories never need them.
     by_subject: OnceCell<FxHashMap<&'a str, Vec<Pos>>>,
-    by_request: OnceCell<FxHashMap<u64, Pos>>,
+    by_pull_request: OnceCell<FxHashMap<u64, Pos>>,
 }
 
-fn leading(id: &str) -> u64 {
-    id.bytes()
-        .chain([0; 8])
-        .take(8)
-        .fold(0, |number, byte| number << 8 | u64::from(byte))
+/// An id that sorts as its text does, but mostly by one comparison of numbers.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SortableId<'a> {
+    first_bytes: u64,
+    text: &'a str,
 }
 
-impl<'a> Graph<'a> {
-    pub fn new(records: Records<'a>) -> Self {
-        let mut by_oid: Vec<_> = records
+impl<'a> SortableId<'a> {
+    fn new(text: &'a str) -> Self {
+        let mut first_bytes = [0; 8];
+        let length = text.len().min(first_bytes.len());
+        first_bytes[..length].copy_from_slice(&text.as_bytes()[..length]);
+        Self {
+            first_bytes: u64::from_be_bytes(first_bytes),
+            text,
+        }
+    }
+}
+
+impl<'a> CommitGraph<'a> {
+    pub fn new(records: Records<'a>, files: &'a TrackedFiles) -> Self {
+        let mut by_id: Vec<_> = records
             .positions()
-            .map(|pos| (records.summary(pos).oid, pos))
-            .map(|(oid, pos)| (leading(oid), oid, pos))
+            .map(|pos| (SortableId::new(records.summary(pos).oid), pos))
             .collect();
-        by_oid.sort_unstable();
+        by_id.sort_unstable();
         Self {
             records,
-            by_oid,
+            files,
+            commits_by_file: files.commits_by_file(),
+            by_id,
             by_subject: OnceCell::new(),
-            by_request: OnceCell::new(),
+            by_pull_request: OnceCell::new(),
         }
     }
 
-    pub fn with_id(&self, start: &str) -> Option<Pos> {
-        let key = (leading(start), start);
-        let (_, oid, pos) = self.by_oid.get(
-            self.by_oid
-                .partition_point(|(leading, oid, _)| (*leading, *oid) < key),
-        )?;
-        oid.starts_with(start).then_some(*pos)
+    pub fn subject(&self, pos: Pos) -> &'a str {
+        self.records.summary(pos).raw_subject
+    }
+
+    pub fn tracked_changes(&self, pos: Pos) -> Vec<TrackedChange<'a>> {
+        self.files.changes(self.records, pos)
+    }
+
+    /// The commit whose id is, or begins with, `prefix`.
+    pub fn with_id(&self, prefix: &str) -> Option<Pos> {
+        let wanted = SortableId::new(prefix);
+        let index = self.by_id.partition_point(|(id, _)| *id < wanted);
+        let (id, pos) = self.by_id.get(index)?;
+        id.text.starts_with(prefix).then_some(*pos)
     }
 
     /// The oldest first.
     pub fn with_subject(&self, subject: &str) -> &[Pos] {
         let by_subject = self.by_subject.get_or_init(|| {
-            let mut map: FxHashMap<&str, Vec<Pos>> = FxHashMap::default();
-            self.records.positions().for_each(|pos| {
-                map.entry(self.records.summary(pos).subject)
-                    .or_default()
-                    .push(pos)
-            });
-            map
+            let mut by_subject: FxHashMap<&str, Vec<Pos>> = FxHashMap::default();
+            for pos in self.records.positions() {
+                by_subject.entry(self.subject(pos)).or_default().push(pos);
+            }
+            by_subject
         });
         by_subject.get(subject).map_or(&[], Vec::as_slice)
     }
 
-    pub fn with_request(&self, number: u64) -> Option<Pos> {
-        let numbered = |pos| {
-            Some((
-                message::own_request(self.records.summary(pos).subject)?,
-                pos,
-            ))
-        };
-        self.by_request
-            .get_or_init(|| {
-                self.records
-                    .positions()
-                    .rev()
-                    .filter_map(numbered)
-                    .collect()
-            })
-            .get(&number)
-            .copied()
+    /// The oldest commit that is for this pull request. Later ones are its backports.
+    pub fn with_pull_request(&self, number: u64) -> Option<Pos> {
+        let by_number = self.by_pull_request.get_or_init(|| {
+            let mut by_number = FxHashMap::default();
+            for pos in self.records.positions() {
+                if let Some(number) = message::own_pull_request(self.subject(pos)) {
+                    by_number.entry(number).or_insert(pos);
+                }
+            }
+            by_number
+        });
+        by_number.get(&number).copied()
     }
 
     fn parents(&self, pos: Pos) -> impl Iterator<Item = Pos> {
-        self.records
-            .summary(pos)
-            .parents
-            .split_whitespace()
-            .filter_map(|parent| self.with_id(parent))
+        let ids = self.records.summary(pos).parents.split_whitespace();
+        ids.filter_map(|id| self.with_id(id))
     }
 
-    pub fn is_ancestor(&self, earlier: Pos, of: Pos) -> bool {
-        let mut open = BTreeSet::from([of]);
-        for _ in 0..MAX_WALK {
-            match open.pop_last() {
-                Some(pos) if pos > earlier => open.extend(self.parents(pos)),
-                other => return other == Some(earlier) && earlier != of,
+    /// A commit is not its own ancestor.
+    pub fn is_ancestor(&self, earlier: Pos, later: Pos) -> bool {
+        // Parents come before their children, so the walk can stop once it has passed `earlier`.
+        let mut frontier = BTreeSet::from([later]);
+        for _ in 0..MAX_WALK_STEPS {
+            let Some(newest) = frontier.pop_last() else {
+                return false;
+            };
+            if newest <= earlier {
+                return newest == earlier && earlier != later;
             }
+            frontier.extend(self.parents(newest));
         }
         true
     }
 
-    /// Whether `pos` is the commit `named`, or came in with that merge.
-    pub fn is_part_of(&self, pos: Pos, named: Pos) -> bool {
-        let came_with_it = || {
-            self.is_ancestor(pos, named)
-                && self
-                    .parents(named)
-                    .next()
-                    .is_none_or(|first| first != pos && !self.is_ancestor(pos, first))
-        };
-        pos == named || (pos < named && self.records.summary(named).is_merge() && came_with_it())
+    /// Whether `pos` is the commit `whole`, or came in with that merge.
+    pub fn is_part_of(&self, pos: Pos, whole: Pos) -> bool {
+        if pos == whole {
+            return true;
+        }
+        if pos > whole || !self.records.summary(whole).is_merge() || !self.is_ancestor(pos, whole) {
+            return false;
+        }
+        // What the first parent already had did not come with the merge.
+        let first_parent = self.parents(whole).next();
+        first_parent.is_none_or(|first| first != pos && !self.is_ancestor(pos, first))
     }
 }

@@ -1,161 +1,252 @@
-//! For the few commits that may undo something: which other commits do the opposite to the same lines.
+//! For the few commits that may undo something: which others do the opposite to the same lines.
+//!
+//! Comparing all commits with each other would be quadratic. So the lines of those few suspects go
+//! into a table, and each commit is looked up in it once.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::history::detect::message::Signal;
-use crate::history::facts::tracked_files::{LineageId, Lineages};
-use crate::history::facts::{Change, Fate};
-use crate::history::index::{Pos, Records};
+use super::weights::LineWeights;
+use crate::history::facts::hashes::PackedHashes;
+use crate::history::facts::records::{Pos, Records};
+use crate::history::facts::tracked_files::{FileId, TrackedChange, TrackedFiles};
+use crate::history::facts::{FileChange, FileStatus, RevertSignal};
 
-/// A line that many suspects change is paired only with this many of them on either side.
-const NEAREST: usize = 8;
+/// A line that many suspects change is paired only with this many earlier and later ones.
+const MAX_NEIGHBOURS: usize = 8;
+/// A commit whose message only hints at reverting is no suspect if it changes more lines.
+const MAX_HINTED_LINES: u32 = 600;
+/// The size of the filter that spares most lines a look in the table. It fits a core's cache.
 const FILTER_BITS: usize = 1 << 20;
-/// A commit with no plain word of reverting is not looked into if it changes more lines than this.
-const MAX_HINTED: u32 = 600;
 
-/// How much of a suspect another commit does the other way round, in the weights of lines.
+/// How much of a suspect another commit does the other way round.
 #[derive(Clone, Copy, Default)]
-pub struct Opposed {
-    /// The lines that the suspect removes and the other adds, and the other way round.
-    pub removed: u32,
-    pub added: u32,
-    /// The same two in the program's own files alone.
-    pub core: (u32, u32),
-    /// In how many files the two are exact inverses, if the other is the earlier.
-    pub inverse_files: u32,
+pub struct InverseLines {
+    /// `removed` is what the suspect removes and the other adds, and `added` is the reverse.
+    pub all: LineWeights,
+    /// The same, in source and config files alone.
+    pub core: LineWeights,
+    /// In how many files the two are exact inverses. It is counted only for an earlier commit.
+    pub exact_files: u32,
 }
 
-impl Opposed {
-    pub fn mass(self) -> u32 {
-        self.removed + self.added
+impl InverseLines {
+    pub fn weight(self) -> u32 {
+        self.all.total()
     }
 }
 
-pub type Opposites = BTreeMap<Pos, BTreeMap<Pos, Opposed>>;
+/// What each other commit inverts of one suspect.
+pub type Inverses = BTreeMap<Pos, InverseLines>;
 
-/// Each of a commit's changes, with its lineage.
-pub fn changes<'a>(
-    records: Records<'a>,
-    lineages: &Lineages,
-    pos: Pos,
-) -> Vec<(LineageId, Change<'a>)> {
-    lineages
-        .of(pos)
-        .iter()
-        .copied()
-        .zip(records.changes(pos))
-        .collect()
-}
-
-/// The suspects are the commits whose message says so, and those that exactly invert an earlier change of a file.
-pub fn find(records: Records<'_>, lineages: &Lineages) -> Opposites {
-    let (mut opposites, mut last_with) = (
-        Opposites::new(),
-        FxHashMap::with_capacity_and_hasher(2 * records.positions().len(), Default::default()),
-    );
+/// The suspects, each with its inverses. A suspect is a commit whose message speaks of undoing, or
+/// one that exactly inverts an earlier change of a file.
+pub fn find(records: Records<'_>, files: &TrackedFiles) -> BTreeMap<Pos, Inverses> {
+    let mut suspects = find_suspects(records, files);
+    let mut table = SuspectLines::new(files);
+    for &suspect in suspects.keys() {
+        for tracked in files.changes(records, suspect) {
+            table.insert(suspect, &tracked);
+        }
+    }
     for pos in records.positions() {
-        let (summary, changes) = (records.summary(pos), records.changes(pos));
-        let is_small = changes
+        if !files
+            .changed_by(pos)
             .iter()
-            .map(|change| change.adds + change.dels)
-            .sum::<u32>()
-            <= MAX_HINTED;
-        if summary.signal > Signal::Hint || (summary.signal == Signal::Hint && is_small) {
-            opposites.entry(pos).or_default();
-        }
-        for (&lineage, change) in lineages
-            .of(pos)
-            .iter()
-            .zip(&changes)
-            .filter(|(_, change)| change.fingerprint != 0)
+            .any(|&file| table.has_file(file))
         {
-            let earlier = last_with.get(&(lineage, change.fingerprint.wrapping_neg()));
-            // Most files that are never edited are deleted some day.
-            let is_routine = |&&earlier: &&Pos| {
-                change.fate == Fate::Deleted && lineages.of(earlier).len() > 2 * changes.len()
-            };
-            if let Some(&earlier) = earlier.filter(|earlier| !is_routine(earlier)) {
-                opposites
-                    .entry(pos)
-                    .or_default()
-                    .entry(earlier)
-                    .or_default()
-                    .inverse_files += 1;
+            continue;
+        }
+        for tracked in files.changes(records, pos) {
+            if table.has_file(tracked.file) {
+                table.tally_inverses(pos, &tracked, &mut suspects);
             }
-            last_with.insert((lineage, change.fingerprint), pos);
         }
     }
+    suspects
+}
 
-    let mut probes: FxHashMap<(LineageId, u32, bool), Vec<Pos>> = FxHashMap::default();
-    let (mut filter, mut is_probed) = (
-        vec![0u64; FILTER_BITS / 64],
-        vec![false; lineages.all.len()],
-    );
-    let bit = |key: u32| (key as usize % FILTER_BITS / 64, 1 << (key % 64));
-    for &suspect in opposites.keys() {
-        for (lineage, change) in changes(records, lineages, suspect) {
-            is_probed[lineage as usize] = true;
-            for (lines, is_removed) in [(change.removed, true), (change.added, false)] {
-                for line in lines.iter() {
-                    probes
-                        .entry((lineage, line.key(), is_removed))
-                        .or_default()
-                        .push(suspect);
-                    filter[bit(line.key()).0] |= bit(line.key()).1;
+fn find_suspects(records: Records<'_>, files: &TrackedFiles) -> BTreeMap<Pos, Inverses> {
+    let mut suspects: BTreeMap<Pos, Inverses> = BTreeMap::new();
+    let capacity = 2 * records.positions().len();
+    let mut last_with_fingerprint: FxHashMap<(FileId, u64), Pos> =
+        FxHashMap::with_capacity_and_hasher(capacity, Default::default());
+    for pos in records.positions() {
+        let changes = records.changes(pos);
+        if message_is_suspect(records.summary(pos).signal, &changes) {
+            suspects.entry(pos).or_default();
+        }
+        for (&file, change) in files.changed_by(pos).iter().zip(&changes) {
+            if !change.has_effect() {
+                continue;
+            }
+            let inverse = (file, change.fingerprint.wrapping_neg());
+            if let Some(&earlier) = last_with_fingerprint.get(&inverse) {
+                // Deleting a file that was never edited inverts its creation. That is routine if
+                // it came in with many more files than now go.
+                let is_routine = change.status == FileStatus::Deleted
+                    && files.changed_by(earlier).len() > 2 * changes.len();
+                if !is_routine {
+                    let inverses = suspects.entry(pos).or_default();
+                    inverses.entry(earlier).or_default().exact_files += 1;
                 }
             }
+            last_with_fingerprint.insert((file, change.fingerprint), pos);
         }
     }
-    for pos in records.positions().filter(|&pos| {
-        lineages
-            .of(pos)
-            .iter()
-            .any(|&lineage| is_probed[lineage as usize])
-    }) {
-        for (lineage, change) in changes(records, lineages, pos)
-            .into_iter()
-            .filter(|(lineage, _)| is_probed[*lineage as usize])
-        {
-            for (lines, is_added) in [(change.added, true), (change.removed, false)] {
-                for line in lines
-                    .iter()
-                    .filter(|line| filter[bit(line.key()).0] & bit(line.key()).1 != 0)
-                {
-                    let suspects = probes
-                        .get(&(lineage, line.key(), is_added))
-                        .map_or(&[][..], Vec::as_slice);
-                    let near = suspects
-                        .partition_point(|&suspect| suspect < pos)
-                        .saturating_sub(NEAREST);
-                    for &suspect in suspects
-                        .iter()
-                        .skip(near)
-                        .take(2 * NEAREST)
-                        .filter(|&&suspect| suspect != pos)
-                    {
-                        let opposed = opposites
-                            .entry(suspect)
-                            .or_default()
-                            .entry(pos)
-                            .or_default();
-                        *(if is_added {
-                            &mut opposed.removed
-                        } else {
-                            &mut opposed.added
-                        }) += line.weight();
-                        if change.class.is_core() {
-                            *(if is_added {
-                                &mut opposed.core.0
-                            } else {
-                                &mut opposed.core.1
-                            }) += line.weight();
-                        }
+    suspects
+}
+
+fn message_is_suspect(signal: RevertSignal, changes: &[FileChange<'_>]) -> bool {
+    match signal {
+        RevertSignal::None => false,
+        RevertSignal::Hint => {
+            let changed_lines: u32 = changes.iter().map(FileChange::changed_count).sum();
+            changed_lines <= MAX_HINTED_LINES
+        }
+        RevertSignal::Mention | RevertSignal::Imperative | RevertSignal::Formal => true,
+    }
+}
+
+/// What a suspect did to a line.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Direction {
+    Removed,
+    Added,
+}
+
+impl Direction {
+    fn lines_of<'a>(self, change: &FileChange<'a>) -> PackedHashes<'a> {
+        match self {
+            Self::Removed => change.removed_lines,
+            Self::Added => change.added_lines,
+        }
+    }
+
+    fn opposite(self) -> Self {
+        match self {
+            Self::Removed => Self::Added,
+            Self::Added => Self::Removed,
+        }
+    }
+
+    fn add_to(self, weights: &mut LineWeights, weight: u32) {
+        match self {
+            Self::Removed => weights.removed += weight,
+            Self::Added => weights.added += weight,
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct ChangedLine {
+    file: FileId,
+    key: u32,
+    direction: Direction,
+}
+
+/// The lines that the suspects change.
+struct SuspectLines {
+    /// The suspects of each line, the oldest first.
+    suspects: FxHashMap<ChangedLine, Vec<Pos>>,
+    keys: KeyFilter,
+    has_file: Vec<bool>,
+}
+
+impl SuspectLines {
+    fn new(files: &TrackedFiles) -> Self {
+        Self {
+            suspects: FxHashMap::default(),
+            keys: KeyFilter::new(),
+            has_file: vec![false; files.all.len()],
+        }
+    }
+
+    fn has_file(&self, file: FileId) -> bool {
+        self.has_file[file as usize]
+    }
+
+    fn insert(&mut self, suspect: Pos, tracked: &TrackedChange<'_>) {
+        let file = tracked.file;
+        self.has_file[file as usize] = true;
+        for direction in [Direction::Removed, Direction::Added] {
+            for line in direction.lines_of(&tracked.change).iter() {
+                let key = line.key();
+                self.keys.insert(key);
+                self.suspects
+                    .entry(ChangedLine {
+                        file,
+                        key,
+                        direction,
+                    })
+                    .or_default()
+                    .push(suspect);
+            }
+        }
+    }
+
+    /// Credits the commit at `pos` with each line in which its change inverts a suspect.
+    fn tally_inverses(
+        &self,
+        pos: Pos,
+        tracked: &TrackedChange<'_>,
+        tallies: &mut BTreeMap<Pos, Inverses>,
+    ) {
+        let file = tracked.file;
+        for direction in [Direction::Removed, Direction::Added] {
+            for line in direction.opposite().lines_of(&tracked.change).iter() {
+                let key = line.key();
+                for &suspect in self.suspects_near(
+                    pos,
+                    &ChangedLine {
+                        file,
+                        key,
+                        direction,
+                    },
+                ) {
+                    if suspect == pos {
+                        continue;
+                    }
+                    let inverse = tallies.entry(suspect).or_default().entry(pos).or_default();
+                    direction.add_to(&mut inverse.all, line.weight());
+                    if tracked.change.kind.is_core() {
+                        direction.add_to(&mut inverse.core, line.weight());
                     }
                 }
             }
         }
     }
-    opposites
+
+    fn suspects_near(&self, pos: Pos, line: &ChangedLine) -> &[Pos] {
+        if !self.keys.may_contain(line.key) {
+            return &[];
+        }
+        let Some(suspects) = self.suspects.get(line) else {
+            return &[];
+        };
+        let earlier = suspects.partition_point(|&suspect| suspect < pos);
+        let start = earlier.saturating_sub(MAX_NEIGHBOURS);
+        let end = suspects.len().min(start + 2 * MAX_NEIGHBOURS);
+        &suspects[start..end]
+    }
+}
+
+/// A set of keys as one bit each. Keys share bits, so it can only say for sure that one is absent.
+struct KeyFilter(Vec<u64>);
+
+impl KeyFilter {
+    fn new() -> Self {
+        Self(vec![0; FILTER_BITS / 64])
+    }
+
+    fn insert(&mut self, key: u32) {
+        let bit = key as usize % FILTER_BITS;
+        self.0[bit / 64] |= 1 << (bit % 64);
+    }
+
+    fn may_contain(&self, key: u32) -> bool {
+        let bit = key as usize % FILTER_BITS;
+        self.0[bit / 64] & (1 << (bit % 64)) != 0
+    }
 }

@@ -1,276 +1,249 @@
-//! Finding the commit that brought back what a revert undid, and asking HEAD whether it is back.
+//! Finding the commits that bring back what a revert undid.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-
-use super::detect::share;
-use super::inverse_diffs::{self, Opposed};
-use super::{Chain, Linker, Role, Status, Step};
-use crate::error::Result;
-use crate::git::{Object, Oid, Repository};
+use super::graph::CommitGraph;
+use super::inverse_diffs::{InverseLines, Inverses};
+use super::weights::{LineWeights, percent, total_weight};
 use crate::history::detect::message;
-use crate::history::facts::tracked_files::blob_of;
-use crate::history::facts::{self, Weighted};
-use crate::history::index::Pos;
-use crate::text::decode;
+use crate::history::facts::FileChange;
+use crate::history::facts::records::Pos;
+use crate::history::facts::tracked_files::TrackedChange;
 
-/// A re-land in other words is looked for among this many of the file's next changes.
-const MAX_FOLLOWING: usize = 60;
-const MAX_FILES: usize = 8;
-const MAX_FILE: u64 = 2 << 20;
+const MAX_RELANDS: usize = 3;
+/// A parallel branch may have the change already. It is looked for this far before the attempt.
+const MAX_EARLIER_COMMITS: Pos = 60;
+/// A re-land in other words is looked for among this many of the next changes.
+const MAX_LATER_COMMITS: usize = 60;
+/// A message names a commit by at least this much of its id.
+const MIN_ID_BYTES: usize = 7;
 
-impl Linker<'_> {
-    /// The commits that put back the lines which `revert` changed, the oldest first.
-    pub fn restorers(
-        &self,
-        revert: Pos,
-        undone: &[Pos],
-        opposed: &BTreeMap<Pos, Opposed>,
-    ) -> Vec<Pos> {
-        let (summary, details) = self.records.get(revert);
-        let sum = |side: fn(&facts::Change<'_>) -> u32| {
-            (
-                details
-                    .changes
-                    .iter()
-                    .filter(|change| change.class.is_core())
-                    .map(side)
-                    .sum(),
-                details.changes.iter().map(side).sum(),
-            )
-        };
-        let [gone, back]: [(u32, u32); 2] = [
-            sum(|change| change.removed.mass()),
-            sum(|change| change.added.mass()),
-        ];
-        let has_core = gone.0 + back.0 > 0;
-        let (gone, back) = if has_core {
-            (gone.0, back.0)
+// Each rule asks that enough of the revert be inverted, and that this be enough of the re-land: a
+// large commit has a few of any lines by chance.
+
+/// A revert that only added lines is undone if they go again.
+const REMOVED_AGAIN_PERCENT: u64 = 80;
+const REMOVED_AGAIN_OF_RELAND_PERCENT: u64 = 50;
+/// Most of what the revert removed is back. From this weight on, that is no chance in any commit.
+const RESTORED_PERCENT: u64 = 60;
+const RESTORED_OF_RELAND_PERCENT: u64 = 40;
+const CONVINCING_RESTORED_WEIGHT: u32 = 12;
+/// Half of the whole revert is inverted, with at least one line back.
+const INVERTED_PERCENT: u64 = 50;
+const INVERTED_OF_RELAND_PERCENT: u64 = 30;
+/// A message that claims a re-land needs only this much of the revert to be inverted.
+const CLAIMED_PERCENT: u64 = 15;
+
+/// A reworded re-land changes at most this many more files than the revert did.
+const MAX_EXTRA_FILES: usize = 2;
+/// It brings back this many of the revert's removed words, and they are this many of its own.
+const WORDS_RESTORED_PERCENT: usize = 75;
+const WORDS_OF_RELAND_PERCENT: usize = 60;
+/// Fewer removed words than this come back by chance.
+const MIN_REMOVED_WORDS: usize = 4;
+
+/// The commits that put back what `revert` changed, the oldest first.
+pub fn find(graph: &CommitGraph<'_>, revert: Pos, undone: &[Pos], inverses: &Inverses) -> Vec<Pos> {
+    let revert = Revert {
+        graph,
+        pos: revert,
+        changes: graph.tracked_changes(revert),
+        tried_subjects: undone.iter().map(|&pos| graph.subject(pos)).collect(),
+        inverses,
+    };
+    let mut relands = revert.relands_by_lines(undone);
+    if relands.is_empty()
+        && let Some(reland) = revert.reland_in_other_words()
+    {
+        relands.push(reland);
+    }
+    relands
+}
+
+struct Revert<'a, 'records> {
+    graph: &'a CommitGraph<'records>,
+    pos: Pos,
+    changes: Vec<TrackedChange<'a>>,
+    tried_subjects: Vec<&'a str>,
+    inverses: &'a Inverses,
+}
+
+impl Revert<'_, '_> {
+    fn relands_by_lines(&self, undone: &[Pos]) -> Vec<Pos> {
+        // Judge by source and config files. The rest count only if the revert changed nothing else.
+        let changes = self.changes.iter().map(|tracked| &tracked.change);
+        let core = LineWeights::sum(changes.clone().filter(|change| change.kind.is_core()));
+        let has_core = core.total() > 0;
+        let reverted = if has_core {
+            core
         } else {
-            (gone.1, back.1)
+            LineWeights::sum(changes)
         };
-        let tried: Vec<&str> = undone
-            .iter()
-            .map(|&pos| self.records.summary(pos).subject)
-            .collect();
-        let restores = |(&other, opposed): (&Pos, &Opposed)| {
-            let (their_summary, theirs) = self.records.get(other);
-            let of_theirs = share(opposed.mass(), super::detect::mass(&theirs.changes));
-            let opposed = if has_core {
-                Opposed {
-                    removed: opposed.core.0,
-                    added: opposed.core.1,
-                    ..*opposed
-                }
-            } else {
-                *opposed
-            };
-            let says_so = tried.contains(&their_summary.subject)
-                || message::says_reland(their_summary.subject)
-                || theirs.body.contains(&summary.oid[..7]);
-            let is_back = match gone {
-                0 => share(opposed.added, back) >= 80 && of_theirs >= 50,
-                _ => {
-                    (share(opposed.removed, gone) >= 60
-                        && (opposed.removed >= 12 || of_theirs >= 40))
-                        || (share(opposed.mass(), gone + back) >= 50
-                            && opposed.removed > 0
-                            && of_theirs >= 30)
-                }
-            };
-            (is_back || (says_so && share(opposed.mass(), gone + back) >= 15)).then_some(other)
-        };
-        let first = undone
-            .first()
-            .copied()
-            .unwrap_or(revert)
-            .saturating_sub(MAX_FOLLOWING as Pos);
-        let others = opposed
-            .range(first..)
-            .filter(|(other, _)| !undone.contains(other))
-            .filter_map(restores);
-        let mut found: Vec<Pos> = others
-            .filter(|&other| other > revert || !self.graph.is_ancestor(other, revert))
-            .take(3)
-            .collect();
-        found.extend(
-            self.in_other_words(revert, &tried, opposed)
-                .filter(|_| found.is_empty()),
-        );
-        found
-    }
 
-    fn in_other_words(
-        &self,
-        revert: Pos,
-        tried: &[&str],
-        opposed: &BTreeMap<Pos, Opposed>,
-    ) -> Option<Pos> {
-        let ours = inverse_diffs::changes(self.records, self.lineages, revert);
-        let (lineage, change) = ours
-            .iter()
-            .filter(|(_, change)| change.fingerprint != 0)
-            .max_by_key(|(_, change)| (change.class.is_core(), change.adds + change.dels))?;
-        let touching = &self.touching[*lineage as usize];
-        let (lost, back) = (change.lost.iter().len(), change.added.mass());
-        let says_it_again = |&&other: &&Pos| {
-            let theirs = inverse_diffs::changes(self.records, self.lineages, other);
-            let (subject, opposed) = (
-                self.records.summary(other).subject,
-                opposed.get(&other).copied().unwrap_or_default(),
-            );
-            let is_named = message::says_reland(subject)
-                && tried
-                    .iter()
-                    .any(|tried| subject.contains(message::without_request(tried)));
-            is_named
-                || theirs
-                    .iter()
-                    .filter(|(id, _)| id == lineage && theirs.len() <= ours.len() + 2)
-                    .any(|(_, new)| {
-                        let (shared, gained) = (
-                            new.gained.count_shared(change.lost),
-                            new.gained.iter().len(),
-                        );
-                        let is_reworded =
-                            lost >= 4 && 4 * shared >= 3 * lost && 5 * shared >= 3 * gained;
-                        is_reworded
-                            || (back > 0
-                                && opposed.added >= back
-                                && shared > 0
-                                && 2 * shared >= gained
-                                && new.removed.mass() <= 2 * back)
-                    })
-        };
-        let following = &touching[touching.partition_point(|&other| other <= revert)..];
-        following
-            .iter()
-            .take(MAX_FOLLOWING)
-            .chain(
-                opposed
-                    .range(revert + 1..)
-                    .map(|(other, _)| other)
-                    .take(MAX_FOLLOWING),
-            )
-            .find(says_it_again)
-            .copied()
-    }
-
-    /// Neither dates nor ancestry settle what parallel branches did, so a chain that ends in a revert is held against HEAD.
-    pub fn settle(
-        &self,
-        chains: &mut [Chain],
-        parallel: &HashMap<usize, Pos>,
-        repository: &Repository,
-        at_head: &[(String, Oid)],
-        old: &[Chain],
-    ) -> Result<()> {
-        let known: HashMap<u64, bool> = old
-            .iter()
-            .filter(|chain| chain.probe != 0)
-            .map(|chain| (chain.probe, chain.is_held))
-            .collect();
-        let (mut names, mut questions) = (Vec::new(), Vec::new());
-        for (at, chain) in chains
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, chain)| chain.status == Status::Reverted)
-        {
-            let Some(revert) = chain.last(Role::Reverted) else {
+        let first_attempt = undone.first().copied().unwrap_or(self.pos);
+        let start = first_attempt.saturating_sub(MAX_EARLIER_COMMITS);
+        let mut relands = Vec::new();
+        for (&other, inverse) in self.inverses.range(start..) {
+            if undone.contains(&other) {
                 continue;
+            }
+            let other_weight = total_weight(&self.graph.records.changes(other));
+            let evidence = RelandEvidence {
+                reverted,
+                inverted: if has_core { inverse.core } else { inverse.all },
+                of_reland: percent(inverse.weight(), other_weight),
+                is_claimed: self.is_claimed_by(other),
             };
-            let (oid, mut pairs) = (self.records.summary(revert).oid, Vec::new());
-            let mut changes = inverse_diffs::changes(self.records, self.lineages, revert);
-            changes.retain(|(_, change)| change.removed.mass() > 0 && !change.path.contains('\n'));
-            changes.sort_by_key(|(_, change)| {
-                std::cmp::Reverse((change.class.is_core(), change.removed.mass()))
-            });
-            let has_core = changes
-                .first()
-                .is_some_and(|(_, change)| change.class.is_core());
-            for (lineage, change) in changes
-                .into_iter()
-                .take(MAX_FILES)
-                .filter(|(_, change)| change.class.is_core() == has_core)
-            {
-                // A file that was split lives on under two of its names.
-                for now in self
-                    .lineages
-                    .get(lineage)
-                    .names()
-                    .filter_map(|name| blob_of(at_head, name))
-                {
-                    pairs.push((
-                        [format!("{oid}:{}", change.path), now.to_string()],
-                        change.removed,
-                    ));
+            if evidence.shows_reland() && !self.comes_after(other) {
+                relands.push(other);
+                if relands.len() == MAX_RELANDS {
+                    break;
                 }
             }
-            chain.probe = crate::text::fast_hash(format!(
-                "{:?} {}",
-                pairs.iter().map(|(names, _)| names).collect::<Vec<_>>(),
-                parallel.contains_key(&at)
-            ));
-            match known.get(&chain.probe) {
-                Some(&is_held) => chain.is_held = is_held,
-                None => pairs.into_iter().for_each(|(pair, lines)| {
-                    names.extend(pair);
-                    questions.push((at, lines));
-                }),
-            }
         }
-        // The lines that each revert left its files without, and whether HEAD has them.
-        let (mut lines_of, mut absent) = (
-            BTreeMap::<usize, HashMap<Weighted, bool>>::new(),
-            Vec::<Weighted>::new(),
-        );
-        repository.objects(&names, MAX_FILE, &mut |n, object| {
-            let (at, lines) = questions[n / 2];
-            let text = if let Object::Found(bytes) = object {
-                decode::lossy(bytes)
-            } else {
-                "".into()
-            };
-            let keys = text
-                .lines()
-                .map(|line| Weighted::new(facts::line_hash(line).0, 1).key());
-            let present: HashSet<u32> = keys.filter(|&key| lines.weight_of(key) > 0).collect();
-            if n % 2 == 0 {
-                absent = lines
-                    .iter()
-                    .filter(|line| !present.contains(&line.key()))
-                    .collect();
-                return;
-            }
-            for line in &absent {
-                *lines_of.entry(at).or_default().entry(*line).or_default() |=
-                    present.contains(&line.key());
-            }
-        })?;
-        for (at, lines) in lines_of {
-            let (all, held) = lines.iter().fold((0, 0), |(all, held), (line, is_held)| {
+        relands
+    }
+
+    /// What the revert's own ancestors did, it has already overruled.
+    fn comes_after(&self, other: Pos) -> bool {
+        other <= self.pos && self.graph.is_ancestor(other, self.pos)
+    }
+
+    /// Whether the message of `other` repeats what was tried, speaks of re-landing or names us.
+    fn is_claimed_by(&self, other: Pos) -> bool {
+        let records = self.graph.records;
+        let subject = self.graph.subject(other);
+        let short_id = records.summary(self.pos).oid.get(..MIN_ID_BYTES);
+        self.tried_subjects.contains(&subject)
+            || message::says_reland(subject)
+            || short_id.is_some_and(|id| records.details(other).raw_body.contains(id))
+    }
+
+    /// A later commit that brings the change back on lines that differ from the reverted ones.
+    fn reland_in_other_words(&self) -> Option<Pos> {
+        let main = self
+            .changes
+            .iter()
+            .filter(|tracked| tracked.change.has_effect())
+            .max_by_key(|tracked| {
                 (
-                    all + line.weight(),
-                    held + line.weight() * u32::from(*is_held),
+                    tracked.change.kind.is_core(),
+                    tracked.change.changed_count(),
                 )
-            });
-            chains[at].is_held = if parallel.contains_key(&at) {
-                share(held, all) >= 50
-            } else {
-                share(held, all) >= 80 && held >= 8
+            })?;
+        let of_file = &self.graph.commits_by_file[main.file as usize];
+        let later_of_file = &of_file[of_file.partition_point(|&other| other <= self.pos)..];
+        let later_inverses = self.inverses.range(self.pos + 1..).map(|(other, _)| other);
+        later_of_file
+            .iter()
+            .take(MAX_LATER_COMMITS)
+            .chain(later_inverses.take(MAX_LATER_COMMITS))
+            .copied()
+            .find(|&other| self.is_named_reland(other) || self.is_reworded_reland(other, main))
+    }
+
+    fn is_named_reland(&self, other: Pos) -> bool {
+        let subject = self.graph.subject(other);
+        let mut tried = self.tried_subjects.iter();
+        message::says_reland(subject)
+            && tried.any(|tried| subject.contains(message::without_pull_request(tried)))
+    }
+
+    fn is_reworded_reland(&self, other: Pos, main: &TrackedChange<'_>) -> bool {
+        let their_changes = self.graph.tracked_changes(other);
+        if their_changes.len() > self.changes.len() + MAX_EXTRA_FILES {
+            return false;
+        }
+        let inverse = self.inverses.get(&other).copied().unwrap_or_default();
+        their_changes.iter().any(|theirs| {
+            theirs.file == main.file && rewords(&main.change, &theirs.change, inverse)
+        })
+    }
+}
+
+/// Whether `later` says again, in much the same words, what `revert` took out of the same file.
+fn rewords(revert: &FileChange<'_>, later: &FileChange<'_>, inverse: InverseLines) -> bool {
+    let removed_words = revert.removed_words.count();
+    let added_words = later.added_words.count();
+    let restored_words = later.added_words.count_shared(revert.removed_words);
+    let restores_most_words = removed_words >= MIN_REMOVED_WORDS
+        && 100 * restored_words >= WORDS_RESTORED_PERCENT * removed_words
+        && 100 * restored_words >= WORDS_OF_RELAND_PERCENT * added_words;
+
+    // Fewer words will do if it replaces the very lines that the revert put back, and little else.
+    let old_lines_weight = revert.added_lines.total_weight();
+    let replaces_old_lines = old_lines_weight > 0
+        && inverse.all.added >= old_lines_weight
+        && later.removed_lines.total_weight() <= 2 * old_lines_weight;
+    let is_half_restored_words = restored_words > 0 && 2 * restored_words >= added_words;
+    restores_most_words || (replaces_old_lines && is_half_restored_words)
+}
+
+/// How another commit relates to the lines of a revert.
+struct RelandEvidence {
+    /// What the revert removed and added.
+    reverted: LineWeights,
+    /// How much of each the other commit does the other way round.
+    inverted: LineWeights,
+    /// The inverted lines, as a percentage of the other commit.
+    of_reland: u64,
+    is_claimed: bool,
+}
+
+impl RelandEvidence {
+    fn shows_reland(&self) -> bool {
+        let of_revert = percent(self.inverted.total(), self.reverted.total());
+        if self.is_claimed && of_revert >= CLAIMED_PERCENT {
+            return true;
+        }
+        if self.reverted.removed == 0 {
+            return percent(self.inverted.added, self.reverted.added) >= REMOVED_AGAIN_PERCENT
+                && self.of_reland >= REMOVED_AGAIN_OF_RELAND_PERCENT;
+        }
+        let restored = self.inverted.removed;
+        let restores_most = percent(restored, self.reverted.removed) >= RESTORED_PERCENT
+            && (restored >= CONVINCING_RESTORED_WEIGHT
+                || self.of_reland >= RESTORED_OF_RELAND_PERCENT);
+        let inverts_half = of_revert >= INVERTED_PERCENT
+            && restored > 0
+            && self.of_reland >= INVERTED_OF_RELAND_PERCENT;
+        restores_most || inverts_half
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn weights([removed, added]: [u32; 2]) -> LineWeights {
+        LineWeights { removed, added }
+    }
+
+    #[test]
+    fn enough_of_the_revert_must_be_undone() {
+        // The revert's [removed, added], how much of each is inverted, the percentage that this is
+        // of the other commit, and whether its message claims a re-land.
+        let cases = [
+            ([20, 0], [12, 0], 1, false, true),
+            ([10, 0], [10, 0], 29, false, false),
+            ([10, 20], [6, 0], 40, false, true),
+            ([10, 10], [1, 9], 30, false, true),
+            ([10, 10], [0, 10], 100, false, false),
+            ([0, 10], [0, 8], 50, false, true),
+            ([0, 10], [0, 7], 100, false, false),
+            ([20, 0], [3, 0], 1, true, true),
+            ([20, 0], [2, 0], 100, true, false),
+        ];
+        for (reverted, inverted, of_reland, is_claimed, expected) in cases {
+            let evidence = RelandEvidence {
+                reverted: weights(reverted),
+                inverted: weights(inverted),
+                of_reland,
+                is_claimed,
             };
+            assert_eq!(
+                evidence.shows_reland(),
+                expected,
+                "{inverted:?} of {reverted:?}"
+            );
         }
-        for (at, chain) in chains
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, chain)| chain.is_held)
-        {
-            chain.status = Status::Relanded;
-            chain.steps.extend(parallel.get(&at).map(|&pos| Step {
-                pos,
-                role: Role::Relanded,
-                undoes: Vec::new(),
-            }));
-        }
-        Ok(())
     }
 }

@@ -1,19 +1,19 @@
-//! Assertion lines: Logbook's counts of them, and how strict each is.
+//! Recognising assertion lines, and counting them as Logbook does.
 
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use crate::git::{FileDiff, Hunk};
-use crate::history::facts::Asserts;
+use crate::git::FileDiff;
+use crate::history::facts::AssertionCounts;
+use crate::paths::file_kind::FileKind;
 
+/// The marks of the assertions that Logbook counts, and its strong and weak forms. They stay as it
+/// has them, so that the filters `weaken` and `downgrade` mean the same in both programs.
 static COUNTED: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostFirst)
-        .build([
-            "assert", "expect(", ".toBe", ".toEqual", "t.Error", "t.Fatal",
-        ])
-        .expect("the list is small")
+    matcher(&[
+        "assert", "expect(", ".toBe", ".toEqual", "t.Error", "t.Fatal",
+    ])
 });
 const STRONG: &[&str] = &[
     ".toBe(",
@@ -23,6 +23,8 @@ const STRONG: &[&str] = &[
     "assertEqual(",
     "assertIs(",
 ];
+/// These are strong only with an argument, which says what is to be thrown.
+const STRONG_WITH_ARGUMENT: &[&str] = &[".toThrow(", "assertRaises("];
 const WEAK: &[&str] = &[
     ".toBeTruthy(",
     ".toBeFalsy(",
@@ -34,49 +36,9 @@ const WEAK: &[&str] = &[
     "not.toThrow()",
 ];
 
-fn has_any(line: &str, needles: &[&str]) -> bool {
-    needles.iter().any(|needle| line.contains(needle))
-}
-
-fn has_argument(line: &str, call: &str) -> bool {
-    line.split_once(call)
-        .is_some_and(|(_, rest)| !rest.starts_with(')'))
-}
-
-fn of_interest(file: &FileDiff, side: fn(&Hunk) -> &String) -> impl Iterator<Item = &str> {
-    let may_count = |text: &&str| COUNTED.is_match(text) || text.contains(".to");
-    file.hunks
-        .iter()
-        .map(move |hunk| side(hunk).as_str())
-        .filter(may_count)
-        .flat_map(str::lines)
-        .filter(may_count)
-}
-
-/// Counted as Logbook does, so that `--weaken` and `--downgrade` mean the same.
-pub fn count<'a>(files: impl Iterator<Item = &'a FileDiff>) -> Asserts {
-    let mut counts = Asserts::default();
-    for file in files {
-        let (mut strong, mut weak) = (0, 0);
-        for line in of_interest(file, |hunk| &hunk.removed) {
-            counts.del_asserts += u32::from(COUNTED.is_match(line));
-            strong += u32::from(
-                has_any(line, STRONG)
-                    || has_argument(line, ".toThrow(")
-                    || has_argument(line, "assertRaises("),
-            );
-        }
-        for line in of_interest(file, |hunk| &hunk.added) {
-            counts.add_asserts += u32::from(COUNTED.is_match(line));
-            weak += u32::from(has_any(line, WEAK));
-        }
-        counts.downgrades += strong.min(weak);
-    }
-    counts
-}
-
+/// The marks of a check in any test framework that we know.
 static CHECKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let words = [
+    matcher(&[
         "assert",
         "Assert.",
         "expect(",
@@ -100,171 +62,134 @@ static CHECKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         "verify(",
         " shouldBe",
         ".Should()",
-    ];
+    ])
+});
+/// A line that begins so imports, declares or quotes something, whatever marks it has.
+const NON_CHECK_STARTS: &[&str] = &[
+    "import ",
+    "from ",
+    "use ",
+    "def ",
+    "class ",
+    "fn ",
+    "function ",
+    "it(",
+    "describe(",
+    "test(",
+    "'",
+    "\"",
+];
+/// These load a module, or are Rust's `Result::expect`.
+const LOOKALIKES: &[&str] = &["require('", "require(\"", ".expect(\"", "require.paths"];
+const IMPORTS: &[&str] = &["= require(", "should.js"];
+
+fn matcher(marks: &[&str]) -> AhoCorasick {
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
-        .build(words)
+        .build(marks)
         .expect("the list is small")
-});
+}
+
+pub fn contains_any(line: &str, marks: &[&str]) -> bool {
+    marks.iter().any(|mark| line.contains(mark))
+}
 
 /// Whether a line of a test checks something.
 pub fn is_check(line: &str) -> bool {
     let line = line.trim_start();
-    CHECKS.is_match(line)
-        && ![
-            "import ",
-            "from ",
-            "use ",
-            "def ",
-            "class ",
-            "fn ",
-            "function ",
-            "it(",
-            "describe(",
-            "test(",
-            "'",
-            "\"",
-        ]
-        .iter()
-        .any(|start| line.starts_with(start))
-        && !has_any(
-            line,
-            &["require('", "require(\"", ".expect(\"", "require.paths"],
-        ) | line.starts_with(".expect(")
-        && !has_any(line, &["= require(", "should.js"])
+    if !CHECKS.is_match(line) {
+        return false;
+    }
+    if NON_CHECK_STARTS.iter().any(|start| line.starts_with(start)) || contains_any(line, IMPORTS) {
+        return false;
+    }
+    // HTTP tests in JavaScript chain checks such as `.expect("Content-Type", ..)`, one to a line.
+    let is_chained_check = line.starts_with(".expect(");
+    is_chained_check || !contains_any(line, LOOKALIKES)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Strictness {
-    /// It cannot fail.
-    Empty,
-    /// Something is there, or true.
-    Presence,
-    /// A part or a bound.
-    Partial,
-    Exact,
-}
-
-const EMPTY: &[&str] = &[
-    "assertTrue(True)",
-    "assertTrue(true)",
-    "assert!(true)",
-    "expect(true)",
-    "assert(true)",
-    "assert.ok(true)",
-    " or True",
-    "|| true",
-];
-const PRESENCE: &[&str] = &[
-    "Truthy",
-    "Falsy",
-    "toBeDefined",
-    "NotNone",
-    "NotNull",
-    "NotNil",
-    "NotEmpty",
-    "not None",
-    "!= nil",
-    "!= null",
-    "!== undefined",
-    "not.toBeNull",
-    "not.toBeUndefined",
-    "not_to be_nil",
-    "be_truthy",
-    "is_some()",
-    "is_ok()",
-    "is_err()",
-    "is_empty()",
-    ".exist",
-    ".be.ok",
-    "Called()",
-    "called()",
-    "called_once()",
-    "toThrow()",
-    "raises(Exception)",
-    "Raises(Exception",
-];
-const PARTIAL: &[&str] = &[
-    " in ",
-    "ontain",
-    "nclude",
-    "toMatch(",
-    "assertIn(",
-    "Regex",
-    "startswith",
-    "starts_with",
-    "startsWith",
-    "endswith",
-    "ends_with",
-    " > ",
-    " < ",
-    ">=",
-    "<=",
-    "!=",
-    "Greater",
-    "Less",
-    "Almost",
-    "approx",
-    "CloseTo",
-    "nstance",
-    "assert_ne!",
-    "NotEqual",
-    "_GT(",
-    "_GE(",
-    "_LT(",
-    "_LE(",
-    "_NE(",
-    "toMatchObject",
-];
-const EXACT: &[&str] = &[
-    "==",
-    "qual",
-    "toBe(",
-    "_eq",
-    "eql",
-    " eq(",
-    " eq ",
-    "_EQ(",
-    "assertIs(",
-    "Same(",
-    "toHaveLength",
-    "CalledWith",
-    "CalledTimes",
-    "_with(",
-    "toThrow(",
-    "aises(",
-    "Throws(",
-    "eqnice!",
-];
-/// Comparing with a truth value says no more than the value alone.
-const TRUTH: &[&str] = &["true", "True", "false", "False"];
-
-/// `None` for a form that we cannot judge.
-pub fn strictness(line: &str) -> Option<Strictness> {
-    let line = line.trim();
-    // What strings say is no part of the form.
-    let form: String = line.split(['"', '\'']).step_by(2).collect();
-    let is_bare = [
-        "assert ",
-        "assert(",
-        "assert!(",
-        "assert.ok(",
-        "assertTrue(",
-        "assert_true(",
-        "Assert.True(",
-        "Assert.IsTrue(",
-        "assert.True(",
-    ];
-    let is_whole = form.matches('(').count() == form.matches(')').count();
-    Some(match () {
-        () if has_any(&form, EMPTY) || line == "assert True" => Strictness::Empty,
-        () if !is_whole => return None,
-        () if has_any(&form, PRESENCE) => Strictness::Presence,
-        () if has_any(&form, PARTIAL) && !form.contains("==") => Strictness::Partial,
-        () if has_any(&form, EXACT) && (form.contains("toBe(") || !has_any(&form, TRUTH)) => {
-            Strictness::Exact
+/// `kinds` has the kind of each of `files`.
+pub fn count(files: &[FileDiff], kinds: &[FileKind]) -> AssertionCounts {
+    let mut counts = AssertionCounts::default();
+    for (file, kind) in files.iter().zip(kinds) {
+        if kind.is_scanned() {
+            count_in_file(file, &mut counts);
         }
-        () if has_any(&form, &is_bare) && !form.contains(" is ") => Strictness::Presence,
-        () => return None,
-    })
+    }
+    counts
+}
+
+fn count_in_file(file: &FileDiff, counts: &mut AssertionCounts) {
+    let mut strong_removed = 0;
+    let mut weak_added = 0;
+    for hunk in &file.hunks {
+        for line in candidate_lines(&hunk.removed) {
+            if COUNTED.is_match(line) {
+                counts.removed += 1;
+            }
+            if is_strong(line) {
+                strong_removed += 1;
+            }
+        }
+        for line in candidate_lines(&hunk.added) {
+            if COUNTED.is_match(line) {
+                counts.added += 1;
+            }
+            if contains_any(line, WEAK) {
+                weak_added += 1;
+            }
+        }
+    }
+    counts.downgrades += u32::min(strong_removed, weak_added);
+}
+
+/// Most hunks have no assertion, so a whole one is ruled out before it is split into lines.
+fn candidate_lines(text: &str) -> impl Iterator<Item = &str> {
+    let text = if may_count(text) { text } else { "" };
+    text.lines().filter(|line| may_count(line))
+}
+
+/// Every strong or weak form has a counted mark, or else begins with `.to`.
+fn may_count(text: &str) -> bool {
+    COUNTED.is_match(text) || text.contains(".to")
+}
+
+fn is_strong(line: &str) -> bool {
+    contains_any(line, STRONG)
+        || STRONG_WITH_ARGUMENT
+            .iter()
+            .any(|call| has_argument(line, call))
+}
+
+fn has_argument(line: &str, call: &str) -> bool {
+    line.split_once(call)
+        .is_some_and(|(_, rest)| !rest.starts_with(')'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn checks_are_told_from_lines_that_look_like_them() {
+        let cases = [
+            ("    assert total == 3", true),
+            ("require.NoError(t, err)", true),
+            ("  .expect(\"Content-Type\", /json/)", true),
+            ("let file = open(path).expect(\"it exists\");", false),
+            ("const assert = require('assert')", false),
+            ("from helpers import assert_same", false),
+            ("it('should.work', () => {", false),
+            ("total = 3", false),
+        ];
+        for (line, expected) in cases {
+            assert_eq!(is_check(line), expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn throwing_is_strong_only_with_an_argument() {
+        assert!(is_strong("expect(f).toThrow(TypeError)"));
+        assert!(!is_strong("expect(f).toThrow()"));
+    }
 }

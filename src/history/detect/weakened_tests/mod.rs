@@ -1,22 +1,39 @@
 //! Finding the commits after which behaviour that still exists is checked less.
 
 pub mod assertions;
+mod commit;
+mod lines;
+mod strictness;
 
 use std::collections::HashSet;
 
-use self::assertions::{Strictness, is_check, strictness};
+use self::assertions::{contains_any, is_check};
+use self::commit::{FileHunk, TestCommit};
+use self::lines::{are_alike, checks, code, comment_text};
+use self::strictness::Strictness;
 use super::message;
-use crate::git::{FileDiff, Hunk, Patch};
-use crate::history::facts::{Weakening, WeakeningKind, line_hash};
+use crate::git::{FileDiff, Hunk};
+use crate::history::facts::hashes::line_hash;
+use crate::history::facts::{Weakening, WeakeningKind};
 use crate::paths::file_kind::FileKind;
-use crate::text::budget;
-use crate::text::terms::{self, identifiers};
+use crate::text::quote;
 
-const MAX_FINDINGS: usize = 10;
-/// A commit that changes more test lines than this is a rewrite, in which only commenting out is recognised.
-const REWRITE_LINES: u32 = 600;
-/// Subjects that give another reason for tests to go.
-const TIDYING: &[&str] = &[
+const MAX_REPORTED_FILES: usize = 10;
+const MAX_TEXT_BYTES: usize = 160;
+/// Changing more test lines than this is a rewrite, in which old and new checks cannot be paired.
+const MAX_COMPARED_LINES: usize = 600;
+/// A removed feature explains the loss of at most this many checks for each of its lines.
+const MAX_CHECKS_PER_PROGRAM_LINE: usize = 5;
+/// A program may lose this many lines, plus half as many as its tests do, and still be the same.
+const SMALL_PROGRAM_LOSS: usize = 8;
+/// Tests are mostly removed if this many lines go for each that comes.
+const REMOVED_PER_ADDED_LINE: usize = 4;
+/// How many added lines are mere set-up: for each added check, and besides. More are new tests.
+const LINES_PER_NEW_CHECK: usize = 3;
+const SPARE_NEW_LINES: usize = 2;
+
+/// A subject with one of these gives another reason for tests to go.
+const TIDYING_STEMS: &[&str] = &[
     "duplicat",
     "dup",
     "redundant",
@@ -34,338 +51,243 @@ const TIDYING: &[&str] = &[
     "consolidat",
     "revert",
 ];
-const REMOVING: &[&str] = &["remov", "drop", "delet", "longer"];
-/// Names that any code may have, so their leaving says nothing.
-const COMMON: &[&str] = &[
-    "assert",
-    "data",
-    "err",
-    "error",
-    "false",
-    "get",
-    "length",
-    "name",
-    "new",
-    "none",
-    "null",
-    "path",
-    "req",
-    "res",
-    "result",
-    "set",
-    "string",
-    "test",
-    "true",
-    "type",
-    "undefined",
-    "url",
-    "val",
-    "value",
-];
+/// `longer` is that of "no longer".
+const REMOVING_STEMS: &[&str] = &["remov", "drop", "delet", "longer"];
+const TESTING_STEMS: &[&str] = &["test", "assert", "spec"];
+/// Comparisons with nothing. To replace one with `is_empty()` loses no precision.
+const EMPTINESS_CHECKS: &[&str] = &["== 0", ", 0)", "[]", "== \"\""];
 
-fn uncommented(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    ["//", "/*", "* "]
-        .iter()
-        .find_map(|mark| line.strip_prefix(mark))
-        .or(line
-            .strip_prefix('#')
-            .filter(|rest| !rest.starts_with(['[', '!'])))
+/// A check that is weaker than it was, or gone.
+#[derive(Clone, Copy)]
+struct LostCheck<'a> {
+    file: &'a FileDiff,
+    line: &'a str,
 }
 
-fn code(text: &str) -> impl Iterator<Item = &str> {
-    text.lines()
-        .filter(|line| uncommented(line).is_none() && line.contains(char::is_alphanumeric))
-}
-
-fn checks(text: &str) -> impl Iterator<Item = &str> {
-    code(text).filter(|line| is_check(line))
-}
-
-/// Rust keeps tests in the file of the code.
-fn is_test(file: &FileDiff, class: FileKind, hunk: &Hunk) -> bool {
-    let is_inline = || {
-        hunk.context.contains("mod test")
-            || hunk.context.contains("fn test")
-            || hunk.removed.trim_start().starts_with("#[test]")
-    };
-    class == FileKind::Test || (class == FileKind::Src && file.path.ends_with(".rs") && is_inline())
-}
-
-/// The names in a check that say what it is about.
-fn subjects(line: &str) -> HashSet<&str> {
-    let is_about_checking = |word: &str| {
-        ["assert", "expect", "should", "to", "self", "equal"]
-            .iter()
-            .any(|start| {
-                word.starts_with(start)
-                    && (word.len() == start.len()
-                        || *start != "to"
-                        || word[2..].starts_with(char::is_uppercase))
-            })
-    };
-    identifiers(line)
-        .filter(|word| !is_about_checking(word))
-        .collect()
-}
-
-fn are_alike(a: &str, b: &str) -> bool {
-    let (a, b) = (subjects(a), subjects(b));
-    let shared = a.intersection(&b).count();
-    shared > 0 && 2 * shared >= a.len().min(b.len())
-}
-
-struct Commit<'a> {
-    tests: Vec<(&'a FileDiff, &'a Hunk)>,
-    /// The names that left the program, in lower case, and how many of its lines did.
-    gone: HashSet<String>,
-    lines_gone: usize,
-    /// The hashes of all added code.
-    added: HashSet<u64>,
-}
-
-pub fn find(patch: &Patch, classes: &[FileKind], subject: &str) -> Vec<Weakening> {
-    let hunks = || {
-        patch
-            .files
-            .iter()
-            .zip(classes)
-            .flat_map(|(file, class)| file.hunks.iter().map(move |hunk| (file, *class, hunk)))
-    };
-    let tests: Vec<_> = hunks()
-        .filter(|(file, class, hunk)| is_test(file, *class, hunk))
-        .map(|(file, _, hunk)| (file, hunk))
-        .collect();
-    if !tests
-        .iter()
-        .any(|(_, hunk)| checks(&hunk.removed).next().is_some() || hunk.added.trim() == "/*")
-    {
+/// At most one weakening for each file. `kinds` has the kind of each of `files`.
+pub fn find(files: &[FileDiff], kinds: &[FileKind], subject: &str) -> Vec<Weakening> {
+    let Some(commit) = TestCommit::new(files, kinds) else {
         return Vec::new();
-    }
-    let program: Vec<_> = hunks()
-        .filter(|(file, class, hunk)| *class == FileKind::Src && !is_test(file, *class, hunk))
-        .collect();
-    let kept: HashSet<&str> = program
-        .iter()
-        .flat_map(|(.., hunk)| code(&hunk.added))
-        .flat_map(identifiers)
-        .collect();
-    let removed = || program.iter().flat_map(|(.., hunk)| code(&hunk.removed));
-    let deleted_files = program
-        .iter()
-        .filter(|(file, ..)| file.new_blob.is_none())
-        .filter_map(|(file, ..)| file.path.rsplit('/').next()?.split('.').next());
-    let names: HashSet<&str> = removed()
-        .flat_map(identifiers)
-        .filter(|name| !kept.contains(name))
-        .chain(deleted_files)
-        .collect();
-    let gone = names
-        .into_iter()
-        .filter_map(|name| terms::words(name).pop())
-        .filter(|name| name.len() > 2 && !COMMON.contains(&name.as_str()));
-    let added = hunks()
-        .flat_map(|(.., hunk)| code(&hunk.added))
-        .map(|line| line_hash(line).0)
-        .collect();
-    let commit = Commit {
-        tests,
-        gone: gone.collect(),
-        lines_gone: removed().count(),
-        added,
     };
-
-    let mut found: Vec<Weakening> = Vec::new();
-    let is_rewrite = commit
-        .tests
-        .iter()
-        .map(|(_, hunk)| hunk.added.lines().count() + hunk.removed.lines().count())
-        .sum::<usize>()
-        > REWRITE_LINES as usize;
-    let removes_feature = commit.lines_gone > 0
-        && message::has_word(subject, REMOVING)
-        && !message::has_word(subject, &["test", "assert", "spec"]);
-    let later = [
-        (
-            WeakeningKind::Loosened,
-            (!is_rewrite).then(|| commit.loosened()),
-        ),
-        (
-            WeakeningKind::Dropped,
-            (!is_rewrite
-                && !removes_feature
-                && (message::is_fix(subject) || !message::has_word(subject, TIDYING)))
-            .then(|| commit.dropped()),
-        ),
-    ];
-    for (kind, lines) in [(WeakeningKind::CommentedOut, Some(commit.commented_out()))]
-        .into_iter()
-        .chain(later)
-    {
-        for (file, line) in lines.unwrap_or_default() {
-            match found.iter_mut().find(|old| old.file == file.path) {
-                Some(old) => old.count += u32::from(old.kind == kind),
-                None => found.push(Weakening {
-                    file: file.path.clone(),
-                    kind,
-                    text: budget::cut(line.trim(), 160).into_owned(),
-                    count: 1,
-                }),
-            }
+    // The surest kind comes first, as a file keeps the first kind that is found in it.
+    let mut found = Vec::new();
+    report(
+        &mut found,
+        WeakeningKind::CommentedOut,
+        commented_out(&commit),
+    );
+    if !is_rewrite(&commit) {
+        report(&mut found, WeakeningKind::Loosened, loosened(&commit));
+        if !explains_dropping(subject, &commit) {
+            report(&mut found, WeakeningKind::Dropped, dropped(&commit));
         }
     }
-    found.truncate(MAX_FINDINGS);
+    found.truncate(MAX_REPORTED_FILES);
     found
 }
 
-type Lines<'a> = Vec<(&'a FileDiff, &'a str)>;
-
-impl<'a> Commit<'a> {
-    /// Whether the tests that `file` loses speak of something that left the program.
-    fn follows_program(&self, file: &FileDiff) -> bool {
-        let mut names = file
-            .removed()
-            .chain([file.path.as_str()])
-            .chain(file.hunks.iter().map(|hunk| hunk.context.as_str()))
-            .flat_map(identifiers);
-        !self.gone.is_empty()
-            && names.any(|name| {
-                terms::words(name)
-                    .iter()
-                    .any(|word| self.gone.contains(word))
-            })
-    }
-
-    fn lost(&self, hunk: &'a Hunk) -> impl Iterator<Item = &'a str> {
-        checks(&hunk.removed).filter(|line| !self.added.contains(&line_hash(line).0))
-    }
-
-    /// Keeps the lines of the files whose tests did not leave with their feature.
-    fn of_what_stays(&self, lines: Lines<'a>) -> Lines<'a> {
-        let by_file = lines.chunk_by(|a, b| a.0.path == b.0.path);
-        by_file
-            .filter(|lines| !self.follows_program(lines[0].0))
-            .flatten()
-            .copied()
-            .collect()
-    }
-
-    fn commented_out(&self) -> Lines<'a> {
-        let added = self.tests.iter().flat_map(|(_, hunk)| hunk.added.lines());
-        let comments: HashSet<u64> = added
-            .filter_map(uncommented)
-            .map(|line| line_hash(line.trim_end_matches("*/")).0)
-            .collect();
-        let mut lines: Lines<'a> = self
-            .tests
-            .iter()
-            .flat_map(|(file, hunk)| self.lost(hunk).map(|line| (*file, line)))
-            .collect();
-        lines.retain(|(_, line)| comments.contains(&line_hash(line).0));
-        // A block comment around tests shows only as its two ends.
-        let is_only =
-            |hunk: &Hunk, mark| hunk.removed.trim().is_empty() && hunk.added.trim() == mark;
-        let blocks = self.tests.windows(2).filter(|pair| {
-            pair[0].0.path == pair[1].0.path && is_only(pair[0].1, "/*") && is_only(pair[1].1, "*/")
-        });
-        lines.extend(blocks.map(|pair| (pair[0].0, "/* … */")));
-        // So many checks cannot all be about a few lines.
-        if lines.len() > 5 * self.lines_gone {
-            lines
-        } else {
-            self.of_what_stays(lines)
+fn report(found: &mut Vec<Weakening>, kind: WeakeningKind, lost: Vec<LostCheck<'_>>) {
+    for LostCheck { file, line } in lost {
+        match found.iter_mut().find(|known| known.file == file.path) {
+            Some(known) if known.kind == kind => known.count += 1,
+            Some(_) => {}
+            None => found.push(Weakening {
+                file: file.path.clone(),
+                kind,
+                text: quote::excerpt(line.trim(), MAX_TEXT_BYTES),
+                count: 1,
+            }),
         }
     }
+}
 
-    fn loosened(&self) -> Lines<'a> {
-        let mut lines = Vec::new();
-        for &(file, hunk) in &self.tests {
-            let (old, new): (Vec<&str>, Vec<&str>) =
-                (self.lost(hunk).collect(), checks(&hunk.added).collect());
-            let is_looser = |old: &str, new: &str| match (strictness(old), strictness(new)) {
-                // Being empty is as exact as having the length 0.
-                _ if ["== 0", ", 0)", "[]", "== \"\""]
-                    .iter()
-                    .any(|nothing| old.contains(nothing)) =>
-                {
-                    false
-                }
-                (Some(was), Some(is)) => {
-                    is < was
-                        && (is == Strictness::Empty
-                            || (was == Strictness::Exact && are_alike(old, new)))
-                }
-                _ => false,
-            };
-            if new.len() == checks(&hunk.removed).count() {
-                let is_loosened = |old: &&str| {
-                    let mut alike = new
-                        .iter()
-                        .filter(|new| {
-                            are_alike(old, new) || strictness(new) == Some(Strictness::Empty)
-                        })
-                        .peekable();
-                    alike.peek().is_some() && alike.all(|new| is_looser(old, new))
-                };
-                lines.extend(
-                    old.iter()
-                        .copied()
-                        .filter(is_loosened)
-                        .map(|line| (file, line)),
-                );
-            }
-            // An error that is built but never raised, or only logged.
-            if code(&hunk.added).any(|line| {
-                line.trim_start().starts_with("AssertionError(")
-                    || (new.is_empty() && line.trim_start().starts_with("t.Log"))
-            }) {
-                return old.iter().map(|line| (file, *line)).collect();
+fn is_rewrite(commit: &TestCommit<'_>) -> bool {
+    let changed_lines: usize = commit
+        .test_hunks
+        .iter()
+        .map(|test| test.hunk.added.lines().count() + test.hunk.removed.lines().count())
+        .sum();
+    changed_lines > MAX_COMPARED_LINES
+}
+
+/// Whether the subject gives an innocent reason for checks to go.
+fn explains_dropping(subject: &str, commit: &TestCommit<'_>) -> bool {
+    let removes_feature = commit.removed_program_lines > 0
+        && message::has_stem(subject, REMOVING_STEMS)
+        && !message::has_stem(subject, TESTING_STEMS);
+    let tidies = message::has_stem(subject, TIDYING_STEMS) && !message::is_fix(subject);
+    removes_feature || tidies
+}
+
+/// Leaves out the checks of the files whose tests went together with their feature.
+fn of_remaining_features<'a>(
+    commit: &TestCommit<'a>,
+    lost: &[LostCheck<'a>],
+) -> Vec<LostCheck<'a>> {
+    lost.chunk_by(|a, b| a.file.path == b.file.path)
+        .filter(|of_one_file| !commit.tested_removed_code(of_one_file[0].file))
+        .flatten()
+        .copied()
+        .collect()
+}
+
+/// Checks that are now in comments.
+fn commented_out<'a>(commit: &TestCommit<'a>) -> Vec<LostCheck<'a>> {
+    let new_comments: HashSet<u64> = commit
+        .test_hunks
+        .iter()
+        .flat_map(|test| test.hunk.added.lines())
+        .filter_map(comment_text)
+        .map(|text| line_hash(text.trim_end_matches("*/")))
+        .collect();
+    let mut lost = Vec::new();
+    for &FileHunk { file, hunk } in &commit.test_hunks {
+        for line in commit.lost_checks(hunk) {
+            if new_comments.contains(&line_hash(line)) {
+                lost.push(LostCheck { file, line });
             }
         }
-        self.of_what_stays(lines)
     }
-
-    /// Checks that went with nothing in their place.
-    fn dropped(&self) -> Lines<'a> {
-        let added: Vec<&str> = self
-            .tests
-            .iter()
-            .flat_map(|(_, hunk)| code(&hunk.added))
-            .collect();
-        let removed = self
-            .tests
-            .iter()
-            .flat_map(|(_, hunk)| code(&hunk.removed))
-            .count();
-        let added_checks: Vec<&str> = added
-            .iter()
-            .copied()
-            .filter(|line| is_check(line))
-            .collect();
-        let is_mostly_removal = 4 * added.len() <= removed;
-        // A program that changes a lot may have changed what the tests were about, under other names.
-        if self.lines_gone > 8 + removed / 2 {
-            return Vec::new();
+    // A block comment around tests shows in the diff only as its two ends.
+    for (start, end) in commit
+        .test_hunks
+        .iter()
+        .zip(commit.test_hunks.iter().skip(1))
+    {
+        if start.file.path == end.file.path
+            && only_adds(start.hunk, "/*")
+            && only_adds(end.hunk, "*/")
+        {
+            lost.push(LostCheck {
+                file: start.file,
+                line: "/* … */",
+            });
         }
-        let mut lines = Vec::new();
-        for &(file, hunk) in &self.tests {
-            let is_only_checks = code(&hunk.removed).all(is_check);
-            let is_unreplaced =
-                code(&hunk.added).all(|line| ["pass", "return"].contains(&line.trim()));
-            let is_made_up_for = file.added().filter(|line| is_check(line)).count()
-                >= file.removed().filter(|line| is_check(line)).count();
-            if !is_made_up_for
-                && is_unreplaced
-                && (is_mostly_removal
-                    || (is_only_checks && added.len() <= 2 + 3 * added_checks.len()))
-            {
-                lines.extend(
-                    self.lost(hunk)
-                        .filter(|old| !added_checks.iter().any(|new| are_alike(old, new)))
-                        .map(|line| (file, line)),
-                );
+    }
+    // If far more checks than source lines went, a removed feature does not explain it.
+    if lost.len() > MAX_CHECKS_PER_PROGRAM_LINE * commit.removed_program_lines {
+        return lost;
+    }
+    of_remaining_features(commit, &lost)
+}
+
+fn only_adds(hunk: &Hunk, text: &str) -> bool {
+    hunk.removed.trim().is_empty() && hunk.added.trim() == text
+}
+
+/// Checks that gave way to less strict ones.
+fn loosened<'a>(commit: &TestCommit<'a>) -> Vec<LostCheck<'a>> {
+    let mut lost = Vec::new();
+    for &FileHunk { file, hunk } in &commit.test_hunks {
+        let new_checks: Vec<&str> = checks(&hunk.added).collect();
+        let old_checks = commit
+            .lost_checks(hunk)
+            .map(|line| LostCheck { file, line });
+        if can_no_longer_fail(hunk, &new_checks) {
+            return old_checks.collect();
+        }
+        // With more or fewer checks than before, several may together say what one said.
+        if new_checks.len() == checks(&hunk.removed).count() {
+            lost.extend(old_checks.filter(|old| has_only_looser_successors(old.line, &new_checks)));
+        }
+    }
+    of_remaining_features(commit, &lost)
+}
+
+/// Whether an error is now built but never raised, or a failure only logged.
+fn can_no_longer_fail(hunk: &Hunk, new_checks: &[&str]) -> bool {
+    code(&hunk.added).map(str::trim_start).any(|line| {
+        line.starts_with("AssertionError(") || (new_checks.is_empty() && line.starts_with("t.Log"))
+    })
+}
+
+fn has_only_looser_successors(old: &str, new_checks: &[&str]) -> bool {
+    let mut successors = new_checks
+        .iter()
+        .filter(|new| are_alike(old, new) || Strictness::of(new) == Some(Strictness::Empty))
+        .peekable();
+    successors.peek().is_some() && successors.all(|new| is_looser(old, new))
+}
+
+fn is_looser(old: &str, new: &str) -> bool {
+    if contains_any(old, EMPTINESS_CHECKS) {
+        return false;
+    }
+    let Some((before, after)) = Strictness::of(old).zip(Strictness::of(new)) else {
+        return false;
+    };
+    // The steps between the middle levels are too uncertain to report.
+    let is_clear_step =
+        after == Strictness::Empty || (before == Strictness::Exact && are_alike(old, new));
+    after < before && is_clear_step
+}
+
+/// Checks that went with nothing in their place.
+fn dropped<'a>(commit: &TestCommit<'a>) -> Vec<LostCheck<'a>> {
+    let hunks = &commit.test_hunks;
+    let removed_count = hunks
+        .iter()
+        .flat_map(|test| code(&test.hunk.removed))
+        .count();
+    // A program that changes a lot may have changed what the tests were about, under other names.
+    if commit.removed_program_lines > SMALL_PROGRAM_LOSS + removed_count / 2 {
+        return Vec::new();
+    }
+    let added_count = hunks.iter().flat_map(|test| code(&test.hunk.added)).count();
+    let new_checks: Vec<&str> = hunks
+        .iter()
+        .flat_map(|test| checks(&test.hunk.added))
+        .collect();
+    let is_mostly_removal = REMOVED_PER_ADDED_LINE * added_count <= removed_count;
+    let adds_little = added_count <= SPARE_NEW_LINES + LINES_PER_NEW_CHECK * new_checks.len();
+
+    let mut lost = Vec::new();
+    for &FileHunk { file, hunk } in hunks {
+        let removes_only_checks = code(&hunk.removed).all(is_check);
+        let is_removal = is_mostly_removal || (removes_only_checks && adds_little);
+        if !is_removal || adds_real_code(hunk) || !has_fewer_checks(file) {
+            continue;
+        }
+        for line in commit.lost_checks(hunk) {
+            if !new_checks.iter().any(|new| are_alike(line, new)) {
+                lost.push(LostCheck { file, line });
             }
         }
-        self.of_what_stays(lines)
+    }
+    of_remaining_features(commit, &lost)
+}
+
+/// `pass` and `return` only fill the place of what was removed.
+fn adds_real_code(hunk: &Hunk) -> bool {
+    code(&hunk.added).any(|line| !matches!(line.trim(), "pass" | "return"))
+}
+
+fn has_fewer_checks(file: &FileDiff) -> bool {
+    let added = file.added().filter(|line| is_check(line)).count();
+    let removed = file.removed().filter(|line| is_check(line)).count();
+    added < removed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_clear_step_down_is_looser() {
+        let cases = [
+            ("assert total == 3", "assert total > 0", true),
+            ("assert total > 0", "assert True", true),
+            ("assert total > 0", "assert total", false),
+            ("assert total == 3", "assert total == 4", false),
+            ("assert total == 3", "assert count > 0", false),
+            (
+                "assert_eq!(names.len(), 0);",
+                "assert!(names.is_empty());",
+                false,
+            ),
+        ];
+        for (old, new, expected) in cases {
+            assert_eq!(is_looser(old, new), expected, "{old}, {new}");
+        }
     }
 }

@@ -1,0 +1,101 @@
+//! Getting an index: from the cache if it is there, or else by a scan.
+
+use super::cache::{Cache, CacheFile};
+use super::scan::{Progress, ScanSettings};
+use super::{Index, IndexKey};
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::git::Repository;
+use crate::store::Store;
+
+/// How to scan, and where to cache the result.
+pub struct ScanOptions<'a> {
+    settings: ScanSettings<'a>,
+    pub(in crate::history) cache: Option<Cache>,
+}
+
+impl<'a> ScanOptions<'a> {
+    /// The index is cached in `store`, if there is one.
+    pub fn new(
+        store: Option<&Store>,
+        repository: &Repository,
+        env: &Env,
+        progress: Progress<'a>,
+    ) -> Self {
+        // Both variables are Logbook's, and mean what they do there.
+        let cache = match store {
+            Some(store) if env.var_os("LOGBOOK_NO_CACHE").is_none() => Cache::of(store, repository),
+            _ => None,
+        };
+        let batch_commits = env
+            .var("LOGBOOK_WINDOW")
+            .and_then(|text| text.trim().parse().ok())
+            .filter(|commits| *commits > 0);
+        let settings = ScanSettings {
+            max_batch_commits: batch_commits.unwrap_or(usize::MAX),
+            max_commits: usize::MAX,
+            progress,
+        };
+        Self { settings, cache }
+    }
+
+    /// Fails, instead of scanning, if more commits than these are new.
+    pub(in crate::history) fn with_max_commits(mut self, max_commits: usize) -> Self {
+        self.settings.max_commits = max_commits;
+        self
+    }
+}
+
+impl Index {
+    /// The index for `key`, which is cached as `file`.
+    pub fn open(
+        repository: &Repository,
+        key: IndexKey,
+        file: CacheFile,
+        options: &ScanOptions<'_>,
+    ) -> Result<Self> {
+        let Some(cache) = &options.cache else {
+            return Self::rebuild(repository, key, file, options);
+        };
+        let old = match cache.index(file) {
+            Some(index) if *index.key() == key => return Ok(index),
+            Some(outdated) => Some(outdated),
+            None => cache.any_index(),
+        };
+        let index = Self::build(repository, key.clone(), old.as_ref(), options.settings)
+            .map_err(|error| explain_failure(repository, error))?;
+        if index.is_damaged() {
+            return Self::rebuild(repository, key, file, options);
+        }
+        cache.save_index(file, &index);
+        Ok(index)
+    }
+
+    /// Like [`Self::open`], but takes nothing from the cache.
+    pub fn rebuild(
+        repository: &Repository,
+        key: IndexKey,
+        file: CacheFile,
+        options: &ScanOptions<'_>,
+    ) -> Result<Self> {
+        let index = Self::build(repository, key, None, options.settings)
+            .map_err(|error| explain_failure(repository, error))?;
+        if let Some(cache) = &options.cache {
+            cache.save_index(file, &index);
+        }
+        Ok(index)
+    }
+}
+
+/// In a partial clone git only reports a missing object, which does not say what to do.
+fn explain_failure(repository: &Repository, error: Error) -> Error {
+    if !repository.is_partial_clone() {
+        return error;
+    }
+    let message = format!(
+        "this partial clone lacks files of older commits, and ctxlog never fetches ({error})"
+    );
+    Error::new(message)
+        .with_hint("`git fetch --refetch --no-filter` brings them")
+        .with_source(error)
+}
