@@ -238,7 +238,8 @@ mod tests {
     fn the_stored_names_are_those_of_the_first_release() {
         let stored = concat!(
             r#"{"clone":7,"target":"origin refs/ctxlog/v1","hasSent":true,"finished":5,"#,
-            r#""tip":null,"last":3,"written":2,"runs":[9],"shards":{"notes":{"seen":3,"isCopy":true,"#,
+            r#""tip":null,"last":3,"written":2,"runs":[9],"#,
+            r#""shards":{"notes":{"seen":3,"isCopy":true,"#,
             r#""start":{"len":10,"hash":11,"unsent":[{"start":4,"end":10}],"#,
             r#""stamp":[[1,2],10,{"secs_since_epoch":5,"nanos_since_epoch":0}]}}},"#,
             r#""worklog":{},"notesSent":{"ab":1},"hasNotes":true,"lacksNotes":true}"#,
