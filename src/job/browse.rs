@@ -1,7 +1,7 @@
 //! Reading a job from its newest line back, a page at a time.
 
+use super::catalog::JobSummary;
 use super::journal::Record;
-use super::list::JobSummary;
 use super::pin_file::PinFile;
 use super::{Fold, JOURNAL, Job, ListOp, PINNED};
 use crate::error::Result;

@@ -4,11 +4,11 @@
 
 mod action;
 mod browse;
+mod catalog;
 mod checkpoint;
 pub mod escape;
 mod fold;
 pub mod journal;
-mod list;
 pub mod lists;
 mod name;
 pub mod pin;

@@ -2,7 +2,7 @@
 
 mod json;
 mod pins;
-mod sections;
+mod section;
 
 pub use pins::are_over_budget;
 
@@ -88,7 +88,7 @@ impl Wake<'_> {
         let mut page = self.title();
         let sections = self.sections(budget, terse)?;
         let cut_notice = format!("\nCut to fit; `{}` prints it all.\n", self.uncut_command());
-        let rest_needs: usize = sections.iter().map(sections::Section::whole_size).sum();
+        let rest_needs: usize = sections.iter().map(section::Section::whole_size).sum();
 
         let room = budget.saturating_sub(page.len() + rest_needs.min(cut_notice.len()));
         let room_if_cut =
@@ -100,7 +100,7 @@ impl Wake<'_> {
         if page.len() + rest_needs <= budget {
             page.extend(sections.iter().map(|section| section.within(usize::MAX)));
         } else if rest_needs > 0 {
-            let needs: Vec<usize> = sections.iter().map(sections::Section::whole_size).collect();
+            let needs: Vec<usize> = sections.iter().map(section::Section::whole_size).collect();
             let shares =
                 budget::share(&needs, budget.saturating_sub(page.len() + cut_notice.len()));
             page.extend(

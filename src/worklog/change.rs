@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::entry::{
+use super::files::Records;
+use super::item::{
     ACTIVITY_LIFE, AgentPaths, ItemKind, Level, NOTABLE_LIFE, Reason, Status, Watch, WorklogItem,
 };
-use super::log::Records;
 use super::{Caller, Overlap, Worklog, show};
 use crate::error::{Error, Result};
 use crate::platform;

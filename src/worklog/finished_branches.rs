@@ -6,8 +6,8 @@ use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
 use super::Worklog;
-use super::entry::{Reason, Status, Watch, WorklogItem};
-use super::log::{Loaded, Records};
+use super::files::{Loaded, Records};
+use super::item::{Reason, Status, Watch, WorklogItem};
 use crate::error::Result;
 use crate::git::{DefaultBranch, Refs, Repository};
 use crate::text;

@@ -4,9 +4,9 @@
 
 mod change;
 mod collision;
-mod entry;
+mod files;
 mod finished_branches;
-mod log;
+mod item;
 mod overlap;
 mod partial_load;
 pub mod shared;
@@ -19,11 +19,11 @@ use std::path::{Path, PathBuf};
 
 pub use crate::workspace::{MAX_PATH_BYTES, PathPattern, Workspace};
 pub use change::{ActivityUpdate, NewNotable, UpdatedActivity};
-pub use entry::{ItemKind, Level, Status, WorklogItem};
+pub use item::{ItemKind, Level, Status, WorklogItem};
 pub use overlap::{Overlap, OverlapQuery};
 
-use self::entry::AgentPaths;
-use self::log::Records;
+use self::files::Records;
+use self::item::AgentPaths;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{self, Head, Repository};

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::Caller;
-use super::entry::{AgentPaths, ItemKind, Level, WorklogItem};
+use super::item::{AgentPaths, ItemKind, Level, WorklogItem};
 use crate::text::time::Timestamp;
 use crate::workspace::glob::{self, Glob};
 use crate::workspace::{PathPattern, Workspace};

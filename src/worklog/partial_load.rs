@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::entry::WorklogItem;
-use super::log::{self, MIN_WASTE};
+use super::files::{self, MIN_WASTE};
+use super::item::WorklogItem;
 use crate::error::Result;
 use crate::store::lines::Lines;
 use crate::store::snapshot::Snapshot;
@@ -86,7 +86,7 @@ pub(super) fn skim(
         .into_iter()
         .map(|span| file.bytes(span))
         .collect::<Result<Vec<_>>>()?;
-    let loaded = log::fold(
+    let loaded = files::fold(
         records.iter().map(|line| text::decode::strip_bom(line)),
         now,
     );

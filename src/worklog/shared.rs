@@ -5,8 +5,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::change::{MAX_NAME_BYTES, MAX_TEXT_BYTES};
-use super::entry::{Archived, Reason, Watch};
-use super::log::Records;
+use super::files::Records;
+use super::item::{Archived, Reason, Watch};
 use super::{ItemKind, Worklog, WorklogItem};
 use crate::error::Result;
 use crate::text::time::Timestamp;

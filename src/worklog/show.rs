@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::entry::Archived;
+use super::item::Archived;
 use super::{ItemKind, Level, Overlap, Status, UpdatedActivity, WorklogItem};
 use crate::text::redact::redact;
 use crate::text::time::{Timestamp, rough};

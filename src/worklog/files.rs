@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 
 use super::Worklog;
-use super::entry::{ARCHIVE_LIFE, WorklogItem};
+use super::item::{ARCHIVE_LIFE, WorklogItem};
 use crate::error::{IoContext, Result};
 use crate::paths;
 use crate::store::lock::{Durability, WriteLock};
