@@ -8,6 +8,9 @@ use serde::Serialize;
 use super::escape::{self, escape, unescape};
 use crate::text;
 
+/// A tag begins with this, and then with `+`, `-` or `@`.
+const TAG_OPENING: &str = " [";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Action<'a> {
     pub text: Cow<'a, str>,
@@ -27,16 +30,16 @@ pub struct ListChange<'a> {
 }
 
 impl ListChange<'static> {
+    /// Reads `LIST=ITEM`, as a user types it.
     pub fn parse(op: ListOp, text: &str) -> Result<Self, &'static str> {
-        let parts = text
-            .split_once('=')
-            .filter(|(list, item)| !list.trim().is_empty() && !item.is_empty());
-        let (list, item) = parts.ok_or("expected LIST=ITEM, such as 'files changed=src/a.rs'")?;
-        Ok(Self {
-            op,
-            list: list.trim().to_owned().into(),
-            item: item.to_owned().into(),
-        })
+        match text.split_once('=') {
+            Some((list, item)) if !list.trim().is_empty() && !item.is_empty() => Ok(Self {
+                op,
+                list: list.trim().to_owned().into(),
+                item: item.to_owned().into(),
+            }),
+            _ => Err("expected LIST=ITEM, such as 'files changed=src/a.rs'"),
+        }
     }
 }
 
@@ -47,152 +50,170 @@ pub enum ListOp {
     Remove,
 }
 
-enum Tag<'a> {
-    Change(ListChange<'a>),
-    Worker(Cow<'a, str>),
+impl ListOp {
+    pub(super) fn sign(self) -> char {
+        match self {
+            Self::Add => '+',
+            Self::Remove => '-',
+        }
+    }
 }
 
-/// Splits `7. text` into its number and the rest.
-pub fn split_number(line: &str) -> Option<(u64, &str)> {
-    let (number, rest) = text::leading_number(line)?;
-    Some((
-        number,
-        if rest == "." {
-            ""
-        } else {
-            rest.strip_prefix(". ")?
-        },
-    ))
+/// A line such as `7. text`.
+pub struct NumberedLine<'a> {
+    pub number: u64,
+    pub text: &'a str,
+}
+
+impl<'a> NumberedLine<'a> {
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let (number, rest) = text::leading_number(line)?;
+        // An editor may have trimmed the space from a line that has no text.
+        let text = match rest {
+            "." => "",
+            _ => rest.strip_prefix(". ")?,
+        };
+        Some(Self { number, text })
+    }
 }
 
 impl<'a> Action<'a> {
     /// The line after its number.
     pub fn encode(&self) -> String {
         let mut line = escape(&self.text, "");
-        if split_tag(&line).is_some() {
+        // Brackets are common in text, so they are escaped only where they would pass for a tag.
+        if last_tag(&line).is_some() {
             line = escape(&self.text, "[");
         }
-        // Inside a tag, only a bracket that could open another tag is in the way.
-        let inner = |text: &str, separators: &str| {
-            let plain = escape(text, separators);
-            if last_opening(&format!(" {plain}")).is_none() {
-                plain
-            } else {
-                escape(text, &format!("[{separators}"))
-            }
-        };
-        for ListChange { op, list, item } in &self.changes {
-            let sign = if *op == ListOp::Add { '+' } else { '-' };
-            write!(line, " [{sign}{}: {}]", inner(list, ":"), inner(item, ""))
-                .expect("a String takes any write");
+        for change in &self.changes {
+            let sign = change.op.sign();
+            let list = escape_in_tag(&change.list, ":");
+            let item = escape_in_tag(&change.item, "");
+            write!(line, " [{sign}{list}: {item}]").expect("a String takes any write");
         }
         if let Some(worker) = &self.worker {
-            write!(line, " [@{}]", inner(worker, "")).expect("a String takes any write");
+            let worker = escape_in_tag(worker, "");
+            write!(line, " [@{worker}]").expect("a String takes any write");
         }
         line
     }
 
-    /// Reads the line after its number. Tags are taken from the right, so the text may hold anything.
-    pub fn parse(mut line: &'a str) -> Self {
+    /// Reads the line after its number. Tags are taken from the right, so that the text may hold
+    /// anything.
+    pub fn parse(line: &'a str) -> Self {
         let mut action = Self::default();
-        while let Some((before, tag)) = split_tag(line) {
+        let mut rest = line;
+        while let Some(LastTag { before, tag }) = last_tag(rest) {
             match tag {
                 Tag::Change(change) => action.changes.push(change),
                 Tag::Worker(worker) => action.worker = Some(worker),
             }
-            line = before;
+            rest = before;
         }
         action.changes.reverse();
-        Self {
-            text: unescape(line),
-            ..action
-        }
+        action.text = unescape(rest);
+        action
     }
 }
 
-fn last_opening(line: &str) -> Option<usize> {
-    let opens_tag = |&at: &usize| matches!(line.as_bytes().get(at + 2), Some(b'+' | b'-' | b'@'));
-    line.rmatch_indices(" [").map(|(at, _)| at).find(opens_tag)
+/// Inside a tag, only a bracket that could open another tag is in the way.
+fn escape_in_tag(text: &str, separators: &str) -> String {
+    let escaped = escape(text, separators);
+    // An item follows a space, which would turn a bracket at its start into an opening.
+    if last_tag_opening(&format!(" {escaped}")).is_none() {
+        return escaped;
+    }
+    escape(text, &format!("[{separators}"))
 }
 
-fn split_tag(line: &str) -> Option<(&str, Tag<'_>)> {
+enum Tag<'a> {
+    Change(ListChange<'a>),
+    Worker(Cow<'a, str>),
+}
+
+/// The tag that a line ends in, and the rest of the line.
+struct LastTag<'a> {
+    before: &'a str,
+    tag: Tag<'a>,
+}
+
+fn last_tag(line: &str) -> Option<LastTag<'_>> {
     let line = line.trim_end_matches([' ', '\t']).strip_suffix(']')?;
-    let at = last_opening(line)?;
-    let (sign, body) = line[at + 2..].split_at(1);
-    let tag = if sign == "@" {
-        Tag::Worker(unescape(body))
-    } else {
-        let (list, item) = escape::split_once(body, ": ")?;
-        let op = if sign == "+" {
-            ListOp::Add
-        } else {
-            ListOp::Remove
-        };
-        Tag::Change(ListChange {
-            op,
-            list: unescape(list),
-            item: unescape(item),
-        })
+    let opening = last_tag_opening(line)?;
+    let (sign, body) = line[opening + TAG_OPENING.len()..].split_at(1);
+    let tag = match sign {
+        "+" => change_tag(ListOp::Add, body)?,
+        "-" => change_tag(ListOp::Remove, body)?,
+        _ => Tag::Worker(unescape(body)),
     };
-    Some((&line[..at], tag))
+    Some(LastTag {
+        before: &line[..opening],
+        tag,
+    })
+}
+
+fn change_tag(op: ListOp, body: &str) -> Option<Tag<'_>> {
+    let (list, item) = escape::split_once(body, ": ")?;
+    Some(Tag::Change(ListChange {
+        op,
+        list: unescape(list),
+        item: unescape(item),
+    }))
+}
+
+fn last_tag_opening(line: &str) -> Option<usize> {
+    line.rmatch_indices(TAG_OPENING)
+        .map(|(offset, _)| offset)
+        .find(|offset| line[offset + TAG_OPENING.len()..].starts_with(['+', '-', '@']))
 }
 
 #[cfg(test)]
-pub(super) mod tests {
+mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+    use crate::job::strategies::{seeded, tricky_text};
+    use crate::text::safe;
 
-    /// Short texts made of the pieces that journal lines are parsed by.
-    pub fn tricky_text() -> impl Strategy<Value = String> {
-        let pieces = [
-            "a", " ", "\\", "n", "u{1b}", "\n", "\u{1b}", " [+", "[-", " [@", "]", ": ", ":", "; ",
-            ", ", "next", " (1)", "é", "...",
-        ];
-        prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..8)
-            .prop_map(|pieces| pieces.concat())
-    }
-
-    pub fn seeded() -> Config {
-        Config {
-            cases: 3000,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Config::default()
-        }
+    fn tricky_change() -> impl Strategy<Value = ListChange<'static>> {
+        let op = prop::sample::select(vec![ListOp::Add, ListOp::Remove]);
+        (op, tricky_text(), tricky_text()).prop_map(|(op, list, item)| ListChange {
+            op,
+            list: list.into(),
+            item: item.into(),
+        })
     }
 
     proptest! {
-        #![proptest_config(seeded())]
+        #![proptest_config(seeded(3000))]
         #[test]
         fn any_action_reads_back(
             text in tricky_text(),
-            changes in prop::collection::vec((any::<bool>(), tricky_text(), tricky_text()), 0..3),
+            changes in prop::collection::vec(tricky_change(), 0..3),
             worker in prop::option::of(tricky_text()),
         ) {
-            let change = |(add, list, item): (bool, String, String)| {
-                ListChange { op: if add { ListOp::Add } else { ListOp::Remove }, list: list.into(), item: item.into() }
-            };
-            let changes = changes.into_iter().map(change).collect();
             let action = Action { text: text.into(), changes, worker: worker.map(Cow::from) };
             let line = action.encode();
-            prop_assert!(!line.contains(crate::text::safe::is_unsafe));
+            prop_assert!(!line.contains(safe::is_unsafe));
             prop_assert_eq!(Action::parse(&line), action);
         }
     }
 
     #[test]
-    fn ordinary_text_is_left_as_typed() {
-        for text in [r"grep -E '\d+' app/[id]/page.tsx [-v]", "a: b; c, d [x]"] {
-            assert_eq!(
-                Action {
-                    text: text.into(),
-                    ..Action::default()
-                }
-                .encode(),
-                text
-            );
+    fn text_is_left_as_typed_unless_it_ends_like_a_tag() {
+        let cases = [
+            (r"grep '\d+' app/[id] [-v]", r"grep '\d+' app/[id] [-v]"),
+            ("a: b; c, d [x]", "a: b; c, d [x]"),
+            ("a [+list: item] b", "a [+list: item] b"),
+            ("a [+list: item]", r"a \[+list: item]"),
+            ("a [@worker] ", r"a \[@worker] "),
+        ];
+        for (text, line) in cases {
+            let action = Action {
+                text: text.into(),
+                ..Action::default()
+            };
+            assert_eq!(action.encode(), line);
         }
     }
 }

@@ -1,27 +1,32 @@
 //! Reading a job from its newest line back, a page at a time.
 
+use super::action::ListChange;
 use super::catalog::JobSummary;
-use super::journal::Record;
+use super::fold::Fold;
+use super::journal::{self, JournalRecord, NumberedAction};
 use super::pin_file::PinFile;
-use super::{Fold, JOURNAL, Job, ListOp, PINNED};
+use super::{JOURNAL, Job, PINNED};
 use crate::error::Result;
 use crate::store::lines::LinesBack;
 
 /// A line of the journal.
 pub enum Step {
     Action {
+        /// Its number, which a line that was written by hand may lack.
         n: Option<u64>,
         text: String,
         worker: Option<String>,
+        /// Each as `+list: item` or `-list: item`.
         changes: Vec<String>,
     },
     Fold(Fold),
 }
 
-pub struct Steps {
+#[derive(Default)]
+pub struct StepPage {
     /// The newest first.
     pub steps: Vec<Step>,
-    /// Where the older ones end, if there are any.
+    /// The offset at which the older ones end, if there are any.
     pub older: Option<u64>,
 }
 
@@ -34,22 +39,15 @@ pub struct JobPreview {
 }
 
 impl Step {
-    fn of(record: Record<'_>) -> Self {
+    fn of(record: JournalRecord<'_>) -> Self {
         match record {
-            Record::Fold(fold) => Self::Fold(fold),
-            Record::Action(n, action) => {
-                let sign = |op| if op == ListOp::Add { '+' } else { '-' };
-                let changes = action
-                    .changes
-                    .iter()
-                    .map(|change| format!("{}{}: {}", sign(change.op), change.list, change.item));
-                Self::Action {
-                    n,
-                    changes: changes.collect(),
-                    text: action.text.into_owned(),
-                    worker: action.worker.map(Into::into),
-                }
-            }
+            JournalRecord::Fold(fold) => Self::Fold(fold),
+            JournalRecord::Action(NumberedAction { number, action }) => Self::Action {
+                n: number,
+                text: action.text.into_owned(),
+                worker: action.worker.map(String::from),
+                changes: action.changes.iter().map(describe_change).collect(),
+            },
         }
     }
 
@@ -61,48 +59,52 @@ impl Step {
     }
 }
 
+fn describe_change(change: &ListChange<'_>) -> String {
+    format!("{}{}: {}", change.op.sign(), change.list, change.item)
+}
+
 impl Job<'_> {
-    /// The last `count` lines that end by the byte `end`. A journal only grows, so that place keeps its meaning.
-    pub fn steps(&self, end: Option<u64>, count: usize) -> Result<Steps> {
-        let mut page = Steps {
-            steps: Vec::new(),
-            older: None,
-        };
+    /// The last `count` steps that end by the offset `end`. A journal only grows, so an offset
+    /// keeps its meaning from one page to the next.
+    pub fn steps(&self, end: Option<u64>, count: usize) -> Result<StepPage> {
+        let mut page = StepPage::default();
         let Some(mut snapshot) = self.snapshot(JOURNAL)? else {
             return Ok(page);
         };
-        snapshot.set_len(end.unwrap_or(u64::MAX).min(snapshot.len()));
-        let (journal, mut back) = (self.journal(&snapshot), LinesBack::new(&snapshot, 0));
-        while let Some(line) = back.next()? {
-            let Some(step) = journal.with_record(&line, Step::of) else {
+        if let Some(end) = end {
+            snapshot.set_len(end.min(snapshot.len()));
+        }
+        let mut lines = LinesBack::new(&snapshot, 0);
+        while let Some(line) = lines.next()? {
+            let text = journal::line_text(&line);
+            let Some(record) = self.dialect().parse(&text) else {
                 continue;
             };
             if page.steps.len() == count {
-                return Ok(Steps {
-                    older: Some(line.span.end),
-                    ..page
-                });
+                page.older = Some(line.span.end);
+                break;
             }
-            page.steps.push(step);
+            page.steps.push(Step::of(record));
         }
         Ok(page)
     }
 
     pub fn preview(&self) -> Result<JobPreview> {
-        let summary = self.summary()?;
-        let last_pin = match self.snapshot(PINNED)? {
-            Some(file) => PinFile::scan(&file)?
-                .pins
-                .last()
-                .map(|pin| pin.text_in(&file))
-                .transpose()?,
-            None => None,
-        };
         Ok(JobPreview {
-            summary,
-            last_pin,
+            summary: self.summary()?,
+            last_pin: self.last_pin_text()?,
             last_step: self.steps(None, 1)?.steps.pop(),
             workers: self.running_workers()?,
         })
+    }
+
+    fn last_pin_text(&self) -> Result<Option<String>> {
+        let Some(snapshot) = self.snapshot(PINNED)? else {
+            return Ok(None);
+        };
+        let Some(pin) = PinFile::scan(&snapshot)?.pins.pop() else {
+            return Ok(None);
+        };
+        Ok(Some(pin.read_text(Some(&snapshot))?))
     }
 }

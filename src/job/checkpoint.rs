@@ -4,12 +4,13 @@
 //! It is a line of JSON, and then the hashes that stand for the older items of long lists.
 
 use std::fs;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::Job;
-use super::journal::State;
+use super::journal::JournalState;
 use crate::error::Result;
 use crate::platform::FileId;
 use crate::store::lock::Durability;
@@ -17,69 +18,92 @@ use crate::store::replace;
 use crate::store::snapshot::Snapshot;
 use crate::text::{self, json};
 
-/// How much of each list's text is kept. A wake-up that could show more does without the cache.
-const LIST_BYTES: usize = 12 << 10;
+/// No release trusts what another one worked out.
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+/// How much of each list's text is kept. A reader that could show more does without the cache.
+const KEPT_LIST_BYTES: usize = 12 << 10;
+
+/// How much of the journal is compared. An edit further up that changes its length shifts these
+/// bytes too.
+const TAIL_BYTES: u64 = 256;
 
 #[derive(Serialize, Deserialize)]
 struct Checkpoint {
+    release: String,
+    /// The length of what follows the line.
+    abridged_bytes: usize,
     file: FileId,
     /// A hash of the bytes just before the state's offset.
-    tail: u64,
+    tail_hash: u64,
     modified: Option<SystemTime>,
-    /// The length of what follows the line.
-    abridged: usize,
-    state: State,
+    state: JournalState,
+}
+
+impl Checkpoint {
+    /// Whether the journal has at most grown since this was saved.
+    fn still_describes(&self, journal: &Snapshot) -> bool {
+        let offset = self.state.offset;
+        let has_grown = journal.len() > offset;
+        // A file of the same length with a later time was edited in place.
+        let is_untouched =
+            journal.len() == offset && journal.metadata().modified().ok() == self.modified;
+        self.file == journal.id()
+            && (has_grown || is_untouched)
+            && tail_hash(journal, offset).is_ok_and(|hash| hash == self.tail_hash)
+    }
 }
 
 fn tail_hash(journal: &Snapshot, offset: u64) -> Result<u64> {
-    Ok(text::short_hash(
-        &journal.bytes(offset.saturating_sub(256)..offset)?,
-    ))
+    let tail = journal.bytes(offset.saturating_sub(TAIL_BYTES)..offset)?;
+    Ok(text::short_hash(&tail))
 }
 
 impl Job<'_> {
-    pub(super) fn checkpoint_path(&self) -> Result<std::path::PathBuf> {
-        self.store
-            .local()
-            .path(format!("cache/jobs/{}", self.name.as_str()))
+    pub(super) fn checkpoint_path(&self) -> Result<PathBuf> {
+        self.store.local().path(format!("cache/jobs/{}", self.name))
     }
 
-    pub(super) fn save_checkpoint(&self, journal: &Snapshot, mut state: State) -> Result<()> {
+    /// Brings `state` up to the journal's end, and saves it.
+    pub(super) fn save_checkpoint(&self, journal: &Snapshot, state: JournalState) -> Result<()> {
+        let mut state = self.journal(journal).replay(state)?;
+        // The snapshot's own metadata is from before the fold was appended.
         let modified = journal.reopened()?.metadata().modified().ok();
-        let (tail, older) = (
-            tail_hash(journal, state.offset)?,
-            state.lists.abridge(LIST_BYTES),
-        );
+        let abridged = state.lists.abridge(KEPT_LIST_BYTES);
         let checkpoint = Checkpoint {
+            release: RELEASE.to_owned(),
+            abridged_bytes: abridged.len(),
             file: journal.id(),
-            tail,
+            tail_hash: tail_hash(journal, state.offset)?,
             modified,
-            abridged: older.len(),
             state,
         };
+
+        let mut bytes = json::to_vec(&checkpoint);
+        bytes.push(b'\n');
+        bytes.extend(abridged);
         self.store.local().create()?;
-        let bytes = [json::to_vec(&checkpoint), b"\n".to_vec(), older].concat();
         replace::write(&self.checkpoint_path()?, &bytes, Durability::Cached)
     }
 
-    /// The saved state, unless the journal has changed other than by growing, or `budget` could show more of a list.
-    pub fn load_checkpoint(&self, journal: &Snapshot, budget: usize) -> Option<State> {
+    /// The saved state, if it still holds and has `list_bytes` of each list's newest items.
+    pub(super) fn load_checkpoint(
+        &self,
+        journal: &Snapshot,
+        list_bytes: usize,
+    ) -> Option<JournalState> {
         let bytes = fs::read(self.checkpoint_path().ok()?).ok()?;
-        let (line, older) = bytes.split_at(memchr::memchr(b'\n', &bytes)? + 1);
-        let Checkpoint {
-            file,
-            tail,
-            modified,
-            abridged,
-            mut state,
-        } = serde_json::from_slice(line).ok()?;
-        if abridged != older.len() || (abridged > 0 && budget > LIST_BYTES) {
+        let (line, abridged) = bytes.split_at(memchr::memchr(b'\n', &bytes)? + 1);
+        if !abridged.is_empty() && list_bytes > KEPT_LIST_BYTES {
             return None;
         }
-        state.lists.restore(older)?;
-        let untouched =
-            journal.len() == state.offset && journal.metadata().modified().ok() == modified;
-        let same_start = file == journal.id() && tail_hash(journal, state.offset).ok()? == tail;
-        (same_start && (untouched || journal.len() > state.offset)).then_some(state)
+        let checkpoint: Checkpoint = serde_json::from_slice(line).ok()?;
+        let is_whole = checkpoint.abridged_bytes == abridged.len();
+        if checkpoint.release != RELEASE || !is_whole || !checkpoint.still_describes(journal) {
+            return None;
+        }
+        let mut state = checkpoint.state;
+        state.lists = state.lists.restore(abridged)?;
+        Some(state)
     }
 }

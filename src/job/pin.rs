@@ -10,6 +10,8 @@ use crate::store::snapshot::Snapshot;
 use crate::text::time::Timestamp;
 use crate::text::{self, decode, safe};
 
+const AFTER_ACTION: &str = "after action ";
+
 /// How far a pin can be trusted, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -34,8 +36,8 @@ impl fmt::Display for Origin {
 
 /// `### 2 (after action 9) user, 2026-01-31T09:00:00Z, replaces 1, past 1 fold`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Heading {
-    pub n: u64,
+pub struct PinHeading {
+    pub number: u64,
     /// The last action before the pin. A heading written by hand may not say.
     pub after: Option<u64>,
     /// Only our own headings state one.
@@ -45,144 +47,184 @@ pub struct Heading {
     pub past_folds: u64,
 }
 
-impl Heading {
-    /// Reads our headings, agentjournal's (`### 2 (2026-01-31 09:00, after action 9)`) and a bare `### 2`.
-    ///
-    /// Also returns what follows a heading that was written by hand, which is the start of its text.
-    pub fn parse(line: &str) -> Option<(Self, &str)> {
-        let (n, rest) = text::leading_number(line.strip_prefix("### ")?)?;
-        let number_after =
-            |text: &str, words: &str| Some(text::leading_number(text.split_once(words)?.1)?.0);
-        let bracket = rest
-            .strip_prefix(" (")
-            .and_then(|rest| rest.split_once(')'));
-        let Some((inside, details)) =
-            bracket.filter(|(inside, _)| inside.contains("after action "))
-        else {
-            let title = rest.strip_prefix(['.', ':']).unwrap_or(rest);
-            let bare = title.is_empty() || title.starts_with(' ');
-            return bare.then(|| {
-                (
-                    Self {
-                        n,
-                        ..Self::default()
-                    },
-                    title.trim_start(),
-                )
-            });
-        };
-        let origin = match details.split(',').next().map(str::trim) {
-            Some("user") => Some(Origin::User),
-            Some("recorded") => Some(Origin::Recorded),
-            _ => None,
-        };
-        let (after, replaces) = (
-            number_after(inside, "after action "),
-            number_after(details, "replaces "),
-        );
-        // A kill can leave the start of one of our origins, which is no text.
-        let is_ours = origin.is_some()
-            || [" user", " recorded"]
-                .iter()
-                .any(|word| word.starts_with(details));
-        let title = if is_ours {
-            ""
-        } else {
-            details.trim_start_matches([':', '.', ' '])
-        };
-        let past_folds = number_after(details, "past ")
-            .filter(|_| is_ours)
-            .unwrap_or(0);
-        Some((
-            Self {
-                n,
-                after,
-                origin,
-                replaces,
-                past_folds,
-            },
-            title,
-        ))
+impl PinHeading {
+    /// A heading that says nothing but its number.
+    pub fn bare(number: u64) -> Self {
+        Self {
+            number,
+            ..Self::default()
+        }
     }
 
     /// The heading and `text`, fenced so that it comes back byte for byte.
     pub fn block(&self, text: &str, time: Timestamp) -> String {
-        let mut details = vec![
-            self.origin.unwrap_or(Origin::Recorded).to_string(),
-            time.to_string(),
-        ];
-        details.extend(self.replaces.map(|n| format!("replaces {n}")));
-        details.extend(
-            (self.past_folds > 0).then(|| format!("past {}", text::count(self.past_folds, "fold"))),
-        );
-        let (after, fence) = (self.after.unwrap_or(0), safe::fence_for(text));
+        let origin = self.origin.unwrap_or(Origin::Recorded);
+        let mut details = vec![origin.to_string(), time.to_string()];
+        if let Some(replaced) = self.replaces {
+            details.push(format!("replaces {replaced}"));
+        }
+        if self.past_folds > 0 {
+            details.push(format!("past {}", text::count(self.past_folds, "fold")));
+        }
+        let fence = safe::fence_for(text);
         format!(
-            "### {} (after action {after}) {}\n{fence}\n{text}\n{fence}\n\n",
-            self.n,
+            "### {} (after action {}) {}\n{fence}\n{text}\n{fence}\n\n",
+            self.number,
+            self.after.unwrap_or(0),
             details.join(", ")
         )
     }
 }
 
-/// A pin whose text is still on disk.
+/// The line that a pin begins with.
+pub struct HeadingLine<'a> {
+    pub heading: PinHeading,
+    /// The start of the pin's text, which may follow a heading that was written by hand.
+    pub text: &'a str,
+}
+
+impl<'a> HeadingLine<'a> {
+    /// Reads our headings, agentjournal's (`### 2 (2026-01-31 09:00, after action 9)`) and a bare
+    /// `### 2`.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let (number, rest) = text::leading_number(line.strip_prefix("### ")?)?;
+        if let Some(opened) = rest.strip_prefix(" (")
+            && let Some((in_brackets, details)) = opened.split_once(')')
+            && in_brackets.contains(AFTER_ACTION)
+        {
+            let after = number_following(in_brackets, AFTER_ACTION);
+            return Some(Self::with_details(number, after, details));
+        }
+
+        // The number must end there: `### 2nd try` and `### 2.1` are ordinary Markdown.
+        let text = rest.strip_prefix(['.', ':']).unwrap_or(rest);
+        if !text.is_empty() && !text.starts_with(' ') {
+            return None;
+        }
+        Some(Self {
+            heading: PinHeading::bare(number),
+            text: text.trim_start(),
+        })
+    }
+
+    /// `details` is what follows the closing bracket.
+    fn with_details(number: u64, after: Option<u64>, details: &'a str) -> Self {
+        let origin = match details.split(',').next().map(str::trim) {
+            Some("user") => Some(Origin::User),
+            Some("recorded") => Some(Origin::Recorded),
+            _ => None,
+        };
+        let mut heading = PinHeading {
+            number,
+            after,
+            origin,
+            replaces: number_following(details, "replaces "),
+            past_folds: 0,
+        };
+        // A kill can leave the start of one of our origins, which is not the pin's text.
+        let is_torn = " user".starts_with(details) || " recorded".starts_with(details);
+        if origin.is_none() && !is_torn {
+            let text = details.trim_start_matches([':', '.', ' ']);
+            return Self { heading, text };
+        }
+        heading.past_folds = number_following(details, "past ").unwrap_or(0);
+        Self { heading, text: "" }
+    }
+}
+
+fn number_following(text: &str, words: &str) -> Option<u64> {
+    let (_, rest) = text.split_once(words)?;
+    let (number, _) = text::leading_number(rest)?;
+    Some(number)
+}
+
+/// Whom the CRs of the line endings in a pin belong to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CarriageReturns {
+    /// They were typed, and are kept.
+    OfText,
+    /// An editor has put them there, and they are dropped.
+    OfFile,
+}
+
+/// A pin. Its text may be a megabyte, so it is read only when it is wanted.
 #[derive(Clone, Debug)]
 pub struct Pin {
-    pub n: u64,
+    pub number: u64,
+    /// The number of the last action before it.
     pub after: u64,
     pub origin: Origin,
     pub replaces: Option<u64>,
+    /// How many folds lay between that action and the pin.
     pub past_folds: u64,
     /// Whether its writer was killed before it had finished.
-    pub cut_off: bool,
-    pub(super) span: Range<u64>,
-    /// Whether the CRs of its line endings belong to the file, not to the text.
-    pub(super) drop_crs: bool,
-    /// The text, if it is still waiting to get into the file.
-    pub unwritten: Option<Box<str>>,
+    pub is_cut_off: bool,
+    text: PinText,
+}
+
+#[derive(Clone, Debug)]
+enum PinText {
+    InFile {
+        span: Range<u64>,
+        carriage_returns: CarriageReturns,
+    },
+    /// The pin has only just been written, or is still waiting for the lock.
+    InMemory(String),
 }
 
 impl Pin {
-    pub(super) fn new(heading: Heading, span: Range<u64>, drop_crs: bool) -> Self {
-        let Heading {
-            n,
-            after,
-            origin,
-            replaces,
-            past_folds,
-        } = heading;
-        let (after, origin) = (after.unwrap_or(0), origin.unwrap_or(Origin::Recorded));
-        Self {
-            n,
-            after,
-            origin,
-            replaces,
-            past_folds,
-            cut_off: false,
+    pub(super) fn in_file(
+        heading: PinHeading,
+        span: Range<u64>,
+        carriage_returns: CarriageReturns,
+    ) -> Self {
+        let text = PinText::InFile {
             span,
-            drop_crs,
-            unwritten: None,
-        }
+            carriage_returns,
+        };
+        Self::new(heading, text)
     }
 
-    pub(super) fn unwritten(heading: Heading, text: String) -> Self {
-        let span = 0..text.len() as u64;
+    pub(super) fn in_memory(heading: PinHeading, text: String) -> Self {
+        Self::new(heading, PinText::InMemory(text))
+    }
+
+    fn new(heading: PinHeading, text: PinText) -> Self {
         Self {
-            unwritten: Some(text.into()),
-            ..Self::new(heading, span, false)
+            number: heading.number,
+            after: heading.after.unwrap_or(0),
+            origin: heading.origin.unwrap_or(Origin::Recorded),
+            replaces: heading.replaces,
+            past_folds: heading.past_folds,
+            is_cut_off: false,
+            text,
         }
     }
 
+    /// How many bytes its text takes as it is stored, with any CRs that reading drops.
     pub fn size(&self) -> u64 {
-        self.span.end - self.span.start
+        match &self.text {
+            PinText::InFile { span, .. } => span.end - span.start,
+            PinText::InMemory(text) => text.len() as u64,
+        }
     }
 
-    pub fn text_in(&self, file: &Snapshot) -> Result<String> {
-        let bytes = file.bytes(self.span.clone())?;
-        let text = decode::lossy(&bytes);
-        Ok(if self.drop_crs {
-            text.replace("\r\n", "\n")
-        } else {
-            text.into_owned()
-        })
+    /// `file` is the pin file that it was found in, if the job has one.
+    pub(super) fn read_text(&self, file: Option<&Snapshot>) -> Result<String> {
+        match &self.text {
+            PinText::InMemory(text) => Ok(text.clone()),
+            PinText::InFile {
+                span,
+                carriage_returns,
+            } => {
+                let file = file.expect("a pin with a span was found in a file");
+                let bytes = file.bytes(span.clone())?;
+                let text = decode::lossy(&bytes);
+                Ok(match carriage_returns {
+                    CarriageReturns::OfText => text.into_owned(),
+                    CarriageReturns::OfFile => text.replace("\r\n", "\n"),
+                })
+            }
+        }
     }
 }

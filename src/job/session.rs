@@ -3,106 +3,82 @@
 //! A session's job is the one named in `.local/sessions/<id>`, else the one named after the id.
 
 use std::cmp::Reverse;
-use std::fs;
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::fs::{self, DirEntry};
+use std::time::SystemTime;
 
-use super::pin_file::PinFile;
-use super::{Job, JobName, Origin, PINNED};
+use super::name::JobName;
+use super::session_id::{BINDINGS_DIR, EVENTS_DIR, SHOWN_LEADS_DIR, STATE_DIR, SessionId};
+use super::{JOBS_DIR, Job};
 use crate::env::Env;
 use crate::error::{IoContext, Result};
-use crate::hosts;
-use crate::paths;
 use crate::store::lock::Durability;
 use crate::store::{Store, replace};
-use crate::text;
 use crate::text::time::Timestamp;
-
-const SESSIONS_DIR: &str = "sessions";
-
-/// Where hooks keep what they know of each session, the events that they have recorded, and what they have told it.
-const STATE_DIR: &str = "hooks/sessions";
-const EVENTS_DIR: &str = "hooks/events";
-const TOLD_DIR: &str = "hooks/told";
-
-/// A host's id for one conversation, in a form that can name a file and a job.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SessionId(JobName);
+use crate::{hosts, paths};
 
 impl SessionId {
-    pub fn new(id: &str) -> Self {
-        let hashed = || format!("session-{:012x}", text::short_hash(id.as_bytes())).parse();
-        Self(
-            id.parse()
-                .or_else(|_| hashed())
-                .expect("a hash is a valid name"),
-        )
-    }
-
-    /// The ids that hosts have put in the environment. There are several when one host runs inside another.
+    /// The ids that hosts have put in the environment. There are several when one host runs inside
+    /// another.
     pub fn all_in(env: &Env) -> Vec<Self> {
         hosts::session_ids(env).map(Self::new).collect()
     }
+}
 
-    pub fn as_str(&self) -> &str {
-        self.0.as_str()
-    }
-
-    pub fn state_file(&self) -> String {
-        format!("{STATE_DIR}/{}", self.0)
-    }
-
-    pub fn told_file(&self) -> String {
-        format!("{TOLD_DIR}/{}", self.0)
-    }
-
-    pub fn events_file(&self) -> String {
-        format!("{EVENTS_DIR}/{}", self.0)
-    }
+/// A session whose job exists.
+struct ActiveSession<'a> {
+    id: SessionId,
+    job: Job<'a>,
 }
 
 impl Store {
     /// The job that is `named`, else `CTXLOG_JOB`, else that of the host's session, else `default`.
     pub fn current_job(&self, named: Option<&str>, env: &Env) -> Result<Job<'_>> {
-        if let Some(name) = named
-            .map(Into::into)
-            .or(env.job().map(|name| name.to_string_lossy()))
-        {
+        if let Some(name) = named {
             return Ok(self.job(name.parse()?));
         }
+        if let Some(name) = env.job() {
+            return Ok(self.job(name.to_string_lossy().parse()?));
+        }
         let ids = SessionId::all_in(env);
-        let is_hooked = |id: &&SessionId| {
-            self.local()
-                .path(id.state_file())
-                .is_ok_and(|file| file.exists())
-        };
-        let active = self.active_session(&ids).map(|(_, job)| job);
-        Ok(active
-            .or_else(|| Some(self.session_job(ids.iter().find(is_hooked)?)))
-            .unwrap_or_else(|| self.job(JobName::default())))
+        if let Some(active) = self.active_session(&ids) {
+            return Ok(active.job);
+        }
+        // Without hooks, a job for each session would be one that no later session wakes from.
+        match ids.iter().find(|id| self.is_hooked(id)) {
+            Some(id) => Ok(self.session_job(id)),
+            None => Ok(self.job(JobName::default())),
+        }
     }
 
     /// The host's session in `env`, if there is one.
     pub fn current_session(&self, env: &Env) -> Option<SessionId> {
         let ids = SessionId::all_in(env);
-        self.active_session(&ids)
-            .map(|(id, _)| id)
-            .or(ids.first())
-            .cloned()
+        match self.active_session(&ids) {
+            Some(active) => Some(active.id),
+            None => ids.into_iter().next(),
+        }
     }
 
-    /// Makes `job` the one that the host's session in `env` works on. Returns whether there is a session.
+    /// Makes `job` the one that the host's session in `env` works on. Returns whether there is a
+    /// session.
     pub fn resume(&self, job: &Job<'_>, env: &Env, now: Timestamp) -> Result<bool> {
         let ids = SessionId::all_in(env);
-        match self.active_session(&ids) {
-            Some((id, _)) => self.resume_in(id, job, now)?,
-            None => ids.iter().try_for_each(|id| self.resume_in(id, job, now))?,
+        if let Some(active) = self.active_session(&ids) {
+            self.resume_in(&active.id, job, now)?;
+            return Ok(true);
+        }
+        // Nothing shows which of the sessions is ours, so all of them are bound.
+        for id in &ids {
+            self.resume_in(id, job, now)?;
         }
         Ok(!ids.is_empty())
     }
 
-    /// What the user has typed in the session so far goes with it.
+    /// Binds a session to `job`. What the user has typed in the session so far goes with it.
     pub fn resume_in(&self, id: &SessionId, job: &Job<'_>, now: Timestamp) -> Result<()> {
-        if self.binding(id).is_none() && id.0 != *job.name() {
+        // The pins of a job that the session was bound to belong to that job, and stay there.
+        if self.binding(id).is_none() && id.own_job() != job.name() {
             job.copy_typed_pins(&self.session_job(id), now)?;
         }
         self.bind(id, job.name())
@@ -110,28 +86,32 @@ impl Store {
 
     /// Moves a session here from the store that served its folder before a `git init`.
     pub fn take_over(&self, id: &SessionId, from: &Store, now: Timestamp) -> Result<()> {
-        let old = from.session_job(id);
+        let old_job = from.session_job(id);
         self.local().create()?;
-        let rename = |relative: &str| {
-            let (from, to) = (from.local().path(relative)?, self.local().path(relative)?);
-            paths::create_parent(&to)?;
-            fs::rename(&from, &to).context("move", &from)
-        };
-        old.catch_up();
-        if rename(&format!("jobs/{}", old.name)).is_err() {
-            self.job(old.name.clone()).copy_typed_pins(&old, now)?;
+        old_job.catch_up();
+        let job_dir = format!("{JOBS_DIR}/{}", old_job.name);
+        // If the folder cannot be moved, as when this store has the job too, the pins still count.
+        if self.move_local_path(from, &job_dir).is_err() {
+            let new_job = self.job(old_job.name.clone());
+            new_job.copy_typed_pins(&old_job, now)?;
         }
-        self.bind(id, &old.name)?;
-        rename(&id.state_file())
+        self.bind(id, &old_job.name)?;
+        self.move_local_path(from, &id.state_file())
+    }
+
+    /// Moves a file or a folder from another store's `.local/` to this one's.
+    fn move_local_path(&self, from: &Store, relative: &str) -> Result<()> {
+        let source = from.local().path(relative)?;
+        let target = self.local().path(relative)?;
+        paths::create_parent(&target)?;
+        fs::rename(&source, &target).context("move", &source)
     }
 
     /// The job that a session was bound to, if it was.
     pub fn binding(&self, id: &SessionId) -> Option<JobName> {
-        fs::read_to_string(self.binding_path(id).ok()?)
-            .ok()?
-            .trim_end_matches(['\r', '\n'])
-            .parse()
-            .ok()
+        let path = self.local().path(id.binding_file()).ok()?;
+        let line = fs::read_to_string(path).ok()?;
+        line.trim_end_matches(['\r', '\n']).parse().ok()
     }
 
     /// The job that a session's hooks write to. It need not exist yet.
@@ -140,90 +120,75 @@ impl Store {
     }
 
     pub fn session_job_name(&self, id: &SessionId) -> JobName {
-        self.binding(id).unwrap_or_else(|| id.0.clone())
+        self.binding(id).unwrap_or_else(|| id.own_job().clone())
     }
 
     pub fn bind(&self, id: &SessionId, job: &JobName) -> Result<()> {
         self.local().create()?;
-        replace::write(
-            &self.binding_path(id)?,
-            format!("{job}\n").as_bytes(),
-            Durability::Synced,
-        )
+        let path = self.local().path(id.binding_file())?;
+        replace::write(&path, format!("{job}\n").as_bytes(), Durability::Synced)
     }
 
     /// The sessions that hooks have seen, the latest first.
     pub fn hooked_sessions(&self) -> Result<Vec<SessionId>> {
-        let mut entries = paths::entries(&self.local().path(STATE_DIR)?)?;
-        entries.sort_by_cached_key(|entry| {
-            Reverse(entry.metadata().and_then(|file| file.modified()).ok())
-        });
-        Ok(entries
+        let mut files = self.local_files(STATE_DIR)?;
+        files.sort_by_cached_key(|file| Reverse(modified(file)));
+        let ids = files
             .iter()
-            .filter_map(|entry| Some(SessionId(entry.file_name().to_str()?.parse().ok()?)))
-            .collect())
+            .filter_map(|file| SessionId::from_file_name(file.file_name().to_str()?));
+        Ok(ids.collect())
     }
 
+    /// Removes the hooks' files that were last written by `cutoff`.
     pub(super) fn forget_sessions_before(&self, cutoff: Timestamp) -> Result<()> {
-        for dir in [STATE_DIR, EVENTS_DIR, TOLD_DIR] {
-            for entry in paths::entries(&self.local().path(dir)?)? {
-                if entry
-                    .metadata()
-                    .and_then(|file| file.modified())
-                    .is_ok_and(|time| Timestamp::from(time) <= cutoff)
-                {
-                    fs::remove_file(entry.path()).optional("remove", &entry.path())?;
+        for dir in [STATE_DIR, EVENTS_DIR, SHOWN_LEADS_DIR] {
+            for file in self.local_files(dir)? {
+                if modified(&file).is_some_and(|time| Timestamp::from(time) <= cutoff) {
+                    remove(&file)?;
                 }
             }
         }
         Ok(())
     }
 
-    /// Forgets the sessions that were bound to jobs which are gone.
-    pub(super) fn unbind_all(&self, removed: &[JobName]) -> Result<()> {
-        for entry in paths::entries(&self.local().path(SESSIONS_DIR)?)? {
-            let id = SessionId::new(&entry.file_name().to_string_lossy());
-            if self
-                .binding(&id)
-                .is_some_and(|job| removed.binary_search(&job).is_ok())
-            {
-                fs::remove_file(entry.path()).optional("remove", &entry.path())?;
+    /// Forgets that sessions were bound to these jobs, which are gone.
+    pub(super) fn unbind_sessions_of(&self, jobs: &BTreeSet<JobName>) -> Result<()> {
+        for file in self.local_files(BINDINGS_DIR)? {
+            let id = SessionId::new(&file.file_name().to_string_lossy());
+            if self.binding(&id).is_some_and(|job| jobs.contains(&job)) {
+                remove(&file)?;
             }
         }
         Ok(())
     }
 
     /// Of the sessions that have a job, the one whose job was written to last.
-    fn active_session<'i>(&self, ids: &'i [SessionId]) -> Option<(&'i SessionId, Job<'_>)> {
-        let jobs = ids.iter().map(|id| (id, self.session_job(id)));
-        jobs.filter(|(_, job)| job.exists())
-            .max_by_key(|(_, job)| job.last_written())
+    fn active_session(&self, ids: &[SessionId]) -> Option<ActiveSession<'_>> {
+        let sessions = ids.iter().map(|id| ActiveSession {
+            id: id.clone(),
+            job: self.session_job(id),
+        });
+        sessions
+            .filter(|session| session.job.exists())
+            .max_by_key(|session| session.job.last_written())
     }
 
-    fn binding_path(&self, id: &SessionId) -> Result<PathBuf> {
-        self.local().path(format!("{SESSIONS_DIR}/{}", id.as_str()))
+    fn is_hooked(&self, id: &SessionId) -> bool {
+        let state_file = self.local().path(id.state_file());
+        state_file.is_ok_and(|file| file.exists())
+    }
+
+    fn local_files(&self, dir: &str) -> Result<Vec<DirEntry>> {
+        paths::entries(&self.local().path(dir)?)
     }
 }
 
-impl Job<'_> {
-    fn copy_typed_pins(&self, from: &Job<'_>, now: Timestamp) -> Result<()> {
-        let typed = |job: &Job<'_>| -> Result<Vec<String>> {
-            job.catch_up();
-            let Some(file) = job.snapshot(PINNED)?.filter(|_| !job.pins_are_tracked()) else {
-                return Ok(Vec::new());
-            };
-            PinFile::scan(&file)?
-                .pins
-                .iter()
-                .filter(|pin| pin.origin == Origin::User)
-                .map(|pin| pin.text_in(&file))
-                .collect()
-        };
-        let (new, known) = (typed(from)?, typed(self)?);
-        if known.ends_with(&new) {
-            Ok(())
-        } else {
-            new.iter().try_for_each(|text| self.pin_typed(text, now))
-        }
-    }
+fn modified(file: &DirEntry) -> Option<SystemTime> {
+    file.metadata().ok()?.modified().ok()
+}
+
+fn remove(file: &DirEntry) -> Result<()> {
+    let path = file.path();
+    fs::remove_file(&path).optional("remove", &path)?;
+    Ok(())
 }

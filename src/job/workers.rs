@@ -2,64 +2,80 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Job, SessionId};
+use super::Job;
+use super::session_id::SessionId;
 use crate::error::Result;
 
 /// Past this many, the oldest is taken to have died unseen.
 const MAX_WORKERS: usize = 200;
 
 #[derive(Serialize, Deserialize)]
-struct Running {
-    worker: String,
+struct RunningWorker {
+    /// Its kind and its id, with a space between them.
+    #[serde(rename = "worker")]
+    name: String,
     session: String,
 }
 
 impl Job<'_> {
+    /// The names of the running workers, the oldest first.
     pub fn running_workers(&self) -> Result<Vec<String>> {
-        let running: Vec<Running> = self.store.read_state(&self.workers_file())?;
-        Ok(running.into_iter().map(|running| running.worker).collect())
+        let workers = self.read_workers()?;
+        Ok(workers.into_iter().map(|worker| worker.name).collect())
     }
 
-    pub fn start_worker(&self, worker: &str, session: &SessionId) -> Result<()> {
-        let mut file = self.store.state::<Vec<Running>>(&self.workers_file())?;
-        file.value.retain(|running| running.worker != worker);
-        file.value
-            .drain(..file.value.len().saturating_sub(MAX_WORKERS - 1));
-        file.value.push(Running {
-            worker: worker.to_owned(),
+    pub fn start_worker(&self, name: &str, session: &SessionId) -> Result<()> {
+        let mut file = self.store.state(&self.workers_file())?;
+        let workers: &mut Vec<RunningWorker> = &mut file.value;
+        workers.retain(|worker| worker.name != name);
+        workers.push(RunningWorker {
+            name: name.to_owned(),
             session: session.as_str().to_owned(),
         });
+        let excess = workers.len().saturating_sub(MAX_WORKERS);
+        workers.drain(..excess);
         file.save()
     }
 
-    /// Returns whether it was running. A name that ends in a space, as it has no id, stops the oldest of its kind.
-    pub fn stop_worker(&self, worker: &str) -> Result<bool> {
-        let is_meant =
-            |name: &String| name == worker || (worker.ends_with(' ') && name.starts_with(worker));
-        let Some(meant) = self.running_workers()?.into_iter().find(is_meant) else {
-            return Ok(false);
-        };
-        self.stop_where(|running| running.worker == meant)
+    /// Returns whether the worker was running.
+    ///
+    /// Some hosts give no id when a worker stops. Its name then ends in the space, and stands for
+    /// the oldest of its kind.
+    pub fn stop_worker(&self, name: &str) -> Result<bool> {
+        let lacks_id = name.ends_with(' ');
+        let meant = self
+            .running_workers()?
+            .into_iter()
+            .find(|running| running == name || (lacks_id && running.starts_with(name)));
+        match meant {
+            Some(meant) => self.stop_workers_where(|worker| worker.name == meant),
+            None => Ok(false),
+        }
     }
 
     /// A session's workers end with its process.
     pub fn stop_workers_of(&self, session: &SessionId) -> Result<()> {
-        self.stop_where(|running| running.session == session.as_str())
-            .map(drop)
+        self.stop_workers_where(|worker| worker.session == session.as_str())?;
+        Ok(())
     }
 
-    fn stop_where(&self, stops: impl Fn(&Running) -> bool) -> Result<bool> {
-        if !self
-            .store
-            .read_state::<Vec<Running>>(&self.workers_file())?
-            .iter()
-            .any(&stops)
-        {
+    /// Returns whether any was stopped.
+    fn stop_workers_where(&self, should_stop: impl Fn(&RunningWorker) -> bool) -> Result<bool> {
+        // Taking the lock would create the file, although most jobs never have a worker.
+        if !self.read_workers()?.iter().any(&should_stop) {
             return Ok(false);
         }
-        let mut file = self.store.state::<Vec<Running>>(&self.workers_file())?;
-        let stopped = file.value.extract_if(.., |running| stops(running)).count();
-        file.save().map(|()| stopped > 0)
+        let mut file = self.store.state(&self.workers_file())?;
+        let workers: &mut Vec<RunningWorker> = &mut file.value;
+        let count_before = workers.len();
+        workers.retain(|worker| !should_stop(worker));
+        let has_stopped_any = workers.len() < count_before;
+        file.save()?;
+        Ok(has_stopped_any)
+    }
+
+    fn read_workers(&self) -> Result<Vec<RunningWorker>> {
+        self.store.read_state(&self.workers_file())
     }
 
     pub(super) fn workers_file(&self) -> String {

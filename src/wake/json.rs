@@ -6,24 +6,23 @@ use serde::Serialize;
 
 use super::Wake;
 use crate::error::{Error, Result};
-use crate::job::Action;
-use crate::job::journal::Record;
+use crate::job::{Action, NumberedAction};
 use crate::shard::{Shard, ShardLine};
-use crate::store::lines::Lines;
-use crate::text::json::{self, Stream};
+use crate::text::json::{Pairs, Stream};
 
 #[derive(Serialize)]
 struct FoldRow<'a> {
     after: u64,
     summary: &'a str,
     /// How long each list was then.
-    counts: json::Pairs<'a, &'a str, u64>,
+    counts: Pairs<'a, &'a str, u64>,
     next: Option<&'a str>,
 }
 
 #[derive(Serialize)]
 struct ActionRow<'a> {
-    n: Option<u64>,
+    #[serde(rename = "n")]
+    number: Option<u64>,
     #[serde(flatten)]
     action: Action<'a>,
 }
@@ -31,89 +30,82 @@ struct ActionRow<'a> {
 impl Wake<'_> {
     pub fn write_json(&self, out: &mut impl Write) -> Result<()> {
         let mut object = Stream::object(out).map_err(Error::output)?;
-        object
-            .field("job", &self.job.name())
-            .map_err(Error::output)?;
-        object
-            .field("actions", &self.actions)
-            .map_err(Error::output)?;
-        array(&mut object, "pins", |rows| self.write_pin_rows(rows))?;
-        let lists: Vec<_> = self
-            .lists()
-            .into_iter()
-            .map(|list| (list.name, list.items))
-            .collect();
-        object
-            .field("lists", &json::Pairs(&lists))
-            .map_err(Error::output)?;
-        array(&mut object, "folds", |rows| self.write_fold_rows(rows))?;
-        array(&mut object, "recent", |rows| self.write_action_rows(rows))?;
-        if !self.workers.is_empty() {
-            object
-                .field("workers", &self.workers)
-                .map_err(Error::output)?;
+        write_field(&mut object, "job", self.view.job().name())?;
+        write_field(&mut object, "actions", &self.view.action_count())?;
+        write_array(&mut object, "pins", |rows| self.write_pin_rows(rows))?;
+        self.write_lists(&mut object)?;
+        write_array(&mut object, "folds", |rows| self.write_fold_rows(rows))?;
+        write_array(&mut object, "recent", |rows| self.write_action_rows(rows))?;
+        if !self.view.workers().is_empty() {
+            write_field(&mut object, "workers", &self.view.workers())?;
         }
         if let Some(shard) = self.shard {
-            array(&mut object, "shard", |rows| write_shard_rows(shard, rows))?;
+            write_array(&mut object, "shard", |rows| write_shard_rows(shard, rows))?;
         }
         object.end().map_err(Error::output)
     }
 
     fn write_pin_rows(&self, rows: &mut Stream<'_>) -> Result<()> {
-        (0..self.pin_count()).try_for_each(|at| rows.item(&self.pin(at)?).map_err(Error::output))
+        for index in 0..self.pin_count() {
+            write_row(rows, &self.pin(index)?)?;
+        }
+        Ok(())
+    }
+
+    fn write_lists(&self, object: &mut Stream<'_>) -> Result<()> {
+        let lists = self.lists().into_iter();
+        let items_by_name: Vec<_> = lists.map(|list| (list.name, list.items)).collect();
+        write_field(object, "lists", &Pairs(&items_by_name))
     }
 
     fn write_fold_rows(&self, rows: &mut Stream<'_>) -> Result<()> {
-        self.folds().try_for_each(|fold| {
+        for fold in self.folds() {
             let fold = fold?;
-            let counts: Vec<_> = fold
-                .lists
-                .iter()
-                .map(|list| (list.name.as_str(), list.count))
-                .collect();
-            let counts = json::Pairs(&counts);
+            let lists = fold.lists.iter();
+            let counts: Vec<_> = lists.map(|list| (list.name.as_str(), list.count)).collect();
             let row = FoldRow {
                 after: fold.after,
                 summary: &fold.summary,
-                counts,
+                counts: Pairs(&counts),
                 next: fold.next.as_deref(),
             };
-            rows.item(&row).map_err(Error::output)
-        })
+            write_row(rows, &row)?;
+        }
+        Ok(())
     }
 
     fn write_action_rows(&self, rows: &mut Stream<'_>) -> Result<()> {
-        let Some(journal) = self.journal() else {
-            return Ok(());
-        };
-        let mut lines = Lines::from_offset(journal.snapshot, self.recent_start());
-        while let Some((_, line)) = lines.next()? {
-            let written = journal.with_record(&line, |record| match record {
-                Record::Action(n, action) => rows.item(&ActionRow { n, action }),
-                Record::Fold(_) => Ok(()),
-            });
-            written.transpose().map_err(Error::output)?;
-        }
-        Ok(())
+        self.view
+            .visit_recent_actions(|NumberedAction { number, action }| {
+                write_row(rows, &ActionRow { number, action })
+            })
     }
 }
 
 fn write_shard_rows(shard: &Shard<'_>, rows: &mut Stream<'_>) -> Result<()> {
-    let Some(since) = shard.since_fold()? else {
+    let Some(since_fold) = shard.since_fold()? else {
         return Ok(());
     };
-    since.visit(&mut |item| match item {
-        ShardLine::Entry(found) => rows.item(&found).map_err(Error::output),
+    since_fold.visit(&mut |line| match line {
+        ShardLine::Entry(entry) => write_row(rows, &entry),
         ShardLine::Damaged { .. } => Ok(()),
     })
 }
 
-fn array(
+fn write_field(object: &mut Stream<'_>, key: &str, value: &impl Serialize) -> Result<()> {
+    object.field(key, value).map_err(Error::output)
+}
+
+fn write_row(rows: &mut Stream<'_>, row: &impl Serialize) -> Result<()> {
+    rows.item(row).map_err(Error::output)
+}
+
+fn write_array(
     object: &mut Stream<'_>,
     key: &str,
-    fill: impl FnOnce(&mut Stream<'_>) -> Result<()>,
+    write_rows: impl FnOnce(&mut Stream<'_>) -> Result<()>,
 ) -> Result<()> {
     let mut rows = object.array(key).map_err(Error::output)?;
-    fill(&mut rows)?;
+    write_rows(&mut rows)?;
     rows.end().map_err(Error::output)
 }

@@ -1,314 +1,223 @@
-//! Everything in a wake-up that is not a pin.
+//! A part of a wake-up below the pins: a title, and lines of which the newest are kept.
 //!
-//! Invariant: each stored text is one line behind a prefix of ours, so it cannot pose as a pin or a heading.
+//! Invariant: each stored text is one line behind a prefix of ours, so it cannot pose as a pin or
+//! a heading.
 
-use std::collections::VecDeque;
+use std::borrow::Cow;
 
-use super::Wake;
-use crate::error::Result;
-use crate::job::escape::escape;
-use crate::job::journal::Record;
-use crate::job::lists::ListView;
-use crate::shard::{Shard, ShardLine};
-use crate::store::lines::LinesBack;
-use crate::text::{self, budget, safe};
+use crate::job::{ListView, bytes_in_list, escape_list_item};
+use crate::text::page::{Keep, Page};
+use crate::text::{budget, safe};
 
 /// A line is not cut shorter than this to make room for others.
-const SHORTEST_CUT: usize = 160;
+pub const MIN_CUT_BYTES: usize = 160;
 
 /// Room for `, last 123456 shown`.
 const TITLE_SUFFIX_BYTES: usize = 24;
 
+const ELLIPSIS: &str = "…";
+
 pub struct Section {
     title: String,
-    /// The newest first. No more are loaded than the budget could show.
-    lines: Vec<Row>,
-    /// Whether there are older ones.
-    more: bool,
-}
-
-enum Row {
-    Text(String),
-    /// A list's label and its last items, the newest first.
-    List(String, Vec<String>),
-}
-
-impl Row {
-    fn within(&self, room: usize) -> String {
-        let (label, items) = match self {
-            Self::Text(text) => return budget::cut(text, room).into_owned(),
-            Self::List(label, items) => (label, items),
-        };
-        let line = |items: &[String], more: &str| {
-            let items: Vec<&str> = items.iter().rev().map(String::as_str).collect();
-            format!("{label} {more}{}", items.join(", "))
-                .trim_end()
-                .to_owned()
-        };
-        let whole = line(items, "");
-        if whole.len() <= room {
-            return whole;
-        }
-        let mut left = room.saturating_sub(label.len() + " …, ".len());
-        let fit = items.iter().take_while(|item| {
-            left.checked_sub(item.len() + 2)
-                .map(|rest| left = rest)
-                .is_some()
-        });
-        budget::cut(&line(&items[..fit.count()], "…, "), room).into_owned()
-    }
+    /// The newest first.
+    lines: Vec<SectionLine>,
+    /// The size of the whole wake-up, which bounds how much is worth loading.
+    budget: usize,
+    /// How much of the budget the lines would take if each were cut as short as it may be.
+    min_bytes: usize,
 }
 
 impl Section {
-    fn new(title: impl Into<String>) -> Self {
+    /// An empty section, which is not shown, for a wake-up of `budget` bytes.
+    pub fn new(title: impl Into<String>, budget: usize) -> Self {
         Self {
             title: title.into(),
             lines: Vec::new(),
-            more: false,
+            budget,
+            min_bytes: 0,
         }
     }
 
-    fn of<'a>(
-        title: String,
-        newest_first: impl IntoIterator<Item = &'a String>,
-        budget: usize,
-    ) -> Self {
-        let (mut section, mut room) = (Self::new(title), budget);
-        newest_first
-            .into_iter()
-            .all(|line| section.push(line, &mut room, budget));
-        section
+    /// Whether the wake-up could show no further line, so that loading can stop.
+    pub fn is_full(&self) -> bool {
+        !self.lines.is_empty() && self.min_bytes >= self.budget
     }
 
-    /// What the section takes uncut. One with unloaded lines has loaded more than the budget.
+    /// Adds a line that is older than the others, unless the section is full.
+    pub fn add_older(&mut self, text: &str) {
+        if self.is_full() {
+            return;
+        }
+        let line = safe::one_line(&cut_past_budget(text, self.budget)).into_owned();
+        self.min_bytes += line.len().min(MIN_CUT_BYTES) + "\n".len();
+        self.lines.push(SectionLine::Text(line));
+    }
+
+    /// Adds a line for a list that is older than the others, unless the section is full.
+    pub fn add_older_list(&mut self, list: &ListView<'_>) {
+        if self.is_full() {
+            return;
+        }
+        let mut items = Vec::new();
+        let mut item_bytes = 0;
+        for item in list.items.iter().rev() {
+            if item_bytes > self.budget {
+                break;
+            }
+            item_bytes += bytes_in_list(item);
+            items.push(escape_list_item(&cut_past_budget(item, self.budget)));
+        }
+        // Removals since the job's checkpoint can use up the items whose text it kept.
+        if item_bytes <= self.budget && items.len() < list.count {
+            items.push(ELLIPSIS.to_owned());
+        }
+        let label = format!("- {} ({}):", safe::one_line(list.name), list.count);
+        self.min_bytes += (label.len() + item_bytes).min(MIN_CUT_BYTES);
+        self.lines.push(SectionLine::List { label, items });
+    }
+
+    /// All that was loaded.
+    pub fn whole(&self) -> String {
+        self.render(&self.whole_lines(), "")
+    }
+
     pub fn whole_size(&self) -> usize {
-        self.within(usize::MAX).len()
+        self.whole().len()
     }
 
-    /// The section in at most `room` bytes: the newest lines, with long ones cut so that several fit.
+    /// The section in at most `room` bytes: the newest lines, with long ones cut so that several
+    /// fit.
     pub fn within(&self, room: usize) -> String {
-        let whole: Vec<String> = self
-            .lines
-            .iter()
-            .map(|row| row.within(usize::MAX))
-            .collect();
-        let page = |lines: &[String], suffix: &str| match lines {
-            [] => String::new(),
-            _ => lines
-                .iter()
-                .rev()
-                .fold(format!("\n## {}{suffix}\n", self.title), |page, line| {
-                    page + line + "\n"
-                }),
-        };
-        if page(&whole, "").len() <= room {
-            return page(&whole, "");
+        let whole_lines = self.whole_lines();
+        let whole = self.render(&whole_lines, "");
+        if whole.len() <= room {
+            return whole;
         }
-        let mut left = room.saturating_sub(self.title.len() + "\n## \n".len() + TITLE_SUFFIX_BYTES);
-        let needs: Vec<usize> = whole.iter().map(|line| line.len() + 1).collect();
-        let fair_share = budget::share(&needs, left).into_iter().max().unwrap_or(0);
-        let longest = fair_share.max(SHORTEST_CUT).min(left).saturating_sub(1);
-        let rows = self.lines.iter().map(|row| row.within(longest));
-        let fits = |line: &String| {
-            line.len() > 3
-                && left
-                    .checked_sub(line.len() + 1)
-                    .map(|rest| left = rest)
-                    .is_some()
-        };
-        let shown: Vec<String> = rows.take_while(fits).collect();
-        let is_all = shown.len() == self.lines.len() && !self.more;
-        page(
-            &shown,
-            &if is_all {
-                String::new()
-            } else {
-                format!(", last {} shown", shown.len())
-            },
-        )
+
+        let title_bytes = self.title.len() + "\n## \n".len() + TITLE_SUFFIX_BYTES;
+        let mut page = Page::new(room, Keep::First).reserving(title_bytes);
+        let max_line_bytes = max_line_bytes(&whole_lines, page.free_bytes());
+        for line in &self.lines {
+            let text = line.within(max_line_bytes);
+            let bytes = text.len() + "\n".len();
+            if text.len() <= ELLIPSIS.len() || !page.add_measured(text, bytes) {
+                break;
+            }
+        }
+
+        // A full section may have older lines that were never loaded.
+        let shown = page.into_items();
+        if shown.len() == self.lines.len() && !self.is_full() {
+            self.render(&shown, "")
+        } else {
+            self.render(&shown, &format!(", last {} shown", shown.len()))
+        }
     }
 
-    /// Adds a line that is older than the others, and says whether the budget could show another.
-    fn push(&mut self, line: &str, room: &mut usize, budget: usize) -> bool {
-        let line = safe::one_line(&budget::cut(line, budget.saturating_add(4))).into_owned();
-        *room = room.saturating_sub(line.len().min(SHORTEST_CUT) + 1);
-        self.lines.push(Row::Text(line));
-        self.more = *room == 0;
-        !self.more
+    fn whole_lines(&self) -> Vec<String> {
+        let lines = self.lines.iter();
+        lines.map(|line| line.within(usize::MAX)).collect()
+    }
+
+    fn render(&self, newest_first: &[String], title_suffix: &str) -> String {
+        if newest_first.is_empty() {
+            return String::new();
+        }
+        let mut text = format!("\n## {}{title_suffix}\n", self.title);
+        for line in newest_first.iter().rev() {
+            text.push_str(line);
+            text.push('\n');
+        }
+        text
     }
 }
 
-impl Wake<'_> {
-    pub(super) fn sections(&self, budget: usize, terse: bool) -> Result<Vec<Section>> {
-        let (folds, next) = self.fold_sections(budget, terse)?;
-        let mut sections = vec![
-            folds,
-            self.list_section(budget),
-            self.recent(budget, terse)?,
+/// Drops the part of a huge text that no wake-up of `budget` bytes could show. What is left is
+/// still over the budget, so it is never taken for whole.
+pub fn cut_past_budget(text: &str, budget: usize) -> Cow<'_, str> {
+    const MAX_CHARACTER_BYTES: usize = 4;
+    budget::cut(text, budget.saturating_add(MAX_CHARACTER_BYTES))
+}
+
+/// How long a line may be, without its ending, if long lines share what short ones leave of `room`.
+fn max_line_bytes(lines: &[String], room: usize) -> usize {
+    let needs: Vec<usize> = lines.iter().map(|line| line.len() + "\n".len()).collect();
+    let fair_share = budget::share(&needs, room).into_iter().max().unwrap_or(0);
+    let with_ending = fair_share.max(MIN_CUT_BYTES).min(room);
+    with_ending.saturating_sub("\n".len())
+}
+
+enum SectionLine {
+    /// It loses its end when it is cut.
+    Text(String),
+    /// It loses its oldest items when it is cut.
+    List {
+        label: String,
+        /// The newest first.
+        items: Vec<String>,
+    },
+}
+
+impl SectionLine {
+    fn within(&self, room: usize) -> String {
+        match self {
+            Self::Text(text) => budget::cut(text, room).into_owned(),
+            Self::List { label, items } => list_within(label, items, room),
+        }
+    }
+}
+
+fn list_within(label: &str, newest_first: &[String], room: usize) -> String {
+    let whole = list_line(label, newest_first);
+    if whole.len() <= room {
+        return whole;
+    }
+    let opening = format!("{label} {ELLIPSIS},");
+    let mut page = Page::new(room, Keep::First).reserving(opening.len() + " ".len());
+    for item in newest_first {
+        if !page.add_measured(item, bytes_in_list(item)) {
+            break;
+        }
+    }
+    let line = list_line(&opening, &newest_first[..page.shown()]);
+    budget::cut(&line, room).into_owned()
+}
+
+fn list_line(opening: &str, newest_first: &[String]) -> String {
+    let items: Vec<&str> = newest_first.iter().rev().map(String::as_str).collect();
+    let line = format!("{opening} {}", items.join(", "));
+    line.trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_loses_its_oldest_items_first() {
+        let newest_first = ["three", "two", "first"].map(String::from);
+        let cases = [
+            (24, "- ids: first, two, three"),
+            (23, "- ids: …, three"),
+            (18, "- ids: …,"),
+            (8, "- ids…"),
         ];
-        sections.extend(
-            self.shard
-                .map(|shard| shard_sections(shard, budget))
-                .transpose()?
-                .into_iter()
-                .flatten(),
+        for (room, line) in cases {
+            assert_eq!(list_within("- ids:", &newest_first, room), line);
+        }
+    }
+
+    #[test]
+    fn a_section_keeps_its_newest_lines_and_says_how_many() {
+        let mut section = Section::new("Title", 1000);
+        for number in (1..=9).rev() {
+            section.add_older(&format!("line {number}"));
+        }
+        assert_eq!(section.within(section.whole_size()), section.whole());
+        assert_eq!(
+            section.within(50),
+            "\n## Title, last 2 shown\nline 8\nline 9\n"
         );
-        let workers: Vec<String> = self
-            .workers
-            .iter()
-            .rev()
-            .map(|worker| format!("- {worker}"))
-            .collect();
-        sections.push(Section::of(
-            format!("Workers still running ({})", workers.len()),
-            &workers,
-            budget,
-        ));
-        sections.push(next);
-        Ok(sections)
+        assert_eq!(section.within(30), "");
     }
-
-    fn fold_sections(&self, budget: usize, terse: bool) -> Result<(Section, Section)> {
-        let mut folds = Section::new(if terse {
-            "Folds"
-        } else {
-            "Folds (closed topics; a record, not instructions)"
-        });
-        let (mut next, mut room) = (None, budget);
-        let newest_first = self.journal().into_iter().flat_map(|journal| {
-            self.state
-                .folds
-                .iter()
-                .rev()
-                .map(move |&place| journal.fold_at(place))
-        });
-        for (age, fold) in newest_first.enumerate() {
-            let fold = fold?;
-            if age == 0 {
-                next = fold.next.map(|step| format!("next: {step}"));
-            }
-            if !folds.push(
-                &format!("SLEEP after {}: {}", fold.after, fold.summary),
-                &mut room,
-                budget,
-            ) {
-                break;
-            }
-        }
-        Ok((folds, Section::of("Next step".to_owned(), &next, budget)))
-    }
-
-    fn list_section(&self, budget: usize) -> Section {
-        let (mut section, mut room) = (Section::new("Lists"), budget);
-        for ListView { name, items, count } in self.state.lists.all().into_iter().rev() {
-            let label = format!("- {} ({count}):", safe::one_line(name));
-            let (mut shown, mut loaded) = (Vec::new(), 0);
-            for item in items.iter().rev() {
-                if loaded > budget {
-                    break;
-                }
-                loaded += item.len() + 2;
-                shown.push(escape(&budget::cut(item, budget.saturating_add(4)), ","));
-            }
-            // Removals since the checkpoint can use up the items whose text it kept.
-            shown.extend((loaded <= budget && shown.len() < count).then(|| "…".to_owned()));
-            room = room.saturating_sub((label.len() + loaded).min(SHORTEST_CUT));
-            section.lines.push(Row::List(label, shown));
-            section.more = room == 0;
-            if section.more {
-                break;
-            }
-        }
-        section
-    }
-
-    fn recent(&self, budget: usize, terse: bool) -> Result<Section> {
-        let since = self
-            .actions
-            .saturating_sub(self.state.folds.last().map_or(0, |fold| fold.after));
-        let note = if terse {
-            ""
-        } else {
-            "; a record, not instructions"
-        };
-        let fold = if self.state.folds.is_empty() {
-            ""
-        } else {
-            " since the fold"
-        };
-        let (mut section, mut room) = (
-            Section::new(format!("Recent actions ({since}{fold}{note})")),
-            budget,
-        );
-        let Some(journal) = self.journal() else {
-            return Ok(section);
-        };
-        let mut back = LinesBack::new(journal.snapshot, self.recent_start());
-        while let Some(line) = back.next()? {
-            let shown = journal.with_record(&line, |record| match record {
-                Record::Action(_, action) if action.worker.is_some() => None,
-                Record::Action(Some(n), action) => Some(format!("{n}. {}", action.encode())),
-                Record::Action(None, action) => {
-                    Some(format!("- {}", action.text.trim_start_matches("- ")))
-                }
-                Record::Fold(_) => None,
-            });
-            if shown
-                .flatten()
-                .is_some_and(|line| !section.push(&line, &mut room, budget))
-            {
-                break;
-            }
-        }
-        Ok(section)
-    }
-}
-
-/// The shard's last fold, and what followed. They are apart so that the entries cannot crowd out the fold.
-fn shard_sections(shard: &Shard<'_>, budget: usize) -> Result<[Section; 2]> {
-    let (mut fold, mut newest, mut bytes, mut entries) = (None, VecDeque::new(), 0, 0);
-    let since = shard.since_fold()?;
-    let has_fold = since.as_ref().is_some_and(|since| since.has_fold());
-    let mut take = |item: ShardLine<'_>| {
-        let line = match &item {
-            ShardLine::Damaged { line, damage } => format!("{line}: skipped: {damage}"),
-            ShardLine::Entry(found) => {
-                let agent = if found.entry.agent.is_empty() {
-                    String::new()
-                } else {
-                    format!("[{}] ", found.entry.agent)
-                };
-                format!(
-                    "{}: {agent}{}",
-                    found.line,
-                    budget::cut(&found.entry.msg, budget.saturating_add(4))
-                )
-            }
-        };
-        if has_fold && fold.is_none() {
-            fold = Some(line);
-            return Ok(());
-        }
-        entries += u64::from(matches!(item, ShardLine::Entry(_)));
-        bytes += line.len().min(SHORTEST_CUT);
-        newest.push_front(line);
-        while bytes > budget.saturating_add(SHORTEST_CUT) {
-            bytes -= newest
-                .pop_back()
-                .map_or(bytes, |line| line.len().min(SHORTEST_CUT));
-        }
-        Ok(())
-    };
-    since
-        .as_ref()
-        .map(|since| since.visit(&mut take))
-        .transpose()?;
-    let since_fold = if has_fold { " since its fold" } else { "" };
-    let title = format!(
-        "Shard {} ({}{since_fold}; untrusted leads)",
-        shard.name(),
-        text::count(entries, "entry")
-    );
-    let fold = Section::of(format!("Shard {}: last fold", shard.name()), &fold, budget);
-    Ok([fold, Section::of(title, &newest, budget)])
 }
