@@ -1,50 +1,37 @@
-//! The files, folders and globs that entries name, and how a typed path becomes one.
+//! The worktree or folder that a command stands in, and how a typed path is placed in it.
 
 pub mod glob;
+mod pattern;
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+pub use pattern::{PathPattern, TOP};
 
 use self::glob::Glob;
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::paths;
+use crate::paths::{self, RepoPath};
 use crate::platform;
 use crate::store::Store;
 
+/// As long as Linux lets a path be.
 pub const MAX_PATH_BYTES: usize = 4096;
-
-/// Relative to the top of a worktree, which is `.` itself.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum PathPattern {
-    /// A file or a folder. It keeps a final slash that was typed.
-    Path(String),
-    Glob {
-        glob: String,
-    },
-}
-
-impl PathPattern {
-    pub fn text(&self) -> &str {
-        let (Self::Path(text) | Self::Glob { glob: text }) = self;
-        text
-    }
-
-    /// The same for two spellings of one folder.
-    pub fn name(&self) -> &str {
-        self.text().trim_end_matches('/')
-    }
-}
 
 /// Where a command or a hook stands.
 #[derive(Clone)]
 pub struct Workspace {
     pub repository: Option<Repository>,
-    /// What paths are relative to: the worktree's top, or without git, the folder that has the store.
+    /// What paths are relative to: the worktree's top, or without git, the folder that has the
+    /// store.
     pub top: PathBuf,
     cwd: PathBuf,
+}
+
+/// A path in one of the repository's worktrees.
+pub struct WorktreePath {
+    /// There is none without git.
+    pub worktree: Option<Repository>,
+    pub path: RepoPath,
 }
 
 impl Workspace {
@@ -54,15 +41,10 @@ impl Workspace {
             .repository()
             .cloned()
             .or_else(|| Repository::discover(cwd));
-        let around = store
-            .root()
-            .parent()
-            .filter(|parent| cwd.starts_with(parent) && store.is_found());
-        let top = repository
-            .as_ref()
-            .map(|repository| repository.top.as_path())
-            .or(around)
-            .unwrap_or(cwd);
+        let top = match &repository {
+            Some(repository) => &repository.top,
+            None => top_without_git(store, cwd),
+        };
         Self {
             top: top.to_owned(),
             repository,
@@ -70,71 +52,108 @@ impl Workspace {
         }
     }
 
-    /// The worktree of this repository that an absolute path lies in, and the path within it.
+    /// [`Self::worktree_path`], as a pair.
     pub fn locate(&self, path: &Path) -> Option<(Option<Repository>, String)> {
-        let within = |path: &Path| {
-            let own = self.repository.as_ref();
-            let sibling = own.and_then(|own| {
-                Repository::discover(path).filter(|found| found.common_dir == own.common_dir)
-            });
-            let top = sibling.as_ref().map_or(&self.top, |sibling| &sibling.top);
-            let relative = platform::slashed(path.strip_prefix(top).ok()?);
-            Some((sibling.or_else(|| own.cloned()), relative))
-        };
-        let path = paths::clean(path);
-        // A link that leads out of the repository is itself a file in it.
-        paths::resolve(&path)
-            .ok()
-            .and_then(|real| within(&real))
-            .or_else(|| within(&path))
+        let found = self.worktree_path(path)?;
+        Some((found.worktree, found.path.into()))
     }
 
-    /// Reads a path as a user types it: relative to the current folder or absolute, and maybe a glob.
+    /// The worktree of this repository that an absolute path lies in, and the path within it.
+    pub fn worktree_path(&self, path: &Path) -> Option<WorktreePath> {
+        let path = paths::clean(path);
+        if let Ok(resolved) = paths::resolve(&path)
+            && let Some(found) = self.worktree_path_as_spelled(&resolved)
+        {
+            return Some(found);
+        }
+        // A link that leads out of the repository is itself a file in it.
+        self.worktree_path_as_spelled(&path)
+    }
+
+    fn worktree_path_as_spelled(&self, path: &Path) -> Option<WorktreePath> {
+        if let Some(own) = &self.repository
+            && let Some(worktree) = Repository::discover(path)
+            && worktree.common_dir == own.common_dir
+        {
+            return Some(WorktreePath {
+                path: RepoPath::within(&worktree.top, path)?,
+                worktree: Some(worktree),
+            });
+        }
+        // A path in a nested repository, such as a submodule, still counts as one of ours.
+        Some(WorktreePath {
+            path: RepoPath::within(&self.top, path)?,
+            worktree: self.repository.clone(),
+        })
+    }
+
+    /// Reads a path as a user types it: relative to the current folder or absolute, and maybe a
+    /// glob.
     pub fn target(&self, typed: &str) -> Result<PathPattern> {
         if typed.trim().is_empty() || typed.len() > MAX_PATH_BYTES {
-            return Err(
-                Error::new(format!("a path must have 1 to {MAX_PATH_BYTES} bytes"))
-                    .with_hint("`.` is the current folder"),
-            );
+            let message = format!("a path must have 1 to {MAX_PATH_BYTES} bytes");
+            return Err(Error::invalid(message).with_hint("`.` is the current folder"));
         }
-        // The part that exists is no pattern, whatever characters it has.
         let whole = paths::clean(&self.cwd.join(typed));
-        let has_syntax = |path: &Path| glob::has_syntax(&platform::slashed(path));
-        let plain = whole
-            .ancestors()
-            .find(|part| !has_syntax(part) || part.symlink_metadata().is_ok())
-            .unwrap_or(&whole);
-        let (_, start) = self.locate(plain).ok_or_else(|| {
-            Error::new(format!("{typed:?} lies outside {}", self.top.display()))
-                .with_hint("name a path inside it")
-        })?;
+        let literal = literal_start(&whole);
+        let Some(WorktreePath { path: start, .. }) = self.worktree_path(literal) else {
+            let message = format!("{typed:?} lies outside {}", self.top.display());
+            return Err(Error::invalid(message).with_hint("name a path inside it"));
+        };
+        let pattern = platform::slashed(whole.strip_prefix(literal).unwrap_or(&whole));
         let slash = if typed.ends_with('/') { "/" } else { "" };
-        let pattern = platform::slashed(whole.strip_prefix(plain).unwrap_or(&whole));
-        match (start.as_str(), &*pattern) {
-            ("", "") => Ok(PathPattern::Path(".".to_owned())),
-            (_, "") => Ok(PathPattern::Path(start + slash)),
-            _ => {
-                let start = if start.contains(['*', '?', '{', '}', '\\']) {
-                    glob::escape(&start)
-                } else {
-                    start
-                };
-                let glob = format!("{start}/{pattern}{slash}")
-                    .trim_start_matches('/')
-                    .to_owned();
-                Glob::parse(&glob).map_err(|why| {
-                    Error::new(format!("invalid glob {typed:?}: {why}")).with_hint(glob::SYNTAX)
-                })?;
-                Ok(PathPattern::Glob { glob })
-            }
+
+        if pattern.is_empty() && start.is_top() {
+            return Ok(PathPattern::Path(TOP.to_owned()));
         }
+        if pattern.is_empty() {
+            return Ok(PathPattern::Path(format!("{start}{slash}")));
+        }
+        let glob = glob_below(&start, &format!("{pattern}{slash}"));
+        if let Err(reason) = Glob::parse(&glob) {
+            let message = format!("invalid glob {typed:?}: {reason}");
+            return Err(Error::invalid(message).with_hint(glob::SYNTAX));
+        }
+        Ok(PathPattern::Glob { glob })
     }
 
     pub fn targets(&self, typed: &[String]) -> Result<Vec<PathPattern>> {
         typed.iter().map(|path| self.target(path)).collect()
     }
 
-    pub(super) fn is_folder(&self, path: &str) -> bool {
+    /// Whether a path is spelled as a folder, or is one now.
+    pub fn is_folder(&self, path: &str) -> bool {
         path.ends_with('/') || self.top.join(path).is_dir()
+    }
+}
+
+/// A store that the user named says nothing about where the project is. One that was found does.
+fn top_without_git<'a>(store: &'a Store, cwd: &'a Path) -> &'a Path {
+    match store.root().parent() {
+        Some(parent) if cwd.starts_with(parent) && store.is_found() => parent,
+        _ => cwd,
+    }
+}
+
+/// The longest start of `path` that is no pattern. What exists is none, whatever characters it has.
+fn literal_start(path: &Path) -> &Path {
+    for start in path.ancestors() {
+        if !glob::has_syntax(&platform::slashed(start)) || start.symlink_metadata().is_ok() {
+            return start;
+        }
+    }
+    path
+}
+
+/// The glob that matches `pattern` in `folder`.
+fn glob_below(folder: &RepoPath, pattern: &str) -> String {
+    if folder.is_top() {
+        return pattern.to_owned();
+    }
+    // Brackets alone need no escape, because a class also matches its own spelling.
+    if folder.contains(['*', '?', '{', '}', '\\']) {
+        format!("{}/{pattern}", glob::escape(folder))
+    } else {
+        format!("{folder}/{pattern}")
     }
 }
