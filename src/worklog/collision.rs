@@ -5,109 +5,134 @@ use std::collections::{BTreeSet, HashSet};
 
 use rustc_hash::FxHashMap;
 
-use super::{Caller, ItemKind, Level, Overlap, OverlapQuery, Worklog, WorklogItem};
-use crate::workspace::{PathPattern, glob};
-
-/// The activities by how their paths begin. Two paths can cover each other only if one's start begins the other's.
-struct Index<'a> {
-    by_start: FxHashMap<&'a str, Vec<usize>>,
-    sorted: Vec<&'a str>,
-}
-
-fn starts(entry: &WorklogItem) -> impl Iterator<Item = &str> {
-    entry
-        .claims
-        .iter()
-        .flat_map(|claim| &claim.paths)
-        .map(|target| match target {
-            PathPattern::Glob { glob } => glob::fixed_start(glob),
-            PathPattern::Path(_) if target.name() == "." => "",
-            PathPattern::Path(_) => target.name(),
-        })
-}
-
-impl<'a> Index<'a> {
-    fn of(activities: &[&'a WorklogItem]) -> Self {
-        let mut by_start = FxHashMap::<_, Vec<_>>::default();
-        for (number, activity) in activities.iter().enumerate() {
-            starts(activity).for_each(|start| by_start.entry(start).or_default().push(number));
-        }
-        let mut sorted: Vec<&str> = by_start.keys().copied().collect();
-        sorted.sort_unstable();
-        Self { by_start, sorted }
-    }
-
-    fn near(&self, activity: &WorklogItem) -> BTreeSet<usize> {
-        let related = starts(activity).flat_map(|start| {
-            let from = self.sorted.partition_point(|other| *other < start);
-            let longer = self.sorted[from..]
-                .iter()
-                .copied()
-                .take_while(move |other| other.starts_with(start));
-            start
-                .char_indices()
-                .map(move |(end, _)| &start[..end])
-                .chain(longer)
-        });
-        related
-            .filter_map(|start| self.by_start.get(start))
-            .flatten()
-            .copied()
-            .collect()
-    }
-}
+use super::Worklog;
+use super::agent_paths::AgentPaths;
+use super::caller::Caller;
+use super::item::{ItemKind, Level, WorklogItem};
+use super::overlap::{Overlap, OverlapQuery};
+use crate::workspace::{PathPattern, TOP, glob};
 
 impl Worklog<'_> {
-    /// For each of `shown`, the high and medium overlaps that `check` would tell its agents.
-    pub fn collisions(&self, entries: &[WorklogItem], shown: &[&WorklogItem]) -> Vec<Vec<Overlap>> {
-        let live: Vec<&WorklogItem> = entries
-            .iter()
-            .filter(|entry| entry.kind == ItemKind::Activity && entry.is_live())
-            .collect();
-        let index = Index::of(&live);
-        let each = shown.iter().map(|activity| {
-            let mut near: Vec<&WorklogItem> = index
-                .near(activity)
-                .into_iter()
-                .map(|number| live[number])
-                .collect();
-            near.retain(|entry| entry.id != activity.id || entry.origin.is_none());
-            self.collisions_of(activity, &near)
-        });
-        each.collect()
+    /// For each of `shown`, the high and medium overlaps that `check` would give its agents.
+    pub fn collisions(&self, items: &[WorklogItem], shown: &[&WorklogItem]) -> Vec<Vec<Overlap>> {
+        let index = ActivityIndex::of(items);
+        let mut collisions = Vec::new();
+        for activity in shown {
+            let mut near = index.near(activity);
+            // The agents of one activity can collide too. But in another clone's we cannot tell
+            // whose paths are whose own, so it is not compared with itself.
+            near.retain(|other| other.id != activity.id || other.origin.is_none());
+            collisions.push(self.collisions_of(activity, &near));
+        }
+        collisions
     }
 
     fn collisions_of(&self, activity: &WorklogItem, others: &[&WorklogItem]) -> Vec<Overlap> {
-        let mut found = Vec::new();
+        let mut overlaps = Vec::new();
         for agent in activity.agents() {
-            let claims = || activity.claims.iter().filter(|claim| claim.agent == agent);
-            let targets: Vec<PathPattern> =
-                claims().flat_map(|claim| claim.paths.clone()).collect();
-            let session = claims()
-                .find_map(|claim| claim.session.clone())
-                .or(Some(agent.to_owned()));
-            // No branch of this clone's is another clone's, even with its name.
-            let branch = activity
-                .origin
-                .as_ref()
-                .map_or(activity.branch.clone(), |origin| format!("{origin}:"));
-            let who = Caller {
-                agent: agent.to_owned(),
-                branch,
-                session,
-                is_hook: false,
-                is_worker: false,
-            };
-            found.extend(
-                OverlapQuery::new(&self.workspace, &targets).overlaps(others.iter().copied(), &who),
-            );
+            let groups = groups_of(activity, agent);
+            let targets: Vec<_> = groups.flat_map(AgentPaths::patterns).cloned().collect();
+            let query = OverlapQuery::new(&self.workspace, &targets);
+            overlaps.extend(query.overlaps(others.iter().copied(), &caller_for(activity, agent)));
         }
-        found.sort_by_key(|overlap| Reverse(overlap.severity));
+        overlaps.sort_by_key(|overlap| Reverse(overlap.severity));
+
+        // Several agents may have the same path, and its closest overlap stands for them all.
         let mut seen = HashSet::new();
-        found.retain(|overlap| {
-            overlap.severity > Level::Low
-                && seen.insert((overlap.entry.id.clone(), overlap.path.clone()))
-        });
-        found
+        let mut collisions = Vec::new();
+        for overlap in overlaps {
+            let key = (overlap.entry.id.clone(), overlap.path.clone());
+            if overlap.severity > Level::Low && seen.insert(key) {
+                collisions.push(overlap);
+            }
+        }
+        collisions
+    }
+}
+
+fn groups_of<'a>(activity: &'a WorklogItem, agent: &str) -> impl Iterator<Item = &'a AgentPaths> {
+    let groups = activity.agent_paths.iter();
+    groups.filter(move |group| group.agent == agent)
+}
+
+/// One of an activity's agents, as if it were running a command.
+fn caller_for(activity: &WorklogItem, agent: &str) -> Caller {
+    let job = groups_of(activity, agent).find_map(|group| group.job.as_deref());
+    // No branch of this clone's is another clone's, even with its name. No name has a colon.
+    let branch = match &activity.origin {
+        Some(origin) => format!("{origin}:"),
+        None => activity.branch.clone(),
+    };
+    Caller {
+        agent: agent.to_owned(),
+        branch,
+        session: Some(job.unwrap_or(agent).to_owned()),
+        is_hook: false,
+        is_worker: false,
+    }
+}
+
+/// The live activities by how their paths begin, which saves comparing each with every other. Two
+/// paths can cover each other only if the start of one begins that of the other.
+struct ActivityIndex<'a> {
+    activities: Vec<&'a WorklogItem>,
+    /// The values are indexes into `activities`.
+    by_start: FxHashMap<&'a str, Vec<usize>>,
+    sorted_starts: Vec<&'a str>,
+}
+
+impl<'a> ActivityIndex<'a> {
+    fn of(items: &'a [WorklogItem]) -> Self {
+        let activities: Vec<&WorklogItem> = items
+            .iter()
+            .filter(|item| item.kind == ItemKind::Activity && item.is_live())
+            .collect();
+        let mut by_start: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+        for (index, &activity) in activities.iter().enumerate() {
+            for start in activity.patterns().map(start_of) {
+                by_start.entry(start).or_default().push(index);
+            }
+        }
+        let mut sorted_starts: Vec<&str> = by_start.keys().copied().collect();
+        sorted_starts.sort_unstable();
+        Self {
+            activities,
+            by_start,
+            sorted_starts,
+        }
+    }
+
+    /// The activities that may collide with `activity`, in the order of their creation.
+    fn near(&self, activity: &WorklogItem) -> Vec<&'a WorklogItem> {
+        let mut indexes: BTreeSet<usize> = BTreeSet::new();
+        for start in activity.patterns().map(start_of) {
+            for (end, _) in start.char_indices() {
+                indexes.extend(self.with_start(&start[..end]));
+            }
+            for longer in self.starts_beginning_with(start) {
+                indexes.extend(self.with_start(longer));
+            }
+        }
+        let indexes = indexes.into_iter();
+        indexes.map(|index| self.activities[index]).collect()
+    }
+
+    fn with_start(&self, start: &str) -> &[usize] {
+        self.by_start.get(start).map_or(&[], Vec::as_slice)
+    }
+
+    fn starts_beginning_with(&self, prefix: &str) -> &[&'a str] {
+        let first = self.sorted_starts.partition_point(|start| *start < prefix);
+        let later = &self.sorted_starts[first..];
+        &later[..later.partition_point(|start| start.starts_with(prefix))]
+    }
+}
+
+/// What every path that a pattern covers begins with.
+fn start_of(pattern: &PathPattern) -> &str {
+    match pattern {
+        PathPattern::Glob { glob } => glob::fixed_start(glob),
+        PathPattern::Path(_) if pattern.name() == TOP => "",
+        PathPattern::Path(_) => pattern.name(),
     }
 }

@@ -1,13 +1,18 @@
-//! The worklog's files: `live.jsonl`, to which every change appends a record, and a file a day of archived entries.
+//! The worklog's files: `live.jsonl`, to which every change appends a record, and a file a day of
+//! archived items.
 //!
-//! Invariant: an entry leaves `live.jsonl` only after it is in the archive, so a kill can repeat one but never lose it.
+//! Invariant: an item leaves `live.jsonl` only after it is in the archive, so a kill can repeat one
+//! but never lose it.
 
-use std::collections::{BTreeMap, HashMap};
-use std::fs;
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::fs::{self, DirEntry};
+use std::iter;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::Worklog;
 use super::item::{ARCHIVE_LIFE, WorklogItem};
+use super::replay::{Loaded, push_line, replay};
 use crate::error::{IoContext, Result};
 use crate::paths;
 use crate::store::lock::{Durability, WriteLock};
@@ -19,178 +24,160 @@ const LIVE: &str = "live.jsonl";
 const DAMAGED: &str = "live.jsonl.damaged";
 const ARCHIVE: &str = "archive";
 
-/// Less waste than this is not worth a rewrite.
-pub(super) const MIN_WASTE: usize = 16 << 10;
-
-/// The bytes of one file.
-#[derive(Default)]
-pub(super) struct Records(Vec<u8>);
-
-/// The entries that a file's records add up to, in the order of their creation.
-#[derive(Default)]
-pub struct Loaded {
-    pub entries: Vec<WorklogItem>,
-    /// The numbers of the lines that hold no record.
-    pub damaged: Vec<usize>,
-    /// How many bytes the file has, and about how many of them a rewrite would keep.
-    bytes: usize,
-    live_bytes: usize,
-}
-
-impl Records {
-    pub fn of(file: &Snapshot) -> Result<Self> {
-        file.bytes(0..file.len()).map(Self)
-    }
-
-    fn lines(&self) -> impl Iterator<Item = &[u8]> {
-        let (bytes, mut start) = (decode::strip_bom(&self.0), 0);
-        memchr::memchr_iter(b'\n', bytes)
-            .chain([bytes.len()])
-            .map(move |end| &bytes[std::mem::replace(&mut start, end + 1)..end])
-    }
-
-    pub fn load(&self, now: Timestamp) -> Loaded {
-        fold(self.lines(), now)
-    }
-}
-
-pub(super) fn fold<'a>(lines: impl Iterator<Item = &'a [u8]>, now: Timestamp) -> Loaded {
-    let (mut loaded, mut places, mut sizes) = (Loaded::default(), HashMap::new(), Vec::new());
-    for (index, line) in lines
-        .enumerate()
-        .filter(|(_, line)| !line.trim_ascii().is_empty())
-    {
-        loaded.bytes += line.len();
-        let Ok(record) = serde_json::from_slice::<WorklogItem>(line) else {
-            loaded.damaged.push(index + 1);
-            continue;
-        };
-        let at = *places
-            .entry(record.id.clone())
-            .or_insert(loaded.entries.len());
-        if let Some(entry) = loaded.entries.get_mut(at) {
-            entry.absorb(record);
-            sizes[at] = None;
-        } else {
-            loaded.entries.push(record);
-            sizes.push(Some(line.len()));
-        }
-    }
-    for (entry, size) in loaded.entries.iter_mut().zip(sizes) {
-        entry.age(now);
-        if entry.is_live() {
-            loaded.live_bytes += size.unwrap_or_else(|| json::to_vec(entry).len());
-        }
-    }
-    loaded
-}
-
-impl Loaded {
-    pub(super) fn needs_tidying(&self, now: Timestamp) -> bool {
-        self.bytes.saturating_sub(self.live_bytes) > MIN_WASTE.max(self.live_bytes / 4)
-            || self.entries.iter().any(|entry| entry.is_purged(now))
-    }
-}
-
-/// The name of the archive's file for the day of `time`.
-fn day_file(time: Timestamp) -> String {
-    format!("{:.10}.jsonl", time.to_string())
-}
+/// The queue of items that have ended and left `live.jsonl` since the last sync, which would
+/// otherwise take them for lost. It lies below `.local/`.
+pub const ENDED: &str = "sync/ended";
 
 impl Worklog<'_> {
-    pub fn live_path(&self) -> Result<std::path::PathBuf> {
+    pub fn live_path(&self) -> Result<PathBuf> {
         self.store.local().path(self.dir.join(LIVE))
     }
 
-    pub(super) fn records(&self) -> Result<Records> {
-        self.store
-            .snapshot(&self.live_path()?)?
-            .map_or(Ok(Records::default()), |file| Records::of(&file))
+    pub(super) fn live_snapshot(&self) -> Result<Option<Snapshot>> {
+        self.store.snapshot(&self.live_path()?)
     }
 
     pub(super) fn lock(&self) -> Result<WriteLock> {
         let lock = self.store.lock_local(self.dir.join(LIVE))?;
-        lock.contents().require_utf8().map(|()| lock)
+        lock.contents().require_utf8()?;
+        Ok(lock)
     }
 
-    pub(super) fn append(lock: &mut WriteLock, records: &[WorklogItem]) -> Result<()> {
-        let lines = json::lines(records);
-        if lines.is_empty() {
-            Ok(())
-        } else {
-            lock.append(&lines, Durability::Cached)
+    /// Does a reader's housekeeping. That must not make the reader wait or fail, so it is left for
+    /// the next time if the lock is busy or the store is read-only.
+    pub(super) fn try_housekeeping(&self, work: impl FnOnce(&Worklog<'_>) -> Result<()>) {
+        let store = self.store.clone().with_lock_timeout(Duration::ZERO);
+        let _ = work(&Worklog {
+            store: &store,
+            ..self.clone()
+        });
+    }
+
+    /// What `live.jsonl` adds up to, with no look at git and no housekeeping.
+    pub(super) fn replay_live(&self) -> Result<Loaded> {
+        match self.live_snapshot()? {
+            Some(file) => self.replay_file(&file),
+            None => Ok(Loaded::default()),
         }
     }
 
-    /// The entries that have left `live.jsonl`.
-    pub(super) fn archive(&self) -> Result<Vec<WorklogItem>> {
-        let mut days: Vec<_> = paths::entries(&self.store.local().path(self.dir.join(ARCHIVE))?)?
-            .iter()
-            .map(fs::DirEntry::path)
-            .collect();
+    pub(super) fn replay_file(&self, file: &Snapshot) -> Result<Loaded> {
+        let bytes = file.bytes(0..file.len())?;
+        Ok(replay(lines(&bytes), self.now))
+    }
+
+    /// The items that have left `live.jsonl`, the earliest day first.
+    pub(super) fn replay_archive(&self) -> Result<Vec<WorklogItem>> {
+        let mut days: Vec<PathBuf> = self.archive_days()?.iter().map(DirEntry::path).collect();
         days.sort();
-        let mut entries = Vec::new();
-        for file in days
-            .iter()
-            .filter_map(|day| self.store.snapshot(day).transpose())
-        {
-            entries.extend(Records::of(&file?)?.load(self.now).entries);
+        let mut items = Vec::new();
+        for day in days {
+            if let Some(file) = self.store.snapshot(&day)? {
+                items.extend(self.replay_file(&file)?.entries);
+            }
         }
-        Ok(entries)
+        Ok(items)
     }
 
-    /// Rewrites `live.jsonl` with one record for each live entry. Damaged lines go to a side file.
+    /// Rewrites `live.jsonl` with one record for each live item, and with all that only a newer
+    /// version understands. Damaged lines go to a side file.
     pub fn tidy(&self) -> Result<()> {
         let lock = self.lock()?;
-        let records = Records::of(lock.contents())?;
-        let Loaded {
-            entries, damaged, ..
-        } = records.load(self.now);
-        let add_to = |file: &Path, lines: &[u8]| {
-            self.store
-                .lock_local(self.dir.join(file))?
-                .append(lines, Durability::Synced)
-        };
-        let mut by_day: BTreeMap<String, Vec<&WorklogItem>> = BTreeMap::new();
-        for entry in entries.iter().filter(|entry| !entry.is_purged(self.now)) {
-            entry
-                .archived
-                .inspect(|archived| by_day.entry(day_file(archived.at)).or_default().push(entry));
-        }
-        for (day, entries) in by_day {
-            add_to(&Path::new(ARCHIVE).join(day), &json::lines(entries))?;
-        }
-        if !damaged.is_empty() {
-            let lines = records
-                .lines()
-                .zip(1..)
-                .filter(|(_, n)| damaged.binary_search(n).is_ok());
-            add_to(
-                DAMAGED.as_ref(),
-                &lines
-                    .flat_map(|(line, _)| [line, b"\n"].concat())
-                    .collect::<Vec<u8>>(),
-            )?;
-        }
+        let bytes = lock.contents().bytes(0..lock.contents().len())?;
+        let loaded = replay(lines(&bytes), self.now);
+
+        self.archive_ended(&loaded)?;
+        self.set_damage_aside(&bytes, &loaded.damaged)?;
         if self.store.has_sync_state() {
-            let ended = entries.iter().filter(|entry| !entry.is_live());
+            let ended = loaded.entries.iter().filter(|item| !item.is_live());
             self.store
-                .enqueue(super::shared::ENDED, ended.map(WorklogItem::without_claims))?;
+                .enqueue(ENDED, ended.map(WorklogItem::without_paths))?;
         }
-        lock.replace(
-            &json::lines(entries.iter().filter(|entry| entry.is_live())),
-            Durability::Synced,
-        )
+
+        let mut kept = Vec::new();
+        for item in loaded.entries.iter().filter(|item| item.is_live()) {
+            kept.extend(loaded.lines_of(item));
+        }
+        kept.extend(loaded.other_lines());
+        lock.replace(&kept, Durability::Synced)
+    }
+
+    fn archive_ended(&self, loaded: &Loaded) -> Result<()> {
+        let mut lines_by_day: BTreeMap<String, Vec<u8>> = BTreeMap::new();
+        for item in &loaded.entries {
+            if let Some(archived) = item.archived
+                && !item.is_purged(self.now)
+            {
+                let day_lines = lines_by_day.entry(day_file(archived.at)).or_default();
+                day_lines.extend(loaded.lines_of(item));
+            }
+        }
+        for (day, day_lines) in lines_by_day {
+            self.append_to_side_file(&Path::new(ARCHIVE).join(day), &day_lines)?;
+        }
+        Ok(())
+    }
+
+    /// Copies the lines of `bytes` that have these ascending numbers.
+    fn set_damage_aside(&self, bytes: &[u8], numbers: &[usize]) -> Result<()> {
+        if numbers.is_empty() {
+            return Ok(());
+        }
+        let mut damaged = Vec::new();
+        for (line, number) in lines(bytes).zip(1..) {
+            if numbers.binary_search(&number).is_ok() {
+                push_line(&mut damaged, line);
+            }
+        }
+        self.append_to_side_file(Path::new(DAMAGED), &damaged)
+    }
+
+    /// The lines are about to leave `live.jsonl`, so they are synced first.
+    fn append_to_side_file(&self, relative: &Path, lines: &[u8]) -> Result<()> {
+        let mut lock = self.store.lock_local(self.dir.join(relative))?;
+        lock.append(lines, Durability::Synced)
     }
 
     /// Deletes the archive's days that are past keeping.
     pub(super) fn purge(&self) -> Result<()> {
         let oldest_kept = day_file(self.now.minus(ARCHIVE_LIFE));
-        for day in paths::entries(&self.store.local().path(self.dir.join(ARCHIVE))?)? {
-            if day.file_name().to_string_lossy().as_ref() < oldest_kept.as_str() {
-                fs::remove_file(day.path()).optional("remove", &day.path())?;
+        for day in self.archive_days()? {
+            if *day.file_name().to_string_lossy() < *oldest_kept {
+                let path = day.path();
+                fs::remove_file(&path).optional("remove", &path)?;
             }
         }
         Ok(())
     }
+
+    fn archive_days(&self) -> Result<Vec<DirEntry>> {
+        paths::entries(&self.store.local().path(self.dir.join(ARCHIVE))?)
+    }
+}
+
+/// Appends records to `live.jsonl`. They only warn, so they are not worth a sync to disk.
+pub fn append(lock: &mut WriteLock, records: &[WorklogItem]) -> Result<()> {
+    if records.is_empty() {
+        return Ok(());
+    }
+    lock.append(&json::lines(records), Durability::Cached)
+}
+
+/// Like splitting at each line feed, but many times faster on long lines.
+fn lines(file: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut rest = Some(decode::strip_bom(file));
+    iter::from_fn(move || {
+        let bytes = rest?;
+        let Some(end) = memchr::memchr(b'\n', bytes) else {
+            return rest.take();
+        };
+        rest = Some(&bytes[end + 1..]);
+        Some(&bytes[..end])
+    })
+}
+
+/// The name of the archive's file for the UTC day of `time`. The names sort as the days do.
+fn day_file(time: Timestamp) -> String {
+    const DAY_LENGTH: usize = "2026-01-31".len();
+    format!("{:.DAY_LENGTH$}.jsonl", time.to_string())
 }

@@ -1,19 +1,27 @@
-//! Activities and notables, as they are stored.
+//! Activities and notables, and what later records and the passing of time do to them.
 
 use std::collections::HashSet;
+use std::mem;
 use std::time::Duration;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use super::agent_paths::AgentPaths;
+use super::unknown_fields::UnknownFields;
 use crate::git::Oid;
-use crate::text::time::Timestamp;
+use crate::platform;
+use crate::text::time::{Timestamp, days};
 use crate::workspace::PathPattern;
 
-const DAY: u64 = 24 * 3600;
-pub const ACTIVITY_LIFE: Duration = Duration::from_secs(DAY);
-pub const NOTABLE_LIFE: Duration = Duration::from_secs(7 * DAY);
-pub const ARCHIVE_LIFE: Duration = Duration::from_secs(7 * DAY);
+/// How long an activity lives after its last update, and an edited file after its last edit.
+pub const ACTIVITY_LIFE: Duration = days(1);
+pub const NOTABLE_LIFE: Duration = days(7);
+/// How long an archived item is kept.
+pub const ARCHIVE_LIFE: Duration = days(7);
+
+/// An id is this many hexadecimal digits.
+pub const ID_LENGTH: usize = 10;
 
 /// An activity's risk, a notable's importance, or an overlap's severity.
 #[derive(
@@ -50,7 +58,7 @@ impl Status {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
-pub enum Reason {
+pub enum ArchiveReason {
     Ended,
     Resolved,
     Expired,
@@ -58,12 +66,12 @@ pub enum Reason {
     BranchDeleted,
 }
 
-crate::text::display_by_name!(Level, Status, Reason);
+crate::text::display_by_name!(Level, Status, ArchiveReason);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Archived {
     pub at: Timestamp,
-    pub reason: Reason,
+    pub reason: ArchiveReason,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,7 +82,9 @@ pub enum ItemKind {
 }
 
 /// An activity or a notable. The fields that only the other kind has are left at their defaults.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+///
+/// It is serialized as a record of the worklog's files; see `record`.
+#[derive(Clone, Debug, PartialEq)]
 pub struct WorklogItem {
     pub id: String,
     pub kind: ItemKind,
@@ -84,61 +94,65 @@ pub struct WorklogItem {
     pub created: Timestamp,
     pub updated: Timestamp,
     pub expires: Timestamp,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub archived: Option<Archived>,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub area: String,
-    /// Empty without git, and `detached:WORKTREE` on a detached HEAD.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    /// It is empty without git, and `detached:WORKTREE` on a detached HEAD.
     pub branch: String,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub status: Status,
     /// Whether a hook started it, and nobody has given it a title.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub automatic: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub watch: Watch,
+    pub merge_tracking: MergeTracking,
     /// The clone that it came from, if that is not this one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub claims: Vec<AgentPaths>,
+    pub agent_paths: Vec<AgentPaths>,
+    pub unknown: UnknownFields,
+    /// Those that were stored inside `archived`, which is shown to users as it is.
+    pub unknown_in_archived: UnknownFields,
 }
 
 /// What it takes to notice that an activity's branch was merged or deleted.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Watch {
+pub struct MergeTracking {
     /// Whether the branch has been seen to exist. One that is only planned is not deleted.
-    pub seen: bool,
-    /// Where the default branch stood when the activity began.
-    pub before: Vec<Oid>,
-    /// A hash of the tips at which git last said that it is not merged.
-    pub checked: u64,
-}
-
-/// The paths that one agent named at one time.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct AgentPaths {
-    pub agent: String,
-    /// The host's session, where the agent has another name.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub session: Option<String>,
-    pub since: Timestamp,
-    /// When a hook last saw these files edited. They lapse a day later, or a busy branch would collect them all.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub edited: Option<Timestamp>,
-    /// Whether a subagent of the session made the edits.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub by_worker: bool,
-    pub paths: Vec<PathPattern>,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
+    #[serde(rename = "seen")]
+    pub has_seen_branch: bool,
+    /// Where the default branch stood when the activity began, here and on remotes.
+    #[serde(rename = "before")]
+    pub default_tips_at_start: Vec<Oid>,
+    /// A hash of the tips at which git last said that the branch is not merged.
+    #[serde(rename = "checked")]
+    pub checked_tips: u64,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
 }
 
 impl WorklogItem {
+    /// An item with a new id and no paths, which expires at once unless it is given a life.
+    pub(super) fn new(kind: ItemKind, text: String, now: Timestamp) -> Self {
+        let mut id = format!("{:016x}", platform::random());
+        id.truncate(ID_LENGTH);
+        Self {
+            id,
+            kind,
+            text,
+            level: Level::default(),
+            created: now,
+            updated: now,
+            expires: now,
+            archived: None,
+            area: String::new(),
+            branch: String::new(),
+            status: Status::default(),
+            automatic: false,
+            merge_tracking: MergeTracking::default(),
+            origin: None,
+            agent_paths: Vec::new(),
+            unknown: UnknownFields::default(),
+            unknown_in_archived: UnknownFields::default(),
+        }
+    }
+
     pub fn is_live(&self) -> bool {
         self.archived.is_none()
     }
@@ -154,35 +168,55 @@ impl WorklogItem {
     /// Each path once, in the order of naming.
     pub fn paths(&self) -> Vec<&str> {
         let mut seen = HashSet::new();
-        let targets = self.claims.iter().flat_map(|claim| &claim.paths);
-        targets
-            .filter(|target| seen.insert(target.name()))
-            .map(PathPattern::text)
-            .collect()
+        let mut paths = Vec::new();
+        for pattern in self.patterns() {
+            if seen.insert(pattern.name()) {
+                paths.push(pattern.text());
+            }
+        }
+        paths
     }
 
+    /// Each agent once, in the order of joining.
     pub fn agents(&self) -> Vec<&str> {
         let mut seen = HashSet::new();
-        self.claims
-            .iter()
-            .map(|claim| claim.agent.as_str())
-            .filter(|agent| seen.insert(*agent))
-            .collect()
+        let mut agents = Vec::new();
+        for group in &self.agent_paths {
+            if seen.insert(&group.agent) {
+                agents.push(group.agent.as_str());
+            }
+        }
+        agents
     }
 
-    pub(super) fn archive(&mut self, reason: Reason, at: Timestamp) {
-        self.archived = Some(Archived { at, reason });
+    /// Every agent's paths. One that two agents named comes twice.
+    pub(super) fn patterns(&self) -> impl Iterator<Item = &PathPattern> {
+        self.agent_paths.iter().flat_map(AgentPaths::patterns)
+    }
+
+    pub(super) fn archive(&mut self, reason: ArchiveReason, time: Timestamp) {
+        self.archived = Some(Archived { at: time, reason });
+    }
+
+    /// Ends it in the way that another copy of it has ended.
+    pub(super) fn end_like(&mut self, ended: &Self) {
+        self.archived = ended.archived;
+        self.unknown_in_archived = ended.unknown_in_archived.clone();
+        self.status = ended.status;
     }
 
     /// Applies the passing of time.
     pub(super) fn age(&mut self, now: Timestamp) {
-        if self.is_live() && self.expires <= now {
-            self.archive(Reason::Expired, self.expires);
+        if !self.is_live() {
+            return;
         }
-        if self.is_live() {
-            self.claims
-                .retain(|claim| claim.edited.is_none_or(|at| at > now.minus(ACTIVITY_LIFE)));
+        if self.expires <= now {
+            self.archive(ArchiveReason::Expired, self.expires);
+            return;
         }
+        let lapsed = now.minus(ACTIVITY_LIFE);
+        self.agent_paths
+            .retain(|group| group.edited.is_none_or(|edited| edited > lapsed));
     }
 
     pub(super) fn is_purged(&self, now: Timestamp) -> bool {
@@ -190,40 +224,48 @@ impl WorklogItem {
             .is_some_and(|archived| archived.at <= now.minus(ARCHIVE_LIFE))
     }
 
-    /// As a record, this changes the entry's fields and leaves its claims alone.
-    pub(super) fn without_claims(&self) -> Self {
-        let (id, text, area, branch) = (
-            self.id.clone(),
-            self.text.clone(),
-            self.area.clone(),
-            self.branch.clone(),
-        );
+    /// As a record, this changes the item's fields and leaves its paths alone.
+    pub(super) fn without_paths(&self) -> Self {
         Self {
-            id,
-            text,
-            area,
-            branch,
-            watch: self.watch.clone(),
+            id: self.id.clone(),
+            text: self.text.clone(),
+            area: self.area.clone(),
+            branch: self.branch.clone(),
+            merge_tracking: self.merge_tracking.clone(),
             origin: self.origin.clone(),
-            claims: Vec::new(),
+            agent_paths: Vec::new(),
+            unknown: self.unknown.clone(),
+            unknown_in_archived: self.unknown_in_archived.clone(),
             ..*self
         }
     }
 
-    /// Takes in a later record: its fields win, and its claims are added.
+    /// Takes in a later record: its fields win, known or not, and its paths are added.
     pub(super) fn absorb(&mut self, mut later: Self) {
-        let mut claims = std::mem::take(&mut self.claims);
-        for new in later.claims.drain(..) {
-            let names: HashSet<&str> = new.paths.iter().map(PathPattern::name).collect();
-            claims.retain_mut(|old| {
-                if old.agent != new.agent {
-                    return true;
-                }
-                old.paths.retain(|path| !names.contains(path.name()));
-                !old.paths.is_empty()
-            });
-            claims.push(new);
+        let added = mem::take(&mut later.agent_paths);
+        later.agent_paths = mem::take(&mut self.agent_paths);
+        *self = later;
+        for group in added {
+            self.add_paths(group);
         }
-        *self = Self { claims, ..later };
     }
+
+    /// An agent holds each path once, so one that it names again leaves its earlier group.
+    fn add_paths(&mut self, new: AgentPaths) {
+        let names = new.names();
+        for old in &mut self.agent_paths {
+            if old.agent == new.agent {
+                old.paths
+                    .retain(|path| !names.contains(path.pattern.name()));
+            }
+        }
+        self.agent_paths
+            .retain(|old| !old.paths.is_empty() || old.agent != new.agent);
+        self.agent_paths.push(new);
+    }
+}
+
+/// This clone's live activity on `branch`. Should there be two, the later one counts.
+pub fn activity_on<'a>(items: &'a [WorklogItem], branch: &str) -> Option<&'a WorklogItem> {
+    items.iter().rfind(|item| item.is_activity_on(branch))
 }

@@ -1,128 +1,239 @@
-//! Reading only the records that may concern a path. A hook has no time to parse, or even to hold, the others.
+//! Reading only the records that may concern some paths. A hook has no time to parse, or even to
+//! hold, the others.
+//!
+//! Lines are judged by their bytes, which works because we write a record's fields in one order.
+//! A line that is picked in vain costs only time, so every doubt is settled in its favour.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 
-use super::files::{self, MIN_WASTE};
-use super::item::WorklogItem;
+use super::item::{ID_LENGTH, ItemKind, WorklogItem};
+use super::record::{self, Unreadable};
+use super::replay::{is_worth_tidying, replay};
 use crate::error::Result;
 use crate::store::lines::Lines;
 use crate::store::snapshot::Snapshot;
 use crate::text::time::Timestamp;
-use crate::text::{self, json};
+use crate::text::{decode, json};
+use crate::workspace::TOP;
 
-pub(super) struct Skimmed {
-    /// They have all the claims that come near the paths, and may lack others.
-    pub entries: Vec<WorklogItem>,
+pub struct PartialLoad {
+    /// They have all the paths that come near the ones asked for, and may lack others.
+    pub items: Vec<WorklogItem>,
     pub needs_tidying: bool,
 }
 
+/// Where those records of one item lie that may have to be parsed.
 #[derive(Default)]
-struct Found {
+struct RecordSpans {
+    /// The records whose paths are wanted.
     near: Vec<Range<u64>>,
+    /// The record whose other fields count.
     last: Range<u64>,
-    is_wanted: bool,
+    is_on_branch: bool,
 }
 
-/// The entries with a path that begins with one of `starts` or may cover it, the notables, and those of `branch`.
+/// Loads the notables, the activities of `branch`, and the items with a path that begins with one
+/// of `starts` or may cover it.
 ///
-/// Returns `None` if a line is not laid out as we write it, so that only parsing can tell.
-pub(super) fn skim(
+/// Returns `None` if a line is not laid out as we write it, so that only parsing all can tell.
+pub fn load_near_paths(
     file: &Snapshot,
     starts: &[&str],
     branch: Option<&str>,
     now: Timestamp,
-) -> Result<Option<Skimmed>> {
-    let own_branch = branch.map(|name| [&b"\"branch\":"[..], &json::to_vec(&name)].concat());
-    let own_branch = own_branch.as_ref().map(memmem::Finder::new);
-    let (expires, claims) = (
-        memmem::Finder::new(b",\"expires\":"),
-        memmem::Finder::new(b",\"claims\":["),
-    );
-    let (mut found, mut lines, mut expired) =
-        (HashMap::<[u8; 10], Found>::new(), Lines::frugal(file), 0);
+) -> Result<Option<PartialLoad>> {
+    let scanner = Scanner::new(branch);
+    let mut spans_by_id: HashMap<[u8; ID_LENGTH], RecordSpans> = HashMap::new();
+    let mut expired_bytes = 0;
+    let mut lines = Lines::frugal(file);
     while let Some((_, line)) = lines.next()? {
         let text = line.text().unwrap_or_default();
-        let Some((id, rest)) = text
-            .strip_prefix(br#"{"id":""#)
-            .and_then(<[u8]>::split_first_chunk)
-        else {
+        let Some(raw) = scanner.split(text) else {
+            // A newer version's kinds are here to stay, and must not slow every hook down.
+            if record::parse(text) == Err(Unreadable::UnknownKind) {
+                continue;
+            }
             return Ok(None);
         };
-        let is_notable = rest.starts_with(br#"","kind":"notable""#);
-        if !(is_notable || rest.starts_with(br#"","kind":"activity""#)) || !text.ends_with(b"}") {
-            return Ok(None);
+        if scanner.expiry(&raw).is_some_and(|expiry| expiry <= now) {
+            expired_bytes += text.len();
         }
-        let (head, paths) = rest.split_at(claims.find(rest).unwrap_or(rest.len()));
-        let end = expires
-            .find(head)
-            .and_then(|at| number(&head[at + expires.needle().len()..]));
-        expired += if end.is_some_and(|end| end <= now.0) {
-            text.len()
-        } else {
-            0
-        };
-        let entry = found.entry(*id).or_default();
-        if is_notable || comes_near(paths, starts) {
-            entry.near.push(line.span.clone());
+        let is_on_branch = scanner.is_on_branch(&raw);
+        let is_near = raw.kind == ItemKind::Notable
+            || comes_near(raw.paths, starts)
+            || (is_on_branch && scanner.has_empty_group(&raw));
+
+        let spans = spans_by_id.entry(raw.id).or_default();
+        if is_near {
+            spans.near.push(line.span.clone());
         }
-        entry.is_wanted |= branch == Some("")
-            || own_branch
-                .as_ref()
-                .is_some_and(|own| own.find(head).is_some());
-        entry.last = line.span;
+        spans.is_on_branch |= is_on_branch;
+        spans.last = line.span;
     }
-    let wanted = found
-        .into_values()
-        .filter(|entry| entry.is_wanted || !entry.near.is_empty());
-    let mut spans: Vec<Range<u64>> = wanted
-        .flat_map(|entry| entry.near.into_iter().chain([entry.last]))
-        .collect();
-    spans.sort_by_key(|span| span.start);
-    spans.dedup();
-    let records = spans
-        .into_iter()
-        .map(|span| file.bytes(span))
-        .collect::<Result<Vec<_>>>()?;
-    let loaded = files::fold(
-        records.iter().map(|line| text::decode::strip_bom(line)),
-        now,
-    );
-    let needs_tidying = expired > MIN_WASTE.max(file.len() as usize / 5);
-    Ok(loaded.damaged.is_empty().then_some(Skimmed {
-        entries: loaded.entries,
-        needs_tidying,
+
+    let records = read_wanted(file, spans_by_id.into_values())?;
+    let loaded = replay(records.iter().map(|line| decode::strip_bom(line)), now);
+    if !loaded.damaged.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(PartialLoad {
+        items: loaded.entries,
+        needs_tidying: is_worth_tidying(file.len() as usize, expired_bytes),
     }))
 }
 
-fn number(bytes: &[u8]) -> Option<i64> {
-    str::from_utf8(&bytes[..bytes.iter().position(|byte| !byte.is_ascii_digit())?])
-        .ok()?
-        .parse()
-        .ok()
+/// The records of the wanted items, in the order of the file.
+fn read_wanted(file: &Snapshot, items: impl Iterator<Item = RecordSpans>) -> Result<Vec<Vec<u8>>> {
+    let mut spans = Vec::new();
+    for item in items {
+        if item.is_on_branch || !item.near.is_empty() {
+            spans.extend(item.near);
+            spans.push(item.last);
+        }
+    }
+    spans.sort_by_key(|span| span.start);
+    spans.dedup();
+    spans.into_iter().map(|span| file.bytes(span)).collect()
 }
 
-/// Whether some string in `json` and one of `starts` are alike until either ends or a glob begins.
+/// A record's line, divided but not parsed.
+struct RawRecord<'a> {
+    id: [u8; ID_LENGTH],
+    kind: ItemKind,
+    /// The fields in front of the paths.
+    fields: &'a [u8],
+    /// The rest of the line.
+    paths: &'a [u8],
+}
+
+/// Finds fields in a line. A text cannot imitate one, because its quotation marks are escaped.
+struct Scanner {
+    expires: Finder<'static>,
+    paths: Finder<'static>,
+    no_paths: Finder<'static>,
+    branch: WantedBranch,
+}
+
+enum WantedBranch {
+    None,
+    /// Without git the branch is empty and is not stored, so any record may be on it.
+    Unnamed,
+    /// It is found by the bytes of its field.
+    Named(Box<Finder<'static>>),
+}
+
+impl Scanner {
+    fn new(branch: Option<&str>) -> Self {
+        let branch = match branch {
+            None => WantedBranch::None,
+            Some("") => WantedBranch::Unnamed,
+            Some(name) => {
+                let field = format!("\"branch\":{}", json::to_string(&name));
+                WantedBranch::Named(Box::new(Finder::new(&field).into_owned()))
+            }
+        };
+        Self {
+            expires: Finder::new(b",\"expires\":"),
+            paths: Finder::new(b",\"claims\":["),
+            no_paths: Finder::new(b"\"paths\":[]"),
+            branch,
+        }
+    }
+
+    fn split<'a>(&self, line: &'a [u8]) -> Option<RawRecord<'a>> {
+        let (id, rest) = line.strip_prefix(br#"{"id":""#)?.split_first_chunk()?;
+        let kind = if rest.starts_with(br#"","kind":"notable""#) {
+            ItemKind::Notable
+        } else if rest.starts_with(br#"","kind":"activity""#) {
+            ItemKind::Activity
+        } else {
+            return None;
+        };
+        if !rest.ends_with(b"}") {
+            return None;
+        }
+        let (fields, paths) = rest.split_at(self.paths.find(rest).unwrap_or(rest.len()));
+        Some(RawRecord {
+            id: *id,
+            kind,
+            fields,
+            paths,
+        })
+    }
+
+    fn expiry(&self, record: &RawRecord<'_>) -> Option<Timestamp> {
+        let start = self.expires.find(record.fields)? + self.expires.needle().len();
+        let value = &record.fields[start..];
+        let length = value.iter().position(|byte| !byte.is_ascii_digit())?;
+        let digits = str::from_utf8(&value[..length]).ok()?;
+        digits.parse().ok().map(Timestamp)
+    }
+
+    fn is_on_branch(&self, record: &RawRecord<'_>) -> bool {
+        match &self.branch {
+            WantedBranch::None => false,
+            WantedBranch::Unnamed => true,
+            WantedBranch::Named(field) => field.find(record.fields).is_some(),
+        }
+    }
+
+    /// An agent's first edit replaces its group without paths, and must inherit that one's unknown
+    /// fields.
+    fn has_empty_group(&self, record: &RawRecord<'_>) -> bool {
+        self.no_paths.find(record.paths).is_some()
+    }
+}
+
+/// Whether any string in `json`, be it a path or not, may touch one of `starts`.
 fn comes_near(json: &[u8], starts: &[&str]) -> bool {
     // With an escape, a quotation mark need not end a string.
     if memchr::memchr(b'\\', json).is_some() {
         return true;
     }
     let mut quotes = memchr::memchr_iter(b'"', json);
-    std::iter::from_fn(|| Some(&json[quotes.next()? + 1..quotes.next()?])).any(|string| {
-        string == b"."
-            || starts.iter().any(|start| {
-                let alike = string
-                    .iter()
-                    .zip(start.as_bytes())
-                    .take_while(|(a, b)| a == b)
-                    .count();
-                alike == start.len()
-                    || string
-                        .get(alike)
-                        .is_none_or(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{'))
-            })
-    })
+    while let Some(opening) = quotes.next()
+        && let Some(closing) = quotes.next()
+    {
+        let string = &json[opening + 1..closing];
+        if string == TOP.as_bytes() || starts.iter().any(|start| begin_alike(string, start)) {
+            return true;
+        }
+    }
+    false
+}
+
+/// Whether the two are alike until either ends or a glob's syntax begins.
+fn begin_alike(path: &[u8], start: &str) -> bool {
+    let pairs = path.iter().zip(start.as_bytes());
+    let shared = pairs.take_while(|(ours, theirs)| ours == theirs).count();
+    shared == start.len() || matches!(path.get(shared), None | Some(b'*' | b'?' | b'[' | b'{'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_is_passed_over_only_if_it_cannot_matter() {
+        let cases = [
+            (r#"["src/auth/a.rs"]"#, true),
+            (r#"["src"]"#, true),
+            (r#"["."]"#, true),
+            (r#"[{"glob":"src/*.md"}]"#, true),
+            (r#"["lib/\"quoted\""]"#, true),
+            (r#"["src/api/a.rs","lib"]"#, false),
+            (r#"[{"glob":"lib/*"}]"#, false),
+            ("[]", false),
+        ];
+        for (json, is_near) in cases {
+            assert_eq!(
+                comes_near(json.as_bytes(), &["src/auth/"]),
+                is_near,
+                "{json}"
+            );
+        }
+    }
 }

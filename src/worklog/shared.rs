@@ -1,140 +1,195 @@
-//! Entries as other clones get them, and taking in theirs.
+//! Items as other clones get them, and taking in theirs.
 //!
 //! Only an activity's own clone changes it. Any clone may resolve a notable.
 
 use std::collections::{HashMap, HashSet};
 
-use super::change::{MAX_NAME_BYTES, MAX_TEXT_BYTES};
-use super::files::Records;
-use super::item::{Archived, Reason, Watch};
-use super::{ItemKind, Worklog, WorklogItem};
+pub use super::files::ENDED;
+
+use super::agent_paths::{AgentPaths, NamedPath};
+use super::item::{ArchiveReason, ID_LENGTH, ItemKind, MergeTracking, WorklogItem, activity_on};
+use super::limits::{MAX_NAME_BYTES, MAX_TEXT_BYTES};
+use super::unknown_fields::UnknownFields;
+use super::{Worklog, files};
 use crate::error::Result;
 use crate::text::time::Timestamp;
 use crate::workspace::glob::Glob;
 use crate::workspace::{MAX_PATH_BYTES, PathPattern};
 
-/// The queue of entries that ended and left `live.jsonl` since the last sync, which would else take them for lost.
-pub const ENDED: &str = "sync/ended";
-
 impl WorklogItem {
-    /// As it stands now, without what only this clone has a use for.
+    /// As it stands now, without what only this clone has a use for or is unsafe to send unseen.
     pub fn for_others(&self, now: Timestamp) -> Self {
-        let mut entry = Self {
-            watch: Watch::default(),
-            origin: None,
-            ..self.clone()
-        };
-        entry
-            .claims
-            .iter_mut()
-            .for_each(|claim| claim.session = None);
-        entry.age(now);
-        entry
+        let mut item = self.clone();
+        item.merge_tracking = MergeTracking::default();
+        item.origin = None;
+        item.unknown.retain_shareable();
+        item.unknown_in_archived.retain_shareable();
+        for group in &mut item.agent_paths {
+            group.job = None;
+            group.unknown.retain_shareable();
+            for path in &mut group.paths {
+                path.unknown.retain_shareable();
+            }
+        }
+        item.age(now);
+        item
     }
 
     /// All that an agent or a user wrote in it.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        [&*self.text, &self.area, &self.branch]
-            .into_iter()
-            .chain(self.agents())
-            .chain(self.paths())
+        let own = [self.text.as_str(), &self.area, &self.branch];
+        own.into_iter().chain(self.agents()).chain(self.paths())
     }
 
-    /// Whether our own commands could have made it.
+    /// Whether ctxlog's commands could have made it. Anyone who can push can post anything.
     pub fn is_well_formed(&self) -> bool {
-        let is_target = |target: &PathPattern| match target {
-            PathPattern::Glob { glob } => Glob::parse(glob).is_ok(),
-            PathPattern::Path(path) => {
-                (1..=MAX_PATH_BYTES).contains(&path.len())
-                    && !path.starts_with('/')
-                    && !path.split('/').any(|part| part == "..")
-            }
-        };
-        self.id.len() == 10
+        self.id.len() == ID_LENGTH
             && self.id.bytes().all(|byte| byte.is_ascii_hexdigit())
             && self.text.len() <= MAX_TEXT_BYTES
             && self.area.len() <= MAX_NAME_BYTES
             && self.branch.len() <= MAX_PATH_BYTES
-            && self.claims.iter().all(|claim| {
-                claim.agent.len() <= MAX_NAME_BYTES && claim.paths.iter().all(is_target)
-            })
+            && self.agent_paths.iter().all(is_well_formed_group)
+            && self.unknown.is_shallow()
+            && self.unknown_in_archived.is_shallow()
+            && self.merge_tracking.unknown.is_shallow()
     }
 
+    /// Whether recording `other` would add nothing to this copy.
     fn has_all_of(&self, other: &Self) -> bool {
-        fn claims(entry: &WorklogItem) -> HashSet<(&str, &str, Option<Timestamp>)> {
-            let each = entry
-                .claims
-                .iter()
-                .flat_map(|claim| claim.paths.iter().map(move |path| (claim, path)));
-            each.map(|(claim, path)| (claim.agent.as_str(), path.name(), claim.edited))
-                .collect()
+        self.without_paths() == other.without_paths()
+            && self.path_facts().is_superset(&other.path_facts())
+    }
+
+    fn path_facts(&self) -> HashSet<PathFact<'_>> {
+        let mut facts = HashSet::new();
+        for group in &self.agent_paths {
+            facts.extend(group.paths.iter().map(|path| PathFact {
+                agent: &group.agent,
+                name: path.pattern.name(),
+                edited: group.edited,
+                unknown_in_group: &group.unknown,
+                unknown_in_path: &path.unknown,
+            }));
         }
-        self.without_claims() == other.without_claims() && claims(self).is_superset(&claims(other))
+        facts
+    }
+
+    fn has_expired(&self) -> bool {
+        self.archived
+            .is_some_and(|archived| archived.reason == ArchiveReason::Expired)
     }
 }
 
-/// What to record when this clone has `ours`, and the remote has `theirs`.
-fn record_for(ours: &WorklogItem, theirs: WorklogItem) -> Option<WorklogItem> {
-    let has_lapsed = matches!(
-        ours.archived,
-        Some(Archived {
-            reason: Reason::Expired,
-            ..
-        })
-    );
-    match theirs.archived {
-        Some(_) => ours.is_live().then(|| WorklogItem {
-            archived: theirs.archived,
-            status: theirs.status,
-            ..ours.without_claims()
-        }),
-        None if ours.origin.is_none() || theirs.origin.is_none() => None,
-        None if ours.kind == ItemKind::Notable && !ours.is_live() && !has_lapsed => None,
-        None => (!ours.has_all_of(&theirs)).then_some(theirs),
+/// What an item says of one agent's path. Two clones may group the same paths differently.
+#[derive(PartialEq, Eq, Hash)]
+struct PathFact<'a> {
+    agent: &'a str,
+    name: &'a str,
+    edited: Option<Timestamp>,
+    unknown_in_group: &'a UnknownFields,
+    unknown_in_path: &'a UnknownFields,
+}
+
+fn is_well_formed_group(group: &AgentPaths) -> bool {
+    group.agent.len() <= MAX_NAME_BYTES
+        && group.paths.iter().all(is_well_formed_path)
+        && group.unknown.is_shallow()
+}
+
+fn is_well_formed_path(path: &NamedPath) -> bool {
+    match &path.pattern {
+        PathPattern::Glob { glob } => Glob::parse(glob).is_ok() && path.unknown.is_shallow(),
+        PathPattern::Path(path) => {
+            (1..=MAX_PATH_BYTES).contains(&path.len())
+                && !path.starts_with('/')
+                && !path.split('/').any(|part| part == "..")
+        }
     }
 }
 
 impl Worklog<'_> {
-    /// The entries of `live.jsonl`, those in [`ENDED`], and how many bytes that has.
+    /// The items in [`ENDED`] and those of `live.jsonl`, and how many bytes of that queue they
+    /// account for.
     pub fn with_ended(&self) -> Result<(Vec<WorklogItem>, u64)> {
-        let entries = self.load()?.entries;
-        let (mut ended, bytes) = self.store.queue::<WorklogItem>(ENDED)?;
-        let present: HashSet<&str> = entries.iter().map(|entry| entry.id.as_str()).collect();
-        ended.retain(|entry| !present.contains(entry.id.as_str()));
-        Ok((ended.into_iter().chain(entries).collect(), bytes))
+        let loaded = self.load()?;
+        let (mut items, queue_bytes) = self.store.queue::<WorklogItem>(ENDED)?;
+        // An item that has come back to `live.jsonl` is newer there.
+        let present: HashSet<&str> = loaded.entries.iter().map(|item| &*item.id).collect();
+        items.retain(|item| !present.contains(&*item.id) && !loaded.is_hidden(&item.id));
+        items.extend(loaded.entries);
+        Ok((items, queue_bytes))
     }
 
-    /// Takes in the remote's entries, and counts those that were news. One with no origin is our own.
+    /// Takes in the remote's items, and counts those that were news. One with no origin is our own.
     pub fn receive(&self, remote: Vec<WorklogItem>) -> Result<usize> {
         if remote.is_empty() {
             return Ok(0);
         }
         let mut lock = self.lock()?;
-        let (ended, live) = (
-            self.store.queue::<WorklogItem>(ENDED)?.0,
-            Records::of(lock.contents())?.load(self.now).entries,
-        );
-        let ours: HashMap<&str, &WorklogItem> = ended
+        let (ended, _) = self.store.queue::<WorklogItem>(ENDED)?;
+        let loaded = self.replay_file(lock.contents())?;
+        let ours_by_id: HashMap<&str, &WorklogItem> = ended
             .iter()
-            .chain(&live)
-            .map(|entry| (entry.id.as_str(), entry))
+            .chain(&loaded.entries)
+            .map(|item| (item.id.as_str(), item))
             .collect();
-        let record = |theirs: WorklogItem| match ours.get(theirs.id.as_str()) {
-            Some(ours) => record_for(ours, theirs),
-            None if !theirs.is_live() => None,
-            None if theirs.origin.is_some() || theirs.kind == ItemKind::Notable => Some(theirs),
-            None if live
-                .iter()
-                .any(|entry| entry.is_activity_on(&theirs.branch)) =>
-            {
-                None
+
+        let mut records = Vec::new();
+        for theirs in remote {
+            // Recording the remote's copy would undo what a newer version has done with the item.
+            if loaded.is_hidden(&theirs.id) {
+                continue;
             }
-            None => Some(WorklogItem {
-                watch: self.new_watch(&theirs.branch),
-                ..theirs
-            }),
-        };
-        let records: Vec<WorklogItem> = remote.into_iter().filter_map(record).collect();
-        Self::append(&mut lock, &records).map(|()| records.len())
+            let record = match ours_by_id.get(theirs.id.as_str()) {
+                Some(ours) => record_for_known(ours, theirs),
+                None => self.record_for_new(theirs, &loaded.entries),
+            };
+            if let Some(record) = record {
+                records.push(record);
+            }
+        }
+        files::append(&mut lock, &records)?;
+        Ok(records.len())
     }
+
+    /// What to record for an item of the remote's that is not among our `items`.
+    fn record_for_new(
+        &self,
+        mut theirs: WorklogItem,
+        items: &[WorklogItem],
+    ) -> Option<WorklogItem> {
+        if !theirs.is_live() {
+            return None;
+        }
+        if theirs.origin.is_some() || theirs.kind == ItemKind::Notable {
+            return Some(theirs);
+        }
+        // This is an activity of our own that the store has lost. It comes back, unless its branch
+        // has another by now.
+        if activity_on(items, &theirs.branch).is_some() {
+            return None;
+        }
+        theirs.merge_tracking = self.new_merge_tracking(&theirs.branch);
+        Some(theirs)
+    }
+}
+
+/// What to record when this clone has `ours`, and the remote has `theirs`.
+fn record_for_known(ours: &WorklogItem, theirs: WorklogItem) -> Option<WorklogItem> {
+    if !theirs.is_live() {
+        if !ours.is_live() {
+            return None;
+        }
+        let mut record = ours.without_paths();
+        record.end_like(&theirs);
+        return Some(record);
+    }
+    // The remote can only be behind on an item that was made here.
+    let is_our_own = ours.origin.is_none() || theirs.origin.is_none();
+    // A notable that was resolved here stays so. One that expired may have been renewed.
+    let is_resolved_here = ours.kind == ItemKind::Notable && !ours.is_live() && !ours.has_expired();
+    if is_our_own || is_resolved_here || ours.has_all_of(&theirs) {
+        return None;
+    }
+    Some(theirs)
 }

@@ -1,152 +1,169 @@
-//! What the passing of time does, with a clock that is passed in.
+//! Tests of the whole worklog that need a clock which is passed in.
 
 use std::path::Path;
 
-use super::*;
+use tempfile::TempDir;
 
-const HOUR: i64 = 3600;
-const DAY: i64 = 24 * HOUR;
+use super::*;
+use crate::paths;
+use crate::text::time::{DAY, HOUR};
+
+const START: i64 = 1_800_000_000;
+
+struct Fixture {
+    store: Store,
+    _folder: TempDir,
+}
+
+impl Fixture {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self {
+            store: Store::at(folder.path().to_owned()).unwrap(),
+            _folder: folder,
+        }
+    }
+
+    /// The worklog, so many seconds into the test.
+    fn after(&self, seconds: i64) -> Worklog<'_> {
+        Worklog::open(&self.store, Path::new("/"), Timestamp(START + seconds))
+    }
+}
 
 fn caller(agent: &str) -> Caller {
     Caller {
         agent: agent.to_owned(),
-        branch: "b".to_owned(),
+        branch: "topic".to_owned(),
         session: None,
         is_hook: false,
         is_worker: false,
     }
 }
 
-fn at<'a>(store: &'a Store, seconds: i64) -> Worklog<'a> {
-    Worklog::open(store, Path::new("/"), Timestamp(1_800_000_000 + seconds))
+/// Starts or renews the activity of a caller's branch, and returns its id.
+fn start(worklog: &Worklog<'_>, caller: &Caller, paths: Vec<PathPattern>) -> String {
+    let update = ActivityUpdate {
+        paths,
+        ..ActivityUpdate::default()
+    };
+    worklog.start(caller, update).unwrap().activity.id
 }
 
-/// How many entries are live and archived.
-fn counts(worklog: &Worklog<'_>) -> (usize, usize) {
-    let entries = worklog.load().unwrap().entries;
-    (
-        entries.iter().filter(|entry| entry.is_live()).count(),
-        worklog.archived(entries).unwrap().len(),
-    )
+fn edit(worklog: &Worklog<'_>, caller: &Caller, file: &str) {
+    worklog.touch(&[file.to_owned()], caller, true).unwrap();
 }
 
 #[test]
-fn entries_expire_and_are_purged_whether_or_not_they_were_tidied() {
-    for tidies in [false, true] {
-        let dir = tempfile::tempdir().unwrap();
-        let store = Store::at(dir.path().to_owned()).unwrap();
-        let first = at(&store, 0)
-            .start(&caller("a"), ActivityUpdate::default())
-            .unwrap()
-            .activity
-            .id;
-        let caveat = NewNotable {
-            text: "t".into(),
+fn items_expire_and_are_purged_whether_or_not_they_were_tidied() {
+    let ada = caller("ada");
+    for should_tidy in [false, true] {
+        let fixture = Fixture::new();
+        let first_id = start(&fixture.after(0), &ada, Vec::new());
+        let notable = NewNotable {
+            text: "The build is flaky".into(),
             paths: Vec::new(),
             area: String::new(),
             importance: Level::Low,
             ttl: None,
         };
-        at(&store, 0).add_notable(&caller("a"), caveat).unwrap();
-        assert_eq!(
-            at(&store, DAY - 1)
-                .update(&caller("a"), ActivityUpdate::default())
-                .unwrap()
-                .activity
-                .id,
-            first
-        );
-        for (seconds, expected) in [
-            (2 * DAY - 2, (2, 0)),
-            (2 * DAY - 1, (1, 1)),
-            (7 * DAY, (0, 2)),
-            (9 * DAY - 1, (0, 1)),
-            (15 * DAY, (0, 0)),
-        ] {
-            assert!(!tidies || at(&store, seconds).tidy().is_ok());
-            assert_eq!(counts(&at(&store, seconds)), expected, "{seconds}");
+        fixture.after(0).add_notable(&ada, notable).unwrap();
+        let renewed = fixture
+            .after(DAY - 1)
+            .update(&ada, ActivityUpdate::default());
+        assert_eq!(renewed.unwrap().activity.id, first_id);
+
+        // The time, and how many items are then live and archived.
+        let cases = [
+            (2 * DAY - 2, 2, 0),
+            (2 * DAY - 1, 1, 1),
+            (7 * DAY, 0, 2),
+            (9 * DAY - 1, 0, 1),
+            (15 * DAY, 0, 0),
+        ];
+        for (seconds, live, archived) in cases {
+            let worklog = fixture.after(seconds);
+            if should_tidy {
+                worklog.tidy().unwrap();
+            }
+            let items = worklog.load().unwrap().entries;
+            let live_items = items.iter().filter(|item| item.is_live());
+            assert_eq!(live_items.count(), live, "{seconds}");
+            assert_eq!(
+                worklog.archived(items).unwrap().len(),
+                archived,
+                "{seconds}"
+            );
         }
-        let files =
-            crate::paths::files_below(&store.local().dir().join("worklog"), |_| true).unwrap();
+        let folder = fixture.store.local().dir().join("worklog");
+        let files = paths::files_below(&folder, |_| true).unwrap();
         assert_eq!(files, [Path::new("live.jsonl")]);
-        assert_ne!(
-            at(&store, 15 * DAY)
-                .start(&caller("a"), ActivityUpdate::default())
-                .unwrap()
-                .activity
-                .id,
-            first
-        );
+        assert_ne!(start(&fixture.after(15 * DAY), &ada, Vec::new()), first_id);
     }
 }
 
 #[test]
 fn edited_files_lapse_a_day_after_their_last_edit_and_named_ones_stay() {
-    let dir = tempfile::tempdir().unwrap();
-    let store = Store::at(dir.path().to_owned()).unwrap();
-    let named = ActivityUpdate {
-        paths: vec![PathPattern::Path("named".into())],
-        ..ActivityUpdate::default()
-    };
-    at(&store, 0).start(&caller("a"), named).unwrap();
-    at(&store, 0)
-        .touch(
-            &["old".into(), "busy".into(), "named".into()],
-            &caller("a"),
-            true,
-        )
-        .unwrap();
-    for minute in 1..=1000 {
-        at(&store, 90 * minute)
-            .touch(&["busy".into()], &caller("a"), true)
-            .unwrap();
+    let fixture = Fixture::new();
+    let ada = caller("ada");
+    let named = PathPattern::Path("named".into());
+    start(&fixture.after(0), &ada, vec![named]);
+    for file in ["old", "busy", "named"] {
+        edit(&fixture.after(0), &ada, file);
     }
-    let later = at(&store, 25 * HOUR);
+    for round in 1..=1000 {
+        edit(&fixture.after(90 * round), &ada, "busy");
+    }
+
+    let later = fixture.after(25 * HOUR);
     assert!(later.live_path().unwrap().metadata().unwrap().len() < 70_000);
     assert_eq!(later.load().unwrap().entries[0].paths(), ["named", "busy"]);
-    assert_eq!(
-        later.touch(&["busy".into()], &caller("b"), false).unwrap()[0].since,
-        at(&store, 0).now
-    );
+    let overlaps = later.touch(&["busy".into()], &caller("bo"), false).unwrap();
+    assert_eq!(overlaps[0].since, Timestamp(START));
 }
 
 #[test]
-fn skimming_finds_what_parsing_everything_does() {
-    let dir = tempfile::tempdir().unwrap();
-    let store = Store::at(dir.path().to_owned()).unwrap();
-    let worklog = at(&store, 0);
+fn a_renewed_edit_keeps_the_unknown_fields_of_its_group() {
+    let fixture = Fixture::new();
+    let ada = caller("ada");
+    edit(&fixture.after(0), &ada, "a.rs");
+    let path = fixture.after(0).live_path().unwrap();
+    let record = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(&path, record.replace(r#""paths""#, r#""lines":7,"paths""#)).unwrap();
+
+    edit(&fixture.after(HOUR), &ada, "a.rs");
+    fixture.after(HOUR).tidy().unwrap();
+    let record = std::fs::read_to_string(&path).unwrap();
+    let renewed = format!(r#""edited":{},"paths":["a.rs"],"lines":7"#, START + HOUR);
+    assert!(record.contains(&renewed), "{record}");
+}
+
+#[test]
+fn a_partial_load_finds_what_parsing_everything_does() {
+    let fixture = Fixture::new();
+    let worklog = fixture.after(0);
     let typed = [
         ".", "a", "a/", "ab", "a/b", "a/c", "a/b/c", "a/é\"", "a/*", "a*/b", "**/c", "{a,x}/b",
         "a/[bc]", "x/y",
     ];
     let targets = typed.map(|path| worklog.workspace.target(path).unwrap());
-    for (n, target) in targets.iter().enumerate() {
-        let who = Caller {
-            branch: n.to_string(),
-            ..caller("a")
+    for (number, target) in targets.iter().enumerate() {
+        let on_own_branch = Caller {
+            branch: number.to_string(),
+            ..caller("ada")
         };
-        worklog
-            .start(
-                &who,
-                ActivityUpdate {
-                    paths: vec![target.clone()],
-                    ..ActivityUpdate::default()
-                },
-            )
-            .unwrap();
-        worklog.touch(&["elsewhere".into()], &who, true).unwrap();
+        start(&worklog, &on_own_branch, vec![target.clone()]);
+        edit(&worklog, &on_own_branch, "elsewhere");
     }
-    let lines = |overlaps: Vec<Overlap>| {
-        overlaps
-            .iter()
-            .map(|it| it.line(worklog.now, 9))
-            .collect::<Vec<_>>()
-    };
+
+    let items = worklog.load().unwrap().entries;
     for target in targets.chunks(1) {
-        let parsed = worklog.overlaps(&worklog.load().unwrap().entries, target, &caller("b"));
+        let from_all = worklog.overlaps(&items, target, &caller("bo"));
+        let (from_part, _) = worklog.check(target, &caller("bo")).unwrap();
+        let expected = show::overlap_lines(&from_all, worklog.now);
+        let found = show::overlap_lines(&from_part, worklog.now);
         assert_eq!(
-            lines(worklog.check(target, &caller("b")).unwrap().0),
-            lines(parsed),
+            Vec::from_iter(found),
+            Vec::from_iter(expected),
             "{target:?}"
         );
     }

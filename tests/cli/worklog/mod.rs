@@ -3,3 +3,4 @@
 mod branches;
 mod commands;
 mod hooks;
+mod newer_versions;

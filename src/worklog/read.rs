@@ -1,0 +1,96 @@
+//! Reading the worklog. No process looks after it, so readers do the housekeeping as they go.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use super::Worklog;
+use super::asked_paths;
+use super::caller::Caller;
+use super::item::WorklogItem;
+use super::overlap::{Overlap, OverlapQuery};
+use super::partial_load::load_near_paths;
+use super::replay::Loaded;
+use crate::error::Result;
+use crate::workspace::PathPattern;
+
+/// A partial load compares every stored path with each target, so with more it saves nothing.
+const MAX_TARGETS_FOR_PARTIAL_LOAD: usize = 8;
+
+impl Worklog<'_> {
+    /// The items of `live.jsonl` as they stand. What has changed is written back, where the store
+    /// allows that.
+    pub fn load(&self) -> Result<Loaded> {
+        self.load_until(None)
+    }
+
+    /// Past the deadline, git is asked no more, and the rest is left for the next time.
+    pub fn load_until(&self, deadline: Option<Instant>) -> Result<Loaded> {
+        let mut loaded = self.replay_live()?;
+        self.archive_finished_branches(&mut loaded.entries, deadline);
+        if loaded.needs_tidying(self.now) {
+            self.try_housekeeping(|worklog| worklog.tidy());
+        }
+        // Days that cannot be deleted do no harm, since their items are left out by their age.
+        let _ = self.purge();
+        Ok(loaded)
+    }
+
+    /// The archived items that are still kept, the oldest first. `loaded` are those of
+    /// `live.jsonl`, where an item stays for a while after it has ended.
+    pub fn archived(&self, loaded: Vec<WorklogItem>) -> Result<Vec<WorklogItem>> {
+        let mut seen = HashSet::new();
+        let mut archived = Vec::new();
+        for item in loaded.into_iter().chain(self.replay_archive()?) {
+            // A kill while tidying can leave an item in both files. The live file's copy counts.
+            let is_first_copy = seen.insert(item.id.clone());
+            if is_first_copy && !item.is_live() && !item.is_purged(self.now) {
+                archived.push(item);
+            }
+        }
+        archived.sort_by_key(|item| item.archived.map(|archived| archived.at));
+        Ok(archived)
+    }
+
+    /// Others' live work on `targets`, and the notables that apply. Also returns the numbers of
+    /// damaged lines.
+    pub fn check(
+        &self,
+        targets: &[PathPattern],
+        caller: &Caller,
+    ) -> Result<(Vec<Overlap>, Vec<usize>)> {
+        if let Some(items) = self.load_near(targets)? {
+            return Ok((self.overlaps(&items, targets, caller), Vec::new()));
+        }
+        let loaded = self.load()?;
+        let overlaps = self.overlaps(&loaded.entries, targets, caller);
+        Ok((overlaps, loaded.damaged))
+    }
+
+    /// Those of `items` that touch `targets`, the closest first. The caller's own work does not.
+    pub fn overlaps(
+        &self,
+        items: &[WorklogItem],
+        targets: &[PathPattern],
+        caller: &Caller,
+    ) -> Vec<Overlap> {
+        OverlapQuery::new(&self.workspace, targets).overlaps(items, caller)
+    }
+
+    /// The items that may touch `targets`, unless the whole file has to be loaded after all.
+    fn load_near(&self, targets: &[PathPattern]) -> Result<Option<Vec<WorklogItem>>> {
+        if targets.len() > MAX_TARGETS_FOR_PARTIAL_LOAD {
+            return Ok(None);
+        }
+        let Some(file) = self.live_snapshot()? else {
+            return Ok(None);
+        };
+        let starts: Vec<&str> = targets.iter().map(asked_paths::neighbourhood).collect();
+        match load_near_paths(&file, &starts, None, self.now)? {
+            Some(mut partial) if !partial.needs_tidying => {
+                self.archive_finished_branches(&mut partial.items, None);
+                Ok(Some(partial.items))
+            }
+            _ => Ok(None),
+        }
+    }
+}
