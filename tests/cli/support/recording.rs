@@ -67,7 +67,10 @@ impl<'a> Recording<'a> {
         }
         let mut path = folder.into_os_string();
         path.push(":");
-        path.push(env!("PATH"));
+        let (_, inherited) = std::env::vars_os()
+            .find(|(name, _)| name == "PATH")
+            .unwrap();
+        path.push(inherited);
         let mut command = self.sandbox.command(args);
         command.env("PATH", path);
         command
