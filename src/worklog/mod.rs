@@ -27,7 +27,6 @@ mod unknown_fields;
 
 use std::path::{Path, PathBuf};
 
-pub use crate::workspace::{PathPattern, Workspace};
 pub use activity::{ActivityUpdate, UpdatedActivity};
 pub use caller::{Caller, branch_of};
 pub use item::{ItemKind, Level, Status, WorklogItem};
@@ -36,6 +35,7 @@ pub use overlap::{Overlap, OverlapQuery};
 
 use crate::store::Store;
 use crate::text::time::Timestamp;
+use crate::workspace::Workspace;
 
 #[derive(Clone)]
 pub struct Worklog<'a> {

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::paths;
 use crate::text::time::{DAY, HOUR};
+use crate::workspace::PathPattern;
 
 const START: i64 = 1_800_000_000;
 
