@@ -14,12 +14,11 @@ use super::journal::JournalState;
 use crate::error::Result;
 use crate::platform::FileId;
 use crate::store::lock::Durability;
-use crate::store::replace;
 use crate::store::snapshot::Snapshot;
+use crate::store::{cache, replace};
 use crate::text::{self, json};
 
-/// No release trusts what another one worked out.
-const RELEASE: &str = env!("CARGO_PKG_VERSION");
+const VERSION: &str = "job checkpoint 1";
 
 /// How much of each list's text is kept. A reader that could show more does without the cache.
 const KEPT_LIST_BYTES: usize = 12 << 10;
@@ -30,9 +29,6 @@ const TAIL_BYTES: u64 = 256;
 
 #[derive(Serialize, Deserialize)]
 struct Checkpoint {
-    release: String,
-    /// The length of what follows the line.
-    abridged_bytes: usize,
     file: FileId,
     /// A hash of the bytes just before the state's offset.
     tail_hash: u64,
@@ -71,8 +67,6 @@ impl Job<'_> {
         let modified = journal.reopened()?.metadata().modified().ok();
         let abridged = state.lists.abridge(KEPT_LIST_BYTES);
         let checkpoint = Checkpoint {
-            release: RELEASE.to_owned(),
-            abridged_bytes: abridged.len(),
             file: journal.id(),
             tail_hash: tail_hash(journal, state.offset)?,
             modified,
@@ -82,8 +76,9 @@ impl Job<'_> {
         let mut bytes = json::to_vec(&checkpoint);
         bytes.push(b'\n');
         bytes.extend(abridged);
+        let sealed = cache::seal(bytes, VERSION);
         self.store.local().create()?;
-        replace::write(&self.checkpoint_path()?, &bytes, Durability::Cached)
+        replace::write(&self.checkpoint_path()?, &sealed, Durability::Cached)
     }
 
     /// The saved state, if it still holds and has `list_bytes` of each list's newest items.
@@ -92,14 +87,14 @@ impl Job<'_> {
         journal: &Snapshot,
         list_bytes: usize,
     ) -> Option<JournalState> {
-        let bytes = fs::read(self.checkpoint_path().ok()?).ok()?;
-        let (line, abridged) = bytes.split_at(memchr::memchr(b'\n', &bytes)? + 1);
+        let sealed = fs::read(self.checkpoint_path().ok()?).ok()?;
+        let bytes = cache::unseal(&sealed, VERSION)?;
+        let (line, abridged) = bytes.split_at(memchr::memchr(b'\n', bytes)? + 1);
         if !abridged.is_empty() && list_bytes > KEPT_LIST_BYTES {
             return None;
         }
         let checkpoint: Checkpoint = serde_json::from_slice(line).ok()?;
-        let is_whole = checkpoint.abridged_bytes == abridged.len();
-        if checkpoint.release != RELEASE || !is_whole || !checkpoint.still_describes(journal) {
+        if !checkpoint.still_describes(journal) {
             return None;
         }
         let mut state = checkpoint.state;

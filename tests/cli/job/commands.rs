@@ -161,7 +161,7 @@ fn the_cache_never_changes_the_answer() {
     sandbox.ok(&["note", "b", "--add", "l=2"]);
     let cached = sandbox.wake(&[]);
     let cache = ".ctxlog/.local/cache/jobs/default";
-    let saved = sandbox.read(cache);
+    let saved = std::fs::read(sandbox.path(cache)).unwrap();
     sandbox.write(cache, &saved[..saved.len() / 2]);
     assert_eq!(sandbox.wake(&[]), cached);
     sandbox.write(cache, saved);
