@@ -3,36 +3,47 @@
 //! All that is particular to a host is reached through its [`Host`], so no other code names one.
 //! docs/hosts.md says which facts were seen in the real programs.
 
-pub mod claude;
-pub mod codex;
+mod claude;
+mod codex;
 pub mod common;
-pub mod copilot;
-pub mod cursor;
-pub mod gemini;
-pub mod hermes;
-pub mod openclaw;
-pub mod pi;
+mod copilot;
+mod cursor;
+mod gemini;
+mod hermes;
+mod openclaw;
+mod pi;
 pub mod sources;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value};
 
 pub use self::common::host::{Host, SKILL_FILE};
+use self::common::reader::SourceSpec;
 use crate::env::Env;
 
-/// The order is that of help texts, of `install -type=all` and of `doctor`.
-pub static HOSTS: &[&Host] = &[
-    &claude::HOST,
-    &codex::HOST,
-    &copilot::HOST,
-    &cursor::HOST,
-    &gemini::HOST,
-    &pi::HOST,
+/// What ctxlog can do with one host.
+struct HostRow {
+    /// How to install into it and read its hooks, if that can be done.
+    spec: Option<&'static Host>,
+    transcripts: Option<&'static SourceSpec>,
+}
+
+/// The order is alphabetical, and is that of help texts, of `install -type=all` and of `doctor`.
+#[rustfmt::skip]
+static TABLE: &[HostRow] = &[
+    HostRow { spec: Some(&claude::HOST), transcripts: Some(&claude::SOURCE) },
+    HostRow { spec: Some(&codex::HOST), transcripts: Some(&codex::SOURCE) },
+    HostRow { spec: Some(&copilot::HOST), transcripts: Some(&copilot::SOURCE) },
+    HostRow { spec: Some(&cursor::HOST), transcripts: Some(&cursor::SOURCE) },
+    HostRow { spec: Some(&gemini::HOST), transcripts: Some(&gemini::SOURCE) },
+    HostRow { spec: None, transcripts: Some(&hermes::SOURCE) },
+    HostRow { spec: None, transcripts: Some(&openclaw::SOURCE) },
+    HostRow { spec: Some(&pi::HOST), transcripts: Some(&pi::SOURCE) },
 ];
 
 /// The hosts that ctxlog can be installed in.
 pub fn all() -> impl Iterator<Item = &'static Host> {
-    HOSTS.iter().copied()
+    TABLE.iter().filter_map(|row| row.spec)
 }
 
 pub fn names() -> Vec<&'static str> {
@@ -81,18 +92,6 @@ impl HostId {
     pub fn host(self) -> &'static Host {
         self.0
     }
-}
-
-#[expect(
-    non_upper_case_globals,
-    reason = "the readers of transcripts spell them so"
-)]
-impl HostId {
-    pub const Claude: Self = Self(&claude::HOST);
-    pub const Codex: Self = Self(&codex::HOST);
-    pub const Copilot: Self = Self(&copilot::HOST);
-    pub const Gemini: Self = Self(&gemini::HOST);
-    pub const Pi: Self = Self(&pi::HOST);
 }
 
 impl Serialize for HostId {

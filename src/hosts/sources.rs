@@ -1,4 +1,4 @@
-//! The sources of transcripts. A new one is a `SOURCE` in its host's folder, and a row here.
+//! The hosts whose transcripts can be read, as users name them in `--source`.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -12,21 +12,21 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::common::reader::SourceSpec;
 
-/// Help and `doctor` list the sources in this order.
-pub static SOURCES: &[Source] = &[
-    Source(&super::claude::transcript::SOURCE),
-    Source(&super::codex::transcript::SOURCE),
-    Source(&super::copilot::transcript::SOURCE),
-    Source(&super::cursor::transcript::SOURCE),
-    Source(&super::gemini::transcript::SOURCE),
-    Source(&super::hermes::transcript::SOURCE),
-    Source(&super::openclaw::transcript::SOURCE),
-    Source(&super::pi::transcript::SOURCE),
-];
+static SOURCES: LazyLock<Vec<Source>> = LazyLock::new(|| {
+    let specs = super::TABLE.iter().filter_map(|row| row.transcripts);
+    specs.map(Source).collect()
+});
 
-/// One of [`SOURCES`]. It is compared, shown and stored as its name.
+/// One host's transcripts. It is compared, shown and stored as its name.
 #[derive(Clone, Copy)]
 pub struct Source(&'static SourceSpec);
+
+impl Source {
+    /// Every source, in the order of the table of hosts.
+    pub fn all() -> &'static [Self] {
+        &SOURCES
+    }
+}
 
 impl Deref for Source {
     type Target = SourceSpec;
@@ -76,7 +76,7 @@ impl fmt::Debug for Source {
 
 impl ValueEnum for Source {
     fn value_variants<'a>() -> &'a [Self] {
-        SOURCES
+        Self::all()
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
@@ -115,7 +115,7 @@ mod tests {
 
     #[test]
     fn a_source_is_stored_as_its_name() {
-        for source in SOURCES {
+        for source in Source::all() {
             let json = serde_json::to_string(source).unwrap();
             assert_eq!(json, format!("\"{source}\""));
             assert_eq!(serde_json::from_str::<Source>(&json).unwrap(), *source);

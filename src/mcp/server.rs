@@ -16,7 +16,7 @@ use crate::config::Config;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::hook;
-use crate::hosts::HOSTS;
+use crate::hosts;
 use crate::platform;
 use crate::store::Locate;
 use crate::text::time::Timestamp;
@@ -36,9 +36,8 @@ struct Server {
 
 /// Serves until stdin ends. With no `groups`, it offers all.
 pub fn serve(groups: &[Group], env: &Env, locate: Locate) -> Result<()> {
-    let project = HOSTS
-        .iter()
-        .find_map(|host| platform::canonical(env.var_os(host.project_var?)?).ok());
+    let project =
+        hosts::all().find_map(|host| platform::canonical(env.var_os(host.project_var?)?).ok());
     let env = project.into_iter().fold(env.clone(), Env::in_folder);
     let tools = TOOLS
         .iter()

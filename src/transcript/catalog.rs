@@ -9,7 +9,7 @@ use super::session::Session;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::hosts::common::turn::Detail;
-use crate::hosts::sources::{SOURCES, Source};
+use crate::hosts::sources::Source;
 use crate::store::{Store, cache};
 use crate::{parallel, text};
 
@@ -91,7 +91,7 @@ impl SessionCatalog {
         let files = read_all(file::discover(env), Detail::Full);
         let sessions = merge::sessions(&files);
         let mut healths = Vec::new();
-        for &source in SOURCES {
+        for &source in Source::all() {
             let own_files = files.iter().filter(|file| file.source == source);
             let mut problems: Vec<String> = own_files.filter_map(TranscriptFile::problem).collect();
             for path in source.reader.unreadable(env) {

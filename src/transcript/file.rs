@@ -10,7 +10,7 @@ use crate::env::Env;
 use crate::hosts::common::reader::ReadRequest;
 use crate::hosts::common::turn::Detail;
 use crate::hosts::common::{database, transcript_files};
-use crate::hosts::sources::{SOURCES, Source};
+use crate::hosts::sources::Source;
 use crate::text;
 
 /// A file that a reader has found, and that has not been read yet.
@@ -23,7 +23,7 @@ pub struct DiscoveredFile {
 /// Lists the files of every source, each once.
 pub fn discover(env: &Env) -> Vec<DiscoveredFile> {
     let mut files = Vec::new();
-    for &source in SOURCES {
+    for &source in Source::all() {
         for path in source.reader.discover(env) {
             files.push(DiscoveredFile { source, path });
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::session::Session;
 use crate::git::Repository;
-use crate::hosts::sources::SOURCES;
+use crate::hosts::sources::Source;
 use crate::paths::{self, RepoPath};
 
 /// A repository with all its worktrees, or a folder without git.
@@ -133,7 +133,10 @@ impl SessionScope {
 ///
 /// A host removes such a worktree when its work is done, after which git no longer knows of it.
 fn within_host_worktree(path: RepoPath) -> RepoPath {
-    for dir in SOURCES.iter().filter_map(|source| source.worktrees_dir) {
+    for dir in Source::all()
+        .iter()
+        .filter_map(|source| source.worktrees_dir)
+    {
         if let Ok(below) = Path::new(path.as_str()).strip_prefix(dir) {
             // The first part is the worktree's name.
             let inside: PathBuf = below.iter().skip(1).collect();
@@ -149,7 +152,9 @@ mod tests {
 
     #[test]
     fn a_path_in_a_host_s_worktree_is_relative_to_that() {
-        let mut dirs = SOURCES.iter().filter_map(|source| source.worktrees_dir);
+        let mut dirs = Source::all()
+            .iter()
+            .filter_map(|source| source.worktrees_dir);
         let dir = dirs.next().unwrap();
         let lookalike = format!("{dir}-old/fix/src");
         let cases = [

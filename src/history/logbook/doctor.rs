@@ -16,7 +16,7 @@ use crate::git::{Oid, Repository};
 use crate::history::annotations::{self, Annotations};
 use crate::history::index::commit_range::ListedCommit;
 use crate::history::{CommitRange, head_of};
-use crate::hosts::{HOSTS, SKILL_FILE};
+use crate::hosts::{self, SKILL_FILE};
 use crate::text::{self, decode};
 
 /// The folder, at home or at a repository's top, in which several hosts look for skills.
@@ -138,7 +138,7 @@ fn check_skill(top: &Path, env: &Env) -> Check {
     if let Ok(home) = env.home() {
         dirs.push(home.join(SHARED_SKILLS_DIR));
     }
-    for host in HOSTS {
+    for host in hosts::all() {
         dirs.push(top.join(host.project_dir));
         if let Ok(dir) = host.config_dir(env) {
             dirs.push(dir);

@@ -5,3 +5,4 @@ mod spec;
 pub mod transcript;
 
 pub use spec::HOST;
+pub use transcript::SOURCE;

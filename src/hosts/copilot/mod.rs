@@ -6,3 +6,4 @@ pub mod transcript;
 pub mod vscode;
 
 pub use spec::HOST;
+pub use transcript::SOURCE;

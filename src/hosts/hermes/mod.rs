@@ -3,3 +3,5 @@
 mod database;
 mod message;
 pub mod transcript;
+
+pub use transcript::SOURCE;

@@ -2,3 +2,5 @@
 
 mod prompt;
 pub mod transcript;
+
+pub use transcript::SOURCE;

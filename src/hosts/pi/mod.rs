@@ -6,3 +6,4 @@ mod spec;
 pub mod transcript;
 
 pub use spec::HOST;
+pub use transcript::SOURCE;

@@ -14,7 +14,7 @@ use super::{Answer, Problems};
 use crate::config::{Config, Mcp};
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::hosts::HOSTS;
+use crate::hosts;
 use crate::install;
 use crate::knowledge::provider::{self, Preset};
 use crate::knowledge::setup::SettingsChange;
@@ -129,8 +129,7 @@ fn page(v: &Visit<'_>, mut problems: Problems, refused: Params) -> Shown {
             .map(|repository| repository.top.display().to_string())
             .unwrap_or_default(),
         events,
-        snippets: HOSTS
-            .iter()
+        snippets: hosts::all()
             .map(|host| (host.name, install::snippet(host, &program)))
             .collect(),
         config,
