@@ -1,6 +1,7 @@
 //! The order in which an event is acted on: each of its actions, then the reply.
 
-use super::leads::{self, LeadFinder, UnaskedLead};
+use std::path::PathBuf;
+
 use super::location::HookLocation;
 use super::{journal_line, reply};
 use crate::context::Context;
@@ -10,7 +11,8 @@ use crate::hosts::Host;
 use crate::hosts::common::call::Call;
 use crate::hosts::common::event::{Event, HookAction};
 use crate::hosts::common::{shell, tool};
-use crate::ops::host_session::{self, HostSession, WakeUp};
+use crate::leads::unasked::{self, UnaskedLead};
+use crate::ops::host_session::{self, HostSession, LeadFinder, WakeUp};
 use crate::text::budget;
 
 /// Only this much of a command is searched for files, so a huge script costs no more.
@@ -84,7 +86,7 @@ impl<'a> Handler<'a> {
         }
         // The leads are not wanted here, but finding them brings the worklog up to date. A tool
         // call's hook cannot do that, because it takes asking git which branches were merged.
-        self.lead_finder().for_session_start()?;
+        self.lead_finder()?.for_session_start()?;
         self.session.enter_terminal_if_unknown()
     }
 
@@ -110,17 +112,17 @@ impl<'a> Handler<'a> {
         if files.is_empty() {
             return Ok(());
         }
-        self.lead_finder()
+        self.lead_finder()?
             .for_files(&files, has_edited, &mut self.leads)
     }
 
-    fn lead_finder(&self) -> LeadFinder<'a> {
+    fn lead_finder(&self) -> Result<LeadFinder<'a>> {
+        let job = self.session.bound_job_name();
         LeadFinder::new(
-            self.location,
-            self.context.env,
-            self.session.bound_job_name().to_string(),
+            self.context,
+            self.location.folders(),
+            &job,
             self.session.worker(),
-            self.context.now,
         )
     }
 
@@ -129,11 +131,11 @@ impl<'a> Handler<'a> {
             return Ok(Vec::new());
         }
         let pending = self.session.take_pending_reply();
-        let mut lead_bytes = leads::FILE_BYTES;
+        let mut lead_bytes = unasked::FILE_BYTES;
         // The session's own agent starts afresh, so it gets what any new session should know.
         if pending.is_some() && self.session.worker().is_none() {
-            lead_bytes = leads::START_BYTES;
-            match self.lead_finder().for_session_start() {
+            lead_bytes = unasked::START_BYTES;
+            match self.lead_finder()?.for_session_start() {
                 Ok(leads) => self.leads.extend(leads),
                 Err(error) => failures.push(error),
             }
@@ -156,7 +158,7 @@ impl<'a> Handler<'a> {
         let reply = reply::Reply {
             host: self.host,
             event_name: &self.event.name,
-            leads: leads::page(&self.leads, lead_bytes, &store),
+            leads: unasked::page(&self.leads, lead_bytes, &store),
         };
         match pending {
             Some(PendingReply::WakeUp) => {
@@ -174,16 +176,20 @@ impl<'a> Handler<'a> {
     }
 }
 
-/// The files that a call reads or edits, as it spells them.
-fn files_of(call: &Call, location: &HookLocation) -> Vec<String> {
+/// The absolute paths of the files that a call reads or edits.
+fn files_of(call: &Call, location: &HookLocation) -> Vec<PathBuf> {
     if let Some(command) = &call.command {
-        let mut words = shell::read_files(&budget::cut(command, MAX_SEARCHED_COMMAND_BYTES));
-        words.retain(|word| location.absolute(word).is_file());
-        return words;
+        let words = shell::read_files(&budget::cut(command, MAX_SEARCHED_COMMAND_BYTES));
+        let paths = words.iter().map(|word| location.absolute(word));
+        return paths.filter(|path| path.is_file()).collect();
     }
     // The path of any other tool, such as a search, is not what the agent works on.
     if call.edits || tool::reads_files(&call.tool) {
-        return call.paths.clone();
+        return call
+            .paths
+            .iter()
+            .map(|path| location.absolute(path))
+            .collect();
     }
     Vec::new()
 }

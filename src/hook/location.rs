@@ -7,6 +7,7 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::git::Repository;
 use crate::hosts::Host;
+use crate::ops::host_session::SessionFolders;
 use crate::paths::{self, RepoPath};
 use crate::platform;
 use crate::store::{Store, StoreLocation};
@@ -97,10 +98,11 @@ impl HookLocation {
         }
     }
 
-    /// A file below `top`, spelled so that a command in the agent's shell finds it.
-    pub fn for_command(&self, top: &Path, file: &str) -> String {
-        let path = top.join(file);
-        platform::slashed(path.strip_prefix(&self.cwd).unwrap_or(&path))
+    pub fn folders(&self) -> SessionFolders<'_> {
+        SessionFolders {
+            start: &self.start,
+            current: &self.cwd,
+        }
     }
 
     /// A tool's path, relative to the worktree if it lies in it.

@@ -9,7 +9,6 @@
 
 mod handler;
 mod journal_line;
-mod leads;
 mod location;
 mod reply;
 

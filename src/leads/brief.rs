@@ -74,7 +74,7 @@ impl Brief {
             }
         };
         let files = match &history {
-            Some(history) => history.changes(|_| true),
+            Some(history) => history.file_histories(),
             None => Vec::new(),
         };
         let mut focus = Focus::new(&worklog.workspace, &topic.patterns, &topic.words);
@@ -87,10 +87,7 @@ impl Brief {
             worklog: &worklog,
             history: history.as_ref(),
             files: &files,
-            last_changed: files
-                .iter()
-                .map(|(path, file)| (*path, file.time))
-                .collect(),
+            last_changed: files.iter().map(|file| (file.path, file.time)).collect(),
             sessions: &sessions,
             focus,
             agent: request.agent.as_deref(),

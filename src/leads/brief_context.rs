@@ -19,7 +19,7 @@ pub struct BriefContext<'a> {
     /// `None` if there are no commits, or they could not be read.
     pub history: Option<&'a History>,
     /// What has happened to each file at HEAD.
-    pub files: &'a [(&'a str, FileHistory<'a>)],
+    pub files: &'a [FileHistory<'a>],
     /// When each of those files was last changed.
     pub last_changed: HashMap<&'a str, Timestamp>,
     pub sessions: &'a SessionCatalog,

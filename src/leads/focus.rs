@@ -56,13 +56,13 @@ impl<'a> Focus<'a> {
     }
 
     /// Takes in the former names of the files in focus.
-    pub fn follow_renames(&mut self, files: &[(&'a str, FileHistory<'a>)]) {
-        for (path, history) in files {
-            if history.former_names.is_empty() || self.path_query.covers(path).is_none() {
+    pub fn follow_renames(&mut self, files: &[FileHistory<'a>]) {
+        for file in files {
+            if file.former_names.is_empty() || self.path_query.covers(file.path).is_none() {
                 continue;
             }
-            for former_name in history.former_names {
-                self.present_names.insert(former_name, path);
+            for former_name in file.former_names {
+                self.present_names.insert(former_name, file.path);
             }
         }
     }

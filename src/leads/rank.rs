@@ -4,6 +4,8 @@
 //! the kind, times the lead's relevance to what was asked, times its freshness.
 
 use super::lead::LeadKind;
+use crate::history::query::active_reverts::{ActiveRevert, RevertedFile};
+use crate::paths::file_kind::{self, FileKind};
 use crate::text::time::{DAY, Timestamp};
 use crate::worklog::{ItemKind, Level};
 
@@ -99,6 +101,75 @@ pub fn freshness(time: Option<Timestamp>, now: Timestamp) -> f32 {
 
 // Reverts.
 
+/// For how many changes of a source file a revert stays worth showing, by how well it is explained.
+const ANNOTATED_LIFETIME: f32 = 200.0;
+const EXPLAINED_LIFETIME: f32 = 80.0;
+const STATED_LIFETIME: f32 = 25.0;
+const UNSTATED_LIFETIME: f32 = 6.0;
+
+/// How much of that lifetime it has in other kinds of file.
+const CONFIG_FACTOR: f32 = 0.25;
+const TEST_FACTOR: f32 = 0.25;
+const DOC_FACTOR: f32 = 0.06;
+const PARTLY_REVERTED_TEST_FACTOR: f32 = 0.04;
+const SAMPLE_FACTOR: f32 = 0.02;
+/// A test or a document that was reverted along with source code was not itself the problem.
+const COMPANION_FACTOR: f32 = 0.01;
+
+/// A revert of more files than these says little about any one of them.
+const MAX_FOCUSED_FILES: usize = 12;
+const SWEEPING_FACTOR: f32 = 0.1;
+const PARTIAL_FACTOR: f32 = 0.5;
+
+/// How much a revert says about one of its files. It is 1 at the end of its lifetime.
+///
+/// The more a file has changed since, the less of the code in question is left.
+pub fn revert_weight(revert: &ActiveRevert, file: &RevertedFile, annotation: Option<&str>) -> f32 {
+    let mut lifetime = lifetime(revert, annotation) * file_factor(revert, &file.path, annotation);
+    if revert.files.len() > MAX_FOCUSED_FILES {
+        lifetime *= SWEEPING_FACTOR;
+    }
+    if revert.partly {
+        lifetime *= PARTIAL_FACTOR;
+    }
+    lifetime / (file.later_commits + 1) as f32
+}
+
+fn lifetime(revert: &ActiveRevert, annotation: Option<&str>) -> f32 {
+    if annotation.is_some() {
+        ANNOTATED_LIFETIME
+    } else if !revert.is_stated {
+        UNSTATED_LIFETIME
+    } else if revert.reason.is_empty() {
+        STATED_LIFETIME
+    } else {
+        EXPLAINED_LIFETIME
+    }
+}
+
+fn file_factor(revert: &ActiveRevert, path: &str, annotation: Option<&str>) -> f32 {
+    if file_kind::is_changelog(path) {
+        return 0.0;
+    }
+    match FileKind::of(path) {
+        FileKind::Gen => 0.0,
+        FileKind::Src if file_kind::is_sample(path) && annotation.is_none() => SAMPLE_FACTOR,
+        FileKind::Src => 1.0,
+        FileKind::Config => CONFIG_FACTOR,
+        FileKind::Test | FileKind::Doc if has_source_file(revert) => COMPANION_FACTOR,
+        FileKind::Test if revert.partly => PARTLY_REVERTED_TEST_FACTOR,
+        FileKind::Test => TEST_FACTOR,
+        FileKind::Doc => DOC_FACTOR,
+    }
+}
+
+fn has_source_file(revert: &ActiveRevert) -> bool {
+    revert
+        .files
+        .iter()
+        .any(|file| FileKind::of(&file.path) == FileKind::Src)
+}
+
 /// The score of a revert whose weight on the files that were asked about is `weight`.
 pub fn revert_by_files(weight: f32, is_whole_repository: bool) -> f32 {
     /// A weight has no upper bound, and its bonus only approaches this.
@@ -182,6 +253,36 @@ mod tests {
             let relevance =
                 word_relevance(found, total).map(|value| (value * 100.0).round() / 100.0);
             assert_eq!(relevance, expected, "{found} of {total}");
+        }
+    }
+
+    #[test]
+    fn a_revert_fades_by_its_explanation_and_its_file() {
+        let cases = [
+            ("src/a.rs", 79, None, 1.0),
+            ("src/a.rs", 99, Some("why"), 2.0),
+            ("Cargo.toml", 19, None, 1.0),
+            ("CHANGELOG.md", 0, Some("why"), 0.0),
+        ];
+        for (path, later_commits, annotation, expected) in cases {
+            let revert = ActiveRevert {
+                sha: String::new(),
+                time: Timestamp(0),
+                subject: String::new(),
+                reason: "too slow".to_owned(),
+                partly: false,
+                is_stated: true,
+                commits: Vec::new(),
+                files: vec![RevertedFile {
+                    path: path.to_owned(),
+                    later_commits,
+                }],
+            };
+            assert_eq!(
+                revert_weight(&revert, &revert.files[0], annotation),
+                expected,
+                "{path}"
+            );
         }
     }
 

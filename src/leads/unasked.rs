@@ -4,6 +4,7 @@
 //! from their own files: the worklog, and history's small cache of active reverts.
 
 use std::cmp::Reverse;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::lead::LeadKind;
@@ -11,12 +12,12 @@ use super::rank::{self, Urgency};
 use super::sources::reverts::{self, RevertOnFiles};
 use crate::context::Context;
 use crate::error::Result;
-use crate::history::logbook::annotations::Annotations;
+use crate::history::annotations::Annotations;
 use crate::history::query::active_reverts;
 use crate::hosts::common::prompt::LEADS_OPENING;
+use crate::platform;
 use crate::store::Store;
 use crate::text::page::{Keep, Page};
-use crate::text::time::Timestamp;
 use crate::text::{budget, safe};
 use crate::worklog::{ItemKind, Level, Overlap, Worklog, WorklogItem};
 
@@ -43,11 +44,20 @@ pub struct UnaskedLead {
     urgency: Urgency,
 }
 
-/// Spells a file of the worktree so that a command in the agent's shell finds it.
-pub type SpellPath<'a> = &'a dyn Fn(&str) -> String;
+/// What the sources are asked with when a hook looks for leads.
+pub struct UnaskedContext<'a> {
+    pub context: &'a Context<'a>,
+    pub worklog: Worklog<'a>,
+    /// Where the agent's shell stands, which the paths in suggested commands are relative to.
+    pub agent_folder: &'a Path,
+}
 
-fn brief_arguments(file: &str, spell_path: SpellPath<'_>) -> String {
-    format!("brief {}", safe::shell_word(&spell_path(file)))
+impl UnaskedContext<'_> {
+    fn brief_arguments(&self, file: &str) -> String {
+        let path = self.worklog.workspace.top.join(file);
+        let path = platform::slashed(path.strip_prefix(self.agent_folder).unwrap_or(&path));
+        format!("brief {}", safe::shell_word(&path))
+    }
 }
 
 fn is_strong_notable(item: &WorklogItem) -> bool {
@@ -55,8 +65,12 @@ fn is_strong_notable(item: &WorklogItem) -> bool {
 }
 
 /// The notables that a session starts with. This brings the worklog up to date, which may ask git.
-pub fn for_session_start(worklog: &Worklog<'_>, now: Timestamp) -> Result<Vec<UnaskedLead>> {
-    let mut notables = worklog.load_until(Some(Instant::now() + GIT_TIME))?.entries;
+pub fn for_session_start(unasked: &UnaskedContext<'_>) -> Result<Vec<UnaskedLead>> {
+    let now = unasked.context.now;
+    let mut notables = unasked
+        .worklog
+        .load_until(Some(Instant::now() + GIT_TIME))?
+        .entries;
     notables.retain(is_strong_notable);
     notables.sort_by_key(|notable| Reverse((notable.level, notable.created)));
     let leads = notables.iter().map(|notable| UnaskedLead {
@@ -70,11 +84,8 @@ pub fn for_session_start(worklog: &Worklog<'_>, now: Timestamp) -> Result<Vec<Un
 }
 
 /// The lead for an overlap, unless that is with a notable of little importance.
-pub fn for_overlap(
-    overlap: &Overlap,
-    now: Timestamp,
-    spell_path: SpellPath<'_>,
-) -> Option<UnaskedLead> {
+pub fn for_overlap(unasked: &UnaskedContext<'_>, overlap: &Overlap) -> Option<UnaskedLead> {
+    let now = unasked.context.now;
     let item = &overlap.entry;
     let key = match item.kind {
         // An activity is told again for each file, and whenever another agent joins it.
@@ -86,7 +97,7 @@ pub fn for_overlap(
         key,
         full: overlap.line(now, FULL_TEXT_BYTES),
         short: overlap.line(now, SHORT_TEXT_BYTES),
-        more_arguments: brief_arguments(&overlap.path, spell_path),
+        more_arguments: unasked.brief_arguments(&overlap.path),
         urgency: if item.level == Level::Critical {
             Urgency::Critical
         } else {
@@ -96,12 +107,10 @@ pub fn for_overlap(
 }
 
 /// The active reverts of these files that are worth telling. Without a cache there are none.
-pub fn for_reverts(
-    context: &Context<'_>,
-    worklog: &Worklog<'_>,
-    files: &[String],
-    spell_path: SpellPath<'_>,
-) -> Result<Vec<UnaskedLead>> {
+pub fn for_reverts(unasked: &UnaskedContext<'_>, files: &[String]) -> Result<Vec<UnaskedLead>> {
+    let UnaskedContext {
+        context, worklog, ..
+    } = unasked;
     let Some(repository) = &worklog.workspace.repository else {
         return Ok(Vec::new());
     };
@@ -112,7 +121,7 @@ pub fn for_reverts(
     // Most files have no revert, and then nothing more is read.
     cached
         .reverts
-        .retain(|revert| revert.files.iter().any(|(path, _)| files.contains(path)));
+        .retain(|revert| revert.files.iter().any(|file| files.contains(&file.path)));
     if cached.reverts.is_empty() {
         return Ok(Vec::new());
     }
@@ -136,7 +145,7 @@ pub fn for_reverts(
         }
         strong.sort_by(|a, b| b.files[0].weight.total_cmp(&a.files[0].weight));
         for (position, found) in strong.iter().enumerate() {
-            let mut lead = revert_lead(found, file, &as_of, context.now, spell_path);
+            let mut lead = revert_lead(unasked, found, file, &as_of);
             if position >= rank::MAX_UNASKED_REVERTS {
                 lead.urgency = Urgency::OnlyCounted;
             }
@@ -147,23 +156,22 @@ pub fn for_reverts(
 }
 
 fn revert_lead(
+    unasked: &UnaskedContext<'_>,
     found: &RevertOnFiles<'_>,
     file: &str,
     as_of: &str,
-    now: Timestamp,
-    spell_path: SpellPath<'_>,
 ) -> UnaskedLead {
     let RevertOnFiles {
         revert, annotation, ..
     } = *found;
     let path = safe::one_line(file);
     let path = budget::cut_start(&path, PATH_BYTES);
-    let start = format!("{path} ({}{as_of})", revert.time.ago(now));
+    let start = format!("{path} ({}{as_of})", revert.time.ago(unasked.context.now));
     UnaskedLead {
         key: revert.sha.clone(),
         full: format!("{start}: {}", revert.sentence(annotation, FULL_TEXT_BYTES)),
         short: format!("{start}: {}", revert.sentence(annotation, SHORT_TEXT_BYTES)),
-        more_arguments: brief_arguments(file, spell_path),
+        more_arguments: unasked.brief_arguments(file),
         urgency: Urgency::Revert,
     }
 }

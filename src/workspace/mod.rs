@@ -52,12 +52,6 @@ impl Workspace {
         }
     }
 
-    /// [`Self::worktree_path`], as a pair.
-    pub fn locate(&self, path: &Path) -> Option<(Option<Repository>, String)> {
-        let found = self.worktree_path(path)?;
-        Some((found.worktree, found.path.into()))
-    }
-
     /// The worktree of this repository that an absolute path lies in, and the path within it.
     pub fn worktree_path(&self, path: &Path) -> Option<WorktreePath> {
         let path = paths::clean(path);

@@ -28,8 +28,15 @@ pub struct ActiveRevert {
     pub is_stated: bool,
     /// The ids of its whole chain, as an annotation may be on any of them.
     pub commits: Vec<String>,
-    /// Each file by its present name, and how many commits have changed it since.
-    pub files: Vec<(String, u32)>,
+    pub files: Vec<RevertedFile>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RevertedFile {
+    /// Its present name.
+    pub path: String,
+    /// How many commits have changed it since the revert.
+    pub later_commits: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,7 +64,10 @@ impl Index {
             for id in self.tables.files.with_later_split(undone, revert) {
                 let newest_first = commits_by_file[id as usize].iter().rev();
                 let later_commits = newest_first.take_while(|&&pos| pos > revert).count();
-                files.push((self.tables.files.get(id).path.clone(), later_commits as u32));
+                files.push(RevertedFile {
+                    path: self.tables.files.get(id).path.clone(),
+                    later_commits: later_commits as u32,
+                });
             }
         }
         let summary = records.summary(revert);

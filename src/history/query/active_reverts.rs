@@ -8,10 +8,9 @@ use super::commit_row::SHORT_ID;
 use crate::env::Env;
 use crate::git::Repository;
 use crate::history::annotations::Annotations;
-pub use crate::history::index::active_reverts::{ActiveRevert, CachedReverts};
+pub use crate::history::index::active_reverts::{ActiveRevert, CachedReverts, RevertedFile};
 use crate::history::index::cache::CacheFile;
 use crate::history::{CommitRange, History, ScanOptions};
-use crate::paths::file_kind::{self, FileKind};
 use crate::store::Store;
 use crate::text::safe;
 use crate::text::time::Timestamp;
@@ -21,84 +20,15 @@ const MAX_REFRESH_COMMITS: usize = 300;
 const REFRESH_TIMEOUT: Duration = Duration::from_millis(1500);
 const MAX_SUBJECT_BYTES: usize = 110;
 
-/// For how many changes of a source file a revert stays worth showing, by how well it is explained.
-const ANNOTATED_LIFETIME: f32 = 200.0;
-const EXPLAINED_LIFETIME: f32 = 80.0;
-const STATED_LIFETIME: f32 = 25.0;
-const UNSTATED_LIFETIME: f32 = 6.0;
-
-/// How much of that lifetime it has in other kinds of file.
-const CONFIG_FACTOR: f32 = 0.25;
-const TEST_FACTOR: f32 = 0.25;
-const DOC_FACTOR: f32 = 0.06;
-const PARTLY_REVERTED_TEST_FACTOR: f32 = 0.04;
-const SAMPLE_FACTOR: f32 = 0.02;
-/// A test or a document that was reverted along with source code was not itself the problem.
-const COMPANION_FACTOR: f32 = 0.01;
-
-/// A revert of more files than these says little about any one of them.
-const MAX_FOCUSED_FILES: usize = 12;
-const SWEEPING_FACTOR: f32 = 0.1;
-const PARTIAL_FACTOR: f32 = 0.5;
-
 impl ActiveRevert {
     /// What the annotation on the latest of its annotated commits says.
-    pub fn note<'a>(&self, annotations: &'a Annotations) -> Option<&'a str> {
+    pub fn annotation<'a>(&self, annotations: &'a Annotations) -> Option<&'a str> {
         let annotation = self
             .commits
             .iter()
             .rev()
             .find_map(|sha| annotations.on(sha))?;
         Some(&annotation.why)
-    }
-
-    /// How much it says about one of its files. From 1 on it is worth showing unasked.
-    ///
-    /// The more a file has changed since, the less of the code in question is left.
-    pub fn weight(&self, file: &(String, u32), is_annotated: bool) -> f32 {
-        let (path, later_commits) = file;
-        let mut lifetime = self.lifetime(is_annotated) * self.factor_of(path, is_annotated);
-        if self.files.len() > MAX_FOCUSED_FILES {
-            lifetime *= SWEEPING_FACTOR;
-        }
-        if self.partly {
-            lifetime *= PARTIAL_FACTOR;
-        }
-        lifetime / (later_commits + 1) as f32
-    }
-
-    fn lifetime(&self, is_annotated: bool) -> f32 {
-        if is_annotated {
-            ANNOTATED_LIFETIME
-        } else if !self.is_stated {
-            UNSTATED_LIFETIME
-        } else if self.reason.is_empty() {
-            STATED_LIFETIME
-        } else {
-            EXPLAINED_LIFETIME
-        }
-    }
-
-    fn factor_of(&self, path: &str, is_annotated: bool) -> f32 {
-        if file_kind::is_changelog(path) {
-            return 0.0;
-        }
-        match FileKind::of(path) {
-            FileKind::Gen => 0.0,
-            FileKind::Src if file_kind::is_sample(path) && !is_annotated => SAMPLE_FACTOR,
-            FileKind::Src => 1.0,
-            FileKind::Config => CONFIG_FACTOR,
-            FileKind::Test | FileKind::Doc if self.has_source_file() => COMPANION_FACTOR,
-            FileKind::Test if self.partly => PARTLY_REVERTED_TEST_FACTOR,
-            FileKind::Test => TEST_FACTOR,
-            FileKind::Doc => DOC_FACTOR,
-        }
-    }
-
-    fn has_source_file(&self) -> bool {
-        self.files
-            .iter()
-            .any(|(path, _)| FileKind::of(path) == FileKind::Src)
     }
 
     /// What was tried and why it was undone. Each quoted text has at most `max_bytes`.
@@ -124,6 +54,7 @@ impl ActiveRevert {
 
 /// What has happened to a file.
 pub struct FileHistory<'a> {
+    pub path: &'a str,
     /// How many commits have changed it.
     pub count: usize,
     pub former_names: &'a [String],
@@ -139,8 +70,8 @@ impl History {
         self.index.active_reverts()
     }
 
-    /// The path and history of each file at HEAD that is wanted.
-    pub fn changes(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<(&str, FileHistory<'_>)> {
+    /// The history of each file at HEAD.
+    pub fn file_histories(&self) -> Vec<FileHistory<'_>> {
         let files = &self.tracked_files().all;
         let commits_by_file = self.tracked_files().commits_by_file();
         let mut counts: Vec<usize> = commits_by_file.iter().map(Vec::len).collect();
@@ -154,18 +85,17 @@ impl History {
         let mut histories = Vec::new();
         for (index, file) in files.iter().enumerate() {
             if file.exists
-                && is_wanted(&file.path)
                 && let Some(&last) = commits_by_file[index].last()
             {
                 let summary = self.records().summary(last);
-                let history = FileHistory {
+                histories.push(FileHistory {
+                    path: &file.path,
                     count: counts[index],
                     former_names: &file.former_names,
                     sha: summary.oid,
                     subject: self.index.subject(last),
                     time: Timestamp(summary.time),
-                };
-                histories.push((file.path.as_str(), history));
+                });
             }
         }
         histories

@@ -31,9 +31,9 @@ pub fn gather(brief: &BriefContext<'_>, gathered: &mut Gathered) -> Result<()> {
             .notices
             .push(missing_notice(history, pattern.name()));
     }
-    for (path, file) in brief.files {
-        if focus.names(path) {
-            gathered.leads.push(last_change_lead(brief, path, file));
+    for file in brief.files {
+        if focus.names(file.path) {
+            gathered.leads.push(last_change_lead(brief, file));
         }
     }
     if focus.is_everything()
@@ -72,7 +72,8 @@ fn missing_notice(history: &History, name: &str) -> String {
     }
 }
 
-fn last_change_lead(brief: &BriefContext<'_>, path: &str, file: &FileHistory<'_>) -> Lead {
+fn last_change_lead(brief: &BriefContext<'_>, file: &FileHistory<'_>) -> Lead {
+    let path = file.path;
     let commits = text::count(file.count as u64, "commit");
     let subject = quote::quoted(file.subject, SUBJECT_BYTES);
     Lead {
@@ -104,7 +105,7 @@ fn is_hotspot_in_focus(brief: &BriefContext<'_>, file: &FileChurn<'_>) -> bool {
 fn hotspot_lead(brief: &BriefContext<'_>, hotspot: &FileChurn<'_>) -> Lead {
     // A file's own history may count more commits: those of a file that it was split from.
     let mut commits = u64::from(hotspot.commits);
-    if let Some((_, file)) = brief.files.iter().find(|(path, _)| *path == hotspot.path) {
+    if let Some(file) = brief.files.iter().find(|file| file.path == hotspot.path) {
         commits = commits.max(file.count as u64);
     }
     let path = safe::code(hotspot.path, PATH_BYTES);

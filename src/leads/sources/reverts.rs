@@ -1,7 +1,7 @@
 //! Approaches that were undone and are not back, found by their files and by their words.
 
 use crate::error::Result;
-use crate::history::logbook::annotations::Annotations;
+use crate::history::annotations::Annotations;
 use crate::history::query::active_reverts::ActiveRevert;
 use crate::history::query::commit_row::SHORT_ID;
 use crate::history::{History, Role, Status};
@@ -44,13 +44,13 @@ pub fn on_files<'a>(
     annotations: &'a Annotations,
     relevance: impl Fn(&str) -> Option<f32>,
 ) -> RevertOnFiles<'a> {
-    let annotation = revert.note(annotations);
+    let annotation = revert.annotation(annotations);
     let mut files = Vec::new();
     for file in &revert.files {
-        if let Some(relevance) = relevance(&file.0) {
-            let weight = relevance * revert.weight(file, annotation.is_some());
+        if let Some(relevance) = relevance(&file.path) {
+            let weight = relevance * rank::revert_weight(revert, file, annotation);
             files.push(WeightedFile {
-                path: &file.0,
+                path: &file.path,
                 weight,
             });
         }
@@ -138,7 +138,7 @@ fn has_enough_words(brief: &BriefContext<'_>, found: &RevertOnFiles<'_>) -> bool
             .files
             .iter()
             .take(MAX_PATHS_AS_WORDS)
-            .map(|(path, _)| path.as_str()),
+            .map(|file| file.path.as_str()),
     );
     brief.focus.text_relevance(&texts.join(" ")).is_some()
 }
@@ -146,7 +146,7 @@ fn has_enough_words(brief: &BriefContext<'_>, found: &RevertOnFiles<'_>) -> bool
 fn lead(found: &RevertOnFiles<'_>, score: f32) -> Lead {
     let revert = found.revert;
     let paths: Vec<&str> = if found.files.is_empty() {
-        revert.files.iter().map(|(path, _)| path.as_str()).collect()
+        revert.files.iter().map(|file| file.path.as_str()).collect()
     } else {
         found.files.iter().map(|file| file.path).collect()
     };

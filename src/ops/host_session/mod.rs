@@ -4,12 +4,14 @@
 //! A session's hooks take turns under the lock of its state, so two deliveries of one event cannot
 //! both be recorded. If that lock is stuck, the event is recorded all the same.
 
+mod leads;
 mod wake_up;
 
 use std::ffi::OsStr;
 use std::mem;
 use std::path::Path;
 
+pub use self::leads::{LeadFinder, SessionFolders};
 pub use self::wake_up::{WakeUp, greeting};
 use crate::context::Context;
 use crate::error::{Error, Result};

@@ -7,6 +7,6 @@ mod timestamp;
 mod when;
 
 pub use calendar::{Day, Period};
-pub use duration::{DAY, HOUR, MINUTE, WEEK, days, parse_duration, rough};
+pub use duration::{DAY, HOUR, MINUTE, days, parse_duration, rough};
 pub use timestamp::{Timestamp, rfc3339_millis};
 pub use when::When;
