@@ -1,9 +1,254 @@
-//! What a write to a job says of itself, in the same words to every front end.
+//! Jobs: pinning, noting, sleeping and waking, and the list of jobs.
+//!
+//! A request's `job` is a name. Without one, the job is that of the shell or the host's session.
 
-use crate::job::{Job, Pinned, Slept};
+use std::time::Duration;
+
+use super::{Reporter, shards};
+use crate::context::Context;
+use crate::error::{ErrorKind, Result};
+use crate::hook_state::terminal;
+use crate::job::{
+    Action, Job, JobName, JobPreview, ListChange, NewPin, Origin, Pinned, Sleep, Slept,
+};
 use crate::shard::Shard;
-use crate::text::{self, safe};
-use crate::wake::{self, DEFAULT_BUDGET};
+use crate::store::lock::Durability;
+use crate::text::{self, decode, safe};
+use crate::wake::{self, DEFAULT_BUDGET, Wake};
+
+pub struct PinRequest<'a> {
+    pub job: Option<&'a str>,
+    pub text: &'a str,
+    /// The number of the earlier pin that this one replaces.
+    pub replaces: Option<u64>,
+}
+
+pub struct NoteRequest<'a> {
+    pub job: Option<&'a str>,
+    pub text: &'a str,
+    pub removals: Vec<ListChange<'a>>,
+    pub additions: Vec<ListChange<'a>>,
+    pub durability: Durability,
+}
+
+pub struct SleepRequest<'a> {
+    pub job: Option<&'a str>,
+    pub summary: Option<&'a str>,
+    /// The step to take on waking.
+    pub next: Option<&'a str>,
+    /// A shard that gets the fold as an entry too.
+    pub shard: Option<&'a str>,
+}
+
+pub struct SleepOutcome {
+    pub status: String,
+    /// What to tell the user about clearing the session, if there is a session.
+    pub advice: Option<String>,
+}
+
+pub struct WakeRequest<'a> {
+    pub job: Option<&'a str>,
+    /// A shard whose last fold, and what followed it, is shown too.
+    pub shard: Option<&'a str>,
+}
+
+/// What a wake-up is read from. A [`Wake`] borrows from this.
+pub struct WakeSource<'c> {
+    pub job: Job<'c>,
+    shard: Option<Shard<'c>>,
+}
+
+impl WakeSource<'_> {
+    /// Reads as much as a wake-up of `budget` bytes can show.
+    pub fn read(&self, budget: usize) -> Result<Wake<'_>> {
+        self.job.wake(self.shard.as_ref(), budget)
+    }
+}
+
+pub struct Resumed<'c> {
+    pub source: WakeSource<'c>,
+    /// Without a session there is nothing to bind the job to, so the caller must go on naming it.
+    pub has_session: bool,
+}
+
+fn current<'c>(context: &'c Context<'_>, name: Option<&str>) -> Result<Job<'c>> {
+    context.store()?.current_job(name, context.env)
+}
+
+/// The job of that name, which must exist.
+pub fn existing<'c>(context: &'c Context<'_>, name: &str) -> Result<Job<'c>> {
+    // A name that no job could have is just as missing as any other.
+    let job = context.store()?.existing_job(name);
+    job.map_err(|error| error.with_kind(ErrorKind::NotFound))
+}
+
+fn optional_shard<'c>(
+    context: &'c Context<'_>,
+    name: Option<&str>,
+    reporter: &mut impl Reporter,
+) -> Result<Option<Shard<'c>>> {
+    match name {
+        Some(name) => Ok(Some(shards::open(context, name, reporter)?)),
+        None => Ok(None),
+    }
+}
+
+/// The host's session that made a tool call, as far as the hooks have recorded it.
+pub fn calling_session(context: &Context<'_>, call_id: Option<&str>) -> Result<Option<String>> {
+    Ok(terminal::caller(context.store()?, call_id, context.env))
+}
+
+/// Keeps an instruction word for word, and returns the status to show, with any warnings below it.
+pub fn pin(context: &Context<'_>, request: &PinRequest<'_>) -> Result<String> {
+    let job = current(context, request.job)?;
+    let pinned = job.pin(&NewPin {
+        text: request.text,
+        // Only a hook sees what the user typed, so only a hook's pins count as the user's.
+        origin: Origin::Recorded,
+        replaces: request.replaces,
+        time: context.now,
+    })?;
+    Ok(pin_status(&pinned, &job))
+}
+
+fn pin_status(pinned: &Pinned, job: &Job<'_>) -> String {
+    let mut status = format!(
+        "ok: pin {} (after action {}) in job {}",
+        pinned.n,
+        pinned.after,
+        job.name()
+    );
+    if let Some(typed) = pinned.outranked_by {
+        status += &format!(
+            "\nwarning: the user typed pin {typed}, so it stays in force; wake shows both"
+        );
+    }
+    if wake::are_over_budget(&pinned.all) {
+        status += &format!(
+            "\nwarning: the pins no longer fit in wake's {DEFAULT_BUDGET} bytes; \
+             `{}` prints them all",
+            job.command("wake --pins")
+        );
+    }
+    if job.pins_are_tracked() {
+        status += "\nwarning: git tracks this job's pin file, so wake shows it as untrusted; \
+                   use another --job, or untrack it";
+    }
+    status
+}
+
+/// Adds an action to the journal, and returns the status to show.
+pub fn note(context: &Context<'_>, request: NoteRequest<'_>) -> Result<String> {
+    let job = current(context, request.job)?;
+    // Removals come first, so that an item that is named in both stays on its list.
+    let mut changes = request.removals;
+    changes.extend(request.additions);
+    let action = Action {
+        text: request.text.into(),
+        changes,
+        worker: None,
+    };
+    let number = job.add_action(&action, request.durability)?;
+    Ok(format!("ok: action {number} in job {}", job.name()))
+}
+
+/// Closes a topic with a fold.
+pub fn sleep(
+    context: &Context<'_>,
+    request: &SleepRequest<'_>,
+    reporter: &mut impl Reporter,
+) -> Result<SleepOutcome> {
+    let job = current(context, request.job)?;
+    let shard = optional_shard(context, request.shard, reporter)?;
+    let agent = context.env.agent().unwrap_or_default();
+    let agent = decode::lossy(agent.as_encoded_bytes());
+    let slept = job.sleep(&Sleep {
+        summary: request.summary,
+        next: request.next,
+        shard: shard.as_ref().map(|shard| (shard, &*agent)),
+        now: context.now,
+    })?;
+    Ok(SleepOutcome {
+        status: sleep_status(&slept, &job, shard.as_ref()),
+        advice: terminal::after_sleep(context.store()?, &job, context.env),
+    })
+}
+
+fn sleep_status(slept: &Slept, job: &Job<'_>, shard: Option<&Shard<'_>>) -> String {
+    let actions = text::count(slept.folded, "action");
+    let mut status = format!("ok: folded {actions} in job {}", job.name());
+    for (name, count) in &slept.lists {
+        status += &format!("; {} ({count})", safe::one_line(name));
+    }
+    if let Some(shard) = shard {
+        status += &format!("; appended a fold to {}", shard.label());
+    }
+    status
+}
+
+/// Finds what to wake from.
+pub fn wake<'c>(
+    context: &'c Context<'_>,
+    request: &WakeRequest<'_>,
+    reporter: &mut impl Reporter,
+) -> Result<WakeSource<'c>> {
+    let job = current(context, request.job)?;
+    let shard = optional_shard(context, request.shard, reporter)?;
+    if let Some(dir) = job.shadowed() {
+        reporter.warn(format!(
+            "{} has the same job name, and is not shown; rename it",
+            dir.display()
+        ));
+    }
+    Ok(WakeSource { job, shard })
+}
+
+/// Makes a job the one that the host's session works on.
+pub fn resume<'c>(context: &'c Context<'_>, name: &str) -> Result<Resumed<'c>> {
+    let job = existing(context, name)?;
+    let has_session = context.store()?.resume(&job, context.env, context.now)?;
+    Ok(Resumed {
+        source: WakeSource { job, shard: None },
+        has_session,
+    })
+}
+
+/// Every job, the one written to last first. None of their files is read yet.
+pub fn all<'c>(context: &'c Context<'_>) -> Result<Vec<Job<'c>>> {
+    context.store()?.jobs()
+}
+
+/// The counts, the last pin and the last action of each of these jobs that can be read.
+pub fn previews(jobs: &[Job<'_>], reporter: &mut impl Reporter) -> Vec<JobPreview> {
+    let mut previews = Vec::new();
+    for job in jobs {
+        if let Some(preview) = reporter.attempt(job.preview()) {
+            previews.push(preview);
+        }
+    }
+    previews
+}
+
+pub fn remove(context: &Context<'_>, name: &str) -> Result<()> {
+    existing(context, name)?.remove()
+}
+
+/// Removes the jobs that have not been written to for a while, and returns how many those were.
+///
+/// `on_removed` hears of each at once, so that a failure later on does not hide it.
+pub fn prune(
+    context: &Context<'_>,
+    older_than: Duration,
+    mut on_removed: impl FnMut(&JobName),
+) -> Result<u64> {
+    let cutoff = context.now.minus(older_than);
+    let mut count = 0;
+    context.store()?.prune_jobs(cutoff, |name| {
+        count += 1;
+        on_removed(name);
+    })?;
+    Ok(count)
+}
 
 impl Pinned {
     /// A line of status, and any warnings.

@@ -1,4 +1,26 @@
 //! One function for each thing that a user can do. Every front end calls these.
+//!
+//! An operation takes a [`Context`](crate::context::Context) and a request, and returns data. It
+//! never prints: what goes wrong on the way is passed to the front end's [`Reporter`]. Where a
+//! result borrows from something large, such as a history, the front end opens that first.
 
+pub mod background_learner;
+pub mod brief;
+pub mod commits;
+pub mod doctor;
+pub mod history;
 pub mod host_session;
+pub mod install;
 pub mod jobs;
+pub mod learn;
+pub mod notes;
+pub mod overview;
+mod reporter;
+pub mod sessions;
+pub mod settings;
+pub mod shard_pages;
+pub mod shards;
+pub mod sync;
+pub mod worklog;
+
+pub use reporter::Reporter;
