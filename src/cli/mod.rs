@@ -2,33 +2,21 @@
 //!
 //! Only the chosen command's clap definition is built, so adding a command does not slow the others.
 
-mod about;
 mod args;
-mod brief;
-mod doctor;
-mod history;
-mod hook;
-mod install;
-mod job;
-mod jobs;
-mod learn;
+mod commands;
 mod manual;
-mod mcp;
 mod normalize;
-mod sessions;
-mod setup;
-mod shard_read;
-mod shard_write;
-mod sync;
 mod ui;
-mod view;
-mod worklog;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, Command};
 
+use self::commands::{
+    about, brief, doctor, history, hook, install, job, jobs, learn, mcp, sessions, shard_read,
+    shard_write, sync, view, worklog,
+};
 use self::ui::Ui;
 use crate::env::Env;
 use crate::error::{Error, ErrorKind, Result};

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::Args;
 
-use super::{Context, Run};
+use crate::cli::{Context, Run};
 use crate::error::{Error, Result};
 use crate::hook;
 
@@ -40,7 +40,10 @@ impl Run for Hook {
 }
 
 pub fn deliver(words: &[OsString], context: &mut Context) {
-    let words: Vec<String> = words.iter().map(|word| super::args::text(word)).collect();
+    let words: Vec<String> = words
+        .iter()
+        .map(|word| crate::cli::args::text(word))
+        .collect();
     let (reply, failures) = if io::stdin().is_terminal() {
         (
             Vec::new(),

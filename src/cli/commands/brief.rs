@@ -2,8 +2,8 @@
 
 use clap::Args;
 
-use super::args::StoreArgs;
-use super::{Context, Run, ui};
+use crate::cli::args::StoreArgs;
+use crate::cli::{Context, Run, ui};
 use crate::error::Result;
 use crate::leads::{self, BriefRequest};
 

@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal};
 
 use clap::Args;
 
-use super::args::StoreArgs;
-use super::{Context, Run};
+use crate::cli::args::StoreArgs;
+use crate::cli::{Context, Run};
 use crate::error::{Error, Result};
 use crate::sync::{self, Choices, Consent, Report, Share, Tally};
 use crate::text;

@@ -5,8 +5,8 @@ use std::io::Write;
 
 use clap::Args;
 
-use super::args::{self, StoreArgs};
-use super::{Context, Run};
+use crate::cli::args::{self, StoreArgs};
+use crate::cli::{Context, Run};
 use crate::error::{Error, Result};
 use crate::hook;
 use crate::job::{self, Action, Job, ListChange, ListOp, NewPin, Origin};

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::{Context, Run, ui};
+use crate::cli::{Context, Run, ui};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::history::{CommitRange, History, ScanOptions};
@@ -44,7 +44,7 @@ impl Where {
         host: &Host,
         changes: &[FileChange],
         words: (&str, &str),
-        ui: &mut super::Ui,
+        ui: &mut crate::cli::Ui,
     ) -> Result<()> {
         changes.iter().try_for_each(|change| match self.dry_run {
             true if change.is_needed() => {

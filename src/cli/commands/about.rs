@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::{Args, Command};
 use clap_complete::Shell;
 
-use super::{COMMANDS, Context, Row, Run};
+use crate::cli::{COMMANDS, Context, Row, Run};
 use crate::error::{Error, Result};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -64,7 +64,7 @@ impl Run for Man {
         context
             .ui
             .out()
-            .write_all(super::manual::page(whole_command()).as_bytes())
+            .write_all(crate::cli::manual::page(whole_command()).as_bytes())
             .map_err(Error::output)
     }
 }

@@ -6,8 +6,8 @@ use std::num::NonZeroU64;
 use clap::Args;
 use serde::Serialize;
 
-use super::args::{self, StoreArgs};
-use super::{Context, Run};
+use crate::cli::args::{self, StoreArgs};
+use crate::cli::{Context, Run};
 use crate::error::{Error, Result};
 use crate::shard::{Entry, EntryId, EntrySelector, ShardName};
 use crate::store::lock::Durability;

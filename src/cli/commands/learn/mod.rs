@@ -1,13 +1,15 @@
 //! `learn` and its subcommands, but for `setup`.
 
+mod setup;
+
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use serde::Serialize;
 
-use super::args::StoreArgs;
-use super::setup::Setup;
-use super::{Context, Run, Ui};
+use self::setup::Setup;
+use crate::cli::args::StoreArgs;
+use crate::cli::{Context, Run, Ui};
 use crate::config::{Config, Knowledge};
 use crate::error::{Error, Result};
 use crate::git::Oid;

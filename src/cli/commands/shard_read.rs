@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::args::{self, StoreArgs};
-use super::ui::Ui;
-use super::{Context, Run};
+use crate::cli::args::{self, StoreArgs};
+use crate::cli::ui::Ui;
+use crate::cli::{Context, Run};
 use crate::error::{Error, Result};
 use crate::platform;
 use crate::shard::{EntryFilter, LineRange, Shard, ShardLine, Term};

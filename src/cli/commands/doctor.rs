@@ -2,8 +2,8 @@
 
 use clap::Args;
 
-use super::args::StoreArgs;
-use super::{Context, Run};
+use crate::cli::args::StoreArgs;
+use crate::cli::{Context, Run};
 use crate::doctor::{self, Level};
 use crate::error::Result;
 use crate::text::safe;

@@ -5,8 +5,8 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use serde::Serialize;
 
-use super::args::StoreArgs;
-use super::{Context, Run};
+use crate::cli::args::StoreArgs;
+use crate::cli::{Context, Run};
 use crate::error::Result;
 use crate::text::time::parse_duration;
 use crate::worklog::show::{self, LEADS, OverlapRow};

@@ -2,8 +2,8 @@
 
 use clap::{Args, Subcommand};
 
-use super::args::StoreArgs;
-use super::{Context, Run};
+use crate::cli::args::StoreArgs;
+use crate::cli::{Context, Run};
 use crate::config::Config;
 use crate::error::Result;
 use crate::git::Repository;

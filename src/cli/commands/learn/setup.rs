@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::Context;
+use crate::cli::Context;
 use crate::config::{Config, Knowledge};
 use crate::error::{Error, Result};
 use crate::git::Repository;
@@ -144,7 +144,7 @@ impl Setup {
         })
     }
 
-    pub(super) fn run(self, folder: &Path, old: &Knowledge, context: &mut Context) -> Result<()> {
+    pub fn run(self, folder: &Path, old: &Knowledge, context: &mut Context) -> Result<()> {
         let setup = if self == Self::default() {
             Self::asked(old, context)?
         } else {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
-use super::{Context, Run, ui};
+use crate::cli::{Context, Run, ui};
 use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::history::logbook::annotations::{Annotations, NewAnnotation, Side};
