@@ -1,152 +1,145 @@
-//! One manual page from the commands' own definitions. clap_mangen would make a page for each of some sixty.
+//! One manual page from the commands' own definitions.
+//!
+//! clap_mangen would make a page for each command and subcommand, of which there are some sixty.
 
 use clap::{Arg, Command};
-use roff::{Inline, Roff, bold, italic, roman};
+use roff::{Roff, bold, italic, roman};
 
-const CLOSING: &[(&str, &[(&str, &str)])] = &[
-    (
-        "EXIT STATUS",
-        &[
-            ("0", "Success."),
-            ("1", "Failure; nothing was changed."),
-            ("2", "An unknown or malformed flag."),
-        ],
-    ),
-    (
-        "ENVIRONMENT",
-        &[
-            ("CTXLOG_DIR", "The store, as with --dir."),
-            ("CTXLOG_AGENT", "The default of --agent."),
-            ("CTXLOG_JOB", "The default of --job."),
-            ("CTXLOG_DISABLE", "Turns hooks off."),
-        ],
-    ),
-    (
-        "FILES",
-        &[
-            (
-                ".ctxlog/",
-                "The store, at the repository's top. Its .local/ is private, and git ignores it.",
-            ),
-            ("~/.config/ctxlog/", "The user's settings and keys."),
-        ],
-    ),
-];
+/// The help heading of the flags that most commands share, which the page lists only once.
+const STORE_HEADING: &str = "Store";
 
+/// Makes the page. `whole` has every command as a subcommand.
 pub fn page(mut whole: Command) -> String {
+    // Building gives subcommands their full names and the flags that they inherit.
     whole.build();
-    let (mut page, about) = (
-        Roff::new(),
-        whole
-            .get_about()
-            .map(ToString::to_string)
-            .unwrap_or_default(),
-    );
-    page.control(
-        "TH",
-        [
-            "CTXLOG",
-            "1",
-            "\"\"",
-            &format!("ctxlog {}", whole.get_version().unwrap_or_default()),
-        ],
-    );
-    page.control("SH", ["NAME"])
-        .text([roman(format!("ctxlog - {about}"))]);
-    page.control("SH", ["SYNOPSIS"])
-        .text([bold("ctxlog "), italic("COMMAND"), roman(" [FLAGS]")]);
-    examples(&mut page, &whole);
+    let mut page = Roff::new();
+    let version = format!("ctxlog {}", whole.get_version().unwrap_or_default());
+    page.control("TH", ["CTXLOG", "1", "\"\"", &version]);
+    page.control("SH", ["NAME"]);
+    page.text([roman(format!("ctxlog - {}", about(&whole)))]);
+    page.control("SH", ["SYNOPSIS"]);
+    page.text([bold("ctxlog "), italic("COMMAND"), roman(" [FLAGS]")]);
+    add_examples(&mut page, &whole);
+
     page.control("SH", ["COMMANDS"]);
-    whole
-        .get_subcommands()
-        .for_each(|command| describe(&mut page, command, &whole));
+    for command in whole.get_subcommands() {
+        add_command(&mut page, command, &whole);
+    }
     page.control("SH", ["FLAGS OF EVERY COMMAND THAT USES THE STORE"]);
-    let shared = whole
-        .find_subcommand("read")
-        .into_iter()
-        .flat_map(Command::get_arguments);
-    shared
-        .filter(|arg| is_shared(arg))
-        .for_each(|arg| flag(&mut page, arg));
-    for (heading, rows) in CLOSING {
-        page.control("SH", [*heading]);
-        for &(term, meaning) in *rows {
-            page.control("TP", [])
-                .text([bold(term)])
-                .text([roman(meaning)]);
+    // Any command that has these flags would do.
+    if let Some(read) = whole.find_subcommand("read") {
+        for arg in read.get_arguments().filter(|arg| is_store_flag(arg)) {
+            add_argument(&mut page, arg);
         }
     }
+    add_closing_sections(&mut page);
     page.render()
 }
 
-fn is_shared(arg: &Arg) -> bool {
-    arg.get_help_heading() == Some("Store")
-}
-
-fn describe(page: &mut Roff, command: &Command, parent: &Command) {
-    page.control("SS", [command.get_bin_name().unwrap_or_default()]);
-    page.text([roman(format!(
-        "{}.",
-        command
-            .get_about()
-            .map(ToString::to_string)
-            .unwrap_or_default()
-    ))]);
-    let is_inherited = |arg: &Arg| {
-        parent
-            .get_arguments()
-            .any(|other| other.is_global_set() && other.get_id() == arg.get_id())
-    };
-    let own = command
-        .get_arguments()
-        .filter(|arg| !(arg.is_hide_set() || is_shared(arg) || is_inherited(arg)));
-    own.filter(|arg| arg.get_id() != "help")
-        .for_each(|arg| flag(page, arg));
-    examples(page, command);
-    command
-        .get_subcommands()
-        .filter(|inner| !inner.is_hide_set())
-        .for_each(|inner| describe(page, inner, command));
-}
-
-fn flag(page: &mut Roff, arg: &Arg) {
-    let takes_value = arg.get_action().takes_values();
-    let name = arg
-        .get_long()
-        .map(|long| format!("--{long} "))
-        .or(arg.get_short().map(|short| format!("-{short} ")));
-    let value = arg
-        .get_value_names()
-        .filter(|_| takes_value)
-        .map(|names| italic(names.join(" ")));
-    let mut help = arg.get_help().map(ToString::to_string).unwrap_or_default();
-    let values: Vec<String> = arg
-        .get_possible_values()
-        .iter()
-        .map(|value| value.get_name().to_owned())
-        .collect();
-    help.extend((takes_value && !values.is_empty()).then(|| format!(" [{}]", values.join(", "))));
-    help.extend(
-        arg.get_default_values()
-            .first()
-            .filter(|_| takes_value)
-            .map(|value| format!(" [default: {}]", value.display())),
+fn add_closing_sections(page: &mut Roff) {
+    page.control("SH", ["EXIT STATUS"]);
+    add_term(page, "0", "Success.");
+    add_term(
+        page,
+        "1",
+        "Failure. A failed write leaves its file as it was. A command of several steps, such as \
+         install -type=all or learn --range, keeps those that it finished.",
     );
-    page.control("TP", [])
-        .text(
-            name.map(bold)
-                .into_iter()
-                .chain(value)
-                .collect::<Vec<Inline>>(),
-        )
-        .text([roman(help)]);
+    add_term(page, "2", "An unknown or malformed flag.");
+
+    page.control("SH", ["ENVIRONMENT"]);
+    add_term(page, "CTXLOG_DIR", "The store, as with --dir.");
+    add_term(page, "CTXLOG_AGENT", "The default of --agent.");
+    add_term(page, "CTXLOG_JOB", "The default of --job.");
+    add_term(page, "CTXLOG_DISABLE", "Turns hooks off.");
+
+    page.control("SH", ["FILES"]);
+    add_term(
+        page,
+        ".ctxlog/",
+        "The store, at the repository's top. Its .local/ is private, and git ignores it.",
+    );
+    add_term(page, "~/.config/ctxlog/", "The user's settings and keys.");
 }
 
-fn examples(page: &mut Roff, command: &Command) {
+fn add_term(page: &mut Roff, term: &str, meaning: &str) {
+    page.control("TP", []);
+    page.text([bold(term)]);
+    page.text([roman(meaning)]);
+}
+
+fn about(command: &Command) -> String {
+    let about = command.get_about();
+    about.map(ToString::to_string).unwrap_or_default()
+}
+
+fn is_store_flag(arg: &Arg) -> bool {
+    arg.get_help_heading() == Some(STORE_HEADING)
+}
+
+fn is_inherited(arg: &Arg, parent: &Command) -> bool {
+    parent
+        .get_arguments()
+        .any(|other| other.is_global_set() && other.get_id() == arg.get_id())
+}
+
+fn add_command(page: &mut Roff, command: &Command, parent: &Command) {
+    page.control("SS", [command.get_bin_name().unwrap_or_default()]);
+    page.text([roman(format!("{}.", about(command)))]);
+    for arg in command.get_arguments() {
+        let is_listed_elsewhere = is_store_flag(arg) || is_inherited(arg, parent);
+        if !is_listed_elsewhere && !arg.is_hide_set() && arg.get_id() != "help" {
+            add_argument(page, arg);
+        }
+    }
+    add_examples(page, command);
+    for subcommand in command.get_subcommands() {
+        if !subcommand.is_hide_set() {
+            add_command(page, subcommand, command);
+        }
+    }
+}
+
+fn add_argument(page: &mut Roff, arg: &Arg) {
+    let mut term = Vec::new();
+    if let Some(long) = arg.get_long() {
+        term.push(bold(format!("--{long} ")));
+    } else if let Some(short) = arg.get_short() {
+        term.push(bold(format!("-{short} ")));
+    }
+    let mut help = arg.get_help().map(ToString::to_string).unwrap_or_default();
+    // To clap a switch has values and a default too, which nobody types.
+    if arg.get_action().takes_values() {
+        if let Some(names) = arg.get_value_names() {
+            term.push(italic(names.join(" ")));
+        }
+        help += &describe_values(arg);
+    }
+    page.control("TP", []);
+    page.text(term);
+    page.text([roman(help)]);
+}
+
+/// The values that an argument may have, and its default, each after a space.
+fn describe_values(arg: &Arg) -> String {
+    let mut description = String::new();
+    let values = arg.get_possible_values();
+    if !values.is_empty() {
+        let names: Vec<&str> = values.iter().map(|value| value.get_name()).collect();
+        description += &format!(" [{}]", names.join(", "));
+    }
+    if let Some(default) = arg.get_default_values().first() {
+        description += &format!(" [default: {}]", default.display());
+    }
+    description
+}
+
+fn add_examples(page: &mut Roff, command: &Command) {
     if let Some(examples) = command.get_after_help() {
-        page.control("PP", [])
-            .control("nf", [])
-            .text([roman(examples.to_string())])
-            .control("fi", []);
+        page.control("PP", []);
+        // Between these two requests, lines are not joined.
+        page.control("nf", []);
+        page.text([roman(examples.to_string())]);
+        page.control("fi", []);
     }
 }

@@ -5,26 +5,39 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use serde::Serialize;
 
+use crate::context::Progress;
 use crate::error::{Error, ErrorKind, Result};
+use crate::ops::Reporter;
 use crate::text::{json, safe};
 
+/// The size of a pipe's buffer on Linux, so that a long read takes few system calls.
+const BUFFER_BYTES: usize = 64 << 10;
+
+#[derive(Default)]
 pub struct Ui {
-    /// Made on first use: most writing commands print no data.
+    /// The command's name, with which its errors begin.
+    command: &'static str,
+    /// It is made on first use, because most writing commands print no data.
     out: Option<BufWriter<StdoutLock<'static>>>,
-    failed: bool,
+    has_failed: bool,
 }
 
 impl Ui {
-    pub fn new() -> Self {
+    pub fn for_command(command: &'static str) -> Self {
         Self {
-            out: None,
-            failed: false,
+            command,
+            ..Self::default()
         }
     }
 
     pub fn out(&mut self) -> &mut BufWriter<StdoutLock<'static>> {
         self.out
-            .get_or_insert_with(|| BufWriter::with_capacity(64 << 10, io::stdout().lock()))
+            .get_or_insert_with(|| BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock()))
+    }
+
+    /// Prints text that has its own line endings.
+    pub fn write(&mut self, text: impl AsRef<[u8]>) -> Result<()> {
+        self.out().write_all(text.as_ref()).map_err(Error::output)
     }
 
     pub fn line(&mut self, line: impl Display) -> Result<()> {
@@ -32,96 +45,108 @@ impl Ui {
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
-        json::write(self.out(), value)
-            .and_then(|()| self.out().write_all(b"\n"))
-            .map_err(Error::output)
+        json::write(self.out(), value).map_err(Error::output)?;
+        self.write("\n")
     }
 
-    /// Prints the result of a write that is done. Failing to must not make the caller repeat that write.
+    /// Prints the result of a write that is done.
+    ///
+    /// A failure to print it is not reported, as the caller would then repeat that write.
     pub fn acknowledge(&mut self, value: &impl Serialize) {
-        if self.json(value).and_then(|()| self.flush()).is_err() {
-            self.out.take().map(BufWriter::into_parts);
+        let printed = self.json(value).and_then(|()| self.flush());
+        if printed.is_err()
+            && let Some(out) = self.out.take()
+        {
+            // Dropping the writer whole would try the buffered bytes again.
+            let _ = out.into_parts();
         }
     }
 
-    /// Prints rows in columns, with the last one free to be long.
+    /// Prints rows in columns. The last column is not padded, so it is free to be long.
     pub fn table(&mut self, rows: &[Vec<String>]) -> Result<()> {
-        let width = |column: usize| {
-            rows.iter()
-                .map(|row| row[column].chars().count())
-                .max()
-                .unwrap_or(0)
-        };
-        let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
-        rows.iter().try_for_each(|row| {
+        let widths = column_widths(rows);
+        for row in rows {
             let cells: Vec<String> = row
                 .iter()
                 .zip(&widths)
                 .map(|(cell, width)| format!("{cell:width$}"))
                 .collect();
-            self.line(cells.join("  ").trim_end())
-        })
+            self.line(cells.join("  ").trim_end())?;
+        }
+        Ok(())
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.out
-            .as_mut()
-            .map_or(Ok(()), |out| out.flush().map_err(Error::output))
+        match &mut self.out {
+            Some(out) => out.flush().map_err(Error::output),
+            None => Ok(()),
+        }
     }
 
-    /// One write, so that lines of parallel processes do not mix. A closed stderr is nobody's problem.
+    /// Prints a line on stderr. If that is closed, there is nowhere to complain of it.
     pub fn status(&mut self, message: impl Display) {
+        // On a terminal, the status must follow the data that was printed before it.
         let _ = self.flush();
-        let _ = io::stderr()
-            .write_all(format!("{}\n", safe::lines(message.to_string().trim_end())).as_bytes());
-    }
-
-    pub fn warn(&mut self, message: impl Display) {
-        self.status(format_args!("warning: {message}"));
+        // It is one write, so that the lines of parallel processes do not mix.
+        let line = format!("{}\n", safe::lines(message.to_string().trim_end()));
+        let _ = io::stderr().write_all(line.as_bytes());
     }
 
     /// Reports an error. The command may go on, and will exit 1.
-    pub fn fail(&mut self, command: &str, error: &Error) {
-        let prefix = if error.kind() == ErrorKind::NoHome {
-            String::new()
+    pub fn error(&mut self, error: &Error) {
+        let message = error.in_full("\nhint: ");
+        if error.kind() == ErrorKind::NoHome {
+            self.status(message);
         } else {
-            format!("{command}: ")
-        };
-        self.status(prefix + &error.in_full("\nhint: "));
+            let command = self.command;
+            self.status(format_args!("{command}: {message}"));
+        }
         self.set_failed();
     }
 
-    /// For a command over many files: one that fails is reported, and the others still count.
-    pub fn carry_on<T>(&mut self, command: &str, outcome: Result<T>) -> Result<Option<T>> {
-        match outcome {
-            Err(error) if !error.is_output() => {
-                self.fail(command, &error);
-                Ok(None)
-            }
-            other => other.map(Some),
-        }
-    }
-
     pub fn set_failed(&mut self) {
-        self.failed = true;
+        self.has_failed = true;
     }
 
     pub fn has_failed(&self) -> bool {
-        self.failed
+        self.has_failed
     }
 }
 
-/// Shows `12/340 what` on a terminal, and takes it away at the end.
-pub fn progress(what: &'static str, is_wanted: bool) -> impl Fn(usize, usize) + Sync {
-    let is_shown = is_wanted && io::stderr().is_terminal();
-    move |done, total| {
-        let line = if done < total {
-            format!("{done}/{total} {what}")
-        } else {
-            String::new()
-        };
-        if is_shown {
-            let _ = io::stderr().write_all(format!("\r\x1b[K{line}").as_bytes());
+impl Reporter for Ui {
+    fn warn(&mut self, warning: String) {
+        self.status(format_args!("warning: {warning}"));
+    }
+
+    fn fail(&mut self, error: Error) {
+        self.error(&error);
+    }
+}
+
+fn column_widths(rows: &[Vec<String>]) -> Vec<usize> {
+    let mut widths = vec![0; rows.first().map_or(0, Vec::len)];
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.chars().count().max(*width);
         }
     }
+    widths
+}
+
+/// Shows `12/340 commits scanned` if stderr is a terminal, and takes it away at the end.
+pub fn scan_progress() -> Progress<'static> {
+    if io::stderr().is_terminal() {
+        &draw_scan_progress
+    } else {
+        &|_, _| {}
+    }
+}
+
+fn draw_scan_progress(done: usize, total: usize) {
+    const CLEAR_LINE: &str = "\r\x1b[K";
+    let mut line = CLEAR_LINE.to_owned();
+    if done < total {
+        line += &format!("{done}/{total} commits scanned");
+    }
+    let _ = io::stderr().write_all(line.as_bytes());
 }

@@ -3,9 +3,11 @@
 use clap::Args;
 
 use crate::cli::args::StoreArgs;
-use crate::cli::{Context, Run, ui};
+use crate::cli::command::{Invocation, Run};
+use crate::cli::ui;
 use crate::error::Result;
 use crate::leads::{self, BriefRequest};
+use crate::ops::brief;
 
 /// Print one ranked page of what to know before changing some files
 #[derive(Args)]
@@ -25,7 +27,8 @@ pub struct Brief {
     /// The most bytes to print
     #[arg(long, value_name = "BYTES", default_value_t = leads::DEFAULT_BUDGET)]
     budget: usize,
-    /// Who you are, as your own work is no overlap [default: CTXLOG_AGENT, the host's session, or git's user name]
+    /// Who you are, as your own work is no overlap [default: CTXLOG_AGENT, the host's session, or
+    /// git's user name]
     #[arg(long)]
     agent: Option<String>,
     /// Print the page as {about, notices, failed, items, leftOut}
@@ -36,29 +39,21 @@ pub struct Brief {
 }
 
 impl Run for Brief {
-    fn run(self, context: &mut Context) -> Result<()> {
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
         let request = BriefRequest {
             paths: self.paths,
             task: self.task.unwrap_or_default(),
             diff: self.diff,
             agent: self.agent,
         };
-        let (store, progress) = (
-            self.store.open(context)?,
-            ui::progress("commits scanned", true),
-        );
-        let page = leads::page(
-            &store,
-            &context.env,
-            context.now,
-            &request,
-            self.budget,
-            &progress,
-        )?;
+        let context = invocation
+            .context(&self.store)
+            .with_progress(ui::scan_progress());
+        let page = brief::page(&context, &request, self.budget)?;
         if self.json {
-            context.ui.json(&page)
+            invocation.ui.json(&page)
         } else {
-            context.ui.line(page.text.trim_end())
+            invocation.ui.line(page.text.trim_end())
         }
     }
 }

@@ -3,16 +3,22 @@
 use clap::Args;
 
 use crate::cli::args::StoreArgs;
-use crate::cli::{Context, Run};
-use crate::doctor::{self, Level};
+use crate::cli::command::{Invocation, Run};
+use crate::cli::ui::Ui;
+use crate::doctor::{Finding, Level};
 use crate::error::Result;
+use crate::ops::doctor::{self, CheckRequest};
 use crate::text::safe;
+
+/// The longest name of a level, so that the messages line up.
+const LEVEL_WIDTH: usize = "repaired".len();
 
 /// Check every part, from the store to the hosts' settings; exit 1 if something is wrong
 #[derive(Args)]
 #[command(after_help = "Examples:\n  ctxlog doctor\n  ctxlog doctor --repair")]
 pub struct Doctor {
-    /// Move damaged lines to side files, remove what interrupted rewrites left, and forget hook failures
+    /// Move damaged lines to side files, remove what interrupted rewrites left, and forget hook
+    /// failures
     #[arg(long)]
     repair: bool,
     /// Print {level, part, message} for each finding
@@ -23,35 +29,40 @@ pub struct Doctor {
 }
 
 impl Run for Doctor {
-    fn run(self, context: &mut Context) -> Result<()> {
-        let (store, ui) = (self.store.open(context)?, &mut context.ui);
-        doctor::check(
-            &store,
-            &context.env,
-            context.now,
-            self.repair,
-            &mut |finding| {
-                let level = match finding.level {
-                    Level::Ok => "ok",
-                    Level::Note => "note",
-                    Level::Repaired => "repaired",
-                    Level::Problem => {
-                        ui.set_failed();
-                        "problem"
-                    }
-                };
-                if self.json {
-                    return ui.json(&finding);
-                }
-                ui.line(format_args!(
-                    "{level:8} {}: {}",
-                    finding.part,
-                    safe::one_line(&finding.message)
-                ))?;
-                finding.hint.iter().try_for_each(|hint| {
-                    ui.line(format_args!("{:8} hint: {}", "", safe::one_line(hint)))
-                })
-            },
-        )
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
+        let context = invocation.context(&self.store);
+        let ui = &mut invocation.ui;
+        let request = CheckRequest {
+            repair: self.repair,
+        };
+        doctor::check(&context, &request, &mut |finding| {
+            if matches!(finding.level, Level::Problem) {
+                ui.set_failed();
+            }
+            if self.json {
+                ui.json(&finding)
+            } else {
+                print_finding(&finding, ui)
+            }
+        })
     }
+}
+
+fn print_finding(finding: &Finding, ui: &mut Ui) -> Result<()> {
+    let level = match finding.level {
+        Level::Ok => "ok",
+        Level::Note => "note",
+        Level::Repaired => "repaired",
+        Level::Problem => "problem",
+    };
+    let message = safe::one_line(&finding.message);
+    ui.line(format_args!(
+        "{level:LEVEL_WIDTH$} {}: {message}",
+        finding.part
+    ))?;
+    if let Some(hint) = &finding.hint {
+        let hint = safe::one_line(hint);
+        ui.line(format_args!("{:LEVEL_WIDTH$} hint: {hint}", ""))?;
+    }
+    Ok(())
 }

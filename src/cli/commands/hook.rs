@@ -1,13 +1,14 @@
-//! `hook`. It goes around clap, whose usage errors exit 2, which hosts take as an order to block.
+//! `hook`. Its definition serves the help: `main` delivers an event without clap.
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 
 use clap::Args;
 
-use crate::cli::{Context, Run};
+use crate::cli::args;
+use crate::cli::command::{Invocation, Run};
 use crate::error::{Error, Result};
-use crate::hook;
+use crate::{hook, hosts};
 
 /// Handle an agent host's event, given as JSON on stdin; always exits 0
 #[derive(Args)]
@@ -18,48 +19,40 @@ Example:
   ctxlog hook claude < payload.json"
 )]
 pub struct Hook {
-    /// claude, codex, copilot, cursor, gemini or pi
+    #[arg(help = args::alternatives(&hosts::names()))]
     host: String,
     /// The event's name, for payloads that lack it
     event: Option<String>,
 }
 
 impl Run for Hook {
-    fn run(self, context: &mut Context) -> Result<()> {
-        deliver(
-            &Vec::from_iter(
-                [self.host]
-                    .into_iter()
-                    .chain(self.event)
-                    .map(OsString::from),
-            ),
-            context,
-        );
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
+        let mut words = vec![OsString::from(self.host)];
+        if let Some(event) = self.event {
+            words.push(event.into());
+        }
+        deliver_hook(&words, invocation);
         Ok(())
     }
 }
 
-pub fn deliver(words: &[OsString], context: &mut Context) {
-    let words: Vec<String> = words
-        .iter()
-        .map(|word| crate::cli::args::text(word))
-        .collect();
-    let (reply, failures) = if io::stdin().is_terminal() {
-        (
-            Vec::new(),
-            vec![
-                Error::new("expected a host's JSON payload on stdin")
-                    .with_hint("see `ctxlog hook --help`"),
-            ],
-        )
-    } else {
-        let outcome = hook::run(&words, &mut io::stdin().lock(), &context.env, context.now);
-        (outcome.reply, outcome.failures)
-    };
-    if !reply.is_empty() {
-        let _ = io::stdout().write_all(&reply);
+/// Handles the event on stdin. `words` are the host's name and perhaps the event's.
+pub fn deliver_hook(words: &[OsString], invocation: &mut Invocation<'_>) {
+    // Someone who tries the command by hand must not be left waiting for input.
+    if io::stdin().is_terminal() {
+        let error = Error::invalid("expected a host's JSON payload on stdin")
+            .with_flag_hint("see `ctxlog hook --help`");
+        invocation.ui.error(&error);
+        return;
     }
-    failures
-        .iter()
-        .for_each(|error| context.ui.fail("hook", error));
+    let words: Vec<String> = words.iter().map(|word| args::text(word)).collect();
+    let mut payload = io::stdin().lock();
+    let outcome = hook::run(&words, &mut payload, invocation.env, invocation.now);
+    if !outcome.reply.is_empty() {
+        // A host that has stopped listening is no reason to fail.
+        let _ = io::stdout().write_all(&outcome.reply);
+    }
+    for error in &outcome.failures {
+        invocation.ui.error(error);
+    }
 }

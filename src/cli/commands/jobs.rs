@@ -1,14 +1,15 @@
 //! `jobs` and its subcommands.
 
-use std::io::Write;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
 
 use crate::cli::args::StoreArgs;
-use crate::cli::{Context, Run};
-use crate::error::{Error, Result};
-use crate::store::Store;
+use crate::cli::command::{Invocation, Run};
+use crate::cli::ui::Ui;
+use crate::context::Context;
+use crate::error::Result;
+use crate::ops::{Reporter, jobs};
 use crate::text::time::parse_duration;
 use crate::text::{self, safe};
 use crate::wake::{DEFAULT_BUDGET, UNCUT};
@@ -22,7 +23,8 @@ use crate::wake::{DEFAULT_BUDGET, UNCUT};
 pub struct Jobs {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print {job, pins, actions, last} for each job that is listed; with resume, what `wake --json` prints
+    /// Print {job, pins, actions, last} for each job that is listed; with resume, what `wake
+    /// --json` prints
     #[arg(long, global = true)]
     json: bool,
     #[command(flatten)]
@@ -50,66 +52,71 @@ enum Action {
 }
 
 impl Run for Jobs {
-    fn run(self, context: &mut Context) -> Result<()> {
-        let store = self.store.open(context)?;
-        match self.action {
-            None => list(&store, self.json, context)?,
-            Some(Action::Resume { job }) => resume(&store, &job, self.json, context)?,
-            Some(Action::Remove { job }) => {
-                store.existing_job(&job)?.remove()?;
-                context.ui.status(format_args!("ok: removed job {job}"));
-            }
-            Some(Action::Prune { older_than }) => {
-                let mut count = 0;
-                store.prune_jobs(context.now.minus(older_than), |job| {
-                    count += 1;
-                    context.ui.status(format_args!("removed job {job}"));
-                })?;
-                context
-                    .ui
-                    .status(format_args!("ok: pruned {}", text::count(count, "job")));
-            }
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
+        let context = invocation.context(&self.store);
+        let ui = &mut invocation.ui;
+        match &self.action {
+            None => self.list(&context, ui),
+            Some(Action::Resume { job }) => self.resume(&context, job, ui),
+            Some(Action::Remove { job }) => remove(&context, job, ui),
+            Some(Action::Prune { older_than }) => prune(&context, *older_than, ui),
         }
-        Ok(())
     }
 }
 
-fn list(store: &Store, json: bool, context: &mut Context) -> Result<()> {
-    let mut rows = Vec::new();
-    for job in store.jobs()? {
-        match context.ui.carry_on("jobs", job.summary())? {
-            Some(summary) if json => context.ui.json(&summary)?,
-            Some(summary) => rows.push(vec![
-                summary.job.to_string(),
-                text::count(summary.pins, "pin"),
-                text::count(summary.actions, "action"),
-                summary.last.ago(context.now),
-            ]),
-            None => {}
+impl Jobs {
+    fn list(&self, context: &Context<'_>, ui: &mut Ui) -> Result<()> {
+        let mut rows = Vec::new();
+        for job in jobs::all(context)? {
+            let Some(summary) = ui.attempt(job.summary()) else {
+                continue;
+            };
+            if self.json {
+                ui.json(&summary)?;
+            } else {
+                rows.push(vec![
+                    summary.job.to_string(),
+                    text::count(summary.pins, "pin"),
+                    text::count(summary.actions, "action"),
+                    summary.last.ago(context.now),
+                ]);
+            }
+        }
+        ui.table(&rows)
+    }
+
+    fn resume(&self, context: &Context<'_>, name: &str, ui: &mut Ui) -> Result<()> {
+        let resumed = jobs::resume(context, name)?;
+        let budget = if self.json { UNCUT } else { DEFAULT_BUDGET };
+        let wake = resumed.source.read(budget)?;
+        if resumed.has_session {
+            ui.status(format_args!("ok: this session now continues job {name}"));
+        } else {
+            ui.status(format_args!(
+                "ok: resuming job {name}; this shell has no session id, \
+                 so pass --job {} from here on",
+                safe::shell_word(name)
+            ));
+        }
+        if self.json {
+            wake.write_json(ui.out())?;
+            ui.write("\n")
+        } else {
+            ui.write(wake.text(budget)?)
         }
     }
-    context.ui.table(&rows)
 }
 
-fn resume(store: &Store, name: &str, json: bool, context: &mut Context) -> Result<()> {
-    let job = store.existing_job(name)?;
-    let has_session = store.resume(&job, &context.env, context.now)?;
-    let (wake, ui) = (
-        job.wake(None, if json { UNCUT } else { DEFAULT_BUDGET })?,
-        &mut context.ui,
-    );
-    if has_session {
-        ui.status(format_args!("ok: this session now continues job {name}"));
-    } else {
-        let word = safe::shell_word(name);
-        ui.status(format_args!(
-            "ok: resuming job {name}; this shell has no session id, so pass --job {word} from here on"
-        ));
-    }
-    if json {
-        return wake.write_json(ui.out()).and_then(|()| ui.line(""));
-    }
-    ui.out()
-        .write_all(wake.text(DEFAULT_BUDGET)?.as_bytes())
-        .map_err(Error::output)
+fn remove(context: &Context<'_>, name: &str, ui: &mut Ui) -> Result<()> {
+    jobs::remove(context, name)?;
+    ui.status(format_args!("ok: removed job {name}"));
+    Ok(())
+}
+
+fn prune(context: &Context<'_>, older_than: Duration, ui: &mut Ui) -> Result<()> {
+    let count = jobs::prune(context, older_than, |name| {
+        ui.status(format_args!("removed job {name}"));
+    })?;
+    ui.status(format_args!("ok: pruned {}", text::count(count, "job")));
+    Ok(())
 }

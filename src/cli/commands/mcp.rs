@@ -3,7 +3,7 @@
 use clap::Args;
 
 use crate::cli::args::StoreArgs;
-use crate::cli::{Context, Run};
+use crate::cli::command::{Invocation, Run};
 use crate::error::Result;
 use crate::mcp::{self, Group};
 
@@ -26,12 +26,13 @@ pub struct Mcp {
 }
 
 impl Run for Mcp {
-    fn run(self, context: &mut Context) -> Result<()> {
-        let store = self.store;
-        mcp::serve(
-            &self.tools,
-            &context.env,
-            Box::new(move |env| store.locate(None, env)),
-        )
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
+        let options = self.store.options();
+        let now = invocation.now;
+        let locate: crate::store::Locate = Box::new(move |env| {
+            let context = crate::context::Context::new(env, now, options.clone());
+            context.store().cloned()
+        });
+        mcp::serve(&self.tools, invocation.env, locate)
     }
 }

@@ -1,18 +1,161 @@
-//! The commands.
+//! The table of commands. Each has a file, or a folder with a file for each subcommand.
+//!
+//! The three commands that describe the program need the table itself, so they are defined here.
 
-pub mod about;
-pub mod brief;
-pub mod doctor;
-pub mod history;
-pub mod hook;
-pub mod install;
-pub mod job;
-pub mod jobs;
-pub mod learn;
-pub mod mcp;
-pub mod sessions;
-pub mod shard_read;
-pub mod shard_write;
-pub mod sync;
-pub mod view;
-pub mod worklog;
+mod activity;
+mod append;
+mod brief;
+mod clear;
+mod delete;
+mod doctor;
+mod history;
+mod hook;
+mod host_changes;
+mod install;
+mod jobs;
+mod knowledge;
+mod learn;
+mod mcp;
+mod notable;
+mod note;
+mod pin;
+mod read;
+mod search;
+mod sessions;
+mod shards;
+mod sleep;
+mod sync;
+mod uninstall;
+mod update;
+mod view;
+mod wait;
+mod wake;
+mod worklog_list;
+
+use clap::{Args, Command};
+use clap_complete::Shell;
+
+pub use self::hook::deliver_hook;
+use crate::cli::command::{CommandSpec, Invocation, Run};
+use crate::cli::manual;
+use crate::error::Result;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// In the order of the help.
+pub static COMMANDS: &[CommandSpec] = &[
+    CommandSpec::of::<brief::Brief>("brief"),
+    CommandSpec::of::<append::Append>("append"),
+    CommandSpec::of::<read::Read>("read"),
+    CommandSpec::of::<search::Search>("search"),
+    CommandSpec::of::<wait::Wait>("wait"),
+    CommandSpec::of::<update::Update>("update"),
+    CommandSpec::of::<delete::Delete>("delete"),
+    CommandSpec::of::<clear::Clear>("clear"),
+    CommandSpec::of::<shards::Shards>("shards"),
+    CommandSpec::of::<pin::Pin>("pin"),
+    CommandSpec::of::<note::Note>("note"),
+    CommandSpec::of::<sleep::Sleep>("sleep"),
+    CommandSpec::of::<wake::Wake>("wake"),
+    CommandSpec::of::<jobs::Jobs>("jobs"),
+    CommandSpec::of::<activity::Activity>("activity"),
+    CommandSpec::of::<notable::Notable>("notable"),
+    CommandSpec::of::<history::History>("history"),
+    CommandSpec::of::<sessions::Sessions>("sessions"),
+    CommandSpec::of::<learn::Learn>("learn"),
+    CommandSpec::of::<knowledge::Knowledge>("knowledge"),
+    CommandSpec::of::<sync::Sync>("sync"),
+    CommandSpec::of::<view::View>("view"),
+    CommandSpec::of::<install::Install>("install"),
+    CommandSpec::of::<uninstall::Uninstall>("uninstall"),
+    CommandSpec::of::<hook::Hook>("hook"),
+    CommandSpec::of::<mcp::Mcp>("mcp"),
+    CommandSpec::of::<doctor::Doctor>("doctor"),
+    CommandSpec::of::<Completions>("completions"),
+    CommandSpec::of::<Man>("man"),
+    CommandSpec::of::<Version>("version"),
+];
+
+const EXAMPLES: &str = "Examples:
+  ctxlog brief src/auth
+  ctxlog append -shard=auth -agent=w1 -msg='tokens now expire'
+  ctxlog read -shard=auth -lines=20
+  ctxlog pin 'Never edit files under vendor/'
+  ctxlog sleep 'login works' --next 'add the logout route'
+  ctxlog wake
+  ctxlog install -type=claude --hooks
+  ctxlog view
+
+Flags follow the command; -name=v, -name v, --name=v and --name v are the same.
+`ctxlog COMMAND --help` has more examples.";
+
+/// Builds every command's definition, which only the help, the manual and completions need.
+pub fn whole_command() -> Command {
+    Command::new("ctxlog")
+        .about("A memory of a repository for coding agents")
+        .version(VERSION)
+        .after_help(EXAMPLES)
+        .disable_help_subcommand(true)
+        .subcommands(COMMANDS.iter().map(CommandSpec::definition))
+}
+
+/// Print a completion script for a shell
+#[derive(Args)]
+#[command(after_help = "Example:
+  ctxlog completions bash > ~/.local/share/bash-completion/completions/ctxlog")]
+struct Completions {
+    /// The shell
+    shell: Shell,
+}
+
+impl Run for Completions {
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
+        // The generator panics when a write fails, so it does not get the pipe.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut whole_command(), "ctxlog", &mut script);
+        invocation.ui.write(script)
+    }
+}
+
+/// Print the manual page, which has every command
+#[derive(Args)]
+#[command(after_help = "Examples:
+  ctxlog man | man -l -
+  mkdir -p ~/.local/share/man/man1 && ctxlog man > ~/.local/share/man/man1/ctxlog.1")]
+struct Man {}
+
+impl Run for Man {
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
+        invocation.ui.write(manual::page(whole_command()))
+    }
+}
+
+/// Print the version
+#[derive(Args)]
+#[command(after_help = "Example:\n  ctxlog version")]
+struct Version {}
+
+impl Run for Version {
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
+        invocation.ui.line(format_args!("ctxlog {VERSION}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::whole_command;
+
+    #[test]
+    fn every_definition_is_consistent() {
+        whole_command().debug_assert();
+    }
+
+    #[test]
+    fn every_command_has_examples() {
+        for command in whole_command().get_subcommands() {
+            let name = command.get_name();
+            let examples = command.get_after_help().expect(name).to_string();
+            assert!(examples.contains(&format!("ctxlog {name}")), "{name}");
+        }
+    }
+}

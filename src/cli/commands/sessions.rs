@@ -1,20 +1,22 @@
-//! `sessions` and `knowledge`.
+//! `sessions` and its subcommands.
 
 use clap::{Args, Subcommand};
 
-use crate::cli::args::StoreArgs;
-use crate::cli::{Context, Run};
-use crate::config::Config;
+use crate::cli::args::{self, StoreArgs};
+use crate::cli::command::{Invocation, Run};
+use crate::cli::ui::Ui;
+use crate::context::Context;
 use crate::error::Result;
-use crate::git::Repository;
-use crate::knowledge::{self, NoteQuery};
-use crate::text::time::When;
+use crate::ops::sessions::{self, Folders, SessionFilter, SessionRequest};
+use crate::text::time::{Timestamp, When};
 use crate::text::{self, budget, safe};
-use crate::transcript::link::Linker;
-use crate::transcript::{Detail, Session, SessionCatalog, SessionScope, Source};
+use crate::transcript::{Detail, Session, SessionCatalog, Source};
 
 /// How many rows a person gets unasked.
 const SCREENFUL: usize = 30;
+
+/// A longer title would wrap, and break up the table.
+const TITLE_BYTES: usize = 80;
 
 /// List, search and show the agent sessions on this machine
 #[derive(Args)]
@@ -68,192 +70,132 @@ enum Action {
 }
 
 impl Run for Sessions {
-    fn run(self, context: &mut Context) -> Result<()> {
-        let library = SessionCatalog::open(&self.store.open(context)?, &context.env);
-        library
-            .warnings()
-            .iter()
-            .for_each(|warning| context.ui.warn(warning));
-        let limit = self
-            .limit
-            .unwrap_or(if self.json { usize::MAX } else { SCREENFUL });
-        let (mut sessions, since) = (
-            library.sessions(),
-            self.since.map(|when| when.resolve(context.now)),
-        );
-        sessions.retain(|session| {
-            self.source.is_none_or(|source| session.source == source)
-                && session.header.ended >= since
-        });
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
+        let context = invocation.context(&self.store);
+        let ui = &mut invocation.ui;
+        let catalog = sessions::open(&context, ui)?;
         match &self.action {
+            None => self.list(&context, &catalog, None, ui),
+            Some(Action::Search { text }) => self.list(&context, &catalog, Some(text), ui),
             Some(Action::Show { id, outputs }) => {
-                let session = library.find(id)?;
-                let turns = session.turns(if *outputs {
+                let detail = if *outputs {
                     Detail::Full
                 } else {
                     Detail::Words
-                })?;
-                if self.json {
-                    context.ui.json(&session.whole(&turns))
-                } else {
-                    context.ui.line(session.text(&turns).trim_end())
-                }
+                };
+                self.show(&sessions::find(&catalog, id)?, detail, ui)
             }
-            Some(Action::For { commit }) => self.links(commit, &sessions, limit, context),
-            action => {
-                let scope = SessionScope::around(context.env.cwd()?);
-                sessions.retain(|session| self.all || scope.holds(session));
-                if let Some(Action::Search { text }) = action {
-                    sessions = Session::search(sessions, text, limit.saturating_add(1))?;
-                }
-                self.list(&sessions, limit, context)
-            }
+            Some(Action::For { commit }) => self.list_authors(&context, &catalog, commit, ui),
         }
     }
 }
 
 impl Sessions {
-    fn list(&self, sessions: &[Session<'_>], limit: usize, context: &mut Context) -> Result<()> {
-        let shown = &sessions[..sessions.len().min(limit)];
-        if self.json {
-            return shown
-                .iter()
-                .try_for_each(|session| context.ui.json(&session.row()));
+    fn limit(&self) -> usize {
+        args::list_limit(self.limit, self.json, SCREENFUL)
+    }
+
+    fn filter(&self, now: Timestamp) -> SessionFilter {
+        SessionFilter {
+            source: self.source,
+            since: self.since.map(|when| when.resolve(now)),
+            until: None,
         }
-        let row = |session: &Session<'_>| {
-            let (age, turns) = (
-                session.header.started.map(|time| time.ago(context.now)),
-                text::count(session.turn_count() as u64, "turn"),
-            );
-            let cells = [
-                session.header.id.clone(),
-                session.source.to_string(),
-                age.unwrap_or_default(),
-                turns,
-                budget::cut(session.title(), 80).into_owned(),
-            ];
-            cells
-                .iter()
-                .map(|cell| safe::one_line(cell).into_owned())
-                .collect()
+    }
+
+    fn list(
+        &self,
+        context: &Context<'_>,
+        catalog: &SessionCatalog,
+        text: Option<&str>,
+        ui: &mut Ui,
+    ) -> Result<()> {
+        let folders = if self.all {
+            Folders::All
+        } else {
+            Folders::Around(context.env.cwd()?)
         };
-        let rows: Vec<Vec<String>> = shown.iter().map(row).collect();
-        context.ui.table(&rows)?;
-        match sessions.len() {
-            0 if self.all => context
-                .ui
-                .status("no sessions found; `ctxlog doctor` lists the sources"),
-            0 => context
-                .ui
-                .status("no sessions found here; --all looks in every folder"),
-            count if count > limit => context.ui.status("there are more; --limit N prints them"),
-            _ => {}
+        let request = SessionRequest {
+            filter: self.filter(context.now),
+            folders,
+            text,
+            max_matches: self.limit(),
+        };
+        let selection = sessions::select(catalog, &request)?;
+        let shown = selection.sessions.iter().take(self.limit());
+        if self.json {
+            for session in shown {
+                ui.json(&session.row())?;
+            }
+            return Ok(());
+        }
+
+        let rows: Vec<_> = shown
+            .map(|session| table_row(session, context.now))
+            .collect();
+        ui.table(&rows)?;
+        if selection.has_uncounted || selection.sessions.len() > rows.len() {
+            ui.status("there are more; --limit N prints them");
+        } else if rows.is_empty() && self.all {
+            ui.status("no sessions found; `ctxlog doctor` lists the sources");
+        } else if rows.is_empty() {
+            ui.status("no sessions found here; --all looks in every folder");
         }
         Ok(())
     }
 
-    fn links(
+    fn show(&self, session: &Session<'_>, detail: Detail, ui: &mut Ui) -> Result<()> {
+        let turns = session.turns(detail)?;
+        if self.json {
+            ui.json(&session.whole(&turns))
+        } else {
+            ui.line(session.text(&turns).trim_end())
+        }
+    }
+
+    fn list_authors(
         &self,
-        name: &str,
-        sessions: &[Session<'_>],
-        limit: usize,
-        context: &mut Context,
+        context: &Context<'_>,
+        catalog: &SessionCatalog,
+        commit: &str,
+        ui: &mut Ui,
     ) -> Result<()> {
-        let repository = Repository::open(context.env.cwd()?)?;
-        let commit = repository.commit(&repository.commit_named(name)?)?;
-        let links = Linker::new(&repository, sessions)
-            .links(&commit, &repository.paths_of(&commit.oid)?)?;
-        if links.is_empty() {
-            let which = if self.source.is_some() || self.since.is_some() {
+        let authors = sessions::authors_of(context, catalog, self.filter(context.now), commit)?;
+        if authors.is_empty() {
+            let subject = if self.source.is_some() || self.since.is_some() {
                 "session that passes the filters"
             } else {
                 "session"
             };
-            context.ui.status(format_args!(
-                "no {which} ran its git commit, or edited its files shortly before"
+            ui.status(format_args!(
+                "no {subject} ran its git commit, or edited its files shortly before"
             ));
         }
-        links
-            .iter()
-            .take(limit)
-            .try_for_each(|linked| match self.json {
-                true => context.ui.json(&linked.link),
-                false => context.ui.line(format_args!(
-                    "{:.2}  {}  {}  {}",
-                    linked.link.score,
-                    safe::one_line(&linked.link.id),
-                    linked.session.source,
-                    linked.link.reason
-                )),
-            })
-    }
-}
-
-/// Print the notes on why commits were made, the newest first
-#[derive(Args)]
-#[command(
-    after_help = "Examples:\n  ctxlog knowledge --query retry\n  ctxlog knowledge --repo other-project --since 7d"
-)]
-pub struct Knowledge {
-    /// Only those with this text in the subject or the note
-    #[arg(long, value_name = "TEXT")]
-    query: Option<String>,
-    /// Those of another repository, by its folder's name or its path
-    #[arg(long)]
-    repo: Option<String>,
-    /// Only those written since then: 7d or 2026-01-31
-    #[arg(long, value_name = "WHEN")]
-    since: Option<When>,
-    /// Only those written up to then
-    #[arg(long, value_name = "WHEN")]
-    until: Option<When>,
-    /// How many to print [default: 10, or all with --json]
-    #[arg(long, value_name = "N")]
-    limit: Option<usize>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    store: StoreArgs,
-}
-
-impl Run for Knowledge {
-    fn run(self, context: &mut Context) -> Result<()> {
-        let (store, env) = (self.store.open(context)?, &context.env);
-        let query = NoteQuery {
-            text: self.query,
-            repo: self.repo,
-            since: self.since.map(|when| when.resolve(context.now)),
-            until: self.until.map(|when| when.resolve_end(context.now)),
-        };
-        let (notes, problems) = knowledge::find(
-            &store,
-            Repository::discover(env.cwd()?).as_ref(),
-            &Config::load(env)?.knowledge,
-            &query,
-            env,
-        )?;
-        problems.iter().for_each(|problem| context.ui.warn(problem));
-        let limit = self
-            .limit
-            .unwrap_or(if self.json { usize::MAX } else { 10 });
-        notes.iter().take(limit).try_for_each(|note| {
+        for author in authors.iter().take(self.limit()) {
             if self.json {
-                context.ui.json(note)
+                ui.json(&author.link)?;
             } else {
-                context.ui.line(note.text())
+                ui.line(format_args!(
+                    "{:.2}  {}  {}  {}",
+                    author.link.score,
+                    safe::one_line(&author.link.id),
+                    author.source,
+                    author.link.reason
+                ))?;
             }
-        })?;
-        match notes.len() {
-            0 => context
-                .ui
-                .status("no notes found; `ctxlog learn` writes one for HEAD"),
-            count if count > limit => context.ui.status(format_args!(
-                "{} more; --limit N prints them",
-                count - limit
-            )),
-            _ => {}
         }
         Ok(())
     }
+}
+
+fn table_row(session: &Session<'_>, now: Timestamp) -> Vec<String> {
+    let age = session.header.started.map(|time| time.ago(now));
+    let title = budget::cut(session.title(), TITLE_BYTES);
+    vec![
+        safe::one_line(&session.header.id).into_owned(),
+        session.source.to_string(),
+        age.unwrap_or_default(),
+        text::count(session.turn_count() as u64, "turn"),
+        safe::one_line(&title).into_owned(),
+    ]
 }

@@ -5,9 +5,13 @@ use std::io::{self, IsTerminal};
 use clap::Args;
 
 use crate::cli::args::StoreArgs;
-use crate::cli::{Context, Run};
+use crate::cli::command::{Invocation, Run};
+use crate::cli::ui::Ui;
 use crate::error::{Error, Result};
-use crate::sync::{self, Choices, Consent, Report, Share, Tally};
+use crate::ops::Reporter;
+use crate::ops::sync::{self, SyncRequest, SyncReviewer};
+use crate::shard::ShardName;
+use crate::sync::{Choices, Consent, Report, Share, Tally};
 use crate::text;
 
 /// Exchange shards, activities and notables with other clones, through the git remote
@@ -52,145 +56,146 @@ pub struct Sync {
     store: StoreArgs,
 }
 
-fn confirm(question: &str, context: &mut Context) -> bool {
-    context.ui.status(format_args!("{question} [y/N]"));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).is_ok()
-        && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
-}
-
-/// Shows what a first sync would send, and the clears that wait. Returns those that may spread.
-fn ask(preview: Report, context: &mut Context) -> Result<Vec<crate::shard::ShardName>> {
-    if preview.is_first && preview.unsent != Tally::default() {
-        let Report {
-            remote,
-            reference,
-            unsent,
-            ..
-        } = &preview;
-        context.ui.status(format_args!(
-            "This first sync sends {unsent} to {reference} on {remote}:"
-        ));
-        let shards = preview
-            .by_shard
-            .iter()
-            .map(|(name, tally)| format!("  shard {name}: {tally}"));
-        let others = preview
-            .going
-            .iter()
-            .filter(|item| item.shard.is_empty())
-            .map(|item| format!("  {item}"));
-        shards
-            .chain(others)
-            .for_each(|line| context.ui.status(line));
-        context.ui.status("Whoever can read the repository can read that, and git's history keeps it. --dry-run lists each entry.");
-        if !confirm("Send it?", context) {
-            return Err(Error::new("nothing was sent"));
-        }
-    }
-    let agreed = preview.clears.into_iter().filter(|clear| {
-        let entries = text::count(clear.entries as u64, "entry");
-        confirm(
-            &format!(
-                "Shard {} was cleared here. Remove its {entries} from every clone?",
-                clear.shard
-            ),
-            context,
-        )
-    });
-    Ok(agreed.map(|clear| clear.shard).collect())
-}
-
 impl Run for Sync {
-    fn run(self, context: &mut Context) -> Result<()> {
-        let (chosen, env) = (self.store.open(context)?, context.env.clone());
-        let (store, repository) = sync::store_for(&chosen, &env)?;
-        if !chosen.root().ends_with(store.root()) && chosen.is_found() {
-            context.ui.warn(format_args!(
-                "only {} is synced, and not {}",
-                store.root().display(),
-                chosen.root().display()
-            ));
-        }
-        let store = store.with_lock_timeout(self.store.lock_timeout());
-        let choices = Choices {
-            remote: self.remote,
-            reference: self.reference,
-            share: self.share,
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
+        let request = SyncRequest {
+            choices: Choices {
+                remote: self.remote,
+                reference: self.reference,
+                share: self.share,
+            },
+            consent: Consent {
+                may_prompt: io::stdin().is_terminal() && io::stderr().is_terminal(),
+                all: self.yes,
+                clears: Vec::new(),
+                restores: self.restore,
+                allowed: self.allow,
+            },
+            dry_run: self.dry_run,
         };
-        let mut sync = sync::Sync::new(&store, repository, &env, context.now, choices)?;
-        let may_prompt = io::stdin().is_terminal() && io::stderr().is_terminal();
-        sync.consent = Consent {
-            may_prompt,
-            all: self.yes,
-            clears: Vec::new(),
-            restores: self.restore,
-            allowed: self.allow,
-        };
-        if may_prompt && !self.yes && !self.dry_run {
-            sync.consent.clears = ask(sync.preview()?, context)?;
-        }
-        let report = if self.dry_run {
-            sync.preview()?
-        } else {
-            sync.run()?
-        };
+        let context = invocation.context(&self.store);
+        let ui = &mut invocation.ui;
+        let report = sync::sync(&context, request, ui)?;
+
         if self.json {
-            context.ui.json(&report)?;
+            ui.json(&report)?;
         } else if self.dry_run {
-            report
-                .going
-                .iter()
-                .try_for_each(|item| context.ui.line(item))?;
-            for (name, tally) in report
-                .by_shard
-                .iter()
-                .filter(|(_, tally)| tally.removals > 0)
-            {
-                context.ui.line(format_args!(
-                    "{} from shard {name}",
-                    text::count(tally.removals as u64, "removal")
-                ))?;
-            }
+            print_what_would_go(&report, ui)?;
         }
-        summarise(&report, self.dry_run, context);
+        print_problems(&report, ui);
+        if self.dry_run {
+            ui.status(format_args!(
+                "would send {} to {} on {}",
+                report.unsent, report.reference, report.remote
+            ));
+        } else {
+            print_totals(&report, ui);
+        }
         Ok(())
     }
 }
 
-fn summarise(report: &Report, is_dry: bool, context: &mut Context) {
-    let (
-        Report {
-            remote,
-            reference,
-            sent,
-            received,
-            unsent,
-            ..
-        },
-        ui,
-    ) = (report, &mut context.ui);
-    report.warnings.iter().for_each(|warning| ui.warn(warning));
+impl SyncReviewer for Ui {
+    fn review(&mut self, preview: Report) -> Result<Vec<ShardName>> {
+        // What is once pushed cannot be taken back, so the first time needs a yes.
+        if preview.is_first && preview.unsent != Tally::default() {
+            describe_first_sync(&preview, self);
+            if !confirm("Send it?", self) {
+                return Err(Error::new("nothing was sent"));
+            }
+        }
+        let mut agreed = Vec::new();
+        for clear in preview.clears {
+            let question = format!(
+                "Shard {} was cleared here. Remove its {} from every clone?",
+                clear.shard,
+                text::count(clear.entries as u64, "entry")
+            );
+            if confirm(&question, self) {
+                agreed.push(clear.shard);
+            }
+        }
+        Ok(agreed)
+    }
+}
+
+fn describe_first_sync(preview: &Report, ui: &mut Ui) {
+    ui.status(format_args!(
+        "This first sync sends {} to {} on {}:",
+        preview.unsent, preview.reference, preview.remote
+    ));
+    for (name, tally) in &preview.by_shard {
+        ui.status(format_args!("  shard {name}: {tally}"));
+    }
+    // A shard's entries may be thousands, so those were only counted.
+    for item in &preview.going {
+        if item.shard.is_empty() {
+            ui.status(format_args!("  {item}"));
+        }
+    }
+    ui.status(
+        "Whoever can read the repository can read that, and git's history keeps it. \
+         --dry-run lists each entry.",
+    );
+}
+
+fn confirm(question: &str, ui: &mut Ui) -> bool {
+    ui.status(format_args!("{question} [y/N]"));
+    let mut answer = String::new();
+    if io::stdin().read_line(&mut answer).is_err() {
+        return false;
+    }
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
+fn print_what_would_go(report: &Report, ui: &mut Ui) -> Result<()> {
+    for item in &report.going {
+        ui.line(item)?;
+    }
+    for (name, tally) in &report.by_shard {
+        if tally.removals > 0 {
+            let removals = text::count(tally.removals as u64, "removal");
+            ui.line(format_args!("{removals} from shard {name}"))?;
+        }
+    }
+    Ok(())
+}
+
+fn print_problems(report: &Report, ui: &mut Ui) {
+    for warning in &report.warnings {
+        ui.warn(warning.clone());
+    }
     for item in &report.held {
-        ui.warn(format_args!(
-            "held back {item}, which looks like it holds a secret; `ctxlog sync --allow {}` sends it",
+        ui.warn(format!(
+            "held back {item}, which looks like it holds a secret; \
+             `ctxlog sync --allow {}` sends it",
             item.id
         ));
     }
     for clear in &report.clears {
-        ui.warn(format_args!(
-            "the clear of shard {} ({}) has not spread; `ctxlog sync --yes` spreads it, and --restore takes it back",
+        ui.warn(format!(
+            "the clear of shard {} ({}) has not spread; \
+             `ctxlog sync --yes` spreads it, and --restore takes it back",
             clear.shard,
             text::count(clear.entries as u64, "entry")
         ));
     }
-    report
-        .failures
-        .iter()
-        .for_each(|error| ui.fail("sync", error));
-    ui.status(match report.failures.is_empty() {
-        _ if is_dry => format!("would send {unsent} to {reference} on {remote}"),
-        true => format!("ok: sent {sent}; received {received} ({reference} on {remote})"),
-        false => format!("sent {sent}; received {received}; unsent: {unsent}. Nothing is lost, and the next sync goes on from here."),
-    });
+    for error in &report.failures {
+        ui.error(error);
+    }
+}
+
+fn print_totals(report: &Report, ui: &mut Ui) {
+    let totals = format!("sent {}; received {}", report.sent, report.received);
+    if report.failures.is_empty() {
+        ui.status(format_args!(
+            "ok: {totals} ({} on {})",
+            report.reference, report.remote
+        ));
+    } else {
+        ui.status(format_args!(
+            "{totals}; unsent: {}. Nothing is lost, and the next sync goes on from here.",
+            report.unsent
+        ));
+    }
 }

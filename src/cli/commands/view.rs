@@ -3,11 +3,13 @@
 use clap::Args;
 
 use crate::cli::args::StoreArgs;
-use crate::cli::{Context, Run};
+use crate::cli::command::{Invocation, Run};
 use crate::error::Result;
+use crate::ops::Reporter;
 use crate::viewer::Viewer;
 
-/// Show in a browser what the agents did, and learn the new commits of watched repositories meanwhile
+/// Show in a browser what the agents did, and learn the new commits of watched repositories
+/// meanwhile
 #[derive(Args)]
 #[command(after_help = "Examples:\n  ctxlog view\n  ctxlog view --port 0 --no-open")]
 pub struct View {
@@ -22,21 +24,24 @@ pub struct View {
 }
 
 impl Run for View {
-    fn run(self, context: &mut Context) -> Result<()> {
-        let store = self.store;
-        let viewer = Viewer::listen(
-            self.port,
-            &context.env,
-            Box::new(move |env| store.locate(None, env)),
-        )?;
-        context.ui.line(viewer.url())?;
-        context.ui.flush()?;
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
+        let options = self.store.options();
+        let now = invocation.now;
+        let locate: crate::store::Locate = Box::new(move |env| {
+            let context = crate::context::Context::new(env, now, options.clone());
+            context.store().cloned()
+        });
+        let viewer = Viewer::listen(self.port, invocation.env, locate)?;
+        let ui = &mut invocation.ui;
+        ui.line(viewer.url())?;
+        // A script that started us waits for this line, and we do not exit soon.
+        ui.flush()?;
         if !self.no_open
             && let Err(error) = viewer.open_browser()
         {
-            context.ui.warn(error);
+            ui.warn(error.to_string());
         }
-        context.ui.status("ok: serving until Ctrl-C");
+        ui.status("ok: serving until Ctrl-C");
         viewer.serve()
     }
 }

@@ -1,4 +1,4 @@
-//! `learn setup`.
+//! `learn setup`, which asks its questions if it is given no flag.
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -6,18 +6,21 @@ use std::time::Duration;
 
 use clap::Args;
 
-use crate::cli::Context;
+use crate::cli::ui::Ui;
 use crate::config::{Config, Knowledge};
+use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::git::Repository;
 use crate::knowledge::provider::{self, COMMAND, NONE, Preset};
 use crate::knowledge::setup::SettingsChange;
-use crate::knowledge::watch;
+use crate::ops::settings::{self, SetupRequest};
 use crate::text::time::parse_duration;
 
+const SUGGESTED_COMMAND: &str = "claude -p";
+
 #[derive(Args, Default, PartialEq)]
-pub struct Setup {
-    /// none, anthropic, openai, openrouter, gemini, opencode-go, ollama, llama.cpp, openai-compatible or command
+pub struct SetupArgs {
+    /// none, anthropic, openai, openrouter, gemini, opencode-go, ollama, llama.cpp,
+    /// openai-compatible or command
     #[arg(long)]
     provider: Option<String>,
     /// The model's name
@@ -52,138 +55,142 @@ pub struct Setup {
     watch: bool,
 }
 
-fn read_line(is_secret: bool) -> Result<String> {
-    let mut line = String::new();
-    let read = match is_secret && io::stdin().is_terminal() {
-        true => rpassword::read_password().map(|secret| line = secret + "\n"),
-        false => io::stdin().read_line(&mut line).map(drop),
-    };
-    if read.is_err() || line.is_empty() {
-        return Err(Error::new("the input ended, so nothing was changed")
-            .with_hint("`ctxlog learn setup --help` lists the flags"));
+pub fn run(
+    mut args: SetupArgs,
+    context: &Context<'_>,
+    old: &Knowledge,
+    folder: &Path,
+    ui: &mut Ui,
+) -> Result<()> {
+    if args == SetupArgs::default() {
+        args = ask_for_settings(old, ui)?;
     }
-    Ok(line.trim().to_owned())
+    if args.key.as_deref() == Some("-") {
+        args.key = Some(read_secret()?);
+    }
+    let provider = args.provider.as_deref().unwrap_or(&old.provider);
+    let request = SetupRequest {
+        provider,
+        change: SettingsChange {
+            provider: None,
+            model: args.model,
+            base_url: args.base_url,
+            command: args.command,
+            output_dir: args.output_dir,
+            max_sessions: args.max_sessions,
+            max_prompt_chars: args.max_prompt_chars,
+            max_output_tokens: args.max_output_tokens,
+            timeout_seconds: args.timeout.map(whole_seconds),
+        },
+        key: args.key,
+        watch: args.watch.then_some(folder),
+    };
+    settings::set_up(context, request)?;
+    ui.status(format_args!(
+        "ok: the provider is {provider}, in {}",
+        Config::path(context.env)?.display()
+    ));
+    Ok(())
 }
 
-impl Setup {
-    /// An empty answer keeps what is in brackets.
-    fn asked(old: &Knowledge, context: &mut Context) -> Result<Self> {
-        let mut ask = |question: &str, default: &str| {
-            context.ui.status(format_args!("{question} [{default}]:"));
-            read_line(question.starts_with("Key")).map(|answer| {
-                if answer.is_empty() {
-                    default.to_owned()
-                } else {
-                    answer
-                }
-            })
-        };
-        let provider = ask(
-            &format!("Provider ({})", provider::names().join(", ")),
-            &old.provider,
-        )?;
-        let (mut setup, kept) = (Self::default(), |value: &'_ str| {
-            if provider == old.provider {
-                value.to_owned()
-            } else {
-                String::new()
-            }
-        });
-        if let Some(preset) = Preset::named(&provider) {
-            setup.model = Some(ask("Model", &kept(&old.model))?);
-            setup.base_url = (!preset.needs_key)
-                .then(|| {
-                    ask(
-                        "URL",
-                        Some(kept(&old.base_url))
-                            .filter(|url| !url.is_empty())
-                            .as_deref()
-                            .unwrap_or(preset.url),
-                    )
-                })
-                .transpose()?;
-            setup.key = preset
-                .variables
-                .first()
-                .map(|name| {
-                    ask(
-                        &format!("Key, or nothing to use {name} or the stored one"),
-                        "",
-                    )
-                })
-                .transpose()?
-                .filter(|key| !key.is_empty());
-        } else if provider == COMMAND {
-            setup.command = Some(ask(
-                "Command",
-                if old.command.is_empty() {
-                    "claude -p"
-                } else {
-                    &old.command
-                },
-            )?);
-        }
-        if provider != NONE {
-            let mut number = |question, default: String| {
-                ask(question, &default)?
-                    .parse()
-                    .map(Some)
-                    .map_err(|_| Error::new("that is not a number, so nothing was changed"))
-            };
-            setup.max_prompt_chars = number(
-                "Most characters to send for a commit",
-                old.max_prompt_chars.to_string(),
-            )?;
-            setup.max_output_tokens =
-                number("Most tokens in a reply", old.max_output_tokens.to_string())?;
-        }
-        Ok(Self {
-            watch: ask("Watch this repository? (y/n)", "n")?.starts_with(['y', 'Y']),
-            provider: Some(provider),
-            ..setup
-        })
-    }
+fn whole_seconds(duration: Duration) -> u32 {
+    u32::try_from(duration.as_secs()).unwrap_or(u32::MAX)
+}
 
-    pub fn run(self, folder: &Path, old: &Knowledge, context: &mut Context) -> Result<()> {
-        let setup = if self == Self::default() {
-            Self::asked(old, context)?
+fn ask_for_settings(old: &Knowledge, ui: &mut Ui) -> Result<SetupArgs> {
+    let question = format!("Provider ({})", provider::names().join(", "));
+    let provider = ask(&question, &old.provider, ui)?;
+    let mut args = SetupArgs::default();
+    if let Some(preset) = Preset::named(&provider) {
+        // One provider's model and address are no use to another.
+        let previous = if provider == old.provider {
+            old
         } else {
-            self
+            &Knowledge::default()
         };
-        let key = setup
-            .key
-            .map(|key| if key == "-" { read_line(true) } else { Ok(key) })
-            .transpose()?;
-        let watched = setup.watch.then(|| Repository::open(folder)).transpose()?;
-        let provider = setup.provider.unwrap_or_else(|| old.provider.clone());
-        let preset = Preset::named(&provider);
-        if key.is_some() && preset.is_none() {
-            return Err(Error::new(format!("the provider {provider} takes no key")));
-        }
-        let change = SettingsChange {
-            provider: Some(provider.clone()),
-            model: setup.model,
-            base_url: setup.base_url,
-            command: setup.command,
-            output_dir: setup.output_dir,
-            max_sessions: setup.max_sessions,
-            max_prompt_chars: setup.max_prompt_chars,
-            max_output_tokens: setup.max_output_tokens,
-            timeout_seconds: setup
-                .timeout
-                .map(|timeout| u32::try_from(timeout.as_secs()).unwrap_or(u32::MAX)),
-        };
-        change.apply(&context.env)?;
-        key.zip(preset).map_or(Ok(()), |(key, preset)| {
-            Config::set_key(&context.env, preset.name, &key)
-        })?;
-        watched.map_or(Ok(()), |repository| {
-            watch::set(&repository, true, &context.env)
-        })?;
-        context.ui.status(format_args!(
-            "ok: the provider is {provider}, in {}",
-            Config::path(&context.env)?.display()
-        ));
-        Ok(())
+        ask_about_api(preset, previous, &mut args, ui)?;
+    } else if provider == COMMAND {
+        let default = or_default(&old.command, SUGGESTED_COMMAND);
+        args.command = Some(ask("Command", default, ui)?);
     }
+    if provider != NONE {
+        let question = "Most characters to send for a commit";
+        args.max_prompt_chars = Some(ask_number(question, &old.max_prompt_chars.to_string(), ui)?);
+        let question = "Most tokens in a reply";
+        args.max_output_tokens = Some(ask_number(
+            question,
+            &old.max_output_tokens.to_string(),
+            ui,
+        )?);
+    }
+    args.watch = ask("Watch this repository? (y/n)", "n", ui)?.starts_with(['y', 'Y']);
+    args.provider = Some(provider);
+    Ok(args)
+}
+
+fn ask_about_api(
+    preset: &Preset,
+    previous: &Knowledge,
+    args: &mut SetupArgs,
+    ui: &mut Ui,
+) -> Result<()> {
+    args.model = Some(ask("Model", &previous.model, ui)?);
+    // A provider that needs no key is one that the user runs, so its address is theirs to say.
+    if !preset.needs_key {
+        let default = or_default(&previous.base_url, preset.url);
+        args.base_url = Some(ask("URL", default, ui)?);
+    }
+    if let Some(variable) = preset.variables.first() {
+        ui.status(format_args!(
+            "Key, or nothing to use {variable} or the stored one []:"
+        ));
+        let key = read_secret()?;
+        if !key.is_empty() {
+            args.key = Some(key);
+        }
+    }
+    Ok(())
+}
+
+fn or_default<'a>(text: &'a str, default: &'a str) -> &'a str {
+    if text.is_empty() { default } else { text }
+}
+
+/// An empty answer keeps the default, which is shown in brackets.
+fn ask(question: &str, default: &str, ui: &mut Ui) -> Result<String> {
+    ui.status(format_args!("{question} [{default}]:"));
+    let answer = read_line()?;
+    Ok(or_default(&answer, default).to_owned())
+}
+
+fn ask_number(question: &str, default: &str, ui: &mut Ui) -> Result<u32> {
+    let answer = ask(question, default, ui)?;
+    answer.parse::<u32>().map_err(|cause| {
+        Error::invalid("that is not a number, so nothing was changed").with_source(cause)
+    })
+}
+
+fn read_line() -> Result<String> {
+    let mut line = String::new();
+    match io::stdin().read_line(&mut line) {
+        Ok(0) => Err(input_ended()),
+        Ok(_) => Ok(line.trim().to_owned()),
+        Err(cause) => Err(input_ended().with_source(cause)),
+    }
+}
+
+/// Reads a line without showing it on the terminal.
+fn read_secret() -> Result<String> {
+    if !io::stdin().is_terminal() {
+        return read_line();
+    }
+    match rpassword::read_password() {
+        Ok(secret) => Ok(secret.trim().to_owned()),
+        Err(cause) => Err(input_ended().with_source(cause)),
+    }
+}
+
+fn input_ended() -> Error {
+    Error::new("the input ended, so nothing was changed")
+        .with_flag_hint("`ctxlog learn setup --help` lists the flags")
 }

@@ -1,0 +1,46 @@
+//! `history annotate`.
+
+use clap::Args;
+
+use super::args::ScopeArgs;
+use crate::cli::command::Invocation;
+use crate::error::Result;
+use crate::history::logbook::annotations::{NewAnnotation, Side};
+use crate::ops::history;
+
+#[derive(Args)]
+pub struct AnnotateArgs {
+    /// The commit
+    sha: String,
+    /// One sentence
+    why: String,
+    /// Who says so [default: agent]
+    #[arg(long)]
+    by: Option<String>,
+    /// A quote from the commit that bears it out
+    #[arg(long)]
+    span: Option<String>,
+    /// Where the quote is
+    #[arg(long)]
+    side: Option<Side>,
+    /// The changed file that has the quote
+    #[arg(long, value_name = "PATH")]
+    evidence_file: Option<String>,
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+}
+
+pub fn run(args: AnnotateArgs, invocation: &mut Invocation<'_>) -> Result<()> {
+    let history = args.scope.open(invocation)?;
+    let annotation = NewAnnotation {
+        commit: args.sha,
+        why: args.why,
+        by: args.by,
+        span: args.span,
+        side: args.side,
+        evidence_file: args.evidence_file,
+    };
+    let status = history::annotate(&invocation.default_context(), &history, annotation)?;
+    args.scope.print_status(&[status], &mut invocation.ui);
+    Ok(())
+}

@@ -1,0 +1,26 @@
+//! `history context`.
+
+use clap::Args;
+
+use super::args::{FilterArgs, ScopeArgs};
+use crate::cli::command::Invocation;
+use crate::error::Result;
+use crate::ops::history;
+
+#[derive(Args)]
+pub struct ContextArgs {
+    #[command(flatten)]
+    filters: FilterArgs,
+    /// The token after NEXT on the page before
+    #[arg(long)]
+    cursor: Option<String>,
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+}
+
+pub fn run(args: ContextArgs, invocation: &mut Invocation<'_>) -> Result<()> {
+    let history = args.scope.open(invocation)?;
+    let cwd = invocation.env.cwd()?;
+    let page = history::page(&history, args.filters.into(), cwd, args.cursor.as_deref())?;
+    invocation.ui.write(page)
+}

@@ -1,0 +1,67 @@
+//! `wake`.
+
+use std::ffi::OsString;
+
+use clap::Args;
+
+use crate::cli::args::{self, JobArgs};
+use crate::cli::command::{Invocation, Run};
+use crate::error::Result;
+use crate::ops::jobs::{self, WakeRequest};
+use crate::wake::{DEFAULT_BUDGET, UNCUT};
+
+/// Print the pins, folds, lists, recent actions and next step
+#[derive(Args)]
+#[command(after_help = "Examples:
+  ctxlog wake
+  ctxlog wake --pins
+  ctxlog wake -shard=tasks/123 --budget 4000")]
+pub struct Wake {
+    /// Print every pin, however long, and nothing else
+    #[arg(long)]
+    pins: bool,
+    /// The most bytes to print
+    #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_BUDGET)]
+    budget: usize,
+    /// Also show this shard's last fold and what followed
+    #[arg(long)]
+    shard: Option<OsString>,
+    /// Print {job, actions, pins, lists, folds, recent}, never cut
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+impl Run for Wake {
+    fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
+        let shard = args::optional_shard_name(self.shard.as_deref())?;
+        let request = WakeRequest {
+            job: self.job.name(),
+            shard: shard.as_deref(),
+        };
+        let context = invocation.context(&self.job.store);
+        let ui = &mut invocation.ui;
+        let source = jobs::wake(&context, &request, ui)?;
+        if self.json {
+            source.read(UNCUT)?.write_json(ui.out())?;
+            return ui.write("\n");
+        }
+
+        let wake = source.read(self.budget)?;
+        if self.pins {
+            wake.write_pins(ui.out())?;
+        } else {
+            ui.write(wake.text(self.budget)?)?;
+        }
+        // Whoever wakes an empty job beside others has probably lost track of theirs.
+        if wake.is_empty() && !jobs::all(&context)?.is_empty() {
+            ui.status(format_args!(
+                "job {} is empty; `{}` lists the others",
+                source.job.name(),
+                context.store()?.command("jobs")
+            ));
+        }
+        Ok(())
+    }
+}
