@@ -1,73 +1,82 @@
 //! Logbook's five tools, under its names and arguments.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Lines, Tool, schema};
+use super::lines::Lines;
+use super::schema;
+use super::tool::{Call, Tool};
+use crate::context::Context;
+use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::history::logbook::annotations::{Annotations, NewAnnotation, Side};
+use crate::history::History;
+use crate::history::logbook::annotations::{NewAnnotation, Side};
 use crate::history::query::audit;
 use crate::history::query::filter::CommitFilter;
 use crate::history::query::page::WARNING;
-use crate::history::{CommitRange, History, ScanOptions};
-use crate::platform;
-use crate::text::{self, budget, json};
+use crate::ops::Reporter;
+use crate::ops::history::{self, HistoryRequest};
+use crate::text::page::Keep;
+use crate::text::{budget, json};
+use crate::{paths, platform};
 
+/// The variable that lists more folders whose repositories a model may name.
 const ROOTS: &str = "LOGBOOK_MCP_ROOTS";
-const DEFAULT_EVENTS: usize = 100;
-const MAX_EVENTS: usize = 1000;
+
+/// Logbook's limits for the rows of a query and of an audit.
+const DEFAULT_QUERY_ROWS: usize = 100;
+const MAX_QUERY_ROWS: usize = 1000;
 const AUDIT_ROWS: usize = 40;
 
-/// A repository within the server's folder, the repository around that, or one of the extra roots.
-fn repository(call: &Call<'_>, named: Option<&str>) -> Result<Repository> {
-    let cwd = call.env.cwd()?;
-    let extra = call
-        .env
-        .var_os(ROOTS)
-        .into_iter()
-        .flat_map(std::env::split_paths)
-        .filter(|root| !root.as_os_str().is_empty());
-    let own = [cwd.to_owned()]
-        .into_iter()
-        .chain(Repository::discover(cwd).map(|own| own.top));
-    let roots: Vec<_> = extra
-        .filter_map(|root| platform::canonical(cwd.join(root)).ok())
-        .chain(own)
-        .collect();
-    let allowed = |dir: &Path| match roots.iter().any(|root| dir.starts_with(root)) {
-        true => Ok(()),
-        false => Err(Error::new(format!(
-            "repo {:?} is outside the allowed roots",
-            named.unwrap_or_default()
-        ))
-        .with_hint(format!(
-            "the server reads its own folder and repository, and the folders in {ROOTS}"
-        ))),
-    };
-    let dir = crate::paths::resolve(&crate::paths::clean(&cwd.join(named.unwrap_or("."))))?;
-    allowed(&dir)?;
-    Repository::open(&dir).and_then(|repository| allowed(&repository.top).map(|()| repository))
+/// The notices of a query are cut to this, which leaves room for rows even in the smallest budget.
+const MAX_NOTICE_BYTES: usize = 600;
+
+/// The server's folder, the repository around that, and the folders that the user has added.
+fn allowed_roots(env: &Env) -> Result<Vec<PathBuf>> {
+    let cwd = env.cwd()?;
+    let mut roots = vec![cwd.to_owned()];
+    if let Some(repository) = Repository::discover(cwd) {
+        roots.push(repository.top);
+    }
+    for root in std::env::split_paths(env.var_os(ROOTS).unwrap_or_default()) {
+        if !root.as_os_str().is_empty()
+            && let Ok(root) = platform::canonical(cwd.join(root))
+        {
+            roots.push(root);
+        }
+    }
+    Ok(roots)
 }
 
-fn open(
-    call: &Call<'_>,
-    repo: Option<&str>,
-    since: Option<&str>,
-    until: Option<&str>,
-) -> Result<History> {
-    let repository = repository(call, repo)?;
-    let window = CommitRange::parse(None, since, until, call.now)?;
-    let store = crate::store::Store::locate(
-        crate::store::StoreLocation::Around(&repository.top),
-        call.env,
-    )
-    .ok();
-    let options = ScanOptions::new(store.as_ref(), &repository, call.env, call.progress);
-    History::open(repository, window, &options)
+fn require_allowed(folder: &Path, roots: &[PathBuf], repo: Option<&str>) -> Result<()> {
+    if roots.iter().any(|root| folder.starts_with(root)) {
+        return Ok(());
+    }
+    let repo = repo.unwrap_or_default();
+    let hint =
+        format!("the server reads its own folder and repository, and the folders in {ROOTS}");
+    Err(Error::invalid(format!("repo {repo:?} is outside the allowed roots")).with_hint(hint))
+}
+
+/// Opens the history of the repository that the argument `repo` names, if a model may read it.
+fn open(context: &Context<'_>, repo: Option<&str>, request: HistoryRequest<'_>) -> Result<History> {
+    let roots = allowed_roots(context.env)?;
+    let folder = context.env.cwd()?.join(repo.unwrap_or("."));
+    let folder = paths::resolve(&paths::clean(&folder))?;
+    require_allowed(&folder, &roots, repo)?;
+    let repository = history::repository_at(context, Some(&folder))?;
+    // An allowed folder may lie in a repository that reaches further.
+    require_allowed(&repository.top, &roots, repo)?;
+    let history = history::open(context, repository, request)?;
+    Ok(history.for_tool())
+}
+
+fn open_whole(context: &Context<'_>, repo: &Option<String>) -> Result<History> {
+    open(context, repo.as_deref(), HistoryRequest::default())
 }
 
 /// A digest of git history: reverted approaches, hotspots, suppressions and weakened tests.
@@ -78,18 +87,19 @@ pub struct Digest {
 }
 
 impl Tool for Digest {
-    fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let history = open(call, self.repo.as_deref(), None, None)?;
-        Ok(vec![call.fit(
-            history.digest(&Annotations::load(&history.repository)?),
-            "`ctxlog history` writes all to LOGBOOK.md",
-        )])
+    fn run(self, call: &mut Call<'_>) -> Result<Vec<String>> {
+        let history = open_whole(call.context, &self.repo)?;
+        let digest = history::digest(&history, call)?;
+        let more = "`ctxlog history` writes all to LOGBOOK.md";
+        Ok(vec![call.fit(digest, more)])
     }
 }
 
-/// Defines a tool that takes the filters. serde cannot both flatten a struct and refuse unknown fields.
+/// Defines the arguments of a tool that takes the filters and one argument of its own.
+///
+/// A shared struct would be plainer, but serde cannot both flatten one and refuse unknown fields.
 macro_rules! with_filters {
-    ($(#[$about:meta])* $name:ident { $(#[$own_about:meta])* $own:ident: $kind:ty }) => {
+    ($(#[$about:meta])* $name:ident { $(#[$own_about:meta])* $own:ident: $own_type:ty }) => {
         $(#[$about])*
         #[derive(Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
@@ -116,17 +126,29 @@ macro_rules! with_filters {
             since: Option<String>,
             until: Option<String>,
             $(#[$own_about])*
-            $own: $kind,
+            $own: $own_type,
         }
 
         impl $name {
-            fn open(&self, call: &Call<'_>) -> Result<(History, CommitFilter)> {
-                let history = open(call, self.repo.as_deref(), self.since.as_deref(), self.until.as_deref())?;
-                let files: Vec<String> = self.file.iter().chain(&self.files).cloned().collect();
-                let files = history.normalise(&files, &history.repository.top)?;
-                let Self { revert, suppress, weakened, weaken, downgrade, .. } = *self;
-                let grep = self.grep.clone();
-                Ok((history, CommitFilter { files, revert, suppress, weakened, weaken, downgrade, grep }))
+            fn open(&self, context: &Context<'_>) -> Result<History> {
+                let request = HistoryRequest {
+                    since: self.since.as_deref(),
+                    until: self.until.as_deref(),
+                    ..HistoryRequest::default()
+                };
+                open(context, self.repo.as_deref(), request)
+            }
+
+            fn filter(&self) -> CommitFilter {
+                CommitFilter {
+                    files: self.file.iter().chain(&self.files).cloned().collect(),
+                    revert: self.revert,
+                    suppress: self.suppress,
+                    weakened: self.weakened,
+                    weaken: self.weaken,
+                    downgrade: self.downgrade,
+                    grep: self.grep.clone(),
+                }
             }
         }
     };
@@ -140,64 +162,50 @@ with_filters! {
     }
 }
 
+impl Tool for Query {
+    fn run(self, call: &mut Call<'_>) -> Result<Vec<String>> {
+        let limit = self.limit.map_or(DEFAULT_QUERY_ROWS, NonZeroUsize::get);
+        if limit > MAX_QUERY_ROWS {
+            let message = format!("limit must be from 1 to {MAX_QUERY_ROWS}");
+            return Err(Error::invalid(message));
+        }
+        let history = self.open(call.context)?;
+        let result = history::query(&history, self.filter(), &history.repository.top)?;
+
+        let mut notices = vec![WARNING.to_owned()];
+        notices.extend(result.notices);
+        let notices = budget::cut(&notices.join("\n"), MAX_NOTICE_BYTES).into_owned();
+        // A limit that is asked for is Logbook's promise, and so overrides the budget.
+        let room = match self.limit {
+            Some(_) => usize::MAX,
+            None => call.budget() - notices.len(),
+        };
+        let mut lines = Lines::new(room, Keep::First);
+        lines.add_all(result.rows.take(limit).map(|row| json::to_string(&row)));
+        let mut rows = lines.into_kept();
+        // A row that was cut to fit is no JSON any more, so it counts as left out.
+        rows.retain(|row| row.ends_with('}'));
+
+        let summary = history::query_summary(result.total, rows.len(), "give a limit");
+        rows.insert(0, summary);
+        Ok(vec![rows.join("\n"), notices])
+    }
+}
+
 with_filters! {
     /// One page of matching commits, with reverts marked.
-    Context {
+    ContextPage {
         /// The token after NEXT
         cursor: Option<String>
     }
 }
 
-impl Tool for Query {
-    fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let limit = self.limit.map_or(DEFAULT_EVENTS, usize::from);
-        if limit > MAX_EVENTS {
-            return Err(Error::new(format!("limit must be from 1 to {MAX_EVENTS}")));
-        }
-        let (history, filter) = self.open(call)?;
-        let matches = history.query(&filter);
-        let remarks: Vec<String> = [WARNING.to_owned()]
-            .into_iter()
-            .chain(matches.files.warnings)
-            .chain(history.notices())
-            .collect();
-        let remarks = budget::cut(&remarks.join("\n"), 600).into_owned();
-        // A limit that is asked for is Logbook's promise, and so overrides the budget.
-        let mut lines = Lines::within(if self.limit.is_some() {
-            usize::MAX
-        } else {
-            call.budget() - remarks.len()
-        });
-        lines.extend(
-            matches
-                .commits
-                .iter()
-                .take(limit)
-                .map(|&pos| json::to_string(&history.event(pos))),
-        );
-        let events: Vec<String> = lines
-            .kept
-            .into_iter()
-            .filter(|line| line.ends_with('}'))
-            .collect();
-        let (total, shown) = (matches.commits.len(), events.len());
-        let cut = if shown < total {
-            " — TRUNCATED: narrow the filters, or give a limit"
-        } else {
-            ""
-        };
-        let count = format!(
-            "{}, returned {shown}{cut}",
-            text::count(total as u64, "matching event")
-        );
-        Ok(vec![[vec![count], events].concat().join("\n"), remarks])
-    }
-}
-
-impl Tool for Context {
-    fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let (history, filter) = self.open(call)?;
-        Ok(vec![history.page(&filter, self.cursor.as_deref())?])
+impl Tool for ContextPage {
+    fn run(self, call: &mut Call<'_>) -> Result<Vec<String>> {
+        let history = self.open(call.context)?;
+        let top = &history.repository.top;
+        let page = history::page(&history, self.filter(), top, self.cursor.as_deref())?;
+        Ok(vec![page])
     }
 }
 
@@ -209,12 +217,16 @@ pub struct Audit {
 }
 
 impl Tool for Audit {
-    fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let rows = open(call, self.repo.as_deref(), None, None)?.audit(&[], false)?;
-        Ok(vec![call.fit(
-            audit::page(&rows, AUDIT_ROWS, call.now),
-            "`ctxlog history audit --json` prints all",
-        )])
+    fn run(self, call: &mut Call<'_>) -> Result<Vec<String>> {
+        let history = open_whole(call.context, &self.repo)?;
+        let suppressions = history::audit(&history)?;
+        // In a history that is cut short, a suppression seems younger than it is.
+        for notice in history.notices() {
+            call.warn(notice);
+        }
+        let page = audit::page(&suppressions, AUDIT_ROWS, call.context.now);
+        let more = "`ctxlog history audit --json` prints all";
+        Ok(vec![call.fit(page, more)])
     }
 }
 
@@ -237,27 +249,16 @@ pub struct Annotate {
 }
 
 impl Tool for Annotate {
-    fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let Self {
-            repo,
-            sha,
-            why,
-            span,
-            side,
-            evidence_file,
-            by,
-        } = self;
-        let draft = NewAnnotation {
-            commit: sha,
-            why,
-            by,
-            span,
-            side,
-            evidence_file,
+    fn run(self, call: &mut Call<'_>) -> Result<Vec<String>> {
+        let history = open_whole(call.context, &self.repo)?;
+        let annotation = NewAnnotation {
+            commit: self.sha,
+            why: self.why,
+            by: self.by,
+            span: self.span,
+            side: self.side,
+            evidence_file: self.evidence_file,
         };
-        Ok(vec![format!(
-            "ok: {}",
-            open(call, repo.as_deref(), None, None)?.annotate(draft, call.now)?
-        )])
+        Ok(vec![history::annotate(call.context, &history, annotation)?])
     }
 }

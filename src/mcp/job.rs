@@ -3,17 +3,22 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Lines, Tool, required_text};
+use super::lines::Lines;
+use super::tool::{Call, Tool, failure_line, non_blank, required_text};
 use crate::error::{Error, Result};
-use crate::hook;
-use crate::job::{self, ListChange, ListOp, NewPin, Origin, Sleep};
+use crate::job::{ListChange, ListOp};
+use crate::ops::jobs::{self, NoteRequest, PinRequest, SleepRequest, WakeRequest};
 use crate::store::lock::Durability;
 use crate::text::json;
+use crate::text::page::Keep;
 
-/// Survives compaction. pin: keep the user's exact words. note: one action. sleep: close a topic. wake: get all back.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Job {
+#[schemars(
+    description = "Survives compaction. pin: keep the user's exact words. \
+                          note: one action. sleep: close a topic. wake: get all back."
+)]
+pub struct JobTool {
     action: Action,
     text: Option<String>,
     /// Next step, for sleep
@@ -41,92 +46,102 @@ enum Action {
     Resume,
 }
 
-impl Tool for Job {
-    fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let (store, given) = (call.store, |text: &Option<String>| {
-            text.clone().filter(|text| !text.trim().is_empty())
-        });
-        let job = store.current_job(given(&self.job).as_deref(), call.env)?;
-        Ok(vec![match self.action {
-            Action::Pin => {
-                let text = &required_text("text", self.text)?;
-                job.pin(&NewPin {
-                    text,
-                    origin: Origin::Recorded,
-                    replaces: self.replaces,
-                    time: call.now,
-                })?
-                .report(&job)
-            }
-            Action::Note => {
-                let changes = self
-                    .remove
-                    .iter()
-                    .map(|text| ListChange::parse(ListOp::Remove, text))
-                    .chain(
-                        self.add
-                            .iter()
-                            .map(|text| ListChange::parse(ListOp::Add, text)),
-                    );
-                let changes = changes.collect::<Result<_, _>>().map_err(Error::new)?;
-                let action = job::Action {
-                    text: required_text("text", self.text)?.into(),
-                    changes,
-                    worker: None,
-                };
-                format!(
-                    "ok: action {} in job {}",
-                    job.add_action(&action, Durability::Cached)?,
-                    job.name()
-                )
-            }
-            Action::Sleep => {
-                let (summary, next) = (given(&self.text), given(&self.next));
-                let slept = job.sleep(&Sleep {
-                    summary: summary.as_deref(),
-                    next: next.as_deref(),
-                    shard: None,
-                    now: call.now,
-                })?;
-                return Ok([slept.report(&job, None)]
-                    .into_iter()
-                    .chain(hook::after_sleep(store, &job, call.env))
-                    .collect());
-            }
-            Action::Wake | Action::Pins => {
-                let (wake, mut pins) = (job.wake(None, call.budget())?, Vec::new());
-                match self.action {
-                    _ if wake.is_empty() => format!("job {} is empty", job.name()),
-                    Action::Pins => wake
-                        .write_pins(&mut pins)
-                        .map(|()| String::from_utf8_lossy(&pins).into_owned())?,
-                    _ => wake.text(call.budget())?,
-                }
-            }
-            Action::List => {
-                let mut lines = Lines::within(call.budget());
-                lines.extend(store.jobs()?.iter().map(|job| {
-                    job.summary().map_or_else(
-                        |error| format!("warning: {error}"),
-                        |row| json::to_string(&row),
-                    )
-                }));
-                lines.text("no jobs", "`ctxlog jobs` lists all")
-            }
-            Action::Resume => {
-                let job = store.existing_job(&required_text("job", self.job)?)?;
-                let status = match store.resume(&job, call.env, call.now)? {
-                    true => format!("ok: this session now continues job {}", job.name()),
-                    false => {
-                        format!(
-                            "ok: this host names no session, so pass job {} from here on",
-                            job.name()
-                        )
-                    }
-                };
-                let room = call.budget() - status.len();
-                return Ok(vec![status, job.wake(None, room)?.text(room)?]);
-            }
-        }])
+impl Tool for JobTool {
+    fn run(self, call: &mut Call<'_>) -> Result<Vec<String>> {
+        match self.action {
+            Action::Pin => Ok(vec![self.pin(call)?]),
+            Action::Note => Ok(vec![self.note(call)?]),
+            Action::Sleep => self.sleep(call),
+            Action::Wake | Action::Pins => Ok(vec![self.wake(call)?]),
+            Action::List => Ok(vec![list(call)?]),
+            Action::Resume => self.resume(call),
+        }
     }
+}
+
+impl JobTool {
+    fn pin(&self, call: &Call<'_>) -> Result<String> {
+        let request = PinRequest {
+            job: non_blank(&self.job),
+            text: required_text("text", &self.text)?,
+            replaces: self.replaces,
+        };
+        jobs::pin(call.context, &request)
+    }
+
+    fn note(&self, call: &Call<'_>) -> Result<String> {
+        let request = NoteRequest {
+            job: non_blank(&self.job),
+            removals: parse_changes(ListOp::Remove, &self.remove)?,
+            additions: parse_changes(ListOp::Add, &self.add)?,
+            text: required_text("text", &self.text)?,
+            durability: Durability::Cached,
+        };
+        jobs::note(call.context, request)
+    }
+
+    fn sleep(&self, call: &mut Call<'_>) -> Result<Vec<String>> {
+        let request = SleepRequest {
+            job: non_blank(&self.job),
+            summary: non_blank(&self.text),
+            next: non_blank(&self.next),
+            shard: None,
+        };
+        let outcome = jobs::sleep(call.context, &request, call)?;
+        let mut blocks = vec![outcome.status];
+        if let Some(advice) = outcome.advice {
+            blocks.push(advice);
+        }
+        Ok(blocks)
+    }
+
+    fn wake(&self, call: &mut Call<'_>) -> Result<String> {
+        let request = WakeRequest {
+            job: non_blank(&self.job),
+            shard: None,
+        };
+        let source = jobs::wake(call.context, &request, call)?;
+        let wake = source.read(call.budget())?;
+        if wake.is_empty() {
+            return Ok(format!("job {} is empty", source.job.name()));
+        }
+        if self.action == Action::Wake {
+            return wake.text(call.budget());
+        }
+        // This action is how an agent gets the pins that a wake-up cut, so it has no budget.
+        let mut pins = Vec::new();
+        wake.write_pins(&mut pins)?;
+        Ok(String::from_utf8_lossy(&pins).into_owned())
+    }
+
+    fn resume(&self, call: &Call<'_>) -> Result<Vec<String>> {
+        let resumed = jobs::resume(call.context, required_text("job", &self.job)?)?;
+        let name = resumed.source.job.name();
+        let status = if resumed.has_session {
+            format!("ok: this session now continues job {name}")
+        } else {
+            format!("ok: this host names no session, so pass job {name} from here on")
+        };
+        let room = call.budget() - status.len();
+        let wake_up = resumed.source.read(room)?.text(room)?;
+        Ok(vec![status, wake_up])
+    }
+}
+
+fn parse_changes(op: ListOp, typed: &[String]) -> Result<Vec<ListChange<'static>>> {
+    typed
+        .iter()
+        .map(|text| ListChange::parse(op, text).map_err(Error::invalid))
+        .collect()
+}
+
+fn list(call: &Call<'_>) -> Result<String> {
+    let mut lines = Lines::new(call.budget(), Keep::First);
+    for job in jobs::all(call.context)? {
+        match job.summary() {
+            Ok(summary) => lines.add(&json::to_string(&summary)),
+            Err(error) => lines.add(&failure_line(&error)),
+        }
+    }
+    Ok(lines.into_text("no jobs", "`ctxlog jobs` lists all"))
 }

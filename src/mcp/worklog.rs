@@ -1,18 +1,28 @@
 //! The tool `worklog`.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Lines, Tool, required, required_text, schema};
+use super::lines::Lines;
+use super::schema;
+use super::tool::{Call, Tool, missing_argument, required_text};
+use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::ops::worklog::{self, ActivityRequest, Identity, ListRequest, NotableRequest};
+use crate::text::page::Keep;
 use crate::text::time::parse_duration;
 use crate::worklog::show::{self, LEADS, TEXT_BYTES};
-use crate::worklog::{self, ActivityUpdate, Level, NewNotable, Status, UpdatedActivity};
+use crate::worklog::{Level, Status, UpdatedActivity};
 
-/// start, update, done: announce your work on this branch. check: who else is on paths. notable: leave a caveat.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Worklog {
+#[schemars(
+    description = "start, update, done: announce your work on this branch. \
+                          check: who else is on paths. notable: leave a caveat."
+)]
+pub struct WorklogTool {
     action: Action,
     /// Title or caveat
     text: Option<String>,
@@ -43,93 +53,116 @@ enum Action {
     Resolve,
 }
 
-impl Tool for Worklog {
-    fn run(self, call: &Call<'_>) -> Result<Vec<String>> {
-        let (worklog, mut lines) = (
-            worklog::Worklog::open(call.store, call.env.cwd()?, call.now),
-            Lines::within(call.budget()),
-        );
-        let (who, paths) = (
-            worklog.caller(self.agent.as_deref(), None, call.env)?,
-            worklog.workspace.targets(&self.paths)?,
-        );
-        let ttl = self
-            .ttl
-            .as_deref()
-            .map(parse_duration)
-            .transpose()
-            .map_err(|why| Error::new(format!("invalid ttl: {why}")))?;
-        let announcement = |title| ActivityUpdate {
-            title,
-            paths: paths.clone(),
-            risk: self.level,
-            status: self.status,
-            ttl,
+impl Tool for WorklogTool {
+    fn run(self, call: &mut Call<'_>) -> Result<Vec<String>> {
+        let context = call.context;
+        let ttl = self.ttl()?;
+        let answer = match self.action {
+            Action::Start => self.start(context, ttl)?,
+            Action::Update => self.update(context, ttl)?,
+            Action::Done => self.end(context)?,
+            Action::List if self.paths.is_empty() => list(call)?,
+            // Whoever lists with paths wants to know about those paths.
+            Action::Check | Action::List => self.check(call)?,
+            Action::Notable => vec![self.add_notable(context, ttl)?],
+            Action::Resolve => vec![self.resolve_notable(context)?],
         };
-        let told = |announced: UpdatedActivity| {
-            [announced.report()]
-                .into_iter()
-                .chain(show::overlap_lines(&announced.overlaps, call.now))
-                .collect()
-        };
-        lines.extend::<Vec<String>>(match self.action {
-            Action::Start => {
-                told(worklog.start(&who, announcement(Some(required_text("text", self.text)?)))?)
-            }
-            Action::Update => told(worklog.update(&who, announcement(self.text))?),
-            Action::Done => told(worklog.end(&who, self.status.unwrap_or(Status::Done))?),
-            Action::Check | Action::List
-                if matches!(self.action, Action::Check) || !paths.is_empty() =>
-            {
-                required("paths", paths.first())?;
-                show::overlap_lines(&worklog.check(&paths, &who)?.0, call.now).collect()
-            }
-            Action::Check | Action::List => {
-                let live = worklog
-                    .load()?
-                    .entries
-                    .into_iter()
-                    .filter(worklog::WorklogItem::is_live);
-                let entries: Vec<String> =
-                    live.map(|entry| entry.line(call.now, TEXT_BYTES)).collect();
-                entries
-                    .first()
-                    .map(|_| LEADS.to_owned())
-                    .into_iter()
-                    .chain(entries)
-                    .collect()
-            }
-            Action::Notable => {
-                let (text, importance) = (
-                    required_text("text", self.text)?,
-                    self.level.unwrap_or_default(),
-                );
-                vec![format!(
-                    "ok: added notable {}",
-                    worklog
-                        .add_notable(
-                            &who,
-                            NewNotable {
-                                text,
-                                paths,
-                                area: String::new(),
-                                importance,
-                                ttl
-                            }
-                        )?
-                        .id
-                )]
-            }
-            Action::Resolve => {
-                let id = required_text("id", self.id)?;
-                worklog
-                    .resolve(&id)
-                    .map(|()| vec![format!("ok: resolved notable {id}")])?
-            }
-        });
-        Ok(vec![lines.text(
+        let mut lines = Lines::new(call.budget(), Keep::First);
+        lines.add_all(answer);
+        Ok(vec![lines.into_text(
             "no live work or notables",
             "`ctxlog activity list` and `ctxlog notable list` print all",
         )])
     }
+}
+
+impl WorklogTool {
+    fn ttl(&self) -> Result<Option<Duration>> {
+        let ttl = self.ttl.as_deref().map(parse_duration).transpose();
+        ttl.map_err(|why| Error::invalid(format!("invalid ttl: {why}")))
+    }
+
+    fn identity(&self) -> Identity<'_> {
+        Identity {
+            agent: self.agent.as_deref(),
+            branch: None,
+        }
+    }
+
+    fn activity_request(&self, ttl: Option<Duration>) -> ActivityRequest<'_> {
+        ActivityRequest {
+            identity: self.identity(),
+            title: self.text.clone(),
+            paths: &self.paths,
+            risk: self.level,
+            status: self.status,
+            ttl,
+        }
+    }
+
+    fn start(&self, context: &Context<'_>, ttl: Option<Duration>) -> Result<Vec<String>> {
+        required_text("text", &self.text)?;
+        let started = worklog::start_activity(context, self.activity_request(ttl))?;
+        Ok(activity_lines(&started, context))
+    }
+
+    fn update(&self, context: &Context<'_>, ttl: Option<Duration>) -> Result<Vec<String>> {
+        let updated = worklog::update_activity(context, self.activity_request(ttl))?;
+        Ok(activity_lines(&updated, context))
+    }
+
+    fn end(&self, context: &Context<'_>) -> Result<Vec<String>> {
+        let status = self.status.unwrap_or(Status::Done);
+        let ended = worklog::end_activity(context, self.identity(), status)?;
+        Ok(activity_lines(&ended, context))
+    }
+
+    fn check(&self, call: &mut Call<'_>) -> Result<Vec<String>> {
+        if self.paths.is_empty() {
+            return Err(missing_argument("paths"));
+        }
+        let overlaps = worklog::check(call.context, self.identity(), &self.paths, call)?;
+        Ok(show::overlap_lines(&overlaps, call.context.now).collect())
+    }
+
+    fn add_notable(&self, context: &Context<'_>, ttl: Option<Duration>) -> Result<String> {
+        let request = NotableRequest {
+            agent: self.agent.as_deref(),
+            text: required_text("text", &self.text)?.to_owned(),
+            paths: &self.paths,
+            area: None,
+            importance: self.level.unwrap_or_default(),
+            ttl,
+        };
+        let notable = worklog::add_notable(context, request)?;
+        Ok(format!("ok: added notable {}", notable.id))
+    }
+
+    fn resolve_notable(&self, context: &Context<'_>) -> Result<String> {
+        let id = required_text("id", &self.id)?;
+        worklog::resolve_notable(context, id)?;
+        Ok(format!("ok: resolved notable {id}"))
+    }
+}
+
+fn activity_lines(updated: &UpdatedActivity, context: &Context<'_>) -> Vec<String> {
+    let mut lines = vec![updated.report()];
+    lines.extend(show::overlap_lines(&updated.overlaps, context.now));
+    lines
+}
+
+fn list(call: &mut Call<'_>) -> Result<Vec<String>> {
+    let request = ListRequest {
+        kind: None,
+        archived: false,
+    };
+    let items = worklog::list(call.context, &request, call)?;
+    let mut lines = Vec::new();
+    if !items.is_empty() {
+        lines.push(LEADS.to_owned());
+    }
+    for item in &items {
+        lines.push(item.line(call.context.now, TEXT_BYTES));
+    }
+    Ok(lines)
 }

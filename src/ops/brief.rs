@@ -2,8 +2,7 @@
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::leads;
-pub use crate::leads::{Brief, BriefRequest};
+use crate::leads::{self, Brief, BriefRequest};
 
 /// The page for `request`, in at most `budget` bytes.
 pub fn page(context: &Context<'_>, request: &BriefRequest, budget: usize) -> Result<Brief> {

@@ -126,13 +126,11 @@ pub fn query<'h>(
     })
 }
 
-/// Says how many commits matched and how many are shown. `how_to_get_more` is in the caller's terms.
-pub fn query_summary(total: usize, shown: usize, how_to_get_more: &str) -> String {
+/// Says how many commits matched and how many are shown. The advice is in the caller's own terms.
+pub fn query_summary(total: usize, shown: usize, advice: &str) -> String {
     let matching = text::count(total as u64, "matching event");
     if shown < total {
-        format!(
-            "{matching}, returned {shown} — TRUNCATED: narrow the filters, or {how_to_get_more}"
-        )
+        format!("{matching}, returned {shown} — TRUNCATED: narrow the filters, or {advice}")
     } else {
         format!("{matching}, returned {shown}")
     }

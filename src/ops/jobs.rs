@@ -93,9 +93,18 @@ fn optional_shard<'c>(
     }
 }
 
-/// The host's session that made a tool call, as far as the hooks have recorded it.
-pub fn calling_session(context: &Context<'_>, call_id: Option<&str>) -> Result<Option<String>> {
-    Ok(terminal::caller(context.store()?, call_id, context.env))
+/// The host's session that made a tool call: the one that the host names, or else the one whose
+/// hook announced the call.
+pub fn calling_session(
+    context: &Context<'_>,
+    session_id: Option<&str>,
+    call_id: Option<&str>,
+) -> Result<Option<String>> {
+    let store = context.store()?;
+    match session_id {
+        Some(id) => Ok(Some(id.to_owned())),
+        None => Ok(terminal::caller(store, call_id, context.env)),
+    }
 }
 
 /// Keeps an instruction word for word, and returns the status to show, with any warnings below it.
@@ -248,47 +257,4 @@ pub fn prune(
         on_removed(name);
     })?;
     Ok(count)
-}
-
-impl Pinned {
-    /// A line of status, and any warnings.
-    pub fn report(&self, job: &Job<'_>) -> String {
-        let mut lines = vec![format!(
-            "ok: pin {} (after action {}) in job {}",
-            self.n,
-            self.after,
-            job.name()
-        )];
-        lines.extend(
-            self.outranked_by
-                .map(|n| format!("the user typed pin {n}, so it stays in force; wake shows both")),
-        );
-        lines.extend(wake::are_over_budget(&self.all).then(|| {
-            format!(
-                "the pins no longer fit in wake's {DEFAULT_BUDGET} bytes; `{}` prints them all",
-                job.command("wake --pins")
-            )
-        }));
-        lines.extend(job.pins_are_tracked().then(|| {
-            "git tracks this job's pin file, so wake shows it as untrusted; use another --job, or untrack it".to_owned()
-        }));
-        lines.join("\nwarning: ")
-    }
-}
-
-impl Slept {
-    pub fn report(&self, job: &Job<'_>, shard: Option<&Shard<'_>>) -> String {
-        let mut parts = vec![format!(
-            "ok: folded {} in job {}",
-            text::count(self.folded, "action"),
-            job.name()
-        )];
-        parts.extend(
-            self.lists
-                .iter()
-                .map(|(name, count)| format!("{} ({count})", safe::one_line(name))),
-        );
-        parts.extend(shard.map(|shard| format!("appended a fold to {}", shard.label())));
-        parts.join("; ")
-    }
 }

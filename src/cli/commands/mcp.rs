@@ -27,12 +27,6 @@ pub struct Mcp {
 
 impl Run for Mcp {
     fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
-        let options = self.store.options();
-        let now = invocation.now;
-        let locate: crate::store::Locate = Box::new(move |env| {
-            let context = crate::context::Context::new(env, now, options.clone());
-            context.store().cloned()
-        });
-        mcp::serve(&self.tools, invocation.env, locate)
+        mcp::serve(&self.tools, invocation.env, self.store.options())
     }
 }

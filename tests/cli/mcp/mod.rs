@@ -1,4 +1,8 @@
 //! The MCP server.
 
+mod errors;
+mod left_out;
 mod server;
+mod store;
 mod twins;
+mod warnings;
