@@ -1,83 +1,114 @@
 //! Markdown as HTML that runs nothing and loads nothing.
 
+use std::fmt;
+
 use pulldown_cmark::{
     Alignment, CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, html,
 };
 
+/// Any other scheme could run a script, and a relative link could reach our own forms.
+const WEB_SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
+
+/// A text's headings all rank below the page's own.
+const HEADING_LEVEL: HeadingLevel = HeadingLevel::H4;
+
 /// HTML that a template may leave unescaped.
 pub struct Markup(String);
 
-impl std::fmt::Display for Markup {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Markup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
 }
 
 impl askama::filters::HtmlSafe for Markup {}
 
-fn is_followed(kind: LinkType, url: &str) -> bool {
-    kind == LinkType::Email
-        || ["https://", "http://", "mailto:"]
-            .iter()
-            .any(|scheme| url.starts_with(scheme))
+/// Raw HTML shows as text, an image as a link to it, and a link to anything but the web as words.
+pub fn render(text: &str) -> Markup {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let mut links = LinkFilter::default();
+    let mut events = Vec::new();
+    for event in Parser::new_ext(text, options) {
+        let event = disarm(event);
+        if links.keeps(&event) {
+            events.push(event);
+        }
+    }
+    let mut markup = String::new();
+    html::push_html(&mut markup, events.into_iter());
+    Markup(markup)
 }
 
-/// Raw HTML shows as text, an image as a link to it, and a link to anything but the web as its words.
-pub fn render(text: &str) -> Markup {
-    let mut open_links = Vec::new();
-    let events = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
-        .filter_map(|event| {
-            Some(match event {
-                Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
-                Event::SoftBreak => Event::HardBreak,
-                Event::Start(Tag::HtmlBlock | Tag::CodeBlock(_)) => {
-                    Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))
-                }
-                Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
-                Event::Start(
-                    Tag::Link {
-                        link_type,
-                        dest_url,
-                        title,
-                        id,
-                    }
-                    | Tag::Image {
-                        link_type,
-                        dest_url,
-                        title,
-                        id,
-                    },
-                ) => {
-                    let is_link = is_followed(link_type, &dest_url) && !open_links.contains(&true);
-                    open_links.push(is_link);
-                    is_link.then_some(Event::Start(Tag::Link {
-                        link_type,
-                        dest_url,
-                        title,
-                        id,
-                    }))?
-                }
-                Event::End(TagEnd::Link | TagEnd::Image) => {
-                    open_links.pop()?.then_some(Event::End(TagEnd::Link))?
-                }
-                // A text's headings rank below the page's own.
-                Event::Start(Tag::Heading { .. }) => Event::Start(Tag::Heading {
-                    level: HeadingLevel::H4,
-                    id: None,
-                    classes: Vec::new(),
-                    attrs: Vec::new(),
-                }),
-                Event::End(TagEnd::Heading(_)) => Event::End(TagEnd::Heading(HeadingLevel::H4)),
-                // An alignment would be an inline style, which the policy forbids.
-                Event::Start(Tag::Table(columns)) => {
-                    Event::Start(Tag::Table(vec![Alignment::None; columns.len()]))
-                }
-                other => other,
-            })
-        });
-    let mut markup = String::new();
-    html::push_html(&mut markup, events);
-    Markup(markup)
+/// Replaces what would run, load or restyle something with its harmless likeness.
+fn disarm(event: Event<'_>) -> Event<'_> {
+    match event {
+        Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
+        // Agents break their lines where they mean to.
+        Event::SoftBreak => Event::HardBreak,
+        Event::Start(tag) => Event::Start(disarm_start(tag)),
+        Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
+        Event::End(TagEnd::Image) => Event::End(TagEnd::Link),
+        Event::End(TagEnd::Heading(_)) => Event::End(TagEnd::Heading(HEADING_LEVEL)),
+        other => other,
+    }
+}
+
+fn disarm_start(tag: Tag<'_>) -> Tag<'_> {
+    match tag {
+        // A fence's language would become a class of the text's choosing.
+        Tag::HtmlBlock | Tag::CodeBlock(_) => Tag::CodeBlock(CodeBlockKind::Indented),
+        Tag::Image {
+            link_type,
+            dest_url,
+            title,
+            id,
+        } => Tag::Link {
+            link_type,
+            dest_url,
+            title,
+            id,
+        },
+        Tag::Heading { .. } => Tag::Heading {
+            level: HEADING_LEVEL,
+            id: None,
+            classes: Vec::new(),
+            attrs: Vec::new(),
+        },
+        // An alignment would be an inline style, which the content policy forbids.
+        Tag::Table(columns) => Tag::Table(vec![Alignment::None; columns.len()]),
+        other => other,
+    }
+}
+
+/// Drops the start and the end of each link that must not be followed, and leaves its words.
+#[derive(Default)]
+struct LinkFilter {
+    /// For each link that has started and not ended, whether it was kept.
+    open_links: Vec<bool>,
+}
+
+impl LinkFilter {
+    fn keeps(&mut self, event: &Event<'_>) -> bool {
+        match event {
+            Event::Start(Tag::Link {
+                link_type,
+                dest_url,
+                ..
+            }) => {
+                // An image within a link has become a link within a link, which HTML forbids.
+                let is_nested = self.open_links.contains(&true);
+                let is_kept = leads_to_web(*link_type, dest_url) && !is_nested;
+                self.open_links.push(is_kept);
+                is_kept
+            }
+            Event::End(TagEnd::Link) => self.open_links.pop().unwrap_or(false),
+            _ => true,
+        }
+    }
+}
+
+fn leads_to_web(link_type: LinkType, url: &str) -> bool {
+    link_type == LinkType::Email || WEB_SCHEMES.iter().any(|scheme| url.starts_with(scheme))
 }
 
 #[cfg(test)]

@@ -1,36 +1,36 @@
-//! `view`: pages rendered on the server, over the same library calls as the command line.
+//! `view`: pages rendered on the server, over the same operations as the command line.
 //!
 //! Invariant: stored text reaches a page only through a template's escaping or through `markdown`.
 
-mod gate;
-mod learning;
+mod auth;
+mod http_error;
+mod link;
 mod markdown;
 mod pages;
 mod plot;
 mod request;
 mod server;
+mod site;
 
-use std::io::ErrorKind;
+use std::io;
 use std::net::{Ipv4Addr, TcpListener};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use self::gate::Gate;
-use self::learning::Learning;
+use self::auth::RequestAuth;
+use self::site::Site;
+use crate::context::{Context, StoreOptions};
 use crate::env::Env;
 use crate::error::{Error, Result};
+use crate::ops::background_learner::{AttemptLog, BackgroundLearner};
 use crate::platform;
-use crate::store::Locate;
+use crate::text::time::Timestamp;
 
-/// agent-history's ports.
-const DEFAULT_PORTS: std::ops::RangeInclusive<u16> = 3847..=3851;
+/// agent-history's ports, which its users have in their bookmarks.
+const DEFAULT_PORTS: RangeInclusive<u16> = 3847..=3851;
 
-/// What all requests share.
-struct Site {
-    gate: Gate,
-    env: Env,
-    locate: Locate,
-    learning: Learning,
-}
+/// Asks the system for a port that is free.
+const ANY_PORT: u16 = 0;
 
 pub struct Viewer {
     listener: TcpListener,
@@ -38,37 +38,23 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    pub fn listen(port: Option<u16>, env: &Env, locate: Locate) -> Result<Self> {
-        locate(env)?;
-        let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-        let bound = port.map_or_else(
-            || {
-                DEFAULT_PORTS
-                    .map(bind)
-                    .find(Result::is_ok)
-                    .unwrap_or_else(|| bind(0))
-            },
-            bind,
-        );
-        let (address, listener) = bound
-            .and_then(|listener| Ok((listener.local_addr()?, listener)))
-            .map_err(|cause| {
-                let why = if cause.kind() == ErrorKind::AddrInUse {
-                    "it is in use".to_owned()
-                } else {
-                    cause.to_string()
-                };
-                Error::new(format!(
-                    "cannot listen on port {}: {why}",
-                    port.unwrap_or(0)
-                ))
-                .with_hint("--port 0 takes any free one")
-            })?;
+    pub fn listen(port: Option<u16>, env: &Env, store_options: StoreOptions) -> Result<Self> {
+        // A store that cannot be opened is an error at the shell, rather than on every page.
+        Context::new(env, Timestamp::now(), store_options.clone()).store()?;
+
+        let listener = match port {
+            Some(port) => bind(port),
+            None => bind_default_port(),
+        };
+        let listener = listener.map_err(|cause| cannot_listen(port, cause))?;
+        let address = listener
+            .local_addr()
+            .map_err(|cause| cannot_listen(port, cause))?;
         let site = Site {
-            gate: Gate::new(address.port()),
+            auth: RequestAuth::new(address.port()),
             env: env.clone(),
-            locate,
-            learning: Learning::default(),
+            store_options,
+            learn_attempts: AttemptLog::default(),
         };
         Ok(Self {
             listener,
@@ -77,7 +63,7 @@ impl Viewer {
     }
 
     pub fn url(&self) -> String {
-        self.site.gate.url()
+        self.site.auth.url()
     }
 
     /// The browser is the user's, so it is detached and outlives us.
@@ -87,18 +73,42 @@ impl Viewer {
             None => open::that_detached(self.url()),
         };
         opened.map_err(|cause| {
-            Error::new(format!(
-                "cannot start a browser ({cause}); open the URL yourself"
-            ))
+            let message = format!("cannot start a browser ({cause}); open the URL yourself");
+            Error::new(message).with_source(cause)
         })
     }
 
     /// Serves until it is told to stop, and then ends all that it started.
     pub fn serve(self) -> Result<()> {
-        let site = Arc::clone(&self.site);
-        let learner = std::thread::spawn(move || site.learning.run(&site.env));
-        let served = server::run(self.listener, Arc::clone(&self.site));
-        self.site.learning.stop(&learner);
-        served.map_err(|cause| Error::new(format!("cannot serve: {cause}")))
+        let attempts = self.site.learn_attempts.clone();
+        let learner = BackgroundLearner::start(self.site.env.clone(), attempts);
+        let served = server::run(self.listener, self.site);
+        learner.stop();
+        served.map_err(|cause| Error::caused_by("cannot serve", cause))
     }
+}
+
+fn bind(port: u16) -> io::Result<TcpListener> {
+    TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+}
+
+fn bind_default_port() -> io::Result<TcpListener> {
+    for port in DEFAULT_PORTS {
+        if let Ok(listener) = bind(port) {
+            return Ok(listener);
+        }
+    }
+    bind(ANY_PORT)
+}
+
+fn cannot_listen(port: Option<u16>, cause: io::Error) -> Error {
+    let port = port.unwrap_or(ANY_PORT);
+    let why = if cause.kind() == io::ErrorKind::AddrInUse {
+        "it is in use".to_owned()
+    } else {
+        cause.to_string()
+    };
+    Error::new(format!("cannot listen on port {port}: {why}"))
+        .with_flag_hint("--port 0 takes any free one")
+        .with_source(cause)
 }

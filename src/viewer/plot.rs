@@ -1,23 +1,32 @@
-//! The geometry of plots. Lengths are percentages, so that an SVG fills its box and its text keeps its size.
+//! The geometry of plots.
+//!
+//! Lengths are percentages, so that an SVG fills its box and its text keeps its size.
 
 use std::fmt;
 
-use chrono::{DateTime, Local};
+use crate::text::time::{DAY, Timestamp};
 
-use crate::text::time::Timestamp;
+/// An axis has a label at each end and between these many equal stretches.
+const LABELLED_STRETCHES: u8 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Percent(pub f64);
+pub struct Percent(f64);
 
 impl Percent {
+    /// A part of nothing lies in the middle, as does the one moment of an axis without length.
     pub fn of(part: f64, whole: f64) -> Self {
-        Self(if whole > 0.0 {
-            (100.0 * part / whole).clamp(0.0, 100.0)
+        if whole > 0.0 {
+            Self((100.0 * part / whole).clamp(0.0, 100.0))
         } else {
-            50.0
-        })
+            Self(50.0)
+        }
     }
 
+    pub fn at_least(self, min: f64) -> Self {
+        Self(self.0.max(min))
+    }
+
+    /// What is left of the whole.
     pub fn rest(&self) -> Self {
         Self(100.0 - self.0)
     }
@@ -36,31 +45,62 @@ pub struct Axis {
 }
 
 impl Axis {
-    fn seconds(&self) -> f64 {
-        self.to.0 as f64 - self.from.0 as f64
+    /// Times are subtracted as floats, because a damaged one could overflow an integer.
+    fn seconds_until(&self, time: Timestamp) -> f64 {
+        time.0 as f64 - self.from.0 as f64
     }
 
-    pub fn place(&self, time: Timestamp) -> Percent {
-        Percent::of(time.0 as f64 - self.from.0 as f64, self.seconds())
+    pub fn position(&self, time: Timestamp) -> Percent {
+        Percent::of(self.seconds_until(time), self.seconds_until(self.to))
     }
 
     /// Local times at equal distances, from end to end.
     pub fn labels(&self) -> Vec<String> {
-        const STEPS: u8 = 4;
-        let format = match self.seconds() / 86_400.0 {
-            ..0.02 => "%H:%M:%S",
-            ..1.0 => "%H:%M",
-            ..7.0 => "%b %-d %H:%M",
-            ..300.0 => "%b %-d",
-            _ => "%b %Y",
-        };
-        let label = |step| {
-            let time = self.from.0 as f64 + self.seconds() * f64::from(step) / f64::from(STEPS);
-            let time = DateTime::from_timestamp(time as i64, 0)
-                .filter(|time| time.timestamp().abs() < 1 << 37);
-            time.map(|time| time.with_timezone(&Local).format(format).to_string())
-                .unwrap_or_default()
-        };
-        (0..=STEPS).map(label).collect()
+        let seconds = self.seconds_until(self.to);
+        let format = label_format(seconds / DAY as f64);
+        let mut labels = Vec::new();
+        for step in 0..=LABELLED_STRETCHES {
+            let offset = seconds * f64::from(step) / f64::from(LABELLED_STRETCHES);
+            let time = Timestamp((self.from.0 as f64 + offset) as i64);
+            labels.push(time.format_local(format));
+        }
+        labels
+    }
+}
+
+/// The shortest format in which the labels of an axis of so many days differ from each other.
+fn label_format(days: f64) -> &'static str {
+    const ABOUT_HALF_AN_HOUR: f64 = 0.02;
+    const ONE_DAY: f64 = 1.0;
+    const ONE_WEEK: f64 = 7.0;
+    const MOST_OF_A_YEAR: f64 = 300.0;
+    match days {
+        ..ABOUT_HALF_AN_HOUR => "%H:%M:%S",
+        ..ONE_DAY => "%H:%M",
+        ..ONE_WEEK => "%b %-d %H:%M",
+        ..MOST_OF_A_YEAR => "%b %-d",
+        _ => "%b %Y",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_lies_on_its_axis() {
+        let cases = [
+            (100, 125, "25.00%"),
+            (100, 50, "0.00%"),
+            (100, i64::MAX, "100.00%"),
+            (200, 200, "50.00%"),
+        ];
+        for (from, time, expected) in cases {
+            let axis = Axis {
+                from: Timestamp(from),
+                to: Timestamp(200),
+            };
+            assert_eq!(axis.position(Timestamp(time)).to_string(), expected);
+        }
     }
 }

@@ -1,167 +1,94 @@
-//! One request, as pages and templates see it: its parameters, the store, and links.
+//! One request, as pages and templates see it: its parameters, its context, links and wording.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::path::Path;
 use std::str::FromStr;
 
-use askama::Template;
-use axum::http::StatusCode;
-
-use super::Site;
-use super::gate::TOKEN;
+use super::auth::TOKEN;
+use super::http_error::PageResult;
+use super::link::{Link, Paged, Pager, Params};
+use super::site::Site;
+use crate::context::Context;
 use crate::error::Error;
 use crate::git::Repository;
-use crate::store::Store;
-use crate::text::time::Timestamp;
-use crate::text::{self, budget, safe};
+use crate::text::time::{MINUTE, Timestamp, rough};
+use crate::text::{self, budget, quote, safe};
 
-/// The parameters that say which part of a list is shown.
-const PLACE: [&str; 2] = ["page", "before"];
+/// The parameters that say which part of a list is shown: a page's number, or a line.
+const PAGE: &str = "page";
+const BEFORE: &str = "before";
 
-#[derive(Clone, Default)]
-pub struct Params(pub Vec<(String, String)>);
+/// An error quotes this much of a parameter that it refuses.
+const QUOTED_PARAM_BYTES: usize = 100;
 
-impl Params {
-    /// Empty if it is not given.
-    pub fn get(&self, name: &str) -> &str {
-        self.0
-            .iter()
-            .rev()
-            .find(|(key, _)| key == name)
-            .map_or("", |(_, value)| value)
-    }
-}
+/// Two machines' clocks may differ by this much, so a time that is no further ahead is "just now".
+const CLOCK_SKEW_SECONDS: i64 = 2 * MINUTE;
 
-/// Why there is no page.
-pub struct Fault(pub StatusCode, pub Error);
-
-pub type Shown<T = String> = Result<T, Fault>;
-
-impl From<Error> for Fault {
-    fn from(error: Error) -> Self {
-        Self(StatusCode::INTERNAL_SERVER_ERROR, error)
-    }
-}
-
-impl Fault {
-    pub fn bad(error: Error) -> Self {
-        Self(StatusCode::BAD_REQUEST, error)
-    }
-
-    pub fn missing(error: Error) -> Self {
-        Self(StatusCode::NOT_FOUND, error)
-    }
-}
-
-#[derive(Clone)]
-pub struct Link {
-    path: &'static str,
-    params: Params,
-}
-
-impl Link {
-    /// An empty value takes the parameter away.
-    pub fn with(mut self, name: &str, value: impl Display) -> Self {
-        self.params.0.retain(|(key, _)| key != name);
-        self.params.0.extend(
-            Some((name.to_owned(), value.to_string())).filter(|(_, value)| !value.is_empty()),
-        );
-        self
-    }
-
-    pub fn at(self, path: &'static str) -> Self {
-        Self { path, ..self }
-    }
-}
-
-impl Display for Link {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}?{}",
-            self.path,
-            serde_urlencoded::to_string(&self.params.0).map_err(|_| fmt::Error)?
-        )
-    }
-}
-
-/// The ways from one page of a list to its neighbours.
-#[derive(Default)]
-pub struct Pager {
-    pub back: Option<Link>,
-    pub next: Option<Link>,
-}
-
-pub struct Visit<'a> {
+pub struct PageRequest<'a> {
     pub site: &'a Site,
+    pub context: Context<'a>,
     pub path: &'static str,
-    /// The entry of the main menu that it is under.
+    /// The path of the main menu's entry that the page is under.
     pub section: &'static str,
     pub params: Params,
-    pub now: Timestamp,
     pub repository: Option<Repository>,
-    /// `None` if it cannot be opened, which asking for it then explains.
-    pub store: Option<Store>,
 }
 
-impl Visit<'_> {
-    pub fn store(&self) -> Shown<Store> {
-        Ok(self
-            .store
-            .clone()
-            .map_or_else(|| (self.site.locate)(&self.site.env), Ok)?)
-    }
-
+/// Reading the parameters.
+impl PageRequest<'_> {
     pub fn get(&self, name: &str) -> &str {
         self.params.get(name)
     }
 
     /// What was typed into a box, unless that is nothing.
     pub fn typed(&self, name: &str) -> Option<&str> {
-        Some(self.get(name).trim()).filter(|text| !text.is_empty())
+        let text = self.get(name).trim();
+        if text.is_empty() { None } else { Some(text) }
     }
 
-    pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Shown<Option<T>> {
-        let invalid = |why| {
-            Fault::bad(Error::new(format!(
-                "invalid {name} {}: {why}",
-                safe::quoted(self.get(name), 100)
-            )))
+    pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> PageResult<Option<T>> {
+        let Some(text) = self.typed(name) else {
+            return Ok(None);
         };
-        self.typed(name)
-            .map(|text| text.parse().map_err(invalid))
-            .transpose()
+        match text.parse() {
+            Ok(value) => Ok(Some(value)),
+            Err(why) => {
+                let quoted = safe::quoted(self.get(name), QUOTED_PARAM_BYTES);
+                Err(Error::invalid(format!("invalid {name} {quoted}: {why}")).into())
+            }
+        }
+    }
+}
+
+/// Links, and paging through lists.
+impl PageRequest<'_> {
+    pub fn token(&self) -> &str {
+        self.site.auth.token()
     }
 
     pub fn link(&self, path: &'static str) -> Link {
-        Link {
-            path,
-            params: Params::default(),
-        }
-        .with(TOKEN, self.token())
+        Link::new(path, Params::default()).with(TOKEN, self.token())
     }
 
     /// The first page of this list, with its filters.
     pub fn here(&self) -> Link {
-        let kept = self
-            .params
-            .0
-            .iter()
-            .filter(|(key, value)| !value.is_empty() && !PLACE.contains(&key.as_str()));
-        Link {
-            path: self.path,
-            params: Params(kept.cloned().collect()),
-        }
+        Link::new(self.path, self.params.without(&[PAGE, BEFORE]))
     }
 
-    /// How many items lie before this page, if each has `size`.
-    pub fn skipped(&self, size: usize) -> Shown<usize> {
-        Ok(self.parsed::<u32>("page")?.unwrap_or(1).saturating_sub(1) as usize * size)
+    /// How many pages lie before this one.
+    fn page_index(&self) -> PageResult<usize> {
+        let number = self.parsed::<u32>(PAGE)?.unwrap_or(1);
+        Ok(number.saturating_sub(1) as usize)
+    }
+
+    /// How many items lie before this page, if each page has `size`.
+    pub fn skipped(&self, size: usize) -> PageResult<usize> {
+        Ok(self.page_index()? * size)
     }
 
     pub fn is_later_page(&self) -> bool {
-        self.skipped(1).is_ok_and(|pages| pages > 0)
+        self.page_index().is_ok_and(|index| index > 0)
     }
 
     /// This page's share of `items`.
@@ -169,67 +96,77 @@ impl Visit<'_> {
         &self,
         items: impl IntoIterator<Item = T>,
         size: usize,
-    ) -> Shown<(Vec<T>, Pager)> {
-        self.first_of(items.into_iter().skip(self.skipped(size)?), size)
+    ) -> PageResult<Paged<T>> {
+        let skipped = self.skipped(size)?;
+        self.paged_from_here(items.into_iter().skip(skipped), size)
     }
 
-    /// The same, of items that begin with this page's.
-    pub fn first_of<T>(
+    /// The same, of items that begin with this page's. One more than `size` shows that some follow.
+    pub fn paged_from_here<T>(
         &self,
         items: impl IntoIterator<Item = T>,
         size: usize,
-    ) -> Shown<(Vec<T>, Pager)> {
-        let (mut items, before): (Vec<T>, _) =
-            (items.into_iter().take(size + 1).collect(), self.skipped(1)?);
-        let next = (items.len() > size).then(|| self.here().with("page", before + 2));
-        items.truncate(size);
-        Ok((
-            items,
-            Pager {
-                back: (before > 0).then(|| self.here().with("page", before)),
-                next,
-            },
-        ))
+    ) -> PageResult<Paged<T>> {
+        let number = self.page_index()? + 1;
+        let mut items: Vec<T> = items.into_iter().take(size + 1).collect();
+        let mut pager = Pager::default();
+        if number > 1 {
+            pager.back = Some(self.here().with(PAGE, number - 1));
+        }
+        if items.len() > size {
+            pager.next = Some(self.here().with(PAGE, number + 1));
+            items.truncate(size);
+        }
+        Ok(Paged { items, pager })
     }
 
-    /// For a list that grows at its front, where a page's number would not keep its meaning.
+    /// Where this page ends, in a list that grows at its front. A page's number would not keep its
+    /// meaning there.
+    pub fn before(&self) -> PageResult<Option<u64>> {
+        self.parsed(BEFORE)
+    }
+
+    /// The pager of such a list. `next` is where the page of older items ends.
     pub fn pager_before(&self, next: Option<u64>) -> Pager {
-        Pager {
-            back: self.typed("before").map(|_| self.here()),
-            next: next.map(|next| self.here().with("before", next)),
+        let mut pager = Pager::default();
+        if self.typed(BEFORE).is_some() {
+            pager.back = Some(self.here());
+        }
+        if let Some(next) = next {
+            pager.next = Some(self.here().with(BEFORE, next));
+        }
+        pager
+    }
+}
+
+/// What templates say. These are methods because every template has the request at hand.
+impl PageRequest<'_> {
+    /// A command to suggest, which reaches the store that is being viewed.
+    pub fn command(&self, arguments: &str) -> String {
+        match self.context.store() {
+            Ok(store) => store.command(arguments),
+            Err(_) => format!("ctxlog {arguments}"),
         }
     }
 
-    pub fn token(&self) -> &str {
-        &self.site.gate.token
-    }
-
-    /// A command to suggest, which reaches the store that is being viewed.
-    pub fn command(&self, arguments: &str) -> String {
-        self.store.as_ref().map_or_else(
-            || format!("ctxlog {arguments}"),
-            |store| store.command(arguments),
-        )
-    }
-
-    /// The store, if the user named it.
+    /// The store's folder, if the user named it.
     pub fn named_store(&self) -> Option<&Path> {
-        self.store
-            .as_ref()
-            .filter(|store| !store.is_found())
-            .map(Store::root)
+        let store = self.context.store().ok()?;
+        if store.is_found() {
+            None
+        } else {
+            Some(store.root())
+        }
     }
 
+    /// The name of the repository's folder, or else of the current one.
     pub fn project(&self) -> String {
-        let top = self
-            .repository
-            .as_ref()
-            .map(|repository| repository.top.as_path())
-            .or(self.site.env.cwd().ok());
-        top.and_then(|top| top.file_name())
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
+        let folder = match &self.repository {
+            Some(repository) => Some(repository.top.as_path()),
+            None => self.context.env.cwd().ok(),
+        };
+        let name = folder.and_then(Path::file_name).unwrap_or_default();
+        name.to_string_lossy().into_owned()
     }
 
     /// Whether a watched folder is the repository that is being viewed.
@@ -240,10 +177,14 @@ impl Visit<'_> {
     }
 
     pub fn ago(&self, time: &Timestamp) -> String {
-        match self.now.0.saturating_sub(time.0) {
-            ahead @ ..-120 => format!("in {}", text::time::rough(ahead.saturating_neg())),
-            -120..60 => "just now".to_owned(),
-            _ => time.ago(self.now),
+        let now = self.context.now;
+        let age = now.seconds_since(*time);
+        if age < -CLOCK_SKEW_SECONDS {
+            format!("in {}", rough(age.saturating_neg()))
+        } else if age < MINUTE {
+            "just now".to_owned()
+        } else {
+            time.ago(now)
         }
     }
 
@@ -251,15 +192,13 @@ impl Visit<'_> {
         budget::cut(text, bytes)
     }
 
-    pub fn count(&self, n: impl Display, singular: &str) -> String {
-        text::count(n.to_string().parse().unwrap_or(0), singular)
+    /// Like [`Self::cut`], for text from a commit or a transcript, which may hold a secret.
+    pub fn excerpt(&self, text: &str, bytes: usize) -> String {
+        quote::excerpt(text, bytes)
     }
-}
 
-/// Characters that would reorder or hide what is displayed are spelled out, wherever they came from.
-pub fn render(page: &impl Template) -> Shown {
-    let html = page
-        .render()
-        .map_err(|cause| Error::new(format!("cannot make the page: {cause}")))?;
-    Ok(safe::lines(&html.replace("\r\n", "\n")).into_owned())
+    /// `3 commits`. Templates pass numbers of every width, and by reference, so any is taken.
+    pub fn count(&self, number: impl Display, singular: &str) -> String {
+        text::count(number.to_string().parse().unwrap_or(0), singular)
+    }
 }

@@ -25,13 +25,7 @@ pub struct View {
 
 impl Run for View {
     fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
-        let options = self.store.options();
-        let now = invocation.now;
-        let locate: crate::store::Locate = Box::new(move |env| {
-            let context = crate::context::Context::new(env, now, options.clone());
-            context.store().cloned()
-        });
-        let viewer = Viewer::listen(self.port, invocation.env, locate)?;
+        let viewer = Viewer::listen(self.port, invocation.env, self.store.options())?;
         let ui = &mut invocation.ui;
         ui.line(viewer.url())?;
         // A script that started us waits for this line, and we do not exit soon.

@@ -2,174 +2,100 @@
 
 use askama::Template;
 
-use super::{Problems, sessions};
-use crate::config::Config;
-use crate::error::Result;
+use super::render::{Problems, render};
+use super::sessions::chosen_source;
 use crate::git::{Commit, Repository};
-use crate::knowledge::{self, CommitNote, NoteQuery};
-use crate::store::{Store, StoreLocation};
-use crate::text::redact::redact;
-use crate::transcript::link::{self, CommitLink, Linker};
-use crate::transcript::{Session, SessionCatalog, SessionScope};
+use crate::knowledge::CommitNote;
+use crate::ops::commits::{self, CommitListRequest, ListedCommit, SessionLink};
+use crate::ops::sessions;
+use crate::transcript::Source;
+use crate::viewer::http_error::PageResult;
+use crate::viewer::link::Pager;
 use crate::viewer::markdown;
-use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
+use crate::viewer::request::PageRequest;
 
 const ROWS: usize = 30;
-/// A source's commits are looked for among this many.
-const MAX_FILTERED: usize = 1000;
-const MAX_FILES: usize = 200;
 
-struct Row<'a> {
-    commit: Commit,
-    has_note: bool,
-    sessions: Vec<&'a Session<'a>>,
-}
+/// A commit that brings in a library may change thousands of files.
+const MAX_FILES: usize = 200;
 
 #[derive(Template)]
 #[template(path = "commits.html")]
-struct List<'a> {
-    v: &'a Visit<'a>,
+struct CommitsPage<'a> {
+    request: &'a PageRequest<'a>,
     problems: Problems,
-    rows: Vec<Row<'a>>,
+    rows: Vec<ListedCommit<'a>>,
     pager: Pager,
 }
 
 #[derive(Template)]
 #[template(path = "commit.html")]
-struct One<'a> {
-    v: &'a Visit<'a>,
+struct CommitPage<'a> {
+    request: &'a PageRequest<'a>,
     problems: Problems,
     commit: Commit,
     files: Vec<String>,
-    note: Option<&'a CommitNote>,
-    /// A session that only the note knows of is no longer on this machine.
-    links: Vec<(CommitLink, Option<&'a Session<'a>>)>,
+    note: Option<CommitNote>,
+    links: Vec<SessionLink<'a>>,
 }
 
-fn notes(
-    v: &Visit<'_>,
-    store: &Store,
-    repository: &Repository,
-    problems: &mut Problems,
-) -> Vec<CommitNote> {
-    let env = &v.site.env;
-    let find = || -> Result<_> {
-        let (settings, query) = (Config::load(env)?.knowledge, NoteQuery::default());
-        let (mut notes, unread) = knowledge::find(store, Some(repository), &settings, &query, env)?;
-        // What is learnt from a watched repository goes to its own store, whichever is being viewed.
-        let own = Store::locate(StoreLocation::Around(&repository.top), env)?;
-        if own.local().dir() != store.local().dir() {
-            notes.extend(knowledge::find(&own, Some(repository), &settings, &query, env)?.0);
-        }
-        Ok((notes, unread))
-    };
-    let (notes, unread) = problems.attempt(find()).unwrap_or_default();
-    problems.0.extend(unread.into_iter().take(5));
-    notes
-}
-
-pub fn list(v: &Visit<'_>) -> Shown {
-    let (store, source, mut problems) = (v.store()?, sessions::source(v)?, Problems::default());
-    let Some(repository) = &v.repository else {
-        return render(&List {
-            v,
-            problems,
+pub fn list(request: &PageRequest<'_>) -> PageResult {
+    let source = chosen_source(request)?;
+    match &request.repository {
+        Some(repository) => list_in(repository, source, request),
+        None => render(&CommitsPage {
+            request,
+            problems: Problems::default(),
             rows: Vec::new(),
             pager: Pager::default(),
-        });
-    };
-    let (skip, count) = if source.is_some() {
-        (0, MAX_FILTERED)
-    } else {
-        (v.skipped(ROWS)?, ROWS + 1)
-    };
-    let text = v.typed("q").unwrap_or_default().replace('\0', " ");
-    let is_id = skip == 0 && text.len() >= 6 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let mut commits = if is_id {
-        repository.commits_named(&[&text])?
-    } else {
-        Vec::new()
-    };
-    if commits.is_empty() {
-        commits = repository.log(&text, skip, count)?;
+        }),
     }
-    let (library, notes) = (
-        SessionCatalog::open(&store, &v.site.env),
-        notes(v, &store, repository, &mut problems),
-    );
-    let all = library.sessions();
-    let committers = link::committers(&commits, &all, &SessionScope::around(&repository.top));
-    let rows = commits
-        .into_iter()
-        .zip(committers)
-        .map(|(commit, mut sessions)| {
-            let note = notes.iter().find(|note| note.sha == commit.oid.as_str());
-            for link in note.iter().flat_map(|note| &note.sessions) {
-                let is_it = |session: &&Session<'_>| session.header.id == link.id;
-                sessions.extend(
-                    all.iter()
-                        .find(is_it)
-                        .filter(|_| !sessions.iter().any(is_it)),
-                );
-            }
-            Row {
-                commit,
-                has_note: note.is_some(),
-                sessions,
-            }
-        });
-    let (rows, pager) = match source {
-        Some(source) => v.paged(
-            rows.filter(|row| row.sessions.iter().any(|session| session.source == source)),
-            ROWS,
-        )?,
-        None => v.first_of(rows, ROWS)?,
+}
+
+fn list_in(
+    repository: &Repository,
+    source: Option<Source>,
+    request: &PageRequest<'_>,
+) -> PageResult {
+    let context = &request.context;
+    let wanted = CommitListRequest {
+        text: request.typed("q").unwrap_or_default(),
+        source,
+        skip: request.skipped(ROWS)?,
+        count: ROWS + 1,
     };
-    render(&List {
-        v,
+    let catalog = sessions::open_quietly(context)?;
+    let sessions = catalog.sessions();
+    let mut problems = Problems::default();
+    let rows = commits::list(context, repository, &sessions, &wanted, &mut problems)?;
+    let rows = request.paged_from_here(rows, ROWS)?;
+    render(&CommitsPage {
+        request,
         problems,
-        rows,
-        pager,
+        rows: rows.items,
+        pager: rows.pager,
     })
 }
 
-pub fn one(v: &Visit<'_>) -> Shown {
-    let (store, mut problems) = (v.store()?, Problems::default());
-    let repository = &Repository::open(v.site.env.cwd()?).map_err(Fault::missing)?;
-    let commit = repository.commit(
-        &repository
-            .commit_named(v.get("id"))
-            .map_err(Fault::missing)?,
+pub fn one(request: &PageRequest<'_>) -> PageResult {
+    let context = &request.context;
+    let found = commits::find(context, request.get("id"))?;
+    let catalog = sessions::open_quietly(context)?;
+    let sessions = catalog.sessions();
+    let mut problems = Problems::default();
+    let details = commits::details(
+        context,
+        &found.repository,
+        &sessions,
+        found.commit,
+        &mut problems,
     )?;
-    let (library, files) = (
-        SessionCatalog::open(&store, &v.site.env),
-        repository.paths_of(&commit.oid)?,
-    );
-    let (all, notes) = (
-        library.sessions(),
-        notes(v, &store, repository, &mut problems),
-    );
-    let note = notes.iter().find(|note| note.sha == commit.oid.as_str());
-    let linked = Linker::new(repository, &all).links(&commit, &files)?;
-    let mut links: Vec<_> = linked
-        .into_iter()
-        .take(ROWS)
-        .map(|linked| (linked.link, Some(linked.session)))
-        .collect();
-    for link in note.iter().flat_map(|note| &note.sessions) {
-        if !links.iter().any(|(known, _)| known.id == link.id) {
-            links.push((
-                link.clone(),
-                all.iter().find(|session| session.header.id == link.id),
-            ));
-        }
-    }
-    render(&One {
-        v,
+    render(&CommitPage {
+        request,
         problems,
-        commit,
-        files,
-        note,
-        links,
+        commit: details.commit,
+        files: details.files,
+        note: details.note,
+        links: details.links,
     })
 }

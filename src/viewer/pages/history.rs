@@ -1,38 +1,90 @@
-//! History: its plots, the chains of reverts, live suppressions, and `brief`.
+//! History: its plots, the chains of reverts, and the live suppressions.
 
 use std::time::Duration;
 
 use askama::Template;
 
-use super::Problems;
+use super::render::{Problems, render};
 use crate::history::logbook::annotations::Annotations;
-use crate::history::query::audit;
+use crate::history::query::audit::Suppression;
 use crate::history::query::histogram::{CommitHistogram, Revert};
 use crate::history::query::hotspots::{self, FileChurn};
 use crate::history::query::search::Finding;
-use crate::history::{CommitRange, History, ScanOptions, Status};
-use crate::leads::{self, BriefRequest};
-use crate::text::time::{Timestamp, When};
+use crate::history::{History, Status};
+use crate::ops::Reporter;
+use crate::ops::history::{self, HistoryRequest};
+use crate::text::time::{DAY, Timestamp, rough};
+use crate::viewer::http_error::PageResult;
+use crate::viewer::link::Pager;
 use crate::viewer::plot::{Axis, Percent};
-use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
+use crate::viewer::request::PageRequest;
 
-const HOTSPOTS: usize = 15;
-const SPANS: usize = 100;
-const MAX_MARKED: usize = 300;
-/// How much of each list the overview has.
-const TASTE: usize = 5;
 const ROWS: usize = 50;
+
+/// How much of each list the overview has.
+const OVERVIEW_ROWS: usize = 5;
+const OVERVIEW_HOTSPOTS: usize = 15;
+
+/// More bars or marks than these would run into each other.
+const MAX_BARS: usize = 100;
+const MAX_MARKS: usize = 300;
+
+/// The part of its stretch of the axis that a bar fills. The rest is the gap to the next one.
+const BAR_FILL: f64 = 0.85;
+
+/// One commit must still show beside a thousand.
+const MIN_BAR_PERCENT: f64 = 1.0;
 
 #[derive(Template)]
 #[template(path = "history.html")]
-struct Overview<'a> {
-    v: &'a Visit<'a>,
+struct OverviewPage<'a> {
+    request: &'a PageRequest<'a>,
     problems: Problems,
     commits: usize,
     plot: Plot<'a>,
-    hotspots: Vec<(Percent, &'a FileChurn<'a>)>,
+    hotspots: Vec<Hotspot<'a>>,
     chains: Vec<Finding<'a>>,
-    suppressions: Vec<audit::Suppression>,
+    suppressions: Vec<Suppression>,
+}
+
+#[derive(Template)]
+#[template(path = "reverts.html")]
+struct RevertsPage<'a> {
+    request: &'a PageRequest<'a>,
+    problems: Problems,
+    chains: Vec<Finding<'a>>,
+    pager: Pager,
+}
+
+#[derive(Template)]
+#[template(path = "suppressions.html")]
+struct SuppressionsPage<'a> {
+    request: &'a PageRequest<'a>,
+    problems: Problems,
+    suppressions: Vec<Suppression>,
+    pager: Pager,
+}
+
+#[derive(Template)]
+#[template(path = "no-history.html")]
+struct NoHistoryPage<'a> {
+    request: &'a PageRequest<'a>,
+}
+
+struct Hotspot<'a> {
+    file: &'a FileChurn<'a>,
+    /// Beside that of the hottest file.
+    heat: Percent,
+}
+
+/// Commits over time as bars, with the reverts as marks above them.
+struct Plot<'a> {
+    axis: Axis,
+    days_per_bar: i64,
+    max_commits: u32,
+    bar_width: Percent,
+    bars: Vec<Bar>,
+    marks: Vec<RevertMark<'a>>,
 }
 
 struct Bar {
@@ -42,205 +94,147 @@ struct Bar {
     commits: u32,
 }
 
-struct Plot<'a> {
-    axis: Axis,
-    days: i64,
-    most: u32,
-    width: Percent,
-    bars: Vec<Bar>,
-    marks: Vec<(Percent, Revert<'a>)>,
-}
-
-#[derive(Template)]
-#[template(path = "reverts.html")]
-struct Reverts<'a> {
-    v: &'a Visit<'a>,
-    problems: Problems,
-    chains: Vec<Finding<'a>>,
-    pager: Pager,
-}
-
-#[derive(Template)]
-#[template(path = "suppressions.html")]
-struct Suppressions<'a> {
-    v: &'a Visit<'a>,
-    problems: Problems,
-    suppressions: Vec<audit::Suppression>,
-    pager: Pager,
-}
-
-#[derive(Template)]
-#[template(path = "brief.html")]
-struct Brief<'a> {
-    v: &'a Visit<'a>,
-    problems: Problems,
-    page: leads::Brief,
-}
-
-#[derive(Template)]
-#[template(path = "no-history.html")]
-struct NoHistory<'a> {
-    v: &'a Visit<'a>,
+struct RevertMark<'a> {
+    x: Percent,
+    revert: Revert<'a>,
 }
 
 impl<'a> Plot<'a> {
-    fn of(
-        CommitHistogram {
-            start,
-            span_seconds,
-            commits,
-            reverts,
-        }: CommitHistogram<'a>,
-    ) -> Self {
-        let edge = |spans: usize| {
-            start.plus(Duration::from_secs(
-                span_seconds.unsigned_abs() * spans as u64,
-            ))
+    fn of(histogram: CommitHistogram<'a>) -> Self {
+        let bar_count = histogram.commits.len();
+        let axis = Axis {
+            from: histogram.start,
+            to: start_of_bar(&histogram, bar_count),
         };
-        let (axis, most) = (
-            Axis {
-                from: start,
-                to: edge(commits.len()),
-            },
-            commits.iter().copied().max().unwrap_or(0),
-        );
-        let bar = |(at, &commits): (usize, &u32)| {
-            // One commit still shows beside a thousand.
-            let height = Percent(Percent::of(commits.into(), most.into()).0.max(1.0));
-            (commits > 0).then(|| Bar {
-                x: axis.place(edge(at)),
-                height,
-                from: edge(at),
+        let max_commits = histogram.commits.iter().copied().max().unwrap_or(0);
+        let mut bars = Vec::new();
+        for (index, &commits) in histogram.commits.iter().enumerate() {
+            if commits == 0 {
+                continue;
+            }
+            let from = start_of_bar(&histogram, index);
+            bars.push(Bar {
+                x: axis.position(from),
+                height: Percent::of(commits.into(), max_commits.into()).at_least(MIN_BAR_PERCENT),
+                from,
                 commits,
-            })
-        };
+            });
+        }
+        let mut marks = Vec::new();
+        for revert in histogram.reverts.into_iter().take(MAX_MARKS) {
+            let x = axis.position(revert.time);
+            marks.push(RevertMark { x, revert });
+        }
         Self {
-            days: span_seconds / 86_400,
-            most,
-            width: Percent::of(0.85, commits.len() as f64),
-            bars: commits.iter().enumerate().filter_map(bar).collect(),
-            marks: reverts
-                .into_iter()
-                .take(MAX_MARKED)
-                .map(|revert| (axis.place(revert.time), revert))
-                .collect(),
             axis,
+            days_per_bar: histogram.span_seconds / DAY,
+            max_commits,
+            bar_width: Percent::of(BAR_FILL, bar_count as f64),
+            bars,
+            marks,
         }
     }
 }
 
-fn age(v: &Visit<'_>, day: &str) -> String {
-    day.parse::<When>()
-        .map(|when| crate::text::time::rough(v.now.0 - when.resolve(v.now).0))
-        .unwrap_or_default()
+fn start_of_bar(histogram: &CommitHistogram<'_>, index: usize) -> Timestamp {
+    let seconds = histogram.span_seconds.unsigned_abs() * index as u64;
+    histogram.start.plus(Duration::from_secs(seconds))
 }
 
-fn with_history(
-    v: &Visit<'_>,
-    show: impl FnOnce(&History, &Annotations, Problems) -> Shown,
-) -> Shown {
-    let Some(repository) = v
-        .repository
-        .as_ref()
-        .filter(|repository| !matches!(repository.head_commit(), Ok(None)))
-    else {
-        return render(&NoHistory { v });
+fn hottest<'a>(files: &'a [FileChurn<'a>]) -> Vec<Hotspot<'a>> {
+    let files: Vec<_> = hotspots::hotspots(files).take(OVERVIEW_HOTSPOTS).collect();
+    let max_heat = files.first().map_or(0.0, |file| file.heat);
+    let hotspots = files.into_iter().map(|file| Hotspot {
+        file,
+        heat: Percent::of(file.heat, max_heat),
+    });
+    hotspots.collect()
+}
+
+/// How long a suppression has been there, for the templates.
+fn age(request: &PageRequest<'_>, suppression: &Suppression) -> String {
+    match suppression.time() {
+        Some(time) => rough(request.context.now.seconds_since(time)),
+        None => String::new(),
+    }
+}
+
+/// What each of these pages starts from.
+struct OpenHistory {
+    history: History,
+    annotations: Annotations,
+    problems: Problems,
+}
+
+/// It is `None` outside a repository and before the first commit, neither of which is a failure.
+fn open(request: &PageRequest<'_>) -> PageResult<Option<OpenHistory>> {
+    let Some(repository) = &request.repository else {
+        return Ok(None);
     };
-    let history = History::open(
-        repository.clone(),
-        CommitRange::default(),
-        &ScanOptions::new(v.store.as_ref(), repository, &v.site.env, &|_, _| {}),
-    )?;
-    let mut problems = Problems(history.notices());
-    let notes = problems
-        .attempt(Annotations::load(repository))
-        .unwrap_or_default();
-    show(&history, &notes, problems)
-}
-
-pub fn overview(v: &Visit<'_>) -> Shown {
-    with_history(v, |history, notes, mut problems| {
-        let places = history.hotspots();
-        let hottest = hotspots::hotspots(&places)
-            .next()
-            .map_or(0.0, |place| place.heat);
-        let mut suppressions = problems
-            .attempt(history.audit(&[], false))
-            .unwrap_or_default();
-        suppressions.truncate(TASTE);
-        render(&Overview {
-            v,
-            problems,
-            commits: history.commit_count(),
-            plot: Plot::of(history.histogram(SPANS)),
-            hotspots: hotspots::hotspots(&places)
-                .take(HOTSPOTS)
-                .map(|place| (Percent::of(place.heat, hottest), place))
-                .collect(),
-            chains: history.findings(notes).take(TASTE).collect(),
-            suppressions,
-        })
-    })
-}
-
-pub fn reverts(v: &Visit<'_>) -> Shown {
-    with_history(v, |history, notes, problems| {
-        let is_wanted = |chain: &Finding<'_>| {
-            v.typed("status")
-                .is_none_or(|status| status == chain.status.to_string())
-        };
-        let (chains, pager) = v.paged(history.findings(notes).filter(is_wanted), ROWS)?;
-        render(&Reverts {
-            v,
-            problems,
-            chains,
-            pager,
-        })
-    })
-}
-
-pub fn suppressions(v: &Visit<'_>) -> Shown {
-    with_history(v, |history, _, problems| {
-        let (suppressions, pager) = v.paged(history.audit(&[], false)?, ROWS)?;
-        render(&Suppressions {
-            v,
-            problems,
-            suppressions,
-            pager,
-        })
-    })
-}
-
-pub fn brief(v: &Visit<'_>) -> Shown {
-    let request = BriefRequest {
-        paths: v.typed("path").map(str::to_owned).into_iter().collect(),
-        task: v.get("task").to_owned(),
-        // Whoever looks on is none of the agents, so no activity is left out as their own.
-        agent: Some("the viewer".to_owned()),
-        diff: v.typed("diff").is_some(),
+    if let Ok(None) = repository.head_commit() {
+        return Ok(None);
+    }
+    let context = &request.context;
+    let history = history::open(context, repository.clone(), HistoryRequest::default())?;
+    let mut problems = Problems {
+        messages: history.notices(),
     };
-    let (store, mut problems) = (v.store()?, Problems::default());
-    // The page's links have paths from the repository's top.
-    let env = v
-        .repository
-        .iter()
-        .fold(v.site.env.clone(), |env, repository| {
-            env.in_folder(repository.top.clone())
-        });
-    let page = leads::page(
-        &store,
-        &env,
-        v.now,
-        &request,
-        leads::DEFAULT_BUDGET,
-        &|_, _| {},
-    )
-    .map_err(Fault::bad)?;
-    problems.0.extend(page.notices.iter().cloned());
-    problems.0.extend(
-        page.failed
-            .iter()
-            .map(|failure| format!("{} failed: {}", failure.part, failure.error)),
-    );
-    render(&Brief { v, problems, page })
+    let annotations = problems.attempt(Annotations::load(repository));
+    Ok(Some(OpenHistory {
+        history,
+        annotations: annotations.unwrap_or_default(),
+        problems,
+    }))
+}
+
+pub fn overview(request: &PageRequest<'_>) -> PageResult {
+    let Some(mut opened) = open(request)? else {
+        return render(&NoHistoryPage { request });
+    };
+    let history = &opened.history;
+    let files = history.hotspots();
+    let suppressions = opened.problems.attempt(history::audit(history));
+    let mut suppressions = suppressions.unwrap_or_default();
+    suppressions.truncate(OVERVIEW_ROWS);
+    let chains = history.findings(&opened.annotations).take(OVERVIEW_ROWS);
+    render(&OverviewPage {
+        request,
+        problems: opened.problems,
+        commits: history.commit_count(),
+        plot: Plot::of(history.histogram(MAX_BARS)),
+        hotspots: hottest(&files),
+        chains: chains.collect(),
+        suppressions,
+    })
+}
+
+pub fn reverts(request: &PageRequest<'_>) -> PageResult {
+    let Some(opened) = open(request)? else {
+        return render(&NoHistoryPage { request });
+    };
+    let status = request.typed("status");
+    let chains = opened
+        .history
+        .findings(&opened.annotations)
+        .filter(|chain| status.is_none_or(|status| status == chain.status.to_string()));
+    let chains = request.paged(chains, ROWS)?;
+    render(&RevertsPage {
+        request,
+        problems: opened.problems,
+        chains: chains.items,
+        pager: chains.pager,
+    })
+}
+
+pub fn suppressions(request: &PageRequest<'_>) -> PageResult {
+    let Some(opened) = open(request)? else {
+        return render(&NoHistoryPage { request });
+    };
+    let suppressions = request.paged(history::audit(&opened.history)?, ROWS)?;
+    render(&SuppressionsPage {
+        request,
+        problems: opened.problems,
+        suppressions: suppressions.items,
+        pager: suppressions.pager,
+    })
 }

@@ -2,21 +2,26 @@
 
 use askama::Template;
 
-use super::Problems;
+use super::render::{Problems, render};
 use crate::error::Result;
 use crate::job::{Fold, Job, JobPreview, ListView, Step};
-use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
-use crate::wake::{DEFAULT_BUDGET, PinRow};
+use crate::ops::jobs;
+use crate::text::safe;
+use crate::viewer::http_error::PageResult;
+use crate::viewer::link::Pager;
+use crate::viewer::request::PageRequest;
+use crate::wake::{DEFAULT_BUDGET, PinRow, Wake};
 
 const ROWS: usize = 30;
-const STEPS: usize = 100;
+const ACTION_ROWS: usize = 100;
+
 /// How many pins and folds stand beside the actions.
-const BESIDE: usize = 8;
+const SIDEBAR_ROWS: usize = 8;
 
 #[derive(Template)]
 #[template(path = "jobs.html")]
-struct List<'a> {
-    v: &'a Visit<'a>,
+struct JobsPage<'a> {
+    request: &'a PageRequest<'a>,
     problems: Problems,
     jobs: Vec<JobPreview>,
     pager: Pager,
@@ -24,10 +29,11 @@ struct List<'a> {
 
 #[derive(Template)]
 #[template(path = "job.html")]
-struct One<'a> {
-    v: &'a Visit<'a>,
+struct JobPage<'a> {
+    request: &'a PageRequest<'a>,
     name: &'a str,
     job: &'a Job<'a>,
+    /// The command that continues the job in another session.
     resume: String,
     workers: Vec<String>,
     pins: Vec<PinRow>,
@@ -40,71 +46,66 @@ struct One<'a> {
 
 #[derive(Template)]
 #[template(path = "pins.html")]
-struct Pins<'a> {
-    v: &'a Visit<'a>,
+struct PinsPage<'a> {
+    request: &'a PageRequest<'a>,
     name: &'a str,
     job: &'a Job<'a>,
     pins: Vec<PinRow>,
     pager: Pager,
 }
 
-pub fn list(v: &Visit<'_>) -> Shown {
-    let (store, mut problems) = (v.store()?, Problems::default());
-    let (jobs, pager) = v.paged(store.jobs()?, ROWS)?;
-    let jobs = jobs
-        .iter()
-        .filter_map(|job| problems.attempt(job.preview()))
-        .collect();
-    render(&List {
-        v,
+pub fn list(request: &PageRequest<'_>) -> PageResult {
+    let page = request.paged(jobs::all(&request.context)?, ROWS)?;
+    let mut problems = Problems::default();
+    let jobs = jobs::previews(&page.items, &mut problems);
+    render(&JobsPage {
+        request,
         problems,
         jobs,
-        pager,
+        pager: page.pager,
     })
 }
 
-pub fn one(v: &Visit<'_>) -> Shown {
-    let (store, name) = (v.store()?, v.get("name"));
-    let job = store.existing_job(name).map_err(Fault::missing)?;
-    let (wake, page) = (
-        job.wake(None, DEFAULT_BUDGET)?,
-        job.steps(v.parsed("before")?, STEPS)?,
-    );
-    render(&One {
-        v,
-        name,
-        job: &job,
-        resume: store.command(&format!(
-            "jobs resume {}",
-            crate::text::safe::shell_word(name)
-        )),
-        workers: job.running_workers()?,
-        pins: (0..wake.pin_count())
-            .rev()
-            .take(BESIDE)
-            .map(|at| wake.pin(at))
-            .collect::<Result<_>>()?,
-        pin_count: wake.pin_count(),
-        folds: wake.folds().rev().take(BESIDE).collect::<Result<_>>()?,
-        lists: wake.lists(),
-        steps: page.steps,
-        pager: v.pager_before(page.older),
-    })
-}
-
-pub fn pins(v: &Visit<'_>) -> Shown {
-    let (store, name) = (v.store()?, v.get("name"));
-    let job = store.existing_job(name).map_err(Fault::missing)?;
+pub fn one(request: &PageRequest<'_>) -> PageResult {
+    let name = request.get("name");
+    let job = jobs::existing(&request.context, name)?;
     let wake = job.wake(None, DEFAULT_BUDGET)?;
-    let (places, pager) = v.paged((0..wake.pin_count()).rev(), ROWS)?;
-    render(&Pins {
-        v,
+    let journal = job.steps(request.before()?, ACTION_ROWS)?;
+    let latest_folds = wake.folds().rev().take(SIDEBAR_ROWS);
+    render(&JobPage {
+        request,
         name,
         job: &job,
-        pins: places
-            .into_iter()
-            .map(|at| wake.pin(at))
-            .collect::<Result<_>>()?,
-        pager,
+        resume: request.command(&format!("jobs resume {}", safe::shell_word(name))),
+        workers: job.running_workers()?,
+        pins: read_pins(&wake, newest_pins_first(&wake).take(SIDEBAR_ROWS))?,
+        pin_count: wake.pin_count(),
+        folds: latest_folds.collect::<Result<_>>()?,
+        lists: wake.lists(),
+        steps: journal.steps,
+        pager: request.pager_before(journal.older),
     })
+}
+
+pub fn pins(request: &PageRequest<'_>) -> PageResult {
+    let name = request.get("name");
+    let job = jobs::existing(&request.context, name)?;
+    let wake = job.wake(None, DEFAULT_BUDGET)?;
+    // A pin may be a megabyte, so the page is chosen before any is read.
+    let indexes = request.paged(newest_pins_first(&wake), ROWS)?;
+    render(&PinsPage {
+        request,
+        name,
+        job: &job,
+        pins: read_pins(&wake, indexes.items)?,
+        pager: indexes.pager,
+    })
+}
+
+fn newest_pins_first(wake: &Wake<'_>) -> impl Iterator<Item = usize> {
+    (0..wake.pin_count()).rev()
+}
+
+fn read_pins(wake: &Wake<'_>, indexes: impl IntoIterator<Item = usize>) -> Result<Vec<PinRow>> {
+    indexes.into_iter().map(|index| wake.pin(index)).collect()
 }

@@ -1,9 +1,11 @@
-//! The table of pages. Each asks the library, and fills the template of its name.
+//! The table of pages. Each calls operations, and fills the template of its name.
 
+mod brief;
 mod commits;
 mod history;
 mod jobs;
 mod now;
+mod render;
 mod sessions;
 mod settings;
 mod shards;
@@ -11,15 +13,19 @@ mod shards;
 use askama::Template;
 use axum::http::StatusCode;
 
-use super::Site;
-use super::request::{Fault, Params, Shown, Visit, render};
-use crate::error::{Error, Result};
+use self::render::render;
+use self::settings::FormOutcome;
+use super::http_error::{HttpError, PageResult};
+use super::link::{Link, Params};
+use super::request::PageRequest;
+use super::site::Site;
+use crate::error::Error;
 use crate::git::Repository;
-use crate::text::time::Timestamp;
 
+/// The one page that takes forms.
 const SETTINGS: &str = "/settings";
 
-/// The main menu.
+/// The paths and names of the main menu.
 const SECTIONS: &[(&str, &str)] = &[
     ("/", "Now"),
     ("/shards", "Shards"),
@@ -29,36 +35,56 @@ const SECTIONS: &[(&str, &str)] = &[
     (SETTINGS, "Settings"),
 ];
 
-type Show = fn(&Visit<'_>) -> Shown;
+type ShowPage = fn(&PageRequest<'_>) -> PageResult;
 
-/// Each page's path, and that of its section.
-const PAGES: &[(&str, &str, Show)] = &[
-    ("/", "/", now::show),
-    ("/shards", "/shards", shards::list),
-    ("/shard", "/shards", shards::one),
-    ("/jobs", "/jobs", jobs::list),
-    ("/job", "/jobs", jobs::one),
-    ("/pins", "/jobs", jobs::pins),
-    ("/sessions", "/sessions", sessions::list),
-    ("/session", "/sessions", sessions::one),
-    ("/commits", "/sessions", commits::list),
-    ("/commit", "/sessions", commits::one),
-    ("/history", "/history", history::overview),
-    ("/reverts", "/history", history::reverts),
-    ("/suppressions", "/history", history::suppressions),
-    ("/brief", "/history", history::brief),
-    (SETTINGS, SETTINGS, settings::show),
+struct Route {
+    path: &'static str,
+    /// The path of the main menu's entry that the page is under.
+    section: &'static str,
+    show: ShowPage,
+}
+
+const fn route(path: &'static str, section: &'static str, show: ShowPage) -> Route {
+    Route {
+        path,
+        section,
+        show,
+    }
+}
+
+static PAGES: &[Route] = &[
+    route("/", "/", now::show),
+    route("/shards", "/shards", shards::list),
+    route("/shard", "/shards", shards::one),
+    route("/jobs", "/jobs", jobs::list),
+    route("/job", "/jobs", jobs::one),
+    route("/pins", "/jobs", jobs::pins),
+    route("/sessions", "/sessions", sessions::list),
+    route("/session", "/sessions", sessions::one),
+    route("/commits", "/sessions", commits::list),
+    route("/commit", "/sessions", commits::one),
+    route("/history", "/history", history::overview),
+    route("/reverts", "/history", history::reverts),
+    route("/suppressions", "/history", history::suppressions),
+    route("/brief", "/history", brief::show),
+    route(SETTINGS, SETTINGS, settings::show),
 ];
 
+static NO_SUCH_PAGE: Route = route("/", "", no_such_page);
+
+fn no_such_page(_: &PageRequest<'_>) -> PageResult {
+    Err(Error::not_found("there is no such page").into())
+}
+
 pub enum Answer {
-    Page(StatusCode, String),
-    SeeOther(String),
+    Page { status: StatusCode, html: String },
+    SeeOther(Link),
 }
 
 #[derive(Template)]
-#[template(path = "fault.html")]
-struct FaultPage<'a> {
-    v: &'a Visit<'a>,
+#[template(path = "error.html")]
+struct ErrorPage<'a> {
+    request: &'a PageRequest<'a>,
     title: &'a str,
     error: &'a Error,
 }
@@ -68,52 +94,51 @@ pub fn takes_form(path: &str) -> bool {
 }
 
 pub fn answer(site: &Site, path: &str, params: Params, form: Option<&[u8]>) -> Answer {
-    let missing: Show = |_| Err(Fault::missing(Error::new("there is no such page")));
-    let (path, section, show) = PAGES
+    let route = PAGES
         .iter()
-        .copied()
-        .find(|page| page.0 == path)
-        .unwrap_or(("/", "", missing));
-    let repository = site.env.cwd().ok().and_then(Repository::discover);
-    let v = &Visit {
+        .find(|route| route.path == path)
+        .unwrap_or(&NO_SUCH_PAGE);
+    let request = PageRequest {
         site,
-        path,
-        section,
+        context: site.new_context(),
+        path: route.path,
+        section: route.section,
         params,
-        now: Timestamp::now(),
-        repository,
-        store: (site.locate)(&site.env).ok(),
+        repository: site.env.cwd().ok().and_then(Repository::discover),
     };
     let answer = match form {
-        Some(form) => settings::change(v, form),
-        None => show(v).map(|html| Answer::Page(StatusCode::OK, html)),
+        Some(form) => submit(&request, form),
+        None => show(&request, route),
     };
-    answer.unwrap_or_else(|Fault(status, error)| {
-        let title = match status {
-            StatusCode::NOT_FOUND => "Not found",
-            StatusCode::BAD_REQUEST => "That cannot be used",
-            _ => "This page failed",
-        };
-        Answer::Page(
-            status,
-            render(&FaultPage {
-                v,
-                title,
-                error: &error,
-            })
-            .unwrap_or_default(),
-        )
+    answer.unwrap_or_else(|failure| error_page(&request, &failure))
+}
+
+fn show(request: &PageRequest<'_>, route: &Route) -> PageResult<Answer> {
+    Ok(Answer::Page {
+        status: StatusCode::OK,
+        html: (route.show)(request)?,
     })
 }
 
-/// What went wrong in parts of a page, while the others still show.
-#[derive(Default)]
-struct Problems(Vec<String>);
+fn submit(request: &PageRequest<'_>, form: &[u8]) -> PageResult<Answer> {
+    match settings::submit(request, form)? {
+        // After a redirect, reloading the page does not send the form again.
+        FormOutcome::Saved(link) => Ok(Answer::SeeOther(link)),
+        FormOutcome::Refused { html } => Ok(Answer::Page {
+            status: StatusCode::BAD_REQUEST,
+            html,
+        }),
+    }
+}
 
-impl Problems {
-    fn attempt<T>(&mut self, outcome: Result<T>) -> Option<T> {
-        outcome
-            .map_err(|error| self.0.push(error.in_full("; ")))
-            .ok()
+fn error_page(request: &PageRequest<'_>, failure: &HttpError) -> Answer {
+    let html = render(&ErrorPage {
+        request,
+        title: failure.title(),
+        error: &failure.error,
+    });
+    Answer::Page {
+        status: failure.status,
+        html: html.unwrap_or_default(),
     }
 }

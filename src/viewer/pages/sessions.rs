@@ -1,24 +1,31 @@
 //! Sessions by time, and one session's transcript.
 
+use std::mem;
+
 use askama::Template;
 use clap::ValueEnum;
 
-use super::Problems;
+use super::render::{Problems, render};
 use crate::error::Error;
+use crate::ops::jobs;
+use crate::ops::sessions::{self, Folders, NumberedTurn, SessionFilter, SessionRequest};
 use crate::text::redact::redact;
-use crate::transcript::{Detail, Session, SessionCatalog, SessionScope, Source, Turn};
+use crate::transcript::{Session, Source, Turn};
+use crate::viewer::http_error::PageResult;
+use crate::viewer::link::Pager;
 use crate::viewer::markdown;
-use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
+use crate::viewer::request::PageRequest;
 
 const ROWS: usize = 30;
-/// A page of a transcript ends at so many turns or tool calls.
-const TURNS: usize = 20;
-const CALLS: usize = 200;
+
+/// A page of a transcript ends at so many turns or tool calls, so that a browser stays quick.
+const MAX_TURNS: usize = 20;
+const MAX_CALLS: usize = 200;
 
 #[derive(Template)]
 #[template(path = "sessions.html")]
-struct List<'a> {
-    v: &'a Visit<'a>,
+struct SessionsPage<'a> {
+    request: &'a PageRequest<'a>,
     problems: Problems,
     sessions: Vec<Session<'a>>,
     pager: Pager,
@@ -26,114 +33,107 @@ struct List<'a> {
 
 #[derive(Template)]
 #[template(path = "session.html")]
-struct One<'a> {
-    v: &'a Visit<'a>,
+struct SessionPage<'a> {
+    request: &'a PageRequest<'a>,
     session: &'a Session<'a>,
+    /// Whether only the turns that have the searched text are shown.
     is_filtered: bool,
     has_job: bool,
-    turns: Vec<(usize, Turn)>,
+    turns: Vec<NumberedTurn>,
     pager: Pager,
 }
 
-pub fn source(v: &Visit<'_>) -> Shown<Option<Source>> {
-    let parse = |name| {
-        Source::from_str(name, true)
-            .map_err(|_| Fault::bad(Error::new(format!("there is no source {name:?}"))))
+pub fn chosen_source(request: &PageRequest<'_>) -> PageResult<Option<Source>> {
+    let Some(name) = request.typed("source") else {
+        return Ok(None);
     };
-    v.typed("source").map(parse).transpose()
+    let ignore_case = true;
+    match Source::from_str(name, ignore_case) {
+        Ok(source) => Ok(Some(source)),
+        Err(_) => Err(Error::invalid(format!("there is no source {name:?}")).into()),
+    }
 }
 
 pub fn source_names() -> Vec<String> {
-    Source::value_variants()
-        .iter()
-        .map(Source::to_string)
-        .collect()
+    let sources = Source::value_variants();
+    sources.iter().map(Source::to_string).collect()
 }
 
-pub fn list(v: &Visit<'_>) -> Shown {
-    let (library, source) = (SessionCatalog::open(&v.store()?, &v.site.env), source(v)?);
-    let (mut sessions, scope) = (library.sessions(), SessionScope::around(v.site.env.cwd()?));
-    sessions.retain(|session| {
-        source.is_none_or(|source| session.source == source)
-            && (v.typed("all").is_some() || scope.holds(session))
-    });
-    if let Some(text) = v.typed("q") {
-        sessions =
-            Session::search(sessions, text, v.skipped(ROWS)? + ROWS + 1).map_err(Fault::bad)?;
-    }
-    let (sessions, pager) = v.paged(sessions, ROWS)?;
-    render(&List {
-        v,
-        problems: Problems(library.warnings()),
-        sessions,
-        pager,
+pub fn list(request: &PageRequest<'_>) -> PageResult {
+    let context = &request.context;
+    let mut problems = Problems::default();
+    let catalog = sessions::open(context, &mut problems)?;
+    let folders = match request.typed("all") {
+        Some(_) => Folders::All,
+        None => Folders::Around(context.env.cwd()?),
+    };
+    let wanted = SessionRequest {
+        filter: SessionFilter {
+            source: chosen_source(request)?,
+            ..SessionFilter::default()
+        },
+        folders,
+        text: request.typed("q"),
+        // The match after this page's last shows that there is a next page.
+        max_matches: request.skipped(ROWS)? + ROWS + 1,
+    };
+    let selection = sessions::select(&catalog, &wanted)?;
+    let page = request.paged(selection.sessions, ROWS)?;
+    render(&SessionsPage {
+        request,
+        problems,
+        sessions: page.items,
+        pager: page.pager,
     })
 }
 
-/// A turn with more calls than a page takes goes on over the next, and has its reply on the last.
-fn pages(turns: Vec<(usize, Turn)>) -> Vec<Vec<(usize, Turn)>> {
-    let (mut pages, mut page, mut room) = (Vec::new(), Vec::new(), CALLS);
-    for (number, mut turn) in turns {
-        if page.len() == TURNS || (turn.tools.len() > room && !page.is_empty()) {
-            pages.push(std::mem::take(&mut page));
-            room = CALLS;
+pub fn one(request: &PageRequest<'_>) -> PageResult {
+    let context = &request.context;
+    let catalog = sessions::open_quietly(context)?;
+    let session = sessions::find(&catalog, request.get("id"))?;
+    let matching = sessions::turns_with_text(&session, request.typed("q"))?;
+    let mut page = request.paged(split_into_pages(matching.turns), 1)?;
+    render(&SessionPage {
+        request,
+        session: &session,
+        is_filtered: matching.is_filtered,
+        has_job: jobs::existing(context, &session.header.id).is_ok(),
+        turns: page.items.pop().unwrap_or_default(),
+        pager: page.pager,
+    })
+}
+
+/// A turn is kept on one page, unless it alone has more calls than a page takes.
+fn split_into_pages(turns: Vec<NumberedTurn>) -> Vec<Vec<NumberedTurn>> {
+    let mut pages = Vec::new();
+    let mut page = Vec::new();
+    let mut calls_on_page = 0;
+    for mut numbered in turns {
+        let has_room = calls_on_page + numbered.turn.tools.len() <= MAX_CALLS;
+        if page.len() == MAX_TURNS || (!has_room && !page.is_empty()) {
+            pages.push(mem::take(&mut page));
+            calls_on_page = 0;
         }
-        let mut calls = std::mem::take(&mut turn.tools).into_iter();
-        while calls.len() > CALLS {
-            let (user, tools) = (
-                std::mem::take(&mut turn.user),
-                calls.by_ref().take(CALLS).collect(),
-            );
-            pages.push(vec![(
-                number,
-                Turn {
-                    user,
-                    tools,
-                    time: turn.time,
-                    ..Turn::default()
-                },
-            )]);
+        while numbered.turn.tools.len() > MAX_CALLS {
+            pages.push(vec![take_first_page(&mut numbered)]);
         }
-        room -= calls.len();
-        page.push((
-            number,
-            Turn {
-                tools: calls.collect(),
-                ..turn
-            },
-        ));
+        calls_on_page += numbered.turn.tools.len();
+        page.push(numbered);
     }
     pages.push(page);
     pages
 }
 
-pub fn one(v: &Visit<'_>) -> Shown {
-    let store = v.store()?;
-    let library = SessionCatalog::open(&store, &v.site.env);
-    let session = &library.find(v.get("id")).map_err(Fault::missing)?;
-    let turns = session.turns(Detail::Full)?;
-    let first = usize::from(turns.first().is_some_and(|turn| !turn.user.is_empty()));
-    let mut turns: Vec<_> = (first..).zip(turns).collect();
-    let has_text = v
-        .typed("q")
-        .map(Turn::finder)
-        .transpose()
-        .map_err(Fault::bad)?;
-    // A session that was found by its title or its id has no such turn.
-    let is_filtered = has_text
-        .as_ref()
-        .is_some_and(|has_text| turns.iter().any(|(_, turn)| has_text(turn)));
-    turns.retain(|(_, turn)| {
-        !is_filtered || has_text.as_ref().is_some_and(|has_text| has_text(turn))
-    });
-    let (mut page, pager) = v.paged(pages(turns), 1)?;
-    let turns = page.pop().unwrap_or_default();
-    render(&One {
-        v,
-        session,
-        is_filtered,
-        has_job: store.existing_job(&session.header.id).is_ok(),
-        turns,
-        pager,
-    })
+/// Takes the prompt and one page of calls off a long turn. The reply stays, for the last page.
+fn take_first_page(numbered: &mut NumberedTurn) -> NumberedTurn {
+    let rest = &mut numbered.turn;
+    NumberedTurn {
+        number: numbered.number,
+        turn: Turn {
+            time: rest.time,
+            user: mem::take(&mut rest.user),
+            tools: rest.tools.drain(..MAX_CALLS).collect(),
+            ..Turn::default()
+        },
+    }
 }

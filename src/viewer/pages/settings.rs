@@ -1,31 +1,33 @@
 //! Settings, and the forms that change them.
 //!
-//! No form has a field for a key, a command or an API's address: whoever could set those could run a program, or
-//! have a key sent to them.
+//! No form has a field for a key, a command or an API's address: whoever could set those could run
+//! a program, or have a key sent to them.
 
 use std::path::PathBuf;
 
 use askama::Template;
-use axum::http::StatusCode;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Answer, Problems};
+use super::render::{Problems, render};
 use crate::config::{Config, Mcp};
+use crate::context::Context;
+use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::git::Repository;
 use crate::hosts;
 use crate::install;
-use crate::knowledge::provider::{self, Preset};
 use crate::knowledge::setup::SettingsChange;
-use crate::knowledge::watch;
-use crate::viewer::learning::Event;
-use crate::viewer::request::{Params, Shown, Visit, render};
+use crate::knowledge::{provider, watch};
+use crate::ops::background_learner::LearnAttempt;
+use crate::ops::{Reporter, settings};
+use crate::viewer::http_error::PageResult;
+use crate::viewer::link::{Link, Params};
+use crate::viewer::request::PageRequest;
 
 #[derive(Template)]
 #[template(path = "settings.html")]
-struct Settings<'a> {
-    v: &'a Visit<'a>,
+struct SettingsPage<'a> {
+    request: &'a PageRequest<'a>,
     problems: Problems,
     /// A form that was refused, to show again as it was filled in.
     refused: Params,
@@ -33,15 +35,146 @@ struct Settings<'a> {
     file: PathBuf,
     /// Where the key is from.
     key: Option<&'static str>,
-    /// This repository, if it is not watched.
+    /// This repository's folder, if it is not watched.
     unwatched: String,
-    events: Vec<Event>,
-    snippets: Vec<(&'static str, String)>,
+    attempts: Vec<LearnAttempt>,
+    snippets: Vec<HostSnippet>,
+}
+
+/// What to paste into a host's settings to register the MCP server.
+struct HostSnippet {
+    host: &'static str,
+    text: String,
+}
+
+impl SettingsPage<'_> {
+    /// What a box shows: what was typed into it if its form was refused, or else what is saved.
+    fn value(&self, form: &str, name: &str, saved: impl ToString) -> String {
+        if self.request.get("form") == form
+            && let Some(typed) = self.refused.find(name)
+        {
+            return typed.to_owned();
+        }
+        saved.to_string()
+    }
+}
+
+/// A key may be anywhere in an address's path, query or user, so only the host is shown.
+fn host_of(url: &str) -> &str {
+    let after_scheme = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let authority = after_scheme.split(['/', '?', '#']).next().unwrap_or("");
+    authority.rsplit('@').next().unwrap_or("")
+}
+
+/// A key may also be among a command's arguments or variables, so only the program is shown.
+fn program_of(command: &str) -> String {
+    let words = shlex::split(command).unwrap_or_default();
+    let program = words.iter().find(|word| !word.contains('='));
+    let mut shown = program.cloned().unwrap_or_default();
+    if words.len() > 1 {
+        shown += " …";
+    }
+    shown
+}
+
+pub fn show(request: &PageRequest<'_>) -> PageResult {
+    page(request, Problems::default(), Params::default())
+}
+
+fn page(request: &PageRequest<'_>, mut problems: Problems, refused: Params) -> PageResult {
+    let context = &request.context;
+    let config = context.settings()?;
+    if let Err(error) = provider::check(&config.knowledge) {
+        problems.fail(error);
+    }
+    let key = problems.attempt(settings::key_origin(context, &config.knowledge));
+    let program = problems.attempt(context.env.program());
+    let file = problems.attempt(Config::path(context.env));
+
+    let mut unwatched = String::new();
+    if let Some(repository) = &request.repository
+        && !watch::is_watched(repository, &config.knowledge)
+    {
+        unwatched = repository.top.display().to_string();
+    }
+    render(&SettingsPage {
+        request,
+        problems,
+        refused,
+        config,
+        file: file.unwrap_or_default(),
+        key: key.flatten(),
+        unwatched,
+        attempts: request.site.learn_attempts.newest_first(),
+        snippets: snippets(program.as_deref().unwrap_or("ctxlog")),
+    })
+}
+
+fn snippets(program: &str) -> Vec<HostSnippet> {
+    let snippets = hosts::all().map(|host| HostSnippet {
+        host: host.name,
+        text: install::snippet(host, program),
+    });
+    snippets.collect()
+}
+
+pub enum FormOutcome {
+    /// The link leads to the page that says so.
+    Saved(Link),
+    /// The page says why, and has the form as it was filled in.
+    Refused { html: String },
+}
+
+pub fn submit(request: &PageRequest<'_>, form: &[u8]) -> PageResult<FormOutcome> {
+    let name = request.get("form");
+    let Err(error) = save(&request.context, name, form) else {
+        let link = request.link(request.path).with("saved", name);
+        return Ok(FormOutcome::Saved(link));
+    };
+    let mut problems = Problems::default();
+    problems.warn(format!("Nothing was changed: {}", error.in_full("; ")));
+    let html = page(request, problems, Params::parse(form))?;
+    Ok(FormOutcome::Refused { html })
+}
+
+fn save(context: &Context<'_>, name: &str, form: &[u8]) -> Result<()> {
+    match name {
+        "notes" => settings::edit_note_settings(context, parse::<NotesForm>(form)?.into()),
+        "mcp" => settings::save_mcp_settings(context, &parse::<McpForm>(form)?.into()),
+        "watch" => {
+            let folder = expand_home(parse::<FolderForm>(form)?.path, context.env);
+            settings::watch(context, &folder)
+        }
+        "unwatch" => settings::forget_watched(context, &parse::<FolderForm>(form)?.path),
+        _ => Err(Error::invalid("there is no such form")),
+    }
+}
+
+fn parse<T: DeserializeOwned>(form: &[u8]) -> Result<T> {
+    let fields = serde_urlencoded::Deserializer::new(form_urlencoded::parse(form));
+    serde_path_to_error::deserialize(fields).map_err(|cause| {
+        Error::invalid(cause.to_string())
+            .with_hint(
+                "limits are whole numbers, and only `ctxlog learn setup` sets keys, commands and \
+                 addresses",
+            )
+            .with_source(cause)
+    })
+}
+
+/// People type `~` into a box as they would at a shell, but no shell has expanded it.
+fn expand_home(path: PathBuf, env: &Env) -> PathBuf {
+    if let Ok(rest) = path.strip_prefix("~")
+        && let Ok(home) = env.home()
+    {
+        return home.join(rest);
+    }
+    path
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Notes {
+struct NotesForm {
     provider: Option<String>,
     model: Option<String>,
     max_sessions: Option<u32>,
@@ -50,174 +183,77 @@ struct Notes {
     timeout_seconds: Option<u32>,
 }
 
-/// A box that is not ticked sends nothing.
+impl From<NotesForm> for SettingsChange {
+    fn from(form: NotesForm) -> Self {
+        Self {
+            provider: form.provider,
+            model: form.model.map(|model| model.trim().to_owned()),
+            max_sessions: form.max_sessions,
+            max_prompt_chars: form.max_prompt_chars,
+            max_output_tokens: form.max_output_tokens,
+            timeout_seconds: form.timeout_seconds,
+            ..Self::default()
+        }
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Caps {
+struct McpForm {
     max_bytes: usize,
     max_sessions: usize,
     max_turns_per_session: usize,
     max_chars_per_field: usize,
+    // A box that is not ticked sends nothing.
     include_tool_calls: Option<String>,
     include_tool_outputs: Option<String>,
 }
 
+impl From<McpForm> for Mcp {
+    fn from(form: McpForm) -> Self {
+        Self {
+            max_bytes: form.max_bytes,
+            max_sessions: form.max_sessions,
+            max_turns_per_session: form.max_turns_per_session,
+            max_chars_per_field: form.max_chars_per_field,
+            include_tool_calls: form.include_tool_calls.is_some(),
+            include_tool_outputs: form.include_tool_outputs.is_some(),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Folder {
+struct FolderForm {
     path: PathBuf,
 }
 
-impl Settings<'_> {
-    fn value(&self, form: &str, name: &str, saved: impl ToString) -> String {
-        let typed = self
-            .refused
-            .0
-            .iter()
-            .find(|(key, _)| key == name && self.v.get("form") == form);
-        typed.map_or_else(|| saved.to_string(), |(_, typed)| typed.clone())
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// A key may be anywhere in an address's path, query or user, so only the host is shown.
-fn host_of(url: &str) -> &str {
-    let authority = url
-        .split_once("://")
-        .map_or(url, |(_, rest)| rest)
-        .split(['/', '?', '#'])
-        .next();
-    authority
-        .and_then(|authority| authority.rsplit('@').next())
-        .unwrap_or_default()
-}
-
-/// The same for a command's arguments.
-fn program_of(command: &str) -> String {
-    let words = shlex::split(command).unwrap_or_default();
-    words
-        .iter()
-        .find(|word| !word.contains('='))
-        .cloned()
-        .unwrap_or_default()
-        + if words.len() > 1 { " …" } else { "" }
-}
-
-pub fn show(v: &Visit<'_>) -> Shown {
-    page(v, Problems::default(), Params::default())
-}
-
-fn page(v: &Visit<'_>, mut problems: Problems, refused: Params) -> Shown {
-    let env = &v.site.env;
-    let config = Config::load(env)?;
-    problems.attempt(provider::check(&config.knowledge));
-    let key = Preset::named(&config.knowledge.provider)
-        .and_then(|preset| problems.attempt(preset.key(env))?);
-    let unwatched = v
-        .repository
-        .as_ref()
-        .filter(|repository| !watch::is_watched(repository, &config.knowledge));
-    let program = problems
-        .attempt(env.program())
-        .unwrap_or_else(|| "ctxlog".to_owned());
-    let events = v.site.learning.events().iter().cloned().collect();
-    render(&Settings {
-        v,
-        refused,
-        file: problems.attempt(Config::path(env)).unwrap_or_default(),
-        key: key.map(|(_, from)| from),
-        unwatched: unwatched
-            .map(|repository| repository.top.display().to_string())
-            .unwrap_or_default(),
-        events,
-        snippets: hosts::all()
-            .map(|host| (host.name, install::snippet(host, &program)))
-            .collect(),
-        config,
-        problems,
-    })
-}
-
-fn read<T: DeserializeOwned>(form: &[u8]) -> Result<T> {
-    let fields = serde_urlencoded::Deserializer::new(form_urlencoded::parse(form));
-    serde_path_to_error::deserialize(fields).map_err(|cause| {
-        Error::new(cause.to_string()).with_hint(
-            "limits are whole numbers, and only `ctxlog learn setup` sets keys, commands and addresses",
-        )
-    })
-}
-
-fn apply(v: &Visit<'_>, form: &[u8]) -> Result<()> {
-    let env = &v.site.env;
-    match v.get("form") {
-        "notes" => {
-            let Notes {
-                provider,
-                model,
-                max_sessions,
-                max_prompt_chars,
-                max_output_tokens,
-                timeout_seconds,
-            } = read(form)?;
-            // A box that was left alone must not carry one provider's model over to another.
-            let old = Config::load(env)?.knowledge.model;
-            let model = model
-                .map(|model| model.trim().to_owned())
-                .filter(|model| *model != old);
-            SettingsChange {
-                provider,
-                model,
-                max_sessions,
-                max_prompt_chars,
-                max_output_tokens,
-                timeout_seconds,
-                ..SettingsChange::default()
-            }
-            .apply(env)
+    #[test]
+    fn an_address_shows_only_its_host() {
+        let cases = [
+            ("https://a.test/v1/KEY", "a.test"),
+            ("https://me:KEY@a.test:8080?key=KEY", "a.test:8080"),
+            ("a.test#KEY", "a.test"),
+        ];
+        for (url, host) in cases {
+            assert_eq!(host_of(url), host);
         }
-        "mcp" => {
-            let caps @ Caps {
-                max_bytes,
-                max_sessions,
-                max_turns_per_session,
-                max_chars_per_field,
-                ..
-            } = read(form)?;
-            let (include_tool_calls, include_tool_outputs) = (
-                caps.include_tool_calls.is_some(),
-                caps.include_tool_outputs.is_some(),
-            );
-            Mcp {
-                max_bytes,
-                max_sessions,
-                max_turns_per_session,
-                max_chars_per_field,
-                include_tool_calls,
-                include_tool_outputs,
-            }
-            .save(env)
-        }
-        "watch" => {
-            let Folder { path } = read(form)?;
-            let path = path
-                .strip_prefix("~")
-                .ok()
-                .zip(env.home().ok())
-                .map_or(path.clone(), |(rest, home)| home.join(rest));
-            watch::set(&Repository::open(&env.absolute(&path)?)?, true, env)
-        }
-        "unwatch" => Config::set_watched(env, &read::<Folder>(form)?.path, false),
-        _ => Err(Error::new("there is no such form")),
     }
-}
 
-pub fn change(v: &Visit<'_>, form: &[u8]) -> Shown<Answer> {
-    let mut problems = Problems::default();
-    if problems.attempt(apply(v, form)).is_some() {
-        return Ok(Answer::SeeOther(
-            v.link(v.path).with("saved", v.get("form")).to_string(),
-        ));
+    #[test]
+    fn a_command_shows_only_its_program() {
+        let cases = [
+            ("llm", "llm"),
+            ("llm --key KEY", "llm …"),
+            ("API_KEY=KEY llm", "llm …"),
+            ("llm 'KEY", ""),
+        ];
+        for (command, program) in cases {
+            assert_eq!(program_of(command), program);
+        }
     }
-    problems.0[0].insert_str(0, "Nothing was changed: ");
-    let refused = Params(serde_urlencoded::from_bytes(form).unwrap_or_default());
-    page(v, problems, refused).map(|html| Answer::Page(StatusCode::BAD_REQUEST, html))
 }

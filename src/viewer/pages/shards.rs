@@ -1,40 +1,43 @@
 //! Shards: the list, a search of all, and one shard with its timeline.
 
-use std::cmp::Reverse;
-
 use askama::Template;
 
-use super::Problems;
-use crate::error::Error;
+use super::render::{Problems, render};
+use crate::ops::shard_pages::{self, ShardPart};
 use crate::shard::{EntryFilter, OwnedEntry, ShardPreview, Term};
 use crate::text::time::When;
+use crate::viewer::http_error::PageResult;
+use crate::viewer::link::Pager;
 use crate::viewer::plot::{Axis, Percent};
-use crate::viewer::request::{Fault, Pager, Shown, Visit, render};
+use crate::viewer::request::PageRequest;
 
 const ROWS: usize = 100;
-/// In a list. An entry's own page has all of it.
+
+/// How much of a message a list shows. An entry's own page has all of it.
 const MESSAGE_BYTES: usize = 1500;
+
+/// A timeline with more lanes would push the entries off the screen.
 const MAX_LANES: usize = 16;
 
 #[derive(Template)]
 #[template(path = "shards.html")]
-struct List<'a> {
-    v: &'a Visit<'a>,
+struct ShardsPage<'a> {
+    request: &'a PageRequest<'a>,
     problems: Problems,
     shards: Vec<ShardPreview>,
-    /// What a search of all shards found.
-    found: Option<Vec<OwnedEntry>>,
+    /// What a search of all shards found, which is shown in place of the list.
+    matches: Option<Vec<OwnedEntry>>,
     pager: Pager,
 }
 
 #[derive(Template)]
 #[template(path = "shard.html")]
-struct One<'a> {
-    v: &'a Visit<'a>,
+struct ShardPage<'a> {
+    request: &'a PageRequest<'a>,
     name: &'a str,
     problems: Problems,
     entries: &'a [OwnedEntry],
-    /// Whether a single line was asked for.
+    /// Whether a single line was asked for, which is then shown uncut.
     is_whole: bool,
     is_filtered: bool,
     timeline: Option<Timeline<'a>>,
@@ -44,43 +47,71 @@ struct One<'a> {
 struct Timeline<'a> {
     axis: Axis,
     /// The agent that wrote last comes first.
-    lanes: Vec<(&'a str, Vec<(Percent, &'a OwnedEntry)>)>,
-    more: usize,
+    lanes: Vec<Lane<'a>>,
+    /// How many agents have no lane.
+    left_out: usize,
+}
+
+struct Lane<'a> {
+    agent: &'a str,
+    marks: Vec<EntryMark<'a>>,
+}
+
+struct EntryMark<'a> {
+    x: Percent,
+    row: &'a OwnedEntry,
 }
 
 impl<'a> Timeline<'a> {
+    /// `entries` come newest first. A single one makes no timeline.
     fn of(entries: &'a [OwnedEntry]) -> Option<Self> {
-        let times = || entries.iter().map(|placed| placed.entry.ts);
-        let (axis, mut lanes) = (
-            Axis {
-                from: times().min()?,
-                to: times().max()?,
-            },
-            Vec::<(&str, Vec<_>)>::new(),
-        );
-        for placed in entries {
-            let mark = (axis.place(placed.entry.ts), placed);
-            match lanes
-                .iter_mut()
-                .find(|(agent, _)| *agent == placed.entry.agent)
-            {
-                Some((_, marks)) => marks.push(mark),
-                None => lanes.push((&placed.entry.agent, vec![mark])),
+        if entries.len() < 2 {
+            return None;
+        }
+        let times = entries.iter().map(|row| row.entry.ts);
+        let axis = Axis {
+            from: times.clone().min()?,
+            to: times.max()?,
+        };
+        let mut lanes: Vec<Lane<'a>> = Vec::new();
+        for row in entries {
+            let agent = &*row.entry.agent;
+            let x = axis.position(row.entry.ts);
+            let mark = EntryMark { x, row };
+            match lanes.iter_mut().find(|lane| lane.agent == agent) {
+                Some(lane) => lane.marks.push(mark),
+                None => lanes.push(Lane {
+                    agent,
+                    marks: vec![mark],
+                }),
             }
         }
-        let more = lanes.drain(lanes.len().min(MAX_LANES)..).count();
-        (entries.len() > 1).then_some(Self { axis, lanes, more })
+        let left_out = lanes.len().saturating_sub(MAX_LANES);
+        lanes.truncate(MAX_LANES);
+        Some(Self {
+            axis,
+            lanes,
+            left_out,
+        })
     }
 }
 
-/// `None` if nothing is filtered by.
-fn filter(v: &Visit<'_>) -> Shown<Option<EntryFilter>> {
-    let filter = EntryFilter {
-        agent: Some(v.get("agent").to_owned()).filter(|agent| !agent.is_empty()),
-        tags: v.typed("tag").map(str::to_owned).into_iter().collect(),
-        since: v.parsed::<When>("since")?.map(|when| when.resolve(v.now)),
-        term: v.typed("q").map(Term::literal),
+/// What the boxes of the search form ask for, or `None` if all are empty.
+fn chosen_filter(request: &PageRequest<'_>) -> PageResult<Option<EntryFilter>> {
+    let since = request.parsed::<When>("since")?;
+    let mut filter = EntryFilter {
+        since: since.map(|when| when.resolve(request.context.now)),
+        term: request.typed("q").map(Term::literal),
+        ..EntryFilter::default()
     };
+    // An agent's name is not trimmed, because links give it exactly as it is stored.
+    let agent = request.get("agent");
+    if !agent.is_empty() {
+        filter.agent = Some(agent.to_owned());
+    }
+    if let Some(tag) = request.typed("tag") {
+        filter.tags.push(tag.to_owned());
+    }
     let is_set = filter.agent.is_some()
         || !filter.tags.is_empty()
         || filter.since.is_some()
@@ -88,81 +119,53 @@ fn filter(v: &Visit<'_>) -> Shown<Option<EntryFilter>> {
     Ok(is_set.then_some(filter))
 }
 
-pub fn list(v: &Visit<'_>) -> Shown {
-    let (store, mut problems) = (v.store()?, Problems::default());
-    let names = store.shards_by_change()?;
-    let Some(filter) = filter(v)? else {
-        let (names, pager) = v.paged(names, ROWS)?;
-        let glances = names
-            .iter()
-            .map(|name| store.shard(name.as_str())?.preview(1));
-        let shards = glances
-            .filter_map(|glance| problems.attempt(glance))
-            .collect();
-        return render(&List {
-            v,
-            problems,
-            shards,
-            found: None,
-            pager,
-        });
-    };
-    let mut found = Vec::new();
-    for name in &names {
-        let page = store
-            .shard(name.as_str())
-            .and_then(|shard| shard.page(None, ROWS, &filter));
-        found.extend(problems.attempt(page).flatten().unwrap_or_default().entries);
-        found.sort_by_key(|placed| Reverse(placed.entry.ts));
-        found.truncate(ROWS);
-    }
-    render(&List {
-        v,
-        problems,
+pub fn list(request: &PageRequest<'_>) -> PageResult {
+    let context = &request.context;
+    let mut page = ShardsPage {
+        request,
+        problems: Problems::default(),
         shards: Vec::new(),
-        found: Some(found),
+        matches: None,
         pager: Pager::default(),
-    })
+    };
+    if let Some(filter) = chosen_filter(request)? {
+        let matches = shard_pages::newest_matches(context, &filter, ROWS, &mut page.problems)?;
+        page.matches = Some(matches);
+    } else {
+        let names = request.paged(shard_pages::names_by_change(context)?, ROWS)?;
+        page.shards = shard_pages::previews(context, &names.items, 1, &mut page.problems)?;
+        page.pager = names.pager;
+    }
+    render(&page)
 }
 
-pub fn one(v: &Visit<'_>) -> Shown {
-    let (store, filter, line) = (v.store()?, filter(v)?, v.parsed::<u64>("line")?);
-    let shard = store.shard(v.get("name")).map_err(Fault::bad)?;
-    let (before, count) = match line {
-        Some(line) => (Some(line.saturating_add(1)), 1),
-        None => (v.parsed("before")?, ROWS),
+pub fn one(request: &PageRequest<'_>) -> PageResult {
+    let filter = chosen_filter(request)?;
+    let is_filtered = filter.is_some();
+    let line = request.parsed::<u64>("line")?;
+    let part = match line {
+        Some(line) => ShardPart::Line(line),
+        None => ShardPart::Newest {
+            before: request.before()?,
+            count: ROWS,
+        },
     };
-    let (name, is_filtered, is_whole) = (shard.name().as_str(), filter.is_some(), line.is_some());
-    let mut page = shard
-        .page(before, count, &filter.unwrap_or_default())?
-        .ok_or_else(|| {
-            Fault::missing(
-                Error::new(format!("there is no shard {name}"))
-                    .with_hint(shard.command("append", "-msg=TEXT") + " starts it"),
-            )
-        })?;
-    page.entries
-        .retain(|placed| line.is_none_or(|line| placed.line == line));
-    let damage = format!(
-        "Some lines are not entries, and were skipped; `{}` lists them.",
-        store.command("doctor")
-    );
-    let problems = Problems(page.is_damaged.then_some(damage).into_iter().collect());
-    let pager = v.pager_before(
-        page.entries
-            .last()
-            .filter(|_| page.has_older && !is_whole)
-            .map(|placed| placed.line),
-    );
-    let (entries, timeline) = (&page.entries, Timeline::of(&page.entries));
-    render(&One {
-        v,
-        name,
+    let mut problems = Problems::default();
+    let page = shard_pages::page(
+        &request.context,
+        request.get("name"),
+        part,
+        &filter.unwrap_or_default(),
+        &mut problems,
+    )?;
+    render(&ShardPage {
+        request,
+        name: page.name.as_str(),
         problems,
-        entries,
-        is_whole,
+        entries: &page.entries,
+        is_whole: line.is_some(),
         is_filtered,
-        timeline,
-        pager,
+        timeline: Timeline::of(&page.entries),
+        pager: request.pager_before(page.older_before),
     })
 }

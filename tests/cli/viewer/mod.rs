@@ -1,3 +1,4 @@
 //! The viewer.
 
 mod pages;
+mod responses;

@@ -1,0 +1,55 @@
+//! `brief`, as an agent would get it.
+
+use askama::Template;
+
+use super::render::{Problems, render};
+use crate::leads::{self, Brief, BriefRequest};
+use crate::ops::{Reporter, brief};
+use crate::viewer::http_error::PageResult;
+use crate::viewer::request::PageRequest;
+
+/// Whoever looks on is none of the agents, so no activity is left out as their own.
+const ONLOOKER: &str = "the viewer";
+
+#[derive(Template)]
+#[template(path = "brief.html")]
+struct BriefPage<'a> {
+    request: &'a PageRequest<'a>,
+    problems: Problems,
+    page: Brief,
+}
+
+pub fn show(request: &PageRequest<'_>) -> PageResult {
+    let mut question = BriefRequest {
+        paths: Vec::new(),
+        task: request.get("task").to_owned(),
+        agent: Some(ONLOOKER.to_owned()),
+        diff: request.typed("diff").is_some(),
+    };
+    if let Some(path) = request.typed("path") {
+        question.paths.push(path.to_owned());
+    }
+
+    // Other pages link here with paths from the repository's top, so the question is asked from
+    // there. The store is found before that, since it depends on the folder that we started in.
+    let mut env = request.site.env.clone();
+    if let Some(repository) = &request.repository {
+        env = env.in_folder(repository.top.clone());
+    }
+    let mut context = request.site.new_context();
+    context.store()?;
+    context.env = &env;
+    let page = brief::page(&context, &question, leads::DEFAULT_BUDGET)?;
+
+    let mut problems = Problems {
+        messages: page.notices.clone(),
+    };
+    for failure in &page.failed {
+        problems.warn(format!("{} failed: {}", failure.part, failure.error));
+    }
+    render(&BriefPage {
+        request,
+        problems,
+        page,
+    })
+}

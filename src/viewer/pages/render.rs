@@ -1,0 +1,33 @@
+//! What every page does: gathering its problems, and turning its template into HTML.
+
+use askama::Template;
+
+use crate::error::Error;
+use crate::ops::Reporter;
+use crate::text::safe;
+use crate::viewer::http_error::PageResult;
+
+/// What went wrong in parts of a page, while the others still show.
+#[derive(Default)]
+pub struct Problems {
+    pub messages: Vec<String>,
+}
+
+impl Reporter for Problems {
+    fn warn(&mut self, warning: String) {
+        self.messages.push(warning);
+    }
+
+    fn fail(&mut self, error: Error) {
+        self.warn(error.in_full("; "));
+    }
+}
+
+pub fn render(page: &impl Template) -> PageResult {
+    let html = page
+        .render()
+        .map_err(|cause| Error::caused_by("cannot make the page", cause))?;
+    // Characters that would reorder or hide what is displayed are spelled out here, once for all
+    // the places that they may have come from.
+    Ok(safe::lines(&html.replace("\r\n", "\n")).into_owned())
+}
