@@ -1,20 +1,35 @@
-//! What the library exports. All of it is promised for good, so it is small and hides the inner types.
+//! What the library exports. It is promised for good, so it is small and hides the inner types.
 
+use std::fmt;
 use std::path::Path;
 
+use crate::context::{Context, StoreOptions};
 use crate::env::Env;
 use crate::error::{Error, IoContext};
 use crate::git::Repository;
-use crate::history;
+use crate::history::query::search;
+use crate::history::{self, Status};
+use crate::ops::history::{HistoryRequest, SearchRequest};
+use crate::ops::shards::{NewEntry, ReadRequest, ShardVisitor};
+use crate::ops::{self, Reporter};
 use crate::platform;
-use crate::shard::{self, EntryFilter, LineRange, ShardLine};
+use crate::shard::{EntryRef, Shard, ShardLine};
 use crate::store::lock::Durability;
 use crate::store::{self, StoreLocation};
 use crate::text::time::Timestamp;
 
 /// A folder of shards. Nothing is created until the first append.
-#[derive(Debug)]
-pub struct Store(store::Store);
+pub struct Store {
+    store: store::Store,
+    env: Env,
+}
+
+// The environment may hold keys, so it is not shown.
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Store").field(&self.store).finish()
+    }
+}
 
 /// One entry of a shard.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +61,7 @@ impl Store {
     /// # Ok::<(), ctxlog::Error>(())
     /// ```
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        store::Store::locate(StoreLocation::Dir(folder.as_ref()), &Env::capture()).map(Self)
+        Self::locate(StoreLocation::Dir(folder.as_ref()))
     }
 
     /// The store that `ctxlog` would use if it were started in `folder`.
@@ -57,7 +72,17 @@ impl Store {
     /// ```
     pub fn discover(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let folder = platform::canonical(&folder).context("open", folder.as_ref())?;
-        store::Store::locate(StoreLocation::Around(&folder), &Env::capture()).map(Self)
+        Self::locate(StoreLocation::Around(&folder))
+    }
+
+    fn locate(location: StoreLocation<'_>) -> Result<Self, Error> {
+        let env = Env::capture();
+        let store = store::Store::locate(location, &env)?;
+        Ok(Self { store, env })
+    }
+
+    fn context(&self) -> Context<'_> {
+        Context::for_store(&self.env, Timestamp::now(), self.store.clone())
     }
 
     /// Appends an entry and returns its id. Once this returns, no kill or race loses the entry.
@@ -70,20 +95,21 @@ impl Store {
     /// # Ok::<(), ctxlog::Error>(())
     /// ```
     pub fn append(&self, shard: &str, agent: &str, msg: &str) -> Result<String, Error> {
-        let entry = shard::Entry {
-            ts: Timestamp::now(),
-            agent: agent.into(),
-            msg: msg.into(),
-            ..Default::default()
+        let entry = NewEntry {
+            shard,
+            agent,
+            msg,
+            tags: Vec::new(),
+            files: Vec::new(),
+            durability: Durability::Cached,
         };
-        Ok(self
-            .0
-            .shard(shard)?
-            .append(&entry, Durability::Cached)?
-            .to_string())
+        let context = self.context();
+        let appended = ops::shards::append(&context, entry, &mut Collector::default())?;
+        Ok(appended.id.to_string())
     }
 
-    /// The last `count` entries of a shard, oldest first. Damaged lines are skipped; `ctxlog doctor` lists them.
+    /// The last `count` entries of a shard, oldest first. Damaged lines are skipped;
+    /// `ctxlog doctor` lists them.
     ///
     /// ```
     /// # let folder = tempfile::tempdir().unwrap();
@@ -96,38 +122,50 @@ impl Store {
     /// # Ok::<(), ctxlog::Error>(())
     /// ```
     pub fn read(&self, shard: &str, count: u64) -> Result<Vec<Entry>, Error> {
-        let mut entries = Vec::new();
-        self.0.shard(shard)?.read(
-            LineRange {
-                after: 0,
-                last: Some(count),
-            },
-            &EntryFilter::default(),
-            &mut |item| {
-                if let ShardLine::Entry(found) = item {
-                    let (line, id) = (found.line, found.id().to_string());
-                    let shard::Entry {
-                        ts,
-                        agent,
-                        msg,
-                        tags,
-                        files,
-                        ..
-                    } = found.entry;
-                    entries.push(Entry {
-                        line,
-                        id,
-                        ts: ts.0,
-                        agent: agent.into(),
-                        msg: msg.into(),
-                        tags,
-                        files,
-                    });
-                }
-                Ok(())
-            },
-        )?;
-        Ok(entries)
+        let request = ReadRequest {
+            range: ops::shards::range_to_read(None, Some(count)),
+            ..ReadRequest::default()
+        };
+        let mut collector = Collector::default();
+        ops::shards::read(&self.context(), shard, &request, &mut collector)?;
+        Ok(collector.entries)
+    }
+}
+
+/// Keeps the entries that an operation reads. A library has nowhere to print, so it drops warnings.
+#[derive(Default)]
+struct Collector {
+    entries: Vec<Entry>,
+}
+
+impl Reporter for Collector {
+    fn warn(&mut self, _warning: String) {}
+
+    fn fail(&mut self, _error: Error) {}
+
+    fn wants_warnings(&self) -> bool {
+        false
+    }
+}
+
+impl ShardVisitor for Collector {
+    fn visit(&mut self, _shard: &Shard<'_>, line: ShardLine<'_>) -> Result<(), Error> {
+        if let ShardLine::Entry(found) = line {
+            self.entries.push(public_entry(found));
+        }
+        Ok(())
+    }
+}
+
+fn public_entry(found: EntryRef<'_>) -> Entry {
+    Entry {
+        line: found.line,
+        id: found.id().to_string(),
+        ts: found.entry.ts.0,
+        agent: found.entry.agent.into_owned(),
+        msg: found.entry.msg.into_owned(),
+        tags: found.entry.tags,
+        files: found.entry.files,
     }
 }
 
@@ -149,7 +187,8 @@ pub struct Finding {
 }
 
 impl History {
-    /// The history of the repository around `folder`, as `ctxlog history` sees it. This needs `git`.
+    /// The history of the repository around `folder`, as `ctxlog history` sees it.
+    /// This needs `git`.
     ///
     /// ```no_run
     /// let history = ctxlog::History::open(".")?;
@@ -157,46 +196,39 @@ impl History {
     /// ```
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let repository = Repository::open(folder.as_ref())?;
-        let store = crate::store::Store::locate(
-            crate::store::StoreLocation::Around(&repository.top),
-            &Env::capture(),
-        )
-        .ok();
-        let options =
-            history::ScanOptions::new(store.as_ref(), &repository, &Env::capture(), &|_, _| {});
-        history::History::open(repository, history::CommitRange::default(), &options).map(Self)
+        let env = Env::capture();
+        let context = Context::new(&env, Timestamp::now(), StoreOptions::default());
+        ops::history::open(&context, repository, HistoryRequest::default()).map(Self)
     }
 
     /// The `limit` findings that best match a plan, and the paths that contain any of `files`.
     ///
     /// ```no_run
-    /// for finding in ctxlog::History::open(".")?.search("cache the config", &["src/config.rs"], 5)? {
+    /// let history = ctxlog::History::open(".")?;
+    /// for finding in history.search("cache the config", &["src/config.rs"], 5)? {
     ///     println!("{}: {}", finding.subject, finding.reason);
     /// }
     /// # Ok::<(), ctxlog::Error>(())
     /// ```
     pub fn search(&self, plan: &str, files: &[&str], limit: usize) -> Result<Vec<Finding>, Error> {
         let files: Vec<String> = files.iter().map(|&file| file.to_owned()).collect();
-        let files = self
-            .0
-            .files(&self.0.normalise(&files, &self.0.repository.top)?);
-        let notes = history::logbook::annotations::Annotations::load(&self.0.repository)
-            .unwrap_or_default();
-        let findings = self
-            .0
-            .search(plan, &files, limit, &notes)?
-            .findings
-            .into_iter()
-            .map(|finding| Finding {
-                is_reverted: finding.status == history::Status::Reverted,
-                subject: finding.subject().to_owned(),
-                commits: finding
-                    .commits
-                    .iter()
-                    .map(|member| member.sha.to_owned())
-                    .collect(),
-                reason: finding.reason,
-            });
-        Ok(findings.collect())
+        let request = SearchRequest {
+            plan,
+            files: &files,
+            base: &self.0.repository.top,
+            limit,
+        };
+        let answer = ops::history::search(&self.0, &request, &mut Collector::default())?;
+        Ok(answer.findings.into_iter().map(public_finding).collect())
+    }
+}
+
+fn public_finding(finding: search::Finding<'_>) -> Finding {
+    let commits = finding.commits.iter().map(|member| member.sha.to_owned());
+    Finding {
+        is_reverted: finding.status == Status::Reverted,
+        subject: finding.subject().to_owned(),
+        commits: commits.collect(),
+        reason: finding.reason,
     }
 }
