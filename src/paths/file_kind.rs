@@ -102,17 +102,16 @@ const TEST_CLASS_ENDINGS: &[&str] = &["Test", "Tests", "Spec"];
 
 /// Examples, and the copies of other projects that C and C++ projects keep.
 const SAMPLE_FOLDERS: &[&str] = &[
-    "example",
     "examples",
-    "sample",
     "samples",
     "demo",
     "demos",
-    "external",
     "googletest",
     "gtest",
     "catch2",
 ];
+/// Below a source folder these are ordinary names, as in `src/main/java/com/example`.
+const OUTER_SAMPLE_FOLDERS: &[&str] = &["example", "sample", "external"];
 
 const CONFIG_EXTENSIONS: &[&str] = &[
     "json",
@@ -173,7 +172,19 @@ pub fn is_changelog(path: &str) -> bool {
 
 /// Whether a file lies beside the project's own code, and says little about it.
 pub fn is_sample(path: &str) -> bool {
-    folder_names(path).any(|folder| SAMPLE_FOLDERS.contains(&folder))
+    let mut is_in_outer_sample = false;
+    // The nearest folder comes first, so a source folder overrules the names seen before it.
+    for folder in folder_names(path) {
+        if SAMPLE_FOLDERS.contains(&folder) {
+            return true;
+        }
+        if OUTER_SAMPLE_FOLDERS.contains(&folder) {
+            is_in_outer_sample = true;
+        } else if SOURCE_FOLDERS.contains(&folder) {
+            is_in_outer_sample = false;
+        }
+    }
+    is_in_outer_sample
 }
 
 fn ends_with_any(text: &str, endings: &[&str]) -> bool {
@@ -291,11 +302,22 @@ mod tests {
 
     #[test]
     fn samples_are_known_by_their_folders() {
-        for path in ["example/a.py", "a/samples/b/c.js", "external/zlib/a.c"] {
-            assert!(is_sample(path), "{path}");
-        }
-        for path in ["example.py", "src/demo", "sampler/a.py"] {
-            assert!(!is_sample(path), "{path}");
+        let cases = [
+            ("example/a.py", true),
+            ("sample/src/a.kt", true),
+            ("packages/ui/example/a.js", true),
+            ("a/samples/b/c.js", true),
+            ("src/examples/a.rs", true),
+            ("external/zlib/a.c", true),
+            ("src/main/java/com/example/App.java", false),
+            ("app/src/sample/a.kt", false),
+            ("src/external/x.c", false),
+            ("example.py", false),
+            ("src/demo", false),
+            ("sampler/a.py", false),
+        ];
+        for (path, expected) in cases {
+            assert_eq!(is_sample(path), expected, "{path}");
         }
     }
 }
