@@ -42,6 +42,41 @@ const ABOUT_A_SECRET: &[&str] = &[
 /// These switch a setting on or off, as in `AUTH=false`.
 const SWITCH_VALUES: &[&str] = &["true", "false", "null", "none"];
 
+/// These follow a flag that a sentence only mentions, as in `Add --token flag to CLI`.
+const PROSE_AFTER_FLAG: &[&str] = &[
+    "flag",
+    "flags",
+    "option",
+    "options",
+    "argument",
+    "arguments",
+    "arg",
+    "args",
+    "parameter",
+    "parameters",
+    "param",
+    "switch",
+    "support",
+    "handling",
+    "to",
+    "and",
+    "or",
+    "for",
+    "in",
+    "is",
+    "are",
+    "from",
+    "when",
+    "with",
+    "without",
+    "on",
+    "as",
+    "if",
+    "of",
+    "by",
+    "instead",
+];
+
 /// A shorter value with a digit in it is more likely a number or a variable than a password.
 const MIN_RANDOM_BYTES: usize = 6;
 
@@ -92,8 +127,11 @@ pub fn secret_after_name(text: &str, word: &Range<usize>) -> Option<Range<usize>
         // A name with a dash before a colon is a header, such as `X-Api-Key`.
         Separator::Colon if name.contains('-') => true,
         Separator::Colon | Separator::LooseEquals => is_quoted || is_random_literal(value_text),
-        // A flag, or npm's `_authToken`, takes the next word unless that is a flag or a `<hint>`.
-        Separator::Space if name.starts_with(['_', '-']) => !value_text.starts_with(['-', '<']),
+        // A flag, or npm's `_authToken`, takes the next word unless that is a flag, a `<hint>` or
+        // the rest of a sentence.
+        Separator::Space if name.starts_with(['_', '-']) => {
+            !value_text.starts_with(['-', '<']) && (is_quoted || !is_prose_after_flag(value_text))
+        }
         Separator::Space => value.len() >= MIN_BARE_VALUE_BYTES && is_random_literal(value_text),
     };
     (is_likely && !is_one_of(value_text, SWITCH_VALUES)).then_some(value)
@@ -127,6 +165,13 @@ fn assignment_after(text: &str, name_end: usize) -> Option<Assignment> {
 
 fn skip_blanks(text: &str, start: usize) -> usize {
     run_end(text, start, |byte| byte == b' ' || byte == b'\t')
+}
+
+fn is_prose_after_flag(word: &str) -> bool {
+    is_one_of(
+        word.trim_end_matches(['.', ',', ':', ')']),
+        PROSE_AFTER_FLAG,
+    )
 }
 
 /// Brackets show an expression or a type, such as `sha256(x)` or `Vec<u8>`.
