@@ -1,9 +1,9 @@
 //! Reading `annotations.jsonl`, in which people and agents say why a commit was made or undone.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -66,13 +66,13 @@ impl StoredAnnotation {
     }
 }
 
-/// An annotation as it may be shown: its secrets are redacted.
+/// An annotation as it may be shown: its texts are handed out with their secrets redacted.
 pub struct Annotation {
     pub sha: Oid,
-    pub why: String,
-    pub by: String,
-    pub date: String,
-    pub span: Option<String>,
+    why: RedactedOnUse,
+    by: RedactedOnUse,
+    date: RedactedOnUse,
+    span: Option<RedactedOnUse>,
     line_index: usize,
 }
 
@@ -80,19 +80,47 @@ impl Annotation {
     fn new(stored: StoredAnnotation, line_index: usize) -> Self {
         Self {
             sha: stored.sha,
-            why: redacted(stored.why),
-            by: redacted(stored.by),
-            date: redacted(stored.date),
-            span: stored.span.map(redacted),
+            why: RedactedOnUse::new(stored.why),
+            by: RedactedOnUse::new(stored.by),
+            date: RedactedOnUse::new(stored.date),
+            span: stored.span.map(RedactedOnUse::new),
             line_index,
         }
     }
+
+    pub fn why(&self) -> &str {
+        self.why.get()
+    }
+
+    pub fn by(&self) -> &str {
+        self.by.get()
+    }
+
+    pub fn date(&self) -> &str {
+        self.date.get()
+    }
+
+    pub fn span(&self) -> Option<&str> {
+        self.span.as_ref().map(RedactedOnUse::get)
+    }
 }
 
-fn redacted(text: String) -> String {
-    match redact(&text) {
-        Cow::Owned(redacted) => redacted,
-        Cow::Borrowed(_) => text,
+/// A text that is redacted when it is first read, since a hook loads every line and shows few.
+struct RedactedOnUse {
+    raw: String,
+    redacted: OnceLock<String>,
+}
+
+impl RedactedOnUse {
+    fn new(raw: String) -> Self {
+        Self {
+            raw,
+            redacted: OnceLock::new(),
+        }
+    }
+
+    fn get(&self) -> &str {
+        self.redacted.get_or_init(|| redact(&self.raw).into_owned())
     }
 }
 

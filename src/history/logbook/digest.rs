@@ -244,10 +244,10 @@ impl History {
 
 fn annotation_line(annotation: &Annotation) -> String {
     let sha = annotation.sha.as_str();
-    let by = safe::code(&annotation.by, BRIEF_BYTES);
-    let date = safe::code(&annotation.date, DATE_BYTES);
-    let why = safe::code(&annotation.why, WHY_BYTES);
-    let quote = match &annotation.span {
+    let by = safe::code(annotation.by(), BRIEF_BYTES);
+    let date = safe::code(annotation.date(), DATE_BYTES);
+    let why = safe::code(annotation.why(), WHY_BYTES);
+    let quote = match annotation.span() {
         Some(span) => format!("; quoting {}", safe::code(span, SPAN_BYTES)),
         None => String::new(),
     };

@@ -28,7 +28,7 @@ impl ActiveRevert {
             .iter()
             .rev()
             .find_map(|sha| annotations.on(sha))?;
-        Some(&annotation.why)
+        Some(annotation.why())
     }
 
     /// What was tried and why it was undone. Each quoted text has at most `max_bytes`.
@@ -58,10 +58,11 @@ pub struct FileHistory<'a> {
     /// How many commits have changed it.
     pub count: usize,
     pub former_names: &'a [String],
-    /// The id, subject and time of the last of them.
+    /// The id and time of the last of them.
     pub sha: &'a str,
-    pub subject: &'a str,
     pub time: Timestamp,
+    /// Its subject, which is raw because few are ever shown. Whoever shows one must redact it.
+    pub raw_subject: &'a str,
 }
 
 impl History {
@@ -93,8 +94,8 @@ impl History {
                     count: counts[index],
                     former_names: &file.former_names,
                     sha: summary.oid,
-                    subject: self.index.subject(last),
                     time: Timestamp(summary.time),
+                    raw_subject: summary.raw_subject,
                 });
             }
         }

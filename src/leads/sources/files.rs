@@ -75,7 +75,7 @@ fn missing_notice(history: &History, name: &str) -> String {
 fn last_change_lead(brief: &BriefContext<'_>, file: &FileHistory<'_>) -> Lead {
     let path = file.path;
     let commits = text::count(file.count as u64, "commit");
-    let subject = quote::quoted(file.subject, SUBJECT_BYTES);
+    let subject = quote::quoted(file.raw_subject, SUBJECT_BYTES);
     Lead {
         kind: LeadKind::LastChange,
         time: Some(file.time),

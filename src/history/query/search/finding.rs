@@ -122,6 +122,13 @@ fn annotation_lines(commits: &[Member<'_>], annotations: &Annotations) -> Vec<St
     commits
         .iter()
         .filter_map(|member| annotations.on(member.sha))
-        .map(|annotation| format!("{}, {}: {}", annotation.by, annotation.date, annotation.why))
+        .map(|annotation| {
+            format!(
+                "{}, {}: {}",
+                annotation.by(),
+                annotation.date(),
+                annotation.why()
+            )
+        })
         .collect()
 }

@@ -137,7 +137,7 @@ impl<'a> Scorer<'a> {
         let Some(annotation) = self.annotations.on(commit) else {
             return Vec::new();
         };
-        terms::terms(&annotation.why)
+        terms::terms(annotation.why())
             .into_iter()
             .map(WeightedHash::key_of)
             .collect()
