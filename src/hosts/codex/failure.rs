@@ -8,7 +8,7 @@ const EXIT_CODE_LABEL: &str = "Exit code: ";
 const EXIT_CODE_LABELS: &[&str] = &[EXIT_CODE_LABEL, "Process exited with code "];
 /// Codex states the exit code in a header. Further down, such a line is the command's own output.
 const MAX_HEADER_LINES: usize = 5;
-/// The output of a patch that was refused has no exit code, and begins with this.
+/// The output of a patch that was refused begins with this.
 const PATCH_REFUSED: &str = "apply_patch verification failed";
 
 /// Whether a record's field `exit_code` shows a failure, if it has that field.
@@ -27,7 +27,12 @@ pub fn patch_result_shows_failure(result: &str) -> Option<bool> {
 pub fn output_shows_failure(output: &str) -> bool {
     let mut header = output.lines().take(MAX_HEADER_LINES);
     let code = header.find_map(stated_exit_code);
-    code.is_some_and(|code| code != 0) || output.starts_with(PATCH_REFUSED)
+    code.is_some_and(|code| code != 0) || is_refused_patch(output)
+}
+
+/// Whether an output is that of a patch that was refused, which is a failure with any exit code.
+pub fn is_refused_patch(output: &str) -> bool {
+    output.starts_with(PATCH_REFUSED)
 }
 
 fn stated_exit_code(line: &str) -> Option<u64> {

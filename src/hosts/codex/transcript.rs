@@ -199,7 +199,7 @@ impl Parser {
 
     fn add_prompt(&mut self, text: &str, form: RecordForm) {
         let text = prompt::typed(text).unwrap_or_default().trim();
-        if text.is_empty() || starts_with_any(text, INJECTED_OPENINGS) {
+        if text.is_empty() || opens_with_any(text, INJECTED_OPENINGS) {
             return;
         }
         if self.last_prompt.accept(text, form) {
@@ -320,7 +320,7 @@ fn changed_paths(holder: &Fields<'_>) -> Vec<String> {
     paths
 }
 
-fn starts_with_any(text: &str, openings: &[&str]) -> bool {
+fn opens_with_any(text: &str, openings: &[&str]) -> bool {
     let text = text.trim_start();
     openings.iter().any(|opening| text.starts_with(opening))
 }
@@ -330,8 +330,8 @@ fn typed_blocks(message: &Fields<'_>) -> String {
     let blocks = record_values::text_blocks(message, "content");
     let typed: Vec<&str> = blocks
         .iter()
-        .filter(|block| !starts_with_any(block, INJECTED_OPENINGS))
-        .filter(|block| !starts_with_any(block, IMAGE_OPENINGS))
+        .filter(|block| !opens_with_any(block, INJECTED_OPENINGS))
+        .filter(|block| !opens_with_any(block, IMAGE_OPENINGS))
         .filter_map(|block| prompt::typed(block))
         .collect();
     typed.join("\n")
@@ -353,7 +353,7 @@ impl CallOutput {
         });
         let text = wrapped_text.unwrap_or(raw);
         let has_failed = match wrapped_code {
-            Some(code) => code != 0,
+            Some(code) => code != 0 || failure::is_refused_patch(&text),
             None => failure::output_shows_failure(&text),
         };
         Self { text, has_failed }
@@ -374,6 +374,10 @@ mod tests {
             (
                 r#"{"output": "Exit code: 1", "metadata": {"exit_code": 0}}"#,
                 false,
+            ),
+            (
+                r#"{"output": "apply_patch verification failed", "metadata": {"exit_code": 0}}"#,
+                true,
             ),
         ];
         for (raw, has_failed) in cases {
