@@ -25,6 +25,10 @@ pub(crate) enum ErrorKind {
     Output,
     /// There is no home folder. Go ctxlog's message for this names no command.
     NoHome,
+    /// A text is not UTF-8. The `encoding` is what it is instead, such as `UTF-16` or `not UTF-8`.
+    WrongEncoding {
+        encoding: &'static str,
+    },
     Other,
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::text::file;
 
 pub const BOM: &str = "\u{feff}";
@@ -15,16 +15,16 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 
 /// A file's text exactly as it is, if there is such a file.
 pub fn read_exact(path: &Path) -> Result<Option<String>> {
-    file::read_exact(path).map_err(reword_encoding_error)
+    file::read_exact(path).map_err(|error| reword_encoding_error(path, error))
 }
 
 /// Turns "FILE is UTF-16 text" into "FILE is UTF-16, and was left alone". Others stay as they are.
-fn reword_encoding_error(error: Error) -> Error {
-    let message = error.to_string();
-    match message.strip_suffix(" text") {
-        Some(what_it_is) => wrap(format!("{what_it_is}, and was left alone"), error),
-        None => error,
-    }
+fn reword_encoding_error(path: &Path, error: Error) -> Error {
+    let ErrorKind::WrongEncoding { encoding } = error.kind() else {
+        return error;
+    };
+    let message = format!("{} is {encoding}, and was left alone", path.display());
+    wrap(message, error)
 }
 
 /// Names the file in an error about its text.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// UTF-8's byte order mark, which some Windows programs put at the start of a file.
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -28,8 +28,10 @@ pub fn refuse_wide(name: impl Display, head: &[u8]) -> Result<()> {
     }
 }
 
-pub(super) fn not_utf8(name: impl Display, encoding: &str) -> Error {
-    Error::new(format!("{name} is {encoding} text")).with_hint("save it as UTF-8")
+pub(super) fn not_utf8(name: impl Display, encoding: &'static str) -> Error {
+    Error::new(format!("{name} is {encoding} text"))
+        .with_kind(ErrorKind::WrongEncoding { encoding })
+        .with_hint("save it as UTF-8")
 }
 
 /// Replaces each invalid byte with U+FFFD.
