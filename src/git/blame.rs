@@ -32,19 +32,6 @@ impl Repository {
             .text()?;
         Ok(parse_porcelain(&output))
     }
-
-    /// [`Self::line_origins`], as pairs of the commit and the day.
-    pub fn blame(
-        &self,
-        commit: &Oid,
-        path: &str,
-        lines: &[usize],
-    ) -> Result<HashMap<usize, (Oid, String)>> {
-        let origins = self.line_origins(commit, path, lines)?.into_iter();
-        Ok(origins
-            .map(|(line, origin)| (line, (origin.commit, origin.day.to_string())))
-            .collect())
-    }
 }
 
 /// The start of what `--line-porcelain` says about one line: `COMMIT OLD_NUMBER NUMBER [COUNT]`.

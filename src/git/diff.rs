@@ -7,6 +7,13 @@ use crate::error::Result;
 /// Looks for renames among up to 2,000 files, whatever `diff.renameLimit` says.
 const FIND_RENAMES: [&str; 2] = ["-M", "-l2000"];
 
+/// How a patch shows the files that git takes for binary.
+#[derive(Clone, Copy, PartialEq)]
+pub enum BinaryFiles {
+    WithoutLines,
+    AsText,
+}
+
 impl Repository {
     /// The files that differ, without their lines. With no `parent`, the commit's own is taken.
     pub fn changed_files(&self, parent: Option<&Oid>, commit: &Oid) -> Result<Vec<FileDiff>> {
@@ -24,11 +31,10 @@ impl Repository {
     /// Hands each of `commits` to `on_patch` in turn. A merge has no files.
     ///
     /// Lines are counted in every file, and kept for the paths that `keeps_lines_of` accepts.
-    /// `force_text` has git show the lines even of a file that it takes for binary.
     pub fn patches(
         &self,
         commits: &[&str],
-        force_text: bool,
+        binary_files: BinaryFiles,
         keeps_lines_of: fn(&str) -> bool,
         on_patch: &mut dyn FnMut(Patch),
     ) -> Result<()> {
@@ -36,7 +42,7 @@ impl Repository {
             .git("diff-tree --stdin -r --root --always --raw -p -U0 --encoding=UTF-8")
             .args(FIND_RENAMES)
             .arg(HEADER_FORMAT);
-        if force_text {
+        if binary_files == BinaryFiles::AsText {
             git = git.arg("--text");
         }
         git.input_lines(commits)

@@ -162,8 +162,8 @@ impl PatchParser {
             return;
         };
         match sign {
-            b'+' => file.adds += 1,
-            b'-' => file.dels += 1,
+            b'+' => file.lines_added += 1,
+            b'-' => file.lines_removed += 1,
             _ => {}
         }
         if !is_kept {
@@ -312,7 +312,10 @@ mod tests {
     }
 
     fn describe(file: &FileDiff) -> String {
-        let mut text = format!("{} +{} -{}", file.path, file.adds, file.dels);
+        let mut text = format!(
+            "{} +{} -{}",
+            file.path, file.lines_added, file.lines_removed
+        );
         if file.is_binary {
             text += " binary";
         }
@@ -385,7 +388,7 @@ mod tests {
         );
         let patches = patches(commit(&["a", "b"], &diffs).as_bytes());
         let files = &patches[0].files;
-        assert_eq!(files[0].adds, 2000);
+        assert_eq!(files[0].lines_added, 2000);
         assert_eq!(files[0].added().count(), 1023);
         assert_eq!(describe(&files[1]), "b +1 -0 [||y\n]");
     }
@@ -438,8 +441,8 @@ mod tests {
         #[test]
         fn damaged_output_keeps_no_more_lines_than_it_counts(output in damaged(two_commits())) {
             for file in patches(&output).iter().flat_map(|patch| &patch.files) {
-                prop_assert!(file.added().count() <= file.adds as usize);
-                prop_assert!(file.removed().count() <= file.dels as usize);
+                prop_assert!(file.added().count() <= file.lines_added as usize);
+                prop_assert!(file.removed().count() <= file.lines_removed as usize);
             }
         }
     }

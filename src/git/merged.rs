@@ -163,7 +163,7 @@ impl Repository {
     }
 
     fn patch_id_set(&self, diffs: impl IntoIterator<Item = String>) -> Result<HashSet<Oid>> {
-        let patches = self.patch_ids_of(diffs)?;
+        let patches = self.patch_ids(diffs)?;
         Ok(patches.into_iter().map(|patch| patch.id).collect())
     }
 }

@@ -30,10 +30,11 @@ mod tree;
 mod worktree;
 
 pub use commit::Commit;
+pub use diff::BinaryFiles;
 pub use fast_import::FileUpdate;
 pub use layout::Repository;
 pub use objects::Object;
-pub use oid::Oid;
+pub use oid::{MIN_ID_DIGITS, Oid};
 pub use patch::{FileDiff, Hunk, Patch};
 pub use reflog::Amendments;
 pub use refs::{DefaultBranch, Head, Refs, is_branch_name};

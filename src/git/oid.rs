@@ -6,6 +6,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+/// Git abbreviates no id to fewer digits than this.
+pub const MIN_ID_DIGITS: usize = 4;
+
 const SHA1_DIGITS: usize = 40;
 const SHA256_DIGITS: usize = 64;
 

@@ -27,9 +27,9 @@ pub struct FileDiff {
     pub is_binary: bool,
     pub is_submodule: bool,
     /// How many lines were added, whether `hunks` has kept them or not.
-    pub adds: u32,
+    pub lines_added: u32,
     /// How many lines were removed, whether `hunks` has kept them or not.
-    pub dels: u32,
+    pub lines_removed: u32,
     pub hunks: Vec<Hunk>,
 }
 

@@ -13,7 +13,7 @@ impl Repository {
     /// followed by a space and the id of the commit to compare it with.
     ///
     /// Context is left out, so the id survives a rebase over changes to the neighbouring lines.
-    pub fn patch_ids_of(&self, diffs: impl IntoIterator<Item = String>) -> Result<Vec<PatchId>> {
+    pub fn patch_ids(&self, diffs: impl IntoIterator<Item = String>) -> Result<Vec<PatchId>> {
         let patches = self
             .git("diff-tree --stdin -r -p -U0 --root --full-index --no-renames")
             .input_lines(diffs)
@@ -22,15 +22,9 @@ impl Repository {
         Ok(listing.lines().filter_map(parse_patch_id).collect())
     }
 
-    /// [`Self::patch_ids_of`], as pairs of the patch id and the commit.
-    pub fn patch_ids(&self, diffs: impl IntoIterator<Item = String>) -> Result<Vec<(Oid, Oid)>> {
-        let patches = self.patch_ids_of(diffs)?.into_iter();
-        Ok(patches.map(|patch| (patch.id, patch.commit)).collect())
-    }
-
     /// `None` for a merge, or a commit that changes nothing.
     pub fn patch_id(&self, commit: &Oid) -> Result<Option<Oid>> {
-        let mut patches = self.patch_ids_of([commit.to_string()])?;
+        let mut patches = self.patch_ids([commit.to_string()])?;
         Ok(patches.pop().map(|patch| patch.id))
     }
 }

@@ -41,12 +41,6 @@ impl Repository {
         Ok(files)
     }
 
-    /// [`Self::tree_files`], as pairs of the path and the blob.
-    pub fn files_at(&self, commit: &Oid) -> Result<Vec<(String, Oid)>> {
-        let files = self.tree_files(commit)?.into_iter();
-        Ok(files.map(|file| (file.path, file.blob)).collect())
-    }
-
     /// The paths in a commit that git's pathspecs match.
     pub fn files_matching(&self, commit: &Oid, pathspecs: &[String]) -> Result<HashSet<String>> {
         // `ls-tree` takes no globs, so this asks what the commit adds to an empty tree.

@@ -7,7 +7,7 @@ use super::commit_turns::CommitTurns;
 use super::summary;
 use crate::config::Knowledge;
 use crate::error::Result;
-use crate::git::{Commit, Repository};
+use crate::git::{BinaryFiles, Commit, FileDiff, Repository};
 use crate::hosts::common::prompt::LEARN_OPENING;
 use crate::paths::file_kind::FileKind;
 use crate::paths::file_name;
@@ -142,17 +142,26 @@ fn transcript(session: &CommitTurns) -> String {
 
 fn diff(repository: &Repository, commit: &Commit) -> Result<String> {
     let mut diff = String::new();
-    repository.patches(&[commit.oid.as_str()], false, may_be_sent, &mut |patch| {
-        for file in patch.files {
-            diff += &format!("File {} (+{} -{})\n", file.path, file.adds, file.dels);
-            for hunk in &file.hunks {
-                diff += &format!("@@{}\n", unless_encoded(&hunk.context));
-                diff += &diff_lines('-', &hunk.removed);
-                diff += &diff_lines('+', &hunk.added);
-            }
-        }
-    })?;
+    repository.patches(
+        &[commit.oid.as_str()],
+        BinaryFiles::WithoutLines,
+        may_be_sent,
+        &mut |patch| diff.extend(patch.files.iter().map(file_diff)),
+    )?;
     Ok(diff)
+}
+
+fn file_diff(file: &FileDiff) -> String {
+    let mut diff = format!(
+        "File {} (+{} -{})\n",
+        file.path, file.lines_added, file.lines_removed
+    );
+    for hunk in &file.hunks {
+        diff += &format!("@@{}\n", unless_encoded(&hunk.context));
+        diff += &diff_lines('-', &hunk.removed);
+        diff += &diff_lines('+', &hunk.added);
+    }
+    diff
 }
 
 /// The lines are redacted before they get their sign, which would hide a secret's usual form.

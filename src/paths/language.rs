@@ -94,7 +94,7 @@ impl Language {
 
 /// One line, taken apart.
 #[derive(Default)]
-pub struct Parts<'a> {
+pub struct LexedLine<'a> {
     /// The line without its comments, and with each string as `""`.
     pub code: String,
     /// The comments that begin on it, without their opening marks.
@@ -133,25 +133,25 @@ impl Lexer {
         }
     }
 
-    pub fn line<'a>(&mut self, line: &'a str) -> Parts<'a> {
-        let mut parts = Parts::default();
+    pub fn line<'a>(&mut self, line: &'a str) -> LexedLine<'a> {
+        let mut lexed = LexedLine::default();
         let mut rest = line;
         let mut here_document = None;
         while let Some(text) = self.skip_unclosed(rest) {
             let plain_length = text.bytes().position(may_open).unwrap_or(text.len());
-            parts.code.push_str(&text[..plain_length]);
+            lexed.code.push_str(&text[..plain_length]);
             rest = &text[plain_length..];
             if rest.is_empty() {
                 break;
             }
-            if let Some(comment) = line_comment(self.language, rest, &parts.code) {
-                parts.comments.push(comment);
+            if let Some(comment) = line_comment(self.language, rest, &lexed.code) {
+                lexed.comments.push(comment);
                 break;
             }
             if here_document.is_none() {
                 here_document = here_document_word(self.language, rest);
             }
-            rest = self.take_token(rest, &mut parts);
+            rest = self.take_token(rest, &mut lexed);
         }
         // A here document begins on the next line, and the rest of this one is still code.
         if self.unclosed.is_none()
@@ -159,7 +159,7 @@ impl Lexer {
         {
             self.unclosed = Some(Unclosed::HereDocument(word.to_owned()));
         }
-        parts
+        lexed
     }
 
     /// What follows the end of the unclosed comment or string, or `None` if it does not end here.
@@ -183,20 +183,20 @@ impl Lexer {
     }
 
     /// Takes what the first character of `text` opens, or else that character. Returns the rest.
-    fn take_token<'a>(&mut self, text: &'a str, parts: &mut Parts<'a>) -> &'a str {
+    fn take_token<'a>(&mut self, text: &'a str, lexed: &mut LexedLine<'a>) -> &'a str {
         if self.language.has_slash_comments()
             && let Some(rest) = text.strip_prefix("/*")
         {
             let comment = rest.split("*/").next().unwrap_or_default();
-            parts.comments.push(comment);
+            lexed.comments.push(comment);
             self.unclosed = Some(Unclosed::Comment);
             return rest;
         }
-        if let Some(length) = self.take_literal(text, &parts.code) {
-            parts.code.push_str("\"\"");
+        if let Some(length) = self.take_literal(text, &lexed.code) {
+            lexed.code.push_str("\"\"");
             return &text[length..];
         }
-        parts.code.push_str(&text[..1]);
+        lexed.code.push_str(&text[..1]);
         &text[1..]
     }
 
@@ -328,11 +328,11 @@ mod tests {
         let mut lexer = Lexer::new(language);
         let mut lines = Vec::new();
         for line in source.lines() {
-            let mut parts = lexer.line(line);
-            for comment in parts.comments {
-                parts.code += &format!("«{comment}»");
+            let mut lexed = lexer.line(line);
+            for comment in lexed.comments {
+                lexed.code += &format!("«{comment}»");
             }
-            lines.push(parts.code);
+            lines.push(lexed.code);
         }
         lines.join("\n")
     }

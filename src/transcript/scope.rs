@@ -16,6 +16,9 @@ pub struct SessionScope {
     /// The answers of [`Self::locate_folder`], which asks the file system. Thousands of edits lie
     /// in a few folders.
     located_folders: RefCell<HashMap<PathBuf, Option<RepoPath>>>,
+    /// The folder keys of `tops`, by the name of a source. A key may be a costly hash, and is
+    /// compared with that of every session and for every edit.
+    top_keys: RefCell<HashMap<&'static str, Vec<String>>>,
 }
 
 impl SessionScope {
@@ -33,6 +36,7 @@ impl SessionScope {
             repository,
             tops,
             located_folders: RefCell::default(),
+            top_keys: RefCell::default(),
         }
     }
 
@@ -53,9 +57,16 @@ impl SessionScope {
         let Some(key) = &session.header.folder_key else {
             return false;
         };
-        let key_is_for_path = session.source.key_is_for_path;
-        let mut tops = self.tops.iter();
-        tops.any(|top| key_is_for_path(key, &top.to_string_lossy()))
+        let source = &session.source;
+        let mut top_keys = self.top_keys.borrow_mut();
+        let keys = top_keys.entry(source.name).or_insert_with(|| {
+            self.tops
+                .iter()
+                .filter_map(|top| (source.key_of_path)(&top.to_string_lossy()))
+                .collect()
+        });
+        keys.iter()
+            .any(|top_key| (source.is_same_key)(key, top_key))
     }
 
     fn has_commit_of(&self, session: &Session<'_>) -> bool {
@@ -88,11 +99,6 @@ impl SessionScope {
         let folder = self.folder_path(folder)?;
         let relative = Path::new(folder.as_str()).join(name);
         Some(RepoPath::from_relative(relative))
-    }
-
-    /// [`Self::repo_path`] as a string.
-    pub fn relative(&self, path: &str, session: &Session<'_>) -> Option<String> {
-        self.repo_path(path, session).map(String::from)
     }
 
     fn folder_path(&self, folder: &Path) -> Option<RepoPath> {

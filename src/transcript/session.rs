@@ -13,6 +13,12 @@ use crate::hosts::common::turn::{Detail, Turn, UNPROMPTED};
 use crate::hosts::sources::Source;
 use crate::text::time::Timestamp;
 
+/// One change that a session made to a file.
+pub struct SessionEdit<'a> {
+    pub path: &'a str,
+    pub time: Option<Timestamp>,
+}
+
 pub struct Session<'a> {
     pub source: Source,
     pub header: SessionHeader,
@@ -93,14 +99,16 @@ impl<'a> Session<'a> {
         turn_key == UNPROMPTED || part.outline.is_subagent() || self.own_turns.contains(&turn_key)
     }
 
-    /// The path and the time of each edit.
-    pub fn edits(&self) -> impl Iterator<Item = (&str, Option<Timestamp>)> {
+    pub fn edits(&self) -> impl Iterator<Item = SessionEdit<'_>> {
         self.parts.iter().flat_map(move |part| {
             part.outline.edited_files.iter().flat_map(move |file| {
                 file.edits
                     .iter()
                     .filter(move |edit| self.owns(part, edit.turn_key))
-                    .map(|edit| (file.path.as_str(), edit.time))
+                    .map(|edit| SessionEdit {
+                        path: &file.path,
+                        time: edit.time,
+                    })
             })
         })
     }

@@ -80,7 +80,7 @@ impl Difference {
 
         let uses = changed_uses(file);
         score_code_words(&uses, kind, code_words);
-        let is_small = file.adds + file.dels <= MAX_SMALL_LINES;
+        let is_small = file.lines_added + file.lines_removed <= MAX_SMALL_LINES;
         let words = if is_small {
             pack_words(&uses)
         } else {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::records::{Pos, Records};
 use super::{FileChange, FileStatus};
-use crate::git::Oid;
+use crate::git::{Oid, TreeFile};
 
 /// An index into [`TrackedFiles::all`].
 pub type FileId = u32;
@@ -49,7 +49,7 @@ pub struct TrackedFiles {
 }
 
 impl TrackedFiles {
-    pub fn trace(records: Records<'_>, at_head: &[(String, Oid)]) -> Self {
+    pub fn trace(records: Records<'_>, at_head: &[TreeFile]) -> Self {
         let mut tracer = Tracer::default();
         let mut changed = Vec::new();
         let mut ends = Vec::new();
@@ -116,12 +116,11 @@ pub struct TrackedChange<'a> {
 }
 
 /// The blob of `path` in a listing that is sorted by path.
-pub fn blob_of<'a>(files: &'a [(String, Oid)], path: &str) -> Option<&'a Oid> {
+pub fn blob_of<'a>(files: &'a [TreeFile], path: &str) -> Option<&'a Oid> {
     let index = files
-        .binary_search_by(|(name, _)| name.as_str().cmp(path))
+        .binary_search_by(|file| file.path.as_str().cmp(path))
         .ok()?;
-    let (_, blob) = &files[index];
-    Some(blob)
+    Some(&files[index].blob)
 }
 
 /// What is known of the files while the commits are gone through, the oldest first.
@@ -196,7 +195,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn finish(self, at_head: &[(String, Oid)]) -> Vec<TrackedFile> {
+    fn finish(self, at_head: &[TreeFile]) -> Vec<TrackedFile> {
         let mut all = Vec::with_capacity(self.files.len());
         for (id, mut file) in (0..).zip(self.files) {
             // The latest name need not be the one at HEAD, as a merge may have dropped a rename.

@@ -22,7 +22,7 @@ impl Index {
     ) -> Result<Self> {
         let (collected, head_files) = parallel::both(
             || collect_records(repository, &key, old, settings),
-            || repository.files_at(&key.head),
+            || repository.tree_files(&key.head),
         );
         let CollectedRecords {
             bytes,

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crate::error::{Error, Result};
-use crate::git::{Patch, Repository};
+use crate::git::{BinaryFiles, Patch, Repository};
 use crate::history::detect;
 use crate::history::detect::suppressions::{self, UnconfirmedFile};
 use crate::parallel;
@@ -86,8 +86,11 @@ impl Scan<'_> {
         let mut records = Vec::with_capacity(commits.len());
         let mut unconfirmed = Vec::new();
         let mut with_hidden_code = Vec::new();
-        self.repository
-            .patches(commits, false, is_worth_reading, &mut |patch| {
+        self.repository.patches(
+            commits,
+            BinaryFiles::WithoutLines,
+            is_worth_reading,
+            &mut |patch| {
                 self.count_commit();
                 let index = records.len();
                 if hides_code(&patch) {
@@ -96,7 +99,8 @@ impl Scan<'_> {
                 } else {
                     records.push(self.record(patch, index, &mut unconfirmed));
                 }
-            })?;
+            },
+        )?;
 
         // Forcing text everywhere would stream real binary files, so only these are read again.
         if !with_hidden_code.is_empty() {
@@ -105,12 +109,16 @@ impl Scan<'_> {
                 .map(|&index| commits[index])
                 .collect();
             let mut indexes = with_hidden_code.into_iter();
-            self.repository
-                .patches(&again, true, is_worth_reading, &mut |patch| {
+            self.repository.patches(
+                &again,
+                BinaryFiles::AsText,
+                is_worth_reading,
+                &mut |patch| {
                     if let Some(index) = indexes.next() {
                         records[index] = self.record(patch, index, &mut unconfirmed);
                     }
-                })?;
+                },
+            )?;
         }
         if records.len() != commits.len() {
             let message = format!(

@@ -146,7 +146,8 @@ fn dotted_empty_array(newline: &str) -> String {
     format!("{TABLE}.{KEY} = []{MARK}{newline}")
 }
 
-/// A JSON string is a TOML string too.
+/// A JSON string is a TOML string too. `json::to_string` is not used, as it escapes characters
+/// that a settings file can hold as they are.
 fn string_literal(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }

@@ -16,8 +16,10 @@ pub struct SourceSpec {
     pub reader: &'static dyn Reader,
     /// The folder, relative to a repository's top, in which the host makes worktrees of its own.
     pub worktrees_dir: Option<&'static str>,
-    /// Says whether a session's folder key stands for the folder at an absolute path.
-    pub key_is_for_path: fn(key: &str, path: &str) -> bool,
+    /// Makes the folder key that stands for an absolute path, if the host uses such keys.
+    pub key_of_path: fn(path: &str) -> Option<String>,
+    /// Says whether two folder keys stand for the same folder.
+    pub is_same_key: fn(&str, &str) -> bool,
     /// Says whether a session's folder key stands for some folder that has this name.
     pub key_is_for_name: fn(key: &str, name: &str) -> bool,
 }
@@ -30,7 +32,8 @@ impl SourceSpec {
             aliases: &[],
             reader,
             worktrees_dir: None,
-            key_is_for_path: |_, _| false,
+            key_of_path: |_| None,
+            is_same_key: |a, b| a == b,
             key_is_for_name: |_, _| false,
         }
     }

@@ -1,11 +1,10 @@
 //! Reading Gemini CLI's hook payloads.
 
-use super::compaction;
+use super::{compaction, failure};
 use crate::hosts::common::call::Status;
 use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause};
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::payload::{self, Answer};
-use crate::hosts::common::shell;
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
     // Nothing has an id, but both deliveries of an event have its time.
@@ -64,7 +63,7 @@ fn command_has_failed(payload: &Fields<'_>, response: &Fields<'_>) -> bool {
         return false;
     }
     let output = response.text(&["llmContent"]);
-    output.is_some_and(|output| shell::states_failure(&output))
+    output.is_some_and(|output| failure::states_failure(&output))
 }
 
 fn answers(payload: &Fields<'_>, response: &Fields<'_>) -> Vec<Answer> {

@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod compaction;
+mod failure;
 mod hook;
 mod spec;
 pub mod transcript;

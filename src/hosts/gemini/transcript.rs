@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
-use super::HOST;
+use super::{HOST, failure};
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::Oid;
@@ -17,19 +17,19 @@ use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::{ReadRequest, Reader, SourceSpec};
 use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::transcript_files::{self, is_json_or_jsonl, is_jsonl};
-use crate::hosts::common::{record_values, records, shell};
+use crate::hosts::common::{record_values, records};
 use crate::text;
 
 pub static SOURCE: SourceSpec = SourceSpec {
-    key_is_for_path: is_hash_of_path,
+    key_of_path: |path| Some(hash_of_path(path)),
     ..SourceSpec::new("gemini", &Gemini)
 };
 
 const CHATS_DIR: &str = "chats";
 
 /// Gemini CLI knows a project by the SHA-256 of its path, in hexadecimal as git writes an id.
-fn is_hash_of_path(hash: &str, path: &str) -> bool {
-    Oid::from_raw(&Sha256::digest(path.as_bytes())).as_str() == hash
+fn hash_of_path(path: &str) -> String {
+    Oid::from_raw(&Sha256::digest(path.as_bytes())).to_string()
 }
 
 struct Gemini;
@@ -217,7 +217,7 @@ fn read_call(session: &mut SessionBuilder, call: &Fields<'_>) {
         .collect();
     // A shell command that fails still has the status `success`, and says so only in its output.
     let has_failed = record_values::is_one_of(call, "status", &["error", "cancelled"])
-        || shell::states_failure(&output);
+        || failure::states_failure(&output);
     session.set_time(record_values::time(call, &["timestamp"]));
     session.add_result(id.as_deref(), has_failed, || output);
 }
@@ -234,8 +234,8 @@ mod tests {
     #[test]
     fn a_project_s_key_is_the_hash_of_its_path() {
         let hash = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
-        assert!(is_hash_of_path(hash, "abc"));
-        assert!(!is_hash_of_path(hash, "abc/"));
+        assert_eq!(hash_of_path("abc"), hash);
+        assert_ne!(hash_of_path("abc/"), hash);
     }
 
     #[test]

@@ -43,12 +43,13 @@ fn edited_in_focus(
     scope: &SessionScope,
     session: &Session<'_>,
 ) -> Vec<String> {
-    let edited: BTreeSet<&str> = session.edits().map(|(path, _)| path).collect();
+    let edited: BTreeSet<&str> = session.edits().map(|edit| edit.path).collect();
     let relative = edited
         .into_iter()
-        .filter_map(|path| scope.relative(path, session));
+        .filter_map(|path| scope.repo_path(path, session));
     relative
-        .filter(|path| brief.focus.path_relevance(path).is_some())
+        .filter(|path| brief.focus.path_relevance(path.as_str()).is_some())
+        .map(String::from)
         .collect()
 }
 

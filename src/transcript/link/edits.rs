@@ -31,9 +31,9 @@ pub struct EditTimes(HashMap<RepoPath, Vec<Timestamp>>);
 impl EditTimes {
     pub fn of(session: &Session<'_>, scope: &SessionScope) -> Self {
         let mut times_by_path: HashMap<RepoPath, Vec<Timestamp>> = HashMap::new();
-        for (path, time) in session.edits() {
-            if let Some(time) = time
-                && let Some(path) = scope.repo_path(path, session)
+        for edit in session.edits() {
+            if let Some(time) = edit.time
+                && let Some(path) = scope.repo_path(edit.path, session)
             {
                 times_by_path.entry(path).or_default().push(time);
             }

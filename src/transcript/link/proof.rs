@@ -1,7 +1,7 @@
 //! Whether a command that a session ran made a commit.
 
 use super::rewrites::{EarlierForm, Rewrite};
-use crate::git::Commit;
+use crate::git::{Commit, MIN_ID_DIGITS};
 use crate::hosts::common::shell;
 use crate::hosts::common::turn::ToolUse;
 use crate::text::time::{MINUTE, Timestamp};
@@ -11,8 +11,6 @@ use crate::transcript::outline::CommitCommand;
 pub const CLOCK_SLACK_SECONDS: i64 = 2;
 /// How long a commit may take with its hooks, where a transcript does not say when it ended.
 const MAX_COMMAND_SECONDS: i64 = 2 * MINUTE;
-/// Git abbreviates no id to fewer digits than this.
-const MIN_ID_DIGITS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Proof {

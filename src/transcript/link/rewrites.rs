@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::error::Result;
-use crate::git::{Amendments, Commit, Oid, Repository};
+use crate::git::{Amendments, BinaryFiles, Commit, Oid, Repository};
 use crate::text::time::DAY;
 
 /// A commit that is older than this is not taken to have been squashed into a later one.
@@ -87,13 +87,13 @@ fn with_same_patch(
     compared.push(commit.oid.to_string());
 
     let patch_ids = repository.patch_ids(compared)?;
-    let Some((own_patch_id, _)) = patch_ids.iter().find(|(_, oid)| *oid == commit.oid) else {
+    let Some(own) = patch_ids.iter().find(|patch| patch.commit == commit.oid) else {
         return Ok(Vec::new());
     };
     let same_patch = patch_ids
         .iter()
-        .filter(|(patch_id, _)| patch_id == own_patch_id)
-        .map(|(_, oid)| oid.clone());
+        .filter(|patch| patch.id == own.id)
+        .map(|patch| patch.commit.clone());
     Ok(same_patch.collect())
 }
 
@@ -132,7 +132,7 @@ fn squashed_into<'a>(
     let ids: Vec<&str> = candidates.iter().map(|old| old.oid.as_str()).collect();
     let mut squashed_ids = Vec::new();
     // No file's text is asked for, since the ids of blobs tell whether two files are the same.
-    repository.patches(&ids, false, |_| false, &mut |patch| {
+    repository.patches(&ids, BinaryFiles::WithoutLines, |_| false, &mut |patch| {
         let unchanged_since = patch.files.iter().filter(|file| {
             let final_blob = final_blobs.get(&file.path).copied();
             final_blob.is_some() && final_blob == file.new_blob.as_ref()

@@ -11,7 +11,7 @@ use super::graph::CommitGraph;
 use super::linker::LinkedChains;
 use super::weights::percent;
 use crate::error::Result;
-use crate::git::{Object, Oid, Repository};
+use crate::git::{Object, Repository, TreeFile};
 use crate::history::facts::hashes::{PackedHashes, WeightedHash, line_hash};
 use crate::history::facts::records::Pos;
 use crate::history::facts::tracked_files::blob_of;
@@ -43,7 +43,7 @@ pub fn verify(
     repository: &Repository,
     graph: &CommitGraph<'_>,
     linked: LinkedChains,
-    head_files: &[(String, Oid)],
+    head_files: &[TreeFile],
     old_chains: &[Chain],
 ) -> Result<Vec<Chain>> {
     let LinkedChains {
@@ -94,7 +94,7 @@ fn files_to_compare<'a>(
     graph: &CommitGraph<'a>,
     revert: Pos,
     chain_index: usize,
-    head_files: &[(String, Oid)],
+    head_files: &[TreeFile],
 ) -> Vec<FileToCompare<'a>> {
     let mut changes = graph.tracked_changes(revert);
     // Git is given one object's name to a line, so a path with a line break cannot be asked for.

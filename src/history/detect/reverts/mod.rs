@@ -19,7 +19,7 @@ mod weights;
 pub use self::chain::{Chain, Role, Status};
 use self::graph::CommitGraph;
 use crate::error::Result;
-use crate::git::{Oid, Repository};
+use crate::git::{Repository, TreeFile};
 use crate::history::facts::records::Records;
 use crate::history::facts::tracked_files::TrackedFiles;
 use crate::parallel;
@@ -29,7 +29,7 @@ pub fn chains(
     repository: &Repository,
     records: Records<'_>,
     files: &TrackedFiles,
-    head_files: &[(String, Oid)],
+    head_files: &[TreeFile],
     old_chains: &[Chain],
 ) -> Result<Vec<Chain>> {
     let (graph, suspects) = parallel::both(

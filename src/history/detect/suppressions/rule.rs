@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use crate::paths::language::{Language, Parts};
+use crate::paths::language::{Language, LexedLine};
 
 /// A spelling that begins with this mark is ordinary code outside test files.
 const ONLY_IN_TESTS: char = '?';
@@ -118,7 +118,7 @@ impl SuppressionRule {
         self.context == SyntaxContext::TestSkip
     }
 
-    pub fn matches(&self, line: &Parts<'_>, file: SourceFile) -> bool {
+    pub fn matches(&self, line: &LexedLine<'_>, file: SourceFile) -> bool {
         self.spellings
             .iter()
             .any(|marked| match marked.strip_prefix(ONLY_IN_TESTS) {
@@ -129,7 +129,7 @@ impl SuppressionRule {
             })
     }
 
-    fn spelling_matches(&self, spelling: &str, line: &Parts<'_>, language: Language) -> bool {
+    fn spelling_matches(&self, spelling: &str, line: &LexedLine<'_>, language: Language) -> bool {
         if self.context == SyntaxContext::Comment {
             return line
                 .comments

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use self::origins::{Origins, UndatedSuppression};
 pub use self::suppression::{Suppression, page};
 use crate::error::{Error, Result};
-use crate::git::{Object, Oid, Repository};
+use crate::git::{Object, Oid, Repository, TreeFile};
 use crate::history::History;
 use crate::history::detect::suppressions::directives::{self, Directive};
 use crate::history::facts::hashes::line_hash;
@@ -177,7 +177,7 @@ impl History {
             .map(|(id, file)| (file.path.as_str(), id))
             .collect();
         let mut files = Vec::new();
-        for (path, blob) in self.repository.files_at(self.head())? {
+        for TreeFile { path, blob } in self.repository.tree_files(self.head())? {
             let may_be_code = Language::of(&path).is_some() || directives::may_be_script(&path);
             if !may_be_code || !FileKind::of(&path).is_scanned() {
                 continue;

@@ -76,7 +76,7 @@ impl<'a> Origins<'a> {
         } else {
             self.history
                 .repository
-                .blame(self.history.head(), path, &unclear_lines)?
+                .line_origins(self.history.head(), path, &unclear_lines)?
         };
 
         let mut dated = Vec::new();
@@ -87,12 +87,16 @@ impl<'a> Origins<'a> {
         {
             let mut suppression = suppression.clone();
             let blame = blamed.get(&suppression.line);
-            let blamed_commit = blame.map(|(commit, _)| commit);
+            let blamed_commit = blame.map(|origin| &origin.commit);
             if let Some(addition) = self.addition_of(*line_hash, file, blamed_commit) {
                 let summary = self.history.records().summary(self.origin(addition));
                 set_origin(&mut suppression, summary.oid, summary.day);
-            } else if let Some((commit, day)) = blame {
-                set_origin(&mut suppression, commit.as_str(), day);
+            } else if let Some(origin) = blame {
+                set_origin(
+                    &mut suppression,
+                    origin.commit.as_str(),
+                    &origin.day.to_string(),
+                );
             }
             suppression.resilenced = self.count_resilenced(&suppression.kind, file);
             dated.push(suppression);

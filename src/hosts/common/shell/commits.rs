@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::words::{commands, final_folder};
+use crate::git::MIN_ID_DIGITS;
 
 /// git's commands that make a commit and print its id.
 const COMMITTING_VERBS: &[&str] = &["commit", "cherry-pick", "revert"];
@@ -10,8 +11,6 @@ const COMMITTING_VERBS: &[&str] = &["commit", "cherry-pick", "revert"];
 const FLAGS_WITH_VALUE: &[&str] = &["-C", "-c", "--git-dir", "--work-tree"];
 /// After one of these programs, `git` is only a word. After others, such as `sudo`, it is run.
 const QUOTING_PROGRAMS: &[&str] = &["echo", "printf", "grep", "rg"];
-/// git never abbreviates an id to fewer digits.
-const MIN_ID_DIGITS: usize = 4;
 
 /// Whether a script runs `git commit`, or another of git's commands that makes one and says so.
 pub fn makes_commits(script: &str) -> bool {

@@ -37,12 +37,6 @@ impl<'a> FirstLine<'a> {
     }
 }
 
-/// The fields of a [`FirstLine`], as a pair.
-pub fn first_line(command: &str) -> (Cow<'_, str>, bool) {
-    let line = FirstLine::of(command);
-    (line.text, line.has_more)
-}
-
 /// Whether a line is a comment or sets the shell's options, with no command after that.
 fn is_boilerplate(line: &str) -> bool {
     starts_with_any(line, &["# ", "#!", "set -"]) && !line.contains([';', '&'])

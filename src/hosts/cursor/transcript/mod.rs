@@ -18,7 +18,8 @@ use crate::hosts::common::{record_values, records};
 use crate::text::time::Timestamp;
 
 pub static SOURCE: SourceSpec = SourceSpec {
-    key_is_for_path: is_slug_of_path,
+    key_of_path: |path| Some(slug_of_path(path)),
+    is_same_key: is_same_slug,
     key_is_for_name: is_slug_of_name,
     ..SourceSpec::new("cursor", &Cursor)
 };
@@ -27,9 +28,13 @@ const TRANSCRIPTS_DIR: &str = "agent-transcripts";
 /// A subagent's file lies in `SESSION/subagents`, and one more level is allowed for.
 const MAX_DEPTH: usize = 3;
 
+fn slug_of_path(path: &str) -> String {
+    words(path).collect::<Vec<_>>().join("-")
+}
+
 /// Only the words are compared, so that it does not matter what Cursor makes of the punctuation.
-fn is_slug_of_path(slug: &str, path: &str) -> bool {
-    words(slug).eq(words(path))
+fn is_same_slug(a: &str, b: &str) -> bool {
+    words(a).eq(words(b))
 }
 
 fn is_slug_of_name(slug: &str, name: &str) -> bool {
@@ -163,7 +168,8 @@ mod tests {
             ("home-dev-app", "/home/dev/App", false),
         ];
         for (slug, path, expected) in cases {
-            assert_eq!(is_slug_of_path(slug, path), expected, "{slug} {path}");
+            let is_same = is_same_slug(slug, &slug_of_path(path));
+            assert_eq!(is_same, expected, "{slug} {path}");
         }
     }
 
