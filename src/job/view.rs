@@ -1,7 +1,8 @@
 //! A job as it was at one moment: its pins, folds, lists and recent actions.
 //!
-//! Both files only grow, so a view holds them open at their lengths and takes no lock. Texts are
-//! read when they are asked for, which keeps the cost of a view apart from the size of the job.
+//! Both files only grow, so a view takes a shared lock just to learn each one's length, and then
+//! holds it open unlocked. Texts are read when they are asked for, which keeps the cost of a view
+//! apart from the size of the job.
 
 use std::ops::ControlFlow;
 

@@ -38,7 +38,7 @@ impl Consent {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
-    /// Uses no network, locks no shard and writes nothing.
+    /// Uses no network and writes nothing. It locks a shard only briefly, as any reader does.
     DryRun,
     Real,
 }

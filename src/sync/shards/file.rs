@@ -2,7 +2,7 @@
 //!
 //! Invariant: the file is locked before the tombstones are read, and stays so until it has been
 //! written. Edits record their tombstones under the same lock, so the two always belong together.
-//! A dry run takes no lock, and its writes do nothing.
+//! A dry run takes only a reader's brief shared lock to open the file, and its writes do nothing.
 
 use std::collections::HashSet;
 use std::hash::Hasher;
