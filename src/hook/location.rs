@@ -10,7 +10,7 @@ use crate::hosts::Host;
 use crate::ops::host_session::SessionFolders;
 use crate::paths::{self, RepoPath};
 use crate::platform;
-use crate::store::{Store, StoreLocation};
+use crate::store::{ShellLookup, Store, StoreLocation};
 use crate::workspace::Workspace;
 
 /// How long a hook waits for all its locks together. With its own work, that stays within a second.
@@ -79,14 +79,16 @@ impl HookLocation {
 
     /// The store, spelling commands so that they work in the agent's shell.
     pub fn store_for_agent(&self, env: &Env) -> Result<Store> {
-        let shell_finds_it = Store::locate(StoreLocation::Around(&self.cwd), env)
-            .is_ok_and(|found| found.local().dir() == self.store.local().dir());
+        let lookup = match Store::locate(StoreLocation::Around(&self.cwd), env) {
+            Ok(found) if found.local().dir() == self.store.local().dir() => ShellLookup::FindsStore,
+            _ => ShellLookup::MissesStore,
+        };
         let program = match env.ctxlog_on_path() {
             Some(_) => "ctxlog".to_owned(),
             None => env.program()?,
         };
         let store = self.store.clone();
-        Ok(store.with_command_prefix(&program, !shell_finds_it))
+        Ok(store.with_command_prefix(&program, lookup))
     }
 
     /// A tool's path, with the agent's folder spelled without symbolic links as the tops are.

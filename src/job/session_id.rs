@@ -50,7 +50,7 @@ impl SessionId {
         format!("{STATE_DIR}/{}", self.0)
     }
 
-    pub fn told_file(&self) -> String {
+    pub fn shown_leads_file(&self) -> String {
         format!("{SHOWN_LEADS_DIR}/{}", self.0)
     }
 

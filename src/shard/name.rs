@@ -41,7 +41,7 @@ impl ShardName {
     }
 
     /// The queue of the shard's tombstones, below `.local/`.
-    pub fn tombstones(&self) -> String {
+    pub fn tombstone_queue(&self) -> String {
         format!("erased/{}", self.tag())
     }
 }

@@ -36,7 +36,8 @@ pub enum Tombstone {
     Edit {
         line: LineHash,
         /// How many identical lines stood before it, which says which of them was meant.
-        twins: usize,
+        #[serde(rename = "twins")]
+        earlier_duplicates: usize,
         /// The line that an update put in its place.
         into: Option<LineHash>,
     },
@@ -55,7 +56,7 @@ impl Tombstone {
     }
 
     /// The line that an update made.
-    pub fn made(self) -> Option<LineHash> {
+    pub fn replacement(self) -> Option<LineHash> {
         match self {
             Self::Edit { into, .. } => into,
             Self::Clear(_) | Self::Earlier(_) => None,
@@ -93,7 +94,7 @@ impl Shard<'_> {
         }
         let tombstone = Tombstone::Edit {
             line: LineHash::of(old),
-            twins: count_earlier_duplicates(contents, old, offset)?,
+            earlier_duplicates: count_earlier_duplicates(contents, old, offset)?,
             into: new.map(LineHash::of),
         };
         self.store.enqueue(&queue, [tombstone])
@@ -122,7 +123,7 @@ impl Shard<'_> {
         // The name comes from the resolved path, as a link to a shard must use that shard's queue.
         let store_dir = self.store.local().store_dir();
         let file = self.path.strip_prefix(store_dir).ok()?;
-        Some(ShardName::of_file(file)?.tombstones())
+        Some(ShardName::of_file(file)?.tombstone_queue())
     }
 
     /// Other clones get a shard's entries by sync, or because its file is committed.

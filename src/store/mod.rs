@@ -27,6 +27,7 @@ use std::time::{Duration, Instant};
 pub use limits::{MAX_TEXT_BYTES, check_line, check_size};
 pub use local::{FORMAT_VERSION, LOCAL_DIR, Local};
 pub use locate::{STORE_DIR, StoreLocation};
+pub use queue::Queued;
 
 use self::command_prefix::CommandPrefix;
 use self::lock::WriteLock;
@@ -36,6 +37,14 @@ use crate::error::{ErrorKind, Result};
 use crate::git::Repository;
 
 pub const DEFAULT_LOCK_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// What a command that names no store would find, in the shell that it is suggested for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ShellLookup {
+    FindsStore,
+    /// The shell stands in another folder, so commands have to name the store.
+    MissesStore,
+}
 
 /// A store that has been found. It need not exist yet: the first write creates it.
 #[derive(Clone, Debug)]
@@ -154,11 +163,9 @@ impl Store {
     }
 
     /// Spells suggested commands for a shell that runs ctxlog as `program`.
-    ///
-    /// With `name_dir` they also name the store, for a shell that may stand in another folder.
-    pub fn with_command_prefix(mut self, program: &str, name_dir: bool) -> Self {
+    pub fn with_command_prefix(mut self, program: &str, lookup: ShellLookup) -> Self {
         self.command_prefix.set_program(program);
-        if name_dir {
+        if lookup == ShellLookup::MissesStore {
             self.command_prefix.name_dir(self.local.store_dir());
         }
         self

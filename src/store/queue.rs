@@ -11,19 +11,32 @@ use super::durability::Durability;
 use crate::error::Result;
 use crate::text::json;
 
+/// What a queue held when it was read.
+pub struct Queued<T> {
+    pub records: Vec<T>,
+    /// How much to [`Store::dequeue`] once the records are handled.
+    pub bytes: u64,
+}
+
 impl Store {
-    /// The records in a queue, and how many bytes they take. A damaged line is skipped.
-    pub fn queue<T: DeserializeOwned>(&self, relative: &str) -> Result<(Vec<T>, u64)> {
+    /// Reads a queue. A line that is not a `T` is skipped.
+    pub fn queue<T: DeserializeOwned>(&self, relative: &str) -> Result<Queued<T>> {
         let path = self.local.path(relative)?;
         let Some(file) = self.snapshot(&path)? else {
-            return Ok((Vec::new(), 0));
+            return Ok(Queued {
+                records: Vec::new(),
+                bytes: 0,
+            });
         };
         let records = file
             .bytes(0..file.len())?
             .split(|&byte| byte == b'\n')
             .filter_map(|line| serde_json::from_slice(line).ok())
             .collect();
-        Ok((records, file.len()))
+        Ok(Queued {
+            records,
+            bytes: file.len(),
+        })
     }
 
     pub fn enqueue<T: Serialize>(

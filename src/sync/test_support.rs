@@ -19,7 +19,7 @@ pub fn hash_of(word: &str) -> LineHash {
 pub fn delete(word: &str, identical_above: usize) -> Tombstone {
     Tombstone::Edit {
         line: hash_of(word),
-        twins: identical_above,
+        earlier_duplicates: identical_above,
         into: None,
     }
 }
@@ -27,7 +27,7 @@ pub fn delete(word: &str, identical_above: usize) -> Tombstone {
 pub fn update(old: &str, new: &str) -> Tombstone {
     Tombstone::Edit {
         line: hash_of(old),
-        twins: 0,
+        earlier_duplicates: 0,
         into: Some(hash_of(new)),
     }
 }

@@ -54,7 +54,8 @@ pub fn receive(sync: &mut Sync<'_>) -> Result<()> {
 
 /// Adds the items that have begun, changed or ended since the ref last heard of them.
 pub fn add_to_outbox(sync: &mut Sync<'_>, outbox: &mut Outbox) -> Result<WorklogReceipt> {
-    let (mut items, ended_bytes) = open_worklog(sync).with_ended()?;
+    let queued = open_worklog(sync).with_ended()?;
+    let mut items = queued.records;
     items.extend(ended_on_earlier_ref(&sync.state, &items));
 
     let mut updates = Vec::new();
@@ -85,7 +86,7 @@ pub fn add_to_outbox(sync: &mut Sync<'_>, outbox: &mut Outbox) -> Result<Worklog
     }
     Ok(WorklogReceipt {
         updates,
-        ended_bytes,
+        ended_bytes: queued.bytes,
     })
 }
 

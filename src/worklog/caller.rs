@@ -25,7 +25,7 @@ pub struct Caller {
     pub agent: String,
     pub branch: String,
     /// The name of the job that the host's session works on, if there is a session.
-    pub session: Option<String>,
+    pub job: Option<String>,
     pub is_hook: bool,
     /// Whether this is a subagent's hook.
     pub is_worker: bool,
@@ -39,7 +39,7 @@ impl Caller {
         }
         // A group names its job only where that differs from its agent.
         let group_job = group.job.as_ref().unwrap_or(&group.agent);
-        let is_same_job = self.session.as_ref() == Some(group_job);
+        let is_same_job = self.job.as_ref() == Some(group_job);
         let is_same_agent = group.agent == self.agent || (is_same_job && self.is_alias_of(group));
         // One name on another branch is someone else, since many agents go by git's user name. But
         // a hook knows its own session, whichever worktree that has reached into.
@@ -74,7 +74,7 @@ impl Caller {
         }
         AgentPaths {
             agent: self.agent.clone(),
-            job: self.session.clone().filter(|job| *job != self.agent),
+            job: self.job.clone().filter(|job| *job != self.agent),
             since,
             edited: None,
             by_worker: self.is_worker,
@@ -112,7 +112,7 @@ impl Worklog<'_> {
         Ok(Caller {
             agent,
             branch,
-            session: job,
+            job,
             is_hook: false,
             is_worker: false,
         })

@@ -66,7 +66,7 @@ fn caller_for(activity: &WorklogItem, agent: &str) -> Caller {
     Caller {
         agent: agent.to_owned(),
         branch,
-        session: Some(job.unwrap_or(agent).to_owned()),
+        job: Some(job.unwrap_or(agent).to_owned()),
         is_hook: false,
         is_worker: false,
     }

@@ -24,21 +24,18 @@ const RENEWAL_INTERVAL: Duration = Duration::from_secs(60);
 const TIDYING_STEP_BYTES: u64 = 64 << 10;
 
 impl Worklog<'_> {
-    /// The work and the notables that cover each of `files`. If the caller `has_edited` them, they
-    /// join its branch's activity.
-    pub fn touch(
-        &self,
-        files: &[String],
-        caller: &Caller,
-        has_edited: bool,
-    ) -> Result<Vec<Overlap>> {
-        if has_edited {
-            let lock = self.lock()?;
-            let items = self.items_near(lock.contents(), files, Some(&caller.branch))?;
-            let overlaps = self.covering(&items, files, caller);
-            self.record_edits(lock, &items, files, caller)?;
-            return Ok(overlaps);
-        }
+    /// Like [`Self::look_up`], for files that the caller has edited. They join its branch's
+    /// activity.
+    pub fn look_up_and_record(&self, files: &[String], caller: &Caller) -> Result<Vec<Overlap>> {
+        let lock = self.lock()?;
+        let items = self.items_near(lock.contents(), files, Some(&caller.branch))?;
+        let overlaps = self.covering(&items, files, caller);
+        self.record_edits(lock, &items, files, caller)?;
+        Ok(overlaps)
+    }
+
+    /// The work and the notables that cover each of `files`.
+    pub fn look_up(&self, files: &[String], caller: &Caller) -> Result<Vec<Overlap>> {
         let Some(live) = self.live_snapshot()? else {
             return Ok(Vec::new());
         };

@@ -12,6 +12,7 @@ use super::limits::{MAX_NAME_BYTES, MAX_TEXT_BYTES};
 use super::unknown_fields::UnknownFields;
 use super::{Worklog, files};
 use crate::error::Result;
+use crate::store::Queued;
 use crate::text::time::Timestamp;
 use crate::workspace::glob::Glob;
 use crate::workspace::{MAX_PATH_BYTES, PathPattern};
@@ -110,14 +111,16 @@ fn is_well_formed_path(path: &NamedPath) -> bool {
 impl Worklog<'_> {
     /// The items in [`ENDED`] and those of `live.jsonl`, and how many bytes of that queue they
     /// account for.
-    pub fn with_ended(&self) -> Result<(Vec<WorklogItem>, u64)> {
+    pub fn with_ended(&self) -> Result<Queued<WorklogItem>> {
         let loaded = self.load()?;
-        let (mut items, queue_bytes) = self.store.queue::<WorklogItem>(ENDED)?;
+        let mut queued = self.store.queue::<WorklogItem>(ENDED)?;
         // An item that has come back to `live.jsonl` is newer there.
         let present: HashSet<&str> = loaded.entries.iter().map(|item| &*item.id).collect();
-        items.retain(|item| !present.contains(&*item.id) && !loaded.is_hidden(&item.id));
-        items.extend(loaded.entries);
-        Ok((items, queue_bytes))
+        queued
+            .records
+            .retain(|item| !present.contains(&*item.id) && !loaded.is_hidden(&item.id));
+        queued.records.extend(loaded.entries);
+        Ok(queued)
     }
 
     /// Takes in the remote's items, and counts those that were news. One with no origin is our own.
@@ -126,7 +129,7 @@ impl Worklog<'_> {
             return Ok(0);
         }
         let mut lock = self.lock()?;
-        let (ended, _) = self.store.queue::<WorklogItem>(ENDED)?;
+        let ended = self.store.queue::<WorklogItem>(ENDED)?.records;
         let loaded = self.replay_file(lock.contents())?;
         let ours_by_id: HashMap<&str, &WorklogItem> = ended
             .iter()

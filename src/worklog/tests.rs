@@ -35,7 +35,7 @@ fn caller(agent: &str) -> Caller {
     Caller {
         agent: agent.to_owned(),
         branch: "topic".to_owned(),
-        session: None,
+        job: None,
         is_hook: false,
         is_worker: false,
     }
@@ -51,7 +51,9 @@ fn start(worklog: &Worklog<'_>, caller: &Caller, paths: Vec<PathPattern>) -> Str
 }
 
 fn edit(worklog: &Worklog<'_>, caller: &Caller, file: &str) {
-    worklog.touch(&[file.to_owned()], caller, true).unwrap();
+    worklog
+        .look_up_and_record(&[file.to_owned()], caller)
+        .unwrap();
 }
 
 #[test]
@@ -118,7 +120,7 @@ fn edited_files_lapse_a_day_after_their_last_edit_and_named_ones_stay() {
     let later = fixture.after(25 * HOUR);
     assert!(later.live_path().unwrap().metadata().unwrap().len() < 70_000);
     assert_eq!(later.load().unwrap().entries[0].paths(), ["named", "busy"]);
-    let overlaps = later.touch(&["busy".into()], &caller("bo"), false).unwrap();
+    let overlaps = later.look_up(&["busy".into()], &caller("bo")).unwrap();
     assert_eq!(overlaps[0].since, Timestamp(START));
 }
 

@@ -81,11 +81,16 @@ impl<'a> LeadFinder<'a> {
             let caller = Caller {
                 agent: self.agent.clone(),
                 branch,
-                session: Some(self.job.clone()),
+                job: Some(self.job.clone()),
                 is_hook: true,
                 is_worker: self.is_worker,
             };
-            for overlap in self.unasked.worklog.touch(&files, &caller, has_edited)? {
+            let overlaps = if has_edited {
+                self.unasked.worklog.look_up_and_record(&files, &caller)?
+            } else {
+                self.unasked.worklog.look_up(&files, &caller)?
+            };
+            for overlap in overlaps {
                 if let Some(lead) = unasked::for_overlap(&self.unasked, &overlap) {
                     leads.push(lead);
                 }

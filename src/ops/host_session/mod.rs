@@ -363,7 +363,7 @@ impl<'a> HostSession<'a> {
         if leads.is_empty() {
             return Ok(());
         }
-        let mut shown = self.store.recent_keys(&self.id.told_file())?;
+        let mut shown = self.store.recent_keys(&self.id.shown_leads_file())?;
         let context_name = self.state.context_name(self.worker.as_ref());
         for lead in mem::take(leads) {
             let key = format!("{context_name} {}", key_of(&lead));

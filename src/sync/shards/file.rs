@@ -46,14 +46,14 @@ impl ShardFile {
             Mode::Real => lock = Some(shard.lock_or_create()?),
             Mode::DryRun => snapshot = shard.snapshot()?,
         }
-        let (mut tombstones, tombstone_bytes) = store.queue(&shard.name().tombstones())?;
-        extend_clears_to_old_versions(&mut tombstones);
+        let mut queue = store.queue(&shard.name().tombstone_queue())?;
+        extend_clears_to_old_versions(&mut queue.records);
         Ok(Self {
             name: shard.name().clone(),
             lock,
             snapshot,
-            tombstones,
-            tombstone_bytes,
+            tombstones: queue.records,
+            tombstone_bytes: queue.bytes,
         })
     }
 
@@ -144,7 +144,7 @@ impl ShardFile {
 fn extend_clears_to_old_versions(tombstones: &mut [Tombstone]) {
     let mut cleared = HashSet::new();
     for tombstone in tombstones.iter_mut().rev() {
-        let new_version = tombstone.made();
+        let new_version = tombstone.replacement();
         if tombstone.is_clear() || new_version.is_some_and(|line| cleared.contains(&line)) {
             cleared.insert(tombstone.line());
             *tombstone = Tombstone::Clear(tombstone.line());

@@ -180,7 +180,7 @@ struct OldTexts {
 fn old_texts_by_new(tombstones: &[Tombstone]) -> HashMap<LineHash, OldTexts> {
     let mut old_texts: HashMap<LineHash, OldTexts> = HashMap::new();
     for tombstone in tombstones {
-        if let Some(new) = tombstone.made() {
+        if let Some(new) = tombstone.replacement() {
             let previous = tombstone.line();
             let original = old_texts
                 .get(&previous)

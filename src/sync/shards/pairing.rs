@@ -161,9 +161,11 @@ fn strike_edited(
 ) {
     for &tombstone in tombstones {
         // The number of identical lines above the edited one is its index among the candidates.
-        if let Tombstone::Edit { twins: above, .. } = tombstone
+        if let Tombstone::Edit {
+            earlier_duplicates, ..
+        } = tombstone
             && expected.len() > line_count
-            && let Some(entry) = expected.remove(above.min(expected.len() - 1))
+            && let Some(entry) = expected.remove(earlier_duplicates.min(expected.len() - 1))
         {
             erased.push(ErasedEntry { entry, tombstone });
         }

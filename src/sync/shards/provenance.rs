@@ -36,7 +36,7 @@ impl Provenance {
     ) -> Self {
         let tombstones = local.tombstones.iter();
         let updated_texts = tombstones
-            .filter_map(|tombstone| tombstone.made())
+            .filter_map(|tombstone| tombstone.replacement())
             .collect();
         Self {
             is_copy: local.is_copy || looks_copied(groups, lines, entries, local),

@@ -90,7 +90,7 @@ pub fn salvage_known_log(sync: &mut Sync<'_>) -> Result<()> {
             .into_iter()
             .filter(|entry| entry.is_removed())
             .map(|entry| Tombstone::Earlier(entry.hash));
-        sync.store.enqueue(&name.tombstones(), tombstones)?;
+        sync.store.enqueue(&name.tombstone_queue(), tombstones)?;
     }
     Ok(())
 }

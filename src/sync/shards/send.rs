@@ -195,6 +195,6 @@ impl ShardReceipt {
         if self.has_waiting_removal {
             return Ok(());
         }
-        store.dequeue(&self.name.tombstones(), self.tombstone_bytes)
+        store.dequeue(&self.name.tombstone_queue(), self.tombstone_bytes)
     }
 }
