@@ -1,11 +1,14 @@
 //! The paths of an item, grouped by who named them and when.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::ops::Not;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::unknown_fields::UnknownFields;
+use super::unknown_fields::{UnknownFields, WithUnknown};
 use crate::text::time::Timestamp;
 use crate::workspace::PathPattern;
 
@@ -25,7 +28,8 @@ pub struct AgentPaths {
     #[serde(default, skip_serializing_if = "Not::not")]
     pub by_worker: bool,
     pub paths: Vec<NamedPath>,
-    #[serde(flatten)]
+    /// `record` fills these in when it reads.
+    #[serde(flatten, skip_deserializing)]
     pub unknown: UnknownFields,
 }
 
@@ -57,22 +61,15 @@ impl AgentPaths {
 }
 
 /// A path as it is stored: a string, or for a glob an object, which may have further fields.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(from = "StoredPath")]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NamedPath {
     pub pattern: PathPattern,
     pub unknown: UnknownFields,
 }
 
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum StoredPath {
-    Path(String),
-    Glob {
-        glob: String,
-        #[serde(flatten)]
-        unknown: UnknownFields,
-    },
+#[derive(Serialize, Deserialize)]
+struct StoredGlob {
+    glob: String,
 }
 
 impl From<PathPattern> for NamedPath {
@@ -84,31 +81,46 @@ impl From<PathPattern> for NamedPath {
     }
 }
 
-impl From<StoredPath> for NamedPath {
-    fn from(stored: StoredPath) -> Self {
-        match stored {
-            StoredPath::Path(path) => PathPattern::Path(path).into(),
-            StoredPath::Glob { glob, unknown } => Self {
-                pattern: PathPattern::Glob { glob },
-                unknown,
-            },
+impl Serialize for NamedPath {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.pattern {
+            PathPattern::Path(path) => path.serialize(serializer),
+            PathPattern::Glob { glob } => {
+                let stored = WithUnknown {
+                    known: StoredGlob { glob: glob.clone() },
+                    unknown: self.unknown.clone(),
+                };
+                stored.serialize(serializer)
+            }
         }
     }
 }
 
-impl Serialize for NamedPath {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct StoredGlob<'a> {
-            glob: &'a str,
-            #[serde(flatten)]
-            unknown: &'a UnknownFields,
-        }
+impl<'de> Deserialize<'de> for NamedPath {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NamedPathVisitor)
+    }
+}
 
-        let unknown = &self.unknown;
-        match &self.pattern {
-            PathPattern::Path(path) => path.serialize(serializer),
-            PathPattern::Glob { glob } => StoredGlob { glob, unknown }.serialize(serializer),
-        }
+struct NamedPathVisitor;
+
+impl<'de> Visitor<'de> for NamedPathVisitor {
+    type Value = NamedPath;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a path or a glob")
+    }
+
+    fn visit_str<E: de::Error>(self, path: &str) -> Result<NamedPath, E> {
+        Ok(PathPattern::Path(path.to_owned()).into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, object: A) -> Result<NamedPath, A::Error> {
+        let stored = WithUnknown::deserialize(MapAccessDeserializer::new(object))?;
+        let StoredGlob { glob } = stored.known;
+        Ok(NamedPath {
+            pattern: PathPattern::Glob { glob },
+            unknown: stored.unknown,
+        })
     }
 }

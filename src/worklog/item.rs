@@ -123,7 +123,8 @@ pub struct MergeTracking {
     /// A hash of the tips at which git last said that the branch is not merged.
     #[serde(rename = "checked")]
     pub checked_tips: u64,
-    #[serde(flatten)]
+    /// `record` fills these in when it reads.
+    #[serde(flatten, skip_deserializing)]
     pub unknown: UnknownFields,
 }
 

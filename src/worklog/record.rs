@@ -2,14 +2,16 @@
 //! from damage.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::agent_paths::AgentPaths;
 use super::item::{ArchiveReason, Archived, ItemKind, Level, MergeTracking, Status, WorklogItem};
-use super::unknown_fields::UnknownFields;
+use super::unknown_fields::WithUnknown;
 use crate::text::time::Timestamp;
 
 /// The order of the fields is part of the format: `partial_load` relies on it.
@@ -23,7 +25,7 @@ struct Record<'a> {
     updated: Timestamp,
     expires: Timestamp,
     #[serde(default, skip_serializing_if = "is_default")]
-    archived: Option<StoredArchived<'a>>,
+    archived: Option<WithUnknown<Archived>>,
     #[serde(default, skip_serializing_if = "is_default")]
     area: Cow<'a, str>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -33,21 +35,30 @@ struct Record<'a> {
     #[serde(default, skip_serializing_if = "is_default")]
     automatic: bool,
     #[serde(rename = "watch", default, skip_serializing_if = "is_default")]
+    #[serde(deserialize_with = "read_merge_tracking")]
     merge_tracking: Cow<'a, MergeTracking>,
     #[serde(default, skip_serializing_if = "is_default")]
     origin: Option<Cow<'a, str>>,
     #[serde(rename = "claims", default, skip_serializing_if = "is_default")]
+    #[serde(deserialize_with = "read_agent_paths")]
     agent_paths: Cow<'a, [AgentPaths]>,
-    #[serde(flatten)]
-    unknown: Cow<'a, UnknownFields>,
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
-struct StoredArchived<'a> {
-    at: Timestamp,
-    reason: ArchiveReason,
-    #[serde(flatten)]
-    unknown: Cow<'a, UnknownFields>,
+fn read_merge_tracking<'de, 'a, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Cow<'a, MergeTracking>, D::Error> {
+    let WithUnknown { known, unknown } = WithUnknown::deserialize(deserializer)?;
+    Ok(Cow::Owned(MergeTracking { unknown, ..known }))
+}
+
+fn read_agent_paths<'de, 'a, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Cow<'a, [AgentPaths]>, D::Error> {
+    let stored = Vec::<WithUnknown<AgentPaths>>::deserialize(deserializer)?;
+    let groups = stored
+        .into_iter()
+        .map(|WithUnknown { known, unknown }| AgentPaths { unknown, ..known });
+    Ok(groups.collect())
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -56,10 +67,9 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Serialize for WorklogItem {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let archived = self.archived.map(|archived| StoredArchived {
-            at: archived.at,
-            reason: archived.reason,
-            unknown: Cow::Borrowed(&self.unknown_in_archived),
+        let archived = self.archived.map(|archived| WithUnknown {
+            known: archived,
+            unknown: self.unknown_in_archived.clone(),
         });
         let record = Record {
             id: Cow::Borrowed(&self.id),
@@ -77,20 +87,21 @@ impl Serialize for WorklogItem {
             merge_tracking: Cow::Borrowed(&self.merge_tracking),
             origin: self.origin.as_deref().map(Cow::Borrowed),
             agent_paths: Cow::Borrowed(&self.agent_paths),
-            unknown: Cow::Borrowed(&self.unknown),
         };
-        record.serialize(serializer)
+        let stored = WithUnknown {
+            known: record,
+            unknown: self.unknown.clone(),
+        };
+        stored.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for WorklogItem {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let record = Record::deserialize(deserializer)?;
-        let archived = record.archived.as_ref().map(|stored| Archived {
-            at: stored.at,
-            reason: stored.reason,
-        });
-        let unknown_in_archived = record.archived.map(|stored| stored.unknown.into_owned());
+        let stored = WithUnknown::<Record<'_>>::deserialize(deserializer)?;
+        let record = stored.known;
+        let archived = record.archived.as_ref().map(|archived| archived.known);
+        let unknown_in_archived = record.archived.map(|archived| archived.unknown);
         Ok(Self {
             id: record.id.into_owned(),
             kind: record.kind,
@@ -107,7 +118,7 @@ impl<'de> Deserialize<'de> for WorklogItem {
             merge_tracking: record.merge_tracking.into_owned(),
             origin: record.origin.map(Cow::into_owned),
             agent_paths: record.agent_paths.into_owned(),
-            unknown: record.unknown.into_owned(),
+            unknown: stored.unknown,
             unknown_in_archived: unknown_in_archived.unwrap_or_default(),
         })
     }
@@ -132,7 +143,7 @@ pub fn parse(line: &[u8]) -> Result<WorklogItem, Unreadable> {
 
 /// Nearly every line is readable, so this second look costs them nothing.
 fn why_unreadable(line: &[u8]) -> Unreadable {
-    let Ok(record) = serde_json::from_slice::<Value>(line) else {
+    let Some(record) = parsable_fields(line) else {
         return Unreadable::Damaged;
     };
     if is_unknown_variant::<ItemKind>(&record["kind"]) {
@@ -144,6 +155,16 @@ fn why_unreadable(line: &[u8]) -> Unreadable {
         }
         _ => Unreadable::Damaged,
     }
+}
+
+/// The line's object, without the fields that are valid JSON but fit no `Value`, such as `1e400`.
+fn parsable_fields(line: &[u8]) -> Option<Value> {
+    let fields: BTreeMap<String, &RawValue> = serde_json::from_slice(line).ok()?;
+    let parsable = fields.into_iter().filter_map(|(name, raw)| {
+        let value: Value = serde_json::from_str(raw.get()).ok()?;
+        Some((name, value))
+    });
+    Some(parsable.collect())
 }
 
 fn has_unknown_value(record: &Value) -> bool {
@@ -184,6 +205,20 @@ mod tests {
     }
 
     #[test]
+    fn an_unknown_value_keeps_its_spelling_at_every_level() {
+        let long_number = "123456789012345678901234567890";
+        for value in [long_number, "1e400", r#""\ud83d""#, r#"{"z": 1.50,"a":0}"#] {
+            for name in ["a", "b", "c", "d", "g"] {
+                let field = format!(r#""{name}":"#);
+                let fields = format!(r#""{name}":{value},"{name}2":"#);
+                let line = FULL_RECORD.replace(&field, &fields);
+                let item = parse(line.as_bytes()).unwrap();
+                assert_eq!(json::to_string(&item), line);
+            }
+        }
+    }
+
+    #[test]
     fn a_new_name_is_not_damage() {
         let id = "0123456789".to_owned();
         let unknown_value = Unreadable::UnknownValue { id };
@@ -191,6 +226,7 @@ mod tests {
             (r#""activity""#, r#""lease""#, &Unreadable::UnknownKind),
             (FULL_RECORD, r#"{"kind":"lease"}"#, &Unreadable::UnknownKind),
             (r#""low""#, r#""dire""#, &unknown_value),
+            (r#""low""#, r#""dire","size":1e400"#, &unknown_value),
             (r#""done""#, r#""paused""#, &unknown_value),
             (r#""ended""#, r#""superseded""#, &unknown_value),
             (r#""glob""#, r#""regex""#, &unknown_value),

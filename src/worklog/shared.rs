@@ -50,9 +50,6 @@ impl WorklogItem {
             && self.area.len() <= MAX_NAME_BYTES
             && self.branch.len() <= MAX_PATH_BYTES
             && self.agent_paths.iter().all(is_well_formed_group)
-            && self.unknown.is_shallow()
-            && self.unknown_in_archived.is_shallow()
-            && self.merge_tracking.unknown.is_shallow()
     }
 
     /// Whether recording `other` would add nothing to this copy.
@@ -92,14 +89,12 @@ struct PathFact<'a> {
 }
 
 fn is_well_formed_group(group: &AgentPaths) -> bool {
-    group.agent.len() <= MAX_NAME_BYTES
-        && group.paths.iter().all(is_well_formed_path)
-        && group.unknown.is_shallow()
+    group.agent.len() <= MAX_NAME_BYTES && group.paths.iter().all(is_well_formed_path)
 }
 
 fn is_well_formed_path(path: &NamedPath) -> bool {
     match &path.pattern {
-        PathPattern::Glob { glob } => Glob::parse(glob).is_ok() && path.unknown.is_shallow(),
+        PathPattern::Glob { glob } => Glob::parse(glob).is_ok(),
         PathPattern::Path(path) => {
             (1..=MAX_PATH_BYTES).contains(&path.len())
                 && !path.starts_with('/')
