@@ -1,4 +1,4 @@
-//! Checks of the worklog: its damaged lines, and how much in it is live.
+//! Checks of the worklog: its damaged lines, its unknown records, and how much in it is live.
 
 use super::checkup::Checkup;
 use super::finding::{Finding, Report};
@@ -26,7 +26,22 @@ pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
                 .with_line(first_line as u64)
                 .with_hint(checkup.damaged_lines_hint())
         };
-        report(finding.with_path(path))?;
+        report(finding.with_path(&path))?;
+    }
+    // These may be a newer version's, and then nothing is wrong. But nothing else shows a typo.
+    let newer_records = loaded.newer_record_count() as u64;
+    if newer_records > 0 {
+        let message = format!(
+            "{} has {} with a kind or a value that this version does not know",
+            path.display(),
+            text::count(newer_records, "record")
+        );
+        let hint = "such records are not shown; upgrade ctxlog, or look for a typo in the file";
+        report(
+            Finding::info(PART, message)
+                .with_hint(hint)
+                .with_path(&path),
+        )?;
     }
     let activities = count_live(&loaded.entries, ItemKind::Activity);
     let notables = count_live(&loaded.entries, ItemKind::Notable);

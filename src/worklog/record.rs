@@ -10,7 +10,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::agent_paths::AgentPaths;
-use super::item::{ArchiveReason, Archived, ItemKind, Level, MergeTracking, Status, WorklogItem};
+use super::item::{
+    ARCHIVE_LIFE, ArchiveReason, Archived, ItemKind, Level, MergeTracking, Status, WorklogItem,
+};
 use super::unknown_fields::WithUnknown;
 use crate::text::time::Timestamp;
 
@@ -139,6 +141,18 @@ pub enum Unreadable {
 
 pub fn parse(line: &[u8]) -> Result<WorklogItem, Unreadable> {
     serde_json::from_slice(line).map_err(|_| why_unreadable(line))
+}
+
+/// Whether a newer version's record expired so long ago that even the archive would be rid of it.
+/// One that does not say when it expires never has.
+pub fn is_purged(line: &[u8], now: Timestamp) -> bool {
+    #[derive(Deserialize)]
+    struct Expiry {
+        expires: Timestamp,
+    }
+
+    serde_json::from_slice::<Expiry>(line)
+        .is_ok_and(|record| record.expires <= now.minus(ARCHIVE_LIFE))
 }
 
 /// Nearly every line is readable, so this second look costs them nothing.

@@ -2,9 +2,11 @@
 //! add up.
 //!
 //! An item whose last record has a value that we do not know is in a state that we cannot judge.
-//! It is hidden, and left for the version that wrote it.
+//! It is hidden, and left for the version that wrote it. The value may also be a typo that no
+//! version will ever read, so the item goes once it has been expired for the life of the archive.
 
 use std::collections::{HashMap, HashSet};
+use std::mem;
 
 use super::item::WorklogItem;
 use super::record::{self, Unreadable};
@@ -35,6 +37,10 @@ pub struct Loaded {
     hidden_ids: HashSet<String>,
     /// What the readable records with those ids add up to.
     hidden_items: Vec<WorklogItem>,
+    /// Those of the hidden ids that a rewrite drops, with all their records.
+    purged_ids: HashSet<String>,
+    /// Whether records were left out of `newer_records` for their age.
+    has_purged_records: bool,
     file_bytes: usize,
     /// About how many bytes a rewrite would keep.
     kept_bytes: usize,
@@ -79,6 +85,7 @@ pub fn replay<'a>(lines: impl Iterator<Item = &'a [u8]>, now: Timestamp) -> Load
             items.push(ReplayedItem { item, record_bytes });
         }
     }
+    loaded.purge_newer_records(now);
     loaded.entries.reserve_exact(items.len());
     for replayed in items {
         loaded.add_item(replayed, now);
@@ -99,15 +106,48 @@ impl Loaded {
                 Some(id)
             }
         };
-        self.kept_bytes += line.len();
         self.newer_records.push(NewerRecord {
             item_id,
             line: line.to_vec(),
         });
     }
 
+    /// Leaves out the newer version's records that are past keeping.
+    ///
+    /// An item's records stay or go together, by the last of them. Dropping only that one would
+    /// bring back an earlier state, and an earlier one may hold paths that still count.
+    fn purge_newer_records(&mut self, now: Timestamp) {
+        let mut last_lines: HashMap<&String, &[u8]> = HashMap::new();
+        for newer in &self.newer_records {
+            if let Some(id) = &newer.item_id {
+                last_lines.insert(id, &newer.line);
+            }
+        }
+        for (id, line) in last_lines {
+            if self.is_hidden(id) && record::is_purged(line, now) {
+                self.purged_ids.insert(id.clone());
+            }
+        }
+
+        for newer in mem::take(&mut self.newer_records) {
+            let is_purged = match &newer.item_id {
+                Some(id) => self.purged_ids.contains(id),
+                None => record::is_purged(&newer.line, now),
+            };
+            if is_purged {
+                self.has_purged_records = true;
+            } else {
+                self.kept_bytes += newer.line.len();
+                self.newer_records.push(newer);
+            }
+        }
+    }
+
     fn add_item(&mut self, replayed: ReplayedItem, now: Timestamp) {
         let mut item = replayed.item;
+        if self.purged_ids.contains(&item.id) {
+            return;
+        }
         // A hidden item is not aged, since the record that we cannot read may have renewed it.
         let is_hidden = self.is_hidden(&item.id);
         if !is_hidden {
@@ -126,6 +166,11 @@ impl Loaded {
         }
     }
 
+    /// How many records are kept although this version cannot read them.
+    pub fn newer_record_count(&self) -> usize {
+        self.newer_records.len()
+    }
+
     pub(super) fn is_hidden(&self, id: &str) -> bool {
         self.hidden_ids.contains(id)
     }
@@ -133,6 +178,7 @@ impl Loaded {
     pub(super) fn needs_tidying(&self, now: Timestamp) -> bool {
         let wasted_bytes = self.file_bytes.saturating_sub(self.kept_bytes);
         is_worth_tidying(self.file_bytes, wasted_bytes)
+            || self.has_purged_records
             || self.entries.iter().any(|item| item.is_purged(now))
     }
 

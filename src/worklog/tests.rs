@@ -171,3 +171,27 @@ fn a_partial_load_finds_what_parsing_everything_does() {
         );
     }
 }
+
+#[test]
+fn unknown_records_are_purged_like_others_if_they_say_when_they_expire() {
+    let fixture = Fixture::new();
+    let worklog = fixture.after(0);
+    start(&worklog, &caller("ada"), Vec::new());
+    let path = worklog.live_path().unwrap();
+    let known = std::fs::read_to_string(&path).unwrap();
+    let typo = known.replace("medium", "meduim");
+    let other_kind = known.replace("activity", "lease");
+    // The known record outlives the typo, and must not come back in its place.
+    let long_lived = known.replace(&(START + DAY).to_string(), &(START + 30 * DAY).to_string());
+    let timeless = "{\"kind\":\"lease\"}\n{\"kind\":\"lease\",\"expires\":\"soon\"}\n";
+    let all = format!("{long_lived}{typo}{other_kind}{timeless}");
+    std::fs::write(&path, &all).unwrap();
+
+    fixture.after(8 * DAY - 1).tidy().unwrap();
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), all);
+
+    let loaded = fixture.after(8 * DAY).load().unwrap();
+    assert!(loaded.entries.is_empty());
+    assert_eq!(loaded.newer_record_count(), 2);
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), timeless);
+}

@@ -253,3 +253,15 @@ fn sync_does_not_bring_back_an_earlier_state_of_a_hidden_item() {
     sync_all(&[&here, &there]);
     assert_eq!(there.read(LIVE), before);
 }
+
+#[test]
+fn doctor_notes_records_with_unknown_names() {
+    let sandbox = Sandbox::with_git();
+    start_beside_unknown_records(&sandbox);
+    let output = sandbox.ok(&["doctor"]);
+    let line = output.lines().find(|line| line.contains("has 6 records"));
+    assert!(
+        line.is_some_and(|line| line.starts_with("note")),
+        "{output}"
+    );
+}
