@@ -54,15 +54,32 @@ impl Store {
 
     /// Removes the first `bytes` of a queue, as [`Self::queue`] counted them.
     pub fn dequeue(&self, relative: &str, bytes: u64) -> Result<()> {
+        self.dequeue_except(relative, bytes, |_| false)
+    }
+
+    /// Like [`Self::dequeue`], but leaves the lines for which `should_stay` holds.
+    pub fn dequeue_except(
+        &self,
+        relative: &str,
+        bytes: u64,
+        should_stay: impl Fn(&[u8]) -> bool,
+    ) -> Result<()> {
         if bytes == 0 {
             return Ok(());
         }
         let lock = self.lock_local(relative)?;
-        let added_since = lock.contents().bytes(bytes..u64::MAX)?;
-        if added_since.is_empty() {
+        let handled = lock.contents().bytes(0..bytes)?;
+        let mut kept = Vec::new();
+        for line in handled.split_inclusive(|&byte| byte == b'\n') {
+            if should_stay(line) {
+                kept.extend_from_slice(line);
+            }
+        }
+        kept.extend(lock.contents().bytes(bytes..u64::MAX)?);
+        if kept.is_empty() {
             lock.remove_file()
         } else {
-            lock.replace(&added_since, Durability::Synced)
+            lock.replace(&kept, Durability::Synced)
         }
     }
 }

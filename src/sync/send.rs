@@ -17,7 +17,7 @@ use super::worklog::{self, WorklogReceipt};
 use crate::error::Result;
 use crate::git::Push;
 use crate::store::lock::Durability;
-use crate::worklog::shared::ENDED;
+use crate::worklog::shared::dequeue_ended;
 
 /// What to record once the remote has all that is in the outbox.
 #[derive(Default)]
@@ -109,5 +109,5 @@ fn record_delivery(sync: &mut Sync<'_>, receipts: Receipts) -> Result<()> {
     for receipt in &receipts.shards {
         receipt.drop_tombstones(sync.store)?;
     }
-    sync.store.dequeue(ENDED, receipts.worklog.ended_bytes)
+    dequeue_ended(sync.store, receipts.worklog.ended_bytes, sync.now)
 }

@@ -4,15 +4,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-pub use super::files::ENDED;
-
 use super::agent_paths::{AgentPaths, NamedPath};
+use super::files::ENDED;
 use super::item::{ArchiveReason, ID_LENGTH, ItemKind, MergeTracking, WorklogItem, activity_on};
 use super::limits::{MAX_NAME_BYTES, MAX_TEXT_BYTES};
+use super::record::{self, Unreadable};
 use super::unknown_fields::UnknownFields;
 use super::{Worklog, files};
 use crate::error::Result;
-use crate::store::Queued;
+use crate::store::{Queued, Store};
 use crate::text::time::Timestamp;
 use crate::workspace::glob::Glob;
 use crate::workspace::{MAX_PATH_BYTES, PathPattern};
@@ -170,6 +170,15 @@ impl Worklog<'_> {
         theirs.merge_tracking = self.new_merge_tracking(&theirs.branch);
         Some(theirs)
     }
+}
+
+/// Removes the `bytes` that [`Worklog::with_ended`] accounted for. A newer version's records were
+/// not sent, so they stay for that version's next sync.
+pub fn dequeue_ended(store: &Store, bytes: u64, now: Timestamp) -> Result<()> {
+    store.dequeue_except(ENDED, bytes, |line| match record::parse(line) {
+        Ok(_) | Err(Unreadable::Damaged) => false,
+        Err(_) => !record::is_purged(line, now),
+    })
 }
 
 /// What to record when this clone has `ours`, and the remote has `theirs`.

@@ -265,3 +265,21 @@ fn doctor_notes_records_with_unknown_names() {
         "{output}"
     );
 }
+
+#[test]
+fn sync_leaves_unknown_records_in_the_queue_of_ended_items() {
+    const ENDED: &str = ".ctxlog/.local/sync/ended";
+    let hub = Hub::new();
+    let [here] = hub.clones();
+    start_activity(&here);
+    here.sync(&[]);
+    here.ok(&["activity", "done"]);
+    repair(&here);
+    let known = here.read(ENDED);
+    let unknown = known.replace(r#""ended""#, r#""superseded""#);
+    let expired = r#"{"kind":"lease","expires":1}"#;
+    here.write(ENDED, format!("{unknown}torn\n{expired}\n{known}"));
+
+    here.sync(&[]);
+    assert_eq!(here.read(ENDED), unknown);
+}
