@@ -23,7 +23,6 @@ use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::history::query::active_reverts;
 use crate::hook_state::failures::{self, Failure};
-pub use crate::hook_state::terminal::{after_sleep, caller};
 use crate::hosts;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::payload;

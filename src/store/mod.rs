@@ -32,7 +32,6 @@ pub use queue::Queued;
 use self::command_prefix::CommandPrefix;
 use self::lock::WriteLock;
 use self::snapshot::Snapshot;
-use crate::env::Env;
 use crate::error::{ErrorKind, Result};
 use crate::git::Repository;
 
@@ -61,9 +60,6 @@ pub struct Store {
     home: Option<PathBuf>,
     lock_wait: LockWait,
 }
-
-/// How a server finds the store anew for each request, as it may come into being meanwhile.
-pub type Locate = Box<dyn Fn(&Env) -> Result<Store> + Send + Sync>;
 
 /// How long to wait for locks.
 #[derive(Clone, Copy, Debug)]
