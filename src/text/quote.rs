@@ -2,19 +2,23 @@
 //!
 //! Redacting comes before cutting: half a secret no longer looks like one, and would be shown.
 
-use std::borrow::Cow;
-
 use super::redact::redact;
 use super::{budget, safe};
 
-/// A secret that begins in the part that is kept is taken to end within this many more bytes.
+/// A secret that begins in the part that is shown is taken to end within this many more bytes.
 /// The limit keeps the cost of quoting apart from the size of the text.
-const SECRET_BYTES: usize = 8 << 10;
+const SECRET_BYTES: usize = 4 << 10;
 
 /// At most `max` bytes of `text`, with its secrets redacted and any cut marked.
 pub fn excerpt(text: &str, max: usize) -> String {
-    let start = budget::cut(text, max.saturating_add(SECRET_BYTES));
-    let redacted: Cow<'_, str> = redact(&start);
+    let needed = max.saturating_add(SECRET_BYTES);
+    let start = &text[..text.floor_char_boundary(needed.saturating_add(SECRET_BYTES))];
+    let mut redacted = redact(start);
+    // Long secrets shrink to a mark, which can pull the end of `start`, and with it half of a
+    // later secret, into view.
+    if start.len() < text.len() && redacted.len() < needed {
+        redacted = redact(text);
+    }
     budget::cut(&redacted, max).into_owned()
 }
 
@@ -39,6 +43,17 @@ mod tests {
             for shown in [excerpt(text, max), quoted(text, max), code(text, max)] {
                 assert!(!shown.contains("zq"), "{shown}");
             }
+        }
+    }
+
+    #[test]
+    fn what_follows_a_long_secret_is_redacted_and_shown() {
+        for length in (8000..8500).step_by(7) {
+            let body = "A".repeat(length);
+            let key = format!("-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----");
+            let text = format!("{key} postgres://app:zq4fakepass@db.example.test");
+            let expected = "[REDACTED] postgres://app:[REDACTED]@db.example.test";
+            assert_eq!(excerpt(&text, 100), expected);
         }
     }
 
