@@ -10,6 +10,35 @@ const NUMBER_WORDS: &[&str] = &[
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
 ];
 
+/// These change nothing. Any other word, as in `half a year`, might, and so is refused.
+const FILLER_WORDS: &[&str] = &[
+    "about",
+    "almost",
+    "and",
+    "approximately",
+    "around",
+    "at",
+    "exactly",
+    "nearly",
+    "over",
+    "roughly",
+    "some",
+];
+const TIMES_OF_DAY: &[&str] = &[
+    "am",
+    "pm",
+    "midnight",
+    "morning",
+    "noon",
+    "afternoon",
+    "tea",
+    "evening",
+    "night",
+];
+
+/// A thousand years, as for any duration.
+const MAX_MONTHS: u32 = 1000 * 12;
+
 /// The way back from the present.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Relative {
@@ -31,7 +60,7 @@ impl Relative {
             "now" => Some(Self::default()),
             "today" => Some(Self::whole_day(0)),
             "yesterday" | "last night" => Some(Self::whole_day(1)),
-            _ if text.starts_with("last ") => Self::from_words(&text),
+            _ if text.starts_with("last ") => Self::from_words(without_time_of_day(&text)),
             _ => {
                 let length = text.strip_suffix("ago")?;
                 match parse_duration(length) {
@@ -53,27 +82,35 @@ impl Relative {
         }
     }
 
-    /// Adds up counts of units. Other words, such as `about` and `and`, are passed over.
+    /// Adds up counts of units, as in `about 1 year and two months`.
     fn from_words(text: &str) -> Option<Self> {
         let mut relative = Self::default();
         let mut has_unit = false;
         let mut count: Option<u32> = None;
-        let mut is_last = false;
+        let mut implies_one = false;
         for word in words(text) {
+            if FILLER_WORDS.contains(&word) {
+                continue;
+            }
             if matches!(word, "last" | "a" | "an") {
-                is_last = true;
+                implies_one = true;
             } else if let Some(number) = number(word) {
                 // The earlier number had no unit, as in `1.5 days`.
-                if count.replace(number).is_some() {
+                if count.is_some() {
                     return None;
                 }
-            } else if (is_last || count.is_some()) && relative.go_back(count.unwrap_or(1), word) {
+                count = Some(number);
+            } else {
+                let has_count = implies_one || count.is_some();
+                if !has_count || !relative.go_back(count.unwrap_or(1), word) {
+                    return None;
+                }
                 has_unit = true;
                 count = None;
-                is_last = false;
+                implies_one = false;
             }
         }
-        let is_in_range = relative.seconds <= MAX_SECONDS && relative.months <= 12 * 1000;
+        let is_in_range = relative.seconds <= MAX_SECONDS && relative.months <= MAX_MONTHS;
         (has_unit && count.is_none() && is_in_range).then_some(relative)
     }
 
@@ -148,6 +185,19 @@ impl Relative {
     }
 }
 
+/// Drops the end of `last friday at 5:30 pm`. A day in words is taken whole.
+fn without_time_of_day(text: &str) -> &str {
+    let mut rest = text;
+    while let Some((before, last)) = rest.rsplit_once(' ') {
+        let suffix = last.trim_start_matches(|c: char| c.is_ascii_digit() || c == ':');
+        if !suffix.is_empty() && !TIMES_OF_DAY.contains(&suffix) {
+            break;
+        }
+        rest = before;
+    }
+    rest
+}
+
 /// The runs of letters and the runs of digits, so that `2weeks` is two words.
 fn words(text: &str) -> Vec<&str> {
     let mut words = Vec::new();
@@ -203,6 +253,8 @@ mod tests {
             ("last 7 days", "2026-12-18 12:00"),
             ("last month", "2026-11-25 12:00"),
             ("last friday", "2026-12-18 12:00"),
+            ("last friday at 5:30 pm", "2026-12-18 12:00"),
+            ("last friday 17:00", "2026-12-18 12:00"),
             ("last thurs", "2026-12-24 12:00"),
             ("2 mondays ago", "2026-12-14 12:00"),
             ("last march", "2026-03-25 12:00"),
@@ -222,6 +274,8 @@ mod tests {
         let texts = [
             "ago",
             "long ago",
+            "a few weeks ago",
+            "half a year ago",
             "5 ago",
             "2 dyas ago",
             "1.5 days ago",

@@ -1,5 +1,6 @@
 //! The one grammar for a time that a user types, as in `--since`.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -12,6 +13,8 @@ use super::timestamp::Timestamp;
 
 const EXPECTED: &str = "expected a duration ago (90s, 24h, 7d) or an ISO date or time \
                         (2026-01-31, 2026-01-31T09:00:00Z)";
+
+const USUAL_YEARS: RangeInclusive<u32> = 1900..=2100;
 
 /// A moment, or a whole day, month or year. Without a zone it is local time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,6 +34,9 @@ impl When {
     /// whatever time or zone follows it.
     pub fn parse_period(text: &str, now: Timestamp) -> Option<Period> {
         let text = text.trim();
+        if let Some(period) = Period::parse(text) {
+            return Some(period);
+        }
         if let Some((date, _)) = text.split_once(['T', ' '])
             && let Ok(day) = date.parse::<Day>()
             && Period::parse(date).is_some()
@@ -95,7 +101,9 @@ impl FromStr for When {
         let text = text.trim();
         if let Ok(duration) = parse_duration(text) {
             Ok(Self::Ago(duration))
-        } else if let Some(period) = Period::parse(text) {
+        } else if let Some(period) = Period::parse(text)
+            && !is_bare_count(text)
+        {
             Ok(Self::During(period))
         } else if let Some(time) = parse_date_and_time(text) {
             Ok(Self::At(time))
@@ -105,6 +113,12 @@ impl FromStr for When {
             Err(EXPECTED.to_owned())
         }
     }
+}
+
+/// Whether a number such as `3600` is more likely a duration without its unit than a year.
+fn is_bare_count(text: &str) -> bool {
+    text.parse::<u32>()
+        .is_ok_and(|number| !USUAL_YEARS.contains(&number))
 }
 
 fn parse_date_and_time(text: &str) -> Option<Timestamp> {
@@ -165,6 +179,7 @@ mod tests {
             "2026-13-01",
             "2026-01-31T25:00",
             "202",
+            "3600",
             "soon",
         ] {
             assert!(text.parse::<When>().is_err(), "{text}");
