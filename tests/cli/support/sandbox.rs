@@ -9,6 +9,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use predicates::Predicate;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -259,7 +260,8 @@ impl Output {
 
 #[track_caller]
 pub fn assert_has(text: &str, words: &str) {
-    assert!(text.contains(words), "{words:?} is missing from:\n{text}");
+    let has_words = predicates::str::contains(words);
+    assert!(has_words.eval(text), "{words:?} is missing from:\n{text}");
 }
 
 #[track_caller]
