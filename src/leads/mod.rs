@@ -16,21 +16,3 @@ pub mod unasked;
 
 pub use brief::{Brief, DEFAULT_BUDGET};
 pub use request::BriefRequest;
-
-use crate::context::{Context, Progress};
-use crate::env::Env;
-use crate::error::Result;
-use crate::store::Store;
-use crate::text::time::Timestamp;
-
-pub fn page(
-    store: &Store,
-    env: &Env,
-    now: Timestamp,
-    request: &BriefRequest,
-    budget: usize,
-    progress: Progress<'_>,
-) -> Result<Brief> {
-    let context = Context::for_store(env, now, store.clone()).with_progress(progress);
-    Brief::new(&context, request, budget)
-}

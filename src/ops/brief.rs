@@ -2,16 +2,9 @@
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::leads::{self, Brief, BriefRequest};
+use crate::leads::{Brief, BriefRequest};
 
 /// The page for `request`, in at most `budget` bytes.
 pub fn page(context: &Context<'_>, request: &BriefRequest, budget: usize) -> Result<Brief> {
-    leads::page(
-        context.store()?,
-        context.env,
-        context.now,
-        request,
-        budget,
-        context.progress,
-    )
+    Brief::new(context, request, budget)
 }
