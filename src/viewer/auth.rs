@@ -5,7 +5,7 @@
 
 use std::net::Ipv4Addr;
 
-use axum::http::{HeaderMap, header};
+use hyper::{HeaderMap, header};
 
 use crate::platform;
 

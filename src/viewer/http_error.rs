@@ -1,6 +1,6 @@
 //! Why there is no page, and the HTTP status that says so.
 
-use axum::http::StatusCode;
+use hyper::StatusCode;
 
 use crate::error::{Error, ErrorKind};
 

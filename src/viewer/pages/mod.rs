@@ -11,7 +11,7 @@ mod settings;
 mod shards;
 
 use askama::Template;
-use axum::http::StatusCode;
+use hyper::StatusCode;
 
 use self::render::render;
 use self::settings::FormOutcome;
