@@ -191,9 +191,14 @@ struct DiffSide<'a> {
 
 /// A diff with one line of context.
 fn unified_diff(old: &DiffSide<'_>, new: &DiffSide<'_>) -> String {
-    similar::TextDiff::from_lines(old.text, new.text)
-        .unified_diff()
-        .context_radius(1)
-        .header(&old.name, &new.name)
-        .to_string()
+    let patch = diffy::DiffOptions::new()
+        .set_context_len(1)
+        .create_patch(old.text, new.text);
+    let formatter = diffy::PatchFormatter::new().suppress_blank_empty(false);
+    let text = formatter.fmt_patch(&patch).to_string();
+    // diffy's own two lines of names would put a path with a backslash in quotes.
+    match text.splitn(3, '\n').nth(2) {
+        None | Some("") => String::new(),
+        Some(hunks) => format!("--- {}\n+++ {}\n{hunks}", old.name, new.name),
+    }
 }
