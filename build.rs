@@ -1,31 +1,16 @@
-//! Link settings that shorten start-up, which is most of what an append or a hook costs.
+//! A link setting that shortens start-up, which is most of what an append or a hook costs.
 
 use std::env;
-use std::path::Path;
-use std::process::Command;
 
+#[expect(clippy::disallowed_methods, reason = "a build script has no `Env`")]
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let var = |name: &str| {
-        env::vars()
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| value)
-            .unwrap_or_default()
-    };
-    let native_glibc = var("TARGET").ends_with("-linux-gnu") && var("TARGET") == var("HOST");
-    if !native_glibc || var("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
-        return;
-    }
-    // With the unwinder linked in, libgcc_s is not needed, and the loader maps one library instead of two.
-    let unwinder = Command::new("cc")
-        .arg("-print-file-name=libgcc_eh.a")
-        .output()
-        .map(|output| output.stdout);
-    let unwinder = String::from_utf8(unwinder.unwrap_or_default()).unwrap_or_default();
-    if Path::new(unwinder.trim()).is_absolute() {
-        println!(
-            "cargo::rustc-link-arg-bins=-Wl,--whole-archive,{},--no-whole-archive",
-            unwinder.trim()
-        );
+    let target = env::var("TARGET").unwrap_or_default();
+    let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+    // The loader would otherwise relocate the tables of every library in the binary at each start,
+    // which takes longer than the append itself. The price is that the binary's own addresses are
+    // not randomised; those of the stack, the heap and the system's libraries still are.
+    if target.ends_with("-linux-gnu") && !features.contains("crt-static") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
 }

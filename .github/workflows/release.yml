@@ -18,21 +18,20 @@ jobs:
   build:
     strategy:
       matrix:
-        # A binary needs a glibc at least as new as the one that it was built with, so Linux is an old one.
         os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
       - run: rustup toolchain install 1.95 --profile minimal
-      - run: cargo test --release --locked --test portable
+      - run: cargo test --locked --test portable
       - name: Pack the binary with its manual page
         run: |
-          cargo build --release --locked
-          test "$(target/release/ctxlog version)" = "ctxlog ${GITHUB_REF_NAME#v}"
+          scripts/build-dist.sh
+          test "$(target/dist/ctxlog version)" = "ctxlog ${GITHUB_REF_NAME#v}"
           name=ctxlog-$GITHUB_REF_NAME-$(rustc --print host-tuple)
           mkdir dist "$name"
           [ "$RUNNER_OS" = Windows ] && program=ctxlog.exe || program=ctxlog
-          cp "target/release/$program" README.md CHANGELOG.md LICENSE "$name"
+          cp "target/dist/$program" README.md CHANGELOG.md LICENSE "$name"
           "$name/$program" man > "$name/ctxlog.1"
           tar -czf "dist/$name.tar.gz" "$name"
       - uses: actions/upload-artifact@v4
