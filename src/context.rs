@@ -13,7 +13,6 @@ use crate::error::Result;
 use crate::git::Repository;
 use crate::store::{DEFAULT_LOCK_TIMEOUT, Store, StoreLocation};
 use crate::text::time::Timestamp;
-use crate::workspace::Workspace;
 
 /// Is told how many of how many steps of a long scan are done.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
@@ -90,11 +89,6 @@ impl<'a> Context<'a> {
     /// The store that serves a repository, which need not be the one that we stand in.
     pub fn store_for(&self, repository: &Repository) -> Result<Store> {
         self.options.locate(Some(&repository.top), self.env)
-    }
-
-    /// The worktree or folder that typed paths are relative to.
-    pub fn workspace(&self) -> Result<Workspace> {
-        Ok(Workspace::new(self.store()?, self.env.cwd()?))
     }
 
     /// The repository around the current folder. It is an error if there is none.

@@ -4,7 +4,7 @@ use super::checkup::Checkup;
 use super::finding::{Finding, Report};
 use crate::error::Result;
 use crate::git::{Oid, Repository};
-use crate::history::logbook::annotations::{self, Annotations};
+use crate::history::annotations::{self, Annotations};
 use crate::history::logbook::artifacts;
 use crate::history::logbook::doctor::{self, Verdict};
 use crate::history::query::active_reverts;

@@ -25,5 +25,4 @@ pub mod watch;
 pub use exchange::{own_notes, receive};
 pub use folders::private_folder;
 pub use note::CommitNote;
-pub use prompt as material;
 pub use query::{NoteQuery, find};

@@ -12,7 +12,7 @@ use crate::config;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::knowledge::excerpt::{Excerpt, Limits};
+use crate::knowledge::excerpt::{Excerpt, Limits, MAX_WARNINGS};
 use crate::knowledge::{CommitNote, NoteQuery};
 use crate::ops::Reporter;
 use crate::ops::notes::{self, Repositories};
@@ -35,9 +35,6 @@ const MAX_NOTE_CHARS: usize = 2000;
 /// To count all would mean reading every transcript, however common the text.
 const MAX_COUNTED_BEYOND_LIMIT: usize = 20;
 
-/// As many warnings as an excerpt has room for.
-const MAX_NOTICES: usize = 2;
-
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Format {
@@ -54,8 +51,8 @@ impl Notices {
     /// An excerpt shows only its first few warnings, so the last of those counts the others.
     fn into_shown(self) -> Vec<String> {
         let mut notices = self.0;
-        if notices.len() > MAX_NOTICES {
-            let left_out = notices.split_off(MAX_NOTICES - 1).len();
+        if notices.len() > MAX_WARNINGS {
+            let left_out = notices.split_off(MAX_WARNINGS - 1).len();
             notices.push(format!(
                 "{left_out} more warnings left out; see `ctxlog doctor`"
             ));

@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::shard::{
     Damage, Entry, EntryFilter, EntryId, EntrySelector, LineRange, Shard, ShardLine, ShardName,
+    ShardSummary,
 };
 use crate::store::Store;
 use crate::store::lock::Durability;
@@ -64,16 +65,6 @@ pub struct WaitRequest {
     pub after: u64,
     pub filter: EntryFilter,
     pub timeout: Duration,
-}
-
-/// One row of the list of shards.
-#[derive(serde::Serialize)]
-pub struct ListedShard {
-    pub shard: ShardName,
-    pub entries: u64,
-    pub bytes: u64,
-    /// The time of the last entry.
-    pub last: Option<Timestamp>,
 }
 
 /// The shard that the user named, with a warning if it is missing here but lies in a worktree.
@@ -270,7 +261,7 @@ fn pause_within(timeout: Duration, start: Instant) -> ControlFlow<()> {
 pub fn list<V: ShardVisitor>(
     context: &Context<'_>,
     visitor: &mut V,
-    mut take_row: impl FnMut(&mut V, ListedShard) -> Result<()>,
+    mut take_row: impl FnMut(&mut V, ShardSummary) -> Result<()>,
 ) -> Result<()> {
     let store = context.store()?;
     let names = all_names(store, visitor)?;
@@ -281,13 +272,7 @@ pub fn list<V: ShardVisitor>(
         let Some(summary) = outcome? else {
             return Ok(());
         };
-        let row = ListedShard {
-            shard: summary.shard,
-            entries: summary.entries,
-            bytes: summary.bytes,
-            last: summary.last,
-        };
-        take_row(visitor, row)
+        take_row(visitor, summary)
     })
 }
 

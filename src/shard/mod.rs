@@ -24,6 +24,7 @@ pub use edit::EntrySelector;
 pub use entry::{Damage, Entry};
 pub use fold::ShardFold;
 pub use id::EntryId;
+pub use list::ShardSummary;
 pub use name::{EXTENSION, ShardName};
 pub use page::{OwnedEntry, ShardPreview};
 pub use read::{EntryFilter, EntryRef, LineRange, ShardLine, Visitor};

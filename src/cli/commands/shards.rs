@@ -6,7 +6,8 @@ use crate::cli::args::StoreArgs;
 use crate::cli::command::{Invocation, Run};
 use crate::cli::entries::{EntryPrinter, EntryStyle};
 use crate::error::Result;
-use crate::ops::shards::{self, ListedShard};
+use crate::ops::shards;
+use crate::shard::ShardSummary;
 use crate::text;
 use crate::text::time::Timestamp;
 
@@ -38,7 +39,7 @@ impl Run for Shards {
     }
 }
 
-fn table_row(listed: &ListedShard, now: Timestamp) -> Vec<String> {
+fn table_row(listed: &ShardSummary, now: Timestamp) -> Vec<String> {
     vec![
         listed.shard.to_string(),
         text::count(listed.entries, "entry"),

@@ -170,14 +170,13 @@ fn plan(top: &Path, name: &str, path: &Path) -> Result<Step> {
             why: "skipped, as it is no file of this worktree",
         });
     }
-    let Some(bytes) = fs::read(path).optional("read", path)? else {
-        return Ok(plan_for_missing(name));
-    };
-    match str::from_utf8(&bytes) {
-        Ok(text) if decode::wide_encoding(&bytes).is_none() => Ok(plan_for_text(name, text)),
-        _ => Ok(Step::Leave {
+    match file::read_exact(path) {
+        Ok(Some(text)) => Ok(plan_for_text(name, &text)),
+        Ok(None) => Ok(plan_for_missing(name)),
+        Err(error) if matches!(error.kind(), ErrorKind::WrongEncoding { .. }) => Ok(Step::Leave {
             why: "skipped, as it is not UTF-8",
         }),
+        Err(error) => Err(error),
     }
 }
 

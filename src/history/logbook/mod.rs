@@ -6,9 +6,3 @@ pub mod artifacts;
 mod digest;
 pub mod doctor;
 mod evidence;
-
-/// What a front end needs to read and add annotations.
-pub mod annotations {
-    pub use super::annotate::NewAnnotation;
-    pub use crate::history::annotations::{Annotations, FILE, Side};
-}

@@ -25,7 +25,7 @@ const MIN_TURN_BYTES: usize = 30;
 const MAX_SUBJECT_CHARS: usize = 200;
 /// Once anything has had to go, a note lists no more files than this.
 const MAX_FILES_WHEN_TIGHT: usize = 10;
-const MAX_WARNINGS: usize = 2;
+pub const MAX_WARNINGS: usize = 2;
 const MAX_WARNING_BYTES: usize = 200;
 
 pub struct Excerpt<'a> {

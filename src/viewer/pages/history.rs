@@ -5,7 +5,7 @@ use std::time::Duration;
 use askama::Template;
 
 use super::render::{Problems, render};
-use crate::history::logbook::annotations::Annotations;
+use crate::history::annotations::Annotations;
 use crate::history::query::audit::Suppression;
 use crate::history::query::histogram::{CommitHistogram, Revert};
 use crate::history::query::hotspots::{self, FileChurn};

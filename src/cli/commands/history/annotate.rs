@@ -5,7 +5,8 @@ use clap::Args;
 use super::args::ScopeArgs;
 use crate::cli::command::Invocation;
 use crate::error::Result;
-use crate::history::logbook::annotations::{NewAnnotation, Side};
+use crate::history::annotations::Side;
+use crate::history::logbook::annotate::NewAnnotation;
 use crate::ops::history;
 
 #[derive(Args)]

@@ -14,7 +14,7 @@ use self::commits::OutcomePrinter;
 use crate::cli::args::StoreArgs;
 use crate::cli::command::{Invocation, Run};
 use crate::error::Result;
-use crate::knowledge::material;
+use crate::knowledge::prompt;
 use crate::ops::learn::{self, Commits, LearnRequest};
 
 /// Write a note on why a commit was made, from the sessions that made it
@@ -91,7 +91,7 @@ impl Run for Learn {
             Action::Setup(args) => setup::run(*args, &context, &settings, &folder, ui),
             Action::Status(args) => status::run(&args, &context, &settings, ui),
             Action::Test => test::run(&context, &settings, ui),
-            Action::ShowPrompt => ui.line(material::system_prompt(&settings)),
+            Action::ShowPrompt => ui.line(prompt::system_prompt(&settings)),
             Action::Watch => watch::watch(&context, &folder, ui),
             Action::Unwatch => watch::unwatch(&context, &folder, ui),
         }
