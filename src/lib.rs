@@ -1,8 +1,8 @@
 //! A memory of a repository for coding agents.
 //!
-//! ctxlog is mainly a command-line program. This library offers its journal: [`Store`] opens the same
-//! files with the same locks, so a program that links it can work beside any number of `ctxlog` processes.
-//! [`History`] searches what a repository has already tried.
+//! ctxlog is mainly a command-line program. This library offers its journal: [`Store`] opens the
+//! same files with the same locks, so a program that links it can work beside any number of
+//! `ctxlog` processes. [`History`] searches what a repository has already tried.
 //!
 //! ```
 //! # let folder = tempfile::tempdir().unwrap();

@@ -7,7 +7,7 @@ use crate::config::{Config, Knowledge};
 use crate::error::Result;
 use crate::git::Repository;
 use crate::knowledge::provider::Model;
-use crate::knowledge::{self, NoteQuery};
+use crate::knowledge::{self, FoundNotes, NoteQuery};
 use crate::text;
 
 pub const PART: &str = "knowledge";
@@ -45,14 +45,14 @@ fn check_commit_notes(
     report: Report<'_>,
 ) -> Result<()> {
     let repository = Repository::discover(checkup.env.cwd()?);
-    let (notes, unreadable) = knowledge::find(
+    let FoundNotes { notes, problems } = knowledge::find(
         checkup.store,
         repository.as_ref(),
         settings,
         &NoteQuery::default(),
         checkup.env,
     )?;
-    for reason in unreadable {
+    for reason in problems {
         report(Finding::problem(PART, reason).with_hint("mend that file or delete it"))?;
     }
     let count = text::count(notes.len() as u64, "note");

@@ -8,9 +8,13 @@ use crate::sync;
 pub const PART: &str = "sync";
 
 pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
-    let Some((target, time)) = sync::last(checkup.store)? else {
+    let Some(last) = sync::last(checkup.store)? else {
         return Ok(());
     };
-    let message = format!("last synced with {target} {}", time.ago(checkup.now));
+    let message = format!(
+        "last synced with {} {}",
+        last.target,
+        last.time.ago(checkup.now)
+    );
     report(Finding::ok(PART, message))
 }

@@ -43,8 +43,8 @@ pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
                 .with_path(&path),
         )?;
     }
-    let activities = count_live(&loaded.entries, ItemKind::Activity);
-    let notables = count_live(&loaded.entries, ItemKind::Notable);
+    let activities = count_live(&loaded.items, ItemKind::Activity);
+    let notables = count_live(&loaded.items, ItemKind::Notable);
     let message = format!(
         "{}, {}",
         text::count(activities, "live activity"),

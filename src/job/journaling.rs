@@ -19,8 +19,10 @@ const MAX_LIST_NAME_BYTES: usize = 200;
 pub struct Sleep<'a> {
     pub summary: Option<&'a str>,
     pub next: Option<&'a str>,
-    /// A shard to fold too, and the agent that signs its fold entry.
-    pub shard: Option<(&'a Shard<'a>, &'a str)>,
+    /// A shard to fold too.
+    pub shard: Option<&'a Shard<'a>>,
+    /// The agent that signs the shard's fold entry.
+    pub agent: &'a str,
     pub now: Timestamp,
 }
 
@@ -28,8 +30,7 @@ pub struct Sleep<'a> {
 pub struct Slept {
     /// How many actions the fold closed.
     pub folded: u64,
-    /// Each list's name and length.
-    pub lists: Vec<(String, u64)>,
+    pub lists: Vec<FoldedList>,
 }
 
 impl Job<'_> {
@@ -77,10 +78,10 @@ impl Job<'_> {
 
         // The fold is kept, so a cache that cannot be written is no failure.
         let _ = self.save_checkpoint(lock.contents(), state);
-        let lists = fold.lists.into_iter().map(|list| (list.name, list.count));
+
         Ok(Slept {
             folded,
-            lists: lists.collect(),
+            lists: fold.lists,
         })
     }
 
@@ -91,12 +92,12 @@ impl Job<'_> {
         let length_before = lock.contents().len();
         lock.append_line(line.as_bytes(), Durability::Synced)?;
 
-        let Some((shard, agent)) = sleep.shard else {
+        let Some(shard) = sleep.shard else {
             return Ok(());
         };
         let shard_fold = ShardFold {
             job: self.name.as_str(),
-            agent,
+            agent: sleep.agent,
             summary: &fold.summary,
             next: sleep.next,
             now: sleep.now,

@@ -25,4 +25,4 @@ pub mod watch;
 pub use exchange::{own_notes, receive};
 pub use folders::private_folder;
 pub use note::CommitNote;
-pub use query::{NoteQuery, find};
+pub use query::{FoundNotes, NoteQuery, find};

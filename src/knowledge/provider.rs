@@ -86,6 +86,12 @@ pub fn name(typed: &str) -> &str {
     }
 }
 
+pub struct ApiKey {
+    secret: String,
+    /// The name of the variable or file that it is from.
+    pub origin: &'static str,
+}
+
 impl Preset {
     const fn self_hosted(name: &'static str, url: &'static str) -> Self {
         Self {
@@ -111,15 +117,21 @@ impl Preset {
         presets.find(|preset| preset.name == name || preset.alias == Some(name))
     }
 
-    /// The key, and the name of the variable or file that it is from.
-    pub fn key(&self, env: &Env) -> Result<Option<(String, &'static str)>> {
+    /// A key in the environment wins over a saved one.
+    pub fn key(&self, env: &Env) -> Result<Option<ApiKey>> {
         for &variable in self.variables {
             if let Some(key) = env.var(variable) {
-                return Ok(Some((key.trim().to_owned(), variable)));
+                return Ok(Some(ApiKey {
+                    secret: key.trim().to_owned(),
+                    origin: variable,
+                }));
             }
         }
         let saved = Config::key(env, self.name)?;
-        Ok(saved.map(|key| (key, "keys.toml")))
+        Ok(saved.map(|secret| ApiKey {
+            secret,
+            origin: "keys.toml",
+        }))
     }
 
     fn check(&self, settings: &Knowledge) -> Result<()> {
@@ -138,7 +150,7 @@ impl Preset {
     }
 
     fn api(&self, settings: &Knowledge, env: &Env) -> Result<Api> {
-        let key = self.key(env)?.map(|(key, _)| key);
+        let key = self.key(env)?.map(|key| key.secret);
         if key.is_none() && self.needs_key {
             let variables = self.variables.join(" or ");
             return Err(Error::new(format!("there is no key for {}", self.name))

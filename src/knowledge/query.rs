@@ -26,7 +26,14 @@ pub struct NoteQuery {
     pub until: Option<Timestamp>,
 }
 
-/// Returns the matching notes, the newest first, and a sentence for each file that is not a note.
+pub struct FoundNotes {
+    /// The newest comes first.
+    pub notes: Vec<CommitNote>,
+    /// A sentence for each file that is not a note.
+    pub problems: Vec<String>,
+}
+
+/// Finds the notes that match a query.
 ///
 /// With neither a `repository` nor a `query.repo`, it looks at the notes of all repositories.
 pub fn find(
@@ -35,7 +42,7 @@ pub fn find(
     settings: &Knowledge,
     query: &NoteQuery,
     env: &Env,
-) -> Result<(Vec<CommitNote>, Vec<String>)> {
+) -> Result<FoundNotes> {
     let mut searched = Vec::new();
     if let Some(repository) = repository
         && query.allows_name(&folders::repository_name(repository))
@@ -69,7 +76,7 @@ pub fn find(
     }
     // `learn --range` gives all its notes one time, so the commits' times settle their order.
     notes.sort_by_cached_key(|note| Reverse((note.extraction_time(), note.time())));
-    Ok((notes, problems))
+    Ok(FoundNotes { notes, problems })
 }
 
 impl NoteQuery {

@@ -25,8 +25,14 @@ const MAX_DOUBLINGS: u32 = 6;
 /// The tips up to which a repository has been learnt, or `None` before it is first looked at.
 type LearntTips = Option<Vec<Oid>>;
 
+/// What came of one commit.
+pub struct LearntCommit {
+    pub oid: Oid,
+    pub outcome: Outcome,
+}
+
 /// Is called with a repository's top for each commit that was handled there, and for each failure.
-pub type WatchReport<'a> = &'a mut dyn FnMut(&Path, Result<(Oid, Outcome)>);
+pub type WatchReport<'a> = &'a mut dyn FnMut(&Path, Result<LearntCommit>);
 
 /// The name of the state file that holds a repository's [`LearntTips`].
 fn tips_file(store: &Store, repository: &Repository) -> String {
@@ -86,7 +92,7 @@ fn learn_new_in(
         let mut learner = Learner::new(&store, &repository, settings, &sessions, env)?;
         for oid in new_commits {
             let outcome = learner.learn(&oid, Mode::Resume, now)?;
-            report(top, Ok((oid, outcome)));
+            report(top, Ok(LearntCommit { oid, outcome }));
         }
     }
     learnt.value = Some(tips);

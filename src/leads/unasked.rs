@@ -70,7 +70,7 @@ pub fn for_session_start(unasked: &UnaskedContext<'_>) -> Result<Vec<UnaskedLead
     let mut notables = unasked
         .worklog
         .load_until(Some(Instant::now() + GIT_TIME))?
-        .entries;
+        .items;
     notables.retain(is_strong_notable);
     notables.sort_by_key(|notable| Reverse((notable.level, notable.created)));
     let leads = notables.iter().map(|notable| UnaskedLead {
@@ -86,7 +86,7 @@ pub fn for_session_start(unasked: &UnaskedContext<'_>) -> Result<Vec<UnaskedLead
 /// The lead for an overlap, unless that is with a notable of little importance.
 pub fn for_overlap(unasked: &UnaskedContext<'_>, overlap: &Overlap) -> Option<UnaskedLead> {
     let now = unasked.context.now;
-    let item = &overlap.entry;
+    let item = &overlap.item;
     let key = match item.kind {
         // An activity is told again for each file, and whenever another agent joins it.
         ItemKind::Activity => format!("{} {} {:?}", overlap.path, item.id, overlap.agents),

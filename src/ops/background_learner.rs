@@ -12,7 +12,7 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::knowledge::learn::Outcome;
-use crate::knowledge::watch::Watcher;
+use crate::knowledge::watch::{LearntCommit, Watcher};
 use crate::platform;
 use crate::text;
 use crate::text::time::Timestamp;
@@ -71,21 +71,22 @@ impl AttemptLog {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn record(&self, top: &Path, learnt: Result<(Oid, Outcome)>) {
-        match learnt {
-            Ok((_, Outcome::Preview(_))) => {}
-            Ok((commit, Outcome::Skipped(why))) => {
-                self.add(top, Some(commit), Verdict::Skipped, why.to_owned());
-            }
-            Ok((commit, Outcome::Written { links, warning, .. })) => {
+    fn record(&self, top: &Path, learnt: Result<LearntCommit>) {
+        let LearntCommit { oid, outcome } = match learnt {
+            Ok(learnt) => learnt,
+            Err(error) => return self.add(top, None, Verdict::Failed, error.in_full("; ")),
+        };
+        match outcome {
+            Outcome::Preview(_) => {}
+            Outcome::Skipped(why) => self.add(top, Some(oid), Verdict::Skipped, why.to_owned()),
+            Outcome::Written { links, warning, .. } => {
                 let sessions = text::count(links.len() as u64, "session");
                 let mut text = format!("a note from {sessions}");
                 if let Some(warning) = warning {
                     text += &format!("; {warning}");
                 }
-                self.add(top, Some(commit), Verdict::Learnt, text);
+                self.add(top, Some(oid), Verdict::Learnt, text);
             }
-            Err(error) => self.add(top, None, Verdict::Failed, error.in_full("; ")),
         }
     }
 

@@ -174,7 +174,8 @@ pub fn sleep(
     let slept = job.sleep(&Sleep {
         summary: request.summary,
         next: request.next,
-        shard: shard.as_ref().map(|shard| (shard, &*agent)),
+        shard: shard.as_ref(),
+        agent: &agent,
         now: context.now,
     })?;
     Ok(SleepOutcome {
@@ -186,8 +187,8 @@ pub fn sleep(
 fn sleep_status(slept: &Slept, job: &Job<'_>, shard: Option<&Shard<'_>>) -> String {
     let actions = text::count(slept.folded, "action");
     let mut status = format!("ok: folded {actions} in job {}", job.name());
-    for (name, count) in &slept.lists {
-        status += &format!("; {} ({count})", safe::one_line(name));
+    for list in &slept.lists {
+        status += &format!("; {} ({})", safe::one_line(&list.name), list.count);
     }
     if let Some(shard) = shard {
         status += &format!("; appended a fold to {}", shard.label());

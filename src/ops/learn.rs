@@ -97,7 +97,7 @@ fn range_stopped(prefix: &str, commit: &Oid, cause: Error) -> Error {
 pub fn learn_watched(context: &Context<'_>, settings: &Knowledge, visitor: &mut impl LearnVisitor) {
     watch::learn_new(settings, context.env, context.now, &mut |top, learnt| {
         let prefix = format!("{}: ", top.display());
-        let shown = learnt.and_then(|(commit, outcome)| visitor.learnt(&prefix, &commit, outcome));
+        let shown = learnt.and_then(|learnt| visitor.learnt(&prefix, &learnt.oid, learnt.outcome));
         // The notes are the point, so learning goes on even if the output has failed.
         let _ = visitor.carry_on(shown);
     });

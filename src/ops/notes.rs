@@ -5,7 +5,7 @@ use crate::config::Knowledge;
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::Repository;
-use crate::knowledge::{self, CommitNote, NoteQuery};
+use crate::knowledge::{self, CommitNote, FoundNotes, NoteQuery};
 use crate::store::{Store, StoreLocation};
 
 /// A folder of unreadable notes must not crowd out the page that they belong on.
@@ -32,7 +32,7 @@ pub fn find(
         Repositories::Current => Repository::discover(context.env.cwd()?),
         Repositories::All => None,
     };
-    let (notes, problems) =
+    let FoundNotes { notes, problems } =
         knowledge::find(store, repository.as_ref(), settings, query, context.env)?;
     for problem in problems {
         reporter.warn(problem);
@@ -49,15 +49,16 @@ pub(super) fn of_repository(
     let store = context.store()?;
     let settings = context.settings()?.knowledge;
     let query = NoteQuery::default();
-    let (mut notes, problems) =
-        knowledge::find(store, Some(repository), &settings, &query, context.env)?;
+    let FoundNotes {
+        mut notes,
+        problems,
+    } = knowledge::find(store, Some(repository), &settings, &query, context.env)?;
 
     // What is learnt from a watched repository goes to its own store, whichever the user named.
     let own_store = Store::locate(StoreLocation::Around(&repository.top), context.env)?;
     if own_store.local().dir() != store.local().dir() {
-        let (own_notes, _) =
-            knowledge::find(&own_store, Some(repository), &settings, &query, context.env)?;
-        notes.extend(own_notes);
+        let own = knowledge::find(&own_store, Some(repository), &settings, &query, context.env)?;
+        notes.extend(own.notes);
     }
     for problem in problems.into_iter().take(MAX_WARNINGS) {
         reporter.warn(problem);

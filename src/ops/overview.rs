@@ -63,7 +63,7 @@ pub fn live_work<'c>(
     reporter: &mut impl Reporter,
 ) -> Result<LiveWork<'c>> {
     let worklog = worklog::open(context)?;
-    let mut items = reporter.attempt(worklog.load()).unwrap_or_default().entries;
+    let mut items = reporter.attempt(worklog.load()).unwrap_or_default().items;
     items.sort_by_key(|item| (Reverse(item.level), Reverse(item.created)));
     Ok(LiveWork { worklog, items })
 }

@@ -65,7 +65,7 @@ pub fn key_origin(context: &Context<'_>, settings: &Knowledge) -> Result<Option<
         return Ok(None);
     };
     let key = preset.key(context.env)?;
-    Ok(key.map(|(_, origin)| origin))
+    Ok(key.map(|key| key.origin))
 }
 
 /// Has the new commits of the repository around `folder` learnt from now on.

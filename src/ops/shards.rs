@@ -10,12 +10,11 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::shard::{
     Damage, Entry, EntryFilter, EntryId, EntrySelector, LineRange, Shard, ShardLine, ShardName,
-    ShardSummary,
+    ShardSummary, UpdatedEntry,
 };
 use crate::store::Store;
 use crate::store::lock::Durability;
 use crate::text;
-use crate::text::time::Timestamp;
 
 /// How many entries a read gives, unless it says how many or from where.
 const DEFAULT_LAST_ENTRIES: u64 = 10;
@@ -123,7 +122,7 @@ pub fn update<'c>(
     reporter: &mut impl Reporter,
 ) -> Result<Updated<'c>> {
     let shard = open(context, name, reporter)?;
-    let (line, id) = shard.update(target, msg, context.now)?;
+    let UpdatedEntry { line, id } = shard.update(target, msg, context.now)?;
     Ok(Updated { shard, line, id })
 }
 

@@ -4,7 +4,7 @@ use super::Reporter;
 use crate::context::Context;
 use crate::error::Result;
 use crate::shard::ShardName;
-use crate::sync::{self, Choices, Consent, Report, Sync};
+use crate::sync::{self, Choices, Consent, OwnStore, Report, Sync};
 
 pub struct SyncRequest {
     pub choices: Choices,
@@ -27,7 +27,7 @@ pub fn sync(
     reviewer: &mut impl SyncReviewer,
 ) -> Result<Report> {
     let chosen = context.store()?;
-    let (store, repository) = sync::store_for(chosen, context.env)?;
+    let OwnStore { store, repository } = sync::store_for(chosen, context.env)?;
     // A subfolder may have a store of its own, but every clone must sync the same one.
     if chosen.is_found() && !chosen.root().ends_with(store.root()) {
         reviewer.warn(format!(

@@ -109,9 +109,9 @@ pub fn check(
     let worklog = open(context)?;
     let targets = worklog.workspace.targets(paths)?;
     let caller = identity.caller(&worklog, context)?;
-    let (overlaps, damaged) = worklog.check(&targets, &caller)?;
-    warn_of_damage(&worklog, &damaged, reporter)?;
-    Ok(overlaps)
+    let checked = worklog.check(&targets, &caller)?;
+    warn_of_damage(&worklog, &checked.damaged, reporter)?;
+    Ok(checked.overlaps)
 }
 
 pub fn list(
@@ -122,7 +122,7 @@ pub fn list(
     let worklog = open(context)?;
     let loaded = worklog.load()?;
     warn_of_damage(&worklog, &loaded.damaged, reporter)?;
-    let mut items = loaded.entries;
+    let mut items = loaded.items;
     if request.archived {
         items = worklog.archived(items)?;
     } else {

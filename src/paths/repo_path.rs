@@ -25,8 +25,8 @@ impl RepoPath {
         Some(Self::from_relative(relative))
     }
 
-    /// An absolute path, in the first of `tops` that holds it as it is spelled, or else in the first
-    /// that holds it once its symbolic links are resolved.
+    /// An absolute path, in the first of `tops` that holds it as it is spelled, or else in the
+    /// first that holds it once its symbolic links are resolved.
     pub fn locate(tops: &[impl AsRef<Path>], path: &Path) -> Option<Self> {
         Self::within_any(tops, path).or_else(|| {
             let resolved = super::resolve(path).ok()?;

@@ -41,15 +41,15 @@ pub fn random() -> u64 {
     getrandom::u64().expect("the system has a source of randomness")
 }
 
-/// Starts the program `browser` on a URL, detached. On macOS, `open` would take that for an application's name.
+/// Starts the program `browser` on a URL, detached.
 pub fn open_with(browser: &str, url: &str) -> io::Result<()> {
+    // On macOS, the crate `open` would take the program for an application's name.
     if cfg!(target_os = "macos") {
         Command::new(browser)
             .arg(url)
             .stdout(Stdio::null())
-            .spawn()
-            .map(drop)
-    } else {
-        open::with_detached(url, browser)
+            .spawn()?;
+        return Ok(());
     }
+    open::with_detached(url, browser)
 }

@@ -178,7 +178,7 @@ pub fn kill_children() {
 }
 
 /// Returns at Ctrl-C, at a request to end, or when the terminal closes.
-pub async fn told_to_stop() -> io::Result<()> {
+pub async fn stop_requested() -> io::Result<()> {
     // `nohup` has us ignore SIGHUP, to outlive the terminal. Ignoring it again shows if it did.
     // SAFETY: ignoring a signal installs no handler.
     let previous_action = unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };

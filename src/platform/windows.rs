@@ -171,7 +171,7 @@ pub fn adopt_orphans() {}
 /// Ctrl-C has reached every process of the console already.
 pub fn kill_children() {}
 
-pub async fn told_to_stop() -> io::Result<()> {
+pub async fn stop_requested() -> io::Result<()> {
     tokio::signal::ctrl_c().await
 }
 

@@ -43,14 +43,21 @@ struct SelectedLine {
     ending: &'static [u8],
 }
 
+/// Where an entry is after an update, and the id that its new text has.
+#[derive(Debug)]
+pub struct UpdatedEntry {
+    pub line: u64,
+    pub id: EntryId,
+}
+
 impl Shard<'_> {
-    /// Gives an entry a new message and time, and returns its line number and new id.
+    /// Gives an entry a new message and time.
     pub fn update(
         &self,
         selector: EntrySelector,
         msg: &str,
         now: Timestamp,
-    ) -> Result<(u64, EntryId)> {
+    ) -> Result<UpdatedEntry> {
         check_size("message", msg.len())?;
         let lock = self.lock_for_rewrite()?;
         let old = self.select(lock.contents(), selector)?;
@@ -68,7 +75,10 @@ impl Shard<'_> {
         };
         self.record_edit(lock.contents(), old.span.start, old_text, Some(&new_text))?;
         splice(&lock, old.span, &[&new_text, ending].concat())?;
-        Ok((old.number, EntryId::of(&new_text)))
+        Ok(UpdatedEntry {
+            line: old.number,
+            id: EntryId::of(&new_text),
+        })
     }
 
     /// Removes a line, damaged or not, and returns its number.

@@ -20,7 +20,7 @@ mod tombstone;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use edit::EntrySelector;
+pub use edit::{EntrySelector, UpdatedEntry};
 pub use entry::{Damage, Entry};
 pub use fold::ShardFold;
 pub use id::EntryId;

@@ -41,7 +41,7 @@ mod test_support;
 mod worklog;
 
 pub use context::{Consent, Sync};
-pub use own_store::store_for;
+pub use own_store::{OwnStore, store_for};
 pub use report::{Report, Tally};
 pub use settings::{Choices, Share};
 pub use state::last;

@@ -9,9 +9,14 @@ use crate::git::Repository;
 use crate::paths;
 use crate::store::Store;
 
+pub struct OwnStore {
+    pub store: Store,
+    pub repository: Repository,
+}
+
 /// The repository around the current folder, and its own store. `chosen` is the store that other
 /// commands would use here, and it is an error if that is another.
-pub fn store_for(chosen: &Store, env: &Env) -> Result<(Store, Repository)> {
+pub fn store_for(chosen: &Store, env: &Env) -> Result<OwnStore> {
     let Some(repository) = Repository::discover(env.cwd()?) else {
         return Err(Error::not_found("there is no git repository here")
             .with_hint("sync works in a clone that has a remote"));
@@ -23,5 +28,8 @@ pub fn store_for(chosen: &Store, env: &Env) -> Result<(Store, Repository)> {
         return Err(Error::invalid(message)
             .with_flag_hint("leave out -global and --dir, and unset CTXLOG_DIR"));
     }
-    Ok((own, repository))
+    Ok(OwnStore {
+        store: own,
+        repository,
+    })
 }

@@ -30,12 +30,21 @@ pub const LOCK: &str = "sync/lock";
 /// A run matters only until a later fetch shows whether its push arrived.
 const MAX_RUNS: usize = 64;
 
-/// The remote and ref of the last sync that finished, and when that was.
-pub fn last(store: &Store) -> Result<Option<(String, Timestamp)>> {
+pub struct FinishedSync {
+    /// The remote and the ref.
+    pub target: String,
+    pub time: Timestamp,
+}
+
+/// The last sync that finished.
+pub fn last(store: &Store) -> Result<Option<FinishedSync>> {
     let Some(state) = State::load(store)? else {
         return Ok(None);
     };
-    Ok(state.finished.map(|time| (state.target, time)))
+    Ok(state.finished.map(|time| FinishedSync {
+        target: state.target,
+        time,
+    }))
 }
 
 #[derive(Serialize, Deserialize, Default)]

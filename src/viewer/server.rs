@@ -79,7 +79,7 @@ pub fn run(listener: TcpListener, site: Arc<Site>) -> io::Result<()> {
     let outcome = runtime.block_on(async {
         let listener = tokio::net::TcpListener::from_std(listener)?;
         tokio::spawn(accept_connections(listener, site));
-        platform::told_to_stop().await
+        platform::stop_requested().await
     });
     // Nobody is left to wait for a page that is still being made.
     runtime.shutdown_background();

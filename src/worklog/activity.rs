@@ -115,9 +115,9 @@ impl Worklog<'_> {
         // Git is asked about merges before the lock is taken. It is not asked when an activity is
         // ended, because whoever ends one says how, even if its branch has just been merged.
         let before_lock = if update.ends_activity() {
-            self.replay_live()?.entries
+            self.replay_live()?.items
         } else {
-            self.load()?.entries
+            self.load()?.items
         };
         // Taking the lock creates the store, which a command that fails must not do.
         if if_missing == IfMissing::Fail && activity_on(&before_lock, &caller.branch).is_none() {
@@ -125,7 +125,7 @@ impl Worklog<'_> {
         }
 
         let mut lock = self.lock()?;
-        let mut items = self.replay_file(lock.contents())?.entries;
+        let mut items = self.replay_file(lock.contents())?.items;
         let mut records = carry_over_endings(&before_lock, &mut items);
         let existing = activity_on(&items, &caller.branch);
         let mut activity = match (existing, if_missing) {

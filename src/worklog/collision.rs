@@ -41,7 +41,7 @@ impl Worklog<'_> {
         let mut seen = HashSet::new();
         let mut collisions = Vec::new();
         for overlap in overlaps {
-            let key = (overlap.entry.id.clone(), overlap.path.clone());
+            let key = (overlap.item.id.clone(), overlap.path.clone());
             if overlap.severity > Level::Low && seen.insert(key) {
                 collisions.push(overlap);
             }

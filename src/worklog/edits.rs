@@ -53,7 +53,7 @@ impl Worklog<'_> {
         let starts: Vec<&str> = files.iter().map(String::as_str).collect();
         match load_near_paths(live, &starts, branch, self.now)? {
             Some(partial) => Ok(partial.items),
-            None => Ok(self.replay_file(live)?.entries),
+            None => Ok(self.replay_file(live)?.items),
         }
     }
 
@@ -63,7 +63,7 @@ impl Worklog<'_> {
         for file in files.iter().take(MAX_LOOKED_UP) {
             let target = PathPattern::Path(file.clone());
             for overlap in self.overlaps(items, &[target], caller) {
-                if overlap.severity > Level::Low && !self.is_branch_deleted(&overlap.entry) {
+                if overlap.severity > Level::Low && !self.is_branch_deleted(&overlap.item) {
                     covering.push(overlap);
                 }
             }

@@ -73,7 +73,7 @@ impl Worklog<'_> {
         let mut items = Vec::new();
         for day in days {
             if let Some(file) = self.store.snapshot(&day)? {
-                items.extend(self.replay_file(&file)?.entries);
+                items.extend(self.replay_file(&file)?.items);
             }
         }
         Ok(items)
@@ -89,13 +89,13 @@ impl Worklog<'_> {
         self.archive_ended(&loaded)?;
         self.set_damage_aside(&bytes, &loaded.damaged)?;
         if self.store.has_sync_state() {
-            let ended = loaded.entries.iter().filter(|item| !item.is_live());
+            let ended = loaded.items.iter().filter(|item| !item.is_live());
             self.store
                 .enqueue(ENDED, ended.map(WorklogItem::without_paths))?;
         }
 
         let mut kept = Vec::new();
-        for item in loaded.entries.iter().filter(|item| item.is_live()) {
+        for item in loaded.items.iter().filter(|item| item.is_live()) {
             kept.extend(loaded.lines_of(item));
         }
         kept.extend(loaded.other_lines());
@@ -104,7 +104,7 @@ impl Worklog<'_> {
 
     fn archive_ended(&self, loaded: &Loaded) -> Result<()> {
         let mut lines_by_day: BTreeMap<String, Vec<u8>> = BTreeMap::new();
-        for item in &loaded.entries {
+        for item in &loaded.items {
             if let Some(archived) = item.archived
                 && !item.is_purged(self.now)
             {

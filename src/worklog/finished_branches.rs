@@ -110,7 +110,7 @@ impl Worklog<'_> {
 
     fn has_activity_on(&self, branch: &str) -> bool {
         self.replay_live()
-            .is_ok_and(|loaded| activity_on(&loaded.entries, branch).is_some())
+            .is_ok_and(|loaded| activity_on(&loaded.items, branch).is_some())
     }
 
     /// Whether files that hooks saw edited on the branch have changes that are not committed. If
@@ -127,7 +127,7 @@ impl Worklog<'_> {
             return Ok(false);
         };
         // The activity may come from a partial load, which leaves paths out.
-        let items = self.replay_live()?.entries;
+        let items = self.replay_live()?.items;
         let uncommitted = worktree.uncommitted()?;
         let Some(whole) = items.iter().find(|item| item.id == activity.id) else {
             return Ok(false);
@@ -143,7 +143,7 @@ impl Worklog<'_> {
     /// Others may have changed the items meanwhile, so only what was found out is carried over.
     fn write_back(&self, changed: &[WorklogItem]) -> Result<()> {
         let mut lock = self.lock()?;
-        let items = self.replay_file(lock.contents())?.entries;
+        let items = self.replay_file(lock.contents())?.items;
         let mut records = Vec::new();
         for found in changed {
             let mut live_items = items.iter().filter(|item| item.is_live());

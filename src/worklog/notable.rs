@@ -38,10 +38,10 @@ impl Worklog<'_> {
 
     pub fn resolve(&self, id: &str) -> Result<()> {
         // Taking the lock creates the store, which a command that fails must not do.
-        self.live_notable(&self.replay_live()?.entries, id)?;
+        self.live_notable(&self.replay_live()?.items, id)?;
 
         let mut lock = self.lock()?;
-        let items = self.replay_file(lock.contents())?.entries;
+        let items = self.replay_file(lock.contents())?.items;
         let mut record = self.live_notable(&items, id)?.without_paths();
         record.updated = self.now;
         record.archive(ArchiveReason::Resolved, self.now);

@@ -13,7 +13,7 @@ use crate::workspace::{PathPattern, TOP, Workspace};
 /// An item, at the closest that it comes.
 pub struct Overlap {
     /// The item, without its paths.
-    pub entry: WorklogItem,
+    pub item: WorklogItem,
     pub severity: Level,
     /// The path that was asked about.
     pub path: String,
@@ -60,7 +60,7 @@ impl<'a> OverlapQuery<'a> {
             .filter_map(|item| self.overlap(item, caller))
             .collect();
         overlaps.sort_by_key(|overlap| {
-            let importance = overlap.entry.level;
+            let importance = overlap.item.level;
             (
                 Reverse(overlap.severity),
                 Reverse(importance),
@@ -105,7 +105,7 @@ impl<'a> OverlapQuery<'a> {
             .into_iter()
             .filter_map(|index| self.asked.text(index));
         Some(Overlap {
-            entry: item.without_paths(),
+            item: item.without_paths(),
             severity,
             path: path.to_owned(),
             theirs: earliest.theirs.to_owned(),

@@ -80,7 +80,7 @@ pub fn load_near_paths(
         return Ok(None);
     }
     Ok(Some(PartialLoad {
-        items: loaded.entries,
+        items: loaded.items,
         needs_tidying: is_worth_tidying(file.len() as usize, expired_bytes),
     }))
 }

@@ -16,6 +16,13 @@ use crate::workspace::PathPattern;
 /// A partial load compares every stored path with each target, so with more it saves nothing.
 const MAX_TARGETS_FOR_PARTIAL_LOAD: usize = 8;
 
+/// What a check of some paths has found.
+pub struct Checked {
+    pub overlaps: Vec<Overlap>,
+    /// The numbers of the worklog's damaged lines.
+    pub damaged: Vec<usize>,
+}
+
 impl Worklog<'_> {
     /// The items of `live.jsonl` as they stand. What has changed is written back, where the store
     /// allows that.
@@ -26,7 +33,7 @@ impl Worklog<'_> {
     /// Past the deadline, git is asked no more, and the rest is left for the next time.
     pub fn load_until(&self, deadline: Option<Instant>) -> Result<Loaded> {
         let mut loaded = self.replay_live()?;
-        self.archive_finished_branches(&mut loaded.entries, deadline);
+        self.archive_finished_branches(&mut loaded.items, deadline);
         if loaded.needs_tidying(self.now) {
             self.try_housekeeping(|worklog| worklog.tidy());
         }
@@ -51,19 +58,20 @@ impl Worklog<'_> {
         Ok(archived)
     }
 
-    /// Others' live work on `targets`, and the notables that apply. Also returns the numbers of
-    /// damaged lines.
-    pub fn check(
-        &self,
-        targets: &[PathPattern],
-        caller: &Caller,
-    ) -> Result<(Vec<Overlap>, Vec<usize>)> {
+    /// Others' live work on `targets`, and the notables that apply.
+    pub fn check(&self, targets: &[PathPattern], caller: &Caller) -> Result<Checked> {
         if let Some(items) = self.load_near(targets)? {
-            return Ok((self.overlaps(&items, targets, caller), Vec::new()));
+            return Ok(Checked {
+                overlaps: self.overlaps(&items, targets, caller),
+                damaged: Vec::new(),
+            });
         }
         let loaded = self.load()?;
-        let overlaps = self.overlaps(&loaded.entries, targets, caller);
-        Ok((overlaps, loaded.damaged))
+        let overlaps = self.overlaps(&loaded.items, targets, caller);
+        Ok(Checked {
+            overlaps,
+            damaged: loaded.damaged,
+        })
     }
 
     /// Those of `items` that touch `targets`, the closest first. The caller's own work does not.

@@ -28,7 +28,7 @@ pub fn is_worth_tidying(file_bytes: usize, wasted_bytes: usize) -> bool {
 #[derive(Default)]
 pub struct Loaded {
     /// The items that we understand, in the order of their creation.
-    pub entries: Vec<WorklogItem>,
+    pub items: Vec<WorklogItem>,
     /// The numbers of the lines that hold no record.
     pub damaged: Vec<usize>,
     /// The records that only a newer version can read, in the order of the file.
@@ -86,7 +86,7 @@ pub fn replay<'a>(lines: impl Iterator<Item = &'a [u8]>, now: Timestamp) -> Load
         }
     }
     loaded.purge_newer_records(now);
-    loaded.entries.reserve_exact(items.len());
+    loaded.items.reserve_exact(items.len());
     for replayed in items {
         loaded.add_item(replayed, now);
     }
@@ -162,7 +162,7 @@ impl Loaded {
         if is_hidden {
             self.hidden_items.push(item);
         } else {
-            self.entries.push(item);
+            self.items.push(item);
         }
     }
 
@@ -179,7 +179,7 @@ impl Loaded {
         let wasted_bytes = self.file_bytes.saturating_sub(self.kept_bytes);
         is_worth_tidying(self.file_bytes, wasted_bytes)
             || self.has_purged_records
-            || self.entries.iter().any(|item| item.is_purged(now))
+            || self.items.iter().any(|item| item.is_purged(now))
     }
 
     /// The lines that stand for one of our items in a rewrite.

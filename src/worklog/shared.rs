@@ -110,11 +110,11 @@ impl Worklog<'_> {
         let loaded = self.load()?;
         let mut queued = self.store.queue::<WorklogItem>(ENDED)?;
         // An item that has come back to `live.jsonl` is newer there.
-        let present: HashSet<&str> = loaded.entries.iter().map(|item| &*item.id).collect();
+        let present: HashSet<&str> = loaded.items.iter().map(|item| &*item.id).collect();
         queued
             .records
             .retain(|item| !present.contains(&*item.id) && !loaded.is_hidden(&item.id));
-        queued.records.extend(loaded.entries);
+        queued.records.extend(loaded.items);
         Ok(queued)
     }
 
@@ -128,7 +128,7 @@ impl Worklog<'_> {
         let loaded = self.replay_file(lock.contents())?;
         let ours_by_id: HashMap<&str, &WorklogItem> = ended
             .iter()
-            .chain(&loaded.entries)
+            .chain(&loaded.items)
             .map(|item| (item.id.as_str(), item))
             .collect();
 
@@ -140,7 +140,7 @@ impl Worklog<'_> {
             }
             let record = match ours_by_id.get(theirs.id.as_str()) {
                 Some(ours) => record_for_known(ours, theirs),
-                None => self.record_for_new(theirs, &loaded.entries),
+                None => self.record_for_new(theirs, &loaded.items),
             };
             if let Some(record) = record {
                 records.push(record);

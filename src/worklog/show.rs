@@ -194,16 +194,16 @@ impl WorklogItem {
 impl Overlap {
     pub fn row(&self) -> OverlapRow<'_> {
         OverlapRow {
-            kind: self.entry.kind,
-            id: &self.entry.id,
+            kind: self.item.kind,
+            id: &self.item.id,
             severity: self.severity,
             path: &self.path,
             theirs: &self.theirs,
             also: &self.also,
             agents: &self.agents,
             since: self.since,
-            origin: self.entry.origin.as_deref(),
-            details: self.entry.kind_details(),
+            origin: self.item.origin.as_deref(),
+            details: self.item.kind_details(),
         }
     }
 
@@ -215,7 +215,7 @@ impl Overlap {
             line += &format!(" ({})", short_name(&self.theirs));
         }
         line += &format!(": {}", self.describe_item(now, text_bytes));
-        if let Some(provenance) = self.entry.provenance(now) {
+        if let Some(provenance) = self.item.provenance(now) {
             line += &format!("; {provenance}");
         }
         if !self.also.is_empty() {
@@ -225,7 +225,7 @@ impl Overlap {
     }
 
     fn describe_item(&self, now: Timestamp, text_bytes: usize) -> String {
-        let item = &self.entry;
+        let item = &self.item;
         let agents = some_of(&self.agents, MAX_AGENTS_NAMED);
         let ago = self.since.ago(now);
         if item.kind == ItemKind::Notable {

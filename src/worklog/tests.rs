@@ -88,7 +88,7 @@ fn items_expire_and_are_purged_whether_or_not_they_were_tidied() {
             if should_tidy {
                 worklog.tidy().unwrap();
             }
-            let items = worklog.load().unwrap().entries;
+            let items = worklog.load().unwrap().items;
             let live_items = items.iter().filter(|item| item.is_live());
             assert_eq!(live_items.count(), live, "{seconds}");
             assert_eq!(
@@ -119,7 +119,7 @@ fn edited_files_lapse_a_day_after_their_last_edit_and_named_ones_stay() {
 
     let later = fixture.after(25 * HOUR);
     assert!(later.live_path().unwrap().metadata().unwrap().len() < 70_000);
-    assert_eq!(later.load().unwrap().entries[0].paths(), ["named", "busy"]);
+    assert_eq!(later.load().unwrap().items[0].paths(), ["named", "busy"]);
     let overlaps = later.look_up(&["busy".into()], &caller("bo")).unwrap();
     assert_eq!(overlaps[0].since, Timestamp(START));
 }
@@ -158,10 +158,10 @@ fn a_partial_load_finds_what_parsing_everything_does() {
         edit(&worklog, &on_own_branch, "elsewhere");
     }
 
-    let items = worklog.load().unwrap().entries;
+    let items = worklog.load().unwrap().items;
     for target in targets.chunks(1) {
         let from_all = worklog.overlaps(&items, target, &caller("bo"));
-        let (from_part, _) = worklog.check(target, &caller("bo")).unwrap();
+        let from_part = worklog.check(target, &caller("bo")).unwrap().overlaps;
         let expected = show::overlap_lines(&from_all, worklog.now);
         let found = show::overlap_lines(&from_part, worklog.now);
         assert_eq!(
@@ -191,7 +191,7 @@ fn unknown_records_are_purged_like_others_if_they_say_when_they_expire() {
     assert_eq!(std::fs::read_to_string(&path).unwrap(), all);
 
     let loaded = fixture.after(8 * DAY).load().unwrap();
-    assert!(loaded.entries.is_empty());
+    assert!(loaded.items.is_empty());
     assert_eq!(loaded.newer_record_count(), 2);
     assert_eq!(std::fs::read_to_string(&path).unwrap(), timeless);
 }

@@ -3,15 +3,14 @@
 //! Its first line has a hash of the rest. So a block that any release wrote is known to be
 //! unedited, and can be upgraded.
 
-use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use crate::error::{IoContext, Result};
+use crate::error::{ErrorKind, Result};
 use crate::paths::{self, RepoPath};
 use crate::store::lock::Durability;
 use crate::store::replace;
-use crate::text::{self, decode};
+use crate::text::{self, decode, file};
 
 pub(super) const AGENTS: &str = "AGENTS.md";
 pub(super) const CLAUDE: &str = "CLAUDE.md";

@@ -202,7 +202,7 @@ impl History {
     }
 
     fn file_sections(&self) -> [Section; 2] {
-        let churn = self.hotspots();
+        let churn = self.file_churn();
         let hottest: Vec<_> = hotspots::hotspots(&churn).take(MAX_HOTSPOTS).collect();
         let fragile = hotspots::fragile(&churn);
         [

@@ -53,7 +53,7 @@ struct Tally {
 
 impl History {
     /// The files at HEAD that have changed, the hottest first.
-    pub fn hotspots(&self) -> Vec<FileChurn<'_>> {
+    pub fn file_churn(&self) -> Vec<FileChurn<'_>> {
         let mut churn = Vec::new();
         for (file, tally) in self.tracked_files().all.iter().zip(self.tally_changes()) {
             if !file.exists || tally.commits == 0 {

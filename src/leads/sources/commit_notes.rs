@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::git::Repository;
 use crate::history::query::commit_row::SHORT_ID;
-use crate::knowledge::{self, CommitNote, NoteQuery};
+use crate::knowledge::{self, CommitNote, FoundNotes, NoteQuery};
 use crate::leads::brief_context::BriefContext;
 use crate::leads::brief_text::command_word;
 use crate::leads::lead::{Gathered, Lead, LeadKind, SUBJECT_BYTES, TEXT_BYTES};
@@ -28,7 +28,7 @@ pub fn gather(brief: &BriefContext<'_>, gathered: &mut Gathered) -> Result<()> {
     let settings = gathered
         .carry_on("settings", brief.context.settings())
         .unwrap_or_default();
-    let (notes, problems) = knowledge::find(
+    let FoundNotes { notes, problems } = knowledge::find(
         brief.store,
         Some(repository),
         &settings.knowledge,

@@ -42,7 +42,7 @@ pub fn gather(brief: &BriefContext<'_>, gathered: &mut Gathered) -> Result<()> {
             .iter()
             .any(|pattern| has_many_files(brief, pattern))
     {
-        let files = history.hotspots();
+        let files = history.file_churn();
         let hotspots = files.iter().filter(|file| is_hotspot_in_focus(brief, file));
         for hotspot in hotspots.take(brief.max_per_kind) {
             gathered.leads.push(hotspot_lead(brief, hotspot));

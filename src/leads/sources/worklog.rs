@@ -14,7 +14,7 @@ pub fn gather(brief: &BriefContext<'_>, gathered: &mut Gathered) -> Result<()> {
         let notice = "The worklog has damaged lines; `ctxlog doctor` lists them.";
         gathered.notices.push(notice.to_owned());
     }
-    let mut items = loaded.entries;
+    let mut items = loaded.items;
     items.retain(WorklogItem::is_live);
     // Finding out who asks may start git, so it is left until there is something to compare.
     if items.is_empty() {
@@ -49,7 +49,7 @@ pub fn gather(brief: &BriefContext<'_>, gathered: &mut Gathered) -> Result<()> {
 }
 
 fn is_among(item: &WorklogItem, overlaps: &[Overlap]) -> bool {
-    overlaps.iter().any(|overlap| overlap.entry.id == item.id)
+    overlaps.iter().any(|overlap| overlap.item.id == item.id)
 }
 
 /// An item on other paths may still speak of the task, or concern the whole repository.
@@ -65,7 +65,7 @@ fn relevance_without_overlap(brief: &BriefContext<'_>, item: &WorklogItem) -> Op
 }
 
 fn overlap_lead(brief: &BriefContext<'_>, overlap: &Overlap) -> Lead {
-    let item = &overlap.entry;
+    let item = &overlap.item;
     let is_notable = item.kind == ItemKind::Notable;
     let mut text = overlap.line(brief.context.now, TEXT_BYTES);
     let relevance = match overlap.severity {

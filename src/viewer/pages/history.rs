@@ -192,7 +192,7 @@ pub fn overview(request: &PageRequest<'_>) -> PageResult {
         return render(&NoHistoryPage { request });
     };
     let history = &opened.history;
-    let files = history.hotspots();
+    let files = history.file_churn();
     let suppressions = opened.problems.attempt(history::audit(history));
     let mut suppressions = suppressions.unwrap_or_default();
     suppressions.truncate(OVERVIEW_ROWS);
