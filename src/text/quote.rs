@@ -27,11 +27,6 @@ pub fn quoted(text: &str, max: usize) -> String {
     safe::quoted(&excerpt(text, max), max)
 }
 
-/// An [`excerpt`] as a Markdown code span on one line.
-pub fn code(text: &str, max: usize) -> String {
-    safe::code(&excerpt(text, max), max)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -40,7 +35,7 @@ mod tests {
     fn no_cut_shows_part_of_a_secret() {
         let text = "use postgres://app:zq4fakepass@db.example.test now";
         for max in 0..=text.len() {
-            for shown in [excerpt(text, max), quoted(text, max), code(text, max)] {
+            for shown in [excerpt(text, max), quoted(text, max)] {
                 assert!(!shown.contains("zq"), "{shown}");
             }
         }
@@ -60,6 +55,5 @@ mod tests {
     #[test]
     fn a_quote_stays_on_its_line_and_in_its_marks() {
         assert_eq!(quoted("a\"b\nc", 20), r#""a\"b\nc""#);
-        assert_eq!(code("a`b", 20), "`a'b`");
     }
 }
