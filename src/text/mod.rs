@@ -55,12 +55,17 @@ pub fn size(bytes: u64) -> String {
 
 /// Splits the decimal number off the front of `text`.
 pub fn leading_number(text: &str) -> Option<(u64, &str)> {
-    let digit_count = text.bytes().take_while(u8::is_ascii_digit).count();
-    if digit_count > MAX_NUMBER_DIGITS {
-        return None;
+    // This runs for every entry of a scan, so it reads each digit only once.
+    let mut number = 0;
+    let mut digit_count = 0;
+    for digit in text.bytes().take_while(u8::is_ascii_digit) {
+        if digit_count == MAX_NUMBER_DIGITS {
+            return None;
+        }
+        number = number * 10 + u64::from(digit - b'0');
+        digit_count += 1;
     }
-    let (digits, rest) = text.split_at(digit_count);
-    Some((digits.parse().ok()?, rest))
+    (digit_count > 0).then(|| (number, &text[digit_count..]))
 }
 
 /// Displays the variants of enums by their names on the command line.
