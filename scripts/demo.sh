@@ -4,9 +4,10 @@ set -eu
 
 if [ $# -eq 0 ]; then
     manifest=$(dirname "$0")/../Cargo.toml
-    cargo build --release --locked --manifest-path "$manifest"
+    # The demo needs no optimising, and `cargo test` then finds most of its work done.
+    cargo build --locked --manifest-path "$manifest"
     set -- "$(cargo metadata --format-version 1 --no-deps --manifest-path "$manifest" |
-        sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/release/ctxlog"
+        sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/debug/ctxlog"
 fi
 binary=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
 folder=$(mktemp -d)
