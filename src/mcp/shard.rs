@@ -138,9 +138,13 @@ impl ShardTool {
             after: self.after.unwrap_or(0),
             last: self.lines.map(NonZeroU64::get),
         };
-        match self.shard {
-            Some(_) => self.entries(Some(self.name()?), range, call),
-            None => self.entries(None, range, call),
+        if self.shard.is_some() {
+            return self.entries(Some(self.name()?), range, call);
+        }
+        // A shard that cannot be read is a warning among others, but a failure if it is the only one.
+        match call.context.store()?.shard_names()?.as_slice() {
+            [only] => self.entries(Some(only.as_str()), range, call),
+            _ => self.entries(None, range, call),
         }
     }
 

@@ -181,3 +181,11 @@ fn errors_of_brief_and_the_session_tools_name_no_flag() {
     finder.provoke("get_commit_knowledge", json!({"since": "soon"}));
     finder.assert_found_none();
 }
+
+#[test]
+fn a_search_that_could_read_no_shard_fails() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".ctxlog/wide.jsonl", b"\xFF\xFEa\0");
+    let search = json!({"action": "search", "term": "a"});
+    Client::in_sandbox(&sandbox).fails("shard", search, "UTF-16");
+}
