@@ -141,7 +141,7 @@ impl ShardTool {
         if self.shard.is_some() {
             return self.entries(Some(self.name()?), range, call);
         }
-        // A shard that cannot be read is a warning among others, but a failure if it is the only one.
+        // An unreadable shard is a warning among others, but a failure if it is the only one.
         match call.context.store()?.shard_names()?.as_slice() {
             [only] => self.entries(Some(only.as_str()), range, call),
             _ => self.entries(None, range, call),
