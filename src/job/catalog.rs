@@ -139,10 +139,8 @@ impl Job<'_> {
 
     fn remove_files(&self, locks: Vec<WriteLock>) -> Result<()> {
         let checkpoint = self.checkpoint_path()?;
-        let workers = self.store.local().path(self.workers_file())?;
-        for file in [checkpoint, workers] {
-            fs::remove_file(&file).optional("remove", &file)?;
-        }
+        fs::remove_file(&checkpoint).optional("remove", &checkpoint)?;
+        self.store.remove_local(self.workers_file())?;
         let waiting = self.waiting_dir()?;
         fs::remove_dir_all(&waiting).optional("remove", &waiting)?;
 

@@ -118,6 +118,20 @@ pub fn create_parent(path: &Path) -> Result<()> {
     }
 }
 
+/// Removes a file, or a folder with all that it holds. It is no error if there is neither.
+pub fn remove_all(path: &Path) -> Result<()> {
+    let Some(metadata) = fs::symlink_metadata(path).optional("remove", path)? else {
+        return Ok(());
+    };
+    let removal = if metadata.is_dir() {
+        fs::remove_dir_all(path)
+    } else {
+        fs::remove_file(path)
+    };
+    removal.optional("remove", path)?;
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

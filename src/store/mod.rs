@@ -34,6 +34,7 @@ use self::lock::WriteLock;
 use self::snapshot::Snapshot;
 use crate::error::{ErrorKind, Result};
 use crate::git::Repository;
+use crate::paths;
 
 pub const DEFAULT_LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -148,6 +149,11 @@ impl Store {
         let path = self.local.path(relative)?;
         self.local.create()?;
         WriteLock::create(&path, self.lock_timeout())
+    }
+
+    /// Removes a file or a whole folder below `.local/`, if it is there.
+    pub fn remove_local(&self, relative: impl AsRef<Path>) -> Result<()> {
+        paths::remove_all(&self.local.path(relative)?)
     }
 
     /// Removes what a killed rewrite of `target` left behind.
