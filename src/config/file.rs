@@ -9,7 +9,7 @@ use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::paths;
 use crate::store::lock::{Durability, WriteLock};
-use crate::store::{DEFAULT_LOCK_TIMEOUT, replace};
+use crate::store::{DEFAULT_LOCK_TIMEOUT, outside};
 use crate::text::{self, decode};
 
 /// A file's text, and the path that errors about it name.
@@ -83,6 +83,6 @@ impl TomlEdit {
         let newline = decode::newline(&self.original.text);
         let text = self.document.to_string().replace("\r\n", "\n");
         let text = text.replace('\n', newline);
-        replace::write(self.path(), text.as_bytes(), Durability::Synced)
+        outside::write(self.path(), text.as_bytes(), Durability::Synced)
     }
 }

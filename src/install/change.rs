@@ -9,7 +9,7 @@ use super::settings_file::{self, BOM};
 use crate::error::{Error, IoContext, Result};
 use crate::paths;
 use crate::store::lock::Durability;
-use crate::store::replace;
+use crate::store::outside;
 use crate::text::decode;
 
 /// One of the things that are installed.
@@ -153,6 +153,7 @@ impl FileChange {
             }
             None => {}
         }
+        self.remove_leftovers();
         let real_path = paths::resolve(&self.path)?;
         if !self.is_needed() {
             return Ok(());
@@ -160,12 +161,19 @@ impl FileChange {
         let Some(text) = &self.new else {
             return self.remove(&real_path);
         };
-        replace::write(&real_path, text.as_bytes(), Durability::Synced).map_err(|error| {
+        outside::write(&real_path, text.as_bytes(), Durability::Synced).map_err(|error| {
             error.with_hint(
                 "make the file's folder writable, or see the change with --dry-run and make it \
                  by hand",
             )
         })
+    }
+
+    /// Removes the copy of the file that a killed run left beside it.
+    pub fn remove_leftovers(&self) {
+        if let Ok(real_path) = paths::resolve(&self.path) {
+            outside::remove_leftovers_beside(&real_path);
+        }
     }
 
     fn remove(&self, real_path: &Path) -> Result<()> {

@@ -130,7 +130,7 @@ impl<'a> Installation<'a> {
         Ok(changes)
     }
 
-    /// What uninstalling would change.
+    /// What uninstalling would do to each file, which may be nothing.
     pub fn uninstall(&self) -> Result<Vec<FileChange>> {
         let mut changes = Vec::new();
         // Of two parts in one file, the later goes first, which gives back the bytes that it had.
@@ -151,7 +151,6 @@ impl<'a> Installation<'a> {
             changes.push(self.plan_server_removal(&changes)?);
         }
         changes.push(self.skill_target().plan(&changes, |_| Ok(None))?);
-        changes.retain(FileChange::is_needed);
         Ok(changes)
     }
 

@@ -81,7 +81,14 @@ fn uninstall_one(
     request: &InstallRequest<'_>,
     visitor: &mut impl InstallVisitor,
 ) -> Result<()> {
-    let changes = target.uninstall()?;
+    let mut changes = target.uninstall()?;
+    // An install that was killed may have left a copy of a file that it never got to change.
+    if !request.dry_run {
+        for change in &changes {
+            change.remove_leftovers();
+        }
+    }
+    changes.retain(FileChange::is_needed);
     if changes.is_empty() {
         return visitor.nothing_to_remove(target.host, request.scope);
     }

@@ -16,6 +16,7 @@ pub mod lines;
 mod local;
 mod locate;
 pub mod lock;
+pub mod outside;
 mod queue;
 pub mod replace;
 pub mod snapshot;

@@ -34,10 +34,10 @@ impl Replacement {
     }
 
     /// Starts to replace a file that others may be replacing too, so the name is random.
-    fn of_unlocked(target: &Path) -> Result<Self> {
+    pub(super) fn of_unlocked(target: &Path, prefix: &str) -> Result<Self> {
         let original = fs::metadata(target).optional("open", target)?;
         let mut builder = Builder::new();
-        builder.prefix(".").suffix(TEMP_SUFFIX);
+        builder.prefix(prefix).suffix(TEMP_SUFFIX);
         Self::start(builder, target, original.as_ref())
     }
 
@@ -91,7 +91,7 @@ impl Replacement {
 /// Creates or replaces a whole file without locking it. An existing file keeps its mode.
 pub fn write(path: &Path, bytes: &[u8], durability: Durability) -> Result<()> {
     paths::create_parent(path)?;
-    let mut replacement = Replacement::of_unlocked(path)?;
+    let mut replacement = Replacement::of_unlocked(path, ".")?;
     replacement.write_with(|file| file.write_all(bytes))?;
     replacement.commit(durability)
 }

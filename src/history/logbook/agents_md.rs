@@ -9,7 +9,7 @@ use std::path::Path;
 use crate::error::{ErrorKind, Result};
 use crate::paths::{self, RepoPath};
 use crate::store::lock::Durability;
-use crate::store::replace;
+use crate::store::outside;
 use crate::text::{self, decode, file};
 
 pub(super) const AGENTS: &str = "AGENTS.md";
@@ -144,11 +144,11 @@ pub fn wire(top: &Path, may_add: bool) -> Result<Vec<String>> {
         }
         match plan(top, name, &path)? {
             Step::Upgrade { contents } => {
-                replace::write(&path, contents.as_bytes(), Durability::Synced)?;
+                outside::write(&path, contents.as_bytes(), Durability::Synced)?;
                 report.push(format!("{name}: upgraded"));
             }
             Step::Add { contents, done } if may_add => {
-                replace::write(&path, contents.as_bytes(), Durability::Synced)?;
+                outside::write(&path, contents.as_bytes(), Durability::Synced)?;
                 report.push(format!("{name}: {done}"));
             }
             Step::Leave { why } if may_add => report.push(format!("{name}: {why}")),

@@ -12,7 +12,7 @@ use crate::history::annotations::Annotations;
 use crate::history::{Audience, History};
 use crate::parallel;
 use crate::store::lock::Durability;
-use crate::store::replace;
+use crate::store::outside;
 use crate::text::{decode, json};
 
 pub const DIGEST: &str = "LOGBOOK.md";
@@ -83,8 +83,8 @@ impl History {
 
         // Both files can be made again, so they are not synced.
         let top = &self.repository.top;
-        replace::write(&top.join(EVENTS), &events, Durability::Cached)?;
-        replace::write(&top.join(DIGEST), digest.as_bytes(), Durability::Cached)
+        outside::write(&top.join(EVENTS), &events, Durability::Cached)?;
+        outside::write(&top.join(DIGEST), digest.as_bytes(), Durability::Cached)
     }
 
     fn events_file(&self) -> Vec<u8> {
