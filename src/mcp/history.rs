@@ -260,6 +260,7 @@ impl Tool for Annotate {
             side: self.side,
             evidence_file: self.evidence_file,
         };
-        Ok(vec![history::annotate(call.context, &history, annotation)?])
+        let status = history::annotate(call.context, &history, annotation, call)?;
+        Ok(vec![status])
     }
 }

@@ -176,9 +176,20 @@ pub fn digest(history: &History, reporter: &mut impl Reporter) -> Result<String>
 }
 
 /// Saves why a commit was made or undone, and returns the status to show.
-pub fn annotate(context: &Context<'_>, history: &History, new: NewAnnotation) -> Result<String> {
-    let outcome = history.annotate(new, context.now)?;
-    Ok(format!("ok: {outcome}"))
+pub fn annotate(
+    context: &Context<'_>,
+    history: &History,
+    new: NewAnnotation,
+    reporter: &mut impl Reporter,
+) -> Result<String> {
+    let annotated = history.annotate(new, context.now)?;
+    if let Some(error) = annotated.digest_failure {
+        reporter.warn(format!(
+            "the note is saved, but {} is out of date until `ctxlog history` can write it: {error}",
+            artifacts::DIGEST
+        ));
+    }
+    Ok(format!("ok: {}", annotated.status))
 }
 
 /// Writes LOGBOOK.md and events.jsonl, and returns the lines of status to show.
@@ -206,7 +217,12 @@ pub fn write_logbook(
     )];
     status.extend(history.notices());
     let adds_section = agent_files == AgentFiles::AddSection;
-    status.extend(agents_md::wire(&history.repository.top, adds_section)?);
+    match agents_md::wire(&history.repository.top, adds_section) {
+        Ok(changes) => status.extend(changes),
+        // Adding the section was asked for, but upgrading it was not. The digest is written anyway.
+        Err(error) if adds_section => reporter.fail(error),
+        Err(error) => reporter.warn(format!("the section for agents was not upgraded: {error}")),
+    }
     Ok(status)
 }
 

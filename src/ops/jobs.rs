@@ -216,6 +216,8 @@ pub fn wake<'c>(
 /// Makes a job the one that the host's session works on.
 pub fn resume<'c>(context: &'c Context<'_>, name: &str) -> Result<Resumed<'c>> {
     let job = existing(context, name)?;
+    // A job that cannot be read must fail the command before the session is bound to it.
+    job.summary()?;
     let has_session = context.store()?.resume(&job, context.env, context.now)?;
     Ok(Resumed {
         source: WakeSource { job, shard: None },

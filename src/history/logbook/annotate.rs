@@ -76,24 +76,35 @@ enum Outcome {
     AlreadyThere,
 }
 
+/// An annotation that is safely in its file.
+pub struct Annotated {
+    /// What was done, in words.
+    pub status: String,
+    /// Why the digest does not show the annotation yet, if it does not.
+    pub digest_failure: Option<Error>,
+}
+
 impl History {
-    /// Saves an annotation and refreshes the digest. Returns what was done, in words.
-    pub fn annotate(&self, new: NewAnnotation, now: Timestamp) -> Result<String> {
+    /// Saves an annotation and refreshes the digest. An error means that nothing was saved.
+    pub fn annotate(&self, new: NewAnnotation, now: Timestamp) -> Result<Annotated> {
         artifacts::check_writable(&self.repository)?;
         let annotation = validate(&self.repository, new, now)?;
-        let outcome = append(&self.repository, &annotation)?;
-        // Under the lock, no refresh that has seen fewer annotations can come after ours.
-        let path = self.repository.top.join(annotations::FILE);
-        let lock = WriteLock::create(&path, DEFAULT_LOCK_TIMEOUT)?;
-        self.write_artifacts(&Annotations::read(lock.contents())?)?;
-        let done = match outcome {
+        let done = match append(&self.repository, &annotation)? {
             Outcome::Saved => "saved an",
             Outcome::AlreadyThere => "already had this",
         };
-        Ok(format!(
-            "{done} unreviewed note on {:.SHORT_ID$}",
-            annotation.sha.as_str()
-        ))
+        let sha = annotation.sha.as_str();
+        Ok(Annotated {
+            status: format!("{done} unreviewed note on {sha:.SHORT_ID$}"),
+            digest_failure: self.refresh_digest().err(),
+        })
+    }
+
+    fn refresh_digest(&self) -> Result<()> {
+        // Under the lock, no refresh that has seen fewer annotations can come after ours.
+        let path = self.repository.top.join(annotations::FILE);
+        let lock = WriteLock::create(&path, DEFAULT_LOCK_TIMEOUT)?;
+        self.write_artifacts(&Annotations::read(lock.contents())?)
     }
 }
 

@@ -41,7 +41,8 @@ pub fn run(args: AnnotateArgs, invocation: &mut Invocation<'_>) -> Result<()> {
         side: args.side,
         evidence_file: args.evidence_file,
     };
-    let status = history::annotate(&invocation.default_context(), &history, annotation)?;
+    let context = invocation.default_context();
+    let status = history::annotate(&context, &history, annotation, &mut invocation.ui)?;
     args.scope.print_status(&[status], &mut invocation.ui);
     Ok(())
 }
