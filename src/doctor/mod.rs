@@ -7,6 +7,7 @@ mod hooks;
 mod knowledge;
 mod sessions;
 mod store;
+mod strays;
 mod sync;
 mod worklog;
 

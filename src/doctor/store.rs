@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::checkup::Checkup;
 use super::finding::{Finding, Report, report_failure};
+use super::strays;
 use crate::error::Result;
 use crate::paths;
 use crate::shard::{self, Repair, Shard, ShardLine};
@@ -12,8 +13,8 @@ use crate::text;
 
 pub const PART: &str = "store";
 const LOCKS_PART: &str = "locks";
-const SHARDS_PART: &str = "shards";
-const JOBS_PART: &str = "jobs";
+pub const SHARDS_PART: &str = "shards";
+pub const JOBS_PART: &str = "jobs";
 
 /// A file with more damaged lines than this is hardly a shard, and the rest are only counted.
 const MAX_LISTED_DAMAGE: u64 = 1000;
@@ -33,11 +34,7 @@ pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
         );
         report(Finding::ok(PART, message).with_path(root))?;
     }
-    for stray in store.stray_shards() {
-        let message = format!("{} is not in the store", stray.display());
-        let finding = Finding::info(SHARDS_PART, message).with_path(stray);
-        report(finding.with_hint(format!("move it into {}", root.display())))?;
-    }
+    report_failure(SHARDS_PART, strays::check(store, report), report)?;
     report_failure(JOBS_PART, check_jobs(store, report), report)
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::config_file::{core_setting, is_bare};
 use crate::error::{Error, IoContext, Result};
-use crate::platform;
+use crate::{paths, platform};
 
 #[derive(Clone, Debug)]
 pub struct Repository {
@@ -19,6 +19,58 @@ pub struct Repository {
     pub common_dir: PathBuf,
     /// The top of the main worktree. A bare repository has none.
     pub main_top: Option<PathBuf>,
+}
+
+/// A worktree whose `.git` file leads to no git folder, so that git refuses to work in it.
+#[derive(Clone, Debug)]
+pub struct BrokenWorktree {
+    pub top: PathBuf,
+    /// The git folder that the file names.
+    pub missing_dir: PathBuf,
+}
+
+impl BrokenWorktree {
+    /// The git folder that it shared with other worktrees, if it was a linked one.
+    pub fn former_common_dir(&self) -> Option<&Path> {
+        let parent = self.missing_dir.parent()?;
+        if !parent.ends_with("worktrees") {
+            return None;
+        }
+        parent.parent()
+    }
+}
+
+/// What the search for a repository has met on its way up from a folder.
+#[derive(Default)]
+pub struct Discovery {
+    pub repository: Option<Repository>,
+    /// The nearest one that was passed over.
+    pub broken: Option<BrokenWorktree>,
+}
+
+impl Discovery {
+    /// `dir` is an absolute path without symbolic links.
+    pub fn around(dir: &Path) -> Self {
+        let mut found = Self::default();
+        for top in dir.ancestors() {
+            let Some(git_dir) = git_dir_named_at(top) else {
+                continue;
+            };
+            found.repository = Repository::with_git_dir(top, &git_dir);
+            if found.repository.is_some() {
+                return found;
+            }
+            if found.broken.is_none() && git_dir != top.join(".git") {
+                found.broken = Some(BrokenWorktree {
+                    top: top.to_owned(),
+                    missing_dir: paths::clean(&git_dir),
+                });
+            }
+        }
+        // Bare repositories are rare, so they are looked for only when there is no worktree.
+        found.repository = dir.ancestors().find_map(Repository::bare_at);
+        found
+    }
 }
 
 impl Repository {
@@ -33,18 +85,19 @@ impl Repository {
 
     /// Finds the repository around `dir`, an absolute path without symbolic links.
     pub fn discover(dir: &Path) -> Option<Self> {
-        // Bare repositories are rare, so they are looked for only when there is no worktree.
-        dir.ancestors()
-            .find_map(Self::worktree_at)
-            .or_else(|| dir.ancestors().find_map(Self::bare_at))
+        Discovery::around(dir).repository
     }
 
-    fn worktree_at(top: &Path) -> Option<Self> {
-        let dot_git = top.join(".git");
-        let git_dir = if fs::metadata(&dot_git).ok()?.is_dir() {
-            dot_git
+    /// The worktree whose top is `top` itself.
+    pub fn worktree_at(top: &Path) -> Option<Self> {
+        Self::with_git_dir(top, &git_dir_named_at(top)?)
+    }
+
+    fn with_git_dir(top: &Path, named_dir: &Path) -> Option<Self> {
+        let git_dir = if named_dir == top.join(".git") {
+            named_dir.to_owned()
         } else {
-            read_pointer(&dot_git, "gitdir:")?
+            platform::canonical(named_dir).ok()?
         };
         // Git passes over a folder that has no HEAD, such as an empty `.git`.
         fs::symlink_metadata(git_dir.join("HEAD")).ok()?;
@@ -83,6 +136,25 @@ impl Repository {
             common_dir: dir.to_owned(),
             main_top: None,
         })
+    }
+
+    pub fn is_linked_worktree(&self) -> bool {
+        self.git_dir != self.common_dir
+    }
+
+    /// The main worktree as linked ones take it to be.
+    ///
+    /// After `git init --separate-git-dir` that is none or a wrong one, since git does not record
+    /// it. Otherwise it is [`Self::main_top`].
+    pub fn main_top_for_linked(&self) -> Option<PathBuf> {
+        if self.is_linked_worktree() || self.git_dir == self.top.join(".git") {
+            return self.main_top.clone();
+        }
+        main_worktree(&self.common_dir)
+    }
+
+    pub fn is_bare(&self) -> bool {
+        is_bare(&self.common_dir)
     }
 
     /// The main worktree and the linked ones.
@@ -130,11 +202,25 @@ impl Repository {
     }
 }
 
-/// Reads a file that holds one path, which may be relative to the file's folder.
+/// The folder `.git` in `top`, or the one that a file of that name points to, which may be gone.
+fn git_dir_named_at(top: &Path) -> Option<PathBuf> {
+    let dot_git = top.join(".git");
+    if fs::metadata(&dot_git).ok()?.is_dir() {
+        return Some(dot_git);
+    }
+    path_in(&dot_git, "gitdir:")
+}
+
+/// Like [`path_in`], for a path that must exist.
 fn read_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
+    platform::canonical(path_in(file, prefix)?).ok()
+}
+
+/// Reads a file that holds one path, which may be relative to the file's folder.
+fn path_in(file: &Path, prefix: &str) -> Option<PathBuf> {
     let text = fs::read_to_string(file).ok()?;
     let target = text.strip_prefix(prefix)?.trim();
-    platform::canonical(file.parent()?.join(target)).ok()
+    Some(file.parent()?.join(target))
 }
 
 fn main_worktree(common_dir: &Path) -> Option<PathBuf> {

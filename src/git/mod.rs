@@ -32,7 +32,7 @@ mod worktree;
 pub use commit::Commit;
 pub use diff::BinaryFiles;
 pub use fast_import::FileUpdate;
-pub use layout::Repository;
+pub use layout::{BrokenWorktree, Discovery, Repository};
 pub use objects::Object;
 pub use oid::{MIN_ID_DIGITS, Oid};
 pub use patch::{FileDiff, Hunk, Patch};

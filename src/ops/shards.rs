@@ -83,7 +83,7 @@ pub fn open<'c>(
 fn warn_of_strays(store: &Store, strays: &[PathBuf], reporter: &mut impl Reporter) {
     for stray in strays {
         reporter.warn(format!(
-            "{} is not used: all worktrees share the store in {}; move it there",
+            "{} is not used: all worktrees share the store in {}; move its lines there",
             stray.display(),
             store.root().display()
         ));
@@ -163,6 +163,9 @@ pub fn read(
     visitor: &mut impl ShardVisitor,
 ) -> Result<()> {
     let shard = open(context, name, visitor)?;
+    if visitor.wants_warnings() {
+        warn_of_strays(context.store()?, &shard.stranded_namesakes(), visitor);
+    }
     read_shard(&shard, request, visitor)
 }
 

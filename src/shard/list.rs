@@ -1,16 +1,17 @@
 //! Which shards a store has.
 
 use std::cmp::Reverse;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::Serialize;
 
 use super::{EntryFilter, Shard, ShardLine, ShardName, Visitor, name};
 use crate::error::Result;
+use crate::git::{self, Repository};
 use crate::paths;
-use crate::store::Store;
 use crate::store::lines::Position;
+use crate::store::{STORE_DIR, Store};
 use crate::text::time::Timestamp;
 
 /// A row of `shards`.
@@ -56,13 +57,15 @@ impl Store {
         metadata.modified().ok()
     }
 
-    /// Shards that lie in linked worktrees' own `.ctxlog/` and are missing from the store.
+    /// Shards in linked worktrees' own `.ctxlog/`, except git's copies of those in the store.
     pub fn stray_shards(&self) -> Vec<PathBuf> {
         let mut strays = Vec::new();
         for copy in self.worktree_copies() {
             let files = paths::files_below(&copy, |folder| !name::is_private(folder));
+            let is_checked_out = is_checked_out(&copy);
             for file in files.unwrap_or_default() {
-                if ShardName::of_file(&file).is_some() && !self.root().join(&file).exists() {
+                let is_copy = is_checked_out && self.root().join(&file).exists();
+                if ShardName::of_file(&file).is_some() && !is_copy {
                     strays.push(copy.join(file));
                 }
             }
@@ -71,7 +74,28 @@ impl Store {
     }
 }
 
+/// Whether git may have put this folder in its worktree, because shards are committed.
+fn is_checked_out(copy: &Path) -> bool {
+    let worktree = Repository::discover(copy);
+    worktree.is_some_and(|worktree| git::index_may_name(&worktree, Path::new(STORE_DIR)))
+}
+
 impl Shard<'_> {
+    /// Files with this shard's name that were written beside the store, although it has the shard.
+    pub fn stranded_namesakes(&self) -> Vec<PathBuf> {
+        if !self.path.exists() {
+            return Vec::new();
+        }
+        let mut files = Vec::new();
+        for copy in self.store.worktree_copies() {
+            let file = copy.join(self.name.file());
+            if file.is_file() && !is_checked_out(&copy) {
+                files.push(file);
+            }
+        }
+        files
+    }
+
     /// Counts the entries and passes the damaged lines on. Returns `None` if the shard is gone.
     pub fn summary(&self, visit_damaged: Visitor<'_>) -> Result<Option<ShardSummary>> {
         let Some(snapshot) = self.snapshot()? else {

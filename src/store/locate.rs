@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Store;
+use super::broken_worktree::{self, Way};
 use super::local::Local;
+use super::{Store, separate_git_dir};
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::git::{self, Repository};
+use crate::git::{self, Discovery, Repository};
 use crate::paths;
 use crate::platform;
 use crate::text;
@@ -53,8 +54,20 @@ impl Store {
 
     /// The store that serves `dir`, an absolute path without symbolic links.
     pub fn around(dir: &Path, home: Option<&Path>) -> Result<Self> {
-        let repository = Repository::discover(dir);
-        let folders = StoreFolders::around(dir, repository.as_ref(), home);
+        let Discovery {
+            mut repository,
+            broken,
+        } = Discovery::around(dir);
+        let way = broken.map(|broken| broken_worktree::way_to_store(&broken, repository.as_ref()));
+        let folders = match way.transpose()? {
+            Some(Way::OwnTop(top)) => {
+                repository = None;
+                StoreFolders::in_worktree(&top, dir, home)
+            }
+            Some(Way::OuterRepository) | None => {
+                StoreFolders::around(dir, repository.as_ref(), home)?
+            }
+        };
         if folders.local_parent != folders.root {
             refuse_foreign_link(&folders.local_parent)?;
         }
@@ -123,7 +136,9 @@ impl Store {
         folders
     }
 
-    /// Linked worktrees' own copies of this store's folder, which we do not use.
+    /// The folders like this store's that the repository has elsewhere, and that we do not use.
+    ///
+    /// They hold committed shards, or what was written while a worktree could not find the store.
     pub fn worktree_copies(&self) -> Vec<PathBuf> {
         let Some(repository) = &self.repository else {
             return Vec::new();
@@ -132,12 +147,54 @@ impl Store {
         let below_top = main_top
             .and_then(|top| self.root.strip_prefix(top).ok())
             .unwrap_or(Path::new(STORE_DIR));
-        repository
-            .linked_worktrees()
-            .iter()
-            .map(|top| top.join(below_top))
-            .filter(|copy| copy.is_dir())
-            .collect()
+        let mut copies = self.rival_stores();
+        for top in repository.linked_worktrees() {
+            copies.push(top.join(below_top));
+        }
+        // The user may have made one of them a link to the store.
+        let real_root = platform::canonical(&self.root).ok();
+        copies.retain(|copy| copy.is_dir() && platform::canonical(copy).ok() != real_root);
+        copies
+    }
+
+    /// Where else the repository's store could lie if its git folder is a separate one. These
+    /// folders need not exist.
+    pub fn rival_stores(&self) -> Vec<PathBuf> {
+        let Some(repository) = &self.repository else {
+            return Vec::new();
+        };
+        let for_linked = repository.main_top_for_linked();
+        let mut rivals = vec![
+            top_store(repository, repository.main_top.as_deref()),
+            top_store(repository, for_linked.as_deref()),
+        ];
+        rivals.dedup();
+        rivals.retain(|rival| rival != self.local.store_dir());
+        rivals
+    }
+
+    /// The store around this one's worktree, as a submodule's is that of its superproject.
+    pub fn outer(&self) -> Option<Self> {
+        let top = match &self.repository {
+            Some(repository) => &repository.top,
+            None if self.is_found() => self.local.store_dir().parent()?,
+            None => return None,
+        };
+        let mut outer = Self::around(top.parent()?, self.home.as_deref()).ok()?;
+        if outer.repository.is_none() && !outer.root.exists() {
+            return None;
+        }
+        outer.lock_wait = self.lock_wait;
+        Some(outer)
+    }
+}
+
+/// The store at the top of a repository's main worktree. Without one, git's own folder is all that
+/// the worktrees share.
+pub(super) fn top_store(repository: &Repository, main_top: Option<&Path>) -> PathBuf {
+    match main_top {
+        Some(top) => top.join(STORE_DIR),
+        None => repository.common_dir.join("ctxlog"),
     }
 }
 
@@ -150,19 +207,22 @@ struct StoreFolders {
 }
 
 impl StoreFolders {
-    fn around(dir: &Path, repository: Option<&Repository>, home: Option<&Path>) -> Self {
+    fn around(dir: &Path, repository: Option<&Repository>, home: Option<&Path>) -> Result<Self> {
         let Some(repository) = repository else {
             let found = nearest(STORE_DIR, dir, None, home);
-            return Self::together(found.unwrap_or_else(|| dir.join(STORE_DIR)));
+            return Ok(Self::together(found.unwrap_or_else(|| dir.join(STORE_DIR))));
         };
-        // Without a main worktree, git's own folder is all that the worktrees share.
-        let Some(main_top) = &repository.main_top else {
-            return Self::together(repository.common_dir.join("ctxlog"));
+        let Some(main_top) = separate_git_dir::store_top(repository)? else {
+            return Ok(Self::together(top_store(repository, None)));
         };
         // Every worktree searches in the main one, so that agents in all of them meet.
-        let top_store = main_top.join(STORE_DIR);
-        let start = same_folder_in(main_top, repository, dir);
-        let found = nearest(STORE_DIR, &start, Some(main_top), home);
+        let start = same_folder_in(&main_top, repository, dir);
+        Ok(Self::in_worktree(&main_top, &start, home))
+    }
+
+    fn in_worktree(top: &Path, start: &Path, home: Option<&Path>) -> Self {
+        let top_store = top.join(STORE_DIR);
+        let found = nearest(STORE_DIR, start, Some(top), home);
         Self {
             root: found.unwrap_or_else(|| top_store.clone()),
             local_parent: top_store,

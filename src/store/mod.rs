@@ -8,6 +8,7 @@
 //! - [`Store`] ties these to one folder. `locate` finds that folder, and `state` and `queue` keep
 //!   small records in it.
 
+mod broken_worktree;
 pub mod cache;
 mod command_prefix;
 mod durability;
@@ -19,6 +20,7 @@ pub mod lock;
 pub mod outside;
 mod queue;
 pub mod replace;
+mod separate_git_dir;
 pub mod snapshot;
 pub mod state;
 

@@ -383,8 +383,9 @@ pub fn move_from_former_store(context: &Context<'_>, event: &Event, start: &Path
     if !store.is_found() || knows_session(store, &id) {
         return Ok(());
     }
-    for dir in start.ancestors() {
-        if let Ok(former) = Store::at(dir.join(STORE_DIR))
+    let above = start.ancestors().map(|dir| dir.join(STORE_DIR));
+    for dir in above.chain(store.rival_stores()) {
+        if let Ok(former) = Store::at(dir)
             && knows_session(&former, &id)
         {
             return store.take_over(&id, &former, context.now);
