@@ -53,6 +53,8 @@ pub struct Context<'a> {
     options: StoreOptions,
     /// Found on first use, because some operations work even where no store can be opened.
     store: OnceLock<Store>,
+    /// Another store than `store`, if the session's job lies there.
+    job_store: OnceLock<Option<Store>>,
 }
 
 impl<'a> Context<'a> {
@@ -63,6 +65,7 @@ impl<'a> Context<'a> {
             progress: &|_, _| {},
             options,
             store: OnceLock::new(),
+            job_store: OnceLock::new(),
         }
     }
 
@@ -84,6 +87,13 @@ impl<'a> Context<'a> {
         }
         let store = self.options.locate(None, self.env)?;
         Ok(self.store.get_or_init(|| store))
+    }
+
+    /// The store for jobs: the one that `find_other` finds from ours at the first call, else ours.
+    pub fn job_store(&self, find_other: impl FnOnce(&Store) -> Option<Store>) -> Result<&Store> {
+        let own = self.store()?;
+        let other = self.job_store.get_or_init(|| find_other(own));
+        Ok(other.as_ref().unwrap_or(own))
     }
 
     /// The store that serves a repository, which need not be the one that we stand in.

@@ -7,6 +7,7 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::git::Repository;
 use crate::hosts::Host;
+use crate::job::SessionId;
 use crate::ops::host_session::SessionFolders;
 use crate::paths::{self, RepoPath};
 use crate::platform;
@@ -33,16 +34,29 @@ pub struct HookLocation {
 
 impl HookLocation {
     /// The store is that of the folder where the session started, however far the agent has moved.
-    pub fn of(host: Option<&Host>, spelled_cwd: &Path, env: &Env) -> Result<Self> {
+    pub fn of(
+        host: Option<&Host>,
+        sessions: &[SessionId],
+        spelled_cwd: &Path,
+        env: &Env,
+    ) -> Result<Self> {
         let project = host.and_then(|host| project_folder(host, env));
         let cwd = match real_folder(spelled_cwd, env).or(project.clone()) {
             Some(cwd) => cwd,
             None => env.cwd()?.to_owned(),
         };
         let has_project = project.is_some();
-        let start = project.unwrap_or(cwd.clone());
-        let store = Store::locate(StoreLocation::Around(&start), env)?
+        let mut start = project.unwrap_or(cwd.clone());
+        let mut store = Store::locate(StoreLocation::Around(&start), env)?
             .with_deadline(Instant::now() + MAX_LOCK_WAIT);
+        // A host that names no project may report the submodule that its agent has stepped into.
+        if !has_project
+            && let Some(outer) = store.outer_store_of(sessions)
+            && let Some(repository) = outer.repository()
+        {
+            start = repository.top.clone();
+            store = outer;
+        }
 
         let workspace = Workspace::new(&store, &start);
         let mut tops = Vec::new();

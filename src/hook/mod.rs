@@ -26,6 +26,7 @@ use crate::hook_state::failures::{self, Failure};
 use crate::hosts;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::payload;
+use crate::job::SessionId;
 use crate::text::time::Timestamp;
 use crate::text::{decode, json};
 
@@ -95,7 +96,8 @@ fn handle(
         return Ok(());
     };
 
-    let location = HookLocation::of(Some(host), &event.cwd, env)?;
+    let session = SessionId::new(&event.session);
+    let location = HookLocation::of(Some(host), &[session], &event.cwd, env)?;
     let location = outcome.location.insert(location);
     if !location.may_write_store() && !event.may_create_store() {
         return Ok(());
@@ -137,7 +139,7 @@ fn record_last_failure(
     let mut guessed = None;
     if outcome.location.is_none() {
         let host = arguments.first().and_then(|name| hosts::named(name));
-        guessed = HookLocation::of(host, Path::new(""), env).ok();
+        guessed = HookLocation::of(host, &[], Path::new(""), env).ok();
     }
     let location = outcome.location.as_ref().or(guessed.as_ref());
     let store = location

@@ -117,7 +117,7 @@ pub fn after_sleep(store: &Store, job: &Job<'_>, env: &Env) -> Option<String> {
     let mut is_in_host = !candidates.is_empty();
     // Some hosts give their shells no session id, and then the job has to show which session it is.
     if candidates.is_empty() {
-        candidates = store.hooked_sessions().ok()?;
+        candidates.push(store.latest_session_on(job.name())?);
     }
     let session = candidates
         .iter()

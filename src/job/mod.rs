@@ -21,6 +21,7 @@ mod pin_status;
 mod pinning;
 mod session;
 mod session_id;
+mod session_store;
 #[cfg(test)]
 mod strategies;
 mod view;

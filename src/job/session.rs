@@ -139,6 +139,22 @@ impl Store {
         Ok(ids.collect())
     }
 
+    /// Of the sessions that work on a job, the one whose hook fired last.
+    pub fn latest_session_on(&self, job: &JobName) -> Option<SessionId> {
+        let mut ids = vec![SessionId::new(job.as_str())];
+        for file in self.local_files(BINDINGS_DIR).unwrap_or_default() {
+            ids.push(SessionId::new(&file.file_name().to_string_lossy()));
+        }
+        ids.retain(|id| self.session_job_name(id) == *job && self.is_hooked(id));
+        ids.into_iter().max_by_key(|id| self.last_hooked(id))
+    }
+
+    /// When a hook of the session last saved its state.
+    pub fn last_hooked(&self, id: &SessionId) -> Option<SystemTime> {
+        let state_file = self.local().path(id.state_file()).ok()?;
+        state_file.metadata().ok()?.modified().ok()
+    }
+
     /// Removes the hooks' files that were last written by `cutoff`.
     pub(super) fn forget_sessions_before(&self, cutoff: Timestamp) -> Result<()> {
         for dir in [STATE_DIR, EVENTS_DIR, SHOWN_LEADS_DIR] {
@@ -173,7 +189,8 @@ impl Store {
             .max_by_key(|session| session.job.last_written())
     }
 
-    fn is_hooked(&self, id: &SessionId) -> bool {
+    /// Whether hooks have seen the session in this store.
+    pub fn is_hooked(&self, id: &SessionId) -> bool {
         let state_file = self.local().path(id.state_file());
         state_file.is_ok_and(|file| file.exists())
     }

@@ -12,6 +12,7 @@ use crate::job::{
     Action, Job, JobName, JobPreview, ListChange, NewPin, Origin, Pinned, Sleep, Slept,
 };
 use crate::shard::Shard;
+use crate::store::Store;
 use crate::store::lock::Durability;
 use crate::text::{self, decode, safe};
 use crate::wake::{self, DEFAULT_BUDGET, Wake};
@@ -71,14 +72,19 @@ pub struct Resumed<'c> {
     pub has_session: bool,
 }
 
+/// The store that has the job of that name, or without a name the session's.
+fn store<'c>(context: &'c Context<'_>, name: Option<&str>) -> Result<&'c Store> {
+    context.job_store(|own| own.outer_store_for_job(name, context.env))
+}
+
 fn current<'c>(context: &'c Context<'_>, name: Option<&str>) -> Result<Job<'c>> {
-    context.store()?.current_job(name, context.env)
+    store(context, name)?.current_job(name, context.env)
 }
 
 /// The job of that name, which must exist.
 pub fn existing<'c>(context: &'c Context<'_>, name: &str) -> Result<Job<'c>> {
     // A name that no job could have is just as missing as any other.
-    let job = context.store()?.existing_job(name);
+    let job = store(context, Some(name))?.existing_job(name);
     job.map_err(|error| error.with_kind(ErrorKind::NotFound))
 }
 
@@ -180,7 +186,7 @@ pub fn sleep(
     })?;
     Ok(SleepOutcome {
         status: sleep_status(&slept, &job, shard.as_ref()),
-        advice: terminal::after_sleep(context.store()?, &job, context.env),
+        advice: terminal::after_sleep(store(context, request.job)?, &job, context.env),
     })
 }
 
@@ -218,7 +224,7 @@ pub fn resume<'c>(context: &'c Context<'_>, name: &str) -> Result<Resumed<'c>> {
     let job = existing(context, name)?;
     // A job that cannot be read must fail the command before the session is bound to it.
     job.summary()?;
-    let has_session = context.store()?.resume(&job, context.env, context.now)?;
+    let has_session = store(context, Some(name))?.resume(&job, context.env, context.now)?;
     Ok(Resumed {
         source: WakeSource { job, shard: None },
         has_session,
@@ -227,7 +233,7 @@ pub fn resume<'c>(context: &'c Context<'_>, name: &str) -> Result<Resumed<'c>> {
 
 /// Every job, the one written to last first. None of their files is read yet.
 pub fn all<'c>(context: &'c Context<'_>) -> Result<Vec<Job<'c>>> {
-    context.store()?.jobs()
+    store(context, None)?.jobs()
 }
 
 /// The counts, the last pin and the last action of each of these jobs that can be read.

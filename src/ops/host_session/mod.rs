@@ -380,21 +380,16 @@ impl<'a> HostSession<'a> {
 pub fn move_from_former_store(context: &Context<'_>, event: &Event, start: &Path) -> Result<()> {
     let store = context.store()?;
     let id = SessionId::new(&event.session);
-    if !store.is_found() || knows_session(store, &id) {
+    if !store.is_found() || store.is_hooked(&id) {
         return Ok(());
     }
     let above = start.ancestors().map(|dir| dir.join(STORE_DIR));
     for dir in above.chain(store.rival_stores()) {
         if let Ok(former) = Store::at(dir)
-            && knows_session(&former, &id)
+            && former.is_hooked(&id)
         {
             return store.take_over(&id, &former, context.now);
         }
     }
     Ok(())
-}
-
-fn knows_session(store: &Store, id: &SessionId) -> bool {
-    let state_file = store.local().path(id.state_file());
-    state_file.is_ok_and(|file| file.is_file())
 }
