@@ -141,6 +141,7 @@ impl Job<'_> {
         let checkpoint = self.checkpoint_path()?;
         fs::remove_file(&checkpoint).optional("remove", &checkpoint)?;
         self.store.remove_local(self.workers_file())?;
+        self.remove_lost_pin_marks()?;
         let waiting = self.waiting_dir()?;
         fs::remove_dir_all(&waiting).optional("remove", &waiting)?;
 

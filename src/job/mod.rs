@@ -14,6 +14,7 @@ mod folded_list;
 mod journal;
 mod journaling;
 mod lists;
+mod lost_pins;
 mod name;
 mod pin;
 mod pin_file;

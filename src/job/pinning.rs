@@ -31,7 +31,7 @@ pub struct Pinned {
     pub all: Vec<Pin>,
 }
 
-/// A typed pin that found the lock busy. It remembers where the journal stood when it was typed.
+/// A typed pin that could not be written yet. It remembers where the journal stood when it was typed.
 #[derive(Serialize, Deserialize)]
 struct WaitingPin {
     text: String,
@@ -87,34 +87,53 @@ impl Job<'_> {
     }
 
     /// Pins what a hook saw the user type, however long it is and however busy the lock.
+    ///
+    /// If the pin file cannot be written, the pin waits in a file of its own. If that cannot be
+    /// written either, it is marked as lost. Both are errors, so that `doctor` hears of them.
     pub fn pin_typed(&self, text: &str, time: Timestamp) -> Result<()> {
-        if text.len() > MAX_TEXT_BYTES {
-            let pointer = self.save_long_prompt(text)?;
-            return self.pin_or_leave_waiting(&pointer, time);
+        match self.keep_typed(text, time) {
+            Ok(pin_file_failure) => {
+                self.unmark_as_lost(text);
+                pin_file_failure.map_or(Ok(()), Err)
+            }
+            Err(error) => {
+                self.mark_as_lost(text);
+                Err(error)
+            }
         }
-        self.pin_or_leave_waiting(text, time)
     }
 
-    fn pin_or_leave_waiting(&self, text: &str, time: Timestamp) -> Result<()> {
+    /// Fails only if the prompt is not kept. Otherwise it returns any fault of the pin file.
+    fn keep_typed(&self, prompt: &str, time: Timestamp) -> Result<Option<Error>> {
+        let text = if prompt.len() > MAX_TEXT_BYTES {
+            self.save_long_prompt(prompt)?
+        } else {
+            prompt.to_owned()
+        };
         let pin = NewPin {
-            text,
+            text: &text,
             origin: Origin::User,
             replaces: None,
             time,
         };
-        match self.pin(&pin) {
-            Ok(_) => Ok(()),
-            Err(error) if error.kind() == ErrorKind::Busy => {
-                let end = self.journal_end()?;
-                let waiting = WaitingPin {
-                    text: text.to_owned(),
-                    time,
-                    after: end.last_action,
-                    past_folds: end.folds_after,
-                };
-                self.leave_waiting(WaitingKind::Pin, &waiting)
-            }
-            Err(error) => Err(error),
+        let Err(error) = self.pin(&pin) else {
+            return Ok(None);
+        };
+        let end = self.journal_end().unwrap_or_default();
+        let waiting = WaitingPin {
+            text,
+            time,
+            after: end.last_action,
+            past_folds: end.folds_after,
+        };
+        let left_waiting = self.leave_waiting(WaitingKind::Pin, &waiting);
+        if error.kind() == ErrorKind::Busy {
+            left_waiting?;
+            return Ok(None);
+        }
+        match left_waiting {
+            Ok(()) => Ok(Some(error)),
+            Err(_) => Err(error),
         }
     }
 
@@ -151,6 +170,7 @@ impl Job<'_> {
 
     /// Pins what the user typed in another job, unless this one already ends with the same.
     pub(super) fn copy_typed_pins(&self, from: &Job<'_>, now: Timestamp) -> Result<()> {
+        self.copy_lost_pin_marks(from);
         let theirs = from.typed_pin_texts()?;
         let ours = self.typed_pin_texts()?;
         if ours.ends_with(&theirs) {

@@ -45,7 +45,11 @@ impl Store {
             return Ok(active.job);
         }
         // Without hooks, a job for each session would be one that no later session wakes from.
-        match ids.iter().find(|id| self.is_hooked(id)) {
+        // A full disk may have left the mark of a lost pin as the only trace of hooks.
+        let hooked = ids
+            .iter()
+            .find(|id| self.is_hooked(id) || self.session_job(id).lost_pin_count() > 0);
+        match hooked {
             Some(id) => Ok(self.session_job(id)),
             None => Ok(self.job(JobName::default())),
         }

@@ -21,6 +21,7 @@ pub struct JobView<'a> {
     job: &'a Job<'a>,
     pin_file: Option<Snapshot>,
     pins: Vec<PinStatus>,
+    lost_pin_count: u64,
     journal_file: Option<Snapshot>,
     state: JournalState,
     last_action: u64,
@@ -47,6 +48,7 @@ impl Job<'_> {
             job: self,
             pin_file,
             pins: PinStatus::of_all(pins, &state.folds),
+            lost_pin_count: self.lost_pin_count(),
             journal_file,
             state,
             last_action,
@@ -78,12 +80,17 @@ impl<'a> JobView<'a> {
     /// Whether nothing has been pinned or journaled.
     pub fn is_empty(&self) -> bool {
         let journal_bytes = self.journal_file.as_ref().map_or(0, Snapshot::len);
-        self.pins.is_empty() && journal_bytes == 0
+        self.pins.is_empty() && self.lost_pin_count == 0 && journal_bytes == 0
     }
 
     /// Every pin, replaced or not, the oldest first.
     pub fn pins(&self) -> &[PinStatus] {
         &self.pins
+    }
+
+    /// How many prompts could not be pinned.
+    pub fn lost_pin_count(&self) -> u64 {
+        self.lost_pin_count
     }
 
     /// The text of one of [`Self::pins`].

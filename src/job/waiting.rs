@@ -1,5 +1,5 @@
-//! Pins and actions that a hook could not wait to write. Each lies in a file of its own until the
-//! lock is free.
+//! Pins and actions that a hook could not wait to write, and pins that their file did not take.
+//! Each lies in a file of its own until it can be written.
 //!
 //! A file is removed after its contents are in place, so a kill can repeat a pin but never lose
 //! one.

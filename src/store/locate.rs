@@ -25,6 +25,17 @@ pub enum StoreLocation<'a> {
 
 impl Store {
     pub fn locate(location: StoreLocation<'_>, env: &Env) -> Result<Self> {
+        let mut store = Self::in_location(location, env)?;
+        store.user_dir = env.state_dir().ok();
+        Ok(store)
+    }
+
+    /// The user's state folder, if there is one and the store was located for a user.
+    pub fn user_dir(&self) -> Option<&Path> {
+        self.user_dir.as_deref()
+    }
+
+    fn in_location(location: StoreLocation<'_>, env: &Env) -> Result<Self> {
         match location {
             StoreLocation::Global => {
                 let mut store = Self::at(env.home()?.join(STORE_DIR))?;
@@ -185,6 +196,7 @@ impl Store {
             return None;
         }
         outer.lock_wait = self.lock_wait;
+        outer.user_dir = self.user_dir.clone();
         Some(outer)
     }
 }

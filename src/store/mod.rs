@@ -62,6 +62,8 @@ pub struct Store {
     search_start: Option<PathBuf>,
     repository: Option<Repository>,
     home: Option<PathBuf>,
+    /// The user's state folder, which can record that this store could not be written.
+    user_dir: Option<PathBuf>,
     lock_wait: LockWait,
 }
 
@@ -90,6 +92,7 @@ impl Store {
             search_start: None,
             repository: None,
             home: None,
+            user_dir: None,
             lock_wait: LockWait::Each(DEFAULT_LOCK_TIMEOUT),
         }
     }

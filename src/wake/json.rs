@@ -33,6 +33,9 @@ impl Wake<'_> {
         write_field(&mut object, "job", self.view.job().name())?;
         write_field(&mut object, "actions", &self.view.action_count())?;
         write_array(&mut object, "pins", |rows| self.write_pin_rows(rows))?;
+        if self.view.lost_pin_count() > 0 {
+            write_field(&mut object, "lost_pins", &self.view.lost_pin_count())?;
+        }
         self.write_lists(&mut object)?;
         write_array(&mut object, "folds", |rows| self.write_fold_rows(rows))?;
         write_array(&mut object, "recent", |rows| self.write_action_rows(rows))?;

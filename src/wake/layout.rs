@@ -33,7 +33,7 @@ impl Wake<'_> {
         // However long the pins are, there must be room to say that the sections were cut.
         let min_for_sections = total_need.min(cut_notice.len());
         let share_for_sections = total_need.min(budget / SECTIONS_SHARE_DIVISOR);
-        let mut text = self.title();
+        let mut text = self.opening();
         let free_bytes = budget.saturating_sub(text.len());
         let pin_room = PinRoom {
             for_all: free_bytes.saturating_sub(min_for_sections),
@@ -58,10 +58,10 @@ impl Wake<'_> {
 
     /// What a subagent is given, in at most `budget` bytes: the pins, if there are any.
     pub fn text_for_worker(&self, budget: usize) -> Result<String> {
-        if self.view.pins().is_empty() {
+        if self.view.pins().is_empty() && self.view.lost_pin_count() == 0 {
             return Ok(String::new());
         }
-        let mut text = self.title() + FOR_WORKER;
+        let mut text = self.opening() + FOR_WORKER;
         let room = budget.saturating_sub(text.len());
         let pin_room = PinRoom {
             for_all: room,
@@ -73,9 +73,29 @@ impl Wake<'_> {
 
     /// Every pin, whole, however long that is.
     pub fn write_pins(&self, out: &mut impl Write) -> Result<()> {
-        out.write_all(self.title().as_bytes())
+        out.write_all(self.opening().as_bytes())
             .map_err(Error::output)?;
         pins::write_all(&self.view, out)
+    }
+
+    /// Says that the pins are not all that the user typed, if they are not.
+    pub fn lost_pins_notice(&self) -> Option<String> {
+        let count = self.view.lost_pin_count();
+        if count == 0 {
+            return None;
+        }
+        Some(format!(
+            "Pins are missing: {} could not be kept, as the disk was full or could not be \
+             written. Ask the user to repeat any instruction that is not here.",
+            text::count(count, "prompt")
+        ))
+    }
+
+    fn opening(&self) -> String {
+        match self.lost_pins_notice() {
+            Some(notice) => format!("{}{notice}\n", self.title()),
+            None => self.title(),
+        }
     }
 
     /// Hooks know a wake-up by its opening, and do not pin one that comes back as a prompt.

@@ -144,7 +144,7 @@ impl<'a> HostSession<'a> {
         // The agent gets its reply even if the terminal cannot be recorded, so this error waits.
         let entered = self.start_in_terminal(cause);
         let job = self.job()?;
-        let reply = if job.exists() {
+        let reply = if job.exists() || job.lost_pin_count() > 0 {
             PendingReply::WakeUp
         } else {
             PendingReply::Greeting
@@ -152,7 +152,8 @@ impl<'a> HostSession<'a> {
         self.state.queue_reply(self.worker.as_ref(), reply);
         // Workers that are still listed died with the session's last process.
         let stopped = job.stop_workers_of(&self.id);
-        entered.and(stopped)
+        let spared = self.store.keep_spare_file();
+        entered.and(stopped).and(spared)
     }
 
     fn start_in_terminal(&mut self, cause: StartCause) -> Result<()> {
@@ -225,7 +226,8 @@ impl<'a> HostSession<'a> {
         // Without an id, the same words count as new once the agent has done something.
         let moment = match self.event_id {
             Some(id) => id.to_owned(),
-            None => job.actions()?.to_string(),
+            // A journal that cannot be read must not cost the pin.
+            None => job.actions().unwrap_or_default().to_string(),
         };
         let key = text::short_hash(format!("{} {moment} {text}", job.name()).as_bytes());
         if self.state.last_pin != Some(key) {
