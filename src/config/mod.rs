@@ -4,12 +4,15 @@
 //! a server to send transcripts to.
 
 mod file;
+mod retention;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml_edit::{Array, Item, Value};
+
+pub use self::retention::{KeptFor, Retention};
 
 use self::file::{TomlEdit, TomlFile};
 use crate::env::Env;
@@ -26,6 +29,7 @@ const KEYS_FILE: &str = "keys.toml";
 pub struct Config {
     pub knowledge: Knowledge,
     pub mcp: Mcp,
+    pub retention: Retention,
 }
 
 /// The size of a tool's result, and the defaults of `get_agent_history`.

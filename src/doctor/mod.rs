@@ -4,6 +4,7 @@ mod checkup;
 mod finding;
 mod history;
 mod hooks;
+mod jobs;
 mod knowledge;
 mod sessions;
 mod store;
@@ -30,6 +31,10 @@ const CHECKS: &[Check] = &[
     Check {
         part: store::PART,
         run: store::check,
+    },
+    Check {
+        part: jobs::PART,
+        run: jobs::check,
     },
     Check {
         part: worklog::PART,

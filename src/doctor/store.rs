@@ -1,4 +1,4 @@
-//! Checks of the store: its size and locks, leftovers, damaged lines and jobs.
+//! Checks of the store: its size and locks, leftovers and damaged lines.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,6 @@ use crate::text;
 pub const PART: &str = "store";
 const LOCKS_PART: &str = "locks";
 pub const SHARDS_PART: &str = "shards";
-pub const JOBS_PART: &str = "jobs";
 
 /// A file with more damaged lines than this is hardly a shard, and the rest are only counted.
 const MAX_LISTED_DAMAGE: u64 = 1000;
@@ -34,8 +33,7 @@ pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
         );
         report(Finding::ok(PART, message).with_path(root))?;
     }
-    report_failure(SHARDS_PART, strays::check(store, report), report)?;
-    report_failure(JOBS_PART, check_jobs(store, report), report)
+    report_failure(SHARDS_PART, strays::check(store, report), report)
 }
 
 fn check_size(store: &Store, report: Report<'_>) -> Result<()> {
@@ -145,16 +143,4 @@ fn repair_shard(shard: &Shard<'_>, report: Report<'_>) -> Result<()> {
     let count = text::count(lines, "damaged line");
     let message = format!("moved {count} to {}", side_file.display());
     report(Finding::repaired(SHARDS_PART, message).with_path(shard.path()))
-}
-
-fn check_jobs(store: &Store, report: Report<'_>) -> Result<()> {
-    let jobs = store.jobs()?;
-    for job in &jobs {
-        // Making the summary reads the job's files, which is all the check that they need.
-        if let Err(error) = job.summary() {
-            report(Finding::from_error(JOBS_PART, &error))?;
-        }
-    }
-    let count = text::count(jobs.len() as u64, "job");
-    report(Finding::ok(JOBS_PART, count))
 }

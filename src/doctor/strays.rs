@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::finding::{Finding, Report};
-use super::store::{JOBS_PART, SHARDS_PART};
+use super::jobs;
+use super::store::SHARDS_PART;
 use crate::error::Result;
 use crate::paths::RepoPath;
 use crate::shard;
@@ -31,7 +32,7 @@ pub fn check(store: &Store, report: Report<'_>) -> Result<()> {
             text::count(count, "job")
         );
         let hint = format!("`ctxlog jobs --dir {}` lists them", safe::shell_word(&dir));
-        let finding = Finding::info(JOBS_PART, message).with_path(&copy);
+        let finding = Finding::info(jobs::PART, message).with_path(&copy);
         report(finding.with_hint(hint))?;
     }
     Ok(())

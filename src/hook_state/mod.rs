@@ -2,7 +2,10 @@
 
 mod bounded;
 pub mod failures;
+mod last_fired;
 mod state;
 pub mod terminal;
+pub mod tidy;
 
-pub use state::{HookState, LastFired, ParentSession, PendingReply, SleepState, last_fired};
+pub use last_fired::{LastFired, last_fired};
+pub use state::{HookState, ParentSession, PendingReply, SleepState};

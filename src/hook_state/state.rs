@@ -9,10 +9,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::bounded;
-use crate::error::Result;
+use crate::hosts::HostId;
 use crate::hosts::common::event::{CompactionSearch, Worker};
-use crate::hosts::{Host, HostId};
-use crate::store::Store;
 use crate::text;
 use crate::text::time::Timestamp;
 
@@ -189,30 +187,6 @@ impl HookState {
         scheduled.may_be_forgotten = true;
         true
     }
-}
-
-pub struct LastFired {
-    pub host: &'static Host,
-    pub time: Timestamp,
-}
-
-/// When a hook of each host last fired in this store, for those hosts whose hooks have.
-pub fn last_fired(store: &Store) -> Result<Vec<LastFired>> {
-    let mut all: Vec<LastFired> = Vec::new();
-    // The latest session comes first, so a host's first session is the one that counts.
-    for id in store.hooked_sessions()? {
-        let state: HookState = store.read_state(&id.state_file())?;
-        let Some(host) = state.host.map(HostId::host) else {
-            continue;
-        };
-        if all.iter().all(|fired| fired.host.name != host.name) {
-            all.push(LastFired {
-                host,
-                time: state.last_fired,
-            });
-        }
-    }
-    Ok(all)
 }
 
 #[cfg(test)]

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, DirEntry};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use serde::Serialize;
@@ -11,10 +12,13 @@ use super::name::JobName;
 use super::pin_file::PinFile;
 use super::{AGENTJOURNAL_DIR, JOBS_DIR, JOURNAL, Job, PINNED};
 use crate::error::{Error, IoContext, Result};
-use crate::paths;
 use crate::store::Store;
 use crate::store::lock::WriteLock;
 use crate::text::time::Timestamp;
+use crate::{parallel, paths};
+
+/// Fewer jobs than this do not repay a thread.
+const JOBS_PER_BATCH: usize = 256;
 
 /// A row of `jobs`.
 #[derive(Debug, Serialize)]
@@ -26,29 +30,72 @@ pub struct JobSummary {
     pub last: Timestamp,
 }
 
+struct DatedJob<'a> {
+    job: Job<'a>,
+    last_written: Option<SystemTime>,
+}
+
 impl Store {
-    /// Every job, the one written to last first.
+    /// Every job, the one written to last first. None of their files is opened.
     pub fn jobs(&self) -> Result<Vec<Job<'_>>> {
-        let mut parents = self.nearest_folders(AGENTJOURNAL_DIR);
-        parents.push(self.local().path(JOBS_DIR)?);
-        // In `.agentjournal/` the default job may have no folder of its own.
-        let mut names = BTreeSet::from([JobName::default()]);
-        for parent in parents {
-            for child in paths::entries(&parent)? {
-                if let Some(file_name) = child.file_name().to_str()
-                    && let Ok(name) = file_name.parse()
-                {
-                    names.insert(name);
-                }
+        Ok(self.newest_first(self.job_names()?.into_iter().collect()))
+    }
+
+    /// Whether there is any job, which is known without listing them all.
+    pub fn has_jobs(&self) -> Result<bool> {
+        for parent in self.job_parents()? {
+            let children = fs::read_dir(&parent).optional("list", &parent)?;
+            let mut names = children.into_iter().flatten().flatten().filter_map(name_of);
+            if names.any(|name| self.job(name).exists()) {
+                return Ok(true);
             }
         }
-        let mut jobs: Vec<Job<'_>> = names
-            .into_iter()
-            .map(|name| self.job(name))
-            .filter(Job::exists)
-            .collect();
-        jobs.sort_by_cached_key(|job| Reverse(job.last_written()));
-        Ok(jobs)
+        Ok(self.job(JobName::default()).exists())
+    }
+
+    /// The names that may be those of jobs.
+    pub(super) fn job_names(&self) -> Result<BTreeSet<JobName>> {
+        // In `.agentjournal/` the default job may have no folder of its own.
+        let mut names = BTreeSet::from([JobName::default()]);
+        for parent in self.job_parents()? {
+            names.extend(paths::entries(&parent)?.into_iter().filter_map(name_of));
+        }
+        Ok(names)
+    }
+
+    /// The jobs with these names that exist, the one written to last first.
+    pub(super) fn newest_first(&self, names: Vec<JobName>) -> Vec<Job<'_>> {
+        let batches = parallel::map(names.chunks(JOBS_PER_BATCH), |names| {
+            let dated = names.iter().filter_map(|name| self.dated_job(name));
+            dated.collect::<Vec<_>>()
+        });
+        let mut dated: Vec<DatedJob<'_>> = batches.into_iter().flatten().collect();
+        dated.sort_by_key(|dated| Reverse(dated.last_written));
+        dated.into_iter().map(|dated| dated.job).collect()
+    }
+
+    fn dated_job(&self, name: &JobName) -> Option<DatedJob<'_>> {
+        let mut job = Job {
+            store: self,
+            name: name.clone(),
+            legacy_root: None,
+        };
+        // A file in `.local/` that has a time shows that the job exists there, as most do.
+        let mut last_written = job.last_written();
+        if last_written.is_none() {
+            job = self.job(job.name);
+            if !job.exists() {
+                return None;
+            }
+            last_written = job.last_written();
+        }
+        Some(DatedJob { job, last_written })
+    }
+
+    fn job_parents(&self) -> Result<Vec<PathBuf>> {
+        let mut parents = self.nearest_folders(AGENTJOURNAL_DIR);
+        parents.push(self.local().path(JOBS_DIR)?);
+        Ok(parents)
     }
 
     /// The job of that name, which must exist.
@@ -72,13 +119,7 @@ impl Store {
     ) -> Result<()> {
         let mut removed = BTreeSet::new();
         for job in self.jobs()? {
-            if job.is_legacy() || !job.is_unused_since(cutoff) {
-                continue;
-            }
-            let locks = job.lock_existing_files()?;
-            // The job may have been written to while we waited for its locks.
-            if job.is_unused_since(cutoff) {
-                job.remove_files(locks)?;
+            if job.remove_if_unused_since(cutoff)? {
                 on_removed(&job.name);
                 removed.insert(job.name);
             }
@@ -110,10 +151,33 @@ impl Job<'_> {
         })
     }
 
+    pub(super) fn is_written_after(&self, cutoff: Timestamp) -> bool {
+        self.last_written().map(Timestamp::from) > Some(cutoff)
+    }
+
+    /// Returns whether the job was removed. One in `.agentjournal/` never is.
+    pub(super) fn remove_if_unused_since(&self, cutoff: Timestamp) -> Result<bool> {
+        if self.is_legacy() || !self.is_unused_since(cutoff) {
+            return Ok(false);
+        }
+        let locks = self.lock_existing_files()?;
+        // The job may have been written to while we waited for its locks.
+        if !self.is_unused_since(cutoff) {
+            return Ok(false);
+        }
+        self.store
+            .keeping_log_current(|| self.remove_files(locks))?;
+        Ok(true)
+    }
+
     pub fn remove(&self) -> Result<()> {
-        self.remove_files(self.lock_existing_files()?)?;
+        let locks = self.lock_existing_files()?;
+        self.store
+            .keeping_log_current(|| self.remove_files(locks))?;
+        // The job is gone, and a binding that stays only gives its name to that session's next job.
         let removed = BTreeSet::from([self.name.clone()]);
-        self.store.unbind_sessions_of(&removed)
+        let _ = self.store.unbind_sessions_of(&removed);
+        Ok(())
     }
 
     fn modified(&self, file: &str) -> Option<SystemTime> {
@@ -138,9 +202,7 @@ impl Job<'_> {
     }
 
     fn remove_files(&self, locks: Vec<WriteLock>) -> Result<()> {
-        let checkpoint = self.checkpoint_path()?;
-        fs::remove_file(&checkpoint).optional("remove", &checkpoint)?;
-        self.store.remove_local(self.workers_file())?;
+        self.remove_caches()?;
         self.remove_lost_pin_marks()?;
         let waiting = self.waiting_dir()?;
         fs::remove_dir_all(&waiting).optional("remove", &waiting)?;
@@ -158,4 +220,8 @@ impl Job<'_> {
         }
         Ok(())
     }
+}
+
+fn name_of(folder: DirEntry) -> Option<JobName> {
+    folder.file_name().to_str()?.parse().ok()
 }

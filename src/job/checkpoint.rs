@@ -18,6 +18,8 @@ use crate::store::snapshot::Snapshot;
 use crate::store::{cache, replace};
 use crate::text::{self, json};
 
+pub(super) const CHECKPOINTS_DIR: &str = "cache/jobs";
+
 const VERSION: &str = "job checkpoint 1";
 
 /// How much of each list's text is kept. A reader that could show more does without the cache.
@@ -56,8 +58,12 @@ fn tail_hash(journal: &Snapshot, offset: u64) -> Result<u64> {
 }
 
 impl Job<'_> {
-    pub(super) fn checkpoint_path(&self) -> Result<PathBuf> {
-        self.store.local().path(format!("cache/jobs/{}", self.name))
+    pub(super) fn checkpoint_file(&self) -> String {
+        format!("{CHECKPOINTS_DIR}/{}", self.name)
+    }
+
+    fn checkpoint_path(&self) -> Result<PathBuf> {
+        self.store.local().path(self.checkpoint_file())
     }
 
     /// Brings `state` up to the journal's end, and saves it.

@@ -9,6 +9,7 @@ mod browse;
 mod catalog;
 mod checkpoint;
 mod escape;
+mod expiry;
 mod fold;
 mod folded_list;
 mod journal;
@@ -20,6 +21,7 @@ mod pin;
 mod pin_file;
 mod pin_status;
 mod pinning;
+mod recent;
 mod session;
 mod session_id;
 mod session_store;
@@ -34,6 +36,7 @@ use std::time::Duration;
 
 pub use action::{Action, ListChange, ListOp};
 pub use browse::{JobPreview, Step};
+pub use catalog::JobSummary;
 pub use escape::escape_list_item;
 pub use fold::Fold;
 pub use journal::NumberedAction;
@@ -43,6 +46,7 @@ pub use name::JobName;
 pub use pin::{Origin, Pin};
 pub use pin_status::{PinStatus, pins_in_force};
 pub use pinning::{NewPin, Pinned};
+pub use recent::RECENT_JOB_AGE;
 pub use session_id::SessionId;
 pub use view::JobView;
 
@@ -212,6 +216,7 @@ impl Job<'_> {
         }
         let lock = WriteLock::create(&path, timeout)?;
         lock.contents().require_utf8()?;
+        self.enter_as_recent(lock.contents());
         Ok(lock)
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! A session's job is the one named in `.local/sessions/<id>`, else the one named after the id.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fs::{self, DirEntry};
 use std::time::SystemTime;
@@ -133,10 +132,9 @@ impl Store {
         replace::write(&path, format!("{job}\n").as_bytes(), Durability::Synced)
     }
 
-    /// The sessions that hooks have seen, the latest first.
+    /// The sessions that hooks have seen, in no order.
     pub fn hooked_sessions(&self) -> Result<Vec<SessionId>> {
-        let mut files = self.local_files(STATE_DIR)?;
-        files.sort_by_cached_key(|file| Reverse(modified(file)));
+        let files = self.local_files(STATE_DIR)?;
         let ids = files
             .iter()
             .filter_map(|file| SessionId::from_file_name(file.file_name().to_str()?));

@@ -6,6 +6,8 @@ use super::Job;
 use super::session_id::SessionId;
 use crate::error::Result;
 
+pub(super) const WORKERS_DIR: &str = "hooks/workers";
+
 /// Past this many, the oldest is taken to have died unseen.
 const MAX_WORKERS: usize = 200;
 
@@ -79,6 +81,6 @@ impl Job<'_> {
     }
 
     pub(super) fn workers_file(&self) -> String {
-        format!("hooks/workers/{}", self.name)
+        format!("{WORKERS_DIR}/{}", self.name)
     }
 }

@@ -138,10 +138,10 @@ fn parse_changes(op: ListOp, typed: &[String]) -> Result<Vec<ListChange<'static>
 fn list(call: &Call<'_>) -> Result<String> {
     let mut lines = Lines::new(call.budget(), Keep::First);
     for job in jobs::all(call.context)? {
-        match job.summary() {
-            Ok(summary) => lines.add(&json::to_string(&summary)),
-            Err(error) => lines.add(&failure_line(&error)),
-        }
+        lines.add_if_open(|| match job.summary() {
+            Ok(summary) => json::to_string(&summary),
+            Err(error) => failure_line(&error),
+        });
     }
-    Ok(lines.into_text("no jobs", "`ctxlog jobs` lists all"))
+    Ok(lines.into_text("no jobs", "`ctxlog jobs --all` lists all"))
 }

@@ -35,6 +35,16 @@ impl Lines {
         self.page.add_measured(line, bytes);
     }
 
+    /// Adds the line that `make` gives, unless lines are being left out already. Then it is only
+    /// counted, which is right for a page that keeps the first.
+    pub fn add_if_open(&mut self, make: impl FnOnce() -> String) {
+        if self.page.left_out() == 0 {
+            self.add(&make());
+        } else {
+            self.add("");
+        }
+    }
+
     pub fn add_all(&mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) {
         for line in lines {
             self.add(line.as_ref());

@@ -2,6 +2,7 @@
 //!
 //! A request's `job` is a name. Without one, the job is that of the shell or the host's session.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use super::{Reporter, shards};
@@ -9,11 +10,13 @@ use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::hook_state::terminal;
 use crate::job::{
-    Action, Job, JobName, JobPreview, ListChange, NewPin, Origin, Pinned, Sleep, Slept,
+    Action, Job, JobName, JobPreview, JobSummary, ListChange, NewPin, Origin, Pinned, Sleep, Slept,
 };
+use crate::parallel;
 use crate::shard::Shard;
 use crate::store::Store;
 use crate::store::lock::Durability;
+use crate::text::time::Timestamp;
 use crate::text::{self, decode, safe};
 use crate::wake::{self, DEFAULT_BUDGET, Wake};
 
@@ -234,6 +237,28 @@ pub fn resume<'c>(context: &'c Context<'_>, name: &str) -> Result<Resumed<'c>> {
 /// Every job, the one written to last first. None of their files is read yet.
 pub fn all<'c>(context: &'c Context<'_>) -> Result<Vec<Job<'c>>> {
     store(context, None)?.jobs()
+}
+
+pub fn are_any(context: &Context<'_>) -> Result<bool> {
+    store(context, None)?.has_jobs()
+}
+
+/// The jobs that were written to after a recent time, the one written to last first.
+pub fn written_after<'c>(context: &'c Context<'_>, cutoff: Timestamp) -> Result<Vec<Job<'c>>> {
+    let mut jobs = store(context, None)?.recent_jobs(cutoff, usize::MAX)?;
+    jobs.sort_by_cached_key(|job| (Reverse(job.last_written()), job.name().clone()));
+    Ok(jobs)
+}
+
+/// The counts of each of these jobs that can be read.
+pub fn summaries(jobs: &[Job<'_>], reporter: &mut impl Reporter) -> Vec<JobSummary> {
+    let mut summaries = Vec::new();
+    for outcome in parallel::map(jobs, Job::summary) {
+        if let Some(summary) = reporter.attempt(outcome) {
+            summaries.push(summary);
+        }
+    }
+    summaries
 }
 
 /// The counts, the last pin and the last action of each of these jobs that can be read.

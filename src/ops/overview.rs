@@ -10,7 +10,6 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::job::JobPreview;
 use crate::shard::{Entry, ShardName};
-use crate::text::time::Timestamp;
 use crate::worklog::{ItemKind, Overlap, Worklog, WorklogItem};
 
 /// A job that was written to this lately counts as running.
@@ -75,8 +74,8 @@ pub fn running_jobs(
     reporter: &mut impl Reporter,
 ) -> RunningJobs {
     let cutoff = context.now.minus(RUNNING_WITHIN);
-    let mut running = reporter.attempt(jobs::all(context)).unwrap_or_default();
-    running.retain(|job| job.last_written().map(Timestamp::from) > Some(cutoff));
+    let running = jobs::written_after(context, cutoff);
+    let mut running = reporter.attempt(running).unwrap_or_default();
     let left_out = running.len().saturating_sub(count);
     running.truncate(count);
     RunningJobs {

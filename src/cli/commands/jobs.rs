@@ -9,10 +9,13 @@ use crate::cli::command::{Invocation, Run};
 use crate::cli::ui::Ui;
 use crate::context::Context;
 use crate::error::Result;
-use crate::ops::{Reporter, jobs};
+use crate::ops::jobs;
 use crate::text::time::parse_duration;
 use crate::text::{self, safe};
 use crate::wake::{DEFAULT_BUDGET, UNCUT};
+
+/// A year of sessions leaves thousands of jobs, and nobody reads a table of those.
+const DEFAULT_ROWS: usize = 100;
 
 /// List, resume and remove jobs
 #[derive(Args)]
@@ -23,6 +26,12 @@ use crate::wake::{DEFAULT_BUDGET, UNCUT};
 pub struct Jobs {
     #[command(subcommand)]
     action: Option<Action>,
+    /// List every job; without this or --json, only the latest 100 are listed
+    #[arg(long)]
+    all: bool,
+    /// List only the latest N
+    #[arg(long, value_name = "N", conflicts_with = "all")]
+    limit: Option<usize>,
     /// Print {job, pins, actions, last} for each job that is listed; with resume, what `wake
     /// --json` prints
     #[arg(long, global = true)]
@@ -66,11 +75,11 @@ impl Run for Jobs {
 
 impl Jobs {
     fn list(&self, context: &Context<'_>, ui: &mut Ui) -> Result<()> {
+        let mut jobs = jobs::all(context)?;
+        let left_out = jobs.len().saturating_sub(self.max_rows());
+        jobs.truncate(self.max_rows());
         let mut rows = Vec::new();
-        for job in jobs::all(context)? {
-            let Some(summary) = ui.attempt(job.summary()) else {
-                continue;
-            };
+        for summary in jobs::summaries(&jobs, ui) {
             if self.json {
                 ui.json(&summary)?;
             } else {
@@ -82,7 +91,22 @@ impl Jobs {
                 ]);
             }
         }
-        ui.table(&rows)
+        ui.table(&rows)?;
+        if left_out > 0 {
+            let older = text::count(left_out as u64, "older job");
+            let command = context.store()?.command("jobs --all");
+            ui.status(format_args!("{older} left out; `{command}` lists all"));
+        }
+        Ok(())
+    }
+
+    /// A script that reads the JSON expects every job, unless it says otherwise.
+    fn max_rows(&self) -> usize {
+        match self.limit {
+            Some(limit) => limit,
+            None if self.all || self.json => usize::MAX,
+            None => DEFAULT_ROWS,
+        }
     }
 
     fn resume(&self, context: &Context<'_>, name: &str, ui: &mut Ui) -> Result<()> {

@@ -55,7 +55,7 @@ impl Run for Wake {
             ui.write(wake.text(self.budget)?)?;
         }
         // Whoever wakes an empty job beside others has probably lost track of theirs.
-        if wake.is_empty() && !jobs::all(&context)?.is_empty() {
+        if wake.is_empty() && jobs::are_any(&context)? {
             ui.status(format_args!(
                 "job {} is empty; `{}` lists the others",
                 source.job.name(),

@@ -5,6 +5,7 @@
 //! both be recorded. If that lock is stuck, the event is recorded all the same.
 
 mod leads;
+mod upkeep;
 mod wake_up;
 
 use std::ffi::OsStr;
@@ -152,8 +153,8 @@ impl<'a> HostSession<'a> {
         self.state.queue_reply(self.worker.as_ref(), reply);
         // Workers that are still listed died with the session's last process.
         let stopped = job.stop_workers_of(&self.id);
-        let spared = self.store.keep_spare_file();
-        entered.and(stopped).and(spared)
+        let kept_up = self.keep_up_store();
+        entered.and(stopped).and(kept_up)
     }
 
     fn start_in_terminal(&mut self, cause: StartCause) -> Result<()> {

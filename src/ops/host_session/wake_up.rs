@@ -1,19 +1,17 @@
 //! What an agent is given when it starts, or has lost its context.
 
-use std::time::Duration;
-
 use crate::error::Result;
 use crate::hosts::Host;
 use crate::hosts::common::event::Worker;
 use crate::hosts::common::prompt::OUR_OPENING;
-use crate::job::Job;
+use crate::job::{Job, RECENT_JOB_AGE};
 use crate::store::Store;
-use crate::text::time::{self, Timestamp};
+use crate::text::time::Timestamp;
 use crate::text::{self, safe};
 use crate::wake::Wake;
 
-/// A job that was last written to longer ago than this is not worth pointing a new session to.
-const RECENT_JOB_AGE: Duration = time::days(3);
+/// Counting further would cost every session's start more, and tell its agent nothing.
+const MAX_COUNTED_JOBS: usize = 20;
 
 /// A job, read once so that its wake-up can be made in several sizes.
 pub struct WakeUp<'a> {
@@ -72,12 +70,10 @@ pub fn greeting(store: &Store, job: &Job<'_>, host: &Host, now: Timestamp) -> Re
     if host.session_var.is_none() {
         sentences.push(how_to_name(job));
     }
-    let recent_jobs = count_other_recent_jobs(store, job, now)?;
-    if recent_jobs > 0 {
+    if let Some(recent_jobs) = count_other_recent_jobs(store, job, now)? {
         sentences.push(format!(
-            "Other sessions left {}; only if the user asks to continue one, `{}` lists them and \
-             `{}` loads it.",
-            text::count(recent_jobs, "recent job"),
+            "Other sessions left {recent_jobs}; only if the user asks to continue one, `{}` lists \
+             them and `{}` loads it.",
             store.command("jobs"),
             store.command("jobs resume JOB")
         ));
@@ -95,16 +91,14 @@ fn how_to_name(job: &Job<'_>) -> String {
     format!("Pass `--job {name}` to ctxlog's pin, note, sleep and wake.")
 }
 
-fn count_other_recent_jobs(store: &Store, own: &Job<'_>, now: Timestamp) -> Result<u64> {
-    let cutoff = now.minus(RECENT_JOB_AGE);
-    let mut count = 0;
-    for job in store.jobs()? {
-        if job.name() != own.name()
-            && let Some(written) = job.last_written()
-            && Timestamp::from(written) > cutoff
-        {
-            count += 1;
-        }
-    }
-    Ok(count)
+/// The count in words, unless there are none.
+fn count_other_recent_jobs(store: &Store, own: &Job<'_>, now: Timestamp) -> Result<Option<String>> {
+    // One more shows that there are more, and another may be our own.
+    let mut jobs = store.recent_jobs(now.minus(RECENT_JOB_AGE), MAX_COUNTED_JOBS + 2)?;
+    jobs.retain(|job| job.name() != own.name());
+    Ok(match jobs.len() {
+        0 => None,
+        count @ 1..=MAX_COUNTED_JOBS => Some(text::count(count as u64, "recent job")),
+        _ => Some(format!("over {MAX_COUNTED_JOBS} recent jobs")),
+    })
 }
