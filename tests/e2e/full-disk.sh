@@ -15,7 +15,7 @@ if [ "${2:-}" != inside ]; then
 fi
 
 disk=$3
-mount -t tmpfs -o size=256k none "$disk"
+mount -t tmpfs -o size=256k,nr_inodes=200 none "$disk"
 cd "$disk"
 mkdir .ctxlog
 ctxlog() { env -i HOME="$PWD" "$binary" "$@"; }
@@ -43,7 +43,20 @@ for command in "${writes[@]}"; do
         exit 1
     fi
 done
+# A prompt that a full disk cannot take is missed aloud, even if no further file can be made.
+hook() { printf '{"session_id":"%s","cwd":"%s",%s}' "$1" "$PWD" "$2" | ctxlog hook claude 2>/dev/null; }
+prompt='"hook_event_name":"UserPromptSubmit","prompt":"Never push."'
+hook no-blocks "$prompt"
 rm filler
+hook no-inodes '"hook_event_name":"SessionStart","source":"startup"' >/dev/null
+mkdir empties
+for n in $(seq 200); do touch "empties/$n" 2>/dev/null || break; done
+hook no-inodes "$prompt"
+rm -r empties
+for job in no-blocks no-inodes; do
+    [[ $(ctxlog wake --job "$job") == *'1 prompt could not be kept'* ]]
+done
+
 ctxlog append -shard=s -msg=later
 test "$(ctxlog read -shard=s --after 0 | wc -l)" = 201
 echo 'full disk: ok'

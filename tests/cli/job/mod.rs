@@ -2,4 +2,7 @@
 
 mod commands;
 mod legacy;
+mod lost_pins;
+mod nested;
+mod old_sessions;
 mod wake;
