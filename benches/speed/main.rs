@@ -7,6 +7,7 @@ mod history;
 mod hooks;
 mod jobs;
 mod measure;
+mod old_sessions;
 mod random;
 mod sessions;
 mod shards;
@@ -25,6 +26,7 @@ enum Part {
     Shards,
     Jobs,
     Hooks,
+    OldSessions,
     Worklog,
     History,
     Sessions,
@@ -71,6 +73,7 @@ fn main() {
             Part::Shards => shards::run(&bench),
             Part::Jobs => jobs::run(&bench),
             Part::Hooks => hooks::run(&bench),
+            Part::OldSessions => old_sessions::run(&bench),
             Part::Sessions => sessions::run(&bench),
             Part::Sync => sync::run(&bench),
             Part::Viewer => viewer::run(&bench),
