@@ -3,7 +3,7 @@
 //! Each change reads and appends under one lock, so of two agents in a dead heat one is second,
 //! and hears of the other.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::agent_paths::AgentPaths;
@@ -142,6 +142,7 @@ impl Worklog<'_> {
         records.push(record.clone());
         files::append(&mut lock, &records)?;
         activity.absorb(record);
+        activity.drop_superseded_paths();
         Ok(UpdatedActivity {
             activity,
             is_new: existing.is_none(),
@@ -235,13 +236,15 @@ fn announced_groups<'a>(activity: &'a WorklogItem, caller: &Caller) -> Vec<&'a A
 /// Ends those `items` that were found to have ended before the lock was taken, and returns the
 /// records that say so. A reader writes such findings back only if the lock is free.
 fn carry_over_endings(before_lock: &[WorklogItem], items: &mut [WorklogItem]) -> Vec<WorklogItem> {
+    let ended = before_lock.iter().filter(|item| !item.is_live());
+    let ended_by_id: HashMap<&str, &WorklogItem> = ended.map(|item| (&*item.id, item)).collect();
     let mut records = Vec::new();
-    for ended in before_lock.iter().filter(|item| !item.is_live()) {
+    for item in items {
         // An item with another expiry has been renewed in the meantime.
-        let unchanged = items
-            .iter_mut()
-            .find(|item| item.id == ended.id && item.is_live() && item.expires == ended.expires);
-        if let Some(item) = unchanged {
+        if let Some(ended) = ended_by_id.get(&*item.id)
+            && item.is_live()
+            && item.expires == ended.expires
+        {
             item.end_like(ended);
             records.push(item.without_paths());
         }

@@ -1,5 +1,6 @@
 //! The paths of an item, grouped by who named them and when.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::fmt;
 use std::ops::Not;
@@ -49,14 +50,18 @@ impl AgentPaths {
 
     /// Takes over the unknown fields of those `earlier` groups that this one will replace.
     pub fn inherit_unknown_fields(&mut self, earlier: &[Self]) {
+        let names = LazyCell::new(|| self.names());
+        let mut inherited = UnknownFields::default();
         for group in earlier {
             if !group.unknown.is_empty()
                 && group.agent == self.agent
-                && group.names().is_subset(&self.names())
+                && group.patterns().all(|path| names.contains(path.name()))
             {
-                self.unknown.copy_from(&group.unknown);
+                inherited.copy_from(&group.unknown);
             }
         }
+        drop(names);
+        self.unknown.copy_from(&inherited);
     }
 }
 

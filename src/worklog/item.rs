@@ -1,6 +1,6 @@
 //! Activities and notables, and what later records and the passing of time do to them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::mem;
 use std::time::Duration;
 
@@ -241,28 +241,35 @@ impl WorklogItem {
         }
     }
 
-    /// Takes in a later record: its fields win, known or not, and its paths are added.
+    /// Takes in a later record: its fields win, known or not, and its paths are added. Once all
+    /// records are in, [`Self::drop_superseded_paths`] must follow.
     pub(super) fn absorb(&mut self, mut later: Self) {
-        let added = mem::take(&mut later.agent_paths);
-        later.agent_paths = mem::take(&mut self.agent_paths);
+        let mut groups = mem::take(&mut self.agent_paths);
+        groups.append(&mut later.agent_paths);
         *self = later;
-        for group in added {
-            self.add_paths(group);
-        }
+        self.agent_paths = groups;
     }
 
-    /// An agent holds each path once, so one that it names again leaves its earlier group.
-    fn add_paths(&mut self, new: AgentPaths) {
-        let names = new.names();
-        for old in &mut self.agent_paths {
-            if old.agent == new.agent {
-                old.paths
-                    .retain(|path| !names.contains(path.pattern.name()));
+    /// An agent holds each path once, so one that it has named again leaves its earlier group. A
+    /// group without paths stays only as its agent's last.
+    pub(super) fn drop_superseded_paths(&mut self) {
+        if self.agent_paths.len() < 2 {
+            return;
+        }
+        let mut names_by_agent: HashMap<String, HashSet<String>> = HashMap::new();
+        for mut group in mem::take(&mut self.agent_paths).into_iter().rev() {
+            let is_last = !names_by_agent.contains_key(&group.agent);
+            let later_names = names_by_agent.entry(group.agent.clone()).or_default();
+            for path in mem::take(&mut group.paths) {
+                if later_names.insert(path.pattern.name().to_owned()) {
+                    group.paths.push(path);
+                }
+            }
+            if is_last || !group.paths.is_empty() {
+                self.agent_paths.push(group);
             }
         }
-        self.agent_paths
-            .retain(|old| !old.paths.is_empty() || old.agent != new.agent);
-        self.agent_paths.push(new);
+        self.agent_paths.reverse();
     }
 }
 

@@ -148,6 +148,9 @@ impl Loaded {
         if self.purged_ids.contains(&item.id) {
             return;
         }
+        if replayed.record_bytes.is_none() {
+            item.drop_superseded_paths();
+        }
         // A hidden item is not aged, since the record that we cannot read may have renewed it.
         let is_hidden = self.is_hidden(&item.id);
         if !is_hidden {
