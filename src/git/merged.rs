@@ -5,76 +5,187 @@
 //! branch which goes on after a merge is not taken for merged again.
 
 use std::collections::HashSet;
-use std::slice;
+use std::time::Instant;
 
+use super::commit_graph::CommitGraph;
+use super::copies::{CopySearch, Original};
+use super::reflog::RefMove;
 use super::{Oid, Repository};
 use crate::error::Result;
-
-/// A copy is looked for among this many of the newest commits, since each one costs a diff.
-const MAX_COMMITS: usize = 500;
 
 /// How the reflog's reasons begin when a branch was moved to commits that were made elsewhere.
 const CATCH_UP_REASONS: &[&str] = &["branch:", "Branch:", "reset:", "rebase", "pull", "fetch"];
 
+pub struct WatchedBranch<'a> {
+    pub name: &'a str,
+    pub tip: &'a Oid,
+    /// Where the targets stood when the watch began.
+    pub old_tips: &'a [Oid],
+}
+
+/// What has been found out about a list of branches. The numbers are indexes into that list.
+pub struct Merges {
+    pub merged: HashSet<usize>,
+    /// If not, time ran out, and any of the others may be merged too.
+    pub is_complete: bool,
+}
+
+/// What a reflog says of a branch whose commits are all in the targets.
+#[derive(Default)]
+struct OwnWork {
+    /// Whether one of the commits that are new to the targets began on the branch.
+    is_certain: bool,
+    /// Commits that were made on it and then rebased, which gave them new ids.
+    rebased: Vec<Oid>,
+    /// Where it stood before it was reset, as people do after a squash.
+    before_reset: Option<Oid>,
+}
+
 impl Repository {
-    /// Whether the commits of `branch`, now at `tip`, have come into one of `targets` since those
-    /// stood at `old_tips`.
-    pub fn is_merged(
+    /// Which of `branches` have come into one of `targets` since those stood at their old tips.
+    /// This takes a few gits, however many branches there are.
+    pub fn merges(
         &self,
-        branch: &str,
-        tip: &Oid,
+        branches: &[WatchedBranch<'_>],
         targets: &[Oid],
-        old_tips: &[Oid],
-    ) -> Result<bool> {
-        let new_commits = self.commits_not_in(tip, old_tips)?;
-        if new_commits.is_empty() {
-            return Ok(false);
+        deadline: Instant,
+    ) -> Merges {
+        let mut search = MergeSearch {
+            repository: self,
+            branches,
+            targets,
+            deadline,
+            merged: HashSet::new(),
+            originals: Vec::new(),
+        };
+        // If git fails in good time, it would fail again, so that counts as its answer.
+        let is_complete = branches.is_empty() || search.run().is_ok() || Instant::now() < deadline;
+        Merges {
+            merged: search.merged,
+            is_complete,
         }
-        if self.commits_not_in(tip, targets)?.is_empty() {
-            return self.has_own_work(branch, &new_commits, targets, old_tips);
+    }
+}
+
+struct MergeSearch<'a> {
+    repository: &'a Repository,
+    branches: &'a [WatchedBranch<'a>],
+    targets: &'a [Oid],
+    deadline: Instant,
+    merged: HashSet<usize>,
+    /// The work that can have reached the targets only as copies.
+    originals: Vec<Original<'a>>,
+}
+
+impl MergeSearch<'_> {
+    fn run(&mut self) -> Result<()> {
+        let mut graph = self.graph_with(Vec::new())?;
+        let contained = self.sort_branches(&graph);
+        let own_work = self.own_work_of(&contained, &graph)?;
+
+        let mut former_tips = Vec::new();
+        for work in &own_work {
+            former_tips.extend(work.rebased.iter().chain(&work.before_reset));
         }
-        for target in targets {
-            if old_tips.contains(target) {
+        if !former_tips.is_empty() {
+            graph = self.graph_with(former_tips)?;
+        }
+        for (branch, work) in contained.into_iter().zip(own_work) {
+            self.judge_contained(branch, work, &graph);
+        }
+
+        // A partial clone may lack the files of one target, and have those of the next.
+        let mut outcome = Ok(());
+        for target in self.targets {
+            let search = CopySearch::new(self.repository, target, self.deadline);
+            outcome = outcome.and(search.run(&self.originals, &graph, &mut self.merged));
+        }
+        outcome
+    }
+
+    /// The graph of the targets, the branches and some `more` commits.
+    fn graph_with(&self, more: Vec<&Oid>) -> Result<CommitGraph> {
+        let mut starts = Vec::from_iter(self.targets);
+        starts.extend(more);
+        for branch in self.branches {
+            starts.push(branch.tip);
+            starts.extend(branch.old_tips);
+        }
+        self.repository.commit_graph(starts, self.deadline)
+    }
+
+    /// Returns the branches with new commits that the targets all have. Those with commits that
+    /// the targets lack become originals.
+    fn sort_branches(&mut self, graph: &CommitGraph) -> Vec<usize> {
+        let in_targets = graph.ancestry(self.targets);
+        let mut contained = Vec::new();
+        for (index, branch) in self.branches.iter().enumerate() {
+            if graph.is_in(branch.tip, &graph.ancestry(branch.old_tips)) {
                 continue;
             }
-            if self.is_copied(tip, target, old_tips)? || self.is_level_with(tip, target)? {
-                return Ok(true);
+            if graph.is_in(branch.tip, &in_targets) {
+                contained.push(index);
+            } else {
+                self.originals.push(Original {
+                    branch: index,
+                    tip: branch.tip.clone(),
+                    old_tips: branch.old_tips,
+                    was_left: false,
+                });
             }
         }
-        Ok(false)
+        contained
     }
 
-    fn commits_not_in(&self, tip: &Oid, others: &[Oid]) -> Result<Vec<Oid>> {
-        self.git("rev-list --ignore-missing")
-            .arg(tip)
-            .args(others.iter().map(Oid::excluded))
-            .oids()
-    }
-
-    /// Whether `tip` has all of `target`'s commits, and the same files. A branch that has taken in
-    /// its own squash is like that, and has only that merge to set it apart.
-    fn is_level_with(&self, tip: &Oid, target: &Oid) -> Result<bool> {
-        let lacking = self.commits_not_in(target, slice::from_ref(tip))?;
-        Ok(lacking.is_empty() && self.changed_files(Some(target), tip)?.is_empty())
-    }
-
-    /// For a branch whose commits are all in the targets: whether any of them began on it.
-    ///
     /// Only its reflog tells a branch that was fast-forwarded into the target from one that caught
     /// up with the target.
-    fn has_own_work(
-        &self,
-        branch: &str,
-        new_commits: &[Oid],
-        targets: &[Oid],
-        old_tips: &[Oid],
-    ) -> Result<bool> {
-        let moves = self.branch_moves(branch)?;
+    fn own_work_of(&self, contained: &[usize], graph: &CommitGraph) -> Result<Vec<OwnWork>> {
+        let branches = contained.iter().map(|&index| &self.branches[index]);
+        let names: Vec<&str> = branches.clone().map(|branch| branch.name).collect();
+        let moves = self.repository.branch_moves(&names, self.deadline)?;
+        let own_work = branches.map(|branch| {
+            let its_moves = moves.get(branch.name).map_or(&[][..], Vec::as_slice);
+            OwnWork::of(branch, its_moves, graph)
+        });
+        Ok(own_work.collect())
+    }
+
+    fn judge_contained(&mut self, branch: usize, work: OwnWork, graph: &CommitGraph) {
+        let old_tips = self.branches[branch].old_tips;
+        let old = graph.ancestry(old_tips);
+        let mut rebased = work.rebased.iter();
+        if work.is_certain || rebased.any(|commit| graph.has(commit) && !graph.is_in(commit, &old))
+        {
+            self.merged.insert(branch);
+        } else if let Some(tip) = work.before_reset {
+            self.originals.push(Original {
+                branch,
+                tip,
+                old_tips,
+                was_left: true,
+            });
+        }
+    }
+}
+
+impl OwnWork {
+    fn of(branch: &WatchedBranch<'_>, moves: &[RefMove], graph: &CommitGraph) -> Self {
+        let certain = Self {
+            is_certain: true,
+            ..Self::default()
+        };
+        // With no reflog there is nothing to say that the commits were someone else's.
+        if moves.is_empty() {
+            return certain;
+        }
+        let present = graph.ancestry([branch.tip]);
+        let old = graph.ancestry(branch.old_tips);
+        let mut work = Self::default();
         // The moves come latest first, so these say what happened after the move in hand.
         let mut was_rebased = false;
         let mut was_reset = false;
-        for step in &moves {
-            if is_catching_up(&step.reason, branch) {
+        for step in moves {
+            if is_catching_up(&step.reason, branch.name) {
                 if step.reason.starts_with("reset:") || step.reason.starts_with("branch: Reset") {
                     was_reset = true;
                 } else if !was_reset && step.reason.contains("(finish)") {
@@ -82,94 +193,19 @@ impl Repository {
                 }
                 continue;
             }
-            if new_commits.contains(&step.commit) {
-                return Ok(true);
+            if graph.is_in(&step.commit, &present) && !graph.is_in(&step.commit, &old) {
+                return certain;
             }
             if was_reset {
-                // This is where the branch stood before it was reset, as people do after a squash.
-                return self.is_copied_to_any(&step.commit, targets, old_tips);
+                work.before_reset = Some(step.commit.clone());
+                break;
             }
-            // A rebase gave the branch's commits new ids, so the reflog has only their old ones.
-            if was_rebased && !self.commits_not_in(&step.commit, old_tips)?.is_empty() {
-                return Ok(true);
-            }
-        }
-        // With no reflog there is nothing to say that the commits were someone else's.
-        Ok(moves.is_empty())
-    }
-
-    fn is_copied_to_any(&self, tip: &Oid, targets: &[Oid], old_tips: &[Oid]) -> Result<bool> {
-        for target in targets {
-            if self.is_copied(tip, target, old_tips)? {
-                return Ok(true);
+            if was_rebased {
+                work.rebased.push(step.commit.clone());
             }
         }
-        Ok(false)
+        work
     }
-
-    /// Whether `target` has the branch's changes: in the same files, as one new commit, or as a
-    /// copy of each commit.
-    fn is_copied(&self, tip: &Oid, target: &Oid, old_tips: &[Oid]) -> Result<bool> {
-        let Some(fork) = self.merge_base(tip, target) else {
-            return Ok(false);
-        };
-        let changed_on_branch = self.differing_paths(&fork, tip)?;
-        let still_differing = self.differing_paths(target, tip)?;
-        let arrived = self.commits_after_fork(target, &fork, old_tips)?;
-        if changed_on_branch.is_empty() || arrived.is_empty() {
-            return Ok(false);
-        }
-        if changed_on_branch.is_disjoint(&still_differing) {
-            // If the files were the same at an old tip already, this merge is not news.
-            let was_merged_before = old_tips.iter().any(|old_tip| {
-                self.differing_paths(old_tip, tip)
-                    .is_ok_and(|paths| changed_on_branch.is_disjoint(&paths))
-            });
-            return Ok(!was_merged_before);
-        }
-
-        // The target may have changed the same files again, which leaves only the patches to go by.
-        let arrived_ids = self.patch_id_set(arrived.iter().map(Oid::to_string))?;
-        let squashed_id = self.patch_id_set([format!("{tip} {fork}")])?;
-        if are_all_among(&squashed_id, &arrived_ids) {
-            return Ok(true);
-        }
-        let own_commits = self.commits_after_fork(tip, &fork, &[])?;
-        let own_ids = self.patch_id_set(own_commits.iter().map(Oid::to_string))?;
-        Ok(are_all_among(&own_ids, &arrived_ids))
-    }
-
-    /// `None` if the two have no history in common.
-    fn merge_base(&self, one: &Oid, other: &Oid) -> Option<Oid> {
-        self.git("merge-base").args([one, other]).oids().ok()?.pop()
-    }
-
-    fn differing_paths(&self, one: &Oid, other: &Oid) -> Result<HashSet<String>> {
-        let paths = self
-            .git("diff-tree -r --name-only --no-renames")
-            .args([one, other])
-            .text()?;
-        Ok(paths.lines().map(str::to_owned).collect())
-    }
-
-    /// The newest commits of `tip`, other than merges, that neither `fork` nor `others` have.
-    fn commits_after_fork(&self, tip: &Oid, fork: &Oid, others: &[Oid]) -> Result<Vec<Oid>> {
-        self.git("rev-list --ignore-missing --no-merges")
-            .arg(format!("--max-count={MAX_COMMITS}"))
-            .arg(tip)
-            .arg(fork.excluded())
-            .args(others.iter().map(Oid::excluded))
-            .oids()
-    }
-
-    fn patch_id_set(&self, diffs: impl IntoIterator<Item = String>) -> Result<HashSet<Oid>> {
-        let patches = self.patch_ids(diffs)?;
-        Ok(patches.into_iter().map(|patch| patch.id).collect())
-    }
-}
-
-fn are_all_among(ids: &HashSet<Oid>, others: &HashSet<Oid>) -> bool {
-    !ids.is_empty() && ids.is_subset(others)
 }
 
 /// Whether a move with this reason brought other branches' commits to `branch`.

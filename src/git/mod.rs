@@ -1,11 +1,14 @@
 //! The only place that reads `.git` or starts `git`.
 //!
 //! A hook has no time to start a program, so the repository's layout (`layout`, `config_file`) and
-//! its refs (`refs`, `reftable`) are read from the files. Everything else asks git, through `run`.
+//! its refs (`refs`, `packed_refs`, `reftable`) are read from the files. Everything else asks git,
+//! through `run`.
 
 mod blame;
 mod commit;
+mod commit_graph;
 mod config_file;
+mod copies;
 #[cfg(test)]
 pub mod damage;
 mod diff;
@@ -15,6 +18,7 @@ mod layout;
 mod merged;
 mod objects;
 mod oid;
+mod packed_refs;
 mod patch;
 mod patch_id;
 mod ref_value;
@@ -33,10 +37,12 @@ pub use commit::Commit;
 pub use diff::BinaryFiles;
 pub use fast_import::FileUpdate;
 pub use layout::{BrokenWorktree, Discovery, Repository};
+pub use merged::WatchedBranch;
 pub use objects::Object;
 pub use oid::{MIN_ID_DIGITS, Oid};
+pub use packed_refs::{RefAnswers, RefCache};
 pub use patch::{FileDiff, Hunk, Patch};
-pub use reflog::Amendments;
+pub use reflog::{Amendments, Renames};
 pub use refs::{DefaultBranch, Head, Refs, is_branch_name};
 pub use remote::{Push, Remote};
 pub use rev_list::ListLimits;

@@ -1,5 +1,7 @@
 //! Patch ids: hashes of what a commit changes, which a copy of the commit shares.
 
+use std::time::Instant;
+
 use super::{Oid, Repository};
 use crate::error::Result;
 
@@ -14,11 +16,24 @@ impl Repository {
     ///
     /// Context is left out, so the id survives a rebase over changes to the neighbouring lines.
     pub fn patch_ids(&self, diffs: impl IntoIterator<Item = String>) -> Result<Vec<PatchId>> {
+        self.patch_ids_until(diffs, None)
+    }
+
+    pub(super) fn patch_ids_until(
+        &self,
+        diffs: impl IntoIterator<Item = String>,
+        deadline: Option<Instant>,
+    ) -> Result<Vec<PatchId>> {
         let patches = self
             .git("diff-tree --stdin -r -p -U0 --root --full-index --no-renames")
             .input_lines(diffs)
+            .until(deadline)
             .bytes()?;
-        let listing = self.git("patch-id --stable").input(patches).text()?;
+        let listing = self
+            .git("patch-id --stable")
+            .input(patches)
+            .until(deadline)
+            .text()?;
         Ok(listing.lines().filter_map(parse_patch_id).collect())
     }
 

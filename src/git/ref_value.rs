@@ -1,6 +1,5 @@
 //! What a ref holds, whichever way git has stored it.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use super::Oid;
@@ -12,9 +11,6 @@ pub(super) enum RefValue {
     /// The whole name of another ref.
     Symbolic(String),
 }
-
-/// Refs by their whole names, such as `refs/heads/main`.
-pub(super) type RefMap = HashMap<String, RefValue>;
 
 pub(super) fn damaged_refs(path: &Path) -> Error {
     let path = path.display();

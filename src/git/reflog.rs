@@ -2,12 +2,23 @@
 
 use std::collections::HashMap;
 use std::iter;
+use std::time::{Duration, Instant};
 
+use super::refs::BRANCH_PREFIX;
+use super::run::Git;
 use super::{Oid, Repository};
 use crate::error::Result;
+use crate::text::time::Timestamp;
+use crate::{paths, platform};
 
 /// A commit can be amended back into an earlier form, so the chain of its forms may be a circle.
 const MAX_AMENDMENTS: usize = 100;
+
+/// What comes before the old name in the reason for a renaming.
+const RENAMED: &str = "renamed refs/heads/";
+
+/// A file's time may come from another machine's clock, or be rounded.
+const FILE_TIME_SLACK: Duration = Duration::from_secs(3600);
 
 /// One move of a ref.
 pub(super) struct RefMove {
@@ -66,38 +77,118 @@ impl Repository {
         Amendments::from_moves(&parse_moves(&log))
     }
 
-    /// How a branch has moved, the latest move first.
-    pub(super) fn branch_moves(&self, branch: &str) -> Result<Vec<RefMove>> {
-        let log = self
-            .git("log --walk-reflogs --no-show-signature --format=%H:%gs")
-            .arg(format!("refs/heads/{branch}"))
-            .arg("--")
-            .text()?;
-        Ok(parse_moves(&log))
+    /// How each of `branches` has moved, the latest move first. One without a reflog is left out.
+    pub(super) fn branch_moves(
+        &self,
+        branches: &[&str],
+        deadline: Instant,
+    ) -> Result<HashMap<String, Vec<RefMove>>> {
+        let mut moves: HashMap<String, Vec<RefMove>> = HashMap::new();
+        if branches.is_empty() {
+            return Ok(moves);
+        }
+        let log = self.walk_reflogs(branches).until(deadline).text()?;
+        for entry in log.lines().filter_map(parse_entry) {
+            moves.entry(entry.branch).or_default().push(entry.step);
+        }
+        Ok(moves)
     }
 
-    /// The name that the branch `old` has been given since `time`, if a reflog says so.
-    pub fn renamed_branch(&self, old: &str, time: i64) -> Result<Option<String>> {
-        let reason = format!("renamed refs/heads/{old} to refs/heads/");
-        let renames = self
-            .git(
-                "log --walk-reflogs --branches --no-show-signature --fixed-strings --date=unix \
-                 --format=%gD",
-            )
-            .arg(format!("--grep-reflog={reason}"))
+    /// At least the renamings of branches since `time`.
+    pub fn renames(&self, time: Timestamp, deadline: Instant) -> Result<Renames> {
+        let branches = self.branches_logged_since(time, deadline)?;
+        if branches.is_empty() {
+            return Ok(Renames::default());
+        }
+        let log = self
+            .walk_reflogs(&branches)
+            .args(["--fixed-strings", &format!("--grep-reflog={RENAMED}")])
+            .until(deadline)
             .text()?;
-        let new_name = renames.lines().find_map(|line| branch_if_since(line, time));
-        Ok(new_name.map(str::to_owned))
+        Ok(Renames::from_log(&log))
+    }
+
+    /// At least the branches whose reflogs have grown since `time`. `git log --branches` would read
+    /// the commit of every branch, even of the many that have no reflog.
+    fn branches_logged_since(&self, time: Timestamp, deadline: Instant) -> Result<Vec<String>> {
+        if self.has_reftables() {
+            let names = self.git("reflog list").until(deadline).text()?;
+            let branches = names
+                .lines()
+                .filter_map(|name| name.strip_prefix(BRANCH_PREFIX));
+            return Ok(branches.map(str::to_owned).collect());
+        }
+        let folder = self.common_dir.join("logs").join(BRANCH_PREFIX);
+        let earliest = time.minus(FILE_TIME_SLACK);
+        let mut branches = Vec::new();
+        for log in paths::files_below(&folder, |_| true)? {
+            let modified = folder
+                .join(&log)
+                .metadata()
+                .and_then(|file| file.modified());
+            if modified.is_ok_and(|modified| Timestamp::from(modified) >= earliest) {
+                branches.push(platform::slashed(&log));
+            }
+        }
+        Ok(branches)
+    }
+
+    /// Prints the lines that [`parse_entry`] reads, the latest first.
+    fn walk_reflogs(&self, branches: &[impl AsRef<str>]) -> Git {
+        let names = branches
+            .iter()
+            .map(|branch| format!("{BRANCH_PREFIX}{}", branch.as_ref()));
+        self.git(
+            "log --walk-reflogs --no-show-signature --no-decorate --ignore-missing --date=unix \
+             --format=%gD:%H:%gs --stdin",
+        )
+        .input_lines(names)
     }
 }
 
-/// The branch of a selector such as `refs/heads/topic@{1700000000}`, unless it is before `time`.
-fn branch_if_since(selector: &str, time: i64) -> Option<&str> {
+/// A move in a branch's reflog.
+struct Entry {
+    branch: String,
+    time: Timestamp,
+    step: RefMove,
+}
+
+/// Reads a line such as `refs/heads/topic@{1700000000}:ID:REASON`. No branch has a colon.
+fn parse_entry(line: &str) -> Option<Entry> {
+    let (selector, step) = line.split_once(':')?;
     let (name, seconds) = selector.strip_suffix('}')?.rsplit_once("@{")?;
-    if seconds.parse::<i64>().ok()? < time {
-        return None;
+    Some(Entry {
+        branch: name.strip_prefix(BRANCH_PREFIX).unwrap_or(name).to_owned(),
+        time: Timestamp(seconds.parse().ok()?),
+        step: parse_move(step)?,
+    })
+}
+
+/// The latest renaming away from each name. A reflog goes with its branch, so the entry's branch
+/// is the present name, however many came between.
+#[derive(Default)]
+pub struct Renames {
+    by_old_name: HashMap<String, Entry>,
+}
+
+impl Renames {
+    fn from_log(log: &str) -> Self {
+        let mut by_old_name = HashMap::new();
+        for entry in log.lines().filter_map(parse_entry) {
+            if let Some((_, names)) = entry.step.reason.split_once(RENAMED)
+                && let Some((old_name, _)) = names.split_once(" to ")
+            {
+                by_old_name.entry(old_name.to_owned()).or_insert(entry);
+            }
+        }
+        Self { by_old_name }
     }
-    Some(name.strip_prefix("refs/heads/").unwrap_or(name))
+
+    /// The name that the branch `old` has been given since `time`.
+    pub fn new_name(&self, old: &str, time: Timestamp) -> Option<&str> {
+        let entry = self.by_old_name.get(old)?;
+        (entry.time >= time).then_some(&entry.branch)
+    }
 }
 
 #[cfg(test)]
@@ -118,14 +209,16 @@ mod tests {
 
     #[test]
     fn only_a_recent_rename_counts() {
-        let cases = [
-            ("refs/heads/a/b@{100}", Some("a/b")),
-            ("topic@{101}", Some("topic")),
-            ("refs/heads/topic@{99}", None),
-            ("refs/heads/topic", None),
-        ];
-        for (selector, expected) in cases {
-            assert_eq!(branch_if_since(selector, 100), expected, "{selector}");
+        let id = "a".repeat(40);
+        let log = format!(
+            "refs/heads/a/b@{{101}}:{id}:Branch: renamed refs/heads/x to refs/heads/between\n\
+             topic@{{100}}:{id}:Branch: renamed refs/heads/y to refs/heads/topic\n\
+             refs/heads/c@{{100}}:{id}:Branch: renamed refs/heads/x to refs/heads/c\n\
+             refs/heads/d@{{99}}:{id}:Branch: renamed refs/heads/z to refs/heads/d"
+        );
+        let renames = Renames::from_log(&log);
+        for (old, expected) in [("x", Some("a/b")), ("y", Some("topic")), ("z", None)] {
+            assert_eq!(renames.new_name(old, Timestamp(100)), expected, "{old}");
         }
     }
 }

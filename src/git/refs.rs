@@ -3,27 +3,27 @@
 //! A ref is a *loose* file of its own, or else is *packed* with the others: in `packed-refs`, or in
 //! a stack of reftables.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use super::ref_value::{RefMap, RefValue, damaged_refs};
-use super::{Oid, Repository, config_file, reftable};
+use super::packed_refs::{PackedRefs, RefCache};
+use super::ref_value::{RefValue, damaged_refs};
+use super::reftable::Stack;
+use super::{Oid, Repository, config_file};
 use crate::error::{Error, IoContext, Result};
 
-const BRANCH_PREFIX: &str = "refs/heads/";
+pub(super) const BRANCH_PREFIX: &str = "refs/heads/";
+const PACKED_REFS: &str = "packed-refs";
 const REFTABLE_DIR: &str = "reftable";
 /// What the HEAD file holds where the real one is in a reftable.
 const REFTABLE_STUB: &str = "refs/heads/.invalid";
 const USUAL_DEFAULT_BRANCHES: &[&str] = &["main", "master", "trunk", "develop"];
 /// Git follows as many.
 const MAX_SYMBOLIC_DEPTH: usize = 5;
-
-/// Packed refs are sorted, and reading stops at these names. The second comes after `refs/remotes`
-/// and before the tags, of which there may be many thousands.
-const NAME_AFTER_HEAD: &str = "I";
-const NAME_AFTER_BRANCHES: &str = "refs/s";
+/// One read of this size has the line of nearly any loose ref.
+const LOOSE_READ_BYTES: usize = 256;
 
 pub enum Head {
     /// The branch need not have a commit yet.
@@ -38,11 +38,19 @@ pub struct DefaultBranch {
     pub tips: Vec<Oid>,
 }
 
-/// A repository's branches and remote-tracking branches.
+/// A repository's refs. A look-up costs about the same however many there are, and least if one
+/// value serves for all.
 pub struct Refs<'a> {
     repository: &'a Repository,
-    /// Read when the first ref turns out not to be loose.
-    packed: OnceCell<RefMap>,
+    cache: Option<&'a dyn RefCache>,
+    /// Opened when the first ref turns out not to be loose.
+    packed: RefCell<Option<Packed<'a>>>,
+}
+
+enum Packed<'a> {
+    Nothing,
+    File(PackedRefs<'a>),
+    Reftables(Stack),
 }
 
 /// Whether git-check-ref-format(1) allows this below `refs/heads/`. Such a name cannot lead out of
@@ -67,8 +75,13 @@ impl Repository {
     pub fn refs(&self) -> Refs<'_> {
         Refs {
             repository: self,
-            packed: OnceCell::new(),
+            cache: None,
+            packed: RefCell::new(None),
         }
+    }
+
+    pub(super) fn has_reftables(&self) -> bool {
+        self.common_dir.join(REFTABLE_DIR).is_dir()
     }
 
     /// `None` on a branch with no commit yet.
@@ -103,7 +116,13 @@ impl Repository {
     }
 }
 
-impl Refs<'_> {
+impl<'a> Refs<'a> {
+    /// Lets look-ups stay quick even if `packed-refs` is not sorted.
+    pub fn with_cache(mut self, cache: &'a dyn RefCache) -> Self {
+        self.cache = Some(cache);
+        self
+    }
+
     pub fn branch(&self, name: &str) -> Result<Option<Oid>> {
         self.resolve(&format!("{BRANCH_PREFIX}{name}"))
     }
@@ -123,6 +142,14 @@ impl Refs<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Where the default branch stands, if that can be found out.
+    pub fn default_tips(&self) -> Vec<Oid> {
+        match self.default_branch() {
+            Ok(Some(branch)) => branch.tips,
+            _ => Vec::new(),
+        }
     }
 
     fn default_branch_candidates(&self, remotes: &[String]) -> Result<Vec<String>> {
@@ -180,36 +207,45 @@ impl Refs<'_> {
         if let Some(value) = read_loose(&self.repository.common_dir.join(name))? {
             return Ok(Some(value));
         }
-        Ok(self.packed()?.get(name).cloned())
+        let mut packed = self.packed.borrow_mut();
+        let packed = match &mut *packed {
+            Some(packed) => packed,
+            unopened => unopened.insert(self.open_packed()?),
+        };
+        match packed {
+            Packed::Nothing => Ok(None),
+            Packed::Reftables(stack) => stack.find(name),
+            Packed::File(file) => {
+                let path = self.repository.common_dir.join(PACKED_REFS);
+                let oid = file.find(name).context("read", &path)?;
+                Ok(oid.map(RefValue::Object))
+            }
+        }
     }
 
-    fn packed(&self) -> Result<&RefMap> {
-        if let Some(refs) = self.packed.get() {
-            return Ok(refs);
-        }
+    fn open_packed(&self) -> Result<Packed<'a>> {
         let common_dir = &self.repository.common_dir;
-        let reftable_dir = common_dir.join(REFTABLE_DIR);
-        let refs = if reftable_dir.is_dir() {
-            reftable::read(&reftable_dir, NAME_AFTER_BRANCHES)?
-        } else {
-            read_packed_refs(&common_dir.join("packed-refs"))?
-        };
-        Ok(self.packed.get_or_init(|| refs))
+        if self.repository.has_reftables() {
+            let stack = Stack::open(&common_dir.join(REFTABLE_DIR))?;
+            return Ok(Packed::Reftables(stack));
+        }
+        let path = common_dir.join(PACKED_REFS);
+        let file = PackedRefs::open(&path, self.cache).optional("open", &path)?;
+        Ok(file.map_or(Packed::Nothing, Packed::File))
     }
 }
 
 fn read_head(git_dir: &Path) -> Result<Option<RefValue>> {
     match read_loose(&git_dir.join("HEAD"))? {
         Some(RefValue::Symbolic(name)) if name == REFTABLE_STUB => {
-            let mut refs = reftable::read(&git_dir.join(REFTABLE_DIR), NAME_AFTER_HEAD)?;
-            Ok(refs.remove("HEAD"))
+            Stack::open(&git_dir.join(REFTABLE_DIR))?.find("HEAD")
         }
         other => Ok(other),
     }
 }
 
 fn read_loose(path: &Path) -> Result<Option<RefValue>> {
-    let bytes = match fs::read(path) {
+    let bytes = match first_line(path) {
         Ok(bytes) => bytes,
         Err(cause) if means_no_such_ref(&cause) => return Ok(None),
         Err(cause) => return Err(Error::io("read", path, cause)),
@@ -224,6 +260,13 @@ fn read_loose(path: &Path) -> Result<Option<RefValue>> {
     }
 }
 
+/// This takes two system calls fewer than reading the whole file.
+fn first_line(path: &Path) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    BufReader::with_capacity(LOOSE_READ_BYTES, File::open(path)?).read_until(b'\n', &mut line)?;
+    Ok(line)
+}
+
 /// Where the branch `a/b` exists, `a` is a folder and `a/b/c` lies below a file.
 fn means_no_such_ref(cause: &io::Error) -> bool {
     use io::ErrorKind::{InvalidFilename, IsADirectory, NotADirectory, NotFound};
@@ -231,33 +274,6 @@ fn means_no_such_ref(cause: &io::Error) -> bool {
         cause.kind(),
         NotFound | NotADirectory | IsADirectory | InvalidFilename
     )
-}
-
-fn read_packed_refs(path: &Path) -> Result<RefMap> {
-    match File::open(path).optional("open", path)? {
-        Some(file) => parse_packed_refs(BufReader::new(file)).context("read", path),
-        None => Ok(RefMap::new()),
-    }
-}
-
-fn parse_packed_refs(file: impl BufRead) -> io::Result<RefMap> {
-    let mut refs = RefMap::new();
-    let mut is_sorted = false;
-    for line in file.split(b'\n') {
-        let line = line?;
-        match String::from_utf8_lossy(&line).split_once(' ') {
-            Some(("#", traits)) => is_sorted = traits.contains(" sorted"),
-            Some((_, name)) if is_sorted && name > NAME_AFTER_BRANCHES => break,
-            Some((oid, name)) => {
-                if let Ok(oid) = oid.parse() {
-                    refs.insert(name.to_owned(), RefValue::Object(oid));
-                }
-            }
-            // The line `^ID` gives the commit of the tag above it.
-            None => {}
-        }
-    }
-    Ok(refs)
 }
 
 #[cfg(test)]
@@ -275,25 +291,6 @@ mod tests {
         ];
         for name in refused {
             assert!(!is_branch_name(name), "{name:?}");
-        }
-    }
-
-    #[test]
-    fn packed_refs_are_read_past_the_tags_only_if_unsorted() {
-        let id = "a".repeat(40);
-        let body = format!("{id} refs/heads/a\n{id} refs/tags/v1\n^{id}\n{id} refs/heads/b\n");
-        let cases: [(&str, &[&str]); 2] = [
-            ("# pack-refs with: peeled sorted \n", &["refs/heads/a"]),
-            (
-                "# pack-refs with: peeled \n",
-                &["refs/heads/a", "refs/heads/b", "refs/tags/v1"],
-            ),
-        ];
-        for (header, expected) in cases {
-            let refs = parse_packed_refs(format!("{header}{body}").as_bytes()).unwrap();
-            let mut names: Vec<String> = refs.into_keys().collect();
-            names.sort();
-            assert_eq!(names, expected, "{header}");
         }
     }
 }

@@ -7,7 +7,9 @@ use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStderr, Command, Output, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
+use std::time::Instant;
 
 use super::{Oid, Repository};
 use crate::error::{Error, Result};
@@ -34,6 +36,8 @@ const OFFLINE_SETTINGS: &[&str] = &[
     "core.fsmonitor=false",
     "core.attributesFile=",
     "core.bigFileThreshold=16m",
+    // Otherwise git looks among the refs for each id that it is given, in case one has that name.
+    "core.warnAmbiguousRefs=false",
     // A git that is too old for `GIT_NO_LAZY_FETCH` is still left no protocol to fetch with.
     "protocol.allow=never",
 ];
@@ -49,6 +53,7 @@ pub(super) struct Git {
     command: Command,
     subcommand: &'static str,
     input: Option<Vec<u8>>,
+    deadline: Option<Instant>,
 }
 
 impl Repository {
@@ -98,6 +103,7 @@ impl Git {
             command,
             subcommand: words.split(' ').next().unwrap_or(words),
             input: None,
+            deadline: None,
         }
     }
 
@@ -133,6 +139,12 @@ impl Git {
             text.push('\n');
         }
         self.input(text)
+    }
+
+    /// Ends git if its output is still being read at the deadline, which makes the run fail.
+    pub fn until(mut self, deadline: impl Into<Option<Instant>>) -> Self {
+        self.deadline = deadline.into();
+        self
     }
 
     /// Its exit status and all that it printed, for a caller that judges failures itself.
@@ -181,6 +193,11 @@ impl Git {
                 scope.spawn(move || pipe.write_all(&input));
             }
             let stderr_reader = scope.spawn(|| read_stderr(stderr));
+            let (reading, end_of_reading) = mpsc::channel();
+            let process = child.id();
+            let timer = self
+                .deadline
+                .map(|deadline| scope.spawn(move || end_at(deadline, process, &end_of_reading)));
 
             let value = read(&mut output);
             let was_read_to_end = output.fill_buf().is_ok_and(<[u8]>::is_empty);
@@ -188,6 +205,11 @@ impl Git {
                 let _ = child.kill();
             }
             drop(output);
+            // The timer stops before git is waited for, since its id may then be given to another.
+            drop(reading);
+            if let Some(timer) = timer {
+                let _ = timer.join();
+            }
 
             let stderr = stderr_reader.join().unwrap_or_default();
             let status = child
@@ -201,6 +223,12 @@ impl Git {
     }
 
     fn spawn(&mut self) -> Result<Child> {
+        if self
+            .deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
+        {
+            return Err(read_error(self.subcommand, ErrorKind::TimedOut.into()));
+        }
         let stdin = if self.input.is_some() {
             Stdio::piped()
         } else {
@@ -212,6 +240,15 @@ impl Git {
             .stderr(Stdio::piped())
             .spawn()
             .map_err(start_error)
+    }
+}
+
+/// Ends a process at the deadline, unless the channel is closed first.
+fn end_at(deadline: Instant, process: u32, channel: &Receiver<()>) {
+    let time_left = deadline.saturating_duration_since(Instant::now());
+    if channel.recv_timeout(time_left) == Err(RecvTimeoutError::Timeout) {
+        // `git` may be a script, whose children would keep the pipes open.
+        platform::kill_with_descendants(process);
     }
 }
 

@@ -5,7 +5,6 @@
 
 use std::cmp::Reverse;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use super::lead::LeadKind;
 use super::rank::{self, Urgency};
@@ -31,8 +30,6 @@ const PATH_BYTES: usize = 100;
 const BULLET_BYTES: usize = "- \n".len();
 /// A patch may touch thousands of files. Only the first few are looked up.
 const MAX_FILES: usize = 20;
-/// How long a prompt or a start may be held up by asking git which branches were merged.
-const GIT_TIME: Duration = Duration::from_millis(300);
 
 pub struct UnaskedLead {
     /// It stays the same for as long as telling the lead again would add nothing.
@@ -64,13 +61,12 @@ fn is_strong_notable(item: &WorklogItem) -> bool {
     item.kind == ItemKind::Notable && item.is_live() && item.level >= rank::MIN_UNASKED_IMPORTANCE
 }
 
-/// The notables that a session starts with. This brings the worklog up to date, which may ask git.
-pub fn for_session_start(unasked: &UnaskedContext<'_>) -> Result<Vec<UnaskedLead>> {
+/// Those of `notables` that a session starts with.
+pub fn for_session_start(
+    unasked: &UnaskedContext<'_>,
+    mut notables: Vec<WorklogItem>,
+) -> Vec<UnaskedLead> {
     let now = unasked.context.now;
-    let mut notables = unasked
-        .worklog
-        .load_until(Some(Instant::now() + GIT_TIME))?
-        .items;
     notables.retain(is_strong_notable);
     notables.sort_by_key(|notable| Reverse((notable.level, notable.created)));
     let leads = notables.iter().map(|notable| UnaskedLead {
@@ -80,7 +76,7 @@ pub fn for_session_start(unasked: &UnaskedContext<'_>) -> Result<Vec<UnaskedLead
         more_arguments: LeadKind::Notable.list_arguments().to_owned(),
         urgency: Urgency::Critical,
     });
-    Ok(leads.collect())
+    leads.collect()
 }
 
 /// The lead for an overlap, unless that is with a notable of little importance.

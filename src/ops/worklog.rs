@@ -1,6 +1,6 @@
 //! The worklog: announcing activities, leaving notables, and checking paths against both.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Reporter;
 use crate::context::Context;
@@ -12,6 +12,9 @@ use crate::worklog::{
 
 /// A file with more damaged lines than these needs `doctor`, which lists them all.
 const MAX_DAMAGE_WARNINGS: usize = 5;
+
+/// Listing settles what other commands and hooks had no time for, so it waits longer for git.
+const LIST_GIT_TIME: Duration = Duration::from_secs(20);
 
 /// Who is asking. What is not given is worked out from the environment and the worktree.
 #[derive(Clone, Copy, Default)]
@@ -120,7 +123,7 @@ pub fn list(
     reporter: &mut impl Reporter,
 ) -> Result<Vec<WorklogItem>> {
     let worklog = open(context)?;
-    let loaded = worklog.load()?;
+    let loaded = worklog.load_until(Instant::now() + LIST_GIT_TIME)?;
     warn_of_damage(&worklog, &loaded.damaged, reporter)?;
     let mut items = loaded.items;
     if request.archived {

@@ -41,6 +41,18 @@ pub fn random() -> u64 {
     getrandom::u64().expect("the system has a source of randomness")
 }
 
+/// Starts a program that nobody waits for. It gets none of our pipes, since whoever reads one waits
+/// until all its writers have gone.
+pub fn start_unattended(command: &mut Command) -> io::Result<()> {
+    in_background(command);
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()?;
+    Ok(())
+}
+
 /// Starts the program `browser` on a URL, detached.
 pub fn open_with(browser: &str, url: &str) -> io::Result<()> {
     // On macOS, the crate `open` would take the program for an application's name.

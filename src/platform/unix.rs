@@ -280,6 +280,11 @@ pub fn without_terminal(command: &mut Command) {
     unsafe { command.pre_exec(detach) };
 }
 
+/// Keeps a program running when our own group of processes is ended.
+pub fn in_background(command: &mut Command) {
+    command.process_group(0);
+}
+
 fn detach() -> io::Result<()> {
     // SAFETY: neither call takes a pointer.
     unsafe {

@@ -192,6 +192,10 @@ pub fn starter() -> u32 {
     std::process::id()
 }
 
+pub fn in_background(command: &mut Command) {
+    command.creation_flags(CREATE_NO_WINDOW);
+}
+
 pub fn without_terminal(command: &mut Command) {
     command.creation_flags(CREATE_NO_WINDOW);
 }

@@ -79,6 +79,10 @@ impl<'a> AskedPaths<'a> {
         }
     }
 
+    pub fn forget_neighbours(&mut self) {
+        self.files_by_parent.clear();
+    }
+
     /// The text of an asked path.
     pub fn text(&self, index: usize) -> Option<&str> {
         Some(self.paths.get(index)?.pattern.text())
@@ -218,8 +222,9 @@ fn ancestors(name: &str) -> impl Iterator<Item = &str> {
 
 /// The folder that a path lies in, unless that is the top, where files have little in common.
 fn parent(name: &str) -> Option<&str> {
-    let (folder, _) = name.rsplit_once('/')?;
-    Some(folder)
+    // This runs for every folder of every stored path, and is much quicker than `rsplit_once`.
+    let slash = name.bytes().rposition(|byte| byte == b'/')?;
+    Some(&name[..slash])
 }
 
 /// A cheap first look, which spares parsing most globs: whether the two begin alike.

@@ -32,7 +32,7 @@ impl Worklog<'_> {
         for agent in activity.agents() {
             let groups = groups_of(activity, agent);
             let targets: Vec<_> = groups.flat_map(AgentPaths::patterns).cloned().collect();
-            let query = OverlapQuery::new(&self.workspace, &targets);
+            let query = OverlapQuery::new(&self.workspace, &targets).without_neighbours();
             overlaps.extend(query.overlaps(others.iter().copied(), &caller_for(activity, agent)));
         }
         overlaps.sort_by_key(|overlap| Reverse(overlap.severity));

@@ -1,17 +1,19 @@
 //! What a hook does with the files of a tool call: it looks them up, and records those that were
 //! edited. This runs on every call, so it starts no git and parses as little as it can.
 
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use super::agent_paths::AgentPaths;
 use super::caller::Caller;
 use super::item::{Level, WorklogItem, activity_on};
-use super::overlap::Overlap;
+use super::overlap::{Overlap, OverlapQuery};
 use super::partial_load::load_near_paths;
 use super::{Worklog, files};
 use crate::error::Result;
 use crate::store::lock::WriteLock;
 use crate::store::snapshot::Snapshot;
+use crate::text::time::Timestamp;
 use crate::workspace::PathPattern;
 
 /// One patch can touch hundreds of files, and a reply has room for the overlaps of only a few.
@@ -39,6 +41,7 @@ impl Worklog<'_> {
         let Some(live) = self.live_snapshot()? else {
             return Ok(Vec::new());
         };
+        let files = &files[..files.len().min(MAX_LOOKED_UP)];
         let items = self.items_near(&live, files, None)?;
         Ok(self.covering(&items, files, caller))
     }
@@ -50,6 +53,10 @@ impl Worklog<'_> {
         files: &[String],
         branch: Option<&str>,
     ) -> Result<Vec<WorklogItem>> {
+        // A partial load compares every stored path with each file, so for many it costs more.
+        if files.len() > MAX_LOOKED_UP {
+            return Ok(self.replay_file(live)?.items);
+        }
         let starts: Vec<&str> = files.iter().map(String::as_str).collect();
         match load_near_paths(live, &starts, branch, self.now)? {
             Some(partial) => Ok(partial.items),
@@ -59,11 +66,15 @@ impl Worklog<'_> {
 
     /// Mere neighbours are left out, since they are not worth interrupting an agent for.
     fn covering(&self, items: &[WorklogItem], files: &[String], caller: &Caller) -> Vec<Overlap> {
+        let refs = self.refs();
         let mut covering = Vec::new();
         for file in files.iter().take(MAX_LOOKED_UP) {
-            let target = PathPattern::Path(file.clone());
-            for overlap in self.overlaps(items, &[target], caller) {
-                if overlap.severity > Level::Low && !self.is_branch_deleted(&overlap.item) {
+            let target = [PathPattern::Path(file.clone())];
+            let query = OverlapQuery::new(&self.workspace, &target).without_neighbours();
+            for overlap in query.overlaps(items, caller) {
+                if overlap.severity > Level::Low
+                    && !self.is_branch_deleted(&overlap.item, refs.as_ref())
+                {
                     covering.push(overlap);
                 }
             }
@@ -88,11 +99,7 @@ impl Worklog<'_> {
         if !record.merge_tracking.has_seen_branch {
             record.merge_tracking.has_seen_branch = self.has_branch(&caller.branch);
         }
-        for file in files {
-            if let Some(group) = self.group_for_edit(activity, file, caller) {
-                record.agent_paths.push(group);
-            }
-        }
+        record.agent_paths = self.groups_for_edits(activity, files, caller);
         let is_fresh = activity.updated > self.now.minus(RENEWAL_INTERVAL);
         if record.agent_paths.is_empty() && is_fresh {
             return Ok(());
@@ -100,29 +107,40 @@ impl Worklog<'_> {
         self.append_and_tidy_if_due(lock, record)
     }
 
-    /// The group that records an edit of `file`, unless the activity says enough of it already.
-    fn group_for_edit(
+    /// The groups that record the edits of `files`, but for those of which the activity says enough
+    /// already. Files share a group if the caller has been on them for equally long.
+    fn groups_for_edits(
         &self,
         activity: &WorklogItem,
-        file: &str,
+        files: &[String],
         caller: &Caller,
-    ) -> Option<AgentPaths> {
-        let earlier = activity.agent_paths.iter().find(|group| {
-            group.agent == caller.agent && group.patterns().any(|path| path.name() == file)
-        });
-        let mut since = self.now;
-        if let Some(earlier) = earlier {
-            // A path that the agent announced never lapses, so it needs no renewal.
-            let last_edit = earlier.edited?;
-            if last_edit > self.now.minus(RENEWAL_INTERVAL) {
-                return None;
-            }
-            since = earlier.since;
+    ) -> Vec<AgentPaths> {
+        let earlier_groups = groups_by_path(activity, &caller.agent);
+        let mut paths_by_since: BTreeMap<Timestamp, Vec<PathPattern>> = BTreeMap::new();
+        for file in files {
+            let since = match earlier_groups.get(file.as_str()) {
+                None => self.now,
+                Some(earlier) if self.needs_renewal(earlier) => earlier.since,
+                Some(_) => continue,
+            };
+            let path = PathPattern::Path(file.clone());
+            paths_by_since.entry(since).or_default().push(path);
         }
-        let mut group = caller.new_group(&[PathPattern::Path(file.to_owned())], since);
-        group.edited = Some(self.now);
-        group.inherit_unknown_fields(&activity.agent_paths);
-        Some(group)
+        let mut groups = Vec::new();
+        for (since, paths) in paths_by_since {
+            let mut group = caller.new_group(&paths, since);
+            group.edited = Some(self.now);
+            group.inherit_unknown_fields(&activity.agent_paths);
+            groups.push(group);
+        }
+        groups
+    }
+
+    /// A path that the agent announced never lapses, so it needs none.
+    fn needs_renewal(&self, group: &AgentPaths) -> bool {
+        group
+            .edited
+            .is_some_and(|last_edit| last_edit <= self.now.minus(RENEWAL_INTERVAL))
     }
 
     fn append_and_tidy_if_due(&self, mut lock: WriteLock, record: WorklogItem) -> Result<()> {
@@ -137,4 +155,15 @@ impl Worklog<'_> {
         }
         Ok(())
     }
+}
+
+/// The group that holds each path of one agent's.
+fn groups_by_path<'a>(activity: &'a WorklogItem, agent: &str) -> HashMap<&'a str, &'a AgentPaths> {
+    let mut groups = HashMap::new();
+    for group in &activity.agent_paths {
+        if group.agent == agent {
+            groups.extend(group.patterns().map(|path| (path.name(), group)));
+        }
+    }
+    groups
 }

@@ -164,7 +164,7 @@ pub fn append(lock: &mut WriteLock, records: &[WorklogItem]) -> Result<()> {
 }
 
 /// Like splitting at each line feed, but many times faster on long lines.
-fn lines(file: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub fn lines(file: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut rest = Some(decode::strip_bom(file));
     iter::from_fn(move || {
         let bytes = rest?;

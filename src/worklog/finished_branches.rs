@@ -1,153 +1,225 @@
 //! Archiving the activities whose branches were merged or deleted.
 //!
-//! Git is asked only when a tip has moved since its last answer, and never while the lock is held.
+//! Git is asked only when a tip has moved since its last answer, about all branches at once, and
+//! never while the lock is held.
 
 use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 use super::caller::{DETACHED_PREFIX, MAIN_WORKTREE, branch_of};
-use super::item::{ArchiveReason, MergeTracking, Status, WorklogItem, activity_on};
+use super::item::{ArchiveReason, MergeTracking, Status, WorklogItem};
 use super::{Worklog, files};
 use crate::error::Result;
-use crate::git::{DefaultBranch, Oid, Refs, Repository};
+use crate::git::{DefaultBranch, Oid, Refs, Renames, Repository, WatchedBranch};
 use crate::text;
 
-impl Worklog<'_> {
-    /// Brings `items` up to date with their branches, and writes back what has changed. Past the
-    /// deadline only deletions are looked for, which takes no git.
-    pub(super) fn archive_finished_branches(
-        &self,
-        items: &mut [WorklogItem],
-        deadline: Option<Instant>,
-    ) {
-        let Some(repository) = &self.workspace.repository else {
-            return;
-        };
-        let refs = repository.refs();
-        let default_branch = LazyCell::new(|| refs.default_branch().unwrap_or_default());
-        let mut changed = Vec::new();
-        for item in items {
-            // Only an activity's own clone knows what became of its branch.
-            if item.branch.is_empty() || !item.is_activity_on(&item.branch) {
-                continue;
-            }
-            let old_branch = item.branch.clone();
-            let old_tracking = item.merge_tracking.clone();
-            let merge_target = match deadline {
-                Some(deadline) if Instant::now() >= deadline => None,
-                _ => default_branch.as_ref(),
-            };
-            // If git cannot say, the activity stays until it expires.
-            let _ = self.follow_branch(item, repository, &refs, merge_target);
-            if !item.is_live() || item.branch != old_branch || item.merge_tracking != old_tracking {
-                changed.push(item.without_paths());
-            }
-        }
-        if !changed.is_empty() {
-            self.try_housekeeping(|worklog| worklog.write_back(&changed));
-        }
-    }
+/// One look at the branches of some activities.
+struct Sweep<'a> {
+    worklog: &'a Worklog<'a>,
+    repository: &'a Repository,
+    deadline: Instant,
+    /// The activities that it has changed, without their paths. A later copy has all the changes.
+    changed: Vec<WorklogItem>,
+}
 
-    fn follow_branch(
-        &self,
-        activity: &mut WorklogItem,
-        repository: &Repository,
-        refs: &Refs<'_>,
-        merge_target: Option<&DefaultBranch>,
-    ) -> Result<()> {
-        let Some(tip) = refs.branch(&activity.branch)? else {
-            self.follow_missing_branch(activity, repository);
-            return Ok(());
-        };
-        activity.merge_tracking.has_seen_branch = true;
-        match merge_target {
-            Some(target) => self.archive_if_merged(activity, repository, &tip, target),
-            None => Ok(()),
-        }
-    }
+/// An activity whose branch exists.
+struct OnBranch<'a> {
+    activity: &'a mut WorklogItem,
+    tip: Oid,
+}
 
-    fn follow_missing_branch(&self, activity: &mut WorklogItem, repository: &Repository) {
-        // This looks again, since `git gc` may have packed the ref after the others were read.
-        if !self.is_branch_deleted(activity) {
-            return;
-        }
-        // A branch has one activity, so one that is renamed onto another's name gives way.
-        match repository.renamed_branch(&activity.branch, activity.created.0) {
-            Ok(Some(new_name)) if !self.has_activity_on(&new_name) => activity.branch = new_name,
-            _ => activity.archive(ArchiveReason::BranchDeleted, self.now),
-        }
-    }
-
-    fn archive_if_merged(
-        &self,
-        activity: &mut WorklogItem,
-        repository: &Repository,
-        tip: &Oid,
-        target: &DefaultBranch,
-    ) -> Result<()> {
-        let tracking = &mut activity.merge_tracking;
+impl OnBranch<'_> {
+    fn may_be_merged_into(&self, target: &DefaultBranch) -> bool {
+        let tracking = &self.activity.merge_tracking;
         let tips_at_start = &tracking.default_tips_at_start;
         let has_target_moved = target.tips.iter().any(|tip| !tips_at_start.contains(tip));
         // A branch without commits of its own is contained in the target, but was never merged.
-        let has_own_commits = !tips_at_start.contains(tip);
-        if activity.branch == target.name || !has_target_moved || !has_own_commits {
-            return Ok(());
-        }
+        let has_own_commits = !tips_at_start.contains(&self.tip);
+        self.activity.branch != target.name
+            && has_target_moved
+            && has_own_commits
+            && tracking.checked_tips != self.tips_hash(target)
+    }
 
-        let tips_hash = text::short_hash(format!("{tip} {:?}", target.tips).as_bytes());
-        if tracking.checked_tips == tips_hash {
-            return Ok(());
+    fn tips_hash(&self, target: &DefaultBranch) -> u64 {
+        text::short_hash(format!("{} {:?}", self.tip, target.tips).as_bytes())
+    }
+
+    fn watched(&self) -> WatchedBranch<'_> {
+        WatchedBranch {
+            name: &self.activity.branch,
+            tip: &self.tip,
+            old_tips: &self.activity.merge_tracking.default_tips_at_start,
         }
-        tracking.checked_tips = tips_hash;
-        if repository.is_merged(&activity.branch, tip, &target.tips, tips_at_start)?
-            && !self.has_uncommitted_edits(activity, repository)?
+    }
+}
+
+impl Sweep<'_> {
+    fn run(&mut self, items: &mut [WorklogItem], refs: &Refs<'_>) {
+        let mut present = Vec::new();
+        let mut missing = Vec::new();
+        for activity in items {
+            // Only an activity's own clone knows what became of its branch.
+            if activity.branch.is_empty() || !activity.is_activity_on(&activity.branch) {
+                continue;
+            }
+            match refs.branch(&activity.branch) {
+                Ok(Some(tip)) => {
+                    self.mark_as_seen(activity);
+                    present.push(OnBranch { activity, tip });
+                }
+                Ok(None) => missing.push(activity),
+                // If git cannot say, the activity stays until it expires.
+                Err(_) => {}
+            }
+        }
+        self.follow_missing(missing);
+        if !present.is_empty()
+            && let Ok(Some(target)) = refs.default_branch()
         {
-            activity.status = Status::Merged;
-            activity.archive(ArchiveReason::Merged, self.now);
+            present.retain(|branch| branch.may_be_merged_into(&target));
+            self.archive_merged(present, &target);
         }
-        Ok(())
     }
 
-    fn has_activity_on(&self, branch: &str) -> bool {
-        self.replay_live()
-            .is_ok_and(|loaded| activity_on(&loaded.items, branch).is_some())
+    fn mark_as_seen(&mut self, activity: &mut WorklogItem) {
+        if !activity.merge_tracking.has_seen_branch {
+            activity.merge_tracking.has_seen_branch = true;
+            self.changed.push(activity.without_paths());
+        }
     }
 
-    /// Whether files that hooks saw edited on the branch have changes that are not committed. If
-    /// so, the work goes on although the branch was merged.
-    fn has_uncommitted_edits(
-        &self,
-        activity: &WorklogItem,
-        repository: &Repository,
-    ) -> Result<bool> {
-        let worktree = repository.worktrees().into_iter().find(|worktree| {
-            branch_of(Some(worktree)).is_ok_and(|branch| branch == activity.branch)
-        });
-        let Some(worktree) = worktree else {
-            return Ok(false);
+    fn follow_missing(&mut self, mut missing: Vec<&mut WorklogItem>) {
+        let worklog = self.worklog;
+        // This looks again, since `git gc` may have packed a ref after the others were read.
+        let refs = worklog.refs();
+        missing.retain(|activity| worklog.is_branch_deleted(activity, refs.as_ref()));
+        let Some(since) = missing.iter().map(|activity| activity.created).min() else {
+            return;
         };
-        // The activity may come from a partial load, which leaves paths out.
-        let items = self.replay_live()?.items;
-        let uncommitted = worktree.uncommitted()?;
-        let Some(whole) = items.iter().find(|item| item.id == activity.id) else {
-            return Ok(false);
+        let renames = match self.repository.renames(since, self.deadline) {
+            Ok(renames) => renames,
+            Err(_) if Instant::now() >= self.deadline => return,
+            Err(_) => Renames::default(),
         };
-        let mut edited = whole
-            .agent_paths
-            .iter()
-            .filter(|group| group.is_from_hook())
-            .flat_map(|group| group.patterns());
-        Ok(edited.any(|path| uncommitted.iter().any(|file| file == path.name())))
+        let taken = LazyCell::new(|| worklog.branches_with_activities());
+        for activity in missing {
+            // A branch has one activity, so one that is renamed onto another's name gives way.
+            match renames.new_name(&activity.branch, activity.created) {
+                Some(name) if !taken.contains(name) => activity.branch = name.to_owned(),
+                _ => activity.archive(ArchiveReason::BranchDeleted, worklog.now),
+            }
+            self.changed.push(activity.without_paths());
+        }
+    }
+
+    fn archive_merged(&mut self, branches: Vec<OnBranch<'_>>, target: &DefaultBranch) {
+        let worklog = self.worklog;
+        let repository = self.repository;
+        let watched: Vec<_> = branches.iter().map(OnBranch::watched).collect();
+        let merges = repository.merges(&watched, &target.tips, self.deadline);
+        let edited = LazyCell::new(|| worklog.edited_in_worktrees(repository));
+        for (index, branch) in branches.into_iter().enumerate() {
+            if merges.merged.contains(&index) {
+                match edited.get(&branch.activity.id) {
+                    // There is no time to ask, so the question stays open.
+                    Some(_) if Instant::now() >= self.deadline => continue,
+                    Some(files) if files.may_be_uncommitted() => {}
+                    _ => {
+                        branch.activity.status = Status::Merged;
+                        branch.activity.archive(ArchiveReason::Merged, worklog.now);
+                    }
+                }
+            } else if !merges.is_complete {
+                continue;
+            }
+            branch.activity.merge_tracking.checked_tips = branch.tips_hash(target);
+            self.changed.push(branch.activity.without_paths());
+        }
+    }
+}
+
+/// The files that hooks saw edited on a branch, and the worktree that has it checked out.
+struct EditedFiles {
+    worktree: Repository,
+    files: HashSet<String>,
+}
+
+impl EditedFiles {
+    /// If they are, the work goes on although the branch was merged.
+    fn may_be_uncommitted(&self) -> bool {
+        match self.worktree.uncommitted() {
+            Ok(uncommitted) => uncommitted.iter().any(|file| self.files.contains(file)),
+            Err(_) => true,
+        }
+    }
+}
+
+impl Worklog<'_> {
+    /// Brings `items` up to date with their branches, and writes back what has changed. What git
+    /// has not answered by the deadline is left for the next time.
+    pub(super) fn archive_finished_branches(&self, items: &mut [WorklogItem], deadline: Instant) {
+        let Some(repository) = &self.workspace.repository else {
+            return;
+        };
+        let mut sweep = Sweep {
+            worklog: self,
+            repository,
+            deadline,
+            changed: Vec::new(),
+        };
+        sweep.run(items, &repository.refs().with_cache(self));
+        if !sweep.changed.is_empty() {
+            self.try_housekeeping(|worklog| worklog.write_back(&sweep.changed));
+        }
+    }
+
+    /// This reads the whole file, since a partial load leaves activities and paths out.
+    fn own_activities(&self) -> Vec<WorklogItem> {
+        let mut items = self.replay_live().unwrap_or_default().items;
+        items.retain(|item| item.is_activity_on(&item.branch));
+        items
+    }
+
+    fn branches_with_activities(&self) -> HashSet<String> {
+        let activities = self.own_activities().into_iter();
+        activities.map(|activity| activity.branch).collect()
+    }
+
+    /// By the activity's id, for those that have such files and are checked out.
+    fn edited_in_worktrees(&self, repository: &Repository) -> HashMap<String, EditedFiles> {
+        let mut worktrees = HashMap::new();
+        for worktree in repository.worktrees() {
+            if let Ok(branch) = branch_of(Some(&worktree)) {
+                worktrees.entry(branch).or_insert(worktree);
+            }
+        }
+        let mut edited = HashMap::new();
+        for activity in self.own_activities() {
+            let Some(worktree) = worktrees.get(&activity.branch).cloned() else {
+                continue;
+            };
+            let groups = activity.agent_paths.iter();
+            let from_hooks = groups.filter(|group| group.is_from_hook());
+            let names = from_hooks.flat_map(|group| group.names());
+            let files: HashSet<String> = names.map(str::to_owned).collect();
+            if !files.is_empty() {
+                edited.insert(activity.id, EditedFiles { worktree, files });
+            }
+        }
+        edited
     }
 
     /// Others may have changed the items meanwhile, so only what was found out is carried over.
     fn write_back(&self, changed: &[WorklogItem]) -> Result<()> {
         let mut lock = self.lock()?;
         let items = self.replay_file(lock.contents())?.items;
+        let found_by_id: HashMap<&str, &WorklogItem> =
+            changed.iter().map(|item| (&*item.id, item)).collect();
         let mut records = Vec::new();
-        for found in changed {
-            let mut live_items = items.iter().filter(|item| item.is_live());
-            let Some(current) = live_items.find(|item| item.id == found.id) else {
+        for current in items.iter().filter(|item| item.is_live()) {
+            let Some(found) = found_by_id.get(&*current.id) else {
                 continue;
             };
             let mut record = current.without_paths();
@@ -163,24 +235,21 @@ impl Worklog<'_> {
 
     pub(super) fn new_merge_tracking(&self, branch: &str) -> MergeTracking {
         let mut tracking = MergeTracking::default();
-        if let Some(repository) = &self.workspace.repository {
-            let refs = repository.refs();
-            if let Ok(Some(default_branch)) = refs.default_branch() {
-                tracking.default_tips_at_start = default_branch.tips;
-            }
+        if let Some(refs) = self.refs() {
+            tracking.default_tips_at_start = refs.default_tips();
             tracking.has_seen_branch = matches!(refs.branch(branch), Ok(Some(_)));
         }
         tracking
     }
 
     pub(super) fn has_branch(&self, branch: &str) -> bool {
-        let repository = self.workspace.repository.as_ref();
-        repository.is_some_and(|repository| matches!(repository.refs().branch(branch), Ok(Some(_))))
+        self.refs()
+            .is_some_and(|refs| matches!(refs.branch(branch), Ok(Some(_))))
     }
 
     /// Whether an item's branch, or its worktree on a detached HEAD, is gone. This starts no git.
-    pub(super) fn is_branch_deleted(&self, item: &WorklogItem) -> bool {
-        let Some(repository) = &self.workspace.repository else {
+    pub(super) fn is_branch_deleted(&self, item: &WorklogItem, refs: Option<&Refs<'_>>) -> bool {
+        let Some((repository, refs)) = self.workspace.repository.as_ref().zip(refs) else {
             return false;
         };
         if item.origin.is_some() {
@@ -190,8 +259,7 @@ impl Worklog<'_> {
             Some(MAIN_WORKTREE) => false,
             Some(worktree) => !repository.has_linked_worktree(worktree),
             None => {
-                item.merge_tracking.has_seen_branch
-                    && matches!(repository.refs().branch(&item.branch), Ok(None))
+                item.merge_tracking.has_seen_branch && matches!(refs.branch(&item.branch), Ok(None))
             }
         }
     }

@@ -18,12 +18,14 @@ mod overlap;
 mod partial_load;
 mod read;
 mod record;
+mod ref_cache;
 mod replay;
 pub mod shared;
 pub mod show;
 #[cfg(test)]
 mod tests;
 mod unknown_fields;
+mod upkeep;
 
 use std::path::{Path, PathBuf};
 

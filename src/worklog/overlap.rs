@@ -47,6 +47,12 @@ impl<'a> OverlapQuery<'a> {
         }
     }
 
+    /// Leaves out the paths that only lie beside those asked about, which take a system call each.
+    pub(super) fn without_neighbours(mut self) -> Self {
+        self.asked.forget_neighbours();
+        self
+    }
+
     /// The live items that touch the paths, the closest and most important first. The caller's own
     /// work is left out.
     pub fn overlaps<'i>(

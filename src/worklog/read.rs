@@ -1,7 +1,7 @@
 //! Reading the worklog. No process looks after it, so readers do the housekeeping as they go.
 
 use std::collections::HashSet;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Worklog;
 use super::asked_paths;
@@ -16,6 +16,10 @@ use crate::workspace::PathPattern;
 /// A partial load compares every stored path with each target, so with more it saves nothing.
 const MAX_TARGETS_FOR_PARTIAL_LOAD: usize = 8;
 
+/// How long a command waits for git to say which branches were merged. It needs a fraction of this
+/// unless the disk is cold or the patches are huge, and then a stale warning is better than a wait.
+const GIT_TIME: Duration = Duration::from_secs(2);
+
 /// What a check of some paths has found.
 pub struct Checked {
     pub overlaps: Vec<Overlap>,
@@ -27,11 +31,11 @@ impl Worklog<'_> {
     /// The items of `live.jsonl` as they stand. What has changed is written back, where the store
     /// allows that.
     pub fn load(&self) -> Result<Loaded> {
-        self.load_until(None)
+        self.load_until(Instant::now() + GIT_TIME)
     }
 
     /// Past the deadline, git is asked no more, and the rest is left for the next time.
-    pub fn load_until(&self, deadline: Option<Instant>) -> Result<Loaded> {
+    pub fn load_until(&self, deadline: Instant) -> Result<Loaded> {
         let mut loaded = self.replay_live()?;
         self.archive_finished_branches(&mut loaded.items, deadline);
         if loaded.needs_tidying(self.now) {
@@ -94,8 +98,8 @@ impl Worklog<'_> {
         };
         let starts: Vec<&str> = targets.iter().map(asked_paths::neighbourhood).collect();
         match load_near_paths(&file, &starts, None, self.now)? {
-            Some(mut partial) if !partial.needs_tidying => {
-                self.archive_finished_branches(&mut partial.items, None);
+            Some(mut partial) if !partial.needs_tidying && !partial.has_damage => {
+                self.archive_finished_branches(&mut partial.items, Instant::now() + GIT_TIME);
                 Ok(Some(partial.items))
             }
             _ => Ok(None),

@@ -1,14 +1,17 @@
 //! Finding the leads for a session's start, and for the files that a tool call names.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::hosts::common::event::Worker;
 use crate::job::JobName;
 use crate::leads::unasked::{self, UnaskedContext, UnaskedLead};
 use crate::paths::RepoPath;
+use crate::platform;
 use crate::store::STORE_DIR;
 use crate::text::budget;
 use crate::worklog::{self, Caller, Worklog};
@@ -17,9 +20,15 @@ use crate::workspace::MAX_PATH_BYTES;
 /// A subagent's id becomes part of its name in the worklog, where others read it.
 const MAX_WORKER_ID_BYTES: usize = 40;
 
+/// Placing a file by its folder misses how a file system that ignores case spells its name, so it
+/// is done only for a patch with more files than this.
+const MAX_PLACED_SINGLY: usize = 20;
+
 /// The worklog and history, as one agent of a session sees them.
 pub struct LeadFinder<'a> {
     unasked: UnaskedContext<'a>,
+    /// The folder where the session started.
+    start: &'a Path,
     agent: String,
     job: String,
     is_worker: bool,
@@ -37,6 +46,13 @@ pub struct SessionFolders<'a> {
 struct BranchFiles {
     branch: String,
     files: Vec<String>,
+}
+
+/// A file or a folder in the worktree of one branch.
+#[derive(Clone)]
+struct Place {
+    branch: String,
+    path: RepoPath,
 }
 
 impl<'a> LeadFinder<'a> {
@@ -58,14 +74,35 @@ impl<'a> LeadFinder<'a> {
         };
         Ok(Self {
             unasked,
+            start: folders.start,
             agent,
             job: job.to_string(),
             is_worker: worker.is_some(),
         })
     }
 
+    /// This also sees to it that the worklog is brought up to date, which may ask git.
     pub fn for_session_start(&self) -> Result<Vec<UnaskedLead>> {
-        unasked::for_session_start(&self.unasked)
+        let upkeep = self.unasked.worklog.keep_up()?;
+        if upkeep.is_left_to_do {
+            // The leads matter more, and any command that reads the worklog makes up for this.
+            let _ = self.start_upkeep();
+        }
+        Ok(unasked::for_session_start(&self.unasked, upkeep.notables))
+    }
+
+    /// Starts a command that loads the whole worklog, and does not wait for it.
+    fn start_upkeep(&self) -> Result<()> {
+        let context = self.unasked.context;
+        let store = context.store()?;
+        let mut command = Command::new(context.env.program()?);
+        command.args(["activity", "list"]).current_dir(self.start);
+        // The variable may hold a path that is relative to another folder.
+        if !store.is_found() {
+            command.env("CTXLOG_DIR", store.root());
+        }
+        platform::start_unattended(&mut command)
+            .map_err(|cause| Error::caused_by("cannot start ctxlog", cause))
     }
 
     /// Adds the leads on these absolute paths. If the agent `has_edited` them, they also join
@@ -102,15 +139,20 @@ impl<'a> LeadFinder<'a> {
     /// An agent may reach into another worktree. Files outside the repository concern nobody.
     fn by_branch(&self, paths: &[PathBuf]) -> Result<Vec<BranchFiles>> {
         let mut groups: Vec<BranchFiles> = Vec::new();
+        let mut folders = HashMap::new();
         for path in paths {
-            let Some(found) = self.unasked.worklog.workspace.worktree_path(path) else {
+            let place = if paths.len() > MAX_PLACED_SINGLY {
+                self.place_by_folder(path, &mut folders)?
+            } else {
+                self.place(path)?
+            };
+            let Some(Place { branch, path }) = place else {
                 continue;
             };
-            if !is_project_file(&found.path) {
+            if !is_project_file(&path) {
                 continue;
             }
-            let branch = worklog::branch_of(found.worktree.as_ref())?;
-            let file = String::from(found.path);
+            let file = String::from(path);
             match groups.iter_mut().find(|group| group.branch == branch) {
                 Some(group) => group.files.push(file),
                 None => groups.push(BranchFiles {
@@ -120,6 +162,40 @@ impl<'a> LeadFinder<'a> {
             }
         }
         Ok(groups)
+    }
+
+    /// Finding a place takes dozens of system calls, so the files of a patch share their folder's.
+    fn place_by_folder<'p>(
+        &self,
+        path: &'p Path,
+        folders: &mut HashMap<&'p Path, Option<Place>>,
+    ) -> Result<Option<Place>> {
+        // A link may lead elsewhere, and a folder may be the top of another worktree.
+        let is_special = path.symlink_metadata().is_ok_and(|found| !found.is_file());
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else {
+            return self.place(path);
+        };
+        if is_special {
+            return self.place(path);
+        }
+        if !folders.contains_key(folder) {
+            folders.insert(folder, self.place(folder)?);
+        }
+        let mut place = folders[folder].clone();
+        if let Some(place) = &mut place {
+            place.path = RepoPath::from_relative(Path::new(place.path.as_str()).join(name));
+        }
+        Ok(place)
+    }
+
+    fn place(&self, path: &Path) -> Result<Option<Place>> {
+        let Some(found) = self.unasked.worklog.workspace.worktree_path(path) else {
+            return Ok(None);
+        };
+        Ok(Some(Place {
+            branch: worklog::branch_of(found.worktree.as_ref())?,
+            path: found.path,
+        }))
     }
 }
 
