@@ -2,5 +2,6 @@
 
 mod branches;
 mod commands;
+mod growth;
 mod hooks;
 mod newer_versions;
