@@ -3,6 +3,7 @@
 
 mod bench;
 mod generated_history;
+mod growth;
 mod history;
 mod hooks;
 mod jobs;
@@ -28,6 +29,7 @@ enum Part {
     Hooks,
     OldSessions,
     Worklog,
+    Growth,
     History,
     Sessions,
     Sync,
@@ -78,6 +80,7 @@ fn main() {
             Part::Sync => sync::run(&bench),
             Part::Viewer => viewer::run(&bench),
             Part::Worklog => worklog::run(&bench),
+            Part::Growth => growth::run(&bench),
             Part::History => history::run(&bench, options.repository.as_deref(), options.commits),
         }
     }
