@@ -15,7 +15,7 @@ use crate::{parallel, text};
 
 /// Raise the number whenever a reader would make another outline of the same file, or the layout
 /// of [`TranscriptFile`] changes.
-const CACHE_VERSION: &str = "sessions 3";
+const CACHE_VERSION: &str = "sessions 4";
 /// Warnings come with every listing, so the whole list is left to `doctor`.
 const MAX_WARNED_FILES: usize = 5;
 

@@ -1,24 +1,37 @@
-//! Hiding secrets by their shape.
+//! Hiding secrets by their shape, and by what stands around them.
 //!
 //! Hooks run this on every tool call, so it is one pass over the words of a text, with no patterns
 //! to compile. Each rule is asked whether a word is a secret or introduces one:
 //!
-//! - `tokens` knows vendors' prefixes, web tokens, webhooks and private keys.
-//! - `urls` knows passwords inside addresses.
-//! - `flags` knows short flags such as `mysql -p`.
-//! - `names` knows names such as `API_KEY`, and through `headers` the headers of HTTP.
+//! - `tokens` knows vendors' prefixes, web tokens and webhooks, and `pem` knows private keys.
+//! - `urls` knows passwords inside addresses, and `headers` those in the headers of HTTP.
+//! - `assignments` knows values that are given to a name, and `prose` those in a sentence.
+//! - `commands` knows how the programs in `programs` take a password.
+//! - `nearby` knows what looks like a secret soon after one was spoken of.
 //!
-//! It is a heuristic. A secret with neither a known shape nor a telling name gets through.
+//! They share the judgements of `names` and `values`. It is a heuristic, whose rates `rates`
+//! measures. A secret with neither a known shape nor a telling word near it gets through.
 
-mod flags;
+mod assignments;
+mod commands;
 mod headers;
 mod names;
+mod nearby;
+mod pem;
+mod programs;
+mod prose;
+#[cfg(test)]
+mod rates;
 mod tokens;
 mod urls;
+mod values;
 mod words;
 
 use std::borrow::Cow;
 use std::ops::Range;
+
+use self::commands::Command;
+use self::nearby::Hints;
 
 pub const MARK: &str = "[REDACTED]";
 
@@ -26,75 +39,150 @@ pub const MARK: &str = "[REDACTED]";
 /// take quadratic time in text with no breaks.
 const LOOK_AHEAD_BYTES: usize = 256;
 
+/// A secret that lies across a cut is taken to begin within this. The largest private keys do.
+const LONGEST_SECRET_BYTES: usize = 16 << 10;
+
 /// `text` with every secret replaced by [`MARK`]. It is borrowed if there is none.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let mut redacted = String::new();
-    let mut copied_to = 0;
-    let mut position = 0;
-    while let Some(word) = words::next_word(text, position) {
-        position = word.end;
-        if let Some(secret) = whole_secret_at(text, &word) {
-            redacted.push_str(&text[copied_to..secret.start]);
-            redacted.push_str(MARK);
-            copied_to = secret.end;
-            position = secret.end;
-        }
-    }
-    if redacted.is_empty() {
+    let mut secrets = Secrets::of(text).peekable();
+    if secrets.peek().is_none() {
         return Cow::Borrowed(text);
     }
-    redacted.push_str(&text[copied_to..]);
-    Cow::Owned(redacted)
+    Cow::Owned(with_marks(text, 0..text.len(), secrets))
+}
+
+/// The `part` of `text`, with a mark for each of `secrets` that reaches into it.
+fn with_marks(
+    text: &str,
+    part: Range<usize>,
+    secrets: impl Iterator<Item = Range<usize>>,
+) -> String {
+    let mut redacted = String::new();
+    let mut copied_to = part.start;
+    for secret in secrets {
+        if secret.end <= copied_to || secret.start >= part.end {
+            continue;
+        }
+        // A rule that looks back may find what overlaps the secret before, and shares its mark.
+        if secret.start >= copied_to || redacted.is_empty() {
+            redacted.push_str(&text[copied_to..secret.start.max(copied_to)]);
+            redacted.push_str(MARK);
+        }
+        copied_to = secret.end.min(part.end);
+    }
+    redacted + &text[copied_to..part.end]
+}
+
+/// What comes before `cut`, without the secrets that could no longer be known once it is cut.
+pub fn before_cut(text: &str, cut: usize) -> String {
+    with_marks(text, 0..cut, Secrets::around(text, cut))
+}
+
+/// What comes after `cut`, without the secrets that could no longer be known once it is cut.
+pub fn after_cut(text: &str, cut: usize) -> String {
+    with_marks(text, cut..text.len(), Secrets::around(text, cut))
 }
 
 pub fn has_secret(text: &str) -> bool {
-    matches!(redact(text), Cow::Owned(_))
+    Secrets::of(text).next().is_some()
 }
 
-/// The secret that `word` is or introduces, however far it reaches.
-fn whole_secret_at(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
-    let near_end = text.ceil_char_boundary((word.end + LOOK_AHEAD_BYTES).min(text.len()));
-    let secret = secret_at(text, word, near_end)?;
-    // A secret that reaches the limit may go on past it. A token's end leaves out trailing dots.
-    let may_go_on = secret.end >= text[..near_end].trim_end_matches('.').len();
-    if may_go_on && let Some(whole) = secret_at(text, word, text.len()) {
-        return Some(whole);
+/// The places of a text's secrets, from its start on.
+struct Secrets<'a> {
+    text: &'a str,
+    position: usize,
+    /// No word that begins after this is looked at.
+    last_start: usize,
+    command: Command,
+    hints: Hints,
+}
+
+impl Iterator for Secrets<'_> {
+    type Item = Range<usize>;
+
+    fn next(&mut self) -> Option<Range<usize>> {
+        while let Some(word) = words::next_word(self.text, self.position) {
+            if word.start > self.last_start {
+                break;
+            }
+            self.command.pass_gap(&self.text[self.position..word.start]);
+            self.position = word.end;
+            let secret = self.whole_secret_at(&word);
+            self.command.pass_word(self.text, &word);
+            self.hints.pass_word(&self.text[word]);
+            if let Some(secret) = secret {
+                self.position = self.position.max(secret.end);
+                self.hints.pass_secret();
+                return Some(secret);
+            }
+        }
+        None
     }
-    Some(secret)
 }
 
-/// What the first rule that applies to `word` finds, looking no further than `limit`.
-fn secret_at(text: &str, word: &Range<usize>, limit: usize) -> Option<Range<usize>> {
-    let near = &text[..limit];
-    let secret = tokens::token(near, word)
-        .or_else(|| tokens::private_key(near, word))
-        // Only the `@` after a URL's password shows that it is one, so this rule has its own limit.
-        .or_else(|| urls::url_secret(text, word))
-        .or_else(|| urls::data_source_password(near, word))
-        .or_else(|| flags::secret_after_flag(near, word))
-        .or_else(|| names::secret_after_name(near, word))?;
-    if is_placeholder(&text[secret.clone()]) {
-        return None;
+impl<'a> Secrets<'a> {
+    fn of(text: &'a str) -> Self {
+        Self {
+            text,
+            position: 0,
+            last_start: text.len(),
+            command: Command::default(),
+            hints: Hints::default(),
+        }
     }
-    Some(secret)
-}
 
-/// Whether `value` only refers to a secret or stands for one. That is worth showing.
-fn is_placeholder(value: &str) -> bool {
-    // The mark counts even without its last character, in case a cut took that.
-    let is_redacted = value.starts_with(MARK.trim_end_matches(']'));
-    let is_template = value.starts_with("{{") || (value.starts_with('<') && value.ends_with('>'));
-    let is_masked_or_empty = value.bytes().all(|byte| matches!(byte, b'*' | b'.'));
-    is_redacted || is_template || is_masked_or_empty || is_shell_expansion(value)
-}
+    /// Those that lie across `cut`, or have what gives them away on its other side.
+    fn around(text: &'a str, cut: usize) -> Self {
+        let earliest = text.floor_char_boundary(cut.saturating_sub(LONGEST_SECRET_BYTES));
+        let before = &text[earliest..cut];
+        let word_start = before.rfind([' ', '\n']).unwrap_or(0);
+        let start = earliest + word_start.min(pem::open_block(before).unwrap_or(word_start));
+        Self {
+            position: text.floor_char_boundary(start.saturating_sub(LOOK_AHEAD_BYTES)),
+            last_start: cut + LOOK_AHEAD_BYTES,
+            ..Self::of(text)
+        }
+    }
 
-/// `$NAME`, `${…}` or `$(…)`. With small letters or digits, `$…` may well be a password.
-fn is_shell_expansion(value: &str) -> bool {
-    let Some(name) = value.strip_prefix('$') else {
-        return false;
-    };
-    let mut bytes = name.bytes();
-    name.starts_with(['{', '(']) || bytes.all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+    /// The secret that `word` is or introduces, however far it reaches.
+    fn whole_secret_at(&self, word: &Range<usize>) -> Option<Range<usize>> {
+        let text = self.text;
+        let near_end = text.ceil_char_boundary((word.end + LOOK_AHEAD_BYTES).min(text.len()));
+        let secret = self.secret_at(word, near_end)?;
+        // A secret that reaches the limit may go on past it. Its end leaves out trailing marks.
+        let unmarked = text[..near_end].trim_end_matches(words::CLOSING_MARKS);
+        if near_end == text.len() || secret.end < unmarked.len() {
+            return Some(secret);
+        }
+        // If the whole looks harmless, the line goes all the same, or it would be read once more
+        // for each of its words.
+        let whole = self.secret_at(word, text.len());
+        Some(whole.unwrap_or_else(|| {
+            secret.start..words::run_end(text, secret.end, |byte| byte != b'\n')
+        }))
+    }
+
+    /// What the first rule that applies to `word` finds, looking no further than `limit`.
+    fn secret_at(&self, word: &Range<usize>, limit: usize) -> Option<Range<usize>> {
+        let near = &self.text[..limit];
+        if near[..word.end].ends_with(MARK.trim_end_matches(']')) {
+            return None;
+        }
+        let secret = tokens::token(near, word)
+            .or_else(|| pem::private_key(near, word))
+            // Only the `@` after a URL's password shows that it is one, so this has its own limit.
+            .or_else(|| urls::url_secret(self.text, word))
+            .or_else(|| self.command.secret_at(near, word))
+            .or_else(|| assignments::assigned_secret(near, word))
+            .or_else(|| urls::bare_address_password(near, word))
+            .or_else(|| headers::bearer_token(near, word))
+            .or_else(|| prose::secret_in_sentence(near, word))
+            .or_else(|| self.hints.secret_at(near, word))?;
+        if values::is_placeholder(&self.text[secret.clone()]) {
+            return None;
+        }
+        Some(secret)
+    }
 }
 
 #[cfg(test)]
@@ -108,13 +196,13 @@ mod tests {
         "postgres://app:«p@ss/w0rd»@db.test/x app:«pw»@tcp(db:3306)/x",
         "git clone https://«0123456789abcdef0123456789»@example.test/a.git",
         "https://example.test/?a=1&access_token=«abc»&b=2",
-        "https://hooks.slack.com/services/«T000/B000/XXXX»",
+        "https://hooks.slack.com/services/«T000/B000/a1B2»",
         "curl -H 'Authorization: Bearer «abc.def-1»' https://example.test",
         "curl -H \"X-Api-Key: «hunter»\" https://example.test",
         "curl -H \"authorization: «opaque»\" -H 'Cookie: «a=1; b=2»' -u admin:«pw» x",
         "curl -b '«session=1»' x",
         "send Bearer «abcdef0123456789abcdef» along",
-        "DB_SECRET=«x» PGPASSWORD='«a b»' export OPENAI_KEY=\"«é»\"; SECRET_KEY_BASE=«1a» run",
+        "DB_SECRET=«x» PGPASSWORD='«a b»' export API_KEY=\"«é»\"; SECRET_KEY_BASE=«1a» run",
         r"A_SECRET=$'«a b»' B_SECRET=«a\ b» c",
         "aws configure set aws_secret_access_key «wJalrXUtnFEMI/K7MDENG+example»",
         "login --password «pw» --token=«t1» --api-key '«k 1»' -v",
@@ -125,6 +213,10 @@ mod tests {
         "password: «hunter22»\ndb.password = '«pw»' //registry.example.test/:_authToken=«abc»",
         "a «-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----» b",
         "«-----BEGIN PRIVATE KEY-----\\nMIIB»",
+        "cut… «MIIBx7fake9Qm2Lp7Rt4Vb8N\nc1Zd6WfK0==\n-----END PRIVATE KEY-----» b",
+        "echo «pw» | docker login --password-stdin; sudo -S ls <<< '«pw»'",
+        "The password for staging is «hunter22». Use «Sunfl0wer» as the password.",
+        "[REDACTED] and then «h9Tq2LmZx8Vb4Nc7/d1Kf5Wg3Yj6Ps0Ua»",
         "x\\n«eyJhbGciOiJub25lIn0.eyJzdWIiOiJ4In0.c2ln»",
     ];
 

@@ -1,228 +1,151 @@
-//! Secrets that are known by the name before them, as in `DB_PASSWORD=x` or `--token x`.
-//!
-//! Two things must hold: the name says that it holds a secret, and what follows is written like a
-//! value. Without the second, `the token: expired` and `token = lexer.next()` would lose words.
+//! What a name such as `DB_PASSWORD`, `--token` or `apiKey` says of its value.
 
-use std::ops::Range;
+use super::words::{is_among, pieces};
 
-use super::headers::{SecretHeader, bearer_token};
-use super::words::{is_one_of, leading_quote, looks_random, run_end, value_at};
+/// What a name says that its value is. The surer that is, the less the value must look like one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Named {
+    /// A person chose it, so it may be any word.
+    Password,
+    /// A token or a key that grants access.
+    Secret,
+    /// Perhaps a secret: most keys are keys of a table, and `auth` is mostly a method.
+    Doubtful,
+}
 
-/// A name holds a secret if any of its parts ends in one of these, as in `PGPASSWORD`.
-const SECRET_ENDINGS: &[&str] = &[
-    "secret",
-    "token",
+/// These count at the end of a piece too, as in `PGPASSWORD`.
+const PASSWORD_ENDINGS: &[&str] = &[
     "password",
     "passwd",
     "passphrase",
+    "passcode",
+    "passwort",
+    "passe",
+    "storepass",
+    "keypass",
+    "requirepass",
+    "sshpass",
+    "rootpw",
+    "bindpw",
+    "psk",
+];
+const SECRET_ENDINGS: &[&str] = &[
+    "secret",
+    "token",
     "apikey",
+    "accesskey",
+    "authkey",
+    "bearer",
 ];
 
-/// These have harmless meanings too, so they count only as the last part of a name.
-const SECRET_LAST_PARTS: &[&str] = &["pass", "pwd", "auth", "credentials", "pat"];
+/// Alone, these are ordinary words or the current folder. They are sure only after another piece.
+const SHORT_FOR_PASSWORD: &str = "pass pwd pw";
 
-/// Most keys are keys of a table. One of these parts makes a name that ends in `key` a secret's.
-const SECRET_KEY_KINDS: &[&str] = &[
-    "api",
-    "access",
-    "account",
-    "private",
-    "signing",
-    "encryption",
-    "license",
-    "master",
-];
+const DOUBTFUL: &str = "key auth credential credentials creds pat sig signature sessionid \
+    jsessionid phpsessid masterauth salt pepper jwt appid";
+
+/// One of these before `key` makes it a secret.
+const SECRET_KEYS: &str = "api access account private signing encryption license master secret \
+    auth subscription shared preshared";
+
+/// One of these before `key` or `token` makes it something else.
+const HARMLESS_KINDS: &str = "public pub publishable site host cache partition primary foreign \
+    sort idempotency dedupe dedup routing row object lookup hash gpg pgp ssh issue project \
+    unexpected eos bos pad unk sep cls mask next page continuation cancellation design";
+
+/// These may follow the telling piece and change nothing, as in `SECRET_KEY_BASE`.
+const NEUTRAL_ENDINGS: &str =
+    "base value string prod production staging dev test old new b hex plain confirmation";
 
 /// A name that ends in one of these holds something about a secret, as `TOKEN_FILE` does.
-const ABOUT_A_SECRET: &[&str] = &[
-    "file", "path", "dir", "url", "uri", "name", "id", "count", "limit", "budget", "type", "kind",
-    "stdin", "length", "size", "ttl", "expiry", "env", "var", "header", "prompt", "field",
-];
+const ABOUT_A_SECRET: &str = "file path dir url uri name id ids count limit budget type kind stdin \
+    length size ttl expiry env var header prompt field fd ref arn version fingerprint at sha";
 
-/// These switch a setting on or off, as in `AUTH=false`.
-const SWITCH_VALUES: &[&str] = &["true", "false", "null", "none"];
-
-/// These follow a flag that a sentence only mentions, as in `Add --token flag to CLI`.
-const PROSE_AFTER_FLAG: &[&str] = &[
-    "flag",
-    "flags",
-    "option",
-    "options",
-    "argument",
-    "arguments",
-    "arg",
-    "args",
-    "parameter",
-    "parameters",
-    "param",
-    "switch",
-    "support",
-    "handling",
-    "to",
-    "and",
-    "or",
-    "for",
-    "in",
-    "is",
-    "are",
-    "from",
-    "when",
-    "with",
-    "without",
-    "on",
-    "as",
-    "if",
-    "of",
-    "by",
-    "instead",
-];
-
-/// A shorter value with a digit in it is more likely a number or a variable than a password.
-const MIN_RANDOM_BYTES: usize = 6;
-
-/// With only a space before it, a value must be this long to be told from the next word of prose.
-const MIN_BARE_VALUE_BYTES: usize = 20;
-
-/// What stands between a name and its value.
-#[derive(Clone, Copy, PartialEq)]
-enum Separator {
-    /// `=` with nothing around it, as in a shell, a flag or a URL.
-    TightEquals,
-    /// `=` with spaces or a quotation mark, as in source code and settings.
-    LooseEquals,
-    /// `:`, `:=` or `=>`.
-    Colon,
-    Space,
-}
-
-/// What follows a name.
-struct Assignment {
-    separator: Separator,
-    value_start: usize,
-}
-
-/// The secret that `word` is the name of.
-pub fn secret_after_name(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
-    let name = &text[word.clone()];
-    let assignment = assignment_after(text, word.end)?;
-    if assignment.separator == Separator::Space {
-        if name.eq_ignore_ascii_case("bearer") {
-            return bearer_token(text, assignment.value_start);
+/// Most words are no such name, and leave by this test, which allocates nothing.
+pub fn may_be_name(word: &str) -> bool {
+    let mut last_three = [0; 3];
+    for byte in word.bytes() {
+        last_three = [last_three[1], last_three[2], byte.to_ascii_lowercase()];
+        match &last_three {
+            b"pas" | b"sec" | b"tok" | b"key" | b"aut" | b"cre" | b"sig" | b"ssi" => return true,
+            b"psk" | b"pat" | b"sal" | b"pep" | b"jwt" | b"ppi" | b"bea" | [_, b'p', b'w'] => {
+                return true;
+            }
+            _ => {}
         }
-        // Most words are followed by a space, so plain ones leave before the costly test below.
-        if !name.contains(['_', '-']) {
-            return None;
-        }
-    } else if let Some(header) = SecretHeader::named(name) {
-        return header.secret(text, assignment.value_start);
     }
-    if !is_name_of_secret(name) {
+    false
+}
+
+/// What `name` says of its value, if anything.
+pub fn named(name: &str) -> Option<Named> {
+    if !may_be_name(name) {
         return None;
     }
-    let value = value_at(text, assignment.value_start)?;
-    let is_quoted = value.start > assignment.value_start;
-    let value_text = &text[value.clone()];
-    let is_likely = match assignment.separator {
-        Separator::TightEquals => true,
-        // A name with a dash before a colon is a header, such as `X-Api-Key`.
-        Separator::Colon if name.contains('-') => true,
-        Separator::Colon | Separator::LooseEquals => is_quoted || is_random_literal(value_text),
-        // A flag, or npm's `_authToken`, takes the next word unless that is a flag, a `<hint>` or
-        // the rest of a sentence.
-        Separator::Space if name.starts_with(['_', '-']) => {
-            !value_text.starts_with(['-', '<']) && (is_quoted || !is_prose_after_flag(value_text))
-        }
-        Separator::Space => value.len() >= MIN_BARE_VALUE_BYTES && is_random_literal(value_text),
-    };
-    (is_likely && !is_one_of(value_text, SWITCH_VALUES)).then_some(value)
-}
-
-fn assignment_after(text: &str, name_end: usize) -> Option<Assignment> {
-    // The name may be a quoted key, as in JSON.
-    let key_end = name_end + leading_quote(&text[name_end..]).len();
-    let sign_start = skip_blanks(text, key_end);
-    let (mut separator, sign) = match text.as_bytes()[sign_start..] {
-        // These are a comparison and a path in source code.
-        [b'=', b'=', ..] | [b':', b':', ..] => return None,
-        // `TOKEN= command` sets the variable to nothing.
-        [b'=', b' ', ..] if sign_start == name_end => return None,
-        [b'=', b'>', ..] => (Separator::Colon, "=>"),
-        [b':', b'=', ..] => (Separator::Colon, ":="),
-        [b':', ..] => (Separator::Colon, ":"),
-        [b'=', ..] => (Separator::LooseEquals, "="),
-        [_, ..] if text[name_end..].starts_with(' ') => (Separator::Space, ""),
-        _ => return None,
-    };
-    let value_start = skip_blanks(text, sign_start + sign.len());
-    if separator == Separator::LooseEquals && value_start == name_end + "=".len() {
-        separator = Separator::TightEquals;
+    let mut parts: Vec<String> = pieces(name).map(str::to_ascii_lowercase).collect();
+    while parts.last().is_some_and(|last| is_neutral(last)) {
+        parts.pop();
     }
-    Some(Assignment {
-        separator,
-        value_start,
-    })
-}
-
-fn skip_blanks(text: &str, start: usize) -> usize {
-    run_end(text, start, |byte| byte == b' ' || byte == b'\t')
-}
-
-fn is_prose_after_flag(word: &str) -> bool {
-    is_one_of(
-        word.trim_end_matches(['.', ',', ':', ')']),
-        PROSE_AFTER_FLAG,
-    )
-}
-
-/// Brackets show an expression or a type, such as `sha256(x)` or `Vec<u8>`.
-fn is_random_literal(value: &str) -> bool {
-    value.len() >= MIN_RANDOM_BYTES && looks_random(value) && !value.contains(['(', '<', '['])
-}
-
-fn is_name_of_secret(name: &str) -> bool {
-    let snake_case = to_snake_case(name);
-    let parts: Vec<&str> = snake_case
-        .split(['_', '-'])
-        .filter(|part| !part.is_empty())
-        .collect();
-    let Some((&last, earlier)) = parts.split_last() else {
-        return false;
-    };
-    if ABOUT_A_SECRET.contains(&last) {
-        return false;
+    let (last, earlier) = parts.split_last()?;
+    let kind = earlier.last().map_or("", String::as_str);
+    if is_among(last, ABOUT_A_SECRET) || (is_harmless_kind(kind) && is_among(last, "key token")) {
+        return None;
     }
-    if parts.iter().any(|part| has_secret_ending(part)) {
-        return true;
+    if ends_in_any(last, PASSWORD_ENDINGS) {
+        return Some(Named::Password);
     }
-    // A name in capitals is an environment variable, which is where secrets are kept.
-    let is_in_capitals = !name.bytes().any(|byte| byte.is_ascii_lowercase());
-    if earlier.is_empty() {
-        // Alone, `pass` and `auth` are ordinary words, and `PWD` is the current folder.
-        return is_in_capitals && last != "pwd" && SECRET_LAST_PARTS.contains(&last);
+    if is_among(last, SHORT_FOR_PASSWORD) {
+        let is_sure = !earlier.is_empty() || name.starts_with("--");
+        return Some(if is_sure {
+            Named::Password
+        } else {
+            Named::Doubtful
+        });
     }
-    if last == "key" {
-        return is_in_capitals || earlier.iter().any(|part| SECRET_KEY_KINDS.contains(part));
+    if ends_in_any(last, SECRET_ENDINGS) || (last == "key" && is_secret_kind(kind)) {
+        return Some(Named::Secret);
     }
-    SECRET_LAST_PARTS.contains(&last)
+    let has_telling_part = earlier
+        .iter()
+        .any(|part| ends_in_any(part, PASSWORD_ENDINGS) || ends_in_any(part, SECRET_ENDINGS));
+    let is_doubtful = has_telling_part || is_among(last, DOUBTFUL) || is_joined_key(last);
+    is_doubtful.then_some(Named::Doubtful)
 }
 
-fn has_secret_ending(part: &str) -> bool {
-    SECRET_ENDINGS.iter().any(|ending| part.ends_with(ending))
+/// Whether the word before `key` makes it a secret, as `API` does.
+pub fn is_secret_kind(word: &str) -> bool {
+    is_among(word, SECRET_KEYS)
 }
 
-/// `apiKey` and `API_KEY` both become `api_key`.
-fn to_snake_case(name: &str) -> String {
-    // The extra room is for the underscores of a usual name, so that the string need not grow.
-    let mut snake_case = String::with_capacity(name.len() + 4);
-    let mut follows_lowercase = false;
-    for character in name.chars() {
-        if follows_lowercase && character.is_ascii_uppercase() {
-            snake_case.push('_');
-        }
-        snake_case.push(character.to_ascii_lowercase());
-        follows_lowercase = character.is_ascii_lowercase();
-    }
-    snake_case
+/// Whether the word before `key` or `token` makes it no secret, as `cache` does.
+pub fn is_harmless_kind(word: &str) -> bool {
+    is_among(word, HARMLESS_KINDS)
+}
+
+pub fn is_short_for_password(name: &str) -> bool {
+    is_among(name.trim_start_matches('-'), SHORT_FOR_PASSWORD)
+}
+
+/// `appkey` and `privkey`, but not the words that only end alike.
+fn is_joined_key(part: &str) -> bool {
+    part.ends_with("key") && !is_among(part, "monkey donkey turkey hockey whiskey hotkey pubkey")
+}
+
+/// Whether `value` is written as a variable that holds a secret would be, such as `db_password`.
+pub fn is_variable_of_secret(value: &str) -> bool {
+    let is_identifier = value
+        .bytes()
+        .all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+    let last = pieces(value).last().unwrap_or_default();
+    is_identifier && is_among(last, "password passwd pass pwd pw secret token key")
+}
+
+fn is_neutral(part: &str) -> bool {
+    part.starts_with(|first: char| first.is_ascii_digit()) || is_among(part, NEUTRAL_ENDINGS)
+}
+
+fn ends_in_any(part: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| part.ends_with(ending))
 }
 
 #[cfg(test)]
@@ -232,24 +155,23 @@ mod tests {
     #[test]
     fn a_name_says_whether_it_holds_a_secret() {
         let cases = [
-            ("PGPASSWORD", true),
-            ("SECRET_KEY_BASE", true),
-            ("--token", true),
-            ("apiKey", true),
-            ("OPENAI_KEY", true),
-            ("db_pass", true),
-            ("PASS", true),
-            ("MYSQL_PWD", true),
-            ("TOKEN_FILE", false),
-            ("max_tokens", false),
-            ("sort_key", false),
-            ("KEY", false),
-            ("pass", false),
-            ("PWD", false),
-            ("--", false),
+            ("PGPASSWORD", Some(Named::Password)),
+            ("db_pass", Some(Named::Password)),
+            ("PASS", Some(Named::Doubtful)),
+            ("MYSQL_PWD", Some(Named::Password)),
+            ("SECRET_KEY_BASE", Some(Named::Secret)),
+            ("--token", Some(Named::Secret)),
+            ("apiKey", Some(Named::Secret)),
+            ("OPENAI_KEY", Some(Named::Doubtful)),
+            ("SKIP_AUTH", Some(Named::Doubtful)),
+            ("PWD", Some(Named::Doubtful)),
+            ("TOKEN_FILE", None),
+            ("PARTITION_KEY", None),
+            ("max_tokens", None),
+            ("--", None),
         ];
         for (name, expected) in cases {
-            assert_eq!(is_name_of_secret(name), expected, "{name}");
+            assert_eq!(named(name), expected, "{name}");
         }
     }
 }

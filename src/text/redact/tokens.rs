@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::values;
 use super::words::{is_word_byte, looks_random, run_end};
 
 /// A vendor's prefix, and the fewest bytes that follow it in a token.
@@ -15,6 +16,7 @@ const PREFIXES: &[(&str, usize)] = &[
     ("ATATT", 30),
     ("GOCSPX-", 20),
     ("SG.", 30),
+    ("dapi", 32),
     ("dckr_pat_", 20),
     ("dop_v1_", 30),
     ("gho_", 16),
@@ -24,20 +26,29 @@ const PREFIXES: &[(&str, usize)] = &[
     ("ghu_", 16),
     ("github_pat_", 20),
     ("glpat-", 16),
+    ("glrt-", 16),
+    ("glsa_", 30),
     ("gsk_", 30),
     ("hf_", 30),
     ("hvs.", 20),
     ("lin_api_", 30),
     ("npm_", 30),
+    ("ntn_", 30),
+    ("pplx-", 30),
     ("pypi-", 40),
+    ("r8_", 30),
     ("rk_live_", 10),
     ("rk_test_", 10),
+    ("sbp_", 30),
     ("shpat_", 30),
     ("sk-", 20),
     ("sk-ant-", 10),
     ("sk-proj-", 10),
+    ("sk.", 40),
     ("sk_live_", 10),
     ("sk_test_", 10),
+    ("sntrys_", 30),
+    ("tskey-", 20),
     ("whsec_", 20),
     ("xai-", 40),
     ("xapp-", 10),
@@ -50,20 +61,29 @@ const PREFIXES: &[(&str, usize)] = &[
 ];
 
 /// Whoever knows the rest of such a URL can post.
-const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhooks/"];
+const WEBHOOKS: &[&str] = &[
+    "hooks.slack.com/services/",
+    "discord.com/api/webhooks/",
+    "discordapp.com/api/webhooks/",
+    "webhook.office.com/webhookb2/",
+    "hooks.zapier.com/hooks/catch/",
+    "api.telegram.org/bot",
+];
 
 /// The first part of a JSON web token holds at least `{"alg":`, which is this long in base64.
 const MIN_JWT_HEADER_BYTES: usize = 10;
 
-/// What fences the label in the first and last lines of a PEM block.
-const PEM_DASHES: &str = "-----";
+/// A token has up to this many parts that could pass for words or numbers, as Slack's have.
+const MAX_TOKEN_PARTS: usize = 4;
 
 /// The token that begins at `word`, or the secret part of the webhook that does.
 pub fn token(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let rest = &text[word.start..];
     if let Some(webhook) = WEBHOOKS.iter().find(|webhook| rest.starts_with(**webhook)) {
         let start = word.start + webhook.len();
-        let end = run_end(text, start, |byte| is_word_byte(byte) || byte == b'/');
+        let end = run_end(text, start, |byte| {
+            is_word_byte(byte) || b"/:@".contains(&byte)
+        });
         return Some(start..end);
     }
     // A JSON web token is dotted parts, of which the first two begin as base64 spells `{"`.
@@ -73,9 +93,14 @@ pub fn token(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     {
         return Some(word.start..dotted_end(text, word));
     }
+    // A Telegram bot's token is its number, and then a key that begins with these letters.
+    if text[word.end..].starts_with(":AA") && values::is_number(&text[word.clone()]) {
+        let end = run_end(text, word.end + ":".len(), is_word_byte);
+        return values::is_key_like(&text[word.end + ":".len()..end]).then_some(word.start..end);
+    }
     // Several prefixes may fit, as `sk-` and `sk-ant-` do, and each has its own length.
     for &(prefix, min_bytes) in PREFIXES {
-        if !rest.starts_with(prefix) {
+        if prefix.as_bytes()[0] != rest.as_bytes()[0] || !rest.starts_with(prefix) {
             continue;
         }
         let end = if prefix.ends_with('.') {
@@ -86,6 +111,7 @@ pub fn token(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
         if let Some(body) = text.get(word.start + prefix.len()..end)
             && body.len() >= min_bytes
             && looks_random(body)
+            && !is_phrase(body)
         {
             return Some(word.start..end);
         }
@@ -93,34 +119,15 @@ pub fn token(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     None
 }
 
+/// Whether words follow the prefix, as in the branch `sk-1234-fix-the-login-page`.
+fn is_phrase(body: &str) -> bool {
+    body.split(['-', '_']).count() > MAX_TOKEN_PARTS && values::is_made_of_words(body)
+}
+
 /// Where `word` and the words that dots join to it end. A full stop after them is left out.
 fn dotted_end(text: &str, word: &Range<usize>) -> usize {
     let end = run_end(text, word.end, |byte| is_word_byte(byte) || byte == b'.');
     word.start + text[word.start..end].trim_end_matches('.').len()
-}
-
-/// The PEM block of a private key that begins at `word`. Certificates are public, and stay.
-pub fn private_key(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
-    if !text[word.clone()].ends_with("-----BEGIN") {
-        return None;
-    }
-    let label_end = run_end(text, word.end, |byte| {
-        byte.is_ascii_uppercase() || byte == b' '
-    });
-    if !text[word.end..label_end].contains("PRIVATE KEY") {
-        return None;
-    }
-    // A key whose end was cut off is still a secret, so all the rest goes.
-    let end = pem_footer_end(text, label_end).unwrap_or(text.len());
-    Some(word.start..end)
-}
-
-/// Where the first `-----END LABEL-----` after `from` ends.
-fn pem_footer_end(text: &str, from: usize) -> Option<usize> {
-    let footer_start = from + text[from..].find("-----END")?;
-    let label_start = footer_start + PEM_DASHES.len();
-    let label_end = label_start + text[label_start..].find(PEM_DASHES)?;
-    Some(label_end + PEM_DASHES.len())
 }
 
 #[cfg(test)]

@@ -2,13 +2,17 @@
 
 use std::ops::Range;
 
-use super::words::{looks_random, run_end};
+use super::values;
+use super::words::{is_among, looks_random};
 
 /// No more of a URL than this is looked at, which bounds the cost in text with no spaces.
 const MAX_URL_BYTES: usize = 4096;
 
 /// A user with no password is taken for a token from this length on. Names such as `git` stay.
 const MIN_USER_TOKEN_BYTES: usize = 20;
+
+/// They are the port, the database, the user and the password.
+const PGPASS_FIELDS_AFTER_HOST: usize = 4;
 
 /// The password of `scheme://user:password@host`, or a token that stands alone before the `@`.
 pub fn url_secret(text: &str, scheme: &Range<usize>) -> Option<Range<usize>> {
@@ -17,8 +21,14 @@ pub fn url_secret(text: &str, scheme: &Range<usize>) -> Option<Range<usize>> {
     }
     let start = scheme.end + "://".len();
     let limit = text.ceil_char_boundary((start + MAX_URL_BYTES).min(text.len()));
-    let address = up_to(&text[start..limit], ends_url);
+    // Stopping at the next URL keeps a text of nothing but schemes from being read many times.
+    let rest = &text[start..limit];
+    let rest = &rest[..rest.find("://").unwrap_or(rest.len())];
+    let address = up_to(rest, ends_url);
     let secret = secret_in_address(address)?;
+    if is_among(&address[secret.clone()], "password pass passwd pwd token") {
+        return None;
+    }
     Some(start + secret.start..start + secret.end)
 }
 
@@ -27,7 +37,8 @@ fn secret_in_address(address: &str) -> Option<Range<usize>> {
     let authority = up_to(address, |character| matches!(character, '/' | '?' | '#'));
     let Some((user, after_colon)) = authority.split_once(':') else {
         let (user, _) = authority.rsplit_once('@')?;
-        let is_token = user.len() >= MIN_USER_TOKEN_BYTES && looks_random(user);
+        let is_token = (user.len() >= MIN_USER_TOKEN_BYTES && looks_random(user))
+            || values::is_mixed_random(user);
         return is_token.then_some(0..user.len());
     };
     // People paste passwords with `/`, `?`, `#` and `@` unescaped, so the `@` that ends one may lie
@@ -63,15 +74,32 @@ fn up_to(text: &str, is_end: impl Fn(char) -> bool) -> &str {
     &text[..text.find(is_end).unwrap_or(text.len())]
 }
 
-/// The password of `user:password@tcp(host)/db`, as Go programs name a MySQL database.
-pub fn data_source_password(text: &str, user: &Range<usize>) -> Option<Range<usize>> {
-    if !text[user.end..].starts_with(':') {
+/// The password in an address without a scheme: `user:password@host`, Go's
+/// `user:password@tcp(host)/db`, or a line of `.pgpass`.
+pub fn bare_address_password(text: &str, user: &Range<usize>) -> Option<Range<usize>> {
+    if !text[user.end..].starts_with(':') || text[user.end..].starts_with("://") {
         return None;
     }
     let start = user.end + ":".len();
-    let word_end = run_end(text, start, |byte| !byte.is_ascii_whitespace());
-    let password_len = text[start..word_end].find("@tcp(")?;
-    Some(start..start + password_len)
+    let rest = up_to(&text[start..], ends_url);
+    if let Some((password, host)) = rest.rsplit_once('@') {
+        // An image's `name:tag@sha256:…` has the same form.
+        let is_likely = host.starts_with("tcp(")
+            || (values::is_password_like(password)
+                && !password.contains(['/', '.'])
+                && host.contains(['.', ':', '/'])
+                && !host.starts_with("sha"));
+        if is_likely {
+            return Some(start..start + password.len());
+        }
+    }
+    let fields: Vec<&str> = rest.splitn(PGPASS_FIELDS_AFTER_HOST + 1, ':').collect();
+    let [port, _database, _user, password] = fields[..] else {
+        return None;
+    };
+    let is_likely =
+        port.len() == "5432".len() && values::is_number(port) && values::is_password_like(password);
+    is_likely.then_some(start + rest.len() - password.len()..start + rest.len())
 }
 
 #[cfg(test)]

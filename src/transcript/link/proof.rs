@@ -4,6 +4,7 @@ use super::rewrites::{EarlierForm, Rewrite};
 use crate::git::{Commit, MIN_ID_DIGITS};
 use crate::hosts::common::shell;
 use crate::hosts::common::turn::ToolUse;
+use crate::text::redact::redact;
 use crate::text::time::{MINUTE, Timestamp};
 use crate::transcript::outline::CommitCommand;
 
@@ -98,8 +99,10 @@ impl LocatedCommand<'_> {
     }
 
     fn has_subject_of(&self, commit: &Commit) -> bool {
-        !commit.subject.is_empty()
-            && without_quoting(&self.command.text).contains(&without_quoting(&commit.subject))
+        // The command was redacted for the cache, and its subject with it.
+        let subject = redact(&commit.subject);
+        !subject.is_empty()
+            && without_quoting(&self.command.text).contains(&without_quoting(&subject))
     }
 
     /// Whether it was running at `time`, give or take `slack` seconds.
