@@ -12,8 +12,7 @@ const FILES_CHANGED: &str = "files changed";
 /// A wake-up shows many lines in little room, so each is short.
 const MAX_TOOL_BYTES: usize = 80;
 const MAX_TARGET_BYTES: usize = 200;
-/// No more of a text than this is looked at, so a huge call costs no more than a small one. A
-/// secret that begins in the part that is shown ends within it.
+/// No more of a text than this is looked at, so a huge call costs no more than a small one.
 const MAX_EXAMINED_BYTES: usize = 4096;
 
 pub fn action(call: &Call, location: &HookLocation) -> Action<'static> {
@@ -52,13 +51,12 @@ fn target(call: &Call, paths: &[String], location: &HookLocation) -> String {
         parts.push(paths.join(", "));
     }
     let target = parts.join(" in ");
-    let examined = &target[..target.floor_char_boundary(MAX_EXAMINED_BYTES)];
-    quote::excerpt(examined, MAX_TARGET_BYTES)
+    quote::excerpt(&quote::cut(&target, MAX_EXAMINED_BYTES), MAX_TARGET_BYTES)
 }
 
 fn one_line(text: &str, location: &HookLocation) -> String {
     let first_line = FirstLine::of(text);
-    let examined = budget::cut(&first_line.text, MAX_EXAMINED_BYTES);
+    let examined = quote::cut(&first_line.text, MAX_EXAMINED_BYTES);
     let mut line = location.shorten_paths_in(&shell::without_contents(&examined));
     if first_line.has_more {
         line += " …";

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::session::Session;
 use crate::hosts::common::turn::{ToolUse, Turn};
 use crate::hosts::sources::Source;
-use crate::text::{budget, safe};
+use crate::text::{quote, safe};
 
 /// A tool's command or paths are cut to this size, so that a call takes about one line.
 const MAX_TARGET_BYTES: usize = 200;
@@ -156,7 +156,7 @@ fn turn_as_text(number: usize, turn: &Turn, cwd: Option<&str>) -> String {
 
 fn tool_as_text(tool: &ToolUse, cwd: Option<&str>) -> String {
     let target = tool.target(cwd);
-    let mut line = format!("{} {}", tool.name, budget::cut(&target, MAX_TARGET_BYTES));
+    let mut line = format!("{} {}", tool.name, quote::cut(&target, MAX_TARGET_BYTES));
     if tool.failed {
         line += " - FAILED";
     }

@@ -156,7 +156,7 @@ impl SessionBuilder {
 
     fn prompt_to_keep(&self, typed: &str) -> String {
         if self.detail > Detail::Outline {
-            return budget::cut(typed, MAX_TEXT_BYTES).into_owned();
+            return quote::cut(typed, MAX_TEXT_BYTES).into_owned();
         }
         // The first prompt may become the title, which is cached and listed. The others go no
         // further than the outline, so they are spared the cost of redacting.
@@ -194,7 +194,7 @@ impl SessionBuilder {
         let reply = &mut self.turns[turn].assistant;
         let joined = format!("{reply}\n\n{text}");
         // Of a long reply the end is kept, because it says how things were left.
-        *reply = budget::cut_start(joined.trim_start(), MAX_TEXT_BYTES).into_owned();
+        *reply = quote::cut_start(joined.trim_start(), MAX_TEXT_BYTES).into_owned();
     }
 
     /// Adds a call whose arguments are in the first of the fields `keys` that `record` has.
@@ -337,9 +337,7 @@ impl SessionBuilder {
 
 /// Cuts the middle out of a long text. Its start says what was run, and its end how that went.
 fn both_ends(text: &str) -> String {
-    let half = MAX_TOOL_TEXT_BYTES / 2;
-    let (start, rest) = text.split_at(text.floor_char_boundary(half));
-    format!("{start}{}", budget::cut_start(rest, half))
+    quote::cut_middle(text, MAX_TOOL_TEXT_BYTES)
 }
 
 /// The absolute folder in which a command that began in `start` commits, if that can be told.

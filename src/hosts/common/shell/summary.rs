@@ -47,12 +47,17 @@ fn ready_to_continue(text: &str, last_line: &str) -> Option<String> {
     if let Some(start) = text.strip_suffix('\\') {
         return Some(format!("{} ", start.trim_end()));
     }
-    if !only_prepares(last_line) {
+    // Only the end of a pipeline says whether what goes into it is a password.
+    if !only_prepares(last_line) && !is_open_pipeline(last_line) {
         return None;
     }
     let has_operator = text.ends_with(['&', ';', '|']);
     let separator = if has_operator { " " } else { "; " };
     Some(format!("{text}{separator}"))
+}
+
+fn is_open_pipeline(line: &str) -> bool {
+    line.ends_with('|') && !line.contains("<<")
 }
 
 /// After a quote or a `<`, the next line may be contents and not a command.
