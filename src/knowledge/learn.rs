@@ -117,7 +117,7 @@ impl<'a> Learner<'a> {
             }
             // The changes are the same, so the old note still holds and no model need be paid.
             if mode != Mode::DryRun && self.notes[earlier].patch_id == facts.patch_id {
-                let mut note = self.notes[earlier].clone();
+                let mut note = self.notes[earlier].redacted();
                 note.sha = oid.to_string();
                 note.subject = facts.redacted_subject;
                 return self.save(note, replaced);
@@ -219,7 +219,8 @@ impl<'a> Learner<'a> {
             files_changed: facts.files,
             input_chars: draft.input_chars as u64,
             output_chars: draft.body.chars().count() as u64,
-            body: draft.body,
+            // Its parts were redacted one by one, and sync will judge the whole.
+            body: redact(&draft.body).into_owned(),
             patch_id: facts.patch_id,
             ..CommitNote::default()
         }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::redact::redact;
 use crate::text::time::{Timestamp, rfc3339_millis};
 use crate::text::{self, safe};
 use crate::transcript::link::CommitLink;
@@ -50,6 +51,16 @@ impl CommitNote {
     /// When the note itself was written.
     pub(super) fn extraction_time(&self) -> Option<Timestamp> {
         parse_time(&self.extracted_at)
+    }
+
+    /// The note without its secrets. One that was written by hand, by another clone or by an
+    /// earlier release may have some, so a note goes through this before it is shown.
+    pub fn redacted(&self) -> Self {
+        Self {
+            subject: redact(&self.subject).into_owned(),
+            body: redact(&self.body).into_owned(),
+            ..self.clone()
+        }
     }
 
     /// The note as Markdown. Its body is quoted, since a model or another user may have written it.

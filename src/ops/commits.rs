@@ -110,7 +110,7 @@ pub fn details<'a>(
     Ok(CommitDetails {
         commit,
         files,
-        note,
+        note: note.as_ref().map(CommitNote::redacted),
         links,
     })
 }

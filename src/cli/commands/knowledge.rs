@@ -55,6 +55,7 @@ impl Run for Knowledge {
 
         let limit = args::list_limit(self.limit, self.json, SCREENFUL);
         for note in notes.iter().take(limit) {
+            let note = &note.redacted();
             if self.json {
                 ui.json(note)?;
             } else {

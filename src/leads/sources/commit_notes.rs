@@ -90,7 +90,7 @@ fn is_stale(brief: &BriefContext<'_>, repository: &Repository, note: &CommitNote
 }
 
 fn lead(brief: &BriefContext<'_>, repository: &Repository, scored: &ScoredNote) -> Lead {
-    let note = &scored.note;
+    let note = &scored.note.redacted();
     let subject = quote::quoted(&note.subject, SUBJECT_BYTES);
     let gist = quote::quoted(&gist(note), TEXT_BYTES);
     let short_id = format!("{:.SHORT_ID$}", note.sha);
