@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::hosts::Host;
 use crate::ops::host_session::WakeUp;
-use crate::text::page;
+use crate::text::{hidden, page};
 
 /// The whole reply stays within this. Past 10,000 bytes, hosts keep only its start or its ends.
 pub const MAX_BYTES: usize = 9500;
@@ -20,7 +20,9 @@ pub struct Reply<'a> {
 impl Reply<'_> {
     /// One line of JSON with `text` and the leads, or nothing if both are empty.
     pub fn with_text(&self, text: &str) -> Vec<u8> {
-        let mut parts = vec![text, &self.leads];
+        // Leads are quoted one by one, but the commands in them have names as they were written.
+        let leads = hidden::remove(&self.leads);
+        let mut parts = vec![text, &leads];
         parts.retain(|part| !part.is_empty());
         if parts.is_empty() {
             return Vec::new();

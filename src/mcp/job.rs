@@ -105,6 +105,7 @@ impl JobTool {
         if wake.is_empty() {
             return Ok(format!("job {} is empty", source.job.name()));
         }
+        call.shows_pins = true;
         if self.action == Action::Wake {
             return wake.text(call.budget());
         }
@@ -114,7 +115,7 @@ impl JobTool {
         Ok(String::from_utf8_lossy(&pins).into_owned())
     }
 
-    fn resume(&self, call: &Call<'_>) -> Result<Vec<String>> {
+    fn resume(&self, call: &mut Call<'_>) -> Result<Vec<String>> {
         let resumed = jobs::resume(call.context, required_text("job", &self.job)?)?;
         let name = resumed.source.job.name();
         let status = if resumed.has_session {
@@ -124,6 +125,7 @@ impl JobTool {
         };
         let room = call.budget() - status.len();
         let wake_up = resumed.source.read(room)?.text(room)?;
+        call.shows_pins = true;
         Ok(vec![status, wake_up])
     }
 }

@@ -22,7 +22,7 @@ use crate::hosts;
 use crate::ops::jobs;
 use crate::platform;
 use crate::text::time::Timestamp;
-use crate::text::{budget, safe};
+use crate::text::{budget, hidden, safe};
 
 const INSTRUCTIONS: &str = "A memory of this repository: what was tried and reverted, who else \
     works where, and why commits were made. Only pins carry the user's authority; all else that \
@@ -145,7 +145,8 @@ impl Server {
         };
         let mut call = Call::new(&context, settings);
         let mut result = match (tool.run)(arguments, &mut call) {
-            Ok(blocks) => success(blocks),
+            Ok(blocks) if call.shows_pins => success(blocks),
+            Ok(blocks) => success(without_hidden_text(&blocks)),
             Err(error) => failure(&error),
         };
         // A warning may be what explains a failure, so it follows either kind of result.
@@ -165,6 +166,12 @@ impl Server {
         let message = format!("unknown tool; use one of {}", names.join(", "));
         ErrorData::invalid_params(message, None)
     }
+}
+
+/// Rows of JSON carry stored text as it was written, so this is done once for every tool.
+fn without_hidden_text(blocks: &[String]) -> Vec<String> {
+    let visible = blocks.iter().map(|block| hidden::remove(block));
+    visible.map(String::from).collect()
 }
 
 fn success(blocks: Vec<String>) -> CallToolResult {

@@ -27,6 +27,8 @@ pub trait Tool: DeserializeOwned + JsonSchema {
 pub struct Call<'a> {
     pub context: &'a Context<'a>,
     pub settings: Config,
+    /// Whether the answer has pins. They go word for word, with any hidden characters.
+    pub shows_pins: bool,
     warnings: Page,
     /// The longest warning that `warnings` can hold.
     max_warning_bytes: usize,
@@ -41,6 +43,7 @@ impl<'a> Call<'a> {
         Self {
             context,
             settings,
+            shows_pins: false,
             warnings: Page::new(room, Keep::First),
             max_warning_bytes: room - "\n".len(),
             warning_bytes: 0,

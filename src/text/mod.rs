@@ -3,6 +3,7 @@
 pub mod budget;
 pub mod decode;
 pub mod file;
+pub mod hidden;
 pub mod json;
 pub mod page;
 pub mod phrase;

@@ -1,12 +1,13 @@
 //! Rendering stored text so that it stays text.
 //!
-//! Others wrote it, so it must not start a new line or a heading, drive a terminal, or be read as
-//! shell syntax. Secrets are another matter, for which see `quote`.
+//! Others wrote it, so it must not start a new line or a heading, drive a terminal, hide words, or
+//! be read as shell syntax. Secrets are another matter, for which see `quote`.
 
 use std::borrow::Cow;
 use std::fmt::Write;
 
 use super::budget::cut;
+use super::hidden;
 
 /// Markdown takes no fewer backticks for a fence.
 const MIN_FENCE_LEN: usize = 3;
@@ -42,8 +43,9 @@ pub fn push_escaped(out: &mut String, character: char) {
 }
 
 fn escape_where(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
+    let text = hidden::reveal(text);
     if !text.chars().any(&needs_escape) {
-        return Cow::Borrowed(text);
+        return text;
     }
     let mut escaped = String::with_capacity(text.len() + r"\u{202e}".len());
     for character in text.chars() {
@@ -56,12 +58,12 @@ fn escape_where(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str>
     Cow::Owned(escaped)
 }
 
-/// Escapes every unsafe character.
+/// Escapes every unsafe character, and reveals the hidden ones.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     escape_where(text, is_unsafe)
 }
 
-/// Keeps line feeds and tabs, and escapes the other unsafe characters.
+/// Like [`one_line`], but keeps line feeds and tabs.
 pub fn lines(text: &str) -> Cow<'_, str> {
     escape_where(text, |character| {
         is_unsafe(character) && !matches!(character, '\n' | '\t')
@@ -70,23 +72,29 @@ pub fn lines(text: &str) -> Cow<'_, str> {
 
 /// At most about `max` bytes of `text` on one line, in quotation marks that it cannot close.
 pub fn quoted(text: &str, max: usize) -> String {
-    // The first cut bounds the work, and the second takes back what the escapes added.
-    let start = cut(text, max);
-    let escaped = one_line(&start).replace('"', "\\\"");
-    format!("\"{}\"", cut(&escaped, max))
+    // The first cut bounds the work, and the second takes back what the escapes added. A backslash
+    // of the text's own would undo the one that goes before a quotation mark.
+    let start = cut(text, max).replace('\\', r"\\").replace('"', "\\\"");
+    let escaped = one_line(&start);
+    format!("\"{}\"", without_open_escape(&cut(&escaped, max)))
+}
+
+/// Drops the backslash of an escape that a cut has halved.
+fn without_open_escape(text: &str) -> Cow<'_, str> {
+    let Some(kept) = text.strip_suffix('…') else {
+        return Cow::Borrowed(text);
+    };
+    let backslashes = kept.len() - kept.trim_end_matches('\\').len();
+    if backslashes.is_multiple_of(2) {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(format!("{}…", &kept[..kept.len() - 1]))
 }
 
 /// At most about `max` bytes of `text` as a Markdown code span, in which nothing is markup.
 pub fn code(text: &str, max: usize) -> String {
-    let mut visible = String::new();
-    for character in cut(text, max).chars() {
-        if character == '`' {
-            // A backtick cannot be escaped inside a span, and would close it.
-            visible.push('\'');
-        } else if !is_invisible(character) {
-            visible.push(character);
-        }
-    }
+    // A backtick cannot be escaped inside a span, and would close it.
+    let mut visible = hidden::remove(&cut(text, max)).replace('`', "'");
     // Two backticks with nothing between them would open a span and not close it.
     if visible.is_empty() {
         visible.push(' ');
@@ -130,7 +138,9 @@ mod tests {
         let cases = [
             ("a\"b", r#""a\"b""#),
             ("abcdefghi", r#""abcde…""#),
-            ("a\nb\nc\nd", r#""a\nb\…""#),
+            ("a\nb\nc\nd", r#""a\nb…""#),
+            (r#"a\" b"#, r#""a\\\" b""#),
+            (r"a\", r#""a\\""#),
         ];
         for (text, expected) in cases {
             assert_eq!(quoted(text, 8), expected);

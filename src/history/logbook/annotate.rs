@@ -8,8 +8,8 @@ use crate::history::annotations::{self, Annotations, Side, StoredAnnotation};
 use crate::history::query::commit_row::SHORT_ID;
 use crate::store::DEFAULT_LOCK_TIMEOUT;
 use crate::store::lock::{Durability, WriteLock};
-use crate::text::safe;
 use crate::text::time::{Day, Timestamp};
+use crate::text::{hidden, safe};
 
 /// What a user asks to save.
 #[derive(Default)]
@@ -55,7 +55,7 @@ impl Field {
     fn check(&self, text: &str) -> Result<()> {
         // Logbook counts characters as JavaScript does.
         let is_too_long = text.encode_utf16().count() > self.max_chars;
-        if !text.trim().is_empty() && !is_too_long && !text.contains(is_hidden) {
+        if !text.trim().is_empty() && !is_too_long && !hides_something(text) {
             return Ok(());
         }
         let rule = format!(
@@ -67,8 +67,8 @@ impl Field {
     }
 }
 
-fn is_hidden(c: char) -> bool {
-    (safe::is_unsafe(c) && c != '\t') || safe::is_invisible(c)
+fn hides_something(text: &str) -> bool {
+    text.contains(|c| safe::is_unsafe(c) && c != '\t') || hidden::remove(text) != text
 }
 
 enum Outcome {
