@@ -47,5 +47,5 @@ pub use refs::{DefaultBranch, Head, Refs, is_branch_name};
 pub use remote::{Push, Remote};
 pub use rev_list::ListLimits;
 pub use settings::{Identity, Setting, user_name};
-pub use tracked::{index_may_name, is_foreign_link, is_tracked};
+pub use tracked::{index_may_name, is_any_tracked, is_foreign_link, is_tracked};
 pub use tree::{TreeChange, TreeFile};

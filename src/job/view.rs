@@ -14,6 +14,7 @@ use super::pin_file::PinFile;
 use super::pin_status::PinStatus;
 use super::{JOURNAL, Job, PINNED};
 use crate::error::Result;
+use crate::git;
 use crate::store::lines::{Lines, LinesBack};
 use crate::store::snapshot::Snapshot;
 
@@ -23,6 +24,7 @@ pub struct JobView<'a> {
     pins: Vec<PinStatus>,
     lost_pin_count: u64,
     journal_file: Option<Snapshot>,
+    is_journal_tracked: bool,
     state: JournalState,
     last_action: u64,
     workers: Vec<String>,
@@ -43,13 +45,22 @@ impl Job<'_> {
             state = journal.replay(checkpoint.unwrap_or_default())?;
             last_action = journal.end()?.last_action;
         }
-        let pins = self.read_pins(pin_file.as_ref())?;
+        let mut pins = self.read_pins(pin_file.as_ref())?;
+        // Asking may start git, so a job with nothing in it does not ask.
+        let is_any_tracked =
+            (!pins.is_empty() || journal_file.is_some()) && self.has_tracked_file()?;
+        if is_any_tracked && self.pins_are_tracked() {
+            for pin in &mut pins {
+                pin.origin = Origin::Untrusted;
+            }
+        }
         Ok(JobView {
             job: self,
             pin_file,
             pins: PinStatus::of_all(pins, &state.folds),
             lost_pin_count: self.lost_pin_count(),
             journal_file,
+            is_journal_tracked: is_any_tracked && git::is_tracked(&self.path(JOURNAL)?),
             state,
             last_action,
             workers: self.running_workers()?,
@@ -61,14 +72,16 @@ impl Job<'_> {
             Some(snapshot) => PinFile::scan(snapshot)?,
             None => PinFile::default(),
         };
-        let mut pins = self.with_waiting_pins(scanned)?;
-        // Asking whether the file is tracked may start git, so a job without pins does not ask.
-        if !pins.is_empty() && self.pins_are_tracked() {
-            for pin in &mut pins {
-                pin.origin = Origin::Untrusted;
-            }
-        }
-        Ok(pins)
+        self.with_waiting_pins(scanned)
+    }
+
+    /// Whether git tracks the pin file or the journal. Hardly ever is either, so one git answers
+    /// for both.
+    fn has_tracked_file(&self) -> Result<bool> {
+        Ok(git::is_any_tracked(&[
+            self.path(PINNED)?,
+            self.path(JOURNAL)?,
+        ]))
     }
 }
 
@@ -96,6 +109,11 @@ impl<'a> JobView<'a> {
     /// The text of one of [`Self::pins`].
     pub fn pin_text(&self, pin: &Pin) -> Result<String> {
         pin.read_text(self.pin_file.as_ref())
+    }
+
+    /// Whether git tracks the journal, in which case it may have come from anyone.
+    pub fn is_journal_tracked(&self) -> bool {
+        self.is_journal_tracked
     }
 
     pub fn fold_count(&self) -> usize {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Wake;
 use crate::error::{Error, Result};
-use crate::job::{Action, NumberedAction};
+use crate::job::{Action, NumberedAction, Origin};
 use crate::shard::{Shard, ShardLine};
 use crate::text::json::{Pairs, Stream};
 
@@ -35,6 +35,9 @@ impl Wake<'_> {
         write_array(&mut object, "pins", |rows| self.write_pin_rows(rows))?;
         if self.view.lost_pin_count() > 0 {
             write_field(&mut object, "lost_pins", &self.view.lost_pin_count())?;
+        }
+        if self.is_journal_tracked() {
+            write_field(&mut object, "journal_origin", &Origin::Untrusted)?;
         }
         self.write_lists(&mut object)?;
         write_array(&mut object, "folds", |rows| self.write_fold_rows(rows))?;

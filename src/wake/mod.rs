@@ -57,6 +57,11 @@ impl Wake<'_> {
         self.view.is_empty()
     }
 
+    /// Whether the folds, lists, actions and next step came with the repository.
+    pub fn is_journal_tracked(&self) -> bool {
+        self.view.is_journal_tracked()
+    }
+
     pub fn pin_count(&self) -> usize {
         self.view.pins().len()
     }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use crate::job::{ListView, bytes_in_list, escape_list_item};
 use crate::text::page::{Keep, Page};
-use crate::text::{budget, safe};
+use crate::text::{budget, hidden, safe};
 
 /// A line is not cut shorter than this to make room for others.
 pub const MIN_CUT_BYTES: usize = 160;
@@ -38,6 +38,11 @@ impl Section {
         }
     }
 
+    /// Says in the title that the lines came with the repository. A cut never takes the title.
+    pub fn mark_untrusted(&mut self) {
+        self.title = format!("Untrusted: {}", self.title);
+    }
+
     /// Whether the wake-up could show no further line, so that loading can stop.
     pub fn is_full(&self) -> bool {
         !self.lines.is_empty() && self.min_bytes >= self.budget
@@ -65,7 +70,8 @@ impl Section {
                 break;
             }
             item_bytes += bytes_in_list(item);
-            items.push(escape_list_item(&cut_past_budget(item, self.budget)));
+            let escaped = escape_list_item(&cut_past_budget(item, self.budget));
+            items.push(hidden::reveal(&escaped).into_owned());
         }
         // Removals since the job's checkpoint can use up the items whose text it kept.
         if item_bytes <= self.budget && items.len() < list.count {

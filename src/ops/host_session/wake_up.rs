@@ -24,7 +24,7 @@ pub struct WakeUp<'a> {
 impl<'a> WakeUp<'a> {
     /// Returns `None` if the job has nothing in it.
     ///
-    /// This starts git if the job has pins, to learn whether they came with the repository.
+    /// This starts git, to learn whether the pins and the journal came with the repository.
     pub fn read(
         job: &'a Job<'a>,
         host: &'a Host,

@@ -35,6 +35,7 @@ struct JobPage<'a> {
     job: &'a Job<'a>,
     /// The command that continues the job in another session.
     resume: String,
+    is_journal_tracked: bool,
     workers: Vec<String>,
     pins: Vec<PinRow>,
     pin_count: usize,
@@ -78,6 +79,7 @@ pub fn one(request: &PageRequest<'_>) -> PageResult {
         name,
         job: &job,
         resume: request.command(&format!("jobs resume {}", safe::shell_word(name))),
+        is_journal_tracked: wake.is_journal_tracked(),
         workers: job.running_workers()?,
         pins: read_pins(&wake, newest_pins_first(&wake).take(SIDEBAR_ROWS))?,
         pin_count: wake.pin_count(),

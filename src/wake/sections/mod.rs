@@ -17,14 +17,21 @@ use crate::shard::Shard;
 type Provider = fn(&Sources<'_>) -> Result<Vec<Section>>;
 
 /// In the order of showing. The next step comes last, so that the agent goes on from there.
-const PROVIDERS: &[Provider] = &[
-    folds::load,
-    lists::load,
-    recent_actions::load,
-    shard::load,
-    workers::load,
-    next_step::load,
+const PROVIDERS: &[(Provider, DrawsOn)] = &[
+    (folds::load, DrawsOn::Journal),
+    (lists::load, DrawsOn::Journal),
+    (recent_actions::load, DrawsOn::Journal),
+    (shard::load, DrawsOn::Other),
+    (workers::load, DrawsOn::Other),
+    (next_step::load, DrawsOn::Journal),
 ];
+
+/// Where a section's lines come from. Those of a journal that git tracks are untrusted.
+#[derive(PartialEq)]
+enum DrawsOn {
+    Journal,
+    Other,
+}
 
 /// What sections draw on.
 struct Sources<'a> {
@@ -51,8 +58,13 @@ pub fn load(view: &JobView<'_>, shard: Option<&Shard<'_>>, budget: usize) -> Res
         wording: Wording::for_budget(budget),
     };
     let mut sections = Vec::new();
-    for provider in PROVIDERS {
-        sections.extend(provider(&sources)?);
+    for (provider, draws_on) in PROVIDERS {
+        for mut section in provider(&sources)? {
+            if *draws_on == DrawsOn::Journal && view.is_journal_tracked() {
+                section.mark_untrusted();
+            }
+            sections.push(section);
+        }
     }
     Ok(sections)
 }
