@@ -14,5 +14,6 @@ mod shard;
 mod store;
 mod support;
 mod sync;
+mod text;
 mod viewer;
 mod worklog;
