@@ -18,6 +18,9 @@ const MIN_TOKEN_DIGITS: usize = 8;
 const PROSE_AFTER_FLAG: &str = "flag flags option options argument arguments arg args parameter \
     parameters param switch support handling value now was has does instead takes still";
 
+/// The extensions of the files that secrets are kept in.
+const FILES_OF_SECRETS: &str = "txt json yml yaml toml env ini cfg conf pem p8 p12 pfx jks gpg enc";
+
 /// What stands between a name and its value.
 #[derive(Clone, Copy, PartialEq)]
 enum Separator {
@@ -136,6 +139,9 @@ impl<'a> Assignment<'a> {
     /// Whether the value says where the secret comes from.
     fn is_reference(&self) -> bool {
         let value = self.value();
+        if self.is_dotted_password() {
+            return false;
+        }
         let is_quoted_password = self.is_quoted && !value.contains('/');
         // Docker's `--secret id=npmrc,src=.npmrc` names one.
         (values::is_location(value) && !is_quoted_password)
@@ -143,6 +149,22 @@ impl<'a> Assignment<'a> {
             || values::is_version(value)
             || (!self.is_quoted && values::is_expression(value))
             || (values::is_made_of_words(value) && self.names_a_variable())
+    }
+
+    /// A shell has no fields, so there `john.doe` is a password unless it names a file or a secret.
+    fn is_dotted_password(&self) -> bool {
+        let value = self.value();
+        let Some((start, ending)) = value.rsplit_once('.') else {
+            return false;
+        };
+        let is_variable =
+            self.separator == Separator::TightEquals && !self.name().contains(char::is_lowercase);
+        (is_variable || self.name().starts_with('-'))
+            && values::is_made_of_words(value)
+            && !start.contains('/')
+            && !start.is_empty()
+            && !is_among(ending, FILES_OF_SECRETS)
+            && names::named(value).is_none()
     }
 
     /// Whether the value is an environment variable's name, or repeats the name as a help text or
