@@ -37,12 +37,17 @@ pub fn set_up(context: &Context<'_>, request: SetupRequest<'_>) -> Result<()> {
     if let Some(key) = request.key
         && let Some(preset) = preset
     {
-        Config::set_key(context.env, preset.name, &key)?;
+        Config::set_key(context.env, preset.name, &key).map_err(after_saving)?;
     }
     if let Some(repository) = watched {
-        watch::set(&repository, true, context.env)?;
+        watch::set(&repository, true, context.env).map_err(after_saving)?;
     }
     Ok(())
+}
+
+/// A failed write's own hint says that nothing was changed, which is no longer so.
+fn after_saving(error: Error) -> Error {
+    error.with_hint("the provider's settings were saved; mend this, and set up again for the rest")
 }
 
 /// Saves a form that came with the present settings filled in.

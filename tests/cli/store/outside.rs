@@ -69,3 +69,15 @@ fn resuming_a_job_that_cannot_be_read_binds_nothing() {
     output.exits(1, "UTF-16");
     assert!(!sandbox.path(".ctxlog/.local/sessions/s").exists());
 }
+
+#[test]
+fn a_set_up_that_fails_halfway_says_what_it_saved() {
+    let sandbox = Sandbox::new();
+    sandbox.script("mkdir -p ~/.config/ctxlog/keys.toml");
+    let set_up = split_words("learn setup --provider anthropic --model m --key k");
+    sandbox.run(&set_up).exits(1, "settings were saved");
+    assert_has(
+        &sandbox.read("../home/.config/ctxlog/config.toml"),
+        "anthropic",
+    );
+}
