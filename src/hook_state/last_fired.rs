@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::state::HookState;
 use crate::error::Result;
 use crate::hosts::{self, Host};
+use crate::parallel;
 use crate::store::Store;
 use crate::text::time::Timestamp;
 
@@ -35,8 +36,13 @@ impl LastFired {
 /// When a hook of each host last fired in this store, for those hosts whose hooks have.
 pub fn last_fired(store: &Store) -> Result<Vec<LastFired>> {
     let mut times: TimeByHost = store.read_state(FILE)?;
-    for id in store.hooked_sessions()? {
-        if let Some(fired) = LastFired::of(&store.read_state(&id.state_file())?) {
+    // Until they are tidied, an earlier release's sessions may be tens of thousands.
+    let all_fired = parallel::map(store.hooked_sessions()?, |id| {
+        let state = store.read_state(&id.state_file());
+        state.map(|state| LastFired::of(&state))
+    });
+    for fired in all_fired {
+        if let Some(fired) = fired? {
             fired.add_to(&mut times);
         }
     }

@@ -18,8 +18,9 @@ use crate::text::time::Timestamp;
 /// The names that are still to be looked at, one to a line.
 const QUEUE_FILE: &str = "hooks/untidied";
 
-/// Each start adds one session, so any more than that catches up. These take about a millisecond.
-const NAMES_PER_START: usize = 6;
+/// Each start adds one session, so any more than that catches up. Each takes some fifty system
+/// calls, and all together must cost less than the rest of a start.
+const NAMES_PER_START: usize = 4;
 
 /// What tidying has removed.
 #[derive(Default)]

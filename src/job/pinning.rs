@@ -31,7 +31,7 @@ pub struct Pinned {
     pub all: Vec<Pin>,
 }
 
-/// A typed pin that could not be written yet. It remembers where the journal stood when it was typed.
+/// A typed pin that is not written yet. It remembers where the journal stood when it was typed.
 #[derive(Serialize, Deserialize)]
 struct WaitingPin {
     text: String,

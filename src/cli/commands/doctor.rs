@@ -17,8 +17,8 @@ const LEVEL_WIDTH: usize = "repaired".len();
 #[derive(Args)]
 #[command(after_help = "Examples:\n  ctxlog doctor\n  ctxlog doctor --repair")]
 pub struct Doctor {
-    /// Move damaged lines to side files, remove what interrupted rewrites left and what has expired,
-    /// and forget hook failures
+    /// Move damaged lines to side files, remove what interrupted rewrites left and what has
+    /// expired, and forget hook failures
     #[arg(long)]
     repair: bool,
     /// Print {level, part, message} for each finding

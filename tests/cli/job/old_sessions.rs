@@ -65,7 +65,7 @@ fn a_setting_makes_whole_jobs_expire_but_not_those_in_use() {
     sandbox.ok(&["note", "still at it", "--job=old-4"]);
     let resumed = Session::new(&sandbox, "codex", "old-3").start("resume");
     assert_has(&resumed, "Never push.");
-    start_sessions(&sandbox, 2);
+    start_sessions(&sandbox, 4);
     assert_eq!(sandbox.column(&["jobs"], "job"), ["old-4", "old-3"]);
     assert_eq!(old_files_in(&sandbox, "sessions"), 0);
     assert_has(&sandbox.ok(&["doctor"]), "pins are kept for 90 days");
