@@ -113,9 +113,22 @@ pub fn entries(dir: &Path) -> Result<Vec<fs::DirEntry>> {
 /// Creates the folders that a file at `path` needs.
 pub fn create_parent(path: &Path) -> Result<()> {
     match path.parent() {
-        Some(parent) => fs::create_dir_all(parent).context("create", parent),
+        Some(parent) => create_folder(parent),
         None => Ok(()),
     }
+}
+
+/// Creates a folder and those above it. Each belongs to the owner of the folder that it is in.
+pub fn create_folder(dir: &Path) -> Result<()> {
+    let missing: Vec<&Path> = dir.ancestors().take_while(|dir| !dir.is_dir()).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    fs::create_dir_all(dir).context("create", dir)?;
+    for created in missing.into_iter().rev() {
+        platform::give_to_owner_of_folder(created);
+    }
+    Ok(())
 }
 
 /// Removes a file, or a folder with all that it holds. It is no error if there is neither.

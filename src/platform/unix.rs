@@ -5,7 +5,7 @@ use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{
-    DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown,
+    DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, lchown,
 };
 use std::os::unix::process::{CommandExt, parent_id};
 use std::path::Path;
@@ -120,15 +120,39 @@ pub fn map_file(path: &Path) -> io::Result<memmap2::Mmap> {
 
 /// Creates a folder that only its owner can enter.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
-    DirBuilder::new().mode(0o700).create(path)
+    DirBuilder::new().mode(0o700).create(path)?;
+    give_to_owner_of_folder(path);
+    Ok(())
 }
 
 /// Makes sure that a file exists, and that only its owner can read it.
 pub fn create_private_file(path: &Path) -> io::Result<()> {
     let mut options = plain_file_options();
     let file = options.append(true).create(true).mode(0o600).open(path)?;
+    give_to_owner_of_folder(path);
     // The mode above applies only to a file that is new.
     file.set_permissions(Permissions::from_mode(0o600))
+}
+
+/// Gives what root has just created to the owner of the folder that it lies in.
+///
+/// One hook under `sudo` would otherwise leave files that the checkout's owner cannot write.
+/// Failing is no error, since some file systems have no owners.
+pub fn give_to_owner_of_folder(path: &Path) {
+    const ROOT: u32 = 0;
+    // Everyone keeps their own files in a folder with this bit, such as `/tmp`.
+    const STICKY: u32 = 0o1000;
+    // SAFETY: geteuid takes no arguments and cannot fail.
+    if unsafe { libc::geteuid() } != ROOT {
+        return;
+    }
+    if let Some(parent) = path.parent()
+        && let Ok(folder) = parent.metadata()
+        && folder.uid() != ROOT
+        && folder.mode() & STICKY == 0
+    {
+        let _ = lchown(path, Some(folder.uid()), Some(folder.gid()));
+    }
 }
 
 /// Whether nobody but its owner has any access to a file.

@@ -154,6 +154,9 @@ pub fn create_private_file(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// A new file takes its access rights from its folder.
+pub fn give_to_owner_of_folder(_: &Path) {}
+
 pub fn is_private(_: &Metadata) -> bool {
     true
 }

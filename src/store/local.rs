@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::durability::Durability;
 use super::replace;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::paths;
 use crate::platform;
 use crate::text::decode;
@@ -55,7 +55,7 @@ impl Local {
         if self.is_complete.load(Ordering::Relaxed) {
             return Ok(());
         }
-        fs::create_dir_all(&self.store_dir).context("create", &self.store_dir)?;
+        paths::create_folder(&self.store_dir)?;
         let dir = self.dir();
         if let Err(cause) = platform::create_private_dir(&dir)
             && cause.kind() != ErrorKind::AlreadyExists

@@ -52,19 +52,16 @@ impl WriteLock {
         if let Some(lock) = Self::existing(path, timeout)? {
             return Ok(lock);
         }
-        let mut options = platform::plain_file_options();
-        options.read(true).append(true).create(true);
-        for _ in 0..CREATE_ATTEMPTS {
-            paths::create_parent(path)?;
+        // Another process may remove the file again before we have locked it.
+        loop {
+            let new_file = create_empty(path)?;
             let time_left = timeout.saturating_sub(start.elapsed());
-            if let Some(contents) = lock_path(path, &options, Access::Exclusive, time_left)? {
-                return Ok(Self {
-                    contents,
-                    created: true,
-                });
+            if let Some(mut lock) = Self::existing(path, time_left)? {
+                // The new file is still open, so no other can have been given its id.
+                lock.created = new_file.is_some_and(|file| file.id() == lock.contents.id());
+                return Ok(lock);
             }
         }
-        Err(Error::io("create", path, io::ErrorKind::NotFound.into()))
     }
 
     pub fn contents(&self) -> &Snapshot {
@@ -177,6 +174,25 @@ impl Drop for WriteLock {
             let _ = fs::remove_file(self.contents.path());
         }
     }
+}
+
+/// Creates a file and its folders. Returns `None` if another process was quicker.
+fn create_empty(path: &Path) -> Result<Option<Snapshot>> {
+    let mut options = platform::plain_file_options();
+    options.append(true).create_new(true);
+    for _ in 0..CREATE_ATTEMPTS {
+        paths::create_parent(path)?;
+        match options.open(path) {
+            Ok(file) => {
+                platform::give_to_owner_of_folder(path);
+                return Ok(Some(Snapshot::new(file, path)?));
+            }
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => return Ok(None),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+            Err(cause) => return Err(Error::io("create", path, cause)),
+        }
+    }
+    Err(Error::io("create", path, io::ErrorKind::NotFound.into()))
 }
 
 fn write_through(mut file: &File, bytes: &[u8], durability: Durability) -> io::Result<()> {

@@ -52,8 +52,11 @@ impl Replacement {
         // A rename is atomic only within one file system, so the copy lies beside its target.
         let dir = target.parent().unwrap_or(Path::new("."));
         let temp = builder.tempfile_in(dir).context("write in", dir)?;
-        if let Some(original) = original {
-            platform::copy_access(original, temp.as_file()).context("write", temp.path())?;
+        match original {
+            Some(original) => {
+                platform::copy_access(original, temp.as_file()).context("write", temp.path())?;
+            }
+            None => platform::give_to_owner_of_folder(temp.path()),
         }
         Ok(Self {
             temp,
