@@ -7,6 +7,7 @@
 mod blame;
 mod commit;
 mod commit_graph;
+mod committed;
 mod config_file;
 mod copies;
 #[cfg(test)]
@@ -34,6 +35,7 @@ mod tree;
 mod worktree;
 
 pub use commit::Commit;
+pub use committed::Reach;
 pub use diff::BinaryFiles;
 pub use fast_import::FileUpdate;
 pub use layout::{BrokenWorktree, Discovery, Repository};

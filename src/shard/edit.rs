@@ -74,7 +74,8 @@ impl Shard<'_> {
             b"\n"
         };
         self.record_edit(lock.contents(), old.span.start, old_text, Some(&new_text))?;
-        splice(&lock, old.span, &[&new_text, ending].concat())?;
+        splice(lock, old.span, &[&new_text, ending].concat())?;
+        self.forget_line(old_text)?;
         Ok(UpdatedEntry {
             line: old.number,
             id: EntryId::of(&new_text),
@@ -86,7 +87,8 @@ impl Shard<'_> {
         let lock = self.lock_for_rewrite()?;
         let old = self.select(lock.contents(), selector)?;
         self.record_edit(lock.contents(), old.span.start, old.text.as_deref(), None)?;
-        splice(&lock, old.span, b"")?;
+        splice(lock, old.span, b"")?;
+        self.forget_line(old.text.as_deref())?;
         Ok(old.number)
     }
 
@@ -230,7 +232,7 @@ fn search_part(contents: &Snapshot, range: Range<u64>, id: EntryId) -> Result<Se
 }
 
 /// Replaces the locked file with one in which `span` reads `new`.
-fn splice(lock: &WriteLock, mut span: Range<u64>, new: &[u8]) -> Result<()> {
+fn splice(lock: WriteLock, mut span: Range<u64>, new: &[u8]) -> Result<()> {
     let contents = lock.contents();
     // A byte order mark lies in the first line's span, but belongs to the file and stays.
     let bom_len = BOM.len() as u64;
@@ -243,7 +245,7 @@ fn splice(lock: &WriteLock, mut span: Range<u64>, new: &[u8]) -> Result<()> {
         file.write_all(new)?;
         contents.copy_to(span.end..contents.len(), file)
     })?;
-    replacement.commit(Durability::Synced)
+    lock.commit(replacement, Durability::Synced)
 }
 
 #[cfg(test)]

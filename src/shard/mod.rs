@@ -9,6 +9,7 @@ mod fold;
 mod follow;
 mod id;
 mod list;
+mod losses;
 mod name;
 mod page;
 mod prefilter;
@@ -25,6 +26,7 @@ pub use entry::{Damage, Entry};
 pub use fold::ShardFold;
 pub use id::EntryId;
 pub use list::ShardSummary;
+pub use losses::entry_pieces;
 pub use name::{EXTENSION, ShardName};
 pub use page::{OwnedEntry, ShardPreview};
 pub use read::{EntryFilter, EntryRef, LineRange, ShardLine, Visitor};
@@ -111,20 +113,20 @@ impl Shard<'_> {
     pub fn clear(&self) -> Result<()> {
         let unresolved = self.store.root().join(self.name.file());
         if unresolved.is_symlink() {
-            return fs::remove_file(&unresolved).context("remove", &unresolved);
+            fs::remove_file(&unresolved).context("remove", &unresolved)?;
+        } else if let Some(lock) = self.lock_if_there()? {
+            lock.remove_leftover();
+            self.record_clear(lock.contents())?;
+            lock.remove_file()?;
         }
-        let Some(lock) = WriteLock::existing(&self.path, self.store.lock_timeout())? else {
-            return Ok(());
-        };
-        lock.contents().require_utf8()?;
-        lock.remove_leftover();
-        self.record_clear(lock.contents())?;
-        lock.remove_file()
+        self.store.forget_files(&unresolved)
     }
 
     /// Locks the shard for appending, creating it if need be.
     pub fn lock_or_create(&self) -> Result<WriteLock> {
-        let lock = WriteLock::create(&self.path, self.store.lock_timeout())?;
+        let lock = self
+            .store
+            .lock_file(&self.path, self.store.lock_timeout())?;
         lock.contents().require_utf8()?;
         lock.remove_leftover();
         Ok(lock)
@@ -132,14 +134,22 @@ impl Shard<'_> {
 
     /// Locks the shard for a rewrite. It is an error if there is no such shard.
     fn lock_for_rewrite(&self) -> Result<WriteLock> {
-        let Some(lock) = WriteLock::existing(&self.path, self.store.lock_timeout())? else {
+        let Some(lock) = self.lock_if_there()? else {
             // This is Go ctxlog's wording, which scripts may match.
             return Err(Error::not_found(format!(
                 "open shard: open {}: no such file or directory",
                 self.path.display()
             )));
         };
-        lock.contents().require_utf8()?;
+        Ok(lock)
+    }
+
+    fn lock_if_there(&self) -> Result<Option<WriteLock>> {
+        let timeout = self.store.lock_timeout();
+        let lock = self.store.lock_existing_file(&self.path, timeout)?;
+        if let Some(lock) = &lock {
+            lock.contents().require_utf8()?;
+        }
         Ok(lock)
     }
 

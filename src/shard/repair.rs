@@ -24,7 +24,7 @@ impl Shard<'_> {
         let side_file = self.path.with_added_extension("damaged");
         let mut side_lock = WriteLock::create(&side_file, self.store.lock_timeout())?;
         let old_side_len = side_lock.contents().len();
-        match move_damaged(&shard_lock, &mut side_lock) {
+        match move_damaged(shard_lock, &mut side_lock) {
             Ok(lines) => Ok(Some(Repair { lines, side_file })),
             Err(error) => {
                 // The shard still has those lines, so the next repair would copy them again.
@@ -46,7 +46,7 @@ fn next_damaged(lines: &mut Lines<'_>) -> Result<Option<Range<u64>>> {
 }
 
 /// Returns how many lines were moved.
-fn move_damaged(shard_lock: &WriteLock, side_lock: &mut WriteLock) -> Result<u64> {
+fn move_damaged(shard_lock: WriteLock, side_lock: &mut WriteLock) -> Result<u64> {
     let contents = shard_lock.contents();
     let mut replacement = shard_lock.start_replacement()?;
     let mut lines = Lines::new(contents);
@@ -61,6 +61,6 @@ fn move_damaged(shard_lock: &WriteLock, side_lock: &mut WriteLock) -> Result<u64
     // The side file is synced first, so that a kill leaves a line in both files, never in neither.
     side_lock.append(b"", Durability::Synced)?;
     replacement.write_with(|file| contents.copy_to(copied_to..contents.len(), file))?;
-    replacement.commit(Durability::Synced)?;
+    shard_lock.commit(replacement, Durability::Synced)?;
     Ok(moved)
 }

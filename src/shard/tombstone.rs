@@ -11,8 +11,9 @@ use crate::error::Result;
 use crate::git;
 use crate::store::Store;
 use crate::store::lines::Lines;
+use crate::store::losses::line_hash;
 use crate::store::snapshot::Snapshot;
-use crate::text::{self, decode};
+use crate::text::decode;
 
 /// A line without what editors and line endings add around it.
 pub fn trimmed_line(line: &[u8]) -> &[u8] {
@@ -25,7 +26,7 @@ pub struct LineHash(pub u64);
 
 impl LineHash {
     pub fn of(line: &[u8]) -> Self {
-        Self(text::fast_hash(trimmed_line(line)))
+        Self(line_hash(line))
     }
 }
 
@@ -71,7 +72,10 @@ impl Tombstone {
 impl Store {
     /// Whether `sync` has run with this store.
     pub fn has_sync_state(&self) -> bool {
-        self.local().dir().join("sync").is_dir()
+        let dir = self.local().dir().join("sync");
+        // After a `git clean -x` only the safety copy has the state, until a sync puts it back.
+        let kept = self.kept_file(&dir.join("state.json"));
+        dir.is_dir() || kept.is_some_and(|state| state.is_only_in_copy())
     }
 }
 

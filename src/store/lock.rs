@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use super::durability::Durability;
 use super::replace::{self, Replacement};
+use super::safety_copy::{Adoption, KeptFile, Role};
 use super::snapshot::Snapshot;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::paths;
@@ -32,6 +33,8 @@ pub struct WriteLock {
     contents: Snapshot,
     /// A file that we created goes away again if nothing was written to it.
     created: bool,
+    /// The file's part of the safety copy, which follows every change that is made under the lock.
+    kept: Option<KeptFile>,
 }
 
 impl WriteLock {
@@ -43,6 +46,7 @@ impl WriteLock {
         Ok(locked.map(|contents| Self {
             contents,
             created: false,
+            kept: None,
         }))
     }
 
@@ -62,6 +66,18 @@ impl WriteLock {
                 return Ok(lock);
             }
         }
+    }
+
+    /// Puts the file into the safety copy, and keeps it there through what is done with this lock.
+    pub(super) fn keep_in(&mut self, kept: &KeptFile) -> Result<Adoption> {
+        let adoption = kept.adopt(&self.contents, self.created)?;
+        if adoption == Adoption::FileReplaced {
+            // The path is another file's now, which dropping the lock must not remove.
+            self.created = false;
+        } else {
+            self.kept = Some(kept.clone());
+        }
+        Ok(adoption)
     }
 
     pub fn contents(&self) -> &Snapshot {
@@ -85,6 +101,16 @@ impl WriteLock {
         let tail = self.tail()?;
         let bytes = [self.missing_newline(&tail), lines].concat();
         self.write(&bytes, durability)
+    }
+
+    /// Appends whole lines that the file may have had before, in a version that was lost.
+    ///
+    /// The safety copy would otherwise take them for new ones, and bring the lost ones back too.
+    pub fn append_copies(&mut self, lines: &[u8], durability: Durability) -> Result<()> {
+        if let Some(kept) = &self.kept {
+            let _ = kept.former().forget_start(kept.link());
+        }
+        self.append(lines, durability)
     }
 
     /// Appends a line of another file, however long it is.
@@ -129,6 +155,12 @@ impl WriteLock {
             }
         }
         self.contents.set_len(old_len + bytes.len() as u64);
+        if let Some(kept) = &self.kept
+            && kept.role() == Role::Shard
+        {
+            // The write has happened, so a failure of its spare must not make the caller repeat it.
+            let _ = kept.former().add_to_spare(&self.contents, bytes);
+        }
         Ok(())
     }
 
@@ -146,14 +178,24 @@ impl WriteLock {
         Replacement::of_locked(self.contents.path(), self.contents.metadata())
     }
 
-    /// Puts a file with these bytes in the locked one's place.
-    pub fn replace(mut self, bytes: &[u8], durability: Durability) -> Result<()> {
-        let mut replacement = self.start_replacement()?;
-        replacement.write_with(|file| file.write_all(bytes))?;
-        replacement.commit(durability)?;
+    /// Puts the new version in the locked file's place.
+    pub fn commit(mut self, replacement: Replacement, durability: Durability) -> Result<()> {
+        replacement.commit_after(durability, |new| {
+            // A copy that cannot be written, as in an agent's sandbox, must not stop the rewrite.
+            if let Some(kept) = &self.kept {
+                let _ = kept.relink(self.contents.id(), new);
+            }
+        })?;
         // The path now names the new file, which dropping the lock must not remove.
         self.created = false;
         Ok(())
+    }
+
+    /// Puts a file with these bytes in the locked one's place.
+    pub fn replace(self, bytes: &[u8], durability: Durability) -> Result<()> {
+        let mut replacement = self.start_replacement()?;
+        replacement.write_with(|file| file.write_all(bytes))?;
+        self.commit(replacement, durability)
     }
 
     /// Removes the unfinished copy that a killed holder of this lock left, if there is one.
@@ -164,6 +206,14 @@ impl WriteLock {
     pub fn remove_file(mut self) -> Result<()> {
         // Another writer may create the path anew at once, so it must not be removed twice.
         self.created = false;
+        self.unlink()
+    }
+
+    /// The link in the copy goes first, or a kill in between would make the file look lost.
+    fn unlink(&self) -> Result<()> {
+        if let Some(kept) = &self.kept {
+            let _ = kept.unlink(self.contents.id());
+        }
         fs::remove_file(self.contents.path()).context("remove", self.contents.path())
     }
 }
@@ -171,7 +221,7 @@ impl WriteLock {
 impl Drop for WriteLock {
     fn drop(&mut self) {
         if self.created && self.contents.len() == 0 {
-            let _ = fs::remove_file(self.contents.path());
+            let _ = self.unlink();
         }
     }
 }

@@ -5,26 +5,33 @@
 //! - `snapshot` is an open file with a length that is safe to read, and `lines` reads one.
 //! - `replace` swaps a whole file. `lock` takes locks, and appends under one.
 //! - `local` is the store's private folder, and `cache` the disposable files in it.
+//! - `safety_copy` has links to the files, where git's commands do not reach them.
 //! - [`Store`] ties these to one folder. `locate` finds that folder, and `state` and `queue` keep
-//!   small records in it.
+//!   small records in it. `keeping` joins its writes to the safety copy, and `losses` compares the
+//!   two.
 
 mod broken_worktree;
 pub mod cache;
 mod command_prefix;
 mod durability;
+mod keeping;
 mod limits;
 pub mod lines;
 mod local;
 mod locate;
 pub mod lock;
 pub mod outside;
+pub mod losses;
 mod queue;
+mod removals;
 pub mod replace;
 mod separate_git_dir;
+pub mod safety_copy;
 pub mod snapshot;
 pub mod state;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 pub use limits::{MAX_TEXT_BYTES, check_line, check_size};
@@ -33,11 +40,11 @@ pub use locate::{STORE_DIR, StoreLocation};
 pub use queue::Queued;
 
 use self::command_prefix::CommandPrefix;
-use self::lock::WriteLock;
+use self::safety_copy::SafetyCopy;
 use self::snapshot::Snapshot;
 use crate::error::{ErrorKind, Result};
 use crate::git::Repository;
-use crate::paths;
+use crate::platform;
 
 pub const DEFAULT_LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -65,6 +72,8 @@ pub struct Store {
     /// The user's state folder, which can record that this store could not be written.
     user_dir: Option<PathBuf>,
     lock_wait: LockWait,
+    /// Found on first use, because a named store has to look for the repository around it.
+    safety_copy: OnceLock<Option<SafetyCopy>>,
 }
 
 /// How long to wait for locks.
@@ -94,6 +103,7 @@ impl Store {
             home: None,
             user_dir: None,
             lock_wait: LockWait::Each(DEFAULT_LOCK_TIMEOUT),
+            safety_copy: OnceLock::new(),
         }
     }
 
@@ -104,6 +114,14 @@ impl Store {
     /// How the folder of the shards is spelled in messages.
     pub fn label(&self) -> &str {
         &self.label
+    }
+
+    /// How a file is spelled in messages: below [`Self::label`] if it lies there.
+    pub fn label_of(&self, path: &Path) -> String {
+        match path.strip_prefix(&self.root) {
+            Ok(relative) => format!("{}/{}", self.label, platform::slashed(relative)),
+            Err(_) => path.display().to_string(),
+        }
     }
 
     pub fn local(&self) -> &Local {
@@ -150,22 +168,10 @@ impl Store {
         Ok(snapshot)
     }
 
-    /// Locks a file below `.local/`, creating it if need be.
-    pub fn lock_local(&self, relative: impl AsRef<Path>) -> Result<WriteLock> {
-        let path = self.local.path(relative)?;
-        self.local.create()?;
-        WriteLock::create(&path, self.lock_timeout())
-    }
-
-    /// Removes a file or a whole folder below `.local/`, if it is there.
-    pub fn remove_local(&self, relative: impl AsRef<Path>) -> Result<()> {
-        paths::remove_all(&self.local.path(relative)?)
-    }
-
     /// Removes what a killed rewrite of `target` left behind.
     pub fn remove_leftover_of(&self, target: &Path) -> Result<()> {
         // The lock makes sure that the rewrite is not still running.
-        let lock = WriteLock::create(target, self.lock_timeout())?;
+        let lock = self.lock_file(target, self.lock_timeout())?;
         lock.remove_leftover();
         Ok(())
     }

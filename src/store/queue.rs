@@ -21,7 +21,7 @@ pub struct Queued<T> {
 impl Store {
     /// Reads a queue. A line that is not a `T` is skipped.
     pub fn queue<T: DeserializeOwned>(&self, relative: &str) -> Result<Queued<T>> {
-        let path = self.local.path(relative)?;
+        let path = self.state_path(relative)?;
         let Some(file) = self.snapshot(&path)? else {
             return Ok(Queued {
                 records: Vec::new(),

@@ -68,7 +68,16 @@ impl Replacement {
         write(self.temp.as_file_mut()).context("rewrite", &self.target)
     }
 
-    pub fn commit(self, durability: Durability) -> Result<()> {
+    pub(super) fn commit(self, durability: Durability) -> Result<()> {
+        self.commit_after(durability, |_| {})
+    }
+
+    /// `before_rename` is given the path of the new version, once that is whole.
+    pub(super) fn commit_after(
+        self,
+        durability: Durability,
+        before_rename: impl FnOnce(&Path),
+    ) -> Result<()> {
         let Self { temp, target } = self;
         let is_synced = durability == Durability::Synced;
         // The data goes first, or a power cut could leave the name on an empty file.
@@ -80,6 +89,7 @@ impl Replacement {
         let (_, temp_path) = temp
             .keep()
             .map_err(|failure| Error::io("replace", &target, failure.error))?;
+        before_rename(&temp_path);
         if let Err(cause) = fs::rename(&temp_path, &target) {
             let _ = fs::remove_file(&temp_path);
             return Err(Error::io("replace", &target, cause));
@@ -107,9 +117,14 @@ fn temp_name(target: &Path) -> OsString {
     name
 }
 
+/// Where the holder of `target`'s lock writes its new version.
+pub(super) fn leftover_of(target: &Path) -> PathBuf {
+    target.with_file_name(temp_name(target))
+}
+
 /// Removes the unfinished copy that a killed rewrite of `target` left. The caller holds its lock.
 pub(super) fn remove_leftover(target: &Path) {
-    let _ = fs::remove_file(target.with_file_name(temp_name(target)));
+    let _ = fs::remove_file(leftover_of(target));
 }
 
 /// The file with the given extension that `path` is an unfinished copy of, if it is one.

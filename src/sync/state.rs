@@ -18,9 +18,9 @@ use crate::error::{IoContext, Result};
 use crate::git::Oid;
 use crate::platform::FileId;
 use crate::shard::ShardName;
+use crate::store::Store;
 use crate::store::lock::Durability;
 use crate::store::snapshot::Snapshot;
-use crate::store::{Store, replace};
 use crate::text::time::Timestamp;
 use crate::text::{decode, json};
 
@@ -90,7 +90,7 @@ pub struct State {
 impl State {
     /// `None` if there is none, or if it is damaged.
     pub fn load(store: &Store) -> Result<Option<Self>> {
-        let path = store.local().path(FILE)?;
+        let path = store.state_path(FILE)?;
         let bytes = fs::read(&path).optional("read", &path)?.unwrap_or_default();
         let Ok(mut state) = serde_json::from_slice::<Self>(decode::strip_bom(&bytes)) else {
             return Ok(None);
@@ -106,7 +106,7 @@ impl State {
     pub fn save(&mut self, store: &Store, durability: Durability) -> Result<()> {
         let bytes = json::lines([&self]);
         if bytes != self.saved_bytes {
-            replace::write(&store.local().path(FILE)?, &bytes, durability)?;
+            store.write_file(&store.local().path(FILE)?, &bytes, durability)?;
             self.saved_bytes = bytes;
         }
         Ok(())

@@ -106,7 +106,7 @@ impl ShardFile {
     /// Appends whole lines, after a line break if the file's last line lacks one.
     pub fn append(&mut self, lines: &[u8]) -> Result<()> {
         match &mut self.lock {
-            Some(lock) => lock.append(lines, Durability::Cached),
+            Some(lock) => lock.append_copies(lines, Durability::Cached),
             None => Ok(()),
         }
     }

@@ -15,7 +15,7 @@ use crate::git::{Object, Oid, Repository, TreeFile};
 use crate::shard::{LineHash, ShardName, Tombstone};
 use crate::store::STORE_DIR;
 use crate::sync::changeset::{Changeset, is_portable};
-use crate::sync::context::Sync;
+use crate::sync::context::{Mode, Sync};
 use crate::sync::lines::split_lines;
 use crate::sync::ref_contents::RefContents;
 use crate::sync::ref_layout::RefFile;
@@ -220,13 +220,21 @@ impl LocalShards<'_> {
         if self.sync.consent.restores {
             file.forget_clears();
         }
-        merge_with_log(
-            file,
-            &self.state_of(name),
-            log,
-            &self.sync.state,
-            &committed,
-        )
+        let shard_state = self.state_of(name);
+        let update = merge_with_log(file, &shard_state, log, &self.sync.state, &committed)?;
+        if self.sync.mode == Mode::Real {
+            self.forget_removed(name, log)?;
+        }
+        Ok(update)
+    }
+
+    /// What any clone has deleted must not come back from this one's safety copy.
+    fn forget_removed(&self, name: &ShardName, log: &[&Changeset]) -> Result<()> {
+        let store = self.sync.store;
+        store.forget_lines(&store.root().join(name.file()), || {
+            let removed = replay(log).into_iter().filter(|entry| entry.is_removed());
+            removed.map(|entry| entry.hash.0).collect()
+        })
     }
 
     fn state_of(&self, name: &ShardName) -> ShardState {
