@@ -102,6 +102,14 @@ impl<'a> Handler<'a> {
         let journaled = self
             .session
             .journal_call(call, || journal_line::action(call, self.location));
+        // The agent's shell may run in a sandbox that kept the command from the git folder.
+        if call
+            .command
+            .as_ref()
+            .is_some_and(|text| text.contains("ctxlog"))
+        {
+            self.context.store()?.catch_up_safety_copy();
+        }
         // Others must hear of an edit even if the journal could not be written.
         let found_leads = self.find_leads_on_files(call, call.has_edited());
         journaled.and(found_leads)

@@ -194,7 +194,10 @@ impl Job<'_> {
         let mut locks = Vec::new();
         for file in [PINNED, JOURNAL] {
             let path = self.path(file)?;
-            if let Some(lock) = WriteLock::existing(&path, self.store.lock_timeout())? {
+            if let Some(lock) = self
+                .store
+                .lock_existing_file(&path, self.store.lock_timeout())?
+            {
                 locks.push(lock);
             }
         }
@@ -204,19 +207,20 @@ impl Job<'_> {
     fn remove_files(&self, locks: Vec<WriteLock>) -> Result<()> {
         self.remove_caches()?;
         self.remove_lost_pin_marks()?;
-        let waiting = self.waiting_dir()?;
-        fs::remove_dir_all(&waiting).optional("remove", &waiting)?;
+        self.store.remove_local(format!("waiting/{}", self.name))?;
 
         let dir = self.dir();
         if self.is_legacy() {
             // agentjournal keeps other files there, and the pair at its top has other jobs beside
             // it. So only our two files go, and the folder if that leaves it empty.
             for lock in locks {
+                let path = lock.contents().path().to_owned();
                 lock.remove_file()?;
+                self.store.forget_files(&path)?;
             }
             let _ = fs::remove_dir(&dir);
         } else {
-            fs::remove_dir_all(&dir).optional("remove", &dir)?;
+            self.store.remove_local(self.relative_dir())?;
         }
         Ok(())
     }

@@ -32,6 +32,11 @@ impl<'a> FoldLine<'a> {
         Some(Self { after, body })
     }
 
+    /// The same line for a journal in which the action before it has the number `after`.
+    pub fn with_number(&self, after: u64) -> String {
+        format!("{PREFIX}{after}: {}", self.body)
+    }
+
     pub fn to_fold(&self) -> Fold {
         // The next step runs to the end of the line, whatever separators it holds.
         let mut before_next = self.body;

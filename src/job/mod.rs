@@ -22,6 +22,8 @@ mod pin_file;
 mod pin_status;
 mod pinning;
 mod recent;
+mod recovery;
+mod renumbering;
 mod session;
 mod session_id;
 mod session_store;
@@ -47,6 +49,7 @@ pub use pin::{Origin, Pin};
 pub use pin_status::{PinStatus, pins_in_force};
 pub use pinning::{NewPin, Pinned};
 pub use recent::RECENT_JOB_AGE;
+pub use recovery::{JobLoss, action_pieces, pin_pieces};
 pub use session_id::SessionId;
 pub use view::JobView;
 
@@ -214,7 +217,7 @@ impl Job<'_> {
         if !self.is_legacy() {
             self.store.local().create()?;
         }
-        let lock = WriteLock::create(&path, timeout)?;
+        let lock = self.store.lock_file(&path, timeout)?;
         lock.contents().require_utf8()?;
         self.enter_as_recent(lock.contents());
         Ok(lock)

@@ -209,6 +209,14 @@ impl Pin {
         }
     }
 
+    /// Where its text lies in the pin file, if it has been written.
+    pub(super) fn span(&self) -> Option<Range<u64>> {
+        match &self.text {
+            PinText::InFile { span, .. } => Some(span.clone()),
+            PinText::InMemory(_) => None,
+        }
+    }
+
     /// `file` is the pin file that it was found in, if the job has one.
     pub(super) fn read_text(&self, file: Option<&Snapshot>) -> Result<String> {
         match &self.text {

@@ -8,7 +8,7 @@ use super::waiting::WaitingKind;
 use super::{Job, PINNED};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::lock::{Durability, WriteLock};
-use crate::store::{MAX_TEXT_BYTES, check_size, replace};
+use crate::store::{MAX_TEXT_BYTES, check_size};
 use crate::text::time::Timestamp;
 use crate::text::{self, safe};
 
@@ -141,8 +141,8 @@ impl Job<'_> {
     fn save_long_prompt(&self, prompt: &str) -> Result<String> {
         let hash = text::short_hash(prompt.as_bytes());
         let path = self.path(&format!("prompt-{hash:012x}.txt"))?;
-        self.store.local().create()?;
-        replace::write(&path, prompt.as_bytes(), Durability::Synced)?;
+        self.store
+            .write_file(&path, prompt.as_bytes(), Durability::Synced)?;
         Ok(format!(
             "[ctxlog: this prompt of {} is kept whole in {} ]",
             text::size(prompt.len() as u64),

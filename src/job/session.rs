@@ -11,8 +11,8 @@ use super::session_id::{BINDINGS_DIR, EVENTS_DIR, SHOWN_LEADS_DIR, STATE_DIR, Se
 use super::{JOBS_DIR, Job};
 use crate::env::Env;
 use crate::error::{IoContext, Result};
+use crate::store::Store;
 use crate::store::lock::Durability;
-use crate::store::{Store, replace};
 use crate::text::time::Timestamp;
 use crate::{hosts, paths};
 
@@ -107,7 +107,8 @@ impl Store {
         let source = from.local().path(relative)?;
         let target = self.local().path(relative)?;
         paths::create_parent(&target)?;
-        fs::rename(&source, &target).context("move", &source)
+        fs::rename(&source, &target).context("move", &source)?;
+        from.forget_files(&source)
     }
 
     /// The job that a session was bound to, if it was.
@@ -127,9 +128,8 @@ impl Store {
     }
 
     pub fn bind(&self, id: &SessionId, job: &JobName) -> Result<()> {
-        self.local().create()?;
         let path = self.local().path(id.binding_file())?;
-        replace::write(&path, format!("{job}\n").as_bytes(), Durability::Synced)
+        self.write_file(&path, format!("{job}\n").as_bytes(), Durability::Synced)
     }
 
     /// The sessions that hooks have seen, in no order.

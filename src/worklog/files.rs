@@ -5,7 +5,7 @@
 //! but never lose it.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirEntry};
+use std::fs::DirEntry;
 use std::iter;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -13,9 +13,10 @@ use std::time::Duration;
 use super::Worklog;
 use super::item::{ARCHIVE_LIFE, WorklogItem};
 use super::replay::{Loaded, push_line, replay};
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::paths;
 use crate::store::lock::{Durability, WriteLock};
+use crate::store::losses::line_hash;
 use crate::store::snapshot::Snapshot;
 use crate::text::time::Timestamp;
 use crate::text::{decode, json};
@@ -99,7 +100,11 @@ impl Worklog<'_> {
             kept.extend(loaded.lines_of(item));
         }
         kept.extend(loaded.other_lines());
-        lock.replace(&kept, Durability::Synced)
+        lock.replace(&kept, Durability::Synced)?;
+        // The old records are now summed up or archived, and must not pass for lost ones.
+        self.store.forget_lines(&self.live_path()?, || {
+            lines(&bytes).map(line_hash).collect()
+        })
     }
 
     fn archive_ended(&self, loaded: &Loaded) -> Result<()> {
@@ -143,8 +148,8 @@ impl Worklog<'_> {
         let oldest_kept = day_file(self.now.minus(ARCHIVE_LIFE));
         for day in self.archive_days()? {
             if *day.file_name().to_string_lossy() < *oldest_kept {
-                let path = day.path();
-                fs::remove_file(&path).optional("remove", &path)?;
+                let relative = self.dir.join(ARCHIVE).join(day.file_name());
+                self.store.remove_local(relative)?;
             }
         }
         Ok(())

@@ -13,6 +13,7 @@ mod files;
 mod finished_branches;
 mod item;
 mod limits;
+mod losses;
 mod notable;
 mod overlap;
 mod partial_load;
@@ -32,6 +33,7 @@ use std::path::{Path, PathBuf};
 pub use activity::{ActivityUpdate, UpdatedActivity};
 pub use caller::{Caller, branch_of};
 pub use item::{ItemKind, Level, Status, WorklogItem};
+pub use losses::record_pieces;
 pub use notable::NewNotable;
 pub use overlap::{Overlap, OverlapQuery};
 

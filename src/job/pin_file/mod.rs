@@ -15,7 +15,7 @@ use crate::text::decode;
 use crate::text::time::Timestamp;
 
 /// Follows the fence with which a later writer closed a pin that a kill left open.
-const CUT_OFF: &str = "<!-- cut off while it was being written -->";
+pub const CUT_OFF: &str = "<!-- cut off while it was being written -->";
 
 /// A first heading with one of these words names the file.
 const TITLE_WORDS: [&str; 4] = ["pins", "pinned", "instructions", "rules"];

@@ -66,7 +66,20 @@ impl<'a> HostSession<'a> {
             Ok(file) => session.state_file = Some(file),
             Err(error) => failures.push(error),
         }
+        if let Err(error) = session.restore_job() {
+            failures.push(error);
+        }
         Ok(session)
+    }
+
+    /// Brings the session's job back, if a `git clean -x` has removed it.
+    fn restore_job(&self) -> Result<()> {
+        self.store.restore_session(&self.id)?;
+        match self.job_name() {
+            Ok(name) => self.store.restore_running_job(&name),
+            // Each step that needs the job reports a name that no job can have.
+            Err(_) => Ok(()),
+        }
     }
 
     /// A subagent may have a session of its own, but what it does belongs to its parent's.
