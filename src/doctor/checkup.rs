@@ -11,6 +11,8 @@ pub struct Checkup<'a> {
     pub now: Timestamp,
     /// Whether the checks mend what they can, and do not only report it.
     pub repairs: bool,
+    /// Whether what only the safety copy has is brought back.
+    pub recovers: bool,
 }
 
 impl Checkup<'_> {

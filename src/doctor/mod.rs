@@ -6,6 +6,7 @@ mod history;
 mod hooks;
 mod jobs;
 mod knowledge;
+mod safety_copy;
 mod sessions;
 mod store;
 mod strays;
@@ -20,6 +21,14 @@ use crate::error::Result;
 use crate::store::Store;
 use crate::text::time::Timestamp;
 
+/// What `doctor` may change. Without either, it only reports.
+pub struct CheckRequest {
+    /// Whether to mend what can be mended without losing anything.
+    pub repair: bool,
+    /// Whether to bring back what was removed or overwritten behind ctxlog's back.
+    pub recover: bool,
+}
+
 struct Check {
     /// The part that is blamed if the check itself fails.
     part: &'static str,
@@ -28,6 +37,11 @@ struct Check {
 
 /// The checks, in the order of their findings.
 const CHECKS: &[Check] = &[
+    // This goes first, so that the other checks see what it has brought back.
+    Check {
+        part: safety_copy::PART,
+        run: safety_copy::check,
+    },
     Check {
         part: store::PART,
         run: store::check,
@@ -67,14 +81,15 @@ pub fn check(
     store: &Store,
     env: &Env,
     now: Timestamp,
-    repair: bool,
+    request: &CheckRequest,
     report: &mut dyn FnMut(Finding) -> Result<()>,
 ) -> Result<()> {
     let checkup = Checkup {
         store,
         env,
         now,
-        repairs: repair,
+        repairs: request.repair,
+        recovers: request.recover,
     };
     for check in CHECKS {
         let outcome = (check.run)(&checkup, report);

@@ -110,6 +110,10 @@ impl Job<'_> {
         &self.name
     }
 
+    pub fn store(&self) -> &Store {
+        self.store
+    }
+
     pub fn exists(&self) -> bool {
         holds_job(&self.dir())
     }

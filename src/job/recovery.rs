@@ -12,7 +12,7 @@ use super::name::JobName;
 use super::pin_file::PinFile;
 use super::renumbering::{ActionNumbers, write_journal, write_pins};
 use super::session_id::SessionId;
-use super::{JOBS_DIR, JOURNAL, PINNED, holds_job};
+use super::{JOBS_DIR, JOURNAL, Job, PINNED, holds_job};
 use crate::error::Result;
 use crate::store::Store;
 use crate::store::lines::Lines;
@@ -90,21 +90,25 @@ struct KeptJob {
     journal: KeptFile,
 }
 
+impl Job<'_> {
+    /// What a command on the job should warn of.
+    pub fn loss_to_tell(&self, purpose: Purpose, now: Timestamp) -> JobLoss {
+        let store = self.store;
+        let dir = self.dir();
+        // The pins go first here too, which is how a merge knows the journal that they belong to.
+        JobLoss {
+            pins: store.loss_to_tell(&dir.join(PINNED), pin_pieces, purpose, now),
+            actions: store.loss_to_tell(&dir.join(JOURNAL), action_pieces, purpose, now),
+        }
+    }
+}
+
 impl Store {
     fn kept_job(&self, dir: &Path) -> Option<KeptJob> {
         Some(KeptJob {
             pins: self.kept_file(&dir.join(PINNED))?,
             journal: self.kept_file(&dir.join(JOURNAL))?,
         })
-    }
-
-    /// What a command on the job in `dir` should warn of.
-    pub fn job_loss_to_tell(&self, dir: &Path, purpose: Purpose, now: Timestamp) -> JobLoss {
-        // The pins go first here too, which is how a merge knows the journal that they belong to.
-        JobLoss {
-            pins: self.loss_to_tell(&dir.join(PINNED), pin_pieces, purpose, now),
-            actions: self.loss_to_tell(&dir.join(JOURNAL), action_pieces, purpose, now),
-        }
     }
 
     /// The names of the jobs that only the safety copy has.

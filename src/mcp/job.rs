@@ -60,16 +60,16 @@ impl Tool for JobTool {
 }
 
 impl JobTool {
-    fn pin(&self, call: &Call<'_>) -> Result<String> {
+    fn pin(&self, call: &mut Call<'_>) -> Result<String> {
         let request = PinRequest {
             job: non_blank(&self.job),
             text: required_text("text", &self.text)?,
             replaces: self.replaces,
         };
-        jobs::pin(call.context, &request)
+        jobs::pin(call.context, &request, call)
     }
 
-    fn note(&self, call: &Call<'_>) -> Result<String> {
+    fn note(&self, call: &mut Call<'_>) -> Result<String> {
         let request = NoteRequest {
             job: non_blank(&self.job),
             removals: parse_changes(ListOp::Remove, &self.remove)?,
@@ -77,7 +77,7 @@ impl JobTool {
             text: required_text("text", &self.text)?,
             durability: Durability::Cached,
         };
-        jobs::note(call.context, request)
+        jobs::note(call.context, request, call)
     }
 
     fn sleep(&self, call: &mut Call<'_>) -> Result<Vec<String>> {
@@ -116,7 +116,7 @@ impl JobTool {
     }
 
     fn resume(&self, call: &mut Call<'_>) -> Result<Vec<String>> {
-        let resumed = jobs::resume(call.context, required_text("job", &self.job)?)?;
+        let resumed = jobs::resume(call.context, required_text("job", &self.job)?, call)?;
         let name = resumed.source.job.name();
         let status = if resumed.has_session {
             format!("ok: this session now continues job {name}")
@@ -137,9 +137,10 @@ fn parse_changes(op: ListOp, typed: &[String]) -> Result<Vec<ListChange<'static>
         .collect()
 }
 
-fn list(call: &Call<'_>) -> Result<String> {
+fn list(call: &mut Call<'_>) -> Result<String> {
+    let jobs = jobs::list(call.context, call)?;
     let mut lines = Lines::new(call.budget(), Keep::First);
-    for job in jobs::all(call.context)? {
+    for job in jobs {
         lines.add_if_open(|| match job.summary() {
             Ok(summary) => json::to_string(&summary),
             Err(error) => failure_line(&error),

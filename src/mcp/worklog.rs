@@ -55,17 +55,16 @@ enum Action {
 
 impl Tool for WorklogTool {
     fn run(self, call: &mut Call<'_>) -> Result<Vec<String>> {
-        let context = call.context;
         let ttl = self.ttl()?;
         let answer = match self.action {
-            Action::Start => self.start(context, ttl)?,
-            Action::Update => self.update(context, ttl)?,
-            Action::Done => self.end(context)?,
+            Action::Start => self.start(call, ttl)?,
+            Action::Update => self.update(call, ttl)?,
+            Action::Done => self.end(call)?,
             Action::List if self.paths.is_empty() => list(call)?,
             // Whoever lists with paths wants to know about those paths.
             Action::Check | Action::List => self.check(call)?,
-            Action::Notable => vec![self.add_notable(context, ttl)?],
-            Action::Resolve => vec![self.resolve_notable(context)?],
+            Action::Notable => vec![self.add_notable(call, ttl)?],
+            Action::Resolve => vec![self.resolve_notable(call)?],
         };
         let mut lines = Lines::new(call.budget(), Keep::First);
         lines.add_all(answer);
@@ -100,21 +99,21 @@ impl WorklogTool {
         }
     }
 
-    fn start(&self, context: &Context<'_>, ttl: Option<Duration>) -> Result<Vec<String>> {
+    fn start(&self, call: &mut Call<'_>, ttl: Option<Duration>) -> Result<Vec<String>> {
         required_text("text", &self.text)?;
-        let started = worklog::start_activity(context, self.activity_request(ttl))?;
-        Ok(activity_lines(&started, context))
+        let started = worklog::start_activity(call.context, self.activity_request(ttl), call)?;
+        Ok(activity_lines(&started, call.context))
     }
 
-    fn update(&self, context: &Context<'_>, ttl: Option<Duration>) -> Result<Vec<String>> {
-        let updated = worklog::update_activity(context, self.activity_request(ttl))?;
-        Ok(activity_lines(&updated, context))
+    fn update(&self, call: &mut Call<'_>, ttl: Option<Duration>) -> Result<Vec<String>> {
+        let updated = worklog::update_activity(call.context, self.activity_request(ttl), call)?;
+        Ok(activity_lines(&updated, call.context))
     }
 
-    fn end(&self, context: &Context<'_>) -> Result<Vec<String>> {
+    fn end(&self, call: &mut Call<'_>) -> Result<Vec<String>> {
         let status = self.status.unwrap_or(Status::Done);
-        let ended = worklog::end_activity(context, self.identity(), status)?;
-        Ok(activity_lines(&ended, context))
+        let ended = worklog::end_activity(call.context, self.identity(), status, call)?;
+        Ok(activity_lines(&ended, call.context))
     }
 
     fn check(&self, call: &mut Call<'_>) -> Result<Vec<String>> {
@@ -125,7 +124,7 @@ impl WorklogTool {
         Ok(show::overlap_lines(&overlaps, call.context.now).collect())
     }
 
-    fn add_notable(&self, context: &Context<'_>, ttl: Option<Duration>) -> Result<String> {
+    fn add_notable(&self, call: &mut Call<'_>, ttl: Option<Duration>) -> Result<String> {
         let request = NotableRequest {
             agent: self.agent.as_deref(),
             text: required_text("text", &self.text)?.to_owned(),
@@ -134,13 +133,13 @@ impl WorklogTool {
             importance: self.level.unwrap_or_default(),
             ttl,
         };
-        let notable = worklog::add_notable(context, request)?;
+        let notable = worklog::add_notable(call.context, request, call)?;
         Ok(format!("ok: added notable {}", notable.id))
     }
 
-    fn resolve_notable(&self, context: &Context<'_>) -> Result<String> {
+    fn resolve_notable(&self, call: &mut Call<'_>) -> Result<String> {
         let id = required_text("id", &self.id)?;
-        worklog::resolve_notable(context, id)?;
+        worklog::resolve_notable(call.context, id, call)?;
         Ok(format!("ok: resolved notable {id}"))
     }
 }

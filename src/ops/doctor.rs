@@ -1,13 +1,8 @@
 //! Checking every part of the installation.
 
 use crate::context::Context;
-use crate::doctor::{self, Finding};
+use crate::doctor::{self, CheckRequest, Finding};
 use crate::error::Result;
-
-pub struct CheckRequest {
-    /// Whether to mend what can be mended without losing anything.
-    pub repair: bool,
-}
 
 /// Passes on each finding as it is made, because a check of many shards takes a while.
 pub fn check(
@@ -16,5 +11,5 @@ pub fn check(
     visit: &mut dyn FnMut(Finding) -> Result<()>,
 ) -> Result<()> {
     let store = context.store()?;
-    doctor::check(store, context.env, context.now, request.repair, visit)
+    doctor::check(store, context.env, context.now, request, visit)
 }

@@ -5,18 +5,19 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use super::{Reporter, shards};
+use super::{Reporter, losses, shards};
 use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::hook_state::terminal;
 use crate::job::{
-    Action, Job, JobName, JobPreview, JobSummary, ListChange, NewPin, Origin, Pinned, Sleep, Slept,
+    Action, Job, JobName, JobPreview, JobSummary, ListChange, NewPin, Origin, Pinned, SessionId, Sleep, Slept,
 };
 use crate::parallel;
 use crate::shard::Shard;
 use crate::store::Store;
 use crate::store::lock::Durability;
 use crate::text::time::Timestamp;
+use crate::store::losses::Purpose;
 use crate::text::{self, decode, safe};
 use crate::wake::{self, DEFAULT_BUDGET, Wake};
 
@@ -80,8 +81,23 @@ fn store<'c>(context: &'c Context<'_>, name: Option<&str>) -> Result<&'c Store> 
     context.job_store(|own| own.outer_store_for_job(name, context.env))
 }
 
-fn current<'c>(context: &'c Context<'_>, name: Option<&str>) -> Result<Job<'c>> {
-    store(context, name)?.current_job(name, context.env)
+/// The job to work on, with a warning if it has lost pins or actions.
+fn current<'c>(
+    context: &'c Context<'_>,
+    name: Option<&str>,
+    purpose: Purpose,
+    reporter: &mut impl Reporter,
+) -> Result<Job<'c>> {
+    let store = store(context, name)?;
+    // This comes first, because a session whose job is gone would fall back on the default one.
+    for id in SessionId::all_in(context.env) {
+        // If it cannot be brought back, the warning below says what is missing.
+        let _ = store.restore_session(&id);
+        let _ = store.restore_running_job(&store.session_job_name(&id));
+    }
+    let job = store.current_job(name, context.env)?;
+    losses::warn_of_job(context, &job, purpose, reporter);
+    Ok(job)
 }
 
 /// The job of that name, which must exist.
@@ -97,7 +113,7 @@ fn optional_shard<'c>(
     reporter: &mut impl Reporter,
 ) -> Result<Option<Shard<'c>>> {
     match name {
-        Some(name) => Ok(Some(shards::open(context, name, reporter)?)),
+        Some(name) => Ok(Some(shards::open(context, name, Purpose::Read, reporter)?)),
         None => Ok(None),
     }
 }
@@ -117,8 +133,12 @@ pub fn calling_session(
 }
 
 /// Keeps an instruction word for word, and returns the status to show, with any warnings below it.
-pub fn pin(context: &Context<'_>, request: &PinRequest<'_>) -> Result<String> {
-    let job = current(context, request.job)?;
+pub fn pin(
+    context: &Context<'_>,
+    request: &PinRequest<'_>,
+    reporter: &mut impl Reporter,
+) -> Result<String> {
+    let job = current(context, request.job, Purpose::Write, reporter)?;
     let pinned = job.pin(&NewPin {
         text: request.text,
         // Only a hook sees what the user typed, so only a hook's pins count as the user's.
@@ -156,8 +176,12 @@ fn pin_status(pinned: &Pinned, job: &Job<'_>) -> String {
 }
 
 /// Adds an action to the journal, and returns the status to show.
-pub fn note(context: &Context<'_>, request: NoteRequest<'_>) -> Result<String> {
-    let job = current(context, request.job)?;
+pub fn note(
+    context: &Context<'_>,
+    request: NoteRequest<'_>,
+    reporter: &mut impl Reporter,
+) -> Result<String> {
+    let job = current(context, request.job, Purpose::Write, reporter)?;
     // Removals come first, so that an item that is named in both stays on its list.
     let mut changes = request.removals;
     changes.extend(request.additions);
@@ -176,7 +200,7 @@ pub fn sleep(
     request: &SleepRequest<'_>,
     reporter: &mut impl Reporter,
 ) -> Result<SleepOutcome> {
-    let job = current(context, request.job)?;
+    let job = current(context, request.job, Purpose::Read, reporter)?;
     let shard = optional_shard(context, request.shard, reporter)?;
     let agent = context.env.agent().unwrap_or_default();
     let agent = decode::lossy(agent.as_encoded_bytes());
@@ -211,7 +235,7 @@ pub fn wake<'c>(
     request: &WakeRequest<'_>,
     reporter: &mut impl Reporter,
 ) -> Result<WakeSource<'c>> {
-    let job = current(context, request.job)?;
+    let job = current(context, request.job, Purpose::Read, reporter)?;
     let shard = optional_shard(context, request.shard, reporter)?;
     if let Some(dir) = job.shadowed() {
         reporter.warn(format!(
@@ -223,7 +247,16 @@ pub fn wake<'c>(
 }
 
 /// Makes a job the one that the host's session works on.
-pub fn resume<'c>(context: &'c Context<'_>, name: &str) -> Result<Resumed<'c>> {
+pub fn resume<'c>(
+    context: &'c Context<'_>,
+    name: &str,
+    reporter: &mut impl Reporter,
+) -> Result<Resumed<'c>> {
+    // The warning comes first, so that it also explains a job that is gone altogether.
+    if let Ok(name) = name.parse() {
+        let job = context.store()?.job(name);
+        losses::warn_of_job(context, &job, Purpose::Read, reporter);
+    }
     let job = existing(context, name)?;
     // A job that cannot be read must fail the command before the session is bound to it.
     job.summary()?;
@@ -261,6 +294,12 @@ pub fn summaries(jobs: &[Job<'_>], reporter: &mut impl Reporter) -> Vec<JobSumma
     summaries
 }
 
+/// Like [`all`], for a list that would otherwise lack lost jobs without a word.
+pub fn list<'c>(context: &'c Context<'_>, reporter: &mut impl Reporter) -> Result<Vec<Job<'c>>> {
+    losses::warn_of_lost_jobs(context, reporter)?;
+    all(context)
+}
+
 /// The counts, the last pin and the last action of each of these jobs that can be read.
 pub fn previews(jobs: &[Job<'_>], reporter: &mut impl Reporter) -> Vec<JobPreview> {
     let mut previews = Vec::new();
@@ -273,6 +312,12 @@ pub fn previews(jobs: &[Job<'_>], reporter: &mut impl Reporter) -> Vec<JobPrevie
 }
 
 pub fn remove(context: &Context<'_>, name: &str) -> Result<()> {
+    let store = context.store()?;
+    if let Ok(name) = name.parse()
+        && store.is_lost_job(&name)
+    {
+        return store.job(name).remove();
+    }
     existing(context, name)?.remove()
 }
 
@@ -286,6 +331,7 @@ pub fn prune(
 ) -> Result<u64> {
     let cutoff = context.now.minus(older_than);
     let mut count = 0;
+    context.store()?.prune_lost_jobs(cutoff)?;
     context.store()?.prune_jobs(cutoff, |name| {
         count += 1;
         on_removed(name);

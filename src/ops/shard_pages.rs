@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 
 use super::Reporter;
+use super::losses;
 use super::shards::visit_shards;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::shard::{EntryFilter, OwnedEntry, ShardName, ShardPreview};
+use crate::store::losses::Purpose;
 
 /// Which part of a shard to show.
 #[derive(Clone, Copy)]
@@ -80,6 +82,7 @@ pub fn page(
     let shard = store
         .shard(name)
         .map_err(|error| error.with_kind(ErrorKind::InvalidInput))?;
+    losses::warn_of_shard(context, &shard, Purpose::Read, reporter)?;
     let page = match part {
         ShardPart::Newest { before, count } => shard.page(before, count, filter)?,
         ShardPart::Line(line) => shard.page(Some(line.saturating_add(1)), 1, filter)?,

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::Reporter;
+use super::{Reporter, losses};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::shard::{
@@ -14,6 +14,7 @@ use crate::shard::{
 };
 use crate::store::Store;
 use crate::store::lock::Durability;
+use crate::store::losses::Purpose;
 use crate::text;
 
 /// How many entries a read gives, unless it says how many or from where.
@@ -66,16 +67,18 @@ pub struct WaitRequest {
     pub timeout: Duration,
 }
 
-/// The shard that the user named, with a warning if it is missing here but lies in a worktree.
+/// The shard that the user named, with a warning if it has lost entries or lies in a worktree.
 pub fn open<'c>(
     context: &'c Context<'_>,
     name: &str,
+    purpose: Purpose,
     reporter: &mut impl Reporter,
 ) -> Result<Shard<'c>> {
     let store = context.store()?;
     let shard = store.shard(name)?;
     if reporter.wants_warnings() {
         warn_of_strays(store, &shard.strays(), reporter);
+        losses::warn_of_shard(context, &shard, purpose, reporter)?;
     }
     Ok(shard)
 }
@@ -100,7 +103,7 @@ pub fn append<'c>(
     new: NewEntry<'_>,
     reporter: &mut impl Reporter,
 ) -> Result<Appended<'c>> {
-    let shard = open(context, new.shard, reporter)?;
+    let shard = open(context, new.shard, Purpose::Write, reporter)?;
     let entry = Entry {
         ts: context.now,
         agent: new.agent.into(),
@@ -121,7 +124,7 @@ pub fn update<'c>(
     msg: &str,
     reporter: &mut impl Reporter,
 ) -> Result<Updated<'c>> {
-    let shard = open(context, name, reporter)?;
+    let shard = open(context, name, Purpose::Write, reporter)?;
     let UpdatedEntry { line, id } = shard.update(target, msg, context.now)?;
     Ok(Updated { shard, line, id })
 }
@@ -133,14 +136,17 @@ pub fn delete(
     target: EntrySelector,
     reporter: &mut impl Reporter,
 ) -> Result<String> {
-    let shard = open(context, name, reporter)?;
+    let shard = open(context, name, Purpose::Write, reporter)?;
     let line = shard.delete(target)?;
     Ok(format!("ok: deleted line {line} from {}", shard.label()))
 }
 
 /// Removes a whole shard, and returns the status to show.
 pub fn clear(context: &Context<'_>, name: &str, reporter: &mut impl Reporter) -> Result<String> {
-    let shard = open(context, name, reporter)?;
+    // What the shard has lost goes too, so that is not worth a warning.
+    let store = context.store()?;
+    let shard = store.shard(name)?;
+    warn_of_strays(store, &shard.strays(), reporter);
     shard.clear()?;
     Ok(format!("ok: cleared {}", shard.label()))
 }
@@ -162,7 +168,7 @@ pub fn read(
     request: &ReadRequest,
     visitor: &mut impl ShardVisitor,
 ) -> Result<()> {
-    let shard = open(context, name, visitor)?;
+    let shard = open(context, name, Purpose::Read, visitor)?;
     if visitor.wants_warnings() {
         warn_of_strays(context.store()?, &shard.stranded_namesakes(), visitor);
     }
@@ -176,7 +182,7 @@ pub fn read_all(
     visitor: &mut impl ShardVisitor,
 ) -> Result<()> {
     let store = context.store()?;
-    let names = all_names(store, visitor)?;
+    let names = all_names(context, visitor)?;
     visit_shards(store, &names, visitor, |shard, visitor| {
         read_shard(shard, request, visitor)
     })
@@ -204,7 +210,7 @@ pub fn follow<V: ShardVisitor>(
     visitor: &mut V,
     pause: fn(&mut V) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
-    let shard = open(context, name, visitor)?;
+    let shard = open(context, name, Purpose::Read, visitor)?;
     // Both callbacks need the visitor, and they never run at the same time.
     let visitor = RefCell::new(visitor);
     let outcome = shard.follow(
@@ -229,7 +235,7 @@ pub fn wait(
     visitor: &mut impl ShardVisitor,
 ) -> Result<()> {
     let start = Instant::now();
-    let shard = open(context, name, visitor)?;
+    let shard = open(context, name, Purpose::Read, visitor)?;
     let outcome = shard.wait(
         request.count,
         request.after,
@@ -266,7 +272,7 @@ pub fn list<V: ShardVisitor>(
     mut take_row: impl FnMut(&mut V, ShardSummary) -> Result<()>,
 ) -> Result<()> {
     let store = context.store()?;
-    let names = all_names(store, visitor)?;
+    let names = all_names(context, visitor)?;
     visit_shards(store, &names, visitor, |shard, visitor| {
         let outcome = shard.summary(&mut |line| visitor.visit(shard, line));
         visitor.end_of_shard(shard);
@@ -278,8 +284,10 @@ pub fn list<V: ShardVisitor>(
     })
 }
 
-fn all_names(store: &Store, reporter: &mut impl Reporter) -> Result<Vec<ShardName>> {
+fn all_names(context: &Context<'_>, reporter: &mut impl Reporter) -> Result<Vec<ShardName>> {
+    let store = context.store()?;
     warn_of_strays(store, &store.stray_shards(), reporter);
+    losses::warn_of_all_shards(context, reporter)?;
     store.shard_names()
 }
 

@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::Reporter;
+use super::{Reporter, losses};
 use crate::context::Context;
 use crate::error::Result;
+use crate::store::losses::Purpose;
 use crate::worklog::{
     ActivityUpdate, Caller, ItemKind, Level, NewNotable, Overlap, Status, UpdatedActivity, Worklog,
     WorklogItem,
@@ -56,6 +57,17 @@ pub(super) fn open<'c>(context: &'c Context<'_>) -> Result<Worklog<'c>> {
     Ok(Worklog::open(store, context.env.cwd()?, context.now))
 }
 
+/// The worklog, with a warning if it has lost records.
+fn open_for<'c>(
+    context: &'c Context<'_>,
+    purpose: Purpose,
+    reporter: &mut impl Reporter,
+) -> Result<Worklog<'c>> {
+    let worklog = open(context)?;
+    losses::warn_of_worklog(context, &worklog, purpose, reporter)?;
+    Ok(worklog)
+}
+
 impl Identity<'_> {
     fn caller(self, worklog: &Worklog<'_>, context: &Context<'_>) -> Result<Caller> {
         worklog.caller(self.agent, self.branch, context.env)
@@ -77,8 +89,9 @@ impl ActivityRequest<'_> {
 pub fn start_activity(
     context: &Context<'_>,
     request: ActivityRequest<'_>,
+    reporter: &mut impl Reporter,
 ) -> Result<UpdatedActivity> {
-    let worklog = open(context)?;
+    let worklog = open_for(context, Purpose::Write, reporter)?;
     let caller = request.identity.caller(&worklog, context)?;
     worklog.start(&caller, request.into_update(&worklog)?)
 }
@@ -86,8 +99,9 @@ pub fn start_activity(
 pub fn update_activity(
     context: &Context<'_>,
     request: ActivityRequest<'_>,
+    reporter: &mut impl Reporter,
 ) -> Result<UpdatedActivity> {
-    let worklog = open(context)?;
+    let worklog = open_for(context, Purpose::Write, reporter)?;
     let caller = request.identity.caller(&worklog, context)?;
     worklog.update(&caller, request.into_update(&worklog)?)
 }
@@ -96,8 +110,9 @@ pub fn end_activity(
     context: &Context<'_>,
     identity: Identity<'_>,
     status: Status,
+    reporter: &mut impl Reporter,
 ) -> Result<UpdatedActivity> {
-    let worklog = open(context)?;
+    let worklog = open_for(context, Purpose::Write, reporter)?;
     let caller = identity.caller(&worklog, context)?;
     worklog.end(&caller, status)
 }
@@ -109,7 +124,7 @@ pub fn check(
     paths: &[String],
     reporter: &mut impl Reporter,
 ) -> Result<Vec<Overlap>> {
-    let worklog = open(context)?;
+    let worklog = open_for(context, Purpose::Read, reporter)?;
     let targets = worklog.workspace.targets(paths)?;
     let caller = identity.caller(&worklog, context)?;
     let checked = worklog.check(&targets, &caller)?;
@@ -122,7 +137,7 @@ pub fn list(
     request: &ListRequest,
     reporter: &mut impl Reporter,
 ) -> Result<Vec<WorklogItem>> {
-    let worklog = open(context)?;
+    let worklog = open_for(context, Purpose::Read, reporter)?;
     let loaded = worklog.load_until(Instant::now() + LIST_GIT_TIME)?;
     warn_of_damage(&worklog, &loaded.damaged, reporter)?;
     let mut items = loaded.items;
@@ -137,8 +152,12 @@ pub fn list(
     Ok(items)
 }
 
-pub fn add_notable(context: &Context<'_>, request: NotableRequest<'_>) -> Result<WorklogItem> {
-    let worklog = open(context)?;
+pub fn add_notable(
+    context: &Context<'_>,
+    request: NotableRequest<'_>,
+    reporter: &mut impl Reporter,
+) -> Result<WorklogItem> {
+    let worklog = open_for(context, Purpose::Write, reporter)?;
     let notable = NewNotable {
         text: request.text,
         paths: worklog.workspace.targets(request.paths)?,
@@ -151,8 +170,12 @@ pub fn add_notable(context: &Context<'_>, request: NotableRequest<'_>) -> Result
 }
 
 /// Archives a notable that no longer holds.
-pub fn resolve_notable(context: &Context<'_>, id: &str) -> Result<()> {
-    open(context)?.resolve(id)
+pub fn resolve_notable(
+    context: &Context<'_>,
+    id: &str,
+    reporter: &mut impl Reporter,
+) -> Result<()> {
+    open_for(context, Purpose::Read, reporter)?.resolve(id)
 }
 
 fn warn_of_damage(

@@ -137,13 +137,13 @@ impl Run for Activity {
         let ui = &mut invocation.ui;
         let updated = match &self.action {
             Action::Start { title, fields } => {
-                worklog::start_activity(&context, fields.request(Some(title.clone())))?
+                worklog::start_activity(&context, fields.request(Some(title.clone())), ui)?
             }
             Action::Update { title, fields } => {
-                worklog::update_activity(&context, fields.request(title.clone()))?
+                worklog::update_activity(&context, fields.request(title.clone()), ui)?
             }
             Action::Done { status, identity } => {
-                worklog::end_activity(&context, identity.identity(), *status)?
+                worklog::end_activity(&context, identity.identity(), *status, ui)?
             }
             Action::List(list) => return list.run(ItemKind::Activity, self.json, &context, ui),
             Action::Check { paths, identity } => {

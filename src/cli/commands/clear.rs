@@ -9,6 +9,7 @@ use crate::cli::command::{Invocation, Run};
 use crate::error::{Error, Result};
 use crate::ops::shards;
 use crate::shard::{EntryId, Shard};
+use crate::store::losses::Purpose;
 
 /// Remove a whole shard
 #[derive(Args)]
@@ -37,11 +38,11 @@ impl Run for Clear {
         let ui = &mut invocation.ui;
         // Whoever names one entry means `delete`, and must not lose all the others.
         if let Some(line) = self.line {
-            let shard = shards::open(&context, &name, ui)?;
+            let shard = shards::open(&context, &name, Purpose::Read, ui)?;
             return Err(meant_delete(&shard, "-line", &line.to_string()));
         }
         if let Some(id) = self.id {
-            let shard = shards::open(&context, &name, ui)?;
+            let shard = shards::open(&context, &name, Purpose::Read, ui)?;
             return Err(meant_delete(&shard, "--id", &id.to_string()));
         }
         let status = shards::clear(&context, &name, ui)?;

@@ -5,9 +5,9 @@ use clap::Args;
 use crate::cli::args::StoreArgs;
 use crate::cli::command::{Invocation, Run};
 use crate::cli::ui::Ui;
-use crate::doctor::{Finding, Level};
+use crate::doctor::{CheckRequest, Finding, Level};
 use crate::error::Result;
-use crate::ops::doctor::{self, CheckRequest};
+use crate::ops::doctor;
 use crate::text::safe;
 
 /// The longest name of a level, so that the messages line up.
@@ -15,12 +15,18 @@ const LEVEL_WIDTH: usize = "repaired".len();
 
 /// Check every part, from the store to the hosts' settings; exit 1 if something is wrong
 #[derive(Args)]
-#[command(after_help = "Examples:\n  ctxlog doctor\n  ctxlog doctor --repair")]
+#[command(after_help = "Examples:
+  ctxlog doctor
+  ctxlog doctor --repair
+  ctxlog doctor --recover")]
 pub struct Doctor {
     /// Move damaged lines to side files, remove what interrupted rewrites left and what has
     /// expired, and forget hook failures
     #[arg(long)]
     repair: bool,
+    /// Bring back the entries, pins and actions that git's commands or others removed
+    #[arg(long)]
+    recover: bool,
     /// Print {level, part, message} for each finding
     #[arg(long)]
     json: bool,
@@ -34,6 +40,7 @@ impl Run for Doctor {
         let ui = &mut invocation.ui;
         let request = CheckRequest {
             repair: self.repair,
+            recover: self.recover,
         };
         doctor::check(&context, &request, &mut |finding| {
             if matches!(finding.level, Level::Problem) {

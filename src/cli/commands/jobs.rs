@@ -75,7 +75,7 @@ impl Run for Jobs {
 
 impl Jobs {
     fn list(&self, context: &Context<'_>, ui: &mut Ui) -> Result<()> {
-        let mut jobs = jobs::all(context)?;
+        let mut jobs = jobs::list(context, ui)?;
         let left_out = jobs.len().saturating_sub(self.max_rows());
         jobs.truncate(self.max_rows());
         let mut rows = Vec::new();
@@ -110,7 +110,7 @@ impl Jobs {
     }
 
     fn resume(&self, context: &Context<'_>, name: &str, ui: &mut Ui) -> Result<()> {
-        let resumed = jobs::resume(context, name)?;
+        let resumed = jobs::resume(context, name, ui)?;
         let budget = if self.json { UNCUT } else { DEFAULT_BUDGET };
         let wake = resumed.source.read(budget)?;
         if resumed.has_session {

@@ -89,11 +89,11 @@ impl Run for Notable {
         let ui = &mut invocation.ui;
         match &self.action {
             Action::Add(add) => {
-                let notable = worklog::add_notable(&context, add.request())?;
+                let notable = worklog::add_notable(&context, add.request(), ui)?;
                 self.confirm("added", &notable.id, ui);
             }
             Action::Resolve { id } => {
-                worklog::resolve_notable(&context, id)?;
+                worklog::resolve_notable(&context, id, ui)?;
                 self.confirm("resolved", id, ui);
             }
             Action::List(list) => list.run(ItemKind::Notable, self.json, &context, ui)?,

@@ -53,7 +53,8 @@ impl Run for Note {
             additions: self.add,
             durability: Durability::synced_if(self.fsync),
         };
-        let status = jobs::note(&invocation.context(&self.job.store), request)?;
+        let context = invocation.context(&self.job.store);
+        let status = jobs::note(&context, request, &mut invocation.ui)?;
         invocation.ui.status(status);
         Ok(())
     }

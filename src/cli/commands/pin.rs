@@ -36,7 +36,8 @@ impl Run for Pin {
             text: &text,
             replaces: self.replaces,
         };
-        let status = jobs::pin(&invocation.context(&self.job.store), &request)?;
+        let context = invocation.context(&self.job.store);
+        let status = jobs::pin(&context, &request, &mut invocation.ui)?;
         invocation.ui.status(status);
         Ok(())
     }
