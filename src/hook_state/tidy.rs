@@ -148,14 +148,14 @@ impl Round {
         }
         self.store.remove_local(id.events_file())?;
         self.store.remove_local(id.shown_leads_file())?;
-        let Some(lock) = lock else {
+        if lock.is_none() {
             return Ok(());
-        };
+        }
         let state: HookState = self.store.read_state(&id.state_file())?;
         if let Some(fired) = LastFired::of(&state) {
             self.fired.push(fired);
         }
-        lock.remove_file()?;
+        self.store.remove_local(id.state_file())?;
         self.tidied.sessions += 1;
         Ok(())
     }

@@ -194,10 +194,7 @@ impl Job<'_> {
         let mut locks = Vec::new();
         for file in [PINNED, JOURNAL] {
             let path = self.path(file)?;
-            if let Some(lock) = self
-                .store
-                .lock_existing_file(&path, self.store.lock_timeout())?
-            {
+            if let Some(lock) = WriteLock::existing(&path, self.store.lock_timeout())? {
                 locks.push(lock);
             }
         }

@@ -133,7 +133,7 @@ impl Job<'_> {
     fn write_waiting_actions(&self, lock: &mut WriteLock) -> Result<()> {
         for waiting in self.read_waiting::<String>(WaitingKind::Action)? {
             self.append_action(lock, &Action::parse(&waiting.value), Durability::Cached)?;
-            waiting.remove()?;
+            waiting.remove(self.store)?;
         }
         Ok(())
     }

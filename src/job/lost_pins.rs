@@ -1,7 +1,7 @@
 //! Marks for the prompts that could not be pinned, so that no wake-up passes its pins off as all.
 //!
 //! A mark is a file whose name says everything, because a full disk still takes an empty file in a
-//! folder that exists. Where not even that can be made, a spare file is renamed. Where the store
+//! folder that exists. Where not even that can be made, a reserve file is renamed. Where the store
 //! cannot be changed at all, the mark goes to the user's state folder.
 
 use std::fs::{self, DirEntry};
@@ -13,7 +13,7 @@ use crate::store::Store;
 use crate::store::lock::Durability;
 use crate::{paths, platform, text};
 
-const SPARE_FILE: &str = "hooks/spare";
+const RESERVE_FILE: &str = "hooks/reserve";
 
 /// A folder that may have marks for one job.
 struct MarkFolder {
@@ -50,12 +50,12 @@ impl MarkFolder {
 
 impl Store {
     /// Sets a file aside that can become a mark when the disk has no room for one more file.
-    pub fn keep_spare_file(&self) -> Result<()> {
-        if self.local().path(SPARE_FILE)?.exists() {
+    pub fn keep_reserve_file(&self) -> Result<()> {
+        if self.local().path(RESERVE_FILE)?.exists() {
             return Ok(());
         }
         // A file with nothing in it would go away with its lock.
-        self.lock_local(SPARE_FILE)?
+        self.lock_local(RESERVE_FILE)?
             .append(b"\n", Durability::Cached)
     }
 }
@@ -108,16 +108,16 @@ impl Job<'_> {
         let _ = self.store.local().create();
         for folder in self.mark_folders() {
             let mark = folder.path(key);
-            if create_empty(&mark).is_ok() || self.rename_spare_file(&mark).is_ok() {
+            if create_empty(&mark).is_ok() || self.rename_reserve_file(&mark).is_ok() {
                 platform::sync_dir(&folder.dir);
                 return;
             }
         }
     }
 
-    fn rename_spare_file(&self, mark: &Path) -> Result<()> {
-        let spare = self.store.local().path(SPARE_FILE)?;
-        fs::rename(&spare, mark).context("move", &spare)
+    fn rename_reserve_file(&self, mark: &Path) -> Result<()> {
+        let reserve = self.store.local().path(RESERVE_FILE)?;
+        fs::rename(&reserve, mark).context("move", &reserve)
     }
 
     /// The better one comes first. The job's own folder is none, as a full disk may not let it be

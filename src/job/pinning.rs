@@ -213,7 +213,7 @@ impl Job<'_> {
             let heading = pin.heading(file.next_number());
             let addition = file.addition(&heading, &pin.text, pin.time);
             lock.append(addition.as_bytes(), Durability::Synced)?;
-            waiting.remove()?;
+            waiting.remove(self.store)?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, DirEntry};
+use std::path::Path;
 use std::time::SystemTime;
 
 use super::name::JobName;
@@ -162,7 +163,7 @@ impl Store {
         for dir in [STATE_DIR, EVENTS_DIR, SHOWN_LEADS_DIR] {
             for file in self.local_files(dir)? {
                 if modified(&file).is_some_and(|time| Timestamp::from(time) <= cutoff) {
-                    remove(&file)?;
+                    self.remove_local(Path::new(dir).join(file.file_name()))?;
                 }
             }
         }
@@ -174,7 +175,7 @@ impl Store {
         for file in self.local_files(BINDINGS_DIR)? {
             let id = SessionId::new(&file.file_name().to_string_lossy());
             if self.binding(&id).is_some_and(|job| jobs.contains(&job)) {
-                remove(&file)?;
+                self.remove_local(id.binding_file())?;
             }
         }
         Ok(())
@@ -193,7 +194,7 @@ impl Store {
 
     /// Whether hooks have seen the session in this store.
     pub fn is_hooked(&self, id: &SessionId) -> bool {
-        let state_file = self.local().path(id.state_file());
+        let state_file = self.state_path(id.state_file());
         state_file.is_ok_and(|file| file.exists())
     }
 
@@ -204,10 +205,4 @@ impl Store {
 
 fn modified(file: &DirEntry) -> Option<SystemTime> {
     file.metadata().ok()?.modified().ok()
-}
-
-fn remove(file: &DirEntry) -> Result<()> {
-    let path = file.path();
-    fs::remove_file(&path).optional("remove", &path)?;
-    Ok(())
 }

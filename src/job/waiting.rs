@@ -13,9 +13,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Job;
-use crate::error::{IoContext, Result};
+use crate::error::Result;
+use crate::store::Store;
 use crate::store::lock::Durability;
-use crate::store::replace;
 use crate::text::json;
 use crate::{git, paths};
 
@@ -50,8 +50,8 @@ pub struct Waiting<T> {
 
 impl<T> Waiting<T> {
     /// Ends the wait. Call this only once the value is written.
-    pub fn remove(self) -> Result<()> {
-        fs::remove_file(&self.path).context("remove", &self.path)
+    pub fn remove(self, store: &Store) -> Result<()> {
+        store.remove_path(&self.path)
     }
 }
 
@@ -66,8 +66,8 @@ impl Job<'_> {
         let nanoseconds = since_epoch.as_nanos();
         let name = format!("{nanoseconds:020}-{}{}", process::id(), kind.suffix());
         let path = self.waiting_dir()?.join(name);
-        self.store.local().create()?;
-        replace::write(&path, &json::to_vec(value), kind.durability())
+        self.store
+            .write_file(&path, &json::to_vec(value), kind.durability())
     }
 
     pub(super) fn has_waiting(&self, kind: WaitingKind) -> Result<bool> {

@@ -10,14 +10,15 @@ use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::hook_state::terminal;
 use crate::job::{
-    Action, Job, JobName, JobPreview, JobSummary, ListChange, NewPin, Origin, Pinned, SessionId, Sleep, Slept,
+    Action, Job, JobName, JobPreview, JobSummary, ListChange, NewPin, Origin, Pinned, SessionId,
+    Sleep, Slept,
 };
 use crate::parallel;
 use crate::shard::Shard;
 use crate::store::Store;
 use crate::store::lock::Durability;
-use crate::text::time::Timestamp;
 use crate::store::losses::Purpose;
+use crate::text::time::Timestamp;
 use crate::text::{self, decode, safe};
 use crate::wake::{self, DEFAULT_BUDGET, Wake};
 

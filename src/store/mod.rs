@@ -20,13 +20,13 @@ pub mod lines;
 mod local;
 mod locate;
 pub mod lock;
-pub mod outside;
 pub mod losses;
+pub mod outside;
 mod queue;
 mod removals;
 pub mod replace;
-mod separate_git_dir;
 pub mod safety_copy;
+mod separate_git_dir;
 pub mod snapshot;
 pub mod state;
 

@@ -29,16 +29,20 @@ struct Removal {
 }
 
 impl Store {
-    /// Removes a file or a whole folder below `.local/`, if it is there, and its versions in the copy.
+    /// Like [`Self::remove_path`], for something below `.local/`.
     pub fn remove_local(&self, relative: impl AsRef<Path>) -> Result<()> {
-        let path = self.local.path(relative)?;
+        self.remove_path(&self.local.path(relative)?)
+    }
+
+    /// Removes a file or a whole folder, if it is there, and its versions in the copy.
+    pub fn remove_path(&self, path: &Path) -> Result<()> {
         // The copy goes first, or a kill in between would make the files look lost.
         let is_out_of_copy = self
             .safety_copy()
-            .is_none_or(|copy| copy.remove(&path).is_ok());
-        paths::remove_all(&path)?;
+            .is_none_or(|copy| copy.remove(path).is_ok());
+        paths::remove_all(path)?;
         if !is_out_of_copy {
-            self.forget_files(&path)?;
+            self.forget_files(path)?;
         }
         Ok(())
     }

@@ -7,10 +7,10 @@ use crate::hook_state::tidy;
 impl HostSession<'_> {
     /// Each step is taken whether or not those before it fail.
     pub(super) fn keep_up_store(&self) -> Result<()> {
-        let spared = self.store.keep_spare_file();
+        let reserved = self.store.keep_reserve_file();
         let caught_up = self.store.catch_up_on_recent_jobs(self.context.now);
         let tidied = self.tidy_old_sessions();
-        spared.and(caught_up).and(tidied)
+        reserved.and(caught_up).and(tidied)
     }
 
     fn tidy_old_sessions(&self) -> Result<()> {
