@@ -146,6 +146,7 @@ impl Store {
             }
             contents.copy_to(copied_to..contents.len(), file)
         })?;
+        version.forget_start()?;
         lock.commit(replacement, Durability::Synced)
     }
 }

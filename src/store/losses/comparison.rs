@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::align::{Added, Alignment, Place, Sequence, align};
 use super::committed::{Tally, count_committed};
@@ -27,23 +27,23 @@ pub enum Scope {
 }
 
 /// A former version, opened.
-struct OpenVersion {
-    version: FormerVersion,
-    contents: Snapshot,
+pub(super) struct OpenVersion {
+    pub version: FormerVersion,
+    pub contents: Snapshot,
     /// While we hold this, nobody is adding to the version, so that it may be dropped.
-    lock: Option<WriteLock>,
+    pub lock: Option<WriteLock>,
 }
 
 /// A file and its former versions, merged. Versions are numbered from the oldest, and the file in
 /// the store is the last.
 pub struct Comparison<'a> {
-    kept: &'a KeptFile,
+    pub(super) kept: &'a KeptFile,
     current: Option<&'a Snapshot>,
-    former: Vec<OpenVersion>,
+    pub(super) former: Vec<OpenVersion>,
     sequences: Vec<Sequence>,
-    alignment: Alignment,
+    pub(super) alignment: Alignment,
     /// By the item's number. An item that the store lacks is not lost if git has it.
-    is_lost: Vec<bool>,
+    pub(super) is_lost: Vec<bool>,
 }
 
 impl Store {
@@ -185,7 +185,7 @@ impl Comparison<'_> {
         self.is_lost = is_lost;
     }
 
-    fn absent_items(&self) -> impl DoubleEndedIterator<Item = usize> {
+    pub(super) fn absent_items(&self) -> impl DoubleEndedIterator<Item = usize> {
         let items = self.alignment.order.iter().copied();
         items.filter(|&item| !self.is_in_store(item))
     }
@@ -256,61 +256,5 @@ impl Comparison<'_> {
         let is_empty = self.current.is_none_or(|file| file.len() == 0);
         let is_all_lost = self.is_lost.iter().all(|&is_lost| is_lost);
         (is_empty && is_all_lost).then_some(&only.contents)
-    }
-
-    /// Records the verdict. If nothing is lost, it also drops the versions that add nothing.
-    pub fn tidy(&self) -> Result<()> {
-        if self.lost_count() == 0 {
-            return self.leftovers().drop_spent();
-        }
-        // All versions stay, since one that adds no piece may still tell the order of the others.
-        match self.former.last() {
-            Some(newest) => self.kept.former().record_verdict(&newest.version, true),
-            None => Ok(()),
-        }
-    }
-
-    /// What becomes of the versions once the store has all that was lost.
-    pub fn leftovers(&self) -> Leftovers {
-        // A version stays while only git has some of its pieces, since a branch can be deleted.
-        let only_in_git: FxHashSet<u64> = self
-            .absent_items()
-            .filter(|&item| !self.is_lost[item])
-            .map(|item| self.piece(item).hash)
-            .collect();
-        let mut leftovers = Leftovers {
-            kept: self.kept.clone(),
-            spent: Vec::new(),
-            newest_needed: None,
-        };
-        for (open, sequence) in self.former.iter().zip(&self.sequences) {
-            let mut hashes = sequence.pieces.iter().map(|piece| piece.hash);
-            if open.lock.is_none() || hashes.any(|hash| only_in_git.contains(&hash)) {
-                leftovers.newest_needed = Some(open.version.clone());
-            } else {
-                leftovers.spent.push(open.version.clone());
-            }
-        }
-        leftovers
-    }
-}
-
-/// The former versions of a file that has lost nothing, or has got it back.
-pub struct Leftovers {
-    kept: KeptFile,
-    /// Those whose pieces are all in the store.
-    spent: Vec<FormerVersion>,
-    newest_needed: Option<FormerVersion>,
-}
-
-impl Leftovers {
-    pub fn drop_spent(self) -> Result<()> {
-        for version in &self.spent {
-            version.remove()?;
-        }
-        match &self.newest_needed {
-            Some(newest) => self.kept.former().record_verdict(newest, false),
-            None => self.kept.former().remove_if_unused(),
-        }
     }
 }

@@ -2,13 +2,16 @@
 //!
 //! A file is split into *pieces*, such as entries or pins, by the part that knows its format.
 //! `align` puts the pieces of all its versions in one order, `committed` leaves out those that git
-//! still has, and a [`Comparison`] holds the result. `restore` writes it back.
+//! still has, and a [`Comparison`] holds the result. `restore` writes it back, and `tidying` drops
+//! the versions that are no longer needed.
 
 mod align;
 mod committed;
 mod comparison;
 mod piece;
 mod restore;
+mod stretches;
+mod tidying;
 
 use std::path::Path;
 use std::time::Duration;

@@ -3,13 +3,12 @@
 //! Invariant: the former versions are dropped only after the merged file is in place. A kill in
 //! between leaves them with nothing that the store lacks, so no piece comes back twice.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::ops::Range;
 use std::path::Path;
 
-use super::comparison::{Comparison, Leftovers, Scope};
+use super::comparison::{Comparison, Scope};
 use super::piece::Split;
+use super::stretches::Stretches;
+use super::tidying::Leftovers;
 use crate::error::{Error, Result};
 use crate::paths;
 use crate::store::Store;
@@ -96,8 +95,7 @@ impl Store {
             if let Some(version) = comparison.only_lost_file() {
                 return copy_whole(version, replacement);
             }
-            let stretches = merged_stretches(&comparison, lock.contents());
-            replacement.write_with(|file| write_stretches(&stretches, file))
+            merged_stretches(&comparison, lock.contents()).write(replacement)
         })?;
         drop(comparison);
         restoration.commit(lock)?;
@@ -105,47 +103,19 @@ impl Store {
     }
 }
 
-/// Some whole lines of one version.
-struct Stretch<'a> {
-    file: &'a Snapshot,
-    range: Range<u64>,
-}
-
 /// The merged file. All that the one in the store holds stays, even its damaged lines.
-fn merged_stretches<'a>(comparison: &'a Comparison<'_>, current: &'a Snapshot) -> Vec<Stretch<'a>> {
-    let mut stretches: Vec<Stretch<'a>> = Vec::new();
+fn merged_stretches<'a>(comparison: &'a Comparison<'_>, current: &'a Snapshot) -> Stretches<'a> {
+    let mut stretches = Stretches::default();
     let mut copied_to = 0;
     for item in comparison.merged_items() {
         let version = comparison.place(item).version;
-        let file = comparison.contents(version).unwrap_or(current);
         let mut range = comparison.piece(item).span.clone();
         if version == comparison.current_version() {
             range.start = copied_to;
             copied_to = range.end;
         }
-        match stretches.last_mut() {
-            Some(last) if last.file.id() == file.id() && last.range.end == range.start => {
-                last.range.end = range.end;
-            }
-            _ => stretches.push(Stretch { file, range }),
-        }
+        stretches.add(comparison.contents(version).unwrap_or(current), range);
     }
-    if copied_to < current.len() {
-        stretches.push(Stretch {
-            file: current,
-            range: copied_to..current.len(),
-        });
-    }
+    stretches.add(current, copied_to..current.len());
     stretches
-}
-
-fn write_stretches(stretches: &[Stretch<'_>], out: &mut File) -> io::Result<()> {
-    for Stretch { file, range } in stretches {
-        file.copy_to(range.clone(), out)?;
-        let last_byte = file.bytes(range.end - 1..range.end);
-        if last_byte.map_err(io::Error::other)? != b"\n" {
-            out.write_all(b"\n")?;
-        }
-    }
-    Ok(())
 }

@@ -109,13 +109,18 @@ impl FormerVersion {
         read_start(&self.path.with_extension(START), file.id())
     }
 
+    /// Call this before the version is rewritten, after which its start would be no line's.
+    pub fn forget_start(&self) -> Result<()> {
+        paths::remove_all(&self.path.with_extension(START))
+    }
+
     pub fn remove(&self) -> Result<()> {
         // A writer may have given that name to another file by now.
         if self.kind == VersionKind::NotYetRetired {
             return Ok(());
         }
         paths::remove_all(&self.path)?;
-        paths::remove_all(&self.path.with_extension(START))
+        self.forget_start()
     }
 }
 

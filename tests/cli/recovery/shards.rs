@@ -254,3 +254,21 @@ fn doctor_says_where_the_copy_cannot_work_and_writes_go_on() {
     assert_eq!(sandbox.messages("s"), ["two"]);
     assert_has(&sandbox.ok(&["doctor"]), "checkouts can lose entries here");
 }
+
+#[test]
+fn many_losses_in_a_row_keep_their_order_in_a_few_versions() {
+    let sandbox = with_committed_shard();
+    let mut expected = vec!["committed".to_owned()];
+    for round in 0..12 {
+        expected.push(round.to_string());
+        sandbox.append("s", &round.to_string());
+        sandbox.git(&["restore", "."]);
+    }
+    assert_has(&sandbox.read_warnings(), "lacks 12 entries");
+    let versions = sandbox.script(&format!(
+        "find {COPY}/former -name '[0-9]*' ! -name '*.start'"
+    ));
+    assert!(versions.lines().count() < 5, "{versions}");
+    sandbox.recover();
+    assert_eq!(sandbox.messages("s"), expected);
+}
