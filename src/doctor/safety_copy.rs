@@ -98,7 +98,8 @@ fn check_file(checkup: &Checkup<'_>, file: &KeptFile, report: Report<'_>) -> Res
     );
     let folder = file.former().dir().to_string_lossy();
     let hint = format!(
-        "`{}` restores what is missing; if it went on purpose, remove {} or let it expire in {} days",
+        "`{}` restores what is missing; if it went on purpose, remove {} or let it expire in \
+         {} days",
         store.command("doctor --recover"),
         safe::shell_word(&folder),
         EXPIRY_DAYS

@@ -75,7 +75,7 @@ impl Store {
         Ok(None)
     }
 
-    /// Links the locked file into the copy. Returns false if git has replaced it since it was locked.
+    /// Links the locked file into the copy. Returns false if git has replaced it meanwhile.
     fn keep(&self, lock: &mut WriteLock) -> bool {
         let Some(copy) = self.safety_copy() else {
             return true;

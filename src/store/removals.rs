@@ -87,7 +87,7 @@ impl Store {
         };
         let queued = self.queue::<Removal>(QUEUE)?;
         for removal in &queued.records {
-            // The queue may have come with the repository, so its paths must not lead anywhere else.
+            // The queue may have come with the repository, so its paths must not lead elsewhere.
             let path = paths::clean(&copy.top().join(&removal.path));
             if let Some(kept) = copy.file(&path) {
                 self.remove_from_copy(&kept, removal.lines.as_ref())?;

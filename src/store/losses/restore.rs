@@ -47,7 +47,7 @@ impl Restoration {
     }
 }
 
-/// Brings a version back as it was. It is not linked, as a file that was moved has another name too.
+/// Brings a version back as it was. It is not linked, as a moved file has another name too.
 pub fn copy_whole(version: &Snapshot, replacement: &mut Replacement) -> Result<()> {
     replacement.write_with(|file| {
         file.set_permissions(version.metadata().permissions())?;
