@@ -4,6 +4,7 @@ use super::location::HookLocation;
 use crate::hosts::common::call::{Call, Status};
 use crate::hosts::common::shell::{self, FirstLine};
 use crate::job::{Action, ListChange, ListOp};
+use crate::store;
 use crate::text::{budget, quote};
 
 /// The job's list that edited files join.
@@ -29,7 +30,7 @@ pub fn action(call: &Call, location: &HookLocation) -> Action<'static> {
     }
     let mut changes = Vec::new();
     if call.has_edited() {
-        changes = paths.iter().map(|path| file_changed(path)).collect();
+        changes = files_changed(&paths);
     }
     Action {
         text: text.into(),
@@ -62,6 +63,22 @@ fn one_line(text: &str, location: &HookLocation) -> String {
         line += " …";
     }
     line
+}
+
+/// As many as one action may have. Otherwise a huge patch would be left out of the journal.
+fn files_changed(paths: &[String]) -> Vec<ListChange<'static>> {
+    // The action's own text counts too, and is shorter than this.
+    let mut bytes = MAX_EXAMINED_BYTES;
+    let mut changes = Vec::new();
+    for path in paths {
+        let change = file_changed(path);
+        bytes += change.item.len();
+        if bytes > store::MAX_TEXT_BYTES {
+            break;
+        }
+        changes.push(change);
+    }
+    changes
 }
 
 fn file_changed(path: &str) -> ListChange<'static> {
