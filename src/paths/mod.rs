@@ -18,6 +18,9 @@ use crate::platform;
 /// A path is followed through as many symbolic links as Linux follows.
 const MAX_LINKS: u32 = 40;
 
+/// No path of Linux has more parts. Resolving goes over the path again for each that is missing.
+const MAX_PARTS: usize = 2048;
+
 /// Joins `relative`, which holds no `..`, to `root`.
 ///
 /// Symbolic links on the way are resolved, and refused if they lead out of `root`.
@@ -62,6 +65,10 @@ pub fn clean(path: &Path) -> PathBuf {
 
 /// Like `fs::canonicalize`, for a path whose end may not exist yet.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
+    if path.components().count() > MAX_PARTS {
+        let cause = io::ErrorKind::InvalidFilename.into();
+        return Err(Error::io("resolve", path, cause));
+    }
     resolve_within(path, MAX_LINKS).context("resolve", path)
 }
 

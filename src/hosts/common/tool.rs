@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::fields::Fields;
 use super::{patch, shell};
+use crate::workspace::MAX_PATH_BYTES;
 
 const COMMAND_KEYS: &[&str] = &["command", "cmd"];
 const PATH_KEYS: &[&str] = &[
@@ -132,7 +133,10 @@ impl Arguments {
         {
             let workdir = input.text(&["workdir"]).unwrap_or_default();
             let folder = Path::new(&workdir).join(shell::final_folder(patch.before_patch));
-            return Self::editing(&patch.files, &folder);
+            // The folder is repeated for each file, and no shell can enter one this long.
+            if folder.as_os_str().len() <= MAX_PATH_BYTES {
+                return Self::editing(&patch.files, &folder);
+            }
         }
         Self {
             command: Some(command),

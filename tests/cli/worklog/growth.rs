@@ -246,6 +246,30 @@ fn a_large_patch_is_recorded_whole_in_one_group_and_once() {
 }
 
 #[test]
+fn a_patch_whose_paths_fit_no_action_is_still_journaled() {
+    let sandbox = Sandbox::with_git();
+    let folder = format!("{}/", "long".repeat(50)).repeat(10);
+    let mut patch = "*** Begin Patch\n".to_owned();
+    for n in 0..600 {
+        patch += &format!("*** Add File: {folder}{n}\n+x\n");
+    }
+    let session = Session::new(&sandbox, "codex", "s");
+    session.tool("apply_patch", json!({"command": patch}));
+    assert_eq!(session.actions().len(), 1);
+}
+
+#[test]
+fn a_path_of_absurd_depth_is_passed_over() {
+    let sandbox = Sandbox::with_git();
+    let session = Session::new(&sandbox, "claude", "s");
+    session.read_file(&"a/".repeat(30_000));
+    let moves = "cd a;".repeat(30_000);
+    session.shell(&format!("{moves} git apply <<E\n--- a/f\n+++ b/f\nE"));
+    assert_eq!(session.actions().len(), 2);
+    assert!(sandbox.rows(&["activity", "list"]).is_empty());
+}
+
+#[test]
 fn hooks_read_past_blank_and_torn_lines() {
     let sandbox = repository("", "branch topic");
     let record = sandbox.read(LIVE);
