@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 
 use super::note::CommitNote;
+use super::note_files::FolderWriter;
 use super::{folders, note_files};
 use crate::config::Knowledge;
 use crate::error::Result;
 use crate::git::Repository;
 use crate::store::Store;
+use crate::store::lock::Durability;
 
 /// The notes that `learn` wrote in this clone.
 pub fn own_notes(
@@ -37,6 +39,8 @@ pub fn receive(
     let known_by_sha: HashMap<&str, &CommitNote> =
         known.iter().map(|note| (note.sha.as_str(), note)).collect();
 
+    // A clone may receive thousands at once, too many to wait for the disk after each.
+    let mut writer = FolderWriter::open(&folder, Durability::Cached)?;
     let mut saved = 0;
     for mut note in received {
         let old = known_by_sha.get(note.sha.as_str());
@@ -46,8 +50,9 @@ pub fn receive(
         note.relative_path = old.and_then(|old| old.relative_path.clone());
         note.repo = folders::main_top(repository).to_string_lossy().into_owned();
         note.repo_name = folders::repository_name(repository);
-        note_files::write(&folder, &mut note)?;
+        writer.write(&mut note)?;
         saved += 1;
     }
+    writer.finish()?;
     Ok(saved)
 }

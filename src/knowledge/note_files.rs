@@ -9,6 +9,7 @@
 //! Invariant: the JSON is written after the Markdown, so a note that can be found is complete.
 //! Writers hold the lock on `CHANGELOG.md`, so two notes cannot take one slug.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -22,6 +23,8 @@ use crate::text::{decode, safe};
 
 const CHANGELOG: &str = "CHANGELOG.md";
 const CHANGELOG_TITLE: &str = "# Notes on commits\n\n";
+/// Each line of the changelog ends in a link to its note, which begins so.
+const LINK_OPENING: &str = "([note](";
 const DATA_DIR: &str = ".data";
 /// The folder of a note's JSON is this deep: the month, the day and [`DATA_DIR`].
 const DATA_DEPTH: usize = 3;
@@ -95,24 +98,101 @@ fn json_file(note_path: &Path) -> PathBuf {
     note_path.with_file_name(format!("{DATA_DIR}/{slug}.json"))
 }
 
-/// Saves a note, and returns the path of its Markdown file.
-///
-/// A note that has a `relative_path` replaces what is there. Any other note is given one.
+/// Saves one note, and returns the path of its Markdown file.
 pub fn write(dir: &Path, note: &mut CommitNote) -> Result<PathBuf> {
-    let changelog_path = paths::inside(dir, Path::new(CHANGELOG))?;
-    let mut changelog = WriteLock::create(&changelog_path, DEFAULT_LOCK_TIMEOUT)?;
-    let note_path = match note.relative_path.clone() {
-        Some(path) => path,
-        None => choose_path(dir, note),
-    };
-    note.relative_path = Some(note_path.clone());
-
-    let listing = decode::lossy(&changelog.contents().bytes(0..u64::MAX)?).into_owned();
-    let markdown_path = paths::inside(dir, &markdown_file(&note_path))?;
-    let json_path = paths::inside(dir, &json_file(&note_path))?;
-    write_both_files(note, &markdown_path, &json_path)?;
-    list_note(&mut changelog, &listing, note, &note_path)?;
+    let mut writer = FolderWriter::open(dir, Durability::Synced)?;
+    let markdown_path = writer.write(note)?;
+    writer.finish()?;
     Ok(markdown_path)
+}
+
+/// A locked folder, for saving any number of notes with one reading of the changelog.
+pub struct FolderWriter<'a> {
+    dir: &'a Path,
+    durability: Durability,
+    changelog: WriteLock,
+    /// Each note's line in the changelog, by the link that ends it.
+    listed: HashMap<String, String>,
+    /// The lines that are out of date, and what they become.
+    corrections: HashMap<String, String>,
+}
+
+impl<'a> FolderWriter<'a> {
+    pub fn open(dir: &'a Path, durability: Durability) -> Result<Self> {
+        let changelog_path = paths::inside(dir, Path::new(CHANGELOG))?;
+        let changelog = WriteLock::create(&changelog_path, DEFAULT_LOCK_TIMEOUT)?;
+        let listing = changelog.contents().bytes(0..u64::MAX)?;
+        let mut listed = HashMap::new();
+        for line in decode::lossy(&listing).lines() {
+            if let Some(start) = line.rfind(LINK_OPENING) {
+                let link = line[start..].to_owned();
+                listed.entry(link).or_insert_with(|| line.to_owned());
+            }
+        }
+        Ok(Self {
+            dir,
+            durability,
+            changelog,
+            listed,
+            corrections: HashMap::new(),
+        })
+    }
+
+    /// Saves a note, and returns the path of its Markdown file.
+    ///
+    /// A note that has a `relative_path` replaces what is there. Any other note is given one.
+    pub fn write(&mut self, note: &mut CommitNote) -> Result<PathBuf> {
+        let note_path = match note.relative_path.clone() {
+            Some(path) => path,
+            None => choose_path(self.dir, note),
+        };
+        note.relative_path = Some(note_path.clone());
+
+        let markdown_path = paths::inside(self.dir, &markdown_file(&note_path))?;
+        let json_path = paths::inside(self.dir, &json_file(&note_path))?;
+        write_both_files(note, &markdown_path, &json_path, self.durability)?;
+        self.list(note, &note_path)?;
+        Ok(markdown_path)
+    }
+
+    /// Adds the note's line to the changelog, or notes that its line has changed.
+    fn list(&mut self, note: &CommitNote, note_path: &Path) -> Result<()> {
+        let link = format!("{LINK_OPENING}{}))", markdown_file(note_path).display());
+        let subject = safe::code(&note.subject, MAX_LISTED_SUBJECT_BYTES);
+        let line = format!("- {:.10} {subject} {link}", note.authored_at);
+
+        if let Some(old_line) = self.listed.get(&link) {
+            if *old_line != line {
+                self.corrections.insert(old_line.clone(), line);
+            }
+            return Ok(());
+        }
+        let addition = if self.changelog.contents().len() == 0 {
+            format!("{CHANGELOG_TITLE}{line}")
+        } else {
+            line.clone()
+        };
+        self.changelog
+            .append_line(addition.as_bytes(), self.durability)?;
+        self.listed.insert(link, line);
+        Ok(())
+    }
+
+    /// Corrects the changelog's lines that have changed, and unlocks the folder.
+    pub fn finish(self) -> Result<()> {
+        if self.corrections.is_empty() {
+            return Ok(());
+        }
+        let listing = self.changelog.contents().bytes(0..u64::MAX)?;
+        let mut corrected = String::new();
+        for line in decode::lossy(&listing).split_inclusive('\n') {
+            let text = line.trim_end_matches(['\r', '\n']);
+            corrected += self.corrections.get(text).map_or(text, String::as_str);
+            corrected += &line[text.len()..];
+        }
+        self.changelog
+            .replace(corrected.as_bytes(), self.durability)
+    }
 }
 
 /// The path that has this commit's note already, or else the shortest free one.
@@ -145,17 +225,22 @@ fn slug(subject: &str) -> String {
 }
 
 /// If the JSON cannot be written, the Markdown is put back, so that the two do not disagree.
-fn write_both_files(note: &CommitNote, markdown_path: &Path, json_path: &Path) -> Result<()> {
+fn write_both_files(
+    note: &CommitNote,
+    markdown_path: &Path,
+    json_path: &Path,
+    durability: Durability,
+) -> Result<()> {
     let old_markdown = fs::read(markdown_path).optional("read", markdown_path)?;
-    replace::write(markdown_path, markdown(note).as_bytes(), Durability::Synced)?;
+    replace::write(markdown_path, markdown(note).as_bytes(), durability)?;
 
     let json = serde_json::to_string_pretty(note).expect("a note serializes") + "\n";
-    let Err(error) = replace::write(json_path, json.as_bytes(), Durability::Synced) else {
+    let Err(error) = replace::write(json_path, json.as_bytes(), durability) else {
         return Ok(());
     };
     // A failure to undo is passed over, since the first failure is the one to report.
     if let Some(old) = old_markdown {
-        let _ = replace::write(markdown_path, &old, Durability::Synced);
+        let _ = replace::write(markdown_path, &old, durability);
     } else {
         let _ = fs::remove_file(markdown_path);
     }
@@ -178,34 +263,6 @@ fn markdown(note: &CommitNote) -> String {
         front_matter += &format!("{name}: {quoted}\n");
     }
     format!("---\n{front_matter}---\n\n{}\n", note.body)
-}
-
-/// Adds the note's line to the changelog, whose text is `listing`, or brings that line up to date.
-fn list_note(
-    changelog: &mut WriteLock,
-    listing: &str,
-    note: &CommitNote,
-    note_path: &Path,
-) -> Result<()> {
-    let link = format!("([note]({}))", markdown_file(note_path).display());
-    let subject = safe::code(&note.subject, MAX_LISTED_SUBJECT_BYTES);
-    let line = format!("- {:.10} {subject} {link}", note.authored_at);
-
-    let Some(old_line) = listing.lines().find(|old| old.ends_with(&link)) else {
-        let addition = if listing.is_empty() {
-            format!("{CHANGELOG_TITLE}{line}")
-        } else {
-            line
-        };
-        changelog.append_line(addition.as_bytes(), Durability::Synced)?;
-        return Ok(());
-    };
-    if old_line != line {
-        let updated = listing.replacen(old_line, &line, 1);
-        let path = changelog.contents().path();
-        replace::write(path, updated.as_bytes(), Durability::Synced)?;
-    }
-    Ok(())
 }
 
 #[cfg(test)]

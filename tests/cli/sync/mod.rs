@@ -2,5 +2,6 @@
 
 mod faults;
 mod model;
+mod notes;
 mod shards;
 mod worklog;
