@@ -73,7 +73,7 @@ pub struct EntryRef<'a> {
     pub line: u64,
     pub entry: Entry<'a>,
     /// The line as it is stored.
-    text: &'a [u8],
+    pub(super) text: &'a [u8],
     /// Whether `text` is exactly how we would encode the entry.
     is_plain: bool,
 }

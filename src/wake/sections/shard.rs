@@ -1,4 +1,4 @@
-//! A shard's last fold, and the entries that followed it.
+//! A shard's last fold, and the entries that no fold has counted.
 //!
 //! They are two sections, so that the entries cannot crowd out the fold.
 
@@ -34,7 +34,7 @@ pub fn load(sources: &Sources<'_>) -> Result<Vec<Section>> {
 /// A shard from its last fold on, as lines to show.
 struct ShardTail {
     fold: Option<String>,
-    /// The lines after the fold. A shard is read forwards, so the older ones drop out on the way.
+    /// The other lines. A shard is read forwards, so the older ones drop out on the way.
     newest: Page,
     entry_count: u64,
 }

@@ -1,6 +1,7 @@
 //! Sharing between clones.
 
 mod faults;
+mod folds;
 mod model;
 mod notes;
 mod shards;
