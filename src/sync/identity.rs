@@ -2,7 +2,7 @@
 //!
 //! Invariant: a clone keeps its id when it is moved or cleaned, and a copy of it gets another. The
 //! id is therefore kept in git's folder, where `git clean` leaves it, with enough about that folder
-//! to tell a move from a copy.
+//! to tell a move from a copy. A copy under the same path shows only on the ref; see `copies`.
 
 use std::fs;
 use std::path::Path;
@@ -30,30 +30,44 @@ struct CloneRecord {
     folder_id: FileId,
 }
 
+impl CloneRecord {
+    /// A record with a new id, for the git folder as it is now.
+    fn new(repository: &Repository) -> Result<Self> {
+        let folder = &repository.common_dir;
+        Ok(Self {
+            clone_id: RandomId::generate(),
+            folder_path: folder.to_string_lossy().into_owned(),
+            folder_id: FileId::at(folder).context("open", folder)?,
+        })
+    }
+
+    fn save(&self, repository: &Repository) -> Result<()> {
+        let file = repository.common_dir.join(FILE);
+        replace::write(&file, &json::lines([self]), Durability::Synced)
+    }
+}
+
 /// This clone's id. A new one is made if need be, and saved unless this is a dry run.
 pub fn clone_id(repository: &Repository, mode: Mode) -> Result<RandomId> {
-    let folder = &repository.common_dir;
-    let file = folder.join(FILE);
-    let folder_path = folder.to_string_lossy().into_owned();
-    let folder_id = FileId::at(folder).context("open", folder)?;
-
-    let saved = read_record(&file)?;
+    let mut record = CloneRecord::new(repository)?;
+    let saved = read_record(&repository.common_dir.join(FILE))?;
     // A move changes only the folder's path, and a new mount only its id. A copy changes both.
-    let clone_id = match &saved {
-        Some(saved) if saved.folder_path == folder_path || saved.folder_id == folder_id => {
-            saved.clone_id
-        }
-        _ => RandomId::generate(),
-    };
-    let record = CloneRecord {
-        clone_id,
-        folder_path,
-        folder_id,
-    };
-    if mode == Mode::Real && saved.as_ref() != Some(&record) {
-        replace::write(&file, &json::lines([&record]), Durability::Synced)?;
+    if let Some(saved) = &saved
+        && (saved.folder_path == record.folder_path || saved.folder_id == record.folder_id)
+    {
+        record.clone_id = saved.clone_id;
     }
-    Ok(clone_id)
+    if mode == Mode::Real && saved.as_ref() != Some(&record) {
+        record.save(repository)?;
+    }
+    Ok(record.clone_id)
+}
+
+/// Gives this clone another id, and returns it.
+pub fn renew(repository: &Repository) -> Result<RandomId> {
+    let record = CloneRecord::new(repository)?;
+    record.save(repository)?;
+    Ok(record.clone_id)
 }
 
 /// `None` if there is none, or if it is damaged.

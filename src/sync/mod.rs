@@ -19,6 +19,7 @@
 
 mod changeset;
 mod context;
+mod copies;
 mod identity;
 mod lines;
 mod notes;

@@ -10,7 +10,7 @@ use super::context::Sync;
 use super::ref_contents::{self, RefContents};
 use super::ref_layout::{self, FORMAT_FILE};
 use super::shards::{self, ShardUpdate};
-use super::{notes, worklog};
+use super::{copies, notes, worklog};
 use crate::error::{Error, Result};
 use crate::git::{Oid, TreeChange};
 use crate::store::lock::Durability;
@@ -29,6 +29,7 @@ pub fn receive(sync: &mut Sync<'_>, tip: Option<Oid>) -> Result<Vec<ShardUpdate>
         sync.state.target = sync.settings.target();
     }
 
+    copies::part_from_copy(sync, &arrived)?;
     announce_writing(sync, arrived.last_changeset)?;
     let updates = shards::update_all(sync, tip.as_ref(), &arrived)?;
     let state = &mut sync.state;

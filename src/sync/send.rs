@@ -104,6 +104,7 @@ fn record_delivery(sync: &mut Sync<'_>, receipts: Receipts) -> Result<()> {
         state.notes_sent.insert(note.commit, note.hash);
     }
     state.finished = Some(sync.now);
+    state.has_forgotten_runs = false;
     state.save(sync.store, Durability::Cached)?;
 
     for receipt in &receipts.shards {

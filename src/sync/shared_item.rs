@@ -11,6 +11,9 @@ pub struct SharedItem {
     /// The clone in which it began.
     #[serde(rename = "clone")]
     pub owner: RandomId,
+    /// The run of that clone that last sent it. Release 0.1.0 names none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<RandomId>,
     /// That clone's name, as users see it.
     pub origin: String,
     /// The latest expiry that it ever had. Until then some clone may hold it live, and must hear of

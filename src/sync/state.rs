@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::mem;
-use std::ops::Range;
+use std::ops::{Not, Range};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,9 @@ pub struct State {
     pub maybe_written: u64,
     /// The latest runs that began a push, which may have arrived without our hearing so.
     pub runs: Vec<RandomId>,
+    /// Whether the log may have things of this clone's from runs that are no longer among those.
+    #[serde(rename = "forgotRuns", skip_serializing_if = "Not::not")]
+    pub has_forgotten_runs: bool,
     /// By the shards' names.
     pub shards: BTreeMap<String, ShardState>,
     /// A copy of the ref's worklog, by id.
@@ -160,6 +163,7 @@ impl State {
         self.target = old.target;
         self.has_sent = old.has_sent;
         self.finished = old.finished;
+        self.has_forgotten_runs = true;
         self.earlier_worklog = old.earlier_worklog;
         self.earlier_worklog.extend(old.worklog);
         // A shard that has no file any more may still have tombstones to send.

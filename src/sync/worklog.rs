@@ -3,10 +3,12 @@
 //! Invariant: only an item's own clone changes it, except that any clone may resolve a notable. Its
 //! file stays until no clone can still hold the item live, and then any clone removes it.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use super::context::{Mode, Sync};
 use super::outbox::Outbox;
+use super::random_id::RandomId;
 use super::ref_contents::MAX_RECORD_BYTES;
 use super::ref_layout::worklog_path;
 use super::report::{ReportItem, ReportItemKind};
@@ -59,17 +61,17 @@ pub fn add_to_outbox(sync: &mut Sync<'_>, outbox: &mut Outbox) -> Result<Worklog
     items.extend(ended_on_earlier_ref(&sync.state, &items));
 
     let mut updates = Vec::new();
-    let mut written_ids = Vec::new();
+    let mut written_ids = HashSet::new();
     for item in &items {
         let news = if item.is_live() {
-            news_of_live(sync, item)
+            news_of_live(sync, item, outbox.last_key.run)
         } else {
-            news_of_ended(sync, item)
+            news_of_ended(sync, item, outbox.last_key.run)
         };
         if let Some(shared) = news
             && write_item(sync, item, &shared, outbox)
         {
-            written_ids.push(&item.id);
+            written_ids.insert(&item.id);
             updates.push(WorklogUpdate::Write(Box::new(shared)));
         }
     }
@@ -78,7 +80,7 @@ pub fn add_to_outbox(sync: &mut Sync<'_>, outbox: &mut Outbox) -> Result<Worklog
     if !outbox.files.is_empty() {
         let cutoff = sync.now.minus(GRACE);
         for (id, shared) in &sync.state.worklog {
-            if shared.latest_expiry < cutoff && !written_ids.contains(&id) {
+            if shared.latest_expiry < cutoff && !written_ids.contains(id) {
                 outbox.remove_file(worklog_path(id));
                 updates.push(WorklogUpdate::Remove { id: id.clone() });
             }
@@ -92,9 +94,10 @@ pub fn add_to_outbox(sync: &mut Sync<'_>, outbox: &mut Outbox) -> Result<Worklog
 
 /// The items whose end only the ref before this one recorded. A clone may have missed it there.
 fn ended_on_earlier_ref(state: &State, local: &[WorklogItem]) -> Vec<WorklogItem> {
+    let local_ids: HashSet<&String> = local.iter().map(|item| &item.id).collect();
     let mut ended = Vec::new();
     for SharedItem { item, .. } in state.earlier_worklog.values() {
-        if !item.is_live() && local.iter().all(|other| other.id != item.id) {
+        if !item.is_live() && !local_ids.contains(&item.id) {
             ended.push(item.clone());
         }
     }
@@ -102,7 +105,7 @@ fn ended_on_earlier_ref(state: &State, local: &[WorklogItem]) -> Vec<WorklogItem
 }
 
 /// What the ref should have for a live item, if that is news and may go.
-fn news_of_live(sync: &mut Sync<'_>, local: &WorklogItem) -> Option<SharedItem> {
+fn news_of_live(sync: &mut Sync<'_>, local: &WorklogItem, run: RandomId) -> Option<SharedItem> {
     let is_from_another_clone = local.origin.is_some();
     if is_from_another_clone || is_private(sync, local) {
         return None;
@@ -122,6 +125,7 @@ fn news_of_live(sync: &mut Sync<'_>, local: &WorklogItem) -> Option<SharedItem> 
     }
     Some(SharedItem {
         owner: sync.state.clone_id,
+        run: Some(run),
         origin: sync.origin(),
         latest_expiry,
         item,
@@ -146,13 +150,15 @@ fn holds_new_secret(item: &WorklogItem, sent: Option<&WorklogItem>) -> bool {
 }
 
 /// What the ref should have for an item that has ended, if another clone may still hold it live.
-fn news_of_ended(sync: &Sync<'_>, local: &WorklogItem) -> Option<SharedItem> {
-    let may_end_it = local.origin.is_none() || local.kind == ItemKind::Notable;
-    if !may_end_it {
-        return None;
-    }
+fn news_of_ended(sync: &Sync<'_>, local: &WorklogItem, run: RandomId) -> Option<SharedItem> {
     // Only the end is added to what was sent. The rest may have changed into something held back.
     let mut shared = version_held_live(sync, &local.id)?.clone();
+    if local.kind == ItemKind::Activity {
+        if local.origin.is_some() || shared.owner != sync.state.clone_id {
+            return None;
+        }
+        shared.run = Some(run);
+    }
     shared.item.archived = local.archived;
     shared.item.status = local.status;
     Some(shared)

@@ -139,6 +139,12 @@ impl Worklog<'_> {
                 continue;
             }
             let record = match ours_by_id.get(theirs.id.as_str()) {
+                Some(ours) if came_with_copy(ours, &theirs) => {
+                    if let Some(own) = self.own_version(ours, &theirs) {
+                        records.push(own);
+                    }
+                    Some(theirs)
+                }
                 Some(ours) => record_for_known(ours, theirs),
                 None => self.record_for_new(theirs, &loaded.items),
             };
@@ -148,6 +154,23 @@ impl Worklog<'_> {
         }
         files::append(&mut lock, &records)?;
         Ok(records.len())
+    }
+
+    /// For an activity that came with a copy, and now goes back to its own clone: a new activity
+    /// that carries it on here, unless nothing has been done with it here.
+    fn own_version(&self, ours: &WorklogItem, theirs: &WorklogItem) -> Option<WorklogItem> {
+        let may_have_changed_here = if theirs.is_live() {
+            let shared = theirs.for_others(self.now);
+            !shared.has_all_of(&ours.for_others(self.now))
+        } else {
+            ours.updated > theirs.updated
+        };
+        if !ours.is_live() || !may_have_changed_here {
+            return None;
+        }
+        let mut own = ours.clone();
+        own.id = WorklogItem::new(ours.kind, String::new(), self.now).id;
+        Some(own)
     }
 
     /// What to record for an item of the remote's that is not among our `items`.
@@ -179,6 +202,15 @@ pub fn dequeue_ended(store: &Store, bytes: u64, now: Timestamp) -> Result<()> {
         Ok(_) | Err(Unreadable::Damaged) => false,
         Err(_) => !record::is_purged(line, now),
     })
+}
+
+/// Whether an activity is another clone's, and passes for ours because this is a copy of that one.
+fn came_with_copy(ours: &WorklogItem, theirs: &WorklogItem) -> bool {
+    let is_live_anywhere = ours.is_live() || theirs.is_live();
+    ours.kind == ItemKind::Activity
+        && ours.origin.is_none()
+        && theirs.origin.is_some()
+        && is_live_anywhere
 }
 
 /// What to record when this clone has `ours`, and the remote has `theirs`.

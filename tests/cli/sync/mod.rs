@@ -1,5 +1,6 @@
 //! Sharing between clones.
 
+mod copies;
 mod faults;
 mod folds;
 mod model;
