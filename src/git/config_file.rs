@@ -24,6 +24,13 @@ pub(super) fn core_setting(git_dir: &Path, key: &str) -> Option<String> {
     found
 }
 
+/// Whether a key is true in the file that all worktrees share.
+pub(super) fn is_switched_on(common_dir: &Path, section: &str, key: &str) -> bool {
+    let bytes = fs::read(common_dir.join("config")).unwrap_or_default();
+    let config = String::from_utf8_lossy(&bytes);
+    value_in(&config, &format!("[{section}]"), key).is_some_and(is_true)
+}
+
 /// The remotes that the file names, after `origin`, which is listed whether it exists or not.
 pub(super) fn remotes(git_dir: &Path) -> Vec<String> {
     let config = fs::read_to_string(git_dir.join("config")).unwrap_or_default();
@@ -36,14 +43,18 @@ fn is_true(value: &str) -> bool {
         .any(|word| value.eq_ignore_ascii_case(word))
 }
 
-/// As in git, the last value of a key counts.
 fn core_value<'a>(config: &'a str, key: &str) -> Option<&'a str> {
+    value_in(config, "[core]", key)
+}
+
+/// As in git, the last value of a key counts.
+fn value_in<'a>(config: &'a str, header: &str, key: &str) -> Option<&'a str> {
     let mut found = None;
-    let mut in_core = false;
+    let mut in_section = false;
     for line in config.lines().map(str::trim) {
         if line.starts_with('[') {
-            in_core = line.eq_ignore_ascii_case("[core]");
-        } else if in_core
+            in_section = line.eq_ignore_ascii_case(header);
+        } else if in_section
             && let Some((name, value)) = line.split_once('=')
             && name.trim().eq_ignore_ascii_case(key)
         {

@@ -5,6 +5,7 @@
 //! through `run`.
 
 mod blame;
+mod checked_out;
 mod commit;
 mod commit_graph;
 mod committed;
@@ -46,7 +47,7 @@ pub use packed_refs::{RefAnswers, RefCache};
 pub use patch::{FileDiff, Hunk, Patch};
 pub use reflog::{Amendments, Renames};
 pub use refs::{DefaultBranch, Head, Refs, is_branch_name};
-pub use remote::{Push, Remote};
+pub use remote::{Prompts, Push, Remote};
 pub use rev_list::ListLimits;
 pub use settings::{Identity, Setting, user_name};
 pub use tracked::{index_may_name, is_any_tracked, is_foreign_link, is_tracked};

@@ -18,8 +18,18 @@ pub struct Remote<'a> {
     pub repository: &'a Repository,
     pub name: &'a str,
     pub reference: &'a str,
-    /// Whether git and ssh may ask for a password.
-    pub may_prompt: bool,
+    pub prompts: Prompts,
+}
+
+/// How git and ssh may ask for a password.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Prompts {
+    Allowed,
+    /// They may still ask an askpass program, which is how CI often gives git a token.
+    #[default]
+    NotOnTerminal,
+    /// Not in a window either. The calling process must have no terminal.
+    Never,
 }
 
 /// How a push ended.
@@ -89,10 +99,12 @@ impl Remote<'_> {
     fn git(&self, words: &'static str) -> Git {
         // Git would refuse to push a single ref to a remote that is set up as a mirror.
         let not_a_mirror = format!("remote.{}.mirror=false", self.name);
-        let mut git = Git::online(&self.repository.top, &not_a_mirror, words);
-        if !self.may_prompt {
-            git = git.without_prompts();
-        }
+        let git = Git::online(&self.repository.top, &not_a_mirror, words);
+        let git = match self.prompts {
+            Prompts::Allowed => git,
+            Prompts::NotOnTerminal => git.without_prompts(),
+            Prompts::Never => git.unattended(),
+        };
         git.arg("--").arg(self.name)
     }
 }

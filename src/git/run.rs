@@ -116,6 +116,21 @@ impl Git {
         self
     }
 
+    /// Keeps them from asking in a window too, for a process that has no terminal. Git stays in our
+    /// process group, so that it can be ended with us.
+    pub fn unattended(mut self) -> Self {
+        self.command
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("GCM_INTERACTIVE", "never")
+            // An empty value overrides `core.askPass` and `SSH_ASKPASS` as well.
+            .env("GIT_ASKPASS", "")
+            .env("SSH_ASKPASS_REQUIRE", "never")
+            // An ssh before 8.4 does not know that variable, and asks wherever it has a display.
+            .env_remove("DISPLAY")
+            .env_remove("SSH_ASKPASS");
+        self
+    }
+
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         self.command.arg(arg);
         self

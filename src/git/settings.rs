@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::Repository;
 use super::run::{Git, failure};
+use super::{Repository, config_file};
 use crate::error::{Error, Result};
 use crate::parallel;
 use crate::text::decode;
@@ -44,6 +44,11 @@ impl Repository {
         }
         let listing = decode::lossy(&output.stdout);
         Ok(listing.split('\0').filter_map(parse_setting).collect())
+    }
+
+    /// Whether the repository's own config file has a key that is true. This starts no git.
+    pub fn is_switched_on(&self, section: &str, key: &str) -> bool {
+        config_file::is_switched_on(&self.common_dir, section, key)
     }
 
     /// Saves a setting in the repository's own config file.

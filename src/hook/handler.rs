@@ -12,7 +12,7 @@ use crate::hosts::common::call::Call;
 use crate::hosts::common::event::{Event, HookAction};
 use crate::hosts::common::{shell, tool};
 use crate::leads::unasked::{self, UnaskedLead};
-use crate::ops::host_session::{self, HostSession, LeadFinder, WakeUp};
+use crate::ops::host_session::{self, HostSession, LeadFinder, WakeUp, auto_sync};
 use crate::text::budget;
 
 /// Only this much of a command is searched for files, so a huge script costs no more.
@@ -163,11 +163,16 @@ impl<'a> Handler<'a> {
     fn encode_reply(&self, pending: Option<PendingReply>, lead_bytes: usize) -> Result<Vec<u8>> {
         let store = self.location.store_for_agent(self.context.env)?;
         let job = store.job(self.session.job_name()?);
-        let reply = reply::Reply {
+        let mut reply = reply::Reply {
             host: self.host,
             event_name: &self.event.name,
             leads: unasked::page(&self.leads, lead_bytes, &store),
         };
+        if self.event.starts_session()
+            && let Some(reminder) = auto_sync::reminder(&store, self.context.now)
+        {
+            reply.leads.insert_str(0, &reminder);
+        }
         match pending {
             Some(PendingReply::WakeUp) => {
                 match WakeUp::read(&job, self.host, self.session.worker(), reply::MAX_BYTES)? {

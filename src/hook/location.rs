@@ -86,6 +86,12 @@ impl HookLocation {
         })
     }
 
+    /// Allows the locks their whole time again, after a step that has used it up.
+    pub fn restart_lock_wait(&mut self) {
+        let deadline = Instant::now() + MAX_LOCK_WAIT;
+        self.store = self.store.clone().with_deadline(deadline);
+    }
+
     /// Whether writing cannot leave a stray store in some folder that the agent happens to visit.
     pub fn may_write_store(&self) -> bool {
         self.is_named || self.store.repository().is_some() || self.store.root().exists()

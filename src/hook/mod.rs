@@ -27,6 +27,7 @@ use crate::hosts;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::payload;
 use crate::job::SessionId;
+use crate::ops::host_session::auto_sync;
 use crate::text::time::Timestamp;
 use crate::text::{decode, json};
 
@@ -101,6 +102,13 @@ fn handle(
     let location = outcome.location.insert(location);
     if !location.may_write_store() && !event.may_create_store() {
         return Ok(());
+    }
+    // This comes first, so that a new session hears of what other clones are working on.
+    if auto_sync::is_due(&location.store, &event) {
+        if let Err(error) = auto_sync::run(&location.store, host, &event, env) {
+            outcome.failures.push(error);
+        }
+        location.restart_lock_wait();
     }
     let context = Context::for_store(env, now, location.store.clone());
     outcome.reply = handler::handle(&context, location, host, &event, &mut outcome.failures)?;

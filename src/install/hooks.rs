@@ -226,7 +226,7 @@ impl WantedHooks<'_> {
         let hook = Listed::Hook {
             r#type: "command",
             command: self.command(subscription),
-            timeout: self.hooks.timeout,
+            timeout: subscription.max_seconds.unwrap_or(self.hooks.timeout),
         };
         match self.hooks.layout {
             HookLayout::Flat => hook,

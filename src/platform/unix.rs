@@ -201,6 +201,19 @@ pub fn kill_children() {
     }
 }
 
+/// Gives up the terminal, so that nothing we start can ask there, and begins a process group.
+pub fn leave_terminal() {
+    // SAFETY: setsid takes no pointers.
+    unsafe { libc::setsid() };
+}
+
+/// Ends this process and all that it has started since [`leave_terminal`].
+pub fn kill_own_group() {
+    // The group is named by our own id, so this cannot reach one that we merely belong to.
+    // SAFETY: kill takes no pointers.
+    unsafe { libc::kill(-std::process::id().cast_signed(), libc::SIGKILL) };
+}
+
 /// Returns at Ctrl-C, at a request to end, or when the terminal closes.
 pub async fn stop_requested() -> io::Result<()> {
     // `nohup` has us ignore SIGHUP, to outlive the terminal. Ignoring it again shows if it did.

@@ -174,6 +174,13 @@ pub fn adopt_orphans() {}
 /// Ctrl-C has reached every process of the console already.
 pub fn kill_children() {}
 
+/// The console stays, so an ssh that asks there waits until it is ended.
+pub fn leave_terminal() {}
+
+pub fn kill_own_group() {
+    kill_with_descendants(std::process::id());
+}
+
 pub async fn stop_requested() -> io::Result<()> {
     tokio::signal::ctrl_c().await
 }

@@ -10,7 +10,7 @@ use super::settings::{Choices, Settings};
 use super::state::State;
 use crate::env::Env;
 use crate::error::Result;
-use crate::git::{Identity, Remote, Repository};
+use crate::git::{Identity, Prompts, Remote, Repository};
 use crate::shard::ShardName;
 use crate::store::Store;
 use crate::text::time::Timestamp;
@@ -19,7 +19,7 @@ use crate::text::time::Timestamp;
 #[derive(Default)]
 pub struct Consent {
     /// Whether git may ask for a password.
-    pub may_prompt: bool,
+    pub prompts: Prompts,
     /// Whether every clear may spread to other clones.
     pub all: bool,
     /// The shards whose clears may spread in any case.
@@ -31,6 +31,11 @@ pub struct Consent {
 }
 
 impl Consent {
+    /// Whether there is a user to ask, who has not agreed to everything already.
+    pub fn is_to_be_asked(&self) -> bool {
+        self.prompts == Prompts::Allowed && !self.all
+    }
+
     pub(super) fn may_clear(&self, shard: &ShardName) -> bool {
         self.all || self.clears.contains(shard)
     }
@@ -89,7 +94,7 @@ impl<'a> Sync<'a> {
             repository: &self.repository,
             name: &self.settings.remote,
             reference: &self.settings.reference,
-            may_prompt: self.consent.may_prompt,
+            prompts: self.consent.prompts,
         }
     }
 

@@ -17,9 +17,11 @@
 //! - Before a step that a kill could leave half done, the saved `state` says that it may have
 //!   happened, so that the next run looks instead of repeating it.
 
+pub mod auto;
 mod changeset;
 mod context;
 mod copies;
+mod exclude;
 mod identity;
 mod lines;
 mod notes;
@@ -39,6 +41,7 @@ mod shared_item;
 mod state;
 #[cfg(test)]
 mod test_support;
+mod unsent;
 mod worklog;
 
 pub use context::{Consent, Sync};
@@ -46,3 +49,4 @@ pub use own_store::{OwnStore, store_for};
 pub use report::{Report, Tally};
 pub use settings::{Choices, Share};
 pub use state::last;
+pub use unsent::overdue;

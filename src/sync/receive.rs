@@ -10,7 +10,7 @@ use super::context::Sync;
 use super::ref_contents::{self, RefContents};
 use super::ref_layout::{self, FORMAT_FILE};
 use super::shards::{self, ShardUpdate};
-use super::{copies, notes, worklog};
+use super::{copies, exclude, notes, worklog};
 use crate::error::{Error, Result};
 use crate::git::{Oid, TreeChange};
 use crate::store::lock::Durability;
@@ -30,6 +30,8 @@ pub fn receive(sync: &mut Sync<'_>, tip: Option<Oid>) -> Result<Vec<ShardUpdate>
     }
 
     copies::part_from_copy(sync, &arrived)?;
+    keep_shards_out_of_git(sync);
+
     announce_writing(sync, arrived.last_changeset)?;
     let updates = shards::update_all(sync, tip.as_ref(), &arrived)?;
     let state = &mut sync.state;
@@ -46,6 +48,18 @@ pub fn receive(sync: &mut Sync<'_>, tip: Option<Oid>) -> Result<Vec<ShardUpdate>
         sync.report.failures.push(error);
     }
     Ok(updates)
+}
+
+/// This comes before any shard arrives. A clone can sync without it, so a failure only warns.
+fn keep_shards_out_of_git(sync: &mut Sync<'_>) {
+    match exclude::exclude_shards(sync.store, &sync.repository) {
+        Ok(Some(notice)) => sync.report.notices.push(notice),
+        Ok(None) => {}
+        Err(error) => {
+            let warning = format!("`git add -A` may commit the shards: {error}");
+            sync.report.warn(warning);
+        }
+    }
 }
 
 /// Saves that changesets up to this one may be in the shards. The state in memory keeps the old

@@ -137,6 +137,9 @@ pub struct Report {
     pub held: Vec<ReportItem>,
     pub clears: Vec<PendingClear>,
     pub warnings: Vec<String>,
+    /// What sync has changed here that the user did not ask for.
+    #[serde(skip)]
+    pub notices: Vec<String>,
     /// What went or would go, for each shard that has anything.
     #[serde(skip)]
     pub by_shard: Vec<(ShardName, Tally)>,

@@ -17,7 +17,7 @@ use super::report::{Report, Tally};
 use super::send::send;
 use super::settings::Settings;
 use super::state::{self, State};
-use super::{identity, shards};
+use super::{auto, identity, shards};
 use crate::error::{Error, Result};
 use crate::git::Push;
 use crate::platform;
@@ -63,6 +63,9 @@ impl Sync<'_> {
             return Ok(report_failure(&mut self, error));
         }
         self.warn_of_unused_allowances();
+        if self.report.failures.is_empty() {
+            auto::forget_failure(self.store)?;
+        }
         Ok(self.report)
     }
 }

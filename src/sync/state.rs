@@ -220,6 +220,11 @@ impl SyncedPrefix {
         }
     }
 
+    /// Whether the file is known to be just as the last sync left it.
+    pub fn describes_all_of(&self, file: &Snapshot) -> bool {
+        self.stamp.is_some() && self.stamp == FileStamp::of(file)
+    }
+
     /// Neighbouring spans are joined, which keeps the state small when nothing has gone yet.
     pub fn set_unsent(&mut self, spans: impl IntoIterator<Item = Range<u64>>) {
         self.unsent.clear();

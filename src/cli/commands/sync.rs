@@ -2,12 +2,15 @@
 
 use std::io::{self, IsTerminal};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
+use serde::Serialize;
 
 use crate::cli::args::StoreArgs;
 use crate::cli::command::{Invocation, Run};
 use crate::cli::ui::Ui;
+use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::git::Prompts;
 use crate::ops::Reporter;
 use crate::ops::sync::{self, SyncRequest, SyncReviewer};
 use crate::shard::ShardName;
@@ -19,6 +22,7 @@ use crate::text;
 #[command(after_help = "Examples:
   ctxlog sync --dry-run
   ctxlog sync
+  ctxlog sync --auto on
   ctxlog sync --remote upstream --ref refs/heads/ctxlog
 
 Pins, job journals and transcripts never go. Git's history keeps whatever was once sent.")]
@@ -37,6 +41,18 @@ pub struct Sync {
         ignore_case = true
     )]
     share: Vec<Share>,
+    /// Only set whether hooks sync when a session starts and ends [default: off]
+    #[arg(
+        long,
+        value_name = "on|off",
+        hide_possible_values = true,
+        ignore_case = true,
+        conflicts_with_all = ["dry_run", "restore", "allow"]
+    )]
+    auto: Option<Switch>,
+    /// Sync as a hook does: with no terminal, and within a deadline
+    #[arg(long, hide = true, exclusive = true)]
+    unattended: bool,
     /// List what would go, without using the network or changing anything
     #[arg(long)]
     dry_run: bool,
@@ -56,31 +72,85 @@ pub struct Sync {
     store: StoreArgs,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Switch {
+    On,
+    Off,
+}
+
+/// What `--auto` prints with `--json`.
+#[derive(Serialize)]
+struct AutoRow {
+    auto: bool,
+}
+
 impl Run for Sync {
     fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
-        let request = SyncRequest {
+        let context = invocation.context(&self.store);
+        let ui = &mut invocation.ui;
+        if self.unattended {
+            return sync::sync_unattended(&context);
+        }
+        match self.auto {
+            Some(switch) => self.switch_auto(switch, &context, ui),
+            None => self.sync(&context, ui),
+        }
+    }
+}
+
+impl Sync {
+    fn request(&self) -> SyncRequest {
+        let prompts = if io::stdin().is_terminal() && io::stderr().is_terminal() {
+            Prompts::Allowed
+        } else {
+            Prompts::NotOnTerminal
+        };
+        SyncRequest {
             choices: Choices {
-                remote: self.remote,
-                reference: self.reference,
-                share: self.share,
+                remote: self.remote.clone(),
+                reference: self.reference.clone(),
+                share: self.share.clone(),
             },
             consent: Consent {
-                may_prompt: io::stdin().is_terminal() && io::stderr().is_terminal(),
+                prompts,
                 all: self.yes,
                 clears: Vec::new(),
                 restores: self.restore,
-                allowed: self.allow,
+                allowed: self.allow.clone(),
             },
             dry_run: self.dry_run,
-        };
-        let context = invocation.context(&self.store);
-        let ui = &mut invocation.ui;
-        let report = sync::sync(&context, request, ui)?;
+        }
+    }
 
+    fn switch_auto(&self, switch: Switch, context: &Context<'_>, ui: &mut Ui) -> Result<()> {
+        let auto = switch == Switch::On;
+        if auto {
+            if let Some(notice) = sync::switch_auto_on(context, self.request(), ui)? {
+                ui.status(notice);
+            }
+            ui.status(
+                "ok: hooks now sync this clone when a session starts and ends; \
+                 `ctxlog sync` does it at once",
+            );
+        } else {
+            sync::switch_auto_off(context)?;
+            ui.status("ok: hooks do not sync this clone");
+        }
+        if self.json {
+            ui.json(&AutoRow { auto })?;
+        }
+        Ok(())
+    }
+
+    fn sync(&self, context: &Context<'_>, ui: &mut Ui) -> Result<()> {
+        let report = sync::sync(context, self.request(), ui)?;
         if self.json {
             ui.json(&report)?;
         } else if self.dry_run {
             print_what_would_go(&report, ui)?;
+        }
+        for notice in &report.notices {
+            ui.status(notice);
         }
         print_problems(&report, ui);
         if self.dry_run {

@@ -69,4 +69,6 @@ const EVENTS: &[Subscription] = &[
     Subscription::to("SubagentStart"),
     Subscription::to("SubagentStop"),
     Subscription::to("PostCompact"),
+    // Codex warns at every start if this hook asks for longer.
+    Subscription::to("SessionEnd").within_seconds(3),
 ];

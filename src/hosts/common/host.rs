@@ -2,6 +2,7 @@
 //! runs an MCP server.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::event::Event;
 use super::fields::Fields;
@@ -75,6 +76,17 @@ pub struct Hooks {
     pub workers_have_sessions: bool,
 }
 
+impl Hooks {
+    /// How long the host allows an event's hook, if that is less than it allows others.
+    pub fn time_limit(&self, event: &str) -> Option<Duration> {
+        let Registration::Json(hooks) = &self.registration else {
+            return None;
+        };
+        let subscription = hooks.events.iter().find(|known| known.event == event)?;
+        Some(Duration::from_secs(subscription.max_seconds?.into()))
+    }
+}
+
 /// Returns the host that really sent a payload, if it is not the one whose settings ran the hook.
 pub type FindSender = fn(payload: &Fields<'_>, env: &Env) -> Option<&'static Host>;
 
@@ -113,6 +125,8 @@ pub struct Subscription {
     pub matcher: Option<&'static str>,
     /// Whether a failure of the hook's command, as when our binary is gone, would block the agent.
     pub failure_blocks: bool,
+    /// The seconds that the host allows this event's hook, if that is less than it allows others.
+    pub max_seconds: Option<u32>,
 }
 
 impl Subscription {
@@ -121,11 +135,17 @@ impl Subscription {
             event,
             matcher: None,
             failure_blocks: false,
+            max_seconds: None,
         }
     }
 
     pub const fn matching(mut self, matcher: &'static str) -> Self {
         self.matcher = Some(matcher);
+        self
+    }
+
+    pub const fn within_seconds(mut self, seconds: u32) -> Self {
+        self.max_seconds = Some(seconds);
         self
     }
 

@@ -4,6 +4,7 @@
 //! A session's hooks take turns under the lock of its state, so two deliveries of one event cannot
 //! both be recorded. If that lock is stuck, the event is recorded all the same.
 
+pub mod auto_sync;
 mod leads;
 mod upkeep;
 mod wake_up;

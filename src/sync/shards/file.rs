@@ -91,15 +91,10 @@ impl ShardFile {
 
     /// If the file still begins with `prefix`, a hasher that has been fed those bytes.
     pub fn verify_prefix(&self, prefix: &SyncedPrefix) -> Result<Option<XxHash3_64>> {
-        let mut hasher = XxHash3_64::new();
-        if let Some(contents) = self.contents() {
-            let mut buffer = vec![0; prefix.len.min(HASH_BUFFER_BYTES) as usize];
-            for offset in (0..prefix.len).step_by(HASH_BUFFER_BYTES as usize) {
-                let wanted = (prefix.len - offset).min(HASH_BUFFER_BYTES) as usize;
-                let length = contents.read_at(&mut buffer[..wanted], offset)?;
-                hasher.write(&buffer[..length]);
-            }
-        }
+        let hasher = match self.contents() {
+            Some(contents) => hash_start(contents, prefix.len)?,
+            None => XxHash3_64::new(),
+        };
         Ok((hasher.finish() == prefix.hash).then_some(hasher))
     }
 
@@ -133,10 +128,28 @@ impl ShardFile {
             name: self.name,
             prefix,
             received,
+            doubles: 0,
             outgoing,
             tombstone_bytes: self.tombstone_bytes,
         }
     }
+}
+
+/// Whether a file still begins as the last sync left it.
+pub fn begins_with(contents: &Snapshot, prefix: &SyncedPrefix) -> Result<bool> {
+    Ok(hash_start(contents, prefix.len)?.finish() == prefix.hash)
+}
+
+/// A hasher that has been fed the first `len` bytes of a file.
+fn hash_start(contents: &Snapshot, len: u64) -> Result<XxHash3_64> {
+    let mut hasher = XxHash3_64::new();
+    let mut buffer = vec![0; len.min(HASH_BUFFER_BYTES) as usize];
+    for offset in (0..len).step_by(HASH_BUFFER_BYTES as usize) {
+        let wanted = (len - offset).min(HASH_BUFFER_BYTES) as usize;
+        let length = contents.read_at(&mut buffer[..wanted], offset)?;
+        hasher.write(&buffer[..length]);
+    }
+    Ok(hasher)
 }
 
 /// If an update was cleared before it went, then it is the clear that takes the old version from

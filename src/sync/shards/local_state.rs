@@ -8,6 +8,13 @@ use crate::shard::{LineHash, Tombstone};
 use crate::sync::random_id::RandomId;
 use crate::sync::replay::RemoteEntry;
 
+/// The lines of a shard that is committed too.
+#[derive(Default)]
+pub struct LinesInGit {
+    pub committed: Vec<LineHash>,
+    pub checked_out: Vec<LineHash>,
+}
+
 #[derive(Clone, Default)]
 pub struct LocalSyncState<'a> {
     pub clone_id: RandomId,
@@ -25,6 +32,8 @@ pub struct LocalSyncState<'a> {
     pub was_all_sent: bool,
     /// Its lines in the last commit, which any clone may have got through git.
     pub committed: &'a [LineHash],
+    /// Its lines in the commit that git last checked out, which a merge may have added to it.
+    pub checked_out: &'a [LineHash],
     /// What was taken out of it on purpose since the last sync, the oldest first.
     pub tombstones: &'a [Tombstone],
 }

@@ -1,7 +1,7 @@
 //! Merging the bytes of a shard's file with all of its remote entries. Nothing here touches a file.
 //!
-//! Lines that the log has removed go, live entries that are missing come in, and what the log lacks
-//! is collected as outgoing.
+//! Lines that the log has removed or that git has doubled go, live entries that are missing come
+//! in, and what the log lacks is collected as outgoing.
 //!
 //! Invariant: the lines that stay keep their bytes and their order, blank and damaged ones too.
 
@@ -21,6 +21,8 @@ use crate::text::decode;
 pub struct Merged {
     pub bytes: Vec<u8>,
     pub received: Tally,
+    /// How many lines were dropped because git had doubled them.
+    pub doubles: usize,
     pub outgoing: Outgoing,
 }
 
@@ -33,7 +35,11 @@ pub fn merge(old: &[u8], entries: &[RemoteEntry<'_>], local: &LocalSyncState<'_>
     for (index, line) in lines.iter().enumerate() {
         // An update that is not sent yet stands where its old version does.
         let entry = pairing.entry_of_line[index].or(replaced.get(&index).copied());
-        line_ranks.push(rank_of(line, entry.map(|entry| &entries[entry]), local));
+        if pairing.doubles.contains(&index) {
+            line_ranks.push(None);
+        } else {
+            line_ranks.push(rank_of(line, entry.map(|entry| &entries[entry]), local));
+        }
     }
     let mut insertions = place_missing(entries, &pairing, &line_ranks)
         .into_iter()
@@ -49,6 +55,7 @@ pub fn merge(old: &[u8], entries: &[RemoteEntry<'_>], local: &LocalSyncState<'_>
             Some(entry) if entry.writer == local.clone_id => output.keep_own(line, entry.key),
             Some(_) => output.keep(line),
             None if trimmed_line(line).is_empty() => output.keep(line),
+            None if pairing.doubles.contains(&index) => output.drop_double(),
             None => output.keep_unsent(line, replaced.get(&index).map(|&old| entries[old].key)),
         }
     }
@@ -96,6 +103,7 @@ impl MergeWriter {
         let merged = Merged {
             bytes: old[..bom_length].to_vec(),
             received: Tally::default(),
+            doubles: 0,
             outgoing: Outgoing::default(),
         };
         Self {
@@ -119,6 +127,10 @@ impl MergeWriter {
 
     fn drop_line(&mut self) {
         self.merged.received.removals += 1;
+    }
+
+    fn drop_double(&mut self) {
+        self.merged.doubles += 1;
     }
 
     fn keep(&mut self, line: &[u8]) {
@@ -315,6 +327,33 @@ mod tests {
             let merged = merged(&[SEEN], &shard_file(file), tombstones);
             assert_eq!(words_of(&merged.bytes), file);
             assert_eq!(describe(&merged.outgoing), expected);
+        }
+    }
+
+    #[test]
+    fn an_entry_that_came_by_git_too_is_kept_once() {
+        let cases = [
+            ("a b a", "a b a", "a b", ""),
+            ("a b a", "a", "a b", ""),
+            ("a b a", "b", "a b a", "a"),
+            ("a b a a", "a", "a b a", "a"),
+            ("a b c c", "a b c c", "a b c c", "c, c"),
+        ];
+        for (file, checked_out, expected, outgoing) in cases {
+            let hashes: Vec<LineHash> = checked_out.split(' ').map(hash_of).collect();
+            let local = LocalSyncState {
+                last_seen: 1,
+                checked_out: &hashes,
+                ..LocalSyncState::default()
+            };
+            let log = changesets(&[SEEN]);
+            let merged = merge(&shard_file(file), &replay(&Vec::from_iter(&log)), &local);
+            assert_eq!(
+                words_of(&merged.bytes),
+                expected,
+                "{file} after {checked_out}"
+            );
+            assert_eq!(describe(&merged.outgoing), outgoing);
         }
     }
 

@@ -26,6 +26,7 @@ mod rewrite;
 mod send;
 mod twins;
 
+pub use file::begins_with;
 pub use outgoing::ShardUpdate;
 pub use receive::{salvage_known_log, update_all};
 pub use send::{ShardReceipt, add_to_outbox};

@@ -33,6 +33,8 @@ pub struct ShardUpdate {
     /// The file as it is now.
     pub prefix: SyncedPrefix,
     pub received: Tally,
+    /// How many lines were dropped because git had doubled them.
+    pub doubles: usize,
     pub outgoing: Outgoing,
     /// How much of the shard's queue of tombstones `outgoing` takes account of.
     pub tombstone_bytes: u64,

@@ -6,13 +6,14 @@
 //! 1. List the *candidates*: the entries that the file should have, in the log's order.
 //! 2. If there are fewer lines than that, strike out the candidates whose absence is explained, by
 //!    a tombstone or by a removal in the log.
-//! 3. Pair the lines with the remaining candidates in order. A line that is left over is new, and a
-//!    candidate that is left over was lost.
+//! 3. Pair the lines with the remaining candidates in order. A candidate that is left over was
+//!    lost. A line that is left over is new, unless it is a *double*: an entry that has reached the
+//!    file both by sync and by git.
 //!
 //! Invariant: a tombstone counts only if a line is really missing. It is recorded before its edit
 //! is made, so the command may have been killed in between.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::mem;
 
 use super::local_state::LocalSyncState;
@@ -27,6 +28,8 @@ pub struct Pairing {
     pub entry_of_line: Vec<Option<usize>>,
     /// For each entry, whether it was a candidate. If the file lacks such a one, it was lost.
     pub is_candidate: Vec<bool>,
+    /// The lines that are doubles.
+    pub doubles: HashSet<usize>,
     pub erased: Vec<ErasedEntry>,
     /// Removals of texts that the log knows nothing of, but that other clones may have.
     pub gone: Vec<Tombstone>,
@@ -48,6 +51,7 @@ pub fn pair(lines: &[&[u8]], entries: &[RemoteEntry<'_>], local: &LocalSyncState
     let mut pairing = Pairing {
         entry_of_line: vec![None; lines.len()],
         is_candidate: vec![false; entries.len()],
+        doubles: HashSet::new(),
         erased: Vec::new(),
         gone: Vec::new(),
     };
@@ -98,6 +102,13 @@ fn pair_twins(twins: Twins<'_>, evidence: &Evidence<'_>, pairing: &mut Pairing) 
         }
     }
 
+    let entry_count = expected.len() + returned.len();
+    if entry_count > 0 {
+        // A line has its second in it, so one that both the log and git have is not written anew.
+        let left_over = twins.lines().skip(entry_count);
+        let doubles = left_over.take(twins.checked_out_count());
+        pairing.doubles.extend(doubles);
+    }
     for (line, entry) in twins.lines().zip(expected.into_iter().chain(returned)) {
         pairing.entry_of_line[line] = Some(entry);
     }

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::append::try_append;
 use super::file::ShardFile;
+use super::local_state::LinesInGit;
 use super::outgoing::ShardUpdate;
 use super::rewrite::merge_with_log;
 use crate::error::{Error, Result};
@@ -21,10 +22,10 @@ use crate::sync::ref_contents::RefContents;
 use crate::sync::ref_layout::RefFile;
 use crate::sync::replay::replay;
 use crate::sync::state::ShardState;
+use crate::text;
 
 const COMMITTED_WARNING: &str = "shards are also committed here, so what sync adds to them can \
-    stop a `git pull`, and a merge can double entries; to share them by sync alone, run \
-    `git rm -r --cached .ctxlog` and ignore that folder";
+    stop a `git pull`; to share them by sync alone, run `git rm -r --cached .ctxlog`";
 
 type ChangesetsByShard<'a> = BTreeMap<&'a ShardName, Vec<&'a Changeset>>;
 
@@ -50,6 +51,7 @@ pub fn update_all(
         sync,
         listed,
         committed: OnceCell::new(),
+        checked_out: OnceCell::new(),
     };
     if is_first_sync {
         // A shard that was cleared has no file, but other clones may have got it through git.
@@ -148,6 +150,11 @@ fn record_outcomes(
                 }
                 shard_state.prefix = Some(update.prefix.clone());
                 sync.report.received += update.received;
+                if update.doubles > 0 && sync.mode == Mode::Real {
+                    let lines = text::count(update.doubles as u64, "line");
+                    let notice = format!("dropped {lines} of shard {name} that git had doubled");
+                    sync.report.notices.push(notice);
+                }
                 updates.push(update);
             }
             Err(error) => {
@@ -167,6 +174,8 @@ struct LocalShards<'a> {
     /// The blob of each committed file, by its path in the store. Listing them starts git, which a
     /// sync with nothing to send has no need of.
     committed: OnceCell<HashMap<String, Oid>>,
+    /// The commit that git last checked out, which is asked for only if a shard is committed.
+    checked_out: OnceCell<Option<Oid>>,
 }
 
 impl LocalShards<'_> {
@@ -215,13 +224,13 @@ impl LocalShards<'_> {
     }
 
     fn merge(&self, name: &ShardName, log: &[&Changeset]) -> Result<ShardUpdate> {
-        let committed = self.committed_lines(name)?;
+        let in_git = self.lines_in_git(name)?;
         let mut file = self.open(name)?;
         if self.sync.consent.restores {
             file.forget_clears();
         }
         let shard_state = self.state_of(name);
-        let update = merge_with_log(file, &shard_state, log, &self.sync.state, &committed)?;
+        let update = merge_with_log(file, &shard_state, log, &self.sync.state, &in_git)?;
         if self.sync.mode == Mode::Real {
             self.forget_removed(name, log)?;
         }
@@ -290,20 +299,29 @@ impl LocalShards<'_> {
         self.committed()
             .keys()
             .filter_map(|path| ShardName::of_file(path.as_ref()))
-            .filter(|name| is_portable(name.as_str()) && !self.listed.contains(name))
+            .filter(|name| is_portable(name.as_str()) && self.listed.binary_search(name).is_err())
     }
 
-    fn committed_lines(&self, name: &ShardName) -> Result<Vec<LineHash>> {
-        let mut hashes = Vec::new();
-        if let Some(blob) = self.committed_blob(name) {
-            let repository = &self.sync.repository;
-            repository.objects(&[blob.to_string()], u64::MAX, &mut |_, object| {
-                if let Object::Found(bytes) = object {
-                    hashes.extend(split_lines(bytes).map(LineHash::of));
-                }
-            })?;
+    fn lines_in_git(&self, name: &ShardName) -> Result<LinesInGit> {
+        let mut lines = LinesInGit::default();
+        let Some(blob) = self.committed_blob(name) else {
+            return Ok(lines);
+        };
+        let repository = &self.sync.repository;
+        let mut objects = vec![blob.to_string()];
+        if let Some(commit) = self
+            .checked_out
+            .get_or_init(|| repository.last_checked_out())
+        {
+            objects.push(format!("{commit}:{STORE_DIR}/{}", name.file().display()));
         }
-        Ok(hashes)
+        let mut versions = [&mut lines.committed, &mut lines.checked_out];
+        repository.objects(&objects, u64::MAX, &mut |index, object| {
+            if let Object::Found(bytes) = object {
+                versions[index].extend(split_lines(bytes).map(LineHash::of));
+            }
+        })?;
+        Ok(lines)
     }
 }
 

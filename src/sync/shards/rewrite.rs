@@ -6,22 +6,21 @@
 use twox_hash::XxHash3_64;
 
 use super::file::{MAX_APPEND_BYTES, ShardFile};
-use super::local_state::LocalSyncState;
+use super::local_state::{LinesInGit, LocalSyncState};
 use super::merge::merge;
 use super::outgoing::ShardUpdate;
 use crate::error::Result;
-use crate::shard::LineHash;
 use crate::sync::changeset::Changeset;
 use crate::sync::replay::replay;
 use crate::sync::state::{ShardState, State, SyncedPrefix};
 
-/// `changesets` are all that the shard has, and `committed` are its lines in the last commit.
+/// `changesets` are all that the shard has.
 pub fn merge_with_log(
     mut file: ShardFile,
     shard_state: &ShardState,
     changesets: &[&Changeset],
     state: &State,
-    committed: &[LineHash],
+    in_git: &LinesInGit,
 ) -> Result<ShardUpdate> {
     let mut local = LocalSyncState {
         clone_id: state.clone_id,
@@ -31,7 +30,8 @@ pub fn merge_with_log(
         is_copy: shard_state.is_copy,
         was_rewritten: false,
         was_all_sent: false,
-        committed,
+        committed: &in_git.committed,
+        checked_out: &in_git.checked_out,
         tombstones: &file.tombstones,
     };
     if let Some(prefix) = &shard_state.prefix {
@@ -50,7 +50,9 @@ pub fn merge_with_log(
     }
     let hash = XxHash3_64::oneshot(&merged.bytes);
     let prefix = SyncedPrefix::new(merged.bytes.len() as u64, hash, stamp);
-    Ok(file.finish(prefix, merged.received, merged.outgoing))
+    let mut update = file.finish(prefix, merged.received, merged.outgoing);
+    update.doubles = merged.doubles;
+    Ok(update)
 }
 
 fn write_changes(file: &mut ShardFile, old: &[u8], new: &[u8]) -> Result<()> {

@@ -13,6 +13,7 @@ enum Source {
     File,
     Log,
     Commit,
+    Checkout,
     Tombstones,
 }
 
@@ -45,6 +46,9 @@ impl TwinGroups {
         }
         for (index, &hash) in local.committed.iter().enumerate() {
             groups.add(hash, Source::Commit, index);
+        }
+        for (index, &hash) in local.checked_out.iter().enumerate() {
+            groups.add(hash, Source::Checkout, index);
         }
         for (index, tombstone) in local.tombstones.iter().enumerate() {
             groups.add(tombstone.line(), Source::Tombstones, index);
@@ -97,6 +101,11 @@ impl Twins<'_> {
     /// How often the last commit has the text.
     pub fn committed_count(self) -> usize {
         self.indexes(Source::Commit).count()
+    }
+
+    /// How often the commit that git last checked out has the text.
+    pub fn checked_out_count(self) -> usize {
+        self.indexes(Source::Checkout).count()
     }
 
     fn indexes(self, source: Source) -> impl Iterator<Item = usize> {

@@ -1,5 +1,7 @@
 //! Sharing between clones.
 
+mod auto;
+mod beside_git;
 mod copies;
 mod faults;
 mod folds;
