@@ -132,7 +132,7 @@ fn recover(
         let loss: JobLoss = store.recover_job(path, Scope::Everything)?;
         loss.describe()
     } else {
-        let count = store.recover_lines(file, format.split)?;
+        let count = store.recover_lines(file, format.split, Scope::Everything)?;
         (count > 0).then(|| text::count(count, format.noun))
     };
     // Another process may have been quicker.

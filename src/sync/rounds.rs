@@ -22,6 +22,7 @@ use crate::error::{Error, Result};
 use crate::git::Push;
 use crate::platform;
 use crate::store::lock::Durability;
+use crate::worklog::Worklog;
 
 /// While the ref moves, some clone is getting through, so it is worth trying this often.
 const MAX_ROUNDS: u32 = 100;
@@ -58,6 +59,9 @@ impl Sync<'_> {
         // Once there is a state, edits of shards leave tombstones for sync to find.
         self.state.save(self.store, Durability::Cached)?;
         self.settings.save_share(&self.repository)?;
+        // A lost worklog comes back from the ref anyway, but without the endings that were unsent.
+        // If the safety copy fails, `doctor` says so, and that is all that this sync can do.
+        let _ = Worklog::open(self.store, &self.repository.top, self.now).restore_if_removed();
 
         if let Err(error) = run_rounds(&mut self) {
             return Ok(report_failure(&mut self, error));

@@ -84,11 +84,12 @@ impl Store {
     }
 
     /// Brings back the lost lines of a file whose pieces are lines, and returns how many.
-    pub fn recover_lines(&self, kept: &KeptFile, split: Split) -> Result<u64> {
+    pub fn recover_lines(&self, kept: &KeptFile, split: Split, scope: Scope) -> Result<u64> {
         let lock = self.lock_for_recovery(kept)?;
-        let comparison = self.compare(kept, Some(lock.contents()), split, Scope::Everything)?;
+        let comparison = self.compare(kept, Some(lock.contents()), split, scope)?;
         let count = comparison.lost_count();
         if count == 0 {
+            let _ = comparison.tidy();
             return Ok(0);
         }
         let restoration = Restoration::prepare(&lock, &comparison, |replacement| {

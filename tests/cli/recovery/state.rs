@@ -61,3 +61,23 @@ fn after_a_sync_only_what_was_unsent_is_lost_and_no_deletion_is_undone() {
     assert_eq!(ours.messages("s"), ["sent", "unsent"]);
     assert_eq!(theirs.messages("s"), ["sent", "unsent"]);
 }
+
+#[test]
+fn an_ending_that_was_not_yet_sent_outlives_a_clean() {
+    let hub = Hub::new();
+    let [ours, theirs] = hub.clones();
+    ours.ok(&["activity", "start", "Login"]);
+    ours.ok(&["notable", "add", "The schema is frozen"]);
+    sync_all(&[&ours, &theirs]);
+    ours.ok(&["activity", "done"]);
+    ours.git(CLEAN);
+
+    sync_all(&[&ours, &theirs]);
+    for clone in [&ours, &theirs] {
+        assert_lacks(&clone.ok(&["activity", "list"]), "Login");
+        let notables = clone.run(&["notable", "list"]).success();
+        assert_has(&notables.stdout, "The schema is frozen");
+        assert_lacks(&notables.stderr, "lacks");
+    }
+    assert_lacks(&ours.recover(), "restored");
+}
