@@ -153,6 +153,11 @@ impl Repository {
         main_worktree(&self.common_dir)
     }
 
+    /// Whether anything is stashed. A repository with a reftable has no such file, and says no.
+    pub fn has_stash(&self) -> bool {
+        self.common_dir.join("logs/refs/stash").is_file()
+    }
+
     pub fn is_bare(&self) -> bool {
         is_bare(&self.common_dir)
     }

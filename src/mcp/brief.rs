@@ -37,6 +37,7 @@ impl Tool for Brief {
             diff: self.diff,
             agent: None,
         };
+        brief::warn_of_losses(call.context, call);
         let budget = self.budget.map_or(call.budget(), NonZeroUsize::get);
         let page = brief::page(call.context, &request, budget)?;
         Ok(vec![page.text])

@@ -5,23 +5,30 @@ use std::path::Path;
 use super::Reporter;
 use crate::context::Context;
 use crate::error::Result;
+use crate::git::Repository;
 use crate::job::Job;
 use crate::shard::{Shard, entry_pieces};
 use crate::store::losses::Purpose;
 use crate::store::{STORE_DIR, Store};
+use crate::text::time::Timestamp;
 use crate::text::{self, safe};
 use crate::worklog::{Worklog, record_pieces};
 
 /// A `git clean` takes all shards at once, and a warning for each would bury the output.
-const MAX_SHARD_WARNINGS: u64 = 5;
+const MAX_SHARD_WARNINGS: usize = 5;
 
 /// `lost` says how much, such as `3 entries`.
 fn warning(store: &Store, what: &str, lost: &str) -> String {
-    format!(
-        "{what} was removed or replaced outside ctxlog, and lacks {lost}; `{}` restores what is \
-         missing",
-        store.command("doctor --recover")
-    )
+    let recover = store.command("doctor --recover");
+    let mut warning = format!(
+        "{what} was removed or replaced outside ctxlog, and lacks {lost}; `{recover}` restores \
+         what is missing"
+    );
+    // A file that has been restored would stand in the way of `git stash pop`.
+    if store.repository().is_some_and(Repository::has_stash) {
+        warning += " (if `git stash` took it, pop that first)";
+    }
+    warning
 }
 
 pub fn warn_of_shard(
@@ -31,57 +38,57 @@ pub fn warn_of_shard(
     reporter: &mut impl Reporter,
 ) -> Result<()> {
     let store = context.store()?;
-    let count = store.loss_to_tell(shard.path(), entry_pieces, purpose, context.now);
-    if count > 0 {
-        reporter.warn(warning(store, shard.label(), &text::count(count, "entry")));
-    }
+    let mut paths = vec![shard.path().to_owned()];
     // A subfolder's store is no longer found once it is gone, and the next one up takes over.
     let passed_over = store.folders_passed_over();
     if !passed_over.is_empty() && !shard.path().exists() {
         for dir in passed_over {
-            let path = dir.join(STORE_DIR).join(shard.name().file());
-            warn_of_shard_file(context, &path, purpose, reporter)?;
+            paths.push(dir.join(STORE_DIR).join(shard.name().file()));
+        }
+    }
+    for path in paths {
+        if let Some(warning) = shard_warning(store, &path, purpose, context.now) {
+            reporter.warn(warning);
         }
     }
     Ok(())
 }
 
-/// Returns whether there was a loss.
-fn warn_of_shard_file(
-    context: &Context<'_>,
-    path: &Path,
-    purpose: Purpose,
-    reporter: &mut impl Reporter,
-) -> Result<bool> {
-    let store = context.store()?;
-    let count = store.loss_to_tell(path, entry_pieces, purpose, context.now);
-    if count > 0 {
-        let label = store.label_of(path);
-        let lost = text::count(count, "entry");
-        reporter.warn(warning(store, &safe::one_line(&label), &lost));
+fn shard_warning(store: &Store, path: &Path, purpose: Purpose, now: Timestamp) -> Option<String> {
+    let count = store.loss_to_tell(path, entry_pieces, purpose, now);
+    if count == 0 {
+        return None;
     }
-    Ok(count > 0)
+    let label = store.label_of(path);
+    let lost = text::count(count, "entry");
+    Some(warning(store, &safe::one_line(&label), &lost))
 }
 
 /// For a command that reads every shard, and would otherwise not notice those that are gone.
-pub fn warn_of_all_shards(context: &Context<'_>, reporter: &mut impl Reporter) -> Result<()> {
-    let store = context.store()?;
+pub fn warnings_of_shards(store: &Store, now: Timestamp) -> Vec<String> {
+    let mut warnings = Vec::new();
     let Some(copy) = store.safety_copy() else {
-        return Ok(());
+        return warnings;
     };
-    let mut warnings = 0;
     // A copy that we may not read is another user's.
     for shard in copy.shards().unwrap_or_default() {
-        if warnings == MAX_SHARD_WARNINGS {
+        if warnings.len() == MAX_SHARD_WARNINGS {
             let doctor = store.command("doctor");
-            reporter.warn(format!(
+            warnings.push(format!(
                 "`{doctor}` lists any other shards that lack entries"
             ));
             break;
         }
-        if warn_of_shard_file(context, shard.path(), Purpose::Read, reporter)? {
-            warnings += 1;
+        if let Some(warning) = shard_warning(store, shard.path(), Purpose::Read, now) {
+            warnings.push(warning);
         }
+    }
+    warnings
+}
+
+pub fn warn_of_all_shards(context: &Context<'_>, reporter: &mut impl Reporter) -> Result<()> {
+    for warning in warnings_of_shards(context.store()?, context.now) {
+        reporter.warn(warning);
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use super::Reporter;
+use super::{Reporter, losses};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::git::{Prompts, Repository};
@@ -42,13 +42,19 @@ pub fn sync(
         request.choices,
     )?;
     sync.consent = request.consent;
-    if request.dry_run {
-        return sync.preview();
+    let mut report = if request.dry_run {
+        sync.preview()?
+    } else {
+        if sync.consent.is_to_be_asked() {
+            sync.consent.clears = reviewer.review(sync.preview()?)?;
+        }
+        sync.run()?
+    };
+    // What was sent before has just come back from the ref, so only what was unsent is counted.
+    for warning in losses::warnings_of_shards(&store, context.now) {
+        report.warn(warning);
     }
-    if sync.consent.is_to_be_asked() {
-        sync.consent.clears = reviewer.review(sync.preview()?)?;
-    }
-    sync.run()
+    Ok(report)
 }
 
 /// Lets hooks sync, and returns anything that the user should be told. It uses no network.

@@ -154,7 +154,7 @@ pub struct Report {
 
 impl Report {
     /// Adds a warning once, although each round may come upon it again.
-    pub(super) fn warn(&mut self, warning: String) {
+    pub fn warn(&mut self, warning: String) {
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }

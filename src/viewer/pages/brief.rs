@@ -44,6 +44,7 @@ pub fn show(request: &PageRequest<'_>) -> PageResult {
     let mut problems = Problems {
         messages: page.notices.clone(),
     };
+    brief::warn_of_losses(&context, &mut problems);
     for failure in &page.failed {
         problems.warn(format!("{} failed: {}", failure.part, failure.error));
     }

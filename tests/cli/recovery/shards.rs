@@ -30,6 +30,7 @@ fn a_cleaned_shard_is_told_of_and_comes_back_only_when_asked() {
     assert_eq!(sandbox.read_warnings(), warning);
     for command in [
         &["shards"][..],
+        &["brief"],
         &["search", "-term=one"],
         &["wake", "-shard=s"],
     ] {
@@ -39,7 +40,7 @@ fn a_cleaned_shard_is_told_of_and_comes_back_only_when_asked() {
         Client::in_sandbox(&sandbox).call("shard", json!({"action": "read", "shard": "s"}));
     assert_has(&answer, "lacks 2 entries");
     sandbox.assert_doctor_reports("lacks 2 entries");
-    assert!(!sandbox.path(".ctxlog").exists());
+    assert!(!sandbox.path(".ctxlog/s.jsonl").exists());
 
     assert_has(&sandbox.recover(), "restored 2 entries to .ctxlog/s.jsonl");
     assert_eq!(sandbox.read(".ctxlog/s.jsonl"), before);
@@ -80,7 +81,7 @@ fn a_stash_that_is_popped_is_no_loss_and_leaves_no_former_version() {
     let sandbox = Sandbox::with_git();
     sandbox.append("s", "one");
     sandbox.git(&["stash", "-u"]);
-    assert_has(&sandbox.read_warnings(), "lacks 1 entry");
+    assert_has(&sandbox.read_warnings(), "pop that first");
     sandbox.git(&["stash", "pop"]);
     assert_eq!(sandbox.read_warnings(), "");
 

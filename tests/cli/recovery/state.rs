@@ -54,7 +54,7 @@ fn after_a_sync_only_what_was_unsent_is_lost_and_no_deletion_is_undone() {
     ours.append("s", "unsent");
     ours.git(CLEAN);
 
-    ours.sync(&[]);
+    assert_has(&ours.sync(&[]).stderr, "lacks 1 entry");
     assert_has(&ours.read_warnings(), "lacks 1 entry");
     ours.recover();
     sync_all(&[&ours, &theirs]);
