@@ -25,7 +25,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// A piece that HEAD has belongs in the file, so another commit that has it too is no excuse.
+    /// A piece that counts as HEAD's belongs in the file, whatever other commit has it too.
     pub fn lost(&self) -> usize {
         let in_no_commit = self
             .total
@@ -40,6 +40,7 @@ pub fn count_committed(
     repository: &Repository,
     kept: &KeptFile,
     split: Split,
+    was_removed: bool,
     tallies: &mut FxHashMap<u64, Tally>,
 ) -> Result<()> {
     let mut versions = repository.committed_versions(&platform::slashed(kept.relative_path()))?;
@@ -47,6 +48,13 @@ pub fn count_committed(
         // A job that came with any commit may be a stranger's. Brought back, it would be untracked,
         // and so be trusted.
         for version in &mut versions {
+            version.reach = Reach::InHistory;
+        }
+    }
+    // A file that lacks some of HEAD's lines may be one that `delete` made, back from a stash. Only
+    // a file that was removed whole has surely lost them.
+    for version in &mut versions {
+        if version.reach == Reach::InHead && !was_removed {
             version.reach = Reach::InHistory;
         }
     }

@@ -60,9 +60,9 @@ impl Store {
             former = open_versions(kept, current)?;
         }
         let current_start = current.and_then(|file| kept.former().start(file));
+        let was_removed = current.is_none_or(|file| file.len() == 0) || began_empty(current_start);
         if scope == Scope::RemovedFiles {
-            let is_empty = current.is_none_or(|file| file.len() == 0);
-            keep_removed_ones(&mut former, is_empty || began_empty(current_start));
+            keep_removed_ones(&mut former, was_removed);
         }
 
         let mut sequences = Vec::new();
@@ -88,7 +88,7 @@ impl Store {
             sequences,
             is_lost: Vec::new(),
         };
-        comparison.find_lost(self, split);
+        comparison.find_lost(self, split, was_removed);
         Ok(comparison)
     }
 }
@@ -151,7 +151,7 @@ fn added_from(start: Option<Start>) -> Option<Added> {
 }
 
 impl Comparison<'_> {
-    fn find_lost(&mut self, store: &Store, split: Split) {
+    fn find_lost(&mut self, store: &Store, split: Split, was_removed: bool) {
         let mut tallies: FxHashMap<u64, Tally> = FxHashMap::default();
         for item in self.absent_items() {
             tallies.entry(self.piece(item).hash).or_default();
@@ -168,7 +168,7 @@ impl Comparison<'_> {
             && let Some(repository) = store.safety_copy().and_then(|copy| copy.repository())
         {
             // If git cannot say what it has, a needless warning is better than a silent loss.
-            let _ = count_committed(&repository, self.kept, split, &mut tallies);
+            let _ = count_committed(&repository, self.kept, split, was_removed, &mut tallies);
         }
 
         // Of identical pieces, the later ones are those that were never committed.

@@ -273,3 +273,23 @@ fn many_losses_in_a_row_keep_their_order_in_a_few_versions() {
     sandbox.recover();
     assert_eq!(sandbox.messages("s"), expected);
 }
+
+#[test]
+fn a_deletion_that_went_through_a_stash_is_no_loss() {
+    let sandbox = with_committed_shard();
+    sandbox.script(
+        "$CTXLOG append -shard=s -msg=second; commit Second; $CTXLOG delete -shard=s -line=1
+        git stash -q; $CTXLOG append -shard=other -msg=x; $CTXLOG shards; git stash pop -q",
+    );
+    assert_eq!(sandbox.read_warnings(), "");
+    sandbox.recover();
+    assert_eq!(sandbox.messages("s"), ["second"]);
+}
+
+#[test]
+fn a_committed_shard_that_was_removed_is_told_of() {
+    let sandbox = with_committed_shard();
+    sandbox.script("rm .ctxlog/s.jsonl; $CTXLOG append -shard=s -msg=later");
+    sandbox.recover();
+    assert_eq!(sandbox.messages("s"), ["committed", "later"]);
+}
