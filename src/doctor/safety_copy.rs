@@ -46,6 +46,8 @@ pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
     let Some(copy) = checkup.store.safety_copy() else {
         return Ok(());
     };
+    // Another program, or release 0.1.0, may have written files that no command has touched since.
+    copy.link_unlinked_files();
     let mut files = match copy.all_files() {
         Ok(files) => files,
         Err(error) => return report(cannot_work(copy, &error.to_string())),

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use system::*;
 
 /// Tells a file from another that later took its name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileId(u64, u64);
 
 #[derive(Clone, Copy, PartialEq)]

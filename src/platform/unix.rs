@@ -40,6 +40,11 @@ impl FileId {
     }
 }
 
+/// How many hard links a file has.
+pub fn name_count(metadata: &Metadata) -> u64 {
+    metadata.nlink()
+}
+
 /// Waits for a lock on the file. It is `flock`, so that Go ctxlog and flock(1) take part.
 pub fn lock(file: &File, access: Access) -> io::Result<()> {
     // fs2's calls are spelled in full, because `File` has its own of the same names.

@@ -61,6 +61,11 @@ impl FileId {
     }
 }
 
+/// std does not give the number here, so a renamed shard counts as lost.
+pub fn name_count(_: &Metadata) -> u64 {
+    1
+}
+
 pub fn lock(file: &File, access: Access) -> io::Result<()> {
     lock_with_flags(file, access_flags(access))
 }

@@ -88,6 +88,9 @@ impl Store {
             Ok(Adoption::NewlyLinked) => {
                 let _ = self.finish_removals();
                 let _ = copy.sweep_if_due();
+                if kept.may_be_renamed() {
+                    let _ = copy.follow_renames();
+                }
                 true
             }
             Ok(Adoption::AlreadyLinked) | Err(_) => true,

@@ -66,6 +66,11 @@ impl Store {
         }
         // Whoever cannot write the copy can still be told what it has.
         let _ = kept.former().expire(now);
+        if kept.may_be_renamed()
+            && let Some(copy) = self.safety_copy()
+        {
+            let _ = copy.follow_renames();
+        }
         let lock = self.lock_existing_file(kept.path(), self.lock_timeout())?;
         let current = lock.as_ref().map(|lock| lock.contents());
         if let Some(file) = current {

@@ -15,6 +15,7 @@
 
 mod former;
 mod kept_file;
+mod renames;
 mod spare;
 mod sweep;
 

@@ -65,7 +65,8 @@ impl SafetyCopy {
         let _ = Walk::new(self, None).visit_all(&self.shards_dir, visit);
     }
 
-    fn link_unlinked_files(&self) {
+    /// Links the files that the copy has nothing of, as far as the time allows.
+    pub fn link_unlinked_files(&self) {
         let mut folders = vec![self.shards_dir.clone()];
         folders.extend(KEPT_LOCAL_DIRS.iter().map(|dir| self.local_dir.join(dir)));
         let mut walk = Walk::new(self, None);

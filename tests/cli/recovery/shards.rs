@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::COPY;
 use crate::support::mcp::Client;
-use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, shard_line};
+use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, shard_line, split_words};
 
 /// A repository whose last commit has the shard `s` with the entry `committed`.
 fn with_committed_shard() -> Sandbox {
@@ -181,13 +181,13 @@ fn recovery_keeps_damaged_lines_and_any_style_of_file() {
 }
 
 #[test]
-fn a_shard_that_was_moved_comes_back_as_a_file_of_its_own() {
+fn a_shard_that_was_moved_out_of_the_store_comes_back_as_a_file_of_its_own() {
     let sandbox = Sandbox::with_git();
     sandbox.append("s", "one");
-    sandbox.script("mv .ctxlog/s.jsonl .ctxlog/moved.jsonl");
+    sandbox.script("mv .ctxlog/s.jsonl moved.jsonl");
     sandbox.recover();
     sandbox.append("s", "two");
-    assert_eq!(sandbox.messages("moved"), ["one"]);
+    assert_lacks(&sandbox.read("moved.jsonl"), "two");
 }
 
 #[test]
@@ -292,4 +292,31 @@ fn a_committed_shard_that_was_removed_is_told_of() {
     sandbox.script("rm .ctxlog/s.jsonl; $CTXLOG append -shard=s -msg=later");
     sandbox.recover();
     assert_eq!(sandbox.messages("s"), ["committed", "later"]);
+}
+
+#[test]
+fn a_renamed_shard_has_lost_nothing_and_is_kept_under_its_new_name() {
+    for first in ["read -shard=s", "append -shard=s -msg=x", "shards"] {
+        let sandbox = Sandbox::with_git();
+        sandbox.append("s", "Zq4secret");
+        sandbox.append("s", "two");
+        sandbox.script("mv .ctxlog/s.jsonl .ctxlog/t.jsonl");
+        assert_lacks(&sandbox.run(&split_words(first)).stderr, "warning");
+        sandbox.ok(&["delete", "-shard=t", "-line=1"]);
+        assert!(!sandbox.has_stored("Zq4secret"), "{first}");
+        sandbox.git(&["clean", "-fd"]);
+        sandbox.recover();
+        assert_eq!(sandbox.messages("t"), ["two"]);
+    }
+}
+
+#[test]
+fn doctor_protects_what_another_program_wrote() {
+    let sandbox = Sandbox::with_git();
+    sandbox.append("s", "ours");
+    sandbox.write(".ctxlog/other.jsonl", shard_line("theirs"));
+    sandbox.ok(&["doctor"]);
+    sandbox.git(&["clean", "-fd"]);
+    sandbox.recover();
+    assert_eq!(sandbox.messages("other"), ["theirs"]);
 }
