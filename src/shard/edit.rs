@@ -74,8 +74,7 @@ impl Shard<'_> {
             b"\n"
         };
         self.record_edit(lock.contents(), old.span.start, old_text, Some(&new_text))?;
-        splice(lock, old.span, &[&new_text, ending].concat())?;
-        self.forget_line(old_text)?;
+        self.replace_line(lock, &old, &[&new_text, ending].concat())?;
         Ok(UpdatedEntry {
             line: old.number,
             id: EntryId::of(&new_text),
@@ -87,9 +86,19 @@ impl Shard<'_> {
         let lock = self.lock_for_rewrite()?;
         let old = self.select(lock.contents(), selector)?;
         self.record_edit(lock.contents(), old.span.start, old.text.as_deref(), None)?;
-        splice(lock, old.span, b"")?;
-        self.forget_line(old.text.as_deref())?;
+        self.replace_line(lock, &old, b"")?;
         Ok(old.number)
+    }
+
+    /// Rewrites the shard, and takes the old line out of the safety copy too.
+    fn replace_line(&self, lock: WriteLock, old: &SelectedLine, new: &[u8]) -> Result<()> {
+        let old_text = old.text.as_deref();
+        let is_only_here = self.is_in_no_former_version(lock.contents(), old.span.start, old_text);
+        splice(lock, old.span.clone(), new)?;
+        if is_only_here {
+            return Ok(());
+        }
+        self.forget_line(old_text)
     }
 
     fn select(&self, contents: &Snapshot, selector: EntrySelector) -> Result<SelectedLine> {

@@ -27,6 +27,27 @@ pub fn entry_pieces(file: &Snapshot) -> Result<Vec<Piece>> {
 }
 
 impl Shard<'_> {
+    /// Whether the line was written after the shard's last loss. Lost lines that read the same are
+    /// then other entries, and must outlive its removal.
+    pub(super) fn is_in_no_former_version(
+        &self,
+        file: &Snapshot,
+        offset: u64,
+        line: Option<&[u8]>,
+    ) -> bool {
+        let Some(kept) = self.store.kept_file(&self.path) else {
+            return false;
+        };
+        // If a checkout has overwritten some appends, this finds that the start no longer holds.
+        let _ = kept.former().review_spare(file);
+        let Some(start) = kept.former().start(file) else {
+            return false;
+        };
+        // Where the copy cannot be written, its link keeps this version, and with it the line.
+        let is_new = Entry::parse(line).is_ok_and(|entry| entry.ts >= start.time);
+        is_new && offset >= start.len && kept.former().is_writable()
+    }
+
     /// Takes a line that has just been removed on purpose out of the safety copy.
     ///
     /// `None` stands for a line too long to hold, which is no entry and never comes back.

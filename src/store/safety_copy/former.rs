@@ -195,6 +195,10 @@ impl FormerVersions {
         Ok(())
     }
 
+    pub fn is_writable(&self) -> bool {
+        tempfile::tempfile_in(&self.dir).is_ok()
+    }
+
     /// The start of the file that is in the store now.
     pub fn start(&self, file: &Snapshot) -> Option<Start> {
         read_start(&self.dir.join(START), file.id())

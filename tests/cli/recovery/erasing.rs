@@ -105,3 +105,20 @@ fn an_old_shard_has_its_full_time_from_the_day_of_its_loss() {
     assert_lacks(&sandbox.ok(&["doctor"]), "lacks");
     assert!(!sandbox.has_stored("'\"one\"'"));
 }
+
+#[test]
+fn deleting_a_line_spares_the_lost_ones_that_read_the_same() {
+    let sandbox = Sandbox::with_git();
+    // A time in the future stands for the second in which all three lines were written.
+    let twin = "{\"ts\":99999999999,\"agent\":\"\",\"msg\":\"same\"}\n";
+    sandbox.write(".ctxlog/s.jsonl", twin.repeat(2));
+    sandbox.append("s", "other");
+    sandbox.git(&["clean", "-fd"]);
+    sandbox.append("s", "later");
+    sandbox.script(&format!("printf %s '{twin}' >> .ctxlog/s.jsonl"));
+    sandbox.ok(&["delete", "-shard=s", "-line=2"]);
+    sandbox.recover();
+    let mut messages = sandbox.messages("s");
+    messages.sort();
+    assert_eq!(messages, ["later", "other", "same", "same"]);
+}
