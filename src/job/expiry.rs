@@ -58,6 +58,10 @@ impl Job<'_> {
     pub fn expire(&self, cutoff: Timestamp) -> Result<bool> {
         // A pin that is still waiting may be newer than the job's own files.
         self.catch_up();
+        // Resuming a job and waking from it write nothing to it, and are a use of it all the same.
+        if self.is_written_after(cutoff) || self.store.has_session_since(&self.name, cutoff)? {
+            return Ok(false);
+        }
         self.remove_if_unused_since(cutoff)
     }
 

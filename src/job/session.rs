@@ -152,6 +152,18 @@ impl Store {
         ids.into_iter().max_by_key(|id| self.last_hooked(id))
     }
 
+    /// Whether a session was bound to the job after `cutoff`, or is bound to it and has run since.
+    pub(super) fn has_session_since(&self, job: &JobName, cutoff: Timestamp) -> Result<bool> {
+        for file in self.local_files(BINDINGS_DIR)? {
+            let id = SessionId::new(&file.file_name().to_string_lossy());
+            let last_used = modified(&file).max(self.last_hooked(&id));
+            if last_used.map(Timestamp::from) > Some(cutoff) && self.session_job_name(&id) == *job {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// When a hook of the session last saved its state.
     pub fn last_hooked(&self, id: &SessionId) -> Option<SystemTime> {
         let state_file = self.local().path(id.state_file()).ok()?;

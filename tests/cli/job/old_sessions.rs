@@ -135,3 +135,13 @@ fn a_list_reads_only_the_jobs_that_it_shows_and_can_show_all() {
     assert_lacks(&listed, "UTF-16");
     sandbox.run(&["jobs", "--all"]).exits(1, "UTF-16");
 }
+
+#[test]
+fn a_job_that_a_session_has_just_resumed_does_not_expire() {
+    let sandbox = with_old_sessions(3);
+    sandbox.write(USER_SETTINGS, "[retention]\njobs = \"90d\"\n");
+    let session = Session::new(&sandbox, "claude", "one").with_var("CLAUDE_CODE_SESSION_ID", "one");
+    session.run(&["jobs", "resume", "old-3"]).success();
+    start_sessions(&sandbox, 3);
+    assert_eq!(sandbox.column(&["jobs"], "job"), ["old-3"]);
+}
