@@ -9,8 +9,8 @@
 //! - `commands` knows how the programs in `programs` take a password.
 //! - `nearby` knows what looks like a secret soon after one was spoken of.
 //!
-//! They share the judgements of `names` and `values`. It is a heuristic, whose rates `rates`
-//! measures. A secret with neither a known shape nor a telling word near it gets through.
+//! They share the judgements of `names`, `values` and `spelling`. It is a heuristic, whose rates
+//! `rates` measures. A secret with no known shape and no telling word near it gets through.
 
 mod assignments;
 mod commands;
@@ -22,6 +22,7 @@ mod programs;
 mod prose;
 #[cfg(test)]
 mod rates;
+mod spelling;
 mod tokens;
 mod urls;
 mod values;

@@ -10,6 +10,7 @@ const SECRETS: &[&str] = &[
     include_str!("../../../tests/fixtures/secrets/secrets-3.txt"),
     include_str!("../../../tests/fixtures/secrets/secrets-4.txt"),
     include_str!("../../../tests/fixtures/secrets/secrets-5.txt"),
+    include_str!("../../../tests/fixtures/secrets/secrets-6.txt"),
 ];
 const HARMLESS: &[&str] = &[
     include_str!("../../../tests/fixtures/secrets/harmless-1.txt"),
@@ -17,6 +18,7 @@ const HARMLESS: &[&str] = &[
     include_str!("../../../tests/fixtures/secrets/harmless-3.txt"),
     include_str!("../../../tests/fixtures/secrets/harmless-4.txt"),
     include_str!("../../../tests/fixtures/secrets/harmless-5.txt"),
+    include_str!("../../../tests/fixtures/secrets/harmless-6.txt"),
 ];
 
 const CASES_IN_A_SET: usize = 100;

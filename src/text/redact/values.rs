@@ -1,6 +1,7 @@
 //! What a value looks like by itself: a stand-in, a piece of code, a password or a random key.
 
 use super::MARK;
+use super::spelling::is_scrambled;
 use super::words::{is_among, pieces};
 
 /// A shorter value is more likely a number or a variable than a password.
@@ -202,6 +203,9 @@ fn has_both_cases(value: &str) -> bool {
 
 /// Whether letters and digits follow each other as they do by chance, and not as in words.
 pub fn is_random(value: &str) -> bool {
+    if is_scrambled(value) {
+        return true;
+    }
     let mut count = 0;
     let mut bytes = 0;
     for piece in pieces(value) {
