@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use super::agent_paths::AgentPaths;
+use super::agent_paths::{AgentPaths, short_title};
 use super::caller::Caller;
 use super::item::{
     ACTIVITY_LIFE, ArchiveReason, ItemKind, Level, Status, WorklogItem, activity_on,
@@ -161,6 +161,18 @@ impl Worklog<'_> {
 
         let announced = announced_groups(activity, caller);
         let mut group = self.group_of_new_paths(caller, &update.paths, &announced)?;
+        let last_title = activity.title_given_by(&caller.agent);
+        group.title = update.title.as_deref().or(last_title).map(short_title);
+        // A hook reads only the records with paths near its own, so those must have the new title.
+        for earlier in announced
+            .iter()
+            .filter(|earlier| earlier.title != group.title)
+        {
+            record.agent_paths.push(AgentPaths {
+                title: group.title.clone(),
+                ..AgentPaths::clone(earlier)
+            });
+        }
         // Whoever starts joins the activity's agents, even without naming a path.
         let is_joining = if_missing == IfMissing::Start && announced.is_empty();
         if is_joining || !group.paths.is_empty() {

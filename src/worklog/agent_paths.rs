@@ -10,6 +10,7 @@ use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::unknown_fields::{UnknownFields, WithUnknown};
+use crate::text::quote;
 use crate::text::time::Timestamp;
 use crate::workspace::PathPattern;
 
@@ -29,9 +30,19 @@ pub struct AgentPaths {
     #[serde(default, skip_serializing_if = "Not::not")]
     pub by_worker: bool,
     pub paths: Vec<NamedPath>,
+    /// What the agent called its work, as a [`short_title`]. The agents of a branch share one
+    /// activity, whose own title is the latest of theirs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     /// `record` fills these in when it reads.
     #[serde(flatten, skip_deserializing)]
     pub unknown: UnknownFields,
+}
+
+/// A title as groups store it. Each of an agent's groups repeats it, so it has to be small.
+pub fn short_title(title: &str) -> String {
+    const MAX_BYTES: usize = 300;
+    quote::cut(title, MAX_BYTES).into_owned()
 }
 
 impl AgentPaths {

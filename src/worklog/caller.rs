@@ -79,6 +79,7 @@ impl Caller {
             edited: None,
             by_worker: self.is_worker,
             paths,
+            title: None,
             unknown: UnknownFields::default(),
         }
     }

@@ -190,6 +190,13 @@ impl WorklogItem {
         agents
     }
 
+    /// What an agent last called its part of the activity, if it did.
+    pub(super) fn title_given_by(&self, agent: &str) -> Option<&str> {
+        let groups = self.agent_paths.iter().rev();
+        let mut own = groups.filter(|group| group.agent == agent);
+        own.find_map(|group| group.title.as_deref())
+    }
+
     /// Every agent's paths. One that two agents named comes twice.
     pub(super) fn patterns(&self) -> impl Iterator<Item = &PathPattern> {
         self.agent_paths.iter().flat_map(AgentPaths::patterns)

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::agent_paths::AgentPaths;
+use super::agent_paths::{AgentPaths, short_title};
 use super::asked_paths::{AskedPaths, Touch};
 use super::caller::Caller;
 use super::item::{ItemKind, Level, WorklogItem};
@@ -12,7 +12,7 @@ use crate::workspace::{PathPattern, TOP, Workspace};
 
 /// An item, at the closest that it comes.
 pub struct Overlap {
-    /// The item, without its paths.
+    /// The item, without its paths. An activity has the title that the first of `agents` gave it.
     pub item: WorklogItem,
     pub severity: Level,
     /// The path that was asked about.
@@ -110,8 +110,14 @@ impl<'a> OverlapQuery<'a> {
         let also = other_paths
             .into_iter()
             .filter_map(|index| self.asked.text(index));
+        let mut shown = item.without_paths();
+        if let Some(title) = item.title_given_by(&earliest.group.agent)
+            && title != short_title(&item.text)
+        {
+            title.clone_into(&mut shown.text);
+        }
         Some(Overlap {
-            item: item.without_paths(),
+            item: shown,
             severity,
             path: path.to_owned(),
             theirs: earliest.theirs.to_owned(),

@@ -39,7 +39,12 @@ impl WorklogItem {
     /// All that an agent or a user wrote in it.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         let own = [self.text.as_str(), &self.area, &self.branch];
-        own.into_iter().chain(self.agents()).chain(self.paths())
+        let groups = self.agent_paths.iter();
+        let titles = groups.filter_map(|group| group.title.as_deref());
+        own.into_iter()
+            .chain(self.agents())
+            .chain(self.paths())
+            .chain(titles)
     }
 
     /// Whether ctxlog's commands could have made it. Anyone who can push can post anything.
@@ -65,6 +70,7 @@ impl WorklogItem {
                 agent: &group.agent,
                 name: path.pattern.name(),
                 edited: group.edited,
+                title: group.title.as_deref(),
                 unknown_in_group: &group.unknown,
                 unknown_in_path: &path.unknown,
             }));
@@ -84,12 +90,16 @@ struct PathFact<'a> {
     agent: &'a str,
     name: &'a str,
     edited: Option<Timestamp>,
+    title: Option<&'a str>,
     unknown_in_group: &'a UnknownFields,
     unknown_in_path: &'a UnknownFields,
 }
 
 fn is_well_formed_group(group: &AgentPaths) -> bool {
-    group.agent.len() <= MAX_NAME_BYTES && group.paths.iter().all(is_well_formed_path)
+    let title_bytes = group.title.as_ref().map_or(0, String::len);
+    group.agent.len() <= MAX_NAME_BYTES
+        && title_bytes <= MAX_TEXT_BYTES
+        && group.paths.iter().all(is_well_formed_path)
 }
 
 fn is_well_formed_path(path: &NamedPath) -> bool {

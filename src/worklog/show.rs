@@ -1,7 +1,10 @@
 //! Items as JSON rows and as lines. Whatever an agent wrote stays on one line, in quotes.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
+use super::agent_paths::short_title;
 use super::item::{Archived, ItemKind, Level, Status, WorklogItem};
 use super::overlap::Overlap;
 use crate::text::time::{Timestamp, rough};
@@ -159,6 +162,10 @@ impl WorklogItem {
         if !agents.is_empty() {
             parts.push(format!("by {agents}, {}", self.created.ago(now)));
         }
+        let other_titles = self.other_titles(text_bytes);
+        if !other_titles.is_empty() {
+            parts.push(some_of(&other_titles, MAX_AGENTS_NAMED));
+        }
         if let Some(provenance) = self.provenance(now) {
             parts.push(provenance);
         }
@@ -167,6 +174,23 @@ impl WorklogItem {
             None => format!("expires in {}", rough(self.expires.seconds_since(now))),
         });
         parts.join("; ")
+    }
+
+    /// Such as `w1 on "item01"`, for each agent whose work the activity's title does not name.
+    fn other_titles(&self, text_bytes: usize) -> Vec<String> {
+        let own_title = short_title(&self.text);
+        let mut titles = Vec::new();
+        let mut seen = HashSet::new();
+        for group in &self.agent_paths {
+            if let Some(title) = &group.title
+                && *title != own_title
+                && seen.insert(&group.agent)
+            {
+                let title = quote::quoted(title, text_bytes.min(NAME_BYTES / 2));
+                titles.push(format!("{} on {title}", group.agent));
+            }
+        }
+        titles
     }
 
     fn headline(&self, text_bytes: usize) -> String {
