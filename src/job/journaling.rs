@@ -1,6 +1,6 @@
 //! Writing to the journal: actions, and the folds that `sleep` adds.
 
-use super::action::Action;
+use super::action::{Action, ListChange};
 use super::fold::Fold;
 use super::folded_list::FoldedList;
 use super::journal::JournalState;
@@ -40,6 +40,26 @@ impl Job<'_> {
         let mut lock = self.lock(JOURNAL)?;
         self.write_waiting_actions(&mut lock)?;
         self.append_action(&mut lock, action, durability)
+    }
+
+    /// Those of `removals` whose item is not in its list.
+    pub fn absent_items<'c>(
+        &self,
+        removals: &'c [ListChange<'c>],
+    ) -> Result<Vec<&'c ListChange<'c>>> {
+        let mut state = JournalState::default();
+        if !removals.is_empty()
+            && let Some(snapshot) = self.snapshot(JOURNAL)?
+        {
+            let checkpoint = self.load_checkpoint(&snapshot, 0);
+            state = self
+                .journal(&snapshot)
+                .replay(checkpoint.unwrap_or_default())?;
+        }
+        let absent = removals
+            .iter()
+            .filter(|removal| !state.lists.contains(&removal.list, &removal.item));
+        Ok(absent.collect())
     }
 
     /// Adds an action that a hook saw, now or when the lock is free.

@@ -104,6 +104,12 @@ impl Lists {
         Some(self)
     }
 
+    pub fn contains(&self, list: &str, item: &str) -> bool {
+        self.by_name.get(list).is_some_and(|list| {
+            list.items.positions.contains_key(item) || list.find_older(item).is_some()
+        })
+    }
+
     /// This avoids `HashMap::entry`, which would copy the name for every action that is replayed.
     fn get_or_create(&mut self, name: &str) -> &mut List {
         if !self.by_name.contains_key(name) {

@@ -22,6 +22,9 @@ use crate::text::time::Timestamp;
 use crate::text::{self, decode, safe};
 use crate::wake::{self, DEFAULT_BUDGET, Wake};
 
+/// How much of a list's name or an item a warning repeats.
+const MAX_QUOTED_BYTES: usize = 100;
+
 pub struct PinRequest<'a> {
     pub job: Option<&'a str>,
     pub text: &'a str,
@@ -183,6 +186,20 @@ pub fn note(
     reporter: &mut impl Reporter,
 ) -> Result<String> {
     let job = current(context, request.job, Purpose::Write, reporter)?;
+    for absent in job.absent_items(&request.removals)? {
+        // An item that is added again was most likely removed only to make sure.
+        let is_added = request
+            .additions
+            .iter()
+            .any(|added| added.list == absent.list && added.item == absent.item);
+        if !is_added {
+            reporter.warn(format!(
+                "the list {} has no item {}, so nothing was removed from it",
+                safe::quoted(&absent.list, MAX_QUOTED_BYTES),
+                safe::quoted(&absent.item, MAX_QUOTED_BYTES)
+            ));
+        }
+    }
     // Removals come first, so that an item that is named in both stays on its list.
     let mut changes = request.removals;
     changes.extend(request.additions);
