@@ -2,7 +2,10 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
+
+use memchr::memmem;
 
 use super::Repository;
 use crate::platform;
@@ -40,14 +43,45 @@ pub fn is_foreign_link(path: &Path) -> bool {
 pub fn index_may_name(repository: &Repository, file: &Path) -> bool {
     let index = fs::read(repository.git_dir.join("index")).unwrap_or_default();
     let name = file.file_name().unwrap_or_default().as_encoded_bytes();
-    memchr::memmem::find(&index, name).is_some()
+    memmem::find(&index, name).is_some()
 }
 
 fn repository_around(file: &Path) -> Option<Repository> {
     Repository::discover(file.parent()?)
 }
 
+/// Whether the index alone shows that none of the files is tracked, which spares starting git.
+fn index_rules_out(repository: &Repository, paths: &[PathBuf]) -> bool {
+    /// Git reads a larger index about as fast as we could search it.
+    const MAX_INDEX_BYTES: u64 = 1 << 20;
+    let file = repository.git_dir.join("index");
+    match file.metadata() {
+        Ok(metadata) if metadata.len() <= MAX_INDEX_BYTES => {}
+        Ok(_) => return false,
+        Err(cause) => return cause.kind() == io::ErrorKind::NotFound,
+    }
+    let Ok(mut index) = fs::read(file) else {
+        return false;
+    };
+    // Version 4 stores only how a path differs from the last, and a split index, which has the
+    // extension `link`, keeps its paths in another file. See gitformat-index(5).
+    let has_whole_paths =
+        index.starts_with(b"DIRC\0\0\0\x02") || index.starts_with(b"DIRC\0\0\0\x03");
+    if !has_whole_paths || memmem::find(&index, b"link\0").is_some() {
+        return false;
+    }
+    // On a file system that ignores case, a tracked `pinned.md` answers to `PINNED.md`.
+    index.make_ascii_lowercase();
+    paths.iter().all(|path| {
+        let name = path.file_name().unwrap_or_default().to_ascii_lowercase();
+        name.is_ascii() && memmem::find(&index, name.as_encoded_bytes()).is_none()
+    })
+}
+
 fn tracks_any(repository: &Repository, paths: &[PathBuf]) -> bool {
+    if index_rules_out(repository, paths) {
+        return false;
+    }
     let mut git = repository.git("ls-files -z --");
     for path in paths {
         // The name goes to git byte for byte, and a `RepoPath` holds only UTF-8.

@@ -192,7 +192,9 @@ fn a_tool_calls_hook_starts_no_git() {
     session.prompt("x");
     session.tool("Edit", json!({"file_path": "a.rs"}));
     assert!(!sandbox.root.join("ran").exists());
-    // A wake-up does ask git, which shows that the probe works.
+    // A wake-up does ask git if the index may name the pins, which shows that the probe works.
+    sandbox.write("docs/PINNED.md", "");
+    sandbox.git(&["add", "docs"]);
     session.start("compact");
     assert!(sandbox.root.join("ran").exists());
 }

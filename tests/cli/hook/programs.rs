@@ -49,6 +49,9 @@ fn a_tool_call_with_a_wake_up_only_asks_git_whether_the_pins_are_tracked() {
     let sandbox = Sandbox::with_git();
     let session = session_with_logging_git(&sandbox);
     sandbox.write("../transcript.jsonl", SUMMARY);
+    // Git is only asked if its index has a file of that name.
+    sandbox.write("docs/PINNED.md", "");
+    sandbox.git(&["add", "docs"]);
 
     assert_has(&edit_a_file(&session), "use tabs");
     let log = sandbox.read("../git.log");
