@@ -36,6 +36,7 @@ mod platform;
 mod shard;
 mod store;
 mod sync;
+mod task;
 mod text;
 mod transcript;
 mod viewer;

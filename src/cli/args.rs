@@ -205,8 +205,15 @@ pub fn message(flag: Option<&OsStr>, from_stdin: bool) -> Result<String> {
 
 /// Reads stdin without its byte order mark. `what` names the text if it is too long.
 pub fn read_stdin(what: &str) -> Result<Vec<u8>> {
-    // Reading stops one byte past the longest input that is valid, so endless input is refused too.
-    let max_bytes = store::MAX_TEXT_BYTES + decode::BOM.len() + LINE_ENDING_BYTES + 1;
+    let bytes = read_stdin_up_to(store::MAX_TEXT_BYTES + LINE_ENDING_BYTES)?;
+    store::check_size(what, bytes.len().saturating_sub(LINE_ENDING_BYTES))?;
+    Ok(bytes)
+}
+
+/// Reads stdin without its byte order mark. The result is longer than `limit` if stdin is.
+pub fn read_stdin_up_to(limit: usize) -> Result<Vec<u8>> {
+    // Reading stops just past the longest input that is valid, so endless input is refused too.
+    let max_bytes = limit + decode::BOM.len() + 1;
     let mut bytes = Vec::new();
     std::io::stdin()
         .take(max_bytes as u64)
@@ -216,9 +223,7 @@ pub fn read_stdin(what: &str) -> Result<Vec<u8>> {
         let hint = format!("pipe it through `iconv -f {encoding} -t UTF-8`");
         return Err(Error::invalid(format!("stdin is {encoding} text")).with_hint(hint));
     }
-    let bytes = decode::strip_bom(&bytes);
-    store::check_size(what, bytes.len().saturating_sub(LINE_ENDING_BYTES))?;
-    Ok(bytes.to_vec())
+    Ok(decode::strip_bom(&bytes).to_vec())
 }
 
 /// How many rows a list has. A person gets a screenful unasked, and a program gets all.

@@ -1,12 +1,14 @@
 //! Printing the entries of shards, and warning of the lines that are none.
 
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 
 use serde::Serialize;
 
 use super::ui::Ui;
 use crate::error::{Error, Result};
 use crate::ops::Reporter;
+use crate::ops::shard_reader::NewEntryVisitor;
 use crate::ops::shards::{self, ShardVisitor};
 use crate::shard::{EntryId, EntryRef, Shard, ShardLine, ShardName};
 use crate::text;
@@ -35,6 +37,22 @@ impl EntryStyle {
     pub fn unless_json(self, json: bool) -> Self {
         if json { Self::Json } else { self }
     }
+
+    fn print(self, entry: &EntryRef<'_>, ui: &mut Ui) -> Result<()> {
+        if self == Self::Json {
+            return ui.json(entry);
+        }
+        self.write_plain(entry, ui.out()).map_err(Error::output)
+    }
+
+    fn write_plain(self, entry: &EntryRef<'_>, out: &mut impl Write) -> io::Result<()> {
+        if self == Self::Named {
+            write!(out, "{}:", entry.shard)?;
+        }
+        write!(out, "{}: ", entry.line)?;
+        entry.write_entry(out)?;
+        out.write_all(b"\n")
+    }
 }
 
 pub struct EntryPrinter<'a> {
@@ -52,23 +70,23 @@ impl<'a> EntryPrinter<'a> {
             damaged: 0,
         }
     }
+}
 
-    fn write_plain(&mut self, entry: &EntryRef<'_>) -> io::Result<()> {
-        let out = self.ui.out();
-        if self.style == EntryStyle::Named {
-            write!(out, "{}:", entry.shard)?;
+impl NewEntryVisitor for EntryPrinter<'_> {
+    /// Each entry is written by itself, so that a failure shows just which ones were printed.
+    fn deliver(&mut self, shard: &Shard<'_>, line: ShardLine<'_>) -> Result<ControlFlow<()>> {
+        match line {
+            ShardLine::Entry(entry) => self.ui.print_now(|ui| self.style.print(&entry, ui))?,
+            damaged => self.visit(shard, damaged)?,
         }
-        write!(out, "{}: ", entry.line)?;
-        entry.write_entry(out)?;
-        out.write_all(b"\n")
+        Ok(ControlFlow::Continue(()))
     }
 }
 
 impl ShardVisitor for EntryPrinter<'_> {
     fn visit(&mut self, shard: &Shard<'_>, line: ShardLine<'_>) -> Result<()> {
         match line {
-            ShardLine::Entry(entry) if self.style == EntryStyle::Json => self.ui.json(&entry),
-            ShardLine::Entry(entry) => self.write_plain(&entry).map_err(Error::output),
+            ShardLine::Entry(entry) => self.style.print(&entry, self.ui),
             ShardLine::Damaged { line, damage } => {
                 self.damaged += 1;
                 if self.damaged <= MAX_WARNINGS {

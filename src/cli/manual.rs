@@ -46,6 +46,7 @@ fn add_closing_sections(page: &mut Roff) {
          install -type=all or learn --range, keeps those that it finished.",
     );
     add_term(page, "2", "An unknown or malformed flag.");
+    add_term(page, "3", "task claim found nothing to take.");
 
     page.control("SH", ["ENVIRONMENT"]);
     add_term(page, "CTXLOG_DIR", "The store, as with --dir.");

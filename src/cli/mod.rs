@@ -94,9 +94,5 @@ fn finish(outcome: Result<()>, ui: &mut Ui) -> ExitCode {
     {
         ui.error(&error);
     }
-    if ui.has_failed() {
-        ExitCode::FAILURE
-    } else {
-        ExitCode::SUCCESS
-    }
+    ui.exit_code().into()
 }

@@ -19,7 +19,7 @@ pub struct Ui {
     command: &'static str,
     /// It is made on first use, because most writing commands print no data.
     out: Option<BufWriter<StdoutLock<'static>>>,
-    has_failed: bool,
+    exit_code: u8,
 }
 
 impl Ui {
@@ -53,13 +53,24 @@ impl Ui {
     ///
     /// A failure to print it is not reported, as the caller would then repeat that write.
     pub fn acknowledge(&mut self, value: &impl Serialize) {
-        let printed = self.json(value).and_then(|()| self.flush());
+        self.acknowledge_with(|ui| ui.json(value));
+    }
+
+    /// Like [`Self::acknowledge`], for whatever `print` prints.
+    pub fn acknowledge_with(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) {
+        let _ = self.print_now(print);
+    }
+
+    /// Has `print` print, and makes sure that it has left the process. If not, it never will.
+    pub fn print_now(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let printed = print(self).and_then(|()| self.flush());
         if printed.is_err()
             && let Some(out) = self.out.take()
         {
             // Dropping the writer whole would try the buffered bytes again.
             let _ = out.into_parts();
         }
+        printed
     }
 
     /// Prints rows in columns. The last column is not padded, so it is free to be long.
@@ -105,11 +116,19 @@ impl Ui {
     }
 
     pub fn set_failed(&mut self) {
-        self.has_failed = true;
+        self.set_exit_code(1);
+    }
+
+    pub fn set_exit_code(&mut self, code: u8) {
+        self.exit_code = code;
     }
 
     pub fn has_failed(&self) -> bool {
-        self.has_failed
+        self.exit_code != 0
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        self.exit_code
     }
 }
 

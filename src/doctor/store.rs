@@ -110,7 +110,7 @@ fn check_shards(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
 fn check_shard(checkup: &Checkup<'_>, name: &str, report: Report<'_>) -> Result<u64> {
     let shard = checkup.store.shard(name)?;
     let mut damaged_lines = 0;
-    let summary = shard.summary(&mut |shard_line| {
+    let summary = shard.summary_of_every_line(&mut |shard_line| {
         let ShardLine::Damaged { line, damage } = shard_line else {
             return Ok(());
         };

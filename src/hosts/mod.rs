@@ -65,6 +65,11 @@ pub fn session_ids(env: &Env) -> impl Iterator<Item = &str> {
     ids.into_iter()
 }
 
+/// The ids in the environment that tell a session's subagents apart, in hosts that give any.
+pub fn subagent_ids(env: &Env) -> impl Iterator<Item = &str> {
+    all().filter_map(|host| env.var(host.subagent_var?))
+}
+
 /// The session that a host has named in the `_meta` of an MCP call.
 pub fn mcp_session(meta: &Map<String, Value>) -> Option<&str> {
     all().find_map(|host| meta.get(host.mcp.session_key?)?.as_str())

@@ -29,6 +29,7 @@ mod session_id;
 mod session_store;
 #[cfg(test)]
 mod strategies;
+mod used_shards;
 mod view;
 mod waiting;
 mod workers;

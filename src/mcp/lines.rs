@@ -45,6 +45,10 @@ impl Lines {
         }
     }
 
+    pub fn has_left_out(&self) -> bool {
+        self.page.left_out() > 0
+    }
+
     pub fn add_all(&mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) {
         for line in lines {
             self.add(line.as_ref());

@@ -10,6 +10,8 @@ mod schema;
 mod server;
 mod sessions;
 mod shard;
+mod shard_rows;
+mod shard_tasks;
 mod table;
 mod tool;
 mod worklog;

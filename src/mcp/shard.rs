@@ -2,36 +2,39 @@
 
 use std::ffi::OsStr;
 use std::num::NonZeroU64;
+use std::ops::ControlFlow;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::lines::Lines;
-use super::tool::{Call, Tool, failure_line, missing_argument, required_text};
+use super::shard_rows::{EntryRows, list};
+use super::shard_tasks;
+use super::tool::{Call, Tool, missing_argument, non_blank, required_text};
 use crate::error::{Error, Result};
-use crate::ops::Reporter;
-use crate::ops::shards::{self, NewEntry, ReadRequest, ShardVisitor};
-use crate::shard::{
-    EntryFilter, EntryId, EntryRef, EntrySelector, LineRange, Shard, ShardLine, Term,
-};
+use crate::ops::shard_reader::{self, NewRequest};
+use crate::ops::shards::{self, NewEntry, ReadRequest};
+use crate::ops::tasks::{self, AddRequest, ChangeRequest, ClaimRequest};
+use crate::shard::{EntryFilter, EntryId, EntrySelector, LineRange, Term};
 use crate::store::lock::Durability;
+use crate::task::{self, Change};
 use crate::text::page::Keep;
-use crate::text::{budget, json};
+use crate::text::time::parse_duration;
 
-/// A journal shared by agents, in shards such as tasks/auth.
+/// A journal and task queue shared by agents. add: a task per line of msg. claim one, then done it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ShardTool {
     action: Action,
     shard: Option<String>,
     msg: Option<String>,
-    /// Text to search for
     term: Option<String>,
-    /// Read the last N
+    /// Last N
     lines: Option<NonZeroU64>,
-    /// Read after this line
+    /// Line to read after
     after: Option<u64>,
-    /// Entry to update or delete
+    /// Entry or task
     id: Option<String>,
     line: Option<NonZeroU64>,
     agent: Option<String>,
@@ -39,6 +42,11 @@ pub struct ShardTool {
     tags: Vec<String>,
     #[serde(default)]
     files: Vec<String>,
+    /// Reader: only what it has not had
+    new: Option<String>,
+    #[serde(default)]
+    needs: Vec<String>,
+    lease: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -50,6 +58,13 @@ enum Action {
     List,
     Update,
     Delete,
+    Add,
+    Claim,
+    Done,
+    Fail,
+    Release,
+    Renew,
+    Tasks,
 }
 
 impl Tool for ShardTool {
@@ -62,6 +77,13 @@ impl Tool for ShardTool {
             Action::List => list(call)?,
             Action::Update => self.update(call)?,
             Action::Delete => self.delete(call)?,
+            Action::Add => self.add_tasks(call)?,
+            Action::Claim => self.claim(call)?,
+            Action::Done => self.change_task(Change::Done, call)?,
+            Action::Fail => self.change_task(Change::Fail, call)?,
+            Action::Release => self.change_task(Change::Release, call)?,
+            Action::Renew => self.change_task(Change::Renew(self.lease()?), call)?,
+            Action::Tasks => shard_tasks::list(self.name()?, call)?,
         };
         Ok(vec![text])
     }
@@ -77,7 +99,51 @@ impl ShardTool {
                 "files is only for append, and tags for append, read and search",
             ));
         }
+        if self.action != Action::Add && !self.needs.is_empty() {
+            return Err(Error::invalid("needs is only for add"));
+        }
+        if self.action != Action::Read && non_blank(&self.new).is_some() {
+            return Err(Error::invalid("new is only for read"));
+        }
         Ok(())
+    }
+
+    fn lease(&self) -> Result<Option<Duration>> {
+        let lease = non_blank(&self.lease).map(parse_duration).transpose();
+        lease.map_err(|why| Error::invalid(format!("invalid lease: {why}")))
+    }
+
+    fn add_tasks(&self, call: &mut Call<'_>) -> Result<String> {
+        let request = AddRequest {
+            shard: self.name()?,
+            texts: &task::one_to_a_line(required_text("msg", &self.msg)?),
+            needs: &self.needs,
+            agent: non_blank(&self.agent),
+        };
+        shard_tasks::add(&request, call)
+    }
+
+    fn claim(&self, call: &mut Call<'_>) -> Result<String> {
+        let request = ClaimRequest {
+            shard: self.name()?,
+            id: non_blank(&self.id),
+            agent: non_blank(&self.agent),
+            lease: self.lease()?,
+            // A call that waited would hold up every later one that writes.
+            waits: false,
+        };
+        shard_tasks::claim(&request, call)
+    }
+
+    fn change_task(&self, change: Change, call: &mut Call<'_>) -> Result<String> {
+        let request = ChangeRequest {
+            shard: self.name()?,
+            id: required_text("id", &self.id)?,
+            change,
+            agent: non_blank(&self.agent),
+            msg: self.msg.as_deref().unwrap_or_default(),
+        };
+        tasks::change(call.context, &request, call)
     }
 
     fn name(&self) -> Result<&str> {
@@ -126,7 +192,33 @@ impl ShardTool {
         shards::delete(call.context, self.name()?, self.target()?, call)
     }
 
+    fn read_new(&self, reader: &str, call: &Call<'_>) -> Result<String> {
+        if self.after.is_some() {
+            return Err(Error::invalid("give new or after, not both"));
+        }
+        let request = NewRequest {
+            shard: self.name()?,
+            reader,
+            filter: &self.filter(),
+            limit: self.lines.map(NonZeroU64::get),
+        };
+        let mut rows = EntryRows(Lines::new(call.budget(), Keep::First));
+        let was_all = shard_reader::read_new(call.context, &request, &mut rows, |_| {
+            Ok(ControlFlow::Break(()))
+        })?;
+        let mut lines = rows.0.into_kept();
+        if !was_all {
+            lines.push("more entries are new; read again for them".to_owned());
+        } else if lines.is_empty() {
+            lines.push("nothing new".to_owned());
+        }
+        Ok(lines.join("\n"))
+    }
+
     fn read(&self, call: &Call<'_>) -> Result<String> {
+        if let Some(reader) = non_blank(&self.new) {
+            return self.read_new(reader, call);
+        }
         let range = shards::range_to_read(self.after, self.lines.map(NonZeroU64::get));
         self.entries(Some(self.name()?), range, call)
     }
@@ -148,13 +240,17 @@ impl ShardTool {
         }
     }
 
-    fn entries(&self, name: Option<&str>, range: LineRange, call: &Call<'_>) -> Result<String> {
-        let filter = EntryFilter {
+    fn filter(&self) -> EntryFilter {
+        EntryFilter {
             agent: self.agent.clone(),
             tags: self.tags.clone(),
             since: None,
             term: self.term.as_deref().map(Term::literal),
-        };
+        }
+    }
+
+    fn entries(&self, name: Option<&str>, range: LineRange, call: &Call<'_>) -> Result<String> {
+        let filter = self.filter();
         let request = ReadRequest { range, filter };
         // Whoever reads on from a line must miss nothing after it. Anyone else wants the newest.
         let keep = match self.after {
@@ -168,95 +264,5 @@ impl ShardTool {
         }
         let more = "`after` reads on from a line";
         Ok(rows.0.into_text("no entries", more))
-    }
-}
-
-/// Entries as rows of JSON, with each warning where the entry would have been.
-struct EntryRows(Lines);
-
-impl ShardVisitor for EntryRows {
-    fn visit(&mut self, shard: &Shard<'_>, line: ShardLine<'_>) -> Result<()> {
-        match line {
-            ShardLine::Entry(entry) => {
-                let row = entry_row(entry, shard, self.0.max_line_bytes());
-                self.0.add(&row);
-            }
-            ShardLine::Damaged { line, damage } => {
-                self.warn(shards::damage_warning(shard, line, &damage));
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Reporter for EntryRows {
-    fn warn(&mut self, warning: String) {
-        self.0.add(&format!("warning: {warning}"));
-    }
-
-    fn fail(&mut self, error: Error) {
-        self.0.add(&failure_line(&error));
-    }
-}
-
-/// An entry that is too long keeps the start of its message, and says how to get the rest.
-fn entry_row(mut found: EntryRef<'_>, shard: &Shard<'_>, max_bytes: usize) -> String {
-    let mut row = json::to_string(&found);
-    if row.len() <= max_bytes {
-        return row;
-    }
-    let message = std::mem::take(&mut found.entry.msg);
-    let command = shard.command("read", &format!("--after {}", found.line - 1));
-    found.entry.other.clear();
-    found.entry.files.clear();
-    // JSON's escapes take room too, so the length that fits is found by trying.
-    let mut kept_bytes = message.len().min(max_bytes + 1);
-    while row.len() > max_bytes && kept_bytes > 0 {
-        kept_bytes = kept_bytes * 3 / 4;
-        let start = budget::cut(&message, kept_bytes);
-        found.entry.msg = format!("{start} [cut; `{command}` prints all]").into();
-        row = json::to_string(&found);
-    }
-    row
-}
-
-fn list(call: &mut Call<'_>) -> Result<String> {
-    let context = call.context;
-    let mut list = ShardList {
-        call,
-        rows: Vec::new(),
-    };
-    shards::list(context, &mut list, |list, shard| {
-        list.rows.push(json::to_string(&shard));
-        Ok(())
-    })?;
-    // The rows are fitted last, when it is known how much room the warnings take.
-    let mut lines = Lines::new(list.call.budget(), Keep::First);
-    lines.add_all(list.rows);
-    Ok(lines.into_text("no shards", "`ctxlog shards` lists all"))
-}
-
-/// A row for each shard. Warnings of damage are kept apart, as one shard may have thousands.
-struct ShardList<'a, 'c> {
-    call: &'a mut Call<'c>,
-    rows: Vec<String>,
-}
-
-impl ShardVisitor for ShardList<'_, '_> {
-    fn visit(&mut self, shard: &Shard<'_>, line: ShardLine<'_>) -> Result<()> {
-        if let ShardLine::Damaged { line, damage } = line {
-            self.warn(shards::damage_warning(shard, line, &damage));
-        }
-        Ok(())
-    }
-}
-
-impl Reporter for ShardList<'_, '_> {
-    fn warn(&mut self, warning: String) {
-        self.call.warn(warning);
-    }
-
-    fn fail(&mut self, error: Error) {
-        self.rows.push(failure_line(&error));
     }
 }

@@ -20,8 +20,10 @@ mod reporter;
 pub mod sessions;
 pub mod settings;
 pub mod shard_pages;
+pub mod shard_reader;
 pub mod shards;
 pub mod sync;
+pub mod tasks;
 pub mod worklog;
 
 pub use reporter::Reporter;

@@ -104,7 +104,12 @@ pub fn recent_entries(
     }
     // An entry from a wrong clock must not stay on top.
     let latest_credible = context.now.plus(MAX_CLOCK_SKEW);
-    entries.sort_by_key(|recent| (recent.entry.ts > latest_credible, Reverse(recent.entry.ts)));
+    entries.sort_by_key(|recent| {
+        (
+            recent.entry.time() > latest_credible,
+            Reverse(recent.entry.time()),
+        )
+    });
     entries.truncate(count);
     Ok(entries)
 }

@@ -63,7 +63,7 @@ pub fn newest_matches(
             matches.extend(page.entries);
         }
         // Cutting after each shard keeps the memory apart from the number of shards.
-        matches.sort_by_key(|found| Reverse(found.entry.ts));
+        matches.sort_by_key(|found| Reverse(found.entry.time()));
         matches.truncate(count);
         Ok(())
     })?;

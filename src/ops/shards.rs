@@ -1,6 +1,7 @@
 //! Writing shards, and reading them in the order of their lines.
 
 use std::cell::RefCell;
+use std::ffi::OsStr;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -8,6 +9,7 @@ use std::time::{Duration, Instant};
 use super::{Reporter, losses};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::job::SessionId;
 use crate::shard::{
     Damage, Entry, EntryFilter, EntryId, EntrySelector, LineRange, Shard, ShardLine, ShardName,
     ShardSummary, UpdatedEntry,
@@ -80,7 +82,24 @@ pub fn open<'c>(
         warn_of_strays(store, &shard.strays(), reporter);
         losses::warn_of_shard(context, &shard, purpose, reporter)?;
     }
+    // Only a later wake-up would miss this, so it is no reason to fail.
+    let _ = record_use(context, &shard, purpose);
     Ok(shard)
+}
+
+/// Lets the wake-ups of the host's session show the shard, if hooks serve that session.
+fn record_use(context: &Context<'_>, shard: &Shard<'_>, purpose: Purpose) -> Result<()> {
+    let store = context.store()?;
+    for id in SessionId::all_in(context.env) {
+        if store.is_hooked(&id) && (purpose == Purpose::Write || shard.path().exists()) {
+            let job = match context.env.job().and_then(OsStr::to_str) {
+                Some(name) => name.parse()?,
+                None => store.session_job_name(&id),
+            };
+            store.add_used_shard(&job, shard.name())?;
+        }
+    }
+    Ok(())
 }
 
 fn warn_of_strays(store: &Store, strays: &[PathBuf], reporter: &mut impl Reporter) {

@@ -116,8 +116,10 @@ pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize>
     file.read_at(buffer, offset)
 }
 
+pub type MappedFile = memmap2::Mmap;
+
 /// A whole file in memory, of which only the pages that are read cost anything.
-pub fn map_file(path: &Path) -> io::Result<memmap2::Mmap> {
+pub fn map_file(path: &Path) -> io::Result<MappedFile> {
     let file = plain_file_options().read(true).open(path)?;
     // SAFETY: we map only our own caches, which are replaced by renaming and never changed.
     unsafe { memmap2::Mmap::map(&file) }
@@ -271,6 +273,32 @@ pub fn process_name(pid: u32) -> String {
         Some(status) => format!("{pid}@{}", status.start_time),
         None => pid.to_string(),
     }
+}
+
+pub fn parent() -> u32 {
+    parent_id()
+}
+
+/// Whether the process with this [`process_name`] is known to be running.
+pub fn is_running(name: &str) -> bool {
+    let pid = name.split_once('@').and_then(|(pid, _)| pid.parse().ok());
+    pid.is_some_and(|pid| process_name(pid) == name)
+}
+
+/// The [`process_name`] of this one's parent, of that one's, and so on.
+pub fn ancestor_names() -> Vec<String> {
+    let mut names = Vec::new();
+    let mut pid = parent_id();
+    while let Some(status) = ProcessStatus::of(pid) {
+        names.push(process_name(pid));
+        pid = status.parent;
+    }
+    names
+}
+
+/// When a file or its attributes last changed, in nanoseconds. No program can set this back.
+pub fn change_time(metadata: &Metadata) -> i128 {
+    i128::from(metadata.ctime()) * 1_000_000_000 + i128::from(metadata.ctime_nsec())
 }
 
 /// The process that started this one, not counting shells in between.

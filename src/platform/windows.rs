@@ -145,8 +145,10 @@ pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize>
     file.seek_read(buffer, offset)
 }
 
+pub type MappedFile = Vec<u8>;
+
 /// The file is read whole, because one that is mapped could not be replaced.
-pub fn map_file(path: &Path) -> io::Result<Vec<u8>> {
+pub fn map_file(path: &Path) -> io::Result<MappedFile> {
     fs::read(path)
 }
 
@@ -200,6 +202,24 @@ pub fn sync_dir(_: &Path) {}
 
 pub fn process_name(pid: u32) -> String {
     pid.to_string()
+}
+
+/// This is our own id, so each command of a worker without a name gets a name of its own.
+pub fn parent() -> u32 {
+    std::process::id()
+}
+
+pub fn is_running(_: &str) -> bool {
+    false
+}
+
+pub fn ancestor_names() -> Vec<String> {
+    Vec::new()
+}
+
+/// std does not give this time here.
+pub fn change_time(_: &Metadata) -> i128 {
+    0
 }
 
 /// This is our own id, which no two hooks share, so a cleared session starts blank.

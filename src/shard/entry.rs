@@ -108,11 +108,16 @@ impl<'a> Entry<'a> {
     }
 
     /// The line to store, without its ending. It is an error if that is past a limit.
-    pub(super) fn encode(&self) -> Result<Vec<u8>, Error> {
+    pub fn encode(&self) -> Result<Vec<u8>, Error> {
         check_size("message", self.msg.len())?;
         let line = json::to_vec(self);
         check_line(&line)?;
         Ok(line)
+    }
+
+    /// When it was written. Other programs may have written `ts` in milliseconds or finer.
+    pub fn time(&self) -> Timestamp {
+        self.ts.in_seconds()
     }
 
     pub fn into_owned(self) -> Entry<'static> {

@@ -118,10 +118,10 @@ impl Shard<'_> {
         tick: Tick<'_>,
     ) -> Result<()> {
         let mut followed = None;
-        if let Some(snapshot) = self.snapshot()? {
-            let start = range.start_in(&snapshot, filter)?;
-            let end = self.scan(&snapshot, start, filter, visit)?;
-            followed = Some(FollowedShard::new(snapshot, end)?);
+        if let Some(numbered) = self.indexed()? {
+            let start = range.start_in(&numbered, filter)?;
+            let end = self.scan(&numbered.file, start, filter, visit)?;
+            followed = Some(FollowedShard::new(numbered.file, end)?);
         }
         while tick()?.is_continue() {
             match self.poll(Duration::ZERO)? {
@@ -224,11 +224,10 @@ impl Shard<'_> {
         visit: Visitor<'_>,
         tick: Tick<'_>,
     ) -> Result<u64> {
-        let range = LineRange { after, last: None };
-        let Some(snapshot) = self.poll_until(count, range, filter, tick)? else {
+        let Some(snapshot) = self.poll_until(count, after, filter, tick)? else {
             return Ok(0);
         };
-        let start = range.start_in(&snapshot, filter)?;
+        let start = position_after(&snapshot, after)?;
         let mut shown = 0;
         self.scan(&snapshot, start, filter, &mut |line| {
             if shown == count {
@@ -242,11 +241,11 @@ impl Shard<'_> {
         Ok(shown)
     }
 
-    /// Polls until `range` has `count` entries or `tick` gives up. Returns the shard as it then is.
+    /// Polls until `count` entries follow line `after`, or `tick` gives up. Returns the shard then.
     fn poll_until(
         &self,
         count: u64,
-        range: LineRange,
+        after: u64,
         filter: &EntryFilter,
         tick: Tick<'_>,
     ) -> Result<Option<Snapshot>> {
@@ -268,12 +267,12 @@ impl Shard<'_> {
                         // A rewrite may have removed entries that we counted.
                         _ => {
                             found = 0;
-                            range.start_in(&current, filter)?
+                            position_after(&current, after)?
                         }
                     };
                     let end = self.scan(&current, start, filter, &mut |line| {
                         // The shard may have had fewer than `after` lines at the last poll.
-                        if matches!(line, ShardLine::Entry(entry) if entry.line > range.after) {
+                        if matches!(line, ShardLine::Entry(entry) if entry.line > after) {
                             found += 1;
                         }
                         Ok(())
@@ -332,4 +331,10 @@ fn after_last_landmark(snapshot: &Snapshot, landmarks: &HashSet<u64>) -> Result<
         }
     }
     Ok(Position::default())
+}
+
+fn position_after(snapshot: &Snapshot, count: u64) -> Result<Position> {
+    let mut lines = Lines::new(snapshot);
+    lines.skip_lines(count)?;
+    Ok(lines.position())
 }

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 
+use super::index::{Counts, Indexed};
 use super::{EntryFilter, Shard, ShardLine, ShardName, Visitor, name};
 use crate::error::Result;
 use crate::git::{self, Repository};
@@ -98,6 +99,28 @@ impl Shard<'_> {
 
     /// Counts the entries and passes the damaged lines on. Returns `None` if the shard is gone.
     pub fn summary(&self, visit_damaged: Visitor<'_>) -> Result<Option<ShardSummary>> {
+        let Some(Indexed { file, index }) = self.indexed::<Counts>()? else {
+            return Ok(None);
+        };
+        let Some(damaged_lines) = index.damaged_lines() else {
+            return self.summary_of_every_line(visit_damaged);
+        };
+        for &position in damaged_lines {
+            self.visit_line(&file, position, visit_damaged)?;
+        }
+        Ok(Some(ShardSummary {
+            shard: self.name.clone(),
+            entries: index.entries,
+            bytes: file.len(),
+            last: index.last,
+        }))
+    }
+
+    /// Like [`Self::summary`], but it trusts no index.
+    pub fn summary_of_every_line(
+        &self,
+        visit_damaged: Visitor<'_>,
+    ) -> Result<Option<ShardSummary>> {
         let Some(snapshot) = self.snapshot()? else {
             return Ok(None);
         };
@@ -113,7 +136,7 @@ impl Shard<'_> {
                 return visit_damaged(line);
             };
             summary.entries += 1;
-            summary.last = Some(found.entry.ts);
+            summary.last = Some(found.entry.time());
             Ok(())
         })?;
         Ok(Some(summary))

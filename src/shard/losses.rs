@@ -19,7 +19,7 @@ pub fn entry_pieces(file: &Snapshot) -> Result<Vec<Piece>> {
             pieces.push(Piece {
                 hash: line_hash(text),
                 span: line.span,
-                time: Some(entry.ts),
+                time: Some(entry.time()),
             });
         }
     }

@@ -8,12 +8,14 @@ mod entry;
 mod fold;
 mod follow;
 mod id;
+mod index;
 mod list;
 mod losses;
 mod name;
 mod page;
 mod prefilter;
 mod read;
+mod reader;
 mod repair;
 mod term;
 mod tombstone;
@@ -23,8 +25,9 @@ use std::path::{Path, PathBuf};
 
 pub use edit::{EntrySelector, UpdatedEntry};
 pub use entry::{Damage, Entry};
-pub use fold::ShardFold;
+pub use fold::{ShardFold, is_fold};
 pub use id::EntryId;
+pub use index::{Index, Indexed, SavedIndex, WithSavedIndex};
 pub use list::ShardSummary;
 pub use losses::entry_pieces;
 pub use name::{EXTENSION, ShardName};
@@ -35,11 +38,11 @@ pub use term::Term;
 pub use tombstone::{LineHash, Tombstone, trimmed_line};
 
 use crate::error::{Error, IoContext, Result};
-use crate::paths;
 use crate::store::Store;
 use crate::store::lock::{Durability, WriteLock};
 use crate::store::snapshot::Snapshot;
-use crate::text::safe;
+use crate::text::{self, safe};
+use crate::{paths, platform};
 
 pub struct Shard<'a> {
     store: &'a Store,
@@ -83,6 +86,15 @@ impl Shard<'_> {
         &self.label
     }
 
+    /// Stands for the shard's file in the names of those below `.local/` that belong to it.
+    fn local_key(&self) -> String {
+        // A subfolder's store shares `.local/`, so the shard's name alone would not do.
+        let store_dir = self.store.local().store_dir();
+        let top = store_dir.parent().unwrap_or(store_dir);
+        let relative = self.path.strip_prefix(top).unwrap_or(&self.path);
+        format!("{:016x}", text::fast_hash(platform::slashed(relative)))
+    }
+
     /// A command on this shard to suggest to the user.
     pub fn command(&self, verb: &str, arguments: &str) -> String {
         let name = safe::one_line(self.name.as_str());
@@ -105,7 +117,8 @@ impl Shard<'_> {
 
     pub fn append(&self, entry: &Entry<'_>, durability: Durability) -> Result<EntryId> {
         let line = entry.encode()?;
-        self.lock_or_create()?.append_line(&line, durability)?;
+        let mut lock = self.lock_or_create()?;
+        self.keeping_lineage(&mut lock, |lock| lock.append_line(&line, durability))?;
         Ok(EntryId::of(&line))
     }
 
@@ -118,6 +131,9 @@ impl Shard<'_> {
             lock.remove_leftover();
             self.record_clear(lock.contents())?;
             lock.remove_file()?;
+            // The shard is gone, so what is left of these only takes room.
+            let _ = self.store.remove_local(self.index_dir());
+            let _ = self.store.remove_local(self.readers_dir());
         }
         self.store.forget_files(&unresolved)
     }
@@ -144,7 +160,8 @@ impl Shard<'_> {
         Ok(lock)
     }
 
-    fn lock_if_there(&self) -> Result<Option<WriteLock>> {
+    /// Locks the shard, or returns `None` if there is none.
+    pub fn lock_if_there(&self) -> Result<Option<WriteLock>> {
         let timeout = self.store.lock_timeout();
         let lock = self.store.lock_existing_file(&self.path, timeout)?;
         if let Some(lock) = &lock {

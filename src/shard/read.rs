@@ -6,13 +6,14 @@ use aho_corasick::AhoCorasick;
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 
+use super::index::{Indexed, LineNumbers};
 use super::prefilter::Prefilter;
 use super::{Damage, Entry, EntryId, Shard, ShardName, Term};
 use crate::error::Result;
-use crate::store::lines::{self, Line, Lines, LinesBack, Position};
+use crate::store::lines::{Line, Lines, LinesBack, Position};
 use crate::store::snapshot::Snapshot;
-use crate::text::json;
 use crate::text::time::Timestamp;
+use crate::text::{self, json};
 
 /// Which entries are wanted. An entry must pass every test that is given.
 #[derive(Debug, Default)]
@@ -24,12 +25,18 @@ pub struct EntryFilter {
 }
 
 impl EntryFilter {
+    /// Tells it from other filters.
+    pub(super) fn hash(&self) -> u64 {
+        let term = self.term.as_ref().map(Term::spelling);
+        text::fast_hash(json::to_vec(&(&self.agent, &self.tags, self.since, term)))
+    }
+
     /// The term is tested last, because it costs the most.
     fn accepts(&self, entry: &Entry<'_>) -> bool {
         let agent = self.agent.as_deref();
         agent.is_none_or(|agent| agent == entry.agent)
             && self.tags.iter().all(|tag| entry.tags.contains(tag))
-            && self.since.is_none_or(|since| entry.ts >= since)
+            && self.since.is_none_or(|since| entry.time() >= since)
             && self.term.as_ref().is_none_or(|term| term.is_in(&entry.msg))
     }
 }
@@ -44,16 +51,18 @@ pub struct LineRange {
 }
 
 impl LineRange {
-    /// Where the range begins. Lines before that are counted, never decoded.
-    pub(super) fn start_in(self, snapshot: &Snapshot, filter: &EntryFilter) -> Result<Position> {
-        let mut skipped = Lines::new(snapshot);
-        skipped.skip_lines(self.after)?;
-        let floor = skipped.position();
+    /// Where the range begins. Lines before that are never decoded.
+    pub(super) fn start_in(
+        self,
+        shard: &Indexed<LineNumbers>,
+        filter: &EntryFilter,
+    ) -> Result<Position> {
+        let floor = shard.position_after(self.after)?;
         let Some(mut wanted) = self.last else {
             return Ok(floor);
         };
-        let mut from_end = LinesBack::new(snapshot, floor.offset);
-        let mut offset = snapshot.len();
+        let mut from_end = LinesBack::new(&shard.file, floor.offset);
+        let mut offset = shard.file.len();
         while wanted > 0 {
             let Some(line) = from_end.next()? else {
                 return Ok(floor);
@@ -63,7 +72,11 @@ impl LineRange {
                 offset = line.span.start;
             }
         }
-        lines::position_at(snapshot, offset)
+        shard.position_at(offset)
+    }
+
+    fn is_whole(self) -> bool {
+        self.after == 0 && self.last.is_none()
     }
 }
 
@@ -72,13 +85,17 @@ pub struct EntryRef<'a> {
     pub shard: &'a ShardName,
     pub line: u64,
     pub entry: Entry<'a>,
-    /// The line as it is stored.
-    pub(super) text: &'a [u8],
+    text: &'a [u8],
     /// Whether `text` is exactly how we would encode the entry.
     is_plain: bool,
 }
 
 impl EntryRef<'_> {
+    /// The line as it is stored, without its ending.
+    pub fn text(&self) -> &[u8] {
+        self.text
+    }
+
     pub fn id(&self) -> EntryId {
         EntryId::of(self.text)
     }
@@ -117,11 +134,30 @@ pub type Visitor<'v> = &'v mut dyn FnMut(ShardLine<'_>) -> Result<()>;
 impl Shard<'_> {
     /// Visits the entries in `range` that pass `filter`, and the damaged lines among them.
     pub fn read(&self, range: LineRange, filter: &EntryFilter, visit: Visitor<'_>) -> Result<()> {
-        if let Some(snapshot) = self.snapshot()? {
-            let start = range.start_in(&snapshot, filter)?;
-            self.scan(&snapshot, start, filter, visit)?;
+        // A search counts the lines as it goes, and has no use for their index.
+        if range.is_whole() {
+            if let Some(snapshot) = self.snapshot()? {
+                self.scan(&snapshot, Position::default(), filter, visit)?;
+            }
+        } else if let Some(numbered) = self.indexed()? {
+            let start = range.start_in(&numbered, filter)?;
+            self.scan(&numbered.file, start, filter, visit)?;
         }
         Ok(())
+    }
+
+    /// Visits the line at `position`, unless it is blank.
+    pub fn visit_line(
+        &self,
+        file: &Snapshot,
+        position: Position,
+        visit: Visitor<'_>,
+    ) -> Result<()> {
+        let mut lines = Lines::starting_at(file, position);
+        match lines.next()? {
+            Some((number, line)) if !line.is_blank() => visit(self.decode(number, line.text())),
+            _ => Ok(()),
+        }
     }
 
     /// Visits the entries whose stored bytes have any of `words`. Most others are never decoded.
@@ -178,31 +214,29 @@ impl Shard<'_> {
         line: &Line<'a>,
         filter: &EntryFilter,
     ) -> Option<ShardLine<'a>> {
-        let text = line.text();
+        match self.decode(number, line.text()) {
+            ShardLine::Entry(found) if !filter.accepts(&found.entry) => None,
+            ShardLine::Damaged { .. } if line.is_blank() => None,
+            decoded => Some(decoded),
+        }
+    }
+
+    /// The line with that number and text. `None` stands for one that is too long to hold.
+    pub fn decode<'a>(&'a self, number: u64, text: Option<&'a [u8]>) -> ShardLine<'a> {
         let plain_entry = text.and_then(Entry::parse_plain);
         let is_plain = plain_entry.is_some();
-        let entry = match plain_entry {
-            Some(entry) => entry,
-            None if line.is_blank() => return None,
-            None => match Entry::parse(text) {
-                Ok(entry) => entry,
-                Err(damage) => {
-                    return Some(ShardLine::Damaged {
-                        line: number,
-                        damage,
-                    });
-                }
+        match plain_entry.map_or_else(|| Entry::parse(text), Ok) {
+            Ok(entry) => ShardLine::Entry(EntryRef {
+                shard: &self.name,
+                line: number,
+                entry,
+                text: text.unwrap_or_default(),
+                is_plain,
+            }),
+            Err(damage) => ShardLine::Damaged {
+                line: number,
+                damage,
             },
-        };
-        if !filter.accepts(&entry) {
-            return None;
         }
-        Some(ShardLine::Entry(EntryRef {
-            shard: &self.name,
-            line: number,
-            entry,
-            text: text?,
-            is_plain,
-        }))
     }
 }

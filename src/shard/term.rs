@@ -34,6 +34,14 @@ impl Term {
         }
     }
 
+    /// What it looks for, in a form that differs between any two terms.
+    pub(super) fn spelling(&self) -> String {
+        match self {
+            Self::Literal(_) => format!("text {}", self.literal_text().unwrap_or_default()),
+            Self::Regex(regex) => format!("regex {regex}"),
+        }
+    }
+
     /// The case-folded text of a literal term.
     pub(super) fn literal_text(&self) -> Option<&str> {
         match self {

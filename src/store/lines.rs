@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memrchr};
+use serde::{Deserialize, Serialize};
 
 use super::snapshot::Snapshot;
 use crate::error::Result;
@@ -50,13 +51,21 @@ impl<'a> Line<'a> {
 }
 
 /// The start of a line.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Position {
     pub offset: u64,
     pub lines_before: u64,
 }
 
 impl Position {
+    /// Where the line with that number starts.
+    pub fn of(number: u64, line: &Line<'_>) -> Self {
+        Self {
+            offset: line.span.start,
+            lines_before: number - 1,
+        }
+    }
+
     /// The line at `offset`, for a caller that counts lines from there or not at all.
     pub fn uncounted(offset: u64) -> Self {
         Self {

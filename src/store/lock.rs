@@ -258,10 +258,20 @@ fn write_through(mut file: &File, bytes: &[u8], durability: Durability) -> io::R
 /// The shared lock is held only to learn a length at which no write is half done. Bytes before that
 /// length never change, so a slow reader holds up nobody.
 pub fn snapshot(path: &Path, timeout: Duration) -> Result<Option<Snapshot>> {
+    snapshot_inspecting(path, timeout, &mut |_| {})
+}
+
+/// Like [`snapshot`], and lets `inspect` look at the file while no write can come in between.
+pub fn snapshot_inspecting(
+    path: &Path,
+    timeout: Duration,
+    inspect: &mut dyn FnMut(&Snapshot),
+) -> Result<Option<Snapshot>> {
     let mut options = platform::plain_file_options();
     options.read(true);
     let locked = lock_path(path, &options, Access::Shared, timeout)?;
     if let Some(snapshot) = &locked {
+        inspect(snapshot);
         platform::unlock(snapshot.file()).context("unlock", path)?;
     }
     Ok(locked)

@@ -153,8 +153,17 @@ impl Store {
 
     /// Opens a text file of the store for reading, or returns `None` if there is none.
     pub fn snapshot(&self, path: &Path) -> Result<Option<Snapshot>> {
+        self.snapshot_inspecting(path, &mut |_| {})
+    }
+
+    /// Like [`Self::snapshot`]. `inspect` sees the file under its lock, if that could be had.
+    pub fn snapshot_inspecting(
+        &self,
+        path: &Path,
+        inspect: &mut dyn FnMut(&Snapshot),
+    ) -> Result<Option<Snapshot>> {
         let has_deadline = matches!(self.lock_wait, LockWait::Until(_));
-        let snapshot = match lock::snapshot(path, self.lock_timeout()) {
+        let snapshot = match lock::snapshot_inspecting(path, self.lock_timeout(), inspect) {
             Ok(snapshot) => snapshot,
             // A hook is better served by a file whose last line may be torn than by none.
             Err(error) if has_deadline && error.kind() == ErrorKind::Busy => {

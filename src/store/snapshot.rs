@@ -4,6 +4,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::error::{Error, IoContext, Result};
 use crate::platform::{self, FileId};
@@ -59,6 +60,14 @@ impl Snapshot {
     /// The metadata as it was when the file was opened.
     pub fn metadata(&self) -> &Metadata {
         &self.metadata
+    }
+
+    pub fn present_metadata(&self) -> io::Result<Metadata> {
+        self.file.metadata()
+    }
+
+    pub fn set_modified(&self, time: SystemTime) -> io::Result<()> {
+        self.file.set_modified(time)
     }
 
     pub fn len(&self) -> u64 {

@@ -3,12 +3,15 @@
 use std::io::Write;
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use super::Wake;
+use super::shard_state::{Highlighted, TaskState};
 use crate::error::{Error, Result};
 use crate::job::{Action, NumberedAction, Origin};
-use crate::shard::{Shard, ShardLine};
-use crate::text::json::{Pairs, Stream};
+use crate::shard::{Shard, ShardLine, ShardName};
+use crate::store::lines::Position;
+use crate::text::json::{self, Pairs, Stream};
 
 #[derive(Serialize)]
 struct FoldRow<'a> {
@@ -25,6 +28,15 @@ struct ActionRow<'a> {
     number: Option<u64>,
     #[serde(flatten)]
     action: Action<'a>,
+}
+
+#[derive(Serialize)]
+struct ShardStateRow<'a> {
+    shard: &'a ShardName,
+    tasks: TaskState,
+    decisions: Vec<Box<RawValue>>,
+    blockers: Vec<Box<RawValue>>,
+    last_words: Vec<Box<RawValue>>,
 }
 
 impl Wake<'_> {
@@ -48,7 +60,29 @@ impl Wake<'_> {
         if let Some(shard) = self.shard {
             write_array(&mut object, "shard", |rows| write_shard_rows(shard, rows))?;
         }
+        if self.shard.is_some() || !self.used_shards.is_empty() {
+            write_array(&mut object, "shards", |rows| self.write_shard_states(rows))?;
+        }
         object.end().map_err(Error::output)
+    }
+
+    fn write_shard_states(&self, rows: &mut Stream<'_>) -> Result<()> {
+        for shard in self.used_shards.iter().chain(self.shard) {
+            let Some(highlighted) = Highlighted::read(shard)? else {
+                continue;
+            };
+            let highlights = highlighted.highlights();
+            let [decisions, blockers] = &highlights.tagged;
+            let row = ShardStateRow {
+                shard: shard.name(),
+                tasks: TaskState::read(shard, usize::MAX)?,
+                decisions: entry_rows(&highlighted, decisions.newest_first())?,
+                blockers: entry_rows(&highlighted, blockers.newest_first())?,
+                last_words: entry_rows(&highlighted, highlights.last_words())?,
+            };
+            write_row(rows, &row)?;
+        }
+        Ok(())
     }
 
     fn write_pin_rows(&self, rows: &mut Stream<'_>) -> Result<()> {
@@ -96,6 +130,23 @@ fn write_shard_rows(shard: &Shard<'_>, rows: &mut Stream<'_>) -> Result<()> {
         ShardLine::Entry(entry) => write_row(rows, &entry),
         ShardLine::Damaged { .. } => Ok(()),
     })
+}
+
+/// The entries as `read --json` prints them, the oldest first.
+fn entry_rows(
+    highlighted: &Highlighted<'_>,
+    newest_first: impl IntoIterator<Item = Position>,
+) -> Result<Vec<Box<RawValue>>> {
+    let mut rows = Vec::new();
+    for position in newest_first {
+        highlighted.visit(position, &mut |found| {
+            let row = RawValue::from_string(json::to_string(&found));
+            rows.push(row.expect("what we have written is JSON"));
+            Ok(())
+        })?;
+    }
+    rows.reverse();
+    Ok(rows)
 }
 
 fn write_field(object: &mut Stream<'_>, key: &str, value: &impl Serialize) -> Result<()> {

@@ -28,7 +28,7 @@ impl Wake<'_> {
     /// Pins come first. Only when some must be left out anyway do the sections get a share of
     /// their own.
     pub fn text(&self, budget: usize) -> Result<String> {
-        let sections = sections::load(&self.view, self.shard, budget)?;
+        let sections = sections::load(self, budget)?;
         let needs: Vec<usize> = sections.iter().map(Section::whole_size).collect();
         let total_need: usize = needs.iter().sum();
         let cut_notice = format!("\nCut to fit; `{}` prints it all.\n", self.uncut_command());

@@ -3,11 +3,13 @@
 //! A wake-up is a title, the pins, and then the sections that `sections` lists. Only the pins carry
 //! authority, so they get their room first.
 
+mod highlights;
 mod json;
 mod layout;
 mod pins;
 mod section;
 mod sections;
+mod shard_state;
 
 use serde::Serialize;
 
@@ -23,10 +25,15 @@ pub const DEFAULT_BUDGET: usize = page::DEFAULT_BYTES;
 /// The budget of `wake --json`.
 pub const UNCUT: usize = usize::MAX;
 
+/// The state of more shards than this would crowd out the job's own.
+const MAX_USED_SHARDS: usize = 3;
+
 /// What a wake-up is made from.
 pub struct Wake<'a> {
     view: JobView<'a>,
     shard: Option<&'a Shard<'a>>,
+    /// The other shards that the job's sessions have used.
+    used_shards: Vec<Shard<'a>>,
 }
 
 /// A pin, as in `wake --json`.
@@ -48,13 +55,19 @@ impl Job<'_> {
     /// Reads the job, and `shard` from its last fold on, to show at most `budget` bytes of them.
     pub fn wake<'a>(&'a self, shard: Option<&'a Shard<'a>>, budget: usize) -> Result<Wake<'a>> {
         let view = self.view(budget)?;
-        Ok(Wake { view, shard })
+        let mut used_shards = self.used_shards(MAX_USED_SHARDS);
+        used_shards.retain(|used| shard.is_none_or(|asked| asked.path() != used.path()));
+        Ok(Wake {
+            view,
+            shard,
+            used_shards,
+        })
     }
 }
 
 impl Wake<'_> {
     pub fn is_empty(&self) -> bool {
-        self.view.is_empty()
+        self.view.is_empty() && self.used_shards.is_empty()
     }
 
     /// Whether the folds, lists, actions and next step came with the repository.

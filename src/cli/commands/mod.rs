@@ -25,6 +25,7 @@ mod sessions;
 mod shards;
 mod sleep;
 mod sync;
+mod task;
 mod uninstall;
 mod update;
 mod view;
@@ -53,6 +54,7 @@ pub static COMMANDS: &[CommandSpec] = &[
     CommandSpec::of::<delete::Delete>("delete"),
     CommandSpec::of::<clear::Clear>("clear"),
     CommandSpec::of::<shards::Shards>("shards"),
+    CommandSpec::of::<task::Task>("task"),
     CommandSpec::of::<pin::Pin>("pin"),
     CommandSpec::of::<note::Note>("note"),
     CommandSpec::of::<sleep::Sleep>("sleep"),

@@ -9,6 +9,7 @@ use crate::cli::args::{self, FilterArgs, StoreArgs};
 use crate::cli::command::{Invocation, Run};
 use crate::cli::entries::{EntryPrinter, EntryStyle};
 use crate::error::{Error, Result};
+use crate::ops::shard_reader::{self, NewRequest};
 use crate::ops::shards::{self, POLL_INTERVAL, ReadRequest};
 use crate::platform;
 
@@ -17,17 +18,21 @@ use crate::platform;
 #[command(after_help = "Examples:
   ctxlog read -shard=auth -lines=20
   ctxlog read -shard=auth -agent=w1 --since 2h --json
-  ctxlog read -shard=auth --after 120 --follow")]
+  ctxlog read -shard=auth --after 120 --follow
+  ctxlog read -shard=auth --new lead")]
 pub struct Read {
     /// The shard
     #[arg(long)]
     shard: Option<OsString>,
-    /// How many entries to print [default: 10, or all with --after]
+    /// How many entries to print [default: 10, or all with --after or --new]
     #[arg(long, value_name = "N")]
     lines: Option<i64>,
     /// Only entries after this line
     #[arg(long, value_name = "LINE")]
     after: Option<u64>,
+    /// Only entries that the reader of this name has not had yet, the oldest first
+    #[arg(long, value_name = "READER", conflicts_with = "after")]
+    new: Option<OsString>,
     /// Go on printing entries as they are added
     #[arg(long)]
     follow: bool,
@@ -53,12 +58,30 @@ impl Run for Read {
         let context = invocation.context(&self.store);
         let style = EntryStyle::Numbered.unless_json(self.json);
         let mut printer = EntryPrinter::new(&mut invocation.ui, style);
-        if self.follow {
+        if let Some(reader) = &self.new {
+            let new = NewRequest {
+                shard: &name,
+                reader: &args::text(reader),
+                filter: &request.filter,
+                limit: self.lines.map(i64::unsigned_abs),
+            };
+            let after_look = if self.follow { pause } else { stop };
+            if !shard_reader::read_new(&context, &new, &mut printer, after_look)? {
+                printer
+                    .ui
+                    .status("more entries are new; run this again for them");
+            }
+            Ok(())
+        } else if self.follow {
             shards::follow(&context, &name, &request, &mut printer, pause)
         } else {
             shards::read(&context, &name, &request, &mut printer)
         }
     }
+}
+
+fn stop(_: &mut EntryPrinter<'_>) -> Result<ControlFlow<()>> {
+    Ok(ControlFlow::Break(()))
 }
 
 fn pause(printer: &mut EntryPrinter<'_>) -> Result<ControlFlow<()>> {

@@ -8,20 +8,25 @@ use crate::cli::args::{self, FilterArgs, StoreArgs, TermArgs};
 use crate::cli::command::{Invocation, Run};
 use crate::cli::entries::{EntryPrinter, EntryStyle};
 use crate::error::Result;
+use crate::ops::shard_reader;
 use crate::ops::shards::{self, ReadRequest};
 use crate::shard::LineRange;
+use crate::text;
 
 /// Print the entries whose message holds a term
 #[derive(Args)]
 #[command(after_help = "Examples:
   ctxlog search -shard=auth -term=token
-  ctxlog search -term='time(d )?out' --regex --since 7d")]
+  ctxlog search -term='time(d )?out' --regex --since 7d --limit 20")]
 pub struct Search {
     #[command(flatten)]
     term: TermArgs,
     /// The shard [default: all of them]
     #[arg(long)]
     shard: Option<OsString>,
+    /// Print only the newest N entries that match, and count the others
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
     /// Print {shard, line, id, ts, agent, msg} for each entry
     #[arg(long)]
     json: bool,
@@ -40,16 +45,25 @@ impl Run for Search {
             filter: self.filters.filter(Some(term), invocation.now),
         };
         let context = invocation.context(&self.store);
-        let ui = &mut invocation.ui;
-        match name {
-            Some(name) => {
-                let style = EntryStyle::Numbered.unless_json(self.json);
-                shards::read(&context, &name, &request, &mut EntryPrinter::new(ui, style))
-            }
-            None => {
-                let style = EntryStyle::Named.unless_json(self.json);
-                shards::read_all(&context, &request, &mut EntryPrinter::new(ui, style))
-            }
+        let plain_style = match name {
+            Some(_) => EntryStyle::Numbered,
+            None => EntryStyle::Named,
+        };
+        let mut printer = EntryPrinter::new(&mut invocation.ui, plain_style.unless_json(self.json));
+        let name = name.as_deref();
+        let Some(limit) = self.limit else {
+            return match name {
+                Some(name) => shards::read(&context, name, &request, &mut printer),
+                None => shards::read_all(&context, &request, &mut printer),
+            };
+        };
+        let left_out = shard_reader::search_newest(&context, name, &request, limit, &mut printer)?;
+        if left_out > 0 {
+            let count = text::count(left_out, "older entry");
+            printer.ui.status(format_args!(
+                "{count} left out; raise --limit, or narrow the search"
+            ));
         }
+        Ok(())
     }
 }

@@ -23,7 +23,7 @@ pub struct Wake {
     /// The most bytes to print
     #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_BUDGET)]
     budget: usize,
-    /// Also show this shard's last fold and what followed
+    /// Also show this shard's tasks, decisions, blockers, last fold and what followed
     #[arg(long)]
     shard: Option<OsString>,
     /// Print {job, actions, pins, lists, folds, recent}, never cut

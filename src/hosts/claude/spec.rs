@@ -20,6 +20,7 @@ pub static HOST: Host = Host {
     user_dir_var: UserDirVar::Dir(USER_DIR_VAR),
     project_dir: ".claude",
     session_var: Some("CLAUDE_CODE_SESSION_ID"),
+    subagent_var: None,
     project_var: Some("CLAUDE_PROJECT_DIR"),
     terminal_id: TerminalIdSource::ProcessIdVar("CLAUDE_PID"),
     clear_command: "/clear",

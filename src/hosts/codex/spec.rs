@@ -17,6 +17,7 @@ pub static HOST: Host = Host {
     user_dir_var: UserDirVar::Dir("CODEX_HOME"),
     project_dir: ".codex",
     session_var: Some("CODEX_SESSION_ID"),
+    subagent_var: Some("CODEX_THREAD_ID"),
     project_var: None,
     // All terminals share one daemon, which is the process that starts the hooks.
     terminal_id: TerminalIdSource::Unknown,

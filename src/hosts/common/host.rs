@@ -22,6 +22,8 @@ pub struct Host {
     pub project_dir: &'static str,
     /// The variable in which the host's shell tool finds the session's id.
     pub session_var: Option<&'static str>,
+    /// The variable that differs between the shells of one session's subagents.
+    pub subagent_var: Option<&'static str>,
     /// The variable in which a hook finds the folder where the session started.
     pub project_var: Option<&'static str>,
     pub terminal_id: TerminalIdSource,

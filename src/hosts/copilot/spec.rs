@@ -13,6 +13,7 @@ pub static HOST: Host = Host {
     user_dir_var: UserDirVar::Dir("COPILOT_HOME"),
     project_dir: ".github",
     session_var: Some("COPILOT_AGENT_SESSION_ID"),
+    subagent_var: None,
     project_var: Some("COPILOT_PROJECT_DIR"),
     terminal_id: TerminalIdSource::ProcessIdVarAndStartTime("COPILOT_LOADER_PID"),
     clear_command: "/clear",

@@ -14,6 +14,7 @@ pub static HOST: Host = Host {
     user_dir_var: UserDirVar::None,
     project_dir: ".cursor",
     session_var: None,
+    subagent_var: None,
     project_var: Some(PROJECT_VAR),
     terminal_id: TerminalIdSource::Unknown,
     clear_command: "a new chat",

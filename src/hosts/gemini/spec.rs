@@ -13,6 +13,7 @@ pub static HOST: Host = Host {
     user_dir_var: UserDirVar::Home("GEMINI_CLI_HOME"),
     project_dir: ".gemini",
     session_var: None,
+    subagent_var: None,
     project_var: Some("GEMINI_PROJECT_DIR"),
     terminal_id: TerminalIdSource::ParentProcess,
     clear_command: "/clear",

@@ -13,6 +13,7 @@ pub static HOST: Host = Host {
     user_dir_var: UserDirVar::Dir("PI_CODING_AGENT_DIR"),
     project_dir: ".pi",
     session_var: Some("PI_SESSION_ID"),
+    subagent_var: None,
     project_var: None,
     terminal_id: TerminalIdSource::ParentProcess,
     clear_command: "/new",

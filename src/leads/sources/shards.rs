@@ -83,11 +83,11 @@ impl BestEntries<'_> {
         self.relevant += 1;
 
         // Of two with one score, the later entry wins.
-        let score = rank::SHARD_ENTRY * relevance * brief.freshness(Some(entry.ts));
+        let score = rank::SHARD_ENTRY * relevance * brief.freshness(Some(entry.time()));
         let position = self.leads.partition_point(|lead| lead.score > score);
         if position < brief.max_per_kind {
-            let stale = brief.has_changed_since(entry.ts, &named)
-                || brief.has_changed_since(entry.ts, &entry.files);
+            let stale = brief.has_changed_since(entry.time(), &named)
+                || brief.has_changed_since(entry.time(), &entry.files);
             self.leads.insert(
                 position,
                 Lead {
@@ -109,7 +109,7 @@ fn lead(shard: &Shard<'_>, found: &EntryRef<'_>, score: f32) -> Lead {
     let name = budget::cut(shard.name().as_str(), SHARD_NAME_BYTES);
     Lead {
         kind: LeadKind::Entry,
-        time: Some(entry.ts),
+        time: Some(entry.time()),
         source: format!("shard {} line {}", safe::one_line(&name), found.line),
         text,
         stale: false,

@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::hook_state::{HookState, ParentSession, PendingReply, SleepState, terminal};
 use crate::hosts::common::call::Call;
 use crate::hosts::common::event::{CompactionSearch, EndCause, Event, StartCause, Worker};
-use crate::hosts::common::prompt;
+use crate::hosts::common::{prompt, shell};
 use crate::hosts::{Host, HostId};
 use crate::job::{Action, Job, JobName, SessionId};
 use crate::store::state::{RecentKeys, StateFile};
@@ -285,6 +285,9 @@ impl<'a> HostSession<'a> {
             self.bind_to_resumed_job(call)?;
         }
         let job = self.job()?;
+        if self.host.session_var.is_none() {
+            self.record_named_shards(call, &job);
+        }
         job.add_observed_action(&Action {
             worker: worker.map(Into::into),
             ..describe()
@@ -301,6 +304,16 @@ impl<'a> HostSession<'a> {
             self.store.resume_in(&self.id, &job, self.context.now)?;
         }
         Ok(())
+    }
+
+    /// Without a session id, a command cannot record that the session has used its shard.
+    fn record_named_shards(&self, call: &Call, job: &Job<'_>) {
+        for name in shell::named_shards(call.command.as_deref().unwrap_or_default()) {
+            // Only a later wake-up would miss this, and the journal's line matters more.
+            if let Ok(name) = name.parse() {
+                let _ = self.store.add_used_shard(job.name(), &name);
+            }
+        }
     }
 
     /// Marks something as recorded, and says whether it is new. Where that cannot be known, twice

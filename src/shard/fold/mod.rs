@@ -76,7 +76,10 @@ impl Shard<'_> {
                 (COVERS.to_owned(), field_value(&coverage)),
             ],
         };
-        lock.append_line(&entry.encode()?, Durability::Synced)
+        let line = entry.encode()?;
+        self.keeping_lineage(&mut lock, |lock| {
+            lock.append_line(&line, Durability::Synced)
+        })
     }
 
     fn count_unfolded(&self, contents: &Snapshot, counts: &mut FoldCounts) -> Result<Coverage> {
@@ -87,11 +90,11 @@ impl Shard<'_> {
             let ShardLine::Entry(found) = line else {
                 return Ok(());
             };
-            let mark = Mark::of(found.text);
-            if FoldRecord::of(&found.entry).is_some() {
+            let mark = Mark::of(found.text());
+            if is_fold(&found.entry) {
                 coverage.add_fold(mark);
             } else {
-                coverage.add_entry(mark, found.entry.ts);
+                coverage.add_entry(mark, found.entry.time());
                 counts.add(&counted_name(&found.entry));
             }
             Ok(())
@@ -102,13 +105,17 @@ impl Shard<'_> {
 
     /// Returns `None` if there is no such shard.
     pub fn since_fold(&self) -> Result<Option<SinceFold<'_>>> {
-        let Some(snapshot) = self.snapshot()? else {
+        let Some(numbered) = self.indexed()? else {
             return Ok(None);
         };
+        let mut last_fold = self.last_fold(&numbered.file)?;
+        if let Some(fold) = &mut last_fold {
+            fold.renumber(&numbered)?;
+        }
         Ok(Some(SinceFold {
             shard: self,
-            last_fold: self.last_fold(&snapshot)?,
-            snapshot,
+            last_fold,
+            snapshot: numbered.file,
         }))
     }
 
@@ -147,6 +154,10 @@ impl Shard<'_> {
         }
         Ok(lines.position())
     }
+}
+
+pub fn is_fold(entry: &Entry<'_>) -> bool {
+    FoldRecord::of(entry).is_some()
 }
 
 fn field_value(value: &impl Serialize) -> Box<RawValue> {

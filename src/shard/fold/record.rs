@@ -47,7 +47,7 @@ impl FoldRecord {
         let counts = serde_json::from_str(entry.other_field(FOLD)?.get()).ok()?;
         let covers = entry.other_field(COVERS);
         Some(Self {
-            time: entry.ts,
+            time: entry.time(),
             counts,
             coverage: covers.and_then(|field| serde_json::from_str(field.get()).ok()),
         })

@@ -9,6 +9,7 @@ use super::backlog::Backlog;
 use super::record::{FoldRecord, Mark, Place, counted_name};
 use crate::error::Result;
 use crate::platform::FileId;
+use crate::shard::index::{Indexed, LineNumbers};
 use crate::shard::{Entry, Shard};
 use crate::store::cache;
 use crate::store::lines::{Lines, LinesBack, Position};
@@ -25,6 +26,20 @@ const COMPARED_BYTES: u64 = 16 << 10;
 pub struct LastFold {
     pub line: LineRun,
     pub uncounted: Vec<LineRun>,
+}
+
+impl LastFold {
+    /// Takes the line numbers from the shard's index. Those that a fold or its cache recorded can be
+    /// wrong after an edit far above that kept the length.
+    pub fn renumber(&mut self, shard: &Indexed<LineNumbers>) -> Result<()> {
+        if shard.position_at(self.line.offset)?.lines_before == self.line.lines_before {
+            return Ok(());
+        }
+        for run in self.uncounted.iter_mut().chain([&mut self.line]) {
+            run.lines_before = shard.position_at(run.offset)?.lines_before;
+        }
+        Ok(())
+    }
 }
 
 /// Neighbouring lines.
@@ -171,7 +186,7 @@ fn read_down_to(snapshot: &Snapshot, last: &FoundFold) -> Result<Option<LastFold
             let mark = Mark::of(text);
             match FoldRecord::of(&entry) {
                 Some(fold) => backlog.add_fold(position, mark, fold),
-                None => backlog.add_entry(position, mark, entry.ts, &counted_name(&entry)),
+                None => backlog.add_entry(position, mark, entry.time(), &counted_name(&entry)),
             }
         }
     }

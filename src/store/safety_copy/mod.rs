@@ -54,6 +54,7 @@ const KEPT_LOCAL_DIRS: &[&str] = &[
     "worklog",
     "sessions",
     "waiting",
+    "readers",
     "jobs",
     "hooks/sessions",
     "hooks/workers",

@@ -58,6 +58,17 @@ impl Timestamp {
         }
     }
 
+    /// The same moment, if the number turns out to be in milli-, micro- or nanoseconds.
+    pub fn in_seconds(self) -> Self {
+        // As seconds this is the year 5138, and as milliseconds 1973.
+        const MAX_SECONDS: i64 = 100_000_000_000;
+        let mut number = self.0;
+        while number >= MAX_SECONDS {
+            number /= 1000;
+        }
+        Self(number)
+    }
+
     pub fn minus(self, duration: Duration) -> Self {
         Self(self.0.saturating_sub_unsigned(duration.as_secs()))
     }

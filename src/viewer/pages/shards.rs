@@ -68,7 +68,7 @@ impl<'a> Timeline<'a> {
         if entries.len() < 2 {
             return None;
         }
-        let times = entries.iter().map(|row| row.entry.ts);
+        let times = entries.iter().map(|row| row.entry.time());
         let axis = Axis {
             from: times.clone().min()?,
             to: times.max()?,
@@ -76,7 +76,7 @@ impl<'a> Timeline<'a> {
         let mut lanes: Vec<Lane<'a>> = Vec::new();
         for row in entries {
             let agent = &*row.entry.agent;
-            let x = axis.position(row.entry.ts);
+            let x = axis.position(row.entry.time());
             let mark = EntryMark { x, row };
             match lanes.iter_mut().find(|lane| lane.agent == agent) {
                 Some(lane) => lane.marks.push(mark),

@@ -5,10 +5,11 @@ mod lists;
 mod next_step;
 mod recent_actions;
 mod shard;
+mod shard_tail;
 mod workers;
 
-use super::Wording;
 use super::section::Section;
+use super::{Wake, Wording};
 use crate::error::Result;
 use crate::job::{Fold, JobView};
 use crate::shard::Shard;
@@ -39,13 +40,15 @@ struct Sources<'a> {
     /// Two sections show a part of it, and it can be long, so it is read once for both.
     last_fold: Option<Fold>,
     shard: Option<&'a Shard<'a>>,
+    used_shards: &'a [Shard<'a>],
     /// The size of the whole wake-up. No section needs to load more.
     budget: usize,
     wording: Wording,
 }
 
 /// Every section of a wake-up of `budget` bytes, in the order of showing.
-pub fn load(view: &JobView<'_>, shard: Option<&Shard<'_>>, budget: usize) -> Result<Vec<Section>> {
+pub fn load(wake: &Wake<'_>, budget: usize) -> Result<Vec<Section>> {
+    let view = &wake.view;
     let last_fold = match view.fold_count() {
         0 => None,
         count => Some(view.fold(count - 1)?),
@@ -53,7 +56,8 @@ pub fn load(view: &JobView<'_>, shard: Option<&Shard<'_>>, budget: usize) -> Res
     let sources = Sources {
         view,
         last_fold,
-        shard,
+        shard: wake.shard,
+        used_shards: &wake.used_shards,
         budget,
         wording: Wording::for_budget(budget),
     };

@@ -1,88 +1,137 @@
-//! A shard's last fold, and the entries that no fold has counted.
+//! The state of the work in shards: their tasks, what was decided, and each agent's last word. The
+//! shard that was asked for also shows the entries that no fold has counted.
 //!
-//! They are two sections, so that the entries cannot crowd out the fold.
+//! Each is a section of its own, so that none can crowd out the others.
 
 use super::Sources;
+use super::shard_tail::{ShardTail, render_entry};
 use crate::error::Result;
-use crate::shard::{Shard, ShardLine};
-use crate::text;
-use crate::text::page::{Keep, Page};
-use crate::wake::section::{MIN_CUT_BYTES, Section, cut_past_budget};
+use crate::shard::Shard;
+use crate::store::lines::Position;
+use crate::task::Task;
+use crate::text::{self, quote};
+use crate::wake::highlights::LASTING_TAGS;
+use crate::wake::section::Section;
+use crate::wake::shard_state::{Highlighted, TaskState};
+
+/// How many tasks of one status are named. The tally counts them all.
+const MAX_TASKS_NAMED: usize = 10;
+
+/// How much of a task's text, and of what is said about it, is shown.
+const TASK_BYTES: usize = 200;
 
 pub fn load(sources: &Sources<'_>) -> Result<Vec<Section>> {
-    let Some(shard) = sources.shard else {
+    let mut sections = Vec::new();
+    for shard in sources.used_shards {
+        // The wake-up did not ask for this shard, and must not fail because of it.
+        if let Ok(mut of_shard) = load_state(shard, None, sources.budget) {
+            sections.append(&mut of_shard);
+        }
+    }
+    if let Some(shard) = sources.shard {
+        let tail = ShardTail::read(shard, sources.budget)?;
+        sections.extend(load_state(shard, Some(&tail), sources.budget)?);
+        sections.push(tail.into_section(shard, sources.budget));
+    }
+    Ok(sections)
+}
+
+fn load_state(shard: &Shard<'_>, tail: Option<&ShardTail>, budget: usize) -> Result<Vec<Section>> {
+    let Some(highlighted) = Highlighted::read(shard)? else {
         return Ok(Vec::new());
     };
-    let tail = ShardTail::read(shard, sources.budget)?;
+    let highlights = highlighted.highlights();
+    let mut loader = EntryLoader {
+        highlighted: &highlighted,
+        shown: tail.map(ShardTail::surely_shown).unwrap_or_default(),
+        budget,
+    };
     let name = shard.name();
-
-    let mut fold_section = Section::new(format!("Shard {name}: last fold"), sources.budget);
-    let mut count = text::count(tail.entry_count, "entry");
-    if let Some(fold) = &tail.fold {
-        fold_section.add_older(fold);
-        count += " since its fold";
+    let title = format!("Shard {name}: last fold");
+    let mut sections = vec![
+        loader.section(title, highlights.last_fold)?,
+        task_section(shard, budget)?,
+    ];
+    for (tag, tagged) in LASTING_TAGS.into_iter().zip(&highlights.tagged) {
+        let count = text::count(tagged.count, tag);
+        let title = format!("Shard {name}: {count} (untrusted leads)");
+        sections.push(loader.section_with_repeats(title, tagged.newest_first())?);
     }
-
-    let title = format!("Shard {name} ({count}; untrusted leads)");
-    let mut entry_section = Section::new(title, sources.budget);
-    for line in tail.newest.into_items().iter().rev() {
-        entry_section.add_older(line);
-    }
-    Ok(vec![fold_section, entry_section])
+    let title = format!("Shard {name}: each agent's last word (untrusted leads)");
+    sections.push(loader.section(title, highlights.last_words())?);
+    Ok(sections)
 }
 
-/// A shard from its last fold on, as lines to show.
-struct ShardTail {
-    fold: Option<String>,
-    /// The other lines. A shard is read forwards, so the older ones drop out on the way.
-    newest: Page,
-    entry_count: u64,
+struct EntryLoader<'a> {
+    highlighted: &'a Highlighted<'a>,
+    /// The numbers of the lines that the wake-up has elsewhere.
+    shown: Vec<u64>,
+    budget: usize,
 }
 
-impl ShardTail {
-    fn read(shard: &Shard<'_>, budget: usize) -> Result<Self> {
-        // One line more than could be shown is kept, from which the section learns that it is full.
-        let room = budget.saturating_add(MIN_CUT_BYTES);
-        let mut tail = Self {
-            fold: None,
-            newest: Page::new(room, Keep::Last),
-            entry_count: 0,
-        };
-        let Some(since_fold) = shard.since_fold()? else {
-            return Ok(tail);
-        };
-        since_fold.visit(&mut |line| {
-            if since_fold.has_fold() && tail.fold.is_none() {
-                tail.fold = Some(render(&line, budget));
-            } else {
-                tail.add(&line, budget);
+impl EntryLoader<'_> {
+    /// A section of the entries that are not shown elsewhere.
+    fn section(
+        &mut self,
+        title: String,
+        newest_first: impl IntoIterator<Item = Position>,
+    ) -> Result<Section> {
+        let mut positions = Vec::from_iter(newest_first);
+        positions.retain(|position| !self.shown.contains(&(position.lines_before + 1)));
+        self.section_with_repeats(title, positions)
+    }
+
+    /// A section of all the entries, for a title that counts them.
+    fn section_with_repeats(
+        &mut self,
+        title: String,
+        newest_first: impl IntoIterator<Item = Position>,
+    ) -> Result<Section> {
+        let mut section = Section::new(title, self.budget);
+        for position in newest_first {
+            if section.is_full() {
+                break;
             }
-            Ok(())
-        })?;
-        Ok(tail)
-    }
-
-    fn add(&mut self, line: &ShardLine<'_>, budget: usize) {
-        if matches!(line, ShardLine::Entry(_)) {
-            self.entry_count += 1;
+            self.highlighted.visit(position, &mut |found| {
+                section.add_older(&render_entry(&found, self.budget));
+                self.shown.push(found.line);
+                Ok(())
+            })?;
         }
-        let text = render(line, budget);
-        let min_bytes = text.len().min(MIN_CUT_BYTES);
-        self.newest.add_measured(text, min_bytes);
+        Ok(section)
     }
 }
 
-fn render(line: &ShardLine<'_>, budget: usize) -> String {
-    match line {
-        ShardLine::Damaged { line, damage } => format!("{line}: skipped: {damage}"),
-        ShardLine::Entry(located) => {
-            let entry = &located.entry;
-            let message = cut_past_budget(&entry.msg, budget);
-            if entry.agent.is_empty() {
-                format!("{}: {message}", located.line)
-            } else {
-                format!("{}: [{}] {message}", located.line, entry.agent)
-            }
+/// A section keeps its last lines when it is cut, so the tally stands last, below the failures.
+fn task_section(shard: &Shard<'_>, budget: usize) -> Result<Section> {
+    let state = TaskState::read(shard, MAX_TASKS_NAMED)?;
+    let title = format!("Shard {}: tasks (untrusted leads)", shard.name());
+    let mut section = Section::new(title, budget);
+    if state.tally.total() == 0 {
+        return Ok(section);
+    }
+    let mut tally = format!("In all: {}.", state.tally);
+    if state.tally.total() - state.tally.done > state.unfinished.len() as u64 {
+        tally += &format!(" `{}` lists them.", shard.command("task list", ""));
+    }
+    section.add_older(&tally);
+    for of_one_status in state
+        .unfinished
+        .chunk_by(|one, next| one.status == next.status)
+    {
+        for task in of_one_status.iter().rev() {
+            section.add_older(&render_task(task));
         }
     }
+    Ok(section)
+}
+
+fn render_task(task: &Task) -> String {
+    let text = quote::cut(&task.text, TASK_BYTES);
+    let mut line = format!("- {} {}: {text}", task.status, task.id);
+    let details = task.details();
+    if !details.is_empty() {
+        line += &format!(" ({})", quote::cut(&details, TASK_BYTES));
+    }
+    line
 }

@@ -6,9 +6,7 @@ use serde_json::json;
 
 use crate::support::fixtures::{JOURNAL, PINNED};
 use crate::support::host::Session;
-use crate::support::sandbox::{
-    Finish, LONG_LOCK_TIMEOUT, Sandbox, assert_has, assert_lacks, strings,
-};
+use crate::support::sandbox::{Finish, LONG_LOCK_TIMEOUT, Sandbox, assert_has, strings};
 
 #[test]
 fn pins_are_numbered_verbatim_and_never_rewritten() {
@@ -221,7 +219,12 @@ fn sleep_folds_a_shard_and_wake_reads_on_from_there() {
     let text = sandbox.ok(&["wake", "-shard=s"]);
     assert_has(&text, "6: SLEEP: second batch");
     assert_has(&text, "7: [w2] late");
-    assert_lacks(&text, "middle");
+    // Of what the folds closed, only each agent's last entry is left.
+    assert_has(
+        &text,
+        "last word (untrusted leads)\n3: [w1] early\n5: [w3] middle\n\n",
+    );
+    assert_eq!(text.matches("early").count(), 1);
 }
 
 #[test]

@@ -6,11 +6,13 @@
 mod commits;
 mod reads;
 mod resume;
+mod shards;
 mod summary;
 mod words;
 
 pub use commits::{commit_folder, makes_commits, reported_commits, states_message};
 pub use reads::read_files;
 pub use resume::resumed_job;
+pub use shards::named_shards;
 pub use summary::{FirstLine, without_contents};
 pub use words::final_folder;
