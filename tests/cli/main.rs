@@ -15,6 +15,7 @@ mod shard;
 mod store;
 mod support;
 mod sync;
+mod task;
 mod text;
 mod viewer;
 mod worklog;

@@ -5,4 +5,6 @@ mod damage;
 mod durability;
 mod flags;
 mod follow;
+mod indexes;
 mod model;
+mod readers;
