@@ -271,6 +271,46 @@ def subagent(host):
     }
 
 
+@scenario("claude")
+def subagents_share_tasks(host):
+    """Three subagents with no names claim at once, and each finishes its own task from another shell."""
+    names = ["ALPHA", "BETA", "GAMMA"]
+    spawn = [
+        {
+            "name": "Agent",
+            "input": {
+                "description": "Work",
+                "prompt": f"You are {name}",
+                "subagent_type": "general-purpose",
+                "run_in_background": False,
+            },
+        }
+        for name in names
+    ]
+    turns = [{"call": spawn}]
+    for name in names:
+        is_worker = {"when": f"You are {name}", "unless": "subagent_type"}
+        turns += [
+            shell(host, f"~/ctxlog task claim -shard=q > {name}.task", **is_worker),
+            shell(host, f'~/ctxlog task done -shard=q "$(cat {name}.task)" -msg={name}', **is_worker),
+        ]
+    turns += [
+        {"when": "subagent_type", "say": "Paused."},
+        {"when": ["Go on.", "In all: 3 done, 1 open."], "say": "Done."},
+    ]
+    return {
+        "steps": [
+            install(host),
+            "$CTXLOG task add -shard=q one two three four",
+            ask(host, RULE),
+            "test $(cat ./*.task | sort -u | wc -l) = 3",
+            "test $($CTXLOG task list -shard=q | grep -o 'by worker-[^:]*' | sort -u | wc -l) = 3",
+            ask(host, "Go on.", resume=True),
+        ],
+        "turns": turns,
+    }
+
+
 @scenario("claude", "copilot", "gemini", "pi")
 def clear_after_sleep(host):
     command, keys = {
