@@ -2,6 +2,7 @@
 //! the method.
 
 mod bench;
+mod fan_out;
 mod generated_history;
 mod growth;
 mod history;
@@ -24,6 +25,7 @@ use crate::bench::Bench;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
+    FanOut,
     Shards,
     Jobs,
     Hooks,
@@ -72,6 +74,7 @@ fn main() {
     measure::print_header();
     for part in parts {
         match part {
+            Part::FanOut => fan_out::run(&bench),
             Part::Shards => shards::run(&bench),
             Part::Jobs => jobs::run(&bench),
             Part::Hooks => hooks::run(&bench),
