@@ -25,22 +25,39 @@ show() {
     ctxlog "$@" 2>&1
 }
 
-echo 'Eight workers each append 25 steps and a last line, all at once.'
-for worker in 1 2 3 4 5 6 7 8; do
-    (
-        for step in $(seq 25); do
-            ctxlog append -shard=build -agent="w$worker" -msg="step $step"
-        done
-        ctxlog append -shard=build -agent="w$worker" -msg=DONE
-    ) 2>/dev/null &
-done
-show wait -shard=build -term=DONE --count 8 --timeout 60s
-wait
-show read -shard=build -lines=3
-show pin 'Never edit files under vendor/'
-show note 'merged the results' --add 'files changed=src/build.rs'
-show sleep 'the build works' --next 'write the docs' -shard=build
-show wake -shard=build
+# A worker takes tasks until none is left. Writing a line to the file `ported` stands for the work.
+work() {
+    while task=$(ctxlog task claim -shard=port -agent="$1" --lease 5s --wait); do
+        if [ "$1" = w8 ]; then
+            echo "$task" >stuck
+            exec sleep 60
+        fi
+        item=$(echo "$task" | cut -f2)
+        if ctxlog task 'done' -shard=port -agent="$1" "$task" -msg="ported $item"; then
+            echo "$item" >>ported
+        fi
+    done
+}
 
-test "$(ctxlog read -shard=build --after 0 | wc -l)" -eq 209
-printf '\nAll 208 entries and their fold are there.\n'
+echo 'Forty tasks go into the shard "port", and eight workers take them.'
+seq -f 'item%02g' 40 | ctxlog task add -shard=port --stdin >/dev/null
+ctxlog append -shard=port -agent=lead --tag decision -msg='keep the old API' 2>/dev/null
+work w8 2>/dev/null &
+doomed=$!
+until [ -s stuck ]; do sleep 0.1; done
+for worker in w1 w2 w3 w4 w5 w6 w7; do
+    work "$worker" 2>/dev/null &
+done
+kill -9 "$doomed"
+echo "Worker w8 is killed while it holds $(cut -f2 stuck). That task returns when its lease ends."
+show task list -shard=port --status claimed
+show task wait -shard=port --timeout 2m
+wait
+show search -shard=port -term="$(cut -f2 stuck)"
+show pin 'Never edit files under vendor/'
+show sleep 'the port works' --next 'write the docs' -shard=port
+show wake -shard=port
+
+test "$(sort -u ported | wc -l)" -eq 40
+test "$(wc -l <ported)" -eq 40
+printf '\nEach of the 40 tasks was done exactly once.\n'
