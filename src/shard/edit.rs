@@ -94,6 +94,7 @@ impl Shard<'_> {
     fn replace_line(&self, lock: WriteLock, old: &SelectedLine, new: &[u8]) -> Result<()> {
         let old_text = old.text.as_deref();
         let is_only_here = self.is_in_no_former_version(lock.contents(), old.span.start, old_text);
+        self.list_removal(old_text.unwrap_or_default())?;
         splice(lock, old.span.clone(), new)?;
         if is_only_here {
             return Ok(());

@@ -153,3 +153,43 @@ fn a_limit_keeps_the_newest_matches_and_counts_the_others() {
     );
     assert_eq!(all.stderr, "");
 }
+
+/// Within one second, an entry that is written again has the same bytes.
+#[test]
+fn an_entry_that_returns_after_its_removal_is_new() {
+    for size in SIZES {
+        let sandbox = Sandbox::new();
+        prepare(&sandbox, size);
+        let line = format!("-line={}", size + 1);
+        for _ in 0..3 {
+            sandbox.script(&format!(
+                "echo '{}' >> .ctxlog/s.jsonl",
+                shard_line("same").trim()
+            ));
+            assert_eq!(new_for(&sandbox, "lead"), ["same"]);
+            assert!(new_for(&sandbox, "lead").is_empty());
+            sandbox.ok(&["delete", "-shard=s", &line]);
+        }
+        sandbox.append("s", "on");
+        assert_eq!(new_for(&sandbox, "lead"), ["on"]);
+        for state in ["off", "on", "off"] {
+            sandbox.ok(&["update", "-shard=s", &line, "-msg", state]);
+            assert_eq!(new_for(&sandbox, "lead"), [state]);
+        }
+    }
+}
+
+#[test]
+fn the_tools_search_says_how_many_its_limit_left_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".ctxlog/s.jsonl", shard_line("an entry").repeat(5));
+    let mut client = Client::in_sandbox(&sandbox);
+    for name in ["lines", "limit"] {
+        let found = client.call(
+            "shard",
+            json!({"action": "search", "term": "entry", name: 2}),
+        );
+        assert_eq!(found.matches("an entry").count(), 2);
+        assert_has(&found, "3 left out");
+    }
+}

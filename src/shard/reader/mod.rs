@@ -8,83 +8,22 @@
 //! Invariant: an entry is recorded after it was handed over. A kill may repeat one, and never
 //! skips one.
 
+mod record;
+
 use std::ops::ControlFlow;
 
-use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
-
+use self::record::{Cursor, Had, ReaderFile, hash_line};
 use super::index::Lineage;
 use super::{EntryFilter, Shard, ShardLine};
 use crate::error::{Error, Result};
-use crate::store::lines::{Lines, LinesBack, Position};
-use crate::store::lock::{Durability, WriteLock};
+use crate::store::lines::{Lines, Position};
+use crate::store::lock::Durability;
 use crate::store::losses::line_hash;
 use crate::store::snapshot::Snapshot;
-use crate::text::{self, json};
-
-/// Hashes are written once this many bytes of them wait, which bounds what a kill can repeat.
-const BATCH_BYTES: usize = 4 << 10;
-
-const HASH_DIGITS: usize = 16;
+use crate::text;
 
 /// Hands a line over for good, or breaks if it has no room for it. Damaged lines come too.
 pub type Deliver<'d> = &'d mut dyn FnMut(ShardLine<'_>) -> Result<ControlFlow<()>>;
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Cursor {
-    lineage: u64,
-    /// The hash of the filter. What one filter passes over is still new to another.
-    filter: u64,
-    #[serde(flatten)]
-    position: Position,
-}
-
-/// A reader's file, locked so that two processes of one name cannot both be given an entry.
-struct ReaderFile {
-    lock: WriteLock,
-    unwritten: Vec<u8>,
-}
-
-impl ReaderFile {
-    /// The cursor, if the last look got as far as writing one.
-    fn cursor(&self) -> Result<Option<Cursor>> {
-        let mut from_end = LinesBack::new(self.lock.contents(), 0);
-        let last_line = from_end.next()?.and_then(|line| line.text());
-        Ok(last_line.and_then(|text| serde_json::from_slice(text).ok()))
-    }
-
-    /// How many entries of each hash the reader has had.
-    fn hashes(&self) -> Result<FxHashMap<u64, u32>> {
-        let mut counts: FxHashMap<u64, u32> = FxHashMap::default();
-        let mut lines = Lines::new(self.lock.contents());
-        while let Some((_, line)) = lines.next()? {
-            if let Ok(digits) = str::from_utf8(line.text().unwrap_or_default())
-                && digits.len() == HASH_DIGITS
-                && let Ok(hash) = u64::from_str_radix(digits, 16)
-            {
-                *counts.entry(hash).or_default() += 1;
-            }
-        }
-        Ok(counts)
-    }
-
-    fn add(&mut self, hash: u64) -> Result<()> {
-        let line = format!("{hash:0HASH_DIGITS$x}\n");
-        self.unwritten.extend_from_slice(line.as_bytes());
-        if self.unwritten.len() >= BATCH_BYTES {
-            self.write()?;
-        }
-        Ok(())
-    }
-
-    fn write(&mut self) -> Result<()> {
-        if !self.unwritten.is_empty() {
-            self.lock.append(&self.unwritten, Durability::Cached)?;
-            self.unwritten.clear();
-        }
-        Ok(())
-    }
-}
 
 /// How far a look has got.
 struct Progress {
@@ -112,12 +51,15 @@ impl Shard<'_> {
             return Ok(true);
         }
         let name = text::short_hash(reader.as_bytes());
-        let mut reader_file = ReaderFile {
-            lock: self
-                .store
-                .lock_local(format!("{}/{name:012x}", self.readers_dir()))?,
-            unwritten: Vec::new(),
-        };
+        let lock = self
+            .store
+            .lock_local(format!("{}/{name:012x}", self.readers_dir()))?;
+        let mut reader_file = ReaderFile::new(lock);
+        // A removal is listed before it is made, so in this order none is taken in too early.
+        let removals = self
+            .store
+            .snapshot(&self.store.local().path(self.removals_file())?)?;
+        let removal_bytes = removals.as_ref().map_or(0, Snapshot::len);
         let mut lineage = None;
         let file = self.store.snapshot_inspecting(&self.path, &mut |file| {
             lineage = self.lineage(file);
@@ -130,47 +72,45 @@ impl Shard<'_> {
         if let Some(cursor) = reader_file.cursor()?
             && Some(Lineage(cursor.lineage)) == lineage
             && cursor.filter == filter.hash()
+            && cursor.removals == removal_bytes
         {
             start = Some(cursor.position);
         }
-        let outcome = self.deliver_from(&file, start, filter, &mut reader_file, deliver);
+        // Without a cursor, the whole shard is compared with what the reader has had.
+        let mut had = Had::default();
+        if start.is_none() {
+            had = reader_file.had(removals.as_ref())?;
+        }
+        let lines = Lines::starting_at(&file, start.unwrap_or_default());
+        let outcome = self.deliver_from(lines, &mut had, filter, &mut reader_file, deliver);
         if let Ok(progress) = &outcome
             && let Some(Lineage(lineage)) = lineage
             && start.is_none_or(|start| start.offset < progress.position.offset)
-            && can_resume(&file, progress, start)?
+            && can_resume(&file, progress, &had)?
         {
-            let cursor = Cursor {
+            reader_file.add_cursor(Cursor {
                 lineage,
                 filter: filter.hash(),
+                removals: removal_bytes,
                 position: progress.position,
-            };
-            reader_file.unwritten.extend(json::lines([cursor]));
+            });
         }
         // What was handed over before a failure is recorded all the same.
         reader_file.write()?;
         Ok(outcome?.is_at_end)
     }
 
-    /// Without a `start`, the whole shard is compared with what the reader has had.
     fn deliver_from(
         &self,
-        file: &Snapshot,
-        start: Option<Position>,
+        mut lines: Lines<'_>,
+        had: &mut Had,
         filter: &EntryFilter,
         reader_file: &mut ReaderFile,
         deliver: Deliver<'_>,
     ) -> Result<Progress> {
-        let mut had = FxHashMap::default();
-        if start.is_none() {
-            had = reader_file.hashes()?;
-        }
-        let mut lines = Lines::starting_at(file, start.unwrap_or_default());
         while let Some((number, line)) = lines.next()? {
             let hash = line_hash(line.text().unwrap_or_default());
-            if let Some(count) = had.get_mut(&hash)
-                && *count > 0
-            {
-                *count -= 1;
+            if had.take(hash) {
                 continue;
             }
             let Some(decoded) = self.decode_line(number, &line, filter) else {
@@ -191,6 +131,20 @@ impl Shard<'_> {
         })
     }
 
+    /// Tells the readers that a line is being removed. The same bytes may be written again within
+    /// the second, and are then another entry.
+    pub(super) fn list_removal(&self, line: &[u8]) -> Result<()> {
+        if !self.store.local().path(self.readers_dir())?.exists() {
+            return Ok(());
+        }
+        let mut removals = self.store.lock_local(self.removals_file())?;
+        removals.append(&hash_line(line_hash(line)), Durability::Cached)
+    }
+
+    fn removals_file(&self) -> String {
+        format!("{}/removed", self.readers_dir())
+    }
+
     /// The folder of the readers' files, below `.local/`.
     pub(super) fn readers_dir(&self) -> String {
         format!("readers/{}", self.local_key())
@@ -198,10 +152,10 @@ impl Shard<'_> {
 }
 
 /// Whether everything below the place that a look has reached is new to the reader.
-fn can_resume(file: &Snapshot, progress: &Progress, start: Option<Position>) -> Result<bool> {
+fn can_resume(file: &Snapshot, progress: &Progress, had: &Had) -> Result<bool> {
     // A comparison that stopped early may have entries ahead of it that the reader has had.
     if !progress.is_at_end {
-        return Ok(start.is_some());
+        return Ok(had.is_empty());
     }
     // The next append gives a last line its missing ending, which would count as another line.
     Ok(file.bytes(file.len() - 1..file.len())? == b"\n")
