@@ -12,6 +12,8 @@ const ADVICE_BYTES: usize = 150;
 pub struct Lines {
     page: Page,
     room: usize,
+    /// The lines that were left out before they came here.
+    never_added: u64,
 }
 
 impl Lines {
@@ -20,6 +22,7 @@ impl Lines {
         Self {
             page: Page::new(room, keep),
             room,
+            never_added: 0,
         }
     }
 
@@ -45,6 +48,10 @@ impl Lines {
         }
     }
 
+    pub fn count_left_out(&mut self, lines: u64) {
+        self.never_added += lines;
+    }
+
     pub fn has_left_out(&self) -> bool {
         self.page.left_out() > 0
     }
@@ -62,7 +69,7 @@ impl Lines {
 
     /// `if_none` stands for no lines at all, and `more` says how to get what was left out.
     pub fn into_text(self, if_none: &str, more: &str) -> String {
-        let left_out = self.page.left_out();
+        let left_out = self.page.left_out() as u64 + self.never_added;
         let mut lines = self.into_kept();
         if left_out > 0 {
             let more = budget::cut(more, ADVICE_BYTES);

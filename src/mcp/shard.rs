@@ -31,6 +31,7 @@ pub struct ShardTool {
     msg: Option<String>,
     term: Option<String>,
     /// Last N
+    #[serde(alias = "limit")]
     lines: Option<NonZeroU64>,
     /// Line to read after
     after: Option<u64>,
@@ -230,6 +231,11 @@ impl ShardTool {
             after: self.after.unwrap_or(0),
             last: self.lines.map(NonZeroU64::get),
         };
+        if let Some(limit) = self.lines
+            && self.after.is_none()
+        {
+            return self.newest_matches(limit, call);
+        }
         if self.shard.is_some() {
             return self.entries(Some(self.name()?), range, call);
         }
@@ -238,6 +244,24 @@ impl ShardTool {
             [only] => self.entries(Some(only.as_str()), range, call),
             _ => self.entries(None, range, call),
         }
+    }
+
+    fn newest_matches(&self, limit: NonZeroU64, call: &Call<'_>) -> Result<String> {
+        let request = ReadRequest {
+            range: LineRange {
+                after: 0,
+                last: None,
+            },
+            filter: self.filter(),
+        };
+        let name = self.shard.as_deref();
+        let limit = usize::try_from(limit.get()).unwrap_or(usize::MAX);
+        let mut rows = EntryRows(Lines::new(call.budget(), Keep::Last));
+        let older = shard_reader::search_newest(call.context, name, &request, limit, &mut rows)?;
+        rows.0.count_left_out(older);
+        Ok(rows
+            .0
+            .into_text("no entries", "`after` reads on from a line"))
     }
 
     fn filter(&self) -> EntryFilter {
