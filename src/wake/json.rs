@@ -75,7 +75,7 @@ impl Wake<'_> {
             let [decisions, blockers] = &highlights.tagged;
             let row = ShardStateRow {
                 shard: shard.name(),
-                tasks: TaskState::read(shard, usize::MAX)?,
+                tasks: TaskState::read(shard, |_| usize::MAX)?,
                 decisions: entry_rows(&highlighted, decisions.newest_first())?,
                 blockers: entry_rows(&highlighted, blockers.newest_first())?,
                 last_words: entry_rows(&highlighted, highlights.last_words())?,

@@ -26,15 +26,15 @@ pub struct TaskState {
 }
 
 impl TaskState {
-    /// Reads the tally, and of each status that is not `done` the oldest `limit` tasks.
-    pub fn read(shard: &Shard<'_>, limit: usize) -> Result<Self> {
+    /// Reads the tally, and of each status that is not `done` as many of the oldest as `limit` says.
+    pub fn read(shard: &Shard<'_>, limit: impl Fn(Status) -> usize) -> Result<Self> {
         let state = Board::read(shard, Moment::now, |board| {
             let mut state = Self {
                 tally: board.tally()?,
                 unfinished: Vec::new(),
             };
             for status in UNFINISHED {
-                let count = limit.min(state.tally.of(status) as usize);
+                let count = limit(status).min(state.tally.of(status) as usize);
                 board.visit(Some(status), count, &mut |task| {
                     state.unfinished.push(task);
                     Ok(())

@@ -285,9 +285,7 @@ impl<'a> HostSession<'a> {
             self.bind_to_resumed_job(call)?;
         }
         let job = self.job()?;
-        if self.host.session_var.is_none() {
-            self.record_named_shards(call, &job);
-        }
+        self.record_named_shards(call, &job);
         job.add_observed_action(&Action {
             worker: worker.map(Into::into),
             ..describe()
@@ -306,7 +304,8 @@ impl<'a> HostSession<'a> {
         Ok(())
     }
 
-    /// Without a session id, a command cannot record that the session has used its shard.
+    /// A command records by itself that the session has used its shard, but only if it is given the
+    /// session's id, which some hosts and sandboxes do not do.
     fn record_named_shards(&self, call: &Call, job: &Job<'_>) {
         for name in shell::named_shards(call.command.as_deref().unwrap_or_default()) {
             // Only a later wake-up would miss this, and the journal's line matters more.

@@ -8,14 +8,15 @@ use super::shard_tail::{ShardTail, render_entry};
 use crate::error::Result;
 use crate::shard::Shard;
 use crate::store::lines::Position;
-use crate::task::Task;
+use crate::task::{Status, Task};
 use crate::text::{self, quote};
 use crate::wake::highlights::LASTING_TAGS;
 use crate::wake::section::Section;
 use crate::wake::shard_state::{Highlighted, TaskState};
 
-/// How many tasks of one status are named. The tally counts them all.
-const MAX_TASKS_NAMED: usize = 10;
+/// One failed task is named for each so many bytes of the budget, and a quarter as many of each
+/// other status. The tally counts them all.
+const BUDGET_PER_FAILED_TASK: usize = 200;
 
 /// How much of a task's text, and of what is said about it, is shown.
 const TASK_BYTES: usize = 200;
@@ -104,7 +105,10 @@ impl EntryLoader<'_> {
 
 /// A section keeps its last lines when it is cut, so the tally stands last, below the failures.
 fn task_section(shard: &Shard<'_>, budget: usize) -> Result<Section> {
-    let state = TaskState::read(shard, MAX_TASKS_NAMED)?;
+    let state = TaskState::read(shard, |status| match status {
+        Status::Failed => budget.div_ceil(BUDGET_PER_FAILED_TASK),
+        _ => budget.div_ceil(4 * BUDGET_PER_FAILED_TASK),
+    })?;
     let title = format!("Shard {}: tasks (untrusted leads)", shard.name());
     let mut section = Section::new(title, budget);
     if state.tally.total() == 0 {
