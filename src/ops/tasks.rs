@@ -16,7 +16,7 @@ use crate::task::{
     Board, Change, Claim, DEFAULT_LEASE, Moment, NewTasks, Op, Status, Tally, Task, TaskId, Tasks,
     Worker,
 };
-use crate::text::decode;
+use crate::text::{self, decode};
 
 pub struct AddRequest<'a> {
     pub shard: &'a str,
@@ -127,6 +127,7 @@ pub fn list<R: Reporter>(
     mut visit: impl FnMut(&mut R, Task) -> Result<()>,
 ) -> Result<Tally> {
     let shard = shards::open(context, name, Purpose::Read, reporter)?;
+    warn_of_damage(&shard, reporter)?;
     let tally = Board::read(&shard, Moment::now, |board| {
         board.visit(status, usize::MAX, &mut |task| visit(reporter, task))?;
         board.tally()
@@ -143,6 +144,7 @@ pub fn wait(
 ) -> Result<Tally> {
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let shard = shards::open(context, name, Purpose::Read, reporter)?;
+    warn_of_damage(&shard, reporter)?;
     loop {
         let seen = FileState::of(&shard);
         let tally = Board::read(&shard, Moment::now, |board| board.tally())?.unwrap_or_default();
@@ -166,6 +168,23 @@ pub fn wait(
         }
         wait_for_change(&shard, seen, tally.next_lapse, deadline);
     }
+}
+
+/// A damaged line may have been a task's, which the tally would then silently lack.
+fn warn_of_damage(shard: &Shard<'_>, reporter: &mut impl Reporter) -> Result<()> {
+    let mut damaged_lines = 0;
+    shard.summary(&mut |_| {
+        damaged_lines += 1;
+        Ok(())
+    })?;
+    if damaged_lines > 0 {
+        reporter.warn(format!(
+            "{} has {}, so a task or a change to one may be missing; `ctxlog doctor` says where",
+            shard.label(),
+            text::count(damaged_lines, "damaged line")
+        ));
+    }
+    Ok(())
 }
 
 fn stuck(shard: &Shard<'_>, tally: &Tally) -> Error {

@@ -157,7 +157,9 @@ impl<'a> Table<'a> {
         };
         let mut record = self.record(number);
         if stored.event.op == Op::Add {
-            apply_addition(&mut record, &stored.event, offset);
+            if replaces_addition(stored, &record, file)? {
+                apply_addition(&mut record, &stored.event, offset);
+            }
         } else if outranks(stored, &record, file)? {
             apply_change(&mut record, &stored.event, offset);
         }
@@ -194,11 +196,13 @@ fn decode_number(bytes: [u8; NUMBER_BYTES]) -> usize {
     u32::from_le_bytes(bytes) as usize
 }
 
-/// A merge can leave the line that added a task twice, and then the first one counts.
+/// Two clones may each have updated the line that added a task. The later update counts.
+fn replaces_addition(stored: &StoredEvent, record: &Record, file: &Snapshot) -> Result<bool> {
+    let current = StoredEvent::at(file, record.added_at)?;
+    Ok(current.is_none_or(|current| stored.precedence() < current.precedence()))
+}
+
 fn apply_addition(record: &mut Record, event: &Event, offset: u64) {
-    if record.added_at.is_some() {
-        return;
-    }
     record.added_at = Some(offset);
     record.needs = match event.needs[..] {
         [] => Needs::None,

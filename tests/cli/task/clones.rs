@@ -36,3 +36,16 @@ fn clones_agree_on_one_holder_and_keep_both_results() {
             .success();
     }
 }
+
+#[test]
+fn clones_agree_on_a_text_that_both_have_updated() {
+    let hub = Hub::new();
+    let [ours, theirs] = hub.clones();
+    ours.add_tasks("one");
+    sync_all(&[&ours, &theirs]);
+    ours.ok(&["update", "-shard=q", "-line=1", "-msg=ours"]);
+    theirs.ok(&["update", "-shard=q", "-line=1", "-msg=theirs"]);
+    sync_all(&[&ours, &theirs]);
+    assert_eq!(ours.tasks().len(), 1);
+    assert_eq!(ours.tasks(), theirs.tasks());
+}

@@ -209,3 +209,15 @@ fn the_tool_shard_hands_out_the_same_tasks() {
     assert_lacks(&list, "--");
     assert_eq!(sandbox.statuses(), ["done", "claimed"]);
 }
+
+#[test]
+fn a_damaged_line_is_warned_of_beside_the_tally() {
+    let sandbox = Sandbox::new();
+    let ids = sandbox.add_tasks("one two");
+    sandbox.task(&format!("done {}", ids[1])).success();
+    let damaged = sandbox.read(".ctxlog/q.jsonl").replacen('{', "x", 1);
+    sandbox.write(".ctxlog/q.jsonl", damaged);
+    for command in ["list", "wait"] {
+        assert_has(&sandbox.task(command).stderr, "has 1 damaged line");
+    }
+}
