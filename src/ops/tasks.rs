@@ -118,7 +118,7 @@ pub fn change(
     })
 }
 
-/// Visits the tasks, the oldest first, and returns the tally of all, whatever `status` lets through.
+/// Visits the tasks, the oldest first, and returns the tally of all, whatever `status` is.
 pub fn list<R: Reporter>(
     context: &Context<'_>,
     name: &str,

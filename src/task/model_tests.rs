@@ -1,6 +1,5 @@
 //! Random changes to real shards, checked against a plain model, with a clock that the test moves.
 
-use std::cell::Cell;
 use std::fs;
 use std::time::Duration;
 
@@ -243,15 +242,14 @@ proptest! {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::at(folder.path().to_owned()).unwrap();
         let shard = store.shard("s").unwrap();
-        let now = Cell::new(Moment::default());
-        let clock = || now.get();
-        let tasks = Tasks::new(&shard, &clock);
         let mut model = Model::default();
         for step in &steps {
-            take_step(step, &tasks, &mut model);
-            now.set(model.now);
-            let statuses: Vec<Status> = listed(&shard, model.now).iter().map(|task| task.status).collect();
-            let expected: Vec<Status> = (0..model.tasks.len()).map(|index| model.status(index)).collect();
+            let now = model.now;
+            take_step(step, &Tasks::new(&shard, &|| now), &mut model);
+            let tasks = listed(&shard, model.now);
+            let statuses: Vec<Status> = tasks.iter().map(|task| task.status).collect();
+            let indexes = 0..model.tasks.len();
+            let expected: Vec<Status> = indexes.map(|index| model.status(index)).collect();
             prop_assert_eq!(statuses, expected, "after {:?}", step);
         }
 

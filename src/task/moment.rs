@@ -1,4 +1,4 @@
-//! The time by which leases are judged. Whole seconds would cut a short lease by most of its length.
+//! The time by which leases are judged. Whole seconds would cut a short lease by too much.
 
 use std::time::{Duration, SystemTime};
 

@@ -26,7 +26,7 @@ pub struct TaskState {
 }
 
 impl TaskState {
-    /// Reads the tally, and of each status that is not `done` as many of the oldest as `limit` says.
+    /// Reads the tally, and of each status that is not `done` the oldest `limit` tasks.
     pub fn read(shard: &Shard<'_>, limit: impl Fn(Status) -> usize) -> Result<Self> {
         let state = Board::read(shard, Moment::now, |board| {
             let mut state = Self {

@@ -29,8 +29,8 @@ pub struct LastFold {
 }
 
 impl LastFold {
-    /// Takes the line numbers from the shard's index. Those that a fold or its cache recorded can be
-    /// wrong after an edit far above that kept the length.
+    /// Takes the line numbers from the shard's index. Those that a fold or its cache recorded can
+    /// be wrong after an edit far above that kept the length.
     pub fn renumber(&mut self, shard: &Indexed<LineNumbers>) -> Result<()> {
         if shard.position_at(self.line.offset)?.lines_before == self.line.lines_before {
             return Ok(());

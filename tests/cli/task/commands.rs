@@ -44,7 +44,7 @@ fn tasks_go_out_oldest_first_and_the_list_ends_with_their_tally() {
     );
     assert_eq!(
         strings(&sandbox.task("list --status=open --json").rows(), "id"),
-        [four.clone()]
+        [four.as_str()]
     );
     assert_eq!(
         sandbox.messages("q")[5],
