@@ -90,8 +90,10 @@ fn handle(
 
     let bytes = read_payload(input)?;
     let text = decode::text(&bytes);
-    let mended = json::mend_surrogates(&text);
-    let payload = Fields::parse(mended.as_deref().unwrap_or(&text))?;
+    // On Windows, the host and the shell that it pipes through may each add a byte order mark.
+    let text = text.trim_start_matches(['\u{feff}', '\r', '\n', ' ', '\t']);
+    let mended = json::mend_surrogates(text);
+    let payload = Fields::parse(mended.as_deref().unwrap_or(text))?;
     let host = payload::sender(named_host, &payload, env);
     let Some(event) = payload::event(host, event_name, &payload)? else {
         return Ok(());
