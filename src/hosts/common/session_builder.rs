@@ -330,6 +330,21 @@ impl SessionBuilder {
         }
     }
 
+    /// Records the paths that, by the host's own account, a call changed. The call is found as in
+    /// [`Self::add_result`], which therefore has to come second.
+    pub fn record_edited_paths(&mut self, id: Option<&str>, paths: &[String]) {
+        let index = match id {
+            Some(id) => self.calls_by_id.get(id).copied(),
+            None => self.first_call_without_result(),
+        };
+        let folder = Path::new(self.current_folder.as_deref().unwrap_or_default());
+        if !paths.is_empty()
+            && let Some(tool) = index.and_then(|index| index.find_in(&mut self.turns))
+        {
+            tool.edits = Arguments::editing(paths, folder).paths;
+        }
+    }
+
     fn call_mut(&mut self, id: &str) -> Option<&mut ToolUse> {
         self.calls_by_id.get(id)?.find_in(&mut self.turns)
     }

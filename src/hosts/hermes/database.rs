@@ -6,7 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::message::{self, Message};
+use super::message::{Conversation, Message};
+use super::prompt;
 use crate::error::Result;
 use crate::hosts::common::database::{Database, DatabaseRow};
 use crate::hosts::common::fields::Fields;
@@ -122,6 +123,7 @@ struct Replay {
     seen: HashSet<u64>,
     last_was_compacted: bool,
     expects_copies: bool,
+    conversation: Conversation,
 }
 
 impl Replay {
@@ -136,6 +138,7 @@ impl Replay {
             self.read_row(row, session);
             Ok(())
         })?;
+        self.conversation.flush(session);
         self.expects_copies = true;
         Ok(())
     }
@@ -154,7 +157,7 @@ impl Replay {
             // A result that names no known call goes to the first call that has had none.
             answered_call: Some(stored.answered_call).filter(|id| session.knows_call(id)),
         };
-        message.add_to(session);
+        self.conversation.add(&message, session);
     }
 
     /// Takes in a message, and says whether it is an original rather than a copy.
@@ -201,7 +204,7 @@ impl StoredMessage {
 
     /// A copy may have gained a summary at its start, so that is no part of the hash.
     fn hash(&self) -> u64 {
-        let text = message::without_preambles(&self.content);
+        let text = prompt::without_preambles(&self.content);
         let identity = format!("{} {text} {} {}", self.role, self.calls, self.answered_call);
         text::short_hash(identity.as_bytes())
     }

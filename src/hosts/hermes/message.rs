@@ -1,7 +1,10 @@
 //! One of Hermes's messages, which are in the shape of OpenAI's chat completions.
 
+use std::mem;
+
+use super::prompt;
+use super::tool_result::ToolResult;
 use crate::hosts::common::fields::Fields;
-use crate::hosts::common::record_values;
 use crate::hosts::common::session_builder::SessionBuilder;
 
 pub struct Message<'a> {
@@ -13,30 +16,60 @@ pub struct Message<'a> {
     pub answered_call: Option<String>,
 }
 
-impl Message<'_> {
-    pub fn add_to(&self, session: &mut SessionBuilder) {
-        match self.role {
-            "user" => session.add_prompt(without_preambles(self.content), None),
-            "assistant" => {
-                session.add_reply(|| without_preambles(self.content).to_owned());
-                for call in &self.calls {
-                    add_call(session, call);
-                }
+/// Adds messages to a session, and joins the pieces of a reply that was cut off.
+#[derive(Default)]
+pub struct Conversation {
+    /// The last reply, which is held back until it is known to be whole.
+    reply: String,
+    /// Whether the host has asked for the rest of that reply.
+    is_cut_off: bool,
+}
+
+impl Conversation {
+    pub fn add(&mut self, message: &Message<'_>, session: &mut SessionBuilder) {
+        match message.role {
+            "user" if prompt::asks_for_rest_of_reply(message.content) => self.is_cut_off = true,
+            "user" => {
+                self.flush(session);
+                session.add_prompt(&prompt::typed(message.content), None);
             }
-            "tool" => self.add_result(session),
+            "assistant" => self.add_reply(message, session),
+            "tool" => add_result(session, message),
             _ => {}
         }
     }
 
-    /// Most tools answer with a JSON object, and the others with plain text.
-    fn add_result(&self, session: &mut SessionBuilder) {
-        let result = Fields::parse(self.content).unwrap_or_default();
-        let has_failed = record_values::is_failure_code(&result, "exit_code")
-            || result.text(&["error"]).is_some();
-        session.add_result(self.answered_call.as_deref(), has_failed, || {
-            let output = result.text(&["output", "error"]);
-            output.unwrap_or_else(|| self.content.to_owned())
-        });
+    fn add_reply(&mut self, message: &Message<'_>, session: &mut SessionBuilder) {
+        if self.is_cut_off {
+            // A model may start over instead of going on.
+            let rest = message.content.strip_prefix(&self.reply);
+            self.reply += rest.unwrap_or(message.content);
+            self.is_cut_off = false;
+        } else {
+            self.flush(session);
+            self.reply += prompt::without_preambles(message.content);
+        }
+        for call in &message.calls {
+            self.flush(session);
+            add_call(session, call);
+        }
+    }
+
+    /// Adds the reply that is held back. This has to follow the last message.
+    pub fn flush(&mut self, session: &mut SessionBuilder) {
+        let reply = mem::take(&mut self.reply);
+        session.add_reply(|| reply);
+        self.is_cut_off = false;
+    }
+}
+
+fn add_result(session: &mut SessionBuilder, message: &Message<'_>) {
+    let result = ToolResult::parse(message.content);
+    let id = message.answered_call.as_deref();
+    session.record_edited_paths(id, &result.edited_paths());
+    session.add_result(id, result.has_failed(), || result.output());
+    if let Some(words) = result.user_words {
+        session.add_prompt(words, None);
     }
 }
 
@@ -50,53 +83,4 @@ fn add_call(session: &mut SessionBuilder, call: &Fields<'_>) {
     };
     let name = function.text(&["name"]);
     session.add_call(call.text(&["id"]), name, function, &["arguments"]);
-}
-
-/// A message without the summaries and notices that Hermes puts at its start.
-pub fn without_preambles(content: &str) -> &str {
-    let mut text = content.trim_start();
-    while let Some(rest) = after_preamble(text) {
-        text = rest.trim_start();
-    }
-    text
-}
-
-fn after_preamble(text: &str) -> Option<&str> {
-    let rest = if text.starts_with("[CONTEXT COMPACTION") || text.starts_with("[CONTEXT SUMMARY]") {
-        after(text, "--- END OF CONTEXT SUMMARY").and_then(|rest| after(rest, "\n"))
-    } else if text.starts_with("[System note:") || text.starts_with("[IMPORTANT:") {
-        after(text, "]\n")
-    } else {
-        return None;
-    };
-    // A preamble that never ends is the whole message.
-    Some(rest.unwrap_or_default())
-}
-
-fn after<'a>(text: &'a str, end: &str) -> Option<&'a str> {
-    let (_, rest) = text.split_once(end)?;
-    Some(rest)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn summaries_and_notices_are_taken_off() {
-        let cases = [
-            (" go", "go"),
-            ("[System note: resumed]\ngo", "go"),
-            ("[IMPORTANT: a]\n\n[System note: b]\ngo", "go"),
-            (
-                "[CONTEXT SUMMARY]: a\n--- END OF CONTEXT SUMMARY ---\ngo",
-                "go",
-            ),
-            ("[CONTEXT COMPACTION] a", ""),
-            ("[draft] go", "[draft] go"),
-        ];
-        for (content, expected) in cases {
-            assert_eq!(without_preambles(content), expected, "{content}");
-        }
-    }
 }

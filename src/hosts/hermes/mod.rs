@@ -2,6 +2,8 @@
 
 mod database;
 mod message;
+mod prompt;
+mod tool_result;
 pub mod transcript;
 
 pub use transcript::SOURCE;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::database;
-use super::message::Message;
+use super::message::{Conversation, Message};
 use crate::env::Env;
 use crate::error::Result;
 use crate::hosts::common::fields::Fields;
@@ -70,6 +70,7 @@ fn read_snapshot(session: &mut SessionBuilder, snapshot: &Fields<'_>) {
     // The messages have no times, so all of them get the second of these.
     session.set_time(record_values::time(snapshot, &["session_start"]));
     session.set_time(record_values::time(snapshot, &["last_updated"]));
+    let mut conversation = Conversation::default();
     for record in snapshot.objects("messages") {
         let message = Message {
             role: &record.text(&["role"]).unwrap_or_default(),
@@ -77,6 +78,7 @@ fn read_snapshot(session: &mut SessionBuilder, snapshot: &Fields<'_>) {
             calls: record.objects("tool_calls"),
             answered_call: record.text(&["tool_call_id"]),
         };
-        message.add_to(session);
+        conversation.add(&message, session);
     }
+    conversation.flush(session);
 }
