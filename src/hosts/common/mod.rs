@@ -4,6 +4,7 @@ pub mod call;
 pub mod database;
 pub mod editor_storage;
 pub mod event;
+pub mod exit_line;
 pub mod fields;
 pub mod host;
 pub mod patch;

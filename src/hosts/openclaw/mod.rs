@@ -1,5 +1,6 @@
 //! OpenClaw, of which only transcripts are read.
 
+mod cold_archive;
 mod prompt;
 pub mod transcript;
 

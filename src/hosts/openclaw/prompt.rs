@@ -3,7 +3,21 @@
 const CONTEXT_START: &str = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>";
 const CONTEXT_END: &str = "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>";
 /// A message that begins with one of these is the gateway's own, all of it.
-const GATEWAY_OPENINGS: &[&str] = &["[OpenClaw ", "[Inter-session message]"];
+const GATEWAY_OPENINGS: &[&str] = &[
+    "[OpenClaw ",
+    "[Inter-session message]",
+    "[Subagent Context]",
+    "[System Message]",
+    "[cron:",
+    "Read HEARTBEAT.md if it exists",
+    "A new session was started via /new",
+    "Pre-compaction memory flush.",
+    "An async command you ran earlier",
+    "A scheduled reminder has been",
+];
+
+/// Each line that tells of an event since the last prompt begins with one of these, and its time.
+const EVENT_OPENINGS: &[&str] = &["System: [", "System (untrusted): ["];
 
 /// A prompt without the context, metadata and time before it. It is empty if nothing was typed.
 pub fn typed(prompt: &str) -> &str {
@@ -30,6 +44,9 @@ fn after_preamble(text: &str) -> Option<&str> {
             Some(fenced) => Some(after(fenced, "\n```")),
             None => Some(after(body, "\n\n")),
         };
+    }
+    if EVENT_OPENINGS.iter().any(|start| text.starts_with(start)) {
+        return Some(after(text, "\n\n"));
     }
     after_time(text)
 }
@@ -69,6 +86,8 @@ mod tests {
             ("Chat ⟦openclaw:ctx⟧\nname: a\n\ngo", "go"),
             (with_context.as_str(), "go"),
             (CONTEXT_START, ""),
+            ("System: [10:00] Exec failed\nSystem: oops\n\ngo", "go"),
+            ("System: Debian 13", "System: Debian 13"),
             ("[Mon 2026-01-05 10:00 UTC] [OpenClaw heartbeat poll]", ""),
         ];
         for (prompt, expected) in cases {

@@ -3,11 +3,13 @@
 use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
+use super::cold_archive::ColdArchive;
 use super::prompt;
 use crate::env::Env;
 use crate::error::Result;
 use crate::hosts::common::database::{Database, DatabaseRow};
 use crate::hosts::common::reader::{ReadRequest, Reader, SourceSpec};
+use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::{records, transcript_files};
 use crate::hosts::pi::transcript::RecordTree;
 
@@ -56,9 +58,10 @@ impl Reader for OpenClaw {
         if transcript_files::name(path) == DATABASE {
             return read_database(&Database::open(path)?, request);
         }
-        let id = transcript_files::stem(path);
-        let mut input = records::open(path)?;
-        Ok(read_transcript(id, &mut input, request))
+        let session = request.new_session(transcript_files::stem(path));
+        let transcript = read_transcript(session, &mut records::open(path)?);
+        request.deliver(transcript.session);
+        Ok(transcript.bad_records)
     }
 }
 
@@ -85,13 +88,31 @@ fn is_transcript(name: &str) -> bool {
     name.contains(".jsonl") && !SIDE_FILE_MARKS.iter().any(|mark| name.contains(mark))
 }
 
-fn read_transcript(id: &str, input: &mut dyn BufRead, request: &mut ReadRequest<'_>) -> u32 {
-    let mut tree = RecordTree::new(request.new_session(id), prompt::typed);
-    let bad_records = records::read_lines(input, |line| {
-        records::parse(line, |record| tree.read_record(record))
+struct Transcript {
+    session: SessionBuilder,
+    bad_records: u32,
+}
+
+/// Reads lines that are either a session's records or a cold archive of them.
+fn read_transcript(session: SessionBuilder, input: &mut dyn BufRead) -> Transcript {
+    let mut tree = RecordTree::new(session, prompt::typed);
+    let mut archive = ColdArchive::default();
+    let mut bad_records = records::read_lines(input, |line| {
+        records::parse(line, |record| {
+            if ColdArchive::owns(record) {
+                archive.add(record);
+            } else {
+                tree.read_record(record);
+            }
+        })
     });
-    request.deliver(tree.finish());
-    bad_records
+    bad_records += archive.replay(&mut tree);
+    let mut session = tree.finish();
+    session.set_id(archive.session_id);
+    Transcript {
+        session,
+        bad_records,
+    }
 }
 
 fn read_database(database: &Database, request: &mut ReadRequest<'_>) -> Result<u32> {
@@ -111,7 +132,9 @@ fn read_database(database: &Database, request: &mut ReadRequest<'_>) -> Result<u
                 && request.wants(&id)
                 && let Some(blob) = row.bytes("archive_blob")
             {
-                bad_records += read_transcript(&id, &mut open_blob(blob), request);
+                let transcript = read_transcript(request.new_session(&id), &mut open_blob(blob));
+                bad_records += transcript.bad_records;
+                deliver_with_parent(database, transcript.session, request)?;
             }
             Ok(())
         })?;
@@ -134,12 +157,22 @@ fn read_live_session(database: &Database, id: &str, request: &mut ReadRequest<'_
 
     let mut session = tree.finish();
     session.header.id = id.to_owned();
-    database.query(SELECT_PARENT, &[id], |row| {
+    deliver_with_parent(database, session, request)?;
+    Ok(bad_records)
+}
+
+fn deliver_with_parent(
+    database: &Database,
+    mut session: SessionBuilder,
+    request: &mut ReadRequest<'_>,
+) -> Result<()> {
+    let id = session.header.id.clone();
+    database.query(SELECT_PARENT, &[&id], |row| {
         session.header.parent = Some(row.text("parent").unwrap_or_default());
         Ok(())
     })?;
     request.deliver(session);
-    Ok(bad_records)
+    Ok(())
 }
 
 /// The numbers of the records on the current branch, in order. Some versions keep no such list.

@@ -9,9 +9,9 @@ use crate::error::Result;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::{ReadRequest, Reader, SourceSpec};
 use crate::hosts::common::record_values::{self, is_one_of};
-use crate::hosts::common::records;
 use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::transcript_files::{self, is_jsonl};
+use crate::hosts::common::{exit_line, records};
 
 pub static SOURCE: SourceSpec = SourceSpec::new("pi", &Pi);
 
@@ -132,11 +132,13 @@ impl RecordTree {
             return;
         }
         let session = &mut self.session;
-        session.add_reply(|| record_values::text(message, "content"));
+        session.add_reply(|| message.text(&["content"]).unwrap_or_default());
         for block in message.objects("content") {
             if block.is("type", "toolCall") {
                 let id = block.text(&["id"]);
                 session.add_call(id, block.text(&["name"]), &block, &["arguments"]);
+            } else if !block.is("type", "thinking") {
+                session.add_reply(|| record_values::text(&block, "text"));
             }
         }
     }
@@ -149,8 +151,7 @@ impl RecordTree {
         {
             self.session.record_call_folder(id, &folder);
         }
-        let has_failed = record_values::is_true(message, "isError")
-            || record_values::is_failure_code(&details, "exitCode");
+        let has_failed = has_failed(message, &details);
         self.session.add_result(id.as_deref(), has_failed, || {
             record_values::text(message, "content")
         });
@@ -177,6 +178,19 @@ impl RecordTree {
         }
         session
     }
+}
+
+fn has_failed(result: &Fields<'_>, details: &Fields<'_>) -> bool {
+    if record_values::is_true(result, "isError")
+        || record_values::is_failure_code(details, "exitCode")
+        || is_one_of(details, "status", &["failed", "error"])
+    {
+        return true;
+    }
+    // To OpenClaw, a command that ran is no error. Without details, only its output has the code.
+    result.is("toolName", "exec")
+        && !details.has(&["exitCode"])
+        && exit_line::states_failure(&record_values::text(result, "content"))
 }
 
 /// A fork copies records as they are. Their ids are short, so the time is needed as well.
