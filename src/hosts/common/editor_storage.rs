@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::fields::Fields;
-use super::records;
+use super::{records, transcript_files};
 use crate::env::Env;
 
 const CONFIG_VARIABLES: &[&str] = &["XDG_CONFIG_HOME", "APPDATA"];
@@ -24,6 +24,31 @@ pub fn user_folders(env: &Env, editor: &str) -> Vec<PathBuf> {
         .iter()
         .map(|base| base.join(editor).join("User"))
         .collect()
+}
+
+/// The `User` folders of an editor's server, which runs on the far side of SSH, in WSL or in a
+/// container. `servers` has the ways in which the names of its folders in the home may begin.
+pub fn server_user_folders(env: &Env, servers: &[&str]) -> Vec<PathBuf> {
+    let Ok(home) = env.home() else {
+        return Vec::new();
+    };
+    let mut folders = Vec::new();
+    for child in transcript_files::children(home) {
+        let name = transcript_files::name(&child);
+        if servers.iter().any(|server| name.starts_with(server)) {
+            folders.push(child.join("data/User"));
+        }
+    }
+    folders
+}
+
+/// The path in one of the editor's URI objects.
+pub fn path_of(uri: &Fields<'_>) -> Option<String> {
+    // `fsPath` is spelled for the machine with the window, which need not be the one with the file.
+    if uri.is("scheme", "vscode-remote") {
+        return uri.text(&["path"]);
+    }
+    uri.text(&["fsPath", "path"])
 }
 
 /// The URI of the folder whose state is in `storage`, which is a `workspaceStorage/HASH`.

@@ -17,7 +17,7 @@ use crate::hosts::common::{editor_storage, records};
 pub static SOURCE: SourceSpec = SourceSpec::new("copilot", &Copilot);
 
 /// A user's message whose `source` begins with one of these was sent by the host.
-const INJECTED_SOURCES: &[&str] = &["skill-", "agent-", "system"];
+const INJECTED_SOURCES: &[&str] = &["skill-", "agent-", "schedule-", "system"];
 
 struct Copilot;
 
@@ -104,7 +104,7 @@ fn read_context(session: &mut SessionBuilder, data: &Fields<'_>) {
 
 /// A subagent's records are mixed in with its parent's.
 fn is_from_subagent(record: &Fields<'_>) -> bool {
-    record.has(&["agentId"])
+    record.has(&["agentId"]) || record.object(&["data"]).has(&["parentToolCallId"])
 }
 
 fn is_typed(record: &Fields<'_>, data: &Fields<'_>) -> bool {

@@ -26,6 +26,11 @@ pub static SOURCE: SourceSpec = SourceSpec {
 };
 
 const CHATS_DIR: &str = "chats";
+/// How the messages begin that the host sends to a model that is stuck.
+const NUDGES: &[&str] = &[
+    "System: Please continue.",
+    "System: Potential loop detected",
+];
 
 /// Gemini CLI knows a project by the SHA-256 of its path, in hexadecimal as git writes an id.
 fn hash_of_path(path: &str) -> String {
@@ -194,8 +199,7 @@ fn read_message(session: &mut SessionBuilder, message: &Fields<'_>) {
             "content"
         };
         let text = record_values::typed_text(message, field);
-        let is_compaction_summary = text.contains("<state_snapshot>");
-        if !is_compaction_summary {
+        if !is_from_host(&text) {
             session.add_prompt(&text, None);
         }
     } else if message.is("type", "gemini") {
@@ -204,6 +208,12 @@ fn read_message(session: &mut SessionBuilder, message: &Fields<'_>) {
             read_call(session, &call);
         }
     }
+}
+
+/// Whether a message in the user's name is the summary of a compaction, or a nudge.
+fn is_from_host(text: &str) -> bool {
+    let is_summary = text.contains("<state_snapshot>") && text.contains("</state_snapshot>");
+    is_summary || NUDGES.iter().any(|nudge| text.starts_with(nudge))
 }
 
 fn read_call(session: &mut SessionBuilder, call: &Fields<'_>) {

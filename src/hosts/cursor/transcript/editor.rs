@@ -24,6 +24,7 @@ const SELECT_CHATS: &str =
     "SELECT key, value FROM cursorDiskKV WHERE key >= 'composerData:' AND key < 'composerData;'";
 /// The `type` of a message that the user sent.
 const USER_MESSAGE: i32 = 1;
+const ERROR_KEYS: &[&str] = &["modelVisibleErrorMessage", "clientVisibleErrorMessage"];
 
 /// The URI of each chat's folder, by the chat's id.
 type ChatFolders = HashMap<String, String>;
@@ -148,9 +149,7 @@ fn read_chat_row(
     session.header.parent = chat.object(&["subagentInfo"]).text(&["parentComposerId"]);
     session.set_time(record_values::time(chat, &["createdAt"]));
     let uri = chat.object(&["workspaceIdentifier"]).object(&["uri"]);
-    let folder = uri
-        .text(&["fsPath", "path"])
-        .or_else(|| folders.get(&session.header.id).cloned());
+    let folder = editor_storage::path_of(&uri).or_else(|| folders.get(&session.header.id).cloned());
     session.set_folder(folder);
 
     let headers: Vec<MessageHeader> = chat
@@ -178,16 +177,18 @@ fn message_header(header: &Fields<'_>) -> Option<MessageHeader> {
 fn read_message(session: &mut SessionBuilder, message: &Fields<'_>) {
     session.set_time(message_time(message));
     if message.get(&["type"]) == Some(USER_MESSAGE) {
-        let text = record_values::text(message, "text");
-        session.add_prompt(prompt::typed(&text), None);
+        // Cursor marks what it has sent in the user's name, such as the end of a background task.
+        if !record_values::is_true(message, "isSimulatedMsg") {
+            let text = record_values::text(message, "text");
+            session.add_prompt(prompt::typed(&text), None);
+        }
         return;
     }
     session.add_reply(|| record_values::text(message, "text"));
     let call = message.object(&["toolFormerData"]);
     if let Some(name) = call.text(&["name"]) {
         session.add_call(None, Some(name), &call, &["params", "rawArgs"]);
-        let has_failed = record_values::is_one_of(&call, "status", &["error", "cancelled"]);
-        session.add_result(None, has_failed, || output_of(&call));
+        session.add_result(None, has_failed(&call), || output_of(&call));
     }
 }
 
@@ -198,18 +199,41 @@ fn message_time(message: &Fields<'_>) -> Option<Timestamp> {
     })
 }
 
-/// A call's result is either plain text, or a JSON object that may have the text.
-fn output_of(call: &Fields<'_>) -> String {
-    let result = record_values::text(call, "result");
-    let mut output = None;
-    let is_object = records::parse(result.as_bytes(), |result| {
-        output = result.text(&["output"]);
-    });
-    if is_object {
-        output.unwrap_or_default()
-    } else {
-        result
+/// A command that ran has the status `completed`, whatever its exit code.
+fn has_failed(call: &Fields<'_>) -> bool {
+    if record_values::is_one_of(call, "status", &["error", "cancelled"]) {
+        return true;
     }
+    let has_failed = in_object(call, "result", |result| {
+        let code = result.get::<i64>(&["exitCodeV2", "exitCode"]);
+        code.is_some_and(|code| code != 0) || record_values::is_true(result, "rejected")
+    });
+    has_failed.unwrap_or_default()
+}
+
+/// What a call printed, and then what the model was told of its failure.
+fn output_of(call: &Fields<'_>) -> String {
+    let texts = [
+        text_in(call, "result", &["output"]),
+        text_in(call, "error", ERROR_KEYS),
+    ];
+    let texts: Vec<String> = texts.into_iter().flatten().collect();
+    texts.join("\n")
+}
+
+/// A field's plain text, or if it holds an object, the text under one of that object's `keys`.
+fn text_in(call: &Fields<'_>, field: &str, keys: &[&str]) -> Option<String> {
+    in_object(call, field, |object| object.text(keys)).unwrap_or_else(|| call.text(&[field]))
+}
+
+/// Reads the object in a field, which is usually there as JSON inside a string.
+fn in_object<T>(call: &Fields<'_>, field: &str, read: impl FnOnce(&Fields<'_>) -> T) -> Option<T> {
+    let Some(json) = call.text(&[field]) else {
+        return Some(read(&call.get(&[field])?));
+    };
+    let mut answer = None;
+    records::parse(json.as_bytes(), |object| answer = Some(read(object)));
+    answer
 }
 
 /// Where messages have no times, every call has been given the chat's start. The chat's last

@@ -27,6 +27,8 @@ pub static SOURCE: SourceSpec = SourceSpec {
 const TRANSCRIPTS_DIR: &str = "agent-transcripts";
 /// A subagent's file lies in `SESSION/subagents`, and one more level is allowed for.
 const MAX_DEPTH: usize = 3;
+/// Cursor leaves this where it has taken something out of a reply.
+const REDACTION_MARK: &str = "[REDACTED]";
 
 fn slug_of_path(path: &str) -> String {
     words(path).collect::<Vec<_>>().join("-")
@@ -108,12 +110,19 @@ fn read_record(session: &mut SessionBuilder, record: &Fields<'_>) {
         let text = record_values::text(&message, "content");
         session.add_prompt(prompt::typed(&text), None);
     } else if record.is("role", "assistant") {
-        // Cursor leaves this mark where it has taken something out of the reply.
-        session.add_reply(|| record_values::text(&message, "content").replace("[REDACTED]", ""));
-        for block in message.objects("content") {
-            if block.is("type", "tool_use") {
-                session.add_call(None, block.text(&["name"]), &block, &["input"]);
-            }
+        read_reply(session, &message);
+    }
+}
+
+fn read_reply(session: &mut SessionBuilder, message: &Fields<'_>) {
+    if let Some(text) = message.text(&["content"]) {
+        session.add_reply(|| text.replace(REDACTION_MARK, ""));
+    }
+    for block in message.objects("content") {
+        if block.is("type", "tool_use") {
+            session.add_call(None, block.text(&["name"]), &block, &["input"]);
+        } else if !block.is("type", "thinking") {
+            session.add_reply(|| record_values::text(&block, "text").replace(REDACTION_MARK, ""));
         }
     }
 }
