@@ -72,6 +72,7 @@ impl<'a> Handler<'a> {
                 self.session.record_any_compaction_in(transcript, *search);
             }
             HookAction::WorkerStarted => self.session.start_worker()?,
+            HookAction::WorkerTaskFollows => self.session.await_worker_task(),
             HookAction::WorkerEnded => self.session.end_worker()?,
             HookAction::PromptScheduled { prompt } => self.session.schedule(prompt),
             HookAction::ScheduleListed { prompts } => self.session.update_schedule(prompts),

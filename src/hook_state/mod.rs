@@ -3,6 +3,7 @@
 mod bounded;
 pub mod failures;
 mod last_fired;
+pub mod open_workers;
 mod state;
 pub mod terminal;
 pub mod tidy;

@@ -42,6 +42,9 @@ pub struct HookState {
     searched_bytes: u64,
     /// Present if this is a subagent's own session.
     pub parent: Option<ParentSession>,
+    /// The ids of the workers whose tasks are about to arrive as prompts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    awaited_tasks: Vec<String>,
 }
 
 /// Whether a clear would continue the job. It does in any state but `Working`.
@@ -79,7 +82,7 @@ impl Serialize for QueuedReply {
 }
 
 /// The session that started a subagent.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct ParentSession {
     pub id: String,
     /// Who the subagent is in that session.
@@ -149,10 +152,36 @@ impl HookState {
 
     pub fn forget_worker(&mut self, worker: &Worker) {
         self.take_pending_reply(Some(worker));
+        self.awaited_tasks.retain(|id| *id != worker.id);
         // A worker that ends without an id must not take the count of the session's own agent.
         if !worker.id.is_empty() {
             self.compactions.remove(&worker.id);
         }
+    }
+
+    pub fn await_task(&mut self, worker: &Worker) {
+        if !self.awaited_tasks.contains(&worker.id) {
+            let id = worker.id.clone();
+            bounded::push(&mut self.awaited_tasks, id, MAX_SCHEDULED_PROMPTS);
+        }
+    }
+
+    /// A task comes before any call, so one that has not come by then must not cost a real prompt.
+    pub fn stop_awaiting_tasks(&mut self) {
+        self.awaited_tasks.clear();
+    }
+
+    /// Says whether a model wrote this prompt, as a worker's task or for later.
+    pub fn receive_from_model(&mut self, prompt: &str) -> bool {
+        if self.receive_scheduled(prompt) {
+            return true;
+        }
+        if self.awaited_tasks.pop().is_none() {
+            return false;
+        }
+        // A second configuration may deliver the task again.
+        self.schedule(prompt);
+        true
     }
 
     pub fn schedule(&mut self, prompt: &str) {
@@ -179,7 +208,7 @@ impl HookState {
     }
 
     /// Marks a scheduled prompt as arrived, and says whether this prompt is one.
-    pub fn receive_scheduled(&mut self, prompt: &str) -> bool {
+    fn receive_scheduled(&mut self, prompt: &str) -> bool {
         let hash = hash_of(prompt);
         let Some(scheduled) = self.scheduled.iter_mut().find(|old| old.hash == hash) else {
             return false;

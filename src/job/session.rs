@@ -133,6 +133,11 @@ impl Store {
         self.write_file(&path, format!("{job}\n").as_bytes(), Durability::Synced)
     }
 
+    /// Lets a session write to its own job again.
+    pub fn unbind(&self, id: &SessionId) -> Result<()> {
+        self.remove_local(id.binding_file())
+    }
+
     /// The sessions that hooks have seen, in no order.
     pub fn hooked_sessions(&self) -> Result<Vec<SessionId>> {
         let files = self.local_files(STATE_DIR)?;

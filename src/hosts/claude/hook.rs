@@ -32,12 +32,17 @@ const REFUSALS: &[&str] = &[
 /// Further into a result, such words are the tool's own output.
 const REFUSAL_BYTES: usize = 1000;
 
-/// Cursor and Copilot run the hooks in Claude Code's settings too.
+/// Cursor, VS Code and Copilot CLI run the hooks in Claude Code's settings too.
 ///
 /// Variables alone cannot tell who did, because one host may run inside another.
 pub fn other_sender(payload: &Fields<'_>, env: &Env) -> Option<&'static Host> {
     if payload.has(&["cursor_version", "conversation_id"]) {
         return Some(&cursor::HOST);
+    }
+    let session = env.var("CLAUDE_CODE_SESSION_ID");
+    let is_own_session = session.is_some_and(|id| payload.is("session_id", id));
+    if !is_own_session && copilot::vscode::hook::is_sender(payload, env) {
+        return Some(&copilot::VSCODE);
     }
     // Claude Code's own payloads always name a transcript, and so far have no time.
     let may_be_copilot = env.var("COPILOT_CLI").is_some() || !payload.has(&["transcript_path"]);

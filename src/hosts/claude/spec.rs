@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::hosts::common::event::BEFORE_TOOL;
 use crate::hosts::common::host::{
     HookLayout, Hooks, Host, JsonHooks, JsonServers, Mcp, Registration, ServerFormat, Subscription,
-    TerminalIdSource, UserDirVar, UserFile,
+    TerminalIdSource, UserDirVar, UserFile, WorkerSessions,
 };
 use crate::hosts::common::reply;
 
@@ -20,6 +20,7 @@ pub static HOST: Host = Host {
     user_dir_var: UserDirVar::Dir(USER_DIR_VAR),
     project_dir: ".claude",
     session_var: Some("CLAUDE_CODE_SESSION_ID"),
+    names_session: true,
     subagent_var: None,
     project_var: Some("CLAUDE_PROJECT_DIR"),
     terminal_id: TerminalIdSource::ProcessIdVar("CLAUDE_PID"),
@@ -37,7 +38,7 @@ pub static HOST: Host = Host {
         reply: reply::nested,
         replies_before_tool: true,
         escapes_angle_brackets: false,
-        workers_have_sessions: false,
+        worker_sessions: WorkerSessions::Shared,
     },
     mcp: Mcp {
         user_file: UserFile::Elsewhere(user_mcp_file),

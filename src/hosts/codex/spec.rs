@@ -5,7 +5,7 @@ use super::{hook, sandbox};
 use crate::hosts::common::event::BEFORE_TOOL;
 use crate::hosts::common::host::{
     Approval, HookLayout, Hooks, Host, JsonHooks, Mcp, Registration, Sandbox, ServerFormat,
-    Subscription, TerminalIdSource, UserDirVar, UserFile,
+    Subscription, TerminalIdSource, UserDirVar, UserFile, WorkerSessions,
 };
 use crate::hosts::common::reply;
 
@@ -17,6 +17,7 @@ pub static HOST: Host = Host {
     user_dir_var: UserDirVar::Dir("CODEX_HOME"),
     project_dir: ".codex",
     session_var: Some("CODEX_SESSION_ID"),
+    names_session: true,
     subagent_var: Some("CODEX_THREAD_ID"),
     project_var: None,
     // All terminals share one daemon, which is the process that starts the hooks.
@@ -39,7 +40,7 @@ pub static HOST: Host = Host {
         reply: reply::nested,
         replies_before_tool: true,
         escapes_angle_brackets: false,
-        workers_have_sessions: false,
+        worker_sessions: WorkerSessions::Shared,
     },
     mcp: Mcp {
         user_file: UserFile::InSettingsFolder(CONFIG_FILE),

@@ -63,6 +63,8 @@ pub enum HookAction {
         search: CompactionSearch,
     },
     WorkerStarted,
+    /// The task of the worker that has just started will arrive like a prompt that the user typed.
+    WorkerTaskFollows,
     WorkerEnded,
     /// The model has scheduled a prompt, which will arrive like one that the user typed.
     PromptScheduled {
@@ -135,10 +137,12 @@ impl Event {
 
     /// Whether the event shows where the session started. Later ones may come from any folder.
     pub fn may_create_store(&self) -> bool {
-        let has_prompt = self
-            .actions
+        self.has_prompt() || self.starts_session()
+    }
+
+    pub fn has_prompt(&self) -> bool {
+        self.actions
             .iter()
-            .any(|action| matches!(action, HookAction::Prompt { .. }));
-        has_prompt || self.starts_session()
+            .any(|action| matches!(action, HookAction::Prompt { .. }))
     }
 }

@@ -22,6 +22,8 @@ pub struct Host {
     pub project_dir: &'static str,
     /// The variable in which the host's shell tool finds the session's id.
     pub session_var: Option<&'static str>,
+    /// Whether that variable can be relied on. If not, hooks tell the model which job to name.
+    pub names_session: bool,
     /// The variable that differs between the shells of one session's subagents.
     pub subagent_var: Option<&'static str>,
     /// The variable in which a hook finds the folder where the session started.
@@ -74,8 +76,18 @@ pub struct Hooks {
     pub replies_before_tool: bool,
     /// Whether the model sees a reply's `<` and `>` as HTML entities.
     pub escapes_angle_brackets: bool,
-    /// Whether a subagent's events come under a session id of its own.
-    pub workers_have_sessions: bool,
+    pub worker_sessions: WorkerSessions,
+}
+
+/// The session id under which a subagent's events come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WorkerSessions {
+    /// It is the parent's.
+    Shared,
+    /// It is the subagent's own, and the event of its start gives it.
+    Announced,
+    /// It is the subagent's own, and no event links it to the parent's.
+    Unannounced,
 }
 
 impl Hooks {

@@ -3,15 +3,27 @@
 //! It runs the hooks in Claude Code's settings as well as its own, and for those it spells events
 //! and fields in that host's way. So each name here comes in two spellings.
 
+use super::{VSCODE, vscode};
+use crate::env::Env;
 use crate::hosts::common::call::Status;
 use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause};
 use crate::hosts::common::fields::Fields;
+use crate::hosts::common::host::Host;
 use crate::hosts::common::payload::{self, Answer};
 use crate::text::time::rfc3339_millis;
 
 const EVENTS_WITHOUT_REPLY: &[&str] = &["sessionend", "precompact", "subagentstop"];
 const INPUT_KEYS: &[&str] = &["toolArgs", "tool_input"];
 const ANSWER_OPENINGS: &[&str] = &["User responded:", "User selected:"];
+
+/// VS Code runs the hooks in the command line's settings too.
+pub fn other_sender(payload: &Fields<'_>, env: &Env) -> Option<&'static Host> {
+    // To the hooks that we register, the command line gives the time as a number.
+    let has_time_as_text = payload.text(&["timestamp"]).is_some();
+    let is_vscode = vscode::hook::is_sender(payload, env)
+        || (has_time_as_text && env.var("COPILOT_CLI").is_none());
+    is_vscode.then_some(&VSCODE)
+}
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
     if let Some(parent) = payload.text(&["parentAgentId", "parent_agent_id"]) {

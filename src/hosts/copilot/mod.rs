@@ -5,5 +5,5 @@ mod spec;
 pub mod transcript;
 pub mod vscode;
 
-pub use spec::HOST;
+pub use spec::{HOST, VSCODE};
 pub use transcript::SOURCE;

@@ -19,8 +19,9 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
     if let Some(parent) = payload.text(&["parent_conversation_id"]) {
         event.session = parent;
     }
+    // This is the id of the call that started the subagent, which has two lines.
     let worker_id = payload.text(&["subagent_id"]);
-    event.worker = worker_id.map(|id| worker(payload, id));
+    event.worker = worker_id.map(|id| worker(payload, id.replace('\n', "-")));
     event.id = payload.text(&["tool_use_id", "generation_id"]);
     // Events that come through Claude Code's settings may be spelled in that host's way.
     let name = event.name.to_ascii_lowercase();

@@ -3,7 +3,7 @@
 use super::hook;
 use crate::hosts::common::host::{
     HookLayout, Hooks, Host, JsonHooks, JsonServers, Mcp, Registration, ServerFormat, Subscription,
-    TerminalIdSource, UserDirVar, UserFile,
+    TerminalIdSource, UserDirVar, UserFile, WorkerSessions,
 };
 
 const PROJECT_VAR: &str = "CURSOR_PROJECT_DIR";
@@ -13,7 +13,9 @@ pub static HOST: Host = Host {
     user_dir: ".cursor",
     user_dir_var: UserDirVar::None,
     project_dir: ".cursor",
-    session_var: None,
+    session_var: Some("CURSOR_CONVERSATION_ID"),
+    // The variable is not documented, and MCP servers do not get it.
+    names_session: false,
     subagent_var: None,
     project_var: Some(PROJECT_VAR),
     terminal_id: TerminalIdSource::Unknown,
@@ -31,7 +33,7 @@ pub static HOST: Host = Host {
         reply: hook::reply,
         replies_before_tool: false,
         escapes_angle_brackets: false,
-        workers_have_sessions: true,
+        worker_sessions: WorkerSessions::Unannounced,
     },
     mcp: Mcp {
         user_file: UserFile::InSettingsFolder("mcp.json"),

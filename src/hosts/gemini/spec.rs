@@ -3,7 +3,7 @@
 use super::hook;
 use crate::hosts::common::host::{
     HookLayout, Hooks, Host, JsonHooks, JsonServers, Mcp, Registration, ServerFormat, Subscription,
-    TerminalIdSource, UserDirVar, UserFile,
+    TerminalIdSource, UserDirVar, UserFile, WorkerSessions,
 };
 use crate::hosts::common::reply;
 
@@ -13,6 +13,7 @@ pub static HOST: Host = Host {
     user_dir_var: UserDirVar::Home("GEMINI_CLI_HOME"),
     project_dir: ".gemini",
     session_var: None,
+    names_session: false,
     subagent_var: None,
     project_var: Some("GEMINI_PROJECT_DIR"),
     terminal_id: TerminalIdSource::ParentProcess,
@@ -31,7 +32,7 @@ pub static HOST: Host = Host {
         reply: reply::nested,
         replies_before_tool: true,
         escapes_angle_brackets: true,
-        workers_have_sessions: false,
+        worker_sessions: WorkerSessions::Shared,
     },
     mcp: Mcp {
         user_file: UserFile::InSettingsFolder("settings.json"),

@@ -3,7 +3,7 @@
 use super::{extension, hook};
 use crate::hosts::common::host::{
     Hooks, Host, JsonServers, Mcp, Registration, ServerFormat, TerminalIdSource, UserDirVar,
-    UserFile,
+    UserFile, WorkerSessions,
 };
 use crate::hosts::common::reply;
 
@@ -13,6 +13,7 @@ pub static HOST: Host = Host {
     user_dir_var: UserDirVar::Dir("PI_CODING_AGENT_DIR"),
     project_dir: ".pi",
     session_var: Some("PI_SESSION_ID"),
+    names_session: true,
     subagent_var: None,
     project_var: None,
     terminal_id: TerminalIdSource::ParentProcess,
@@ -29,7 +30,7 @@ pub static HOST: Host = Host {
         reply: reply::flat,
         replies_before_tool: true,
         escapes_angle_brackets: false,
-        workers_have_sessions: false,
+        worker_sessions: WorkerSessions::Shared,
     },
     mcp: Mcp {
         user_file: UserFile::InSettingsFolder("mcp.json"),

@@ -8,6 +8,7 @@ pub mod auto_sync;
 mod leads;
 mod upkeep;
 mod wake_up;
+mod workers;
 
 use std::ffi::OsStr;
 use std::mem;
@@ -17,7 +18,7 @@ pub use self::leads::{LeadFinder, SessionFolders};
 pub use self::wake_up::{WakeUp, greeting};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::hook_state::{HookState, ParentSession, PendingReply, SleepState, terminal};
+use crate::hook_state::{HookState, PendingReply, SleepState, terminal};
 use crate::hosts::common::call::Call;
 use crate::hosts::common::event::{CompactionSearch, EndCause, Event, StartCause, Worker};
 use crate::hosts::common::{prompt, shell};
@@ -63,7 +64,7 @@ impl<'a> HostSession<'a> {
             state_file: None,
             recorded: None,
         };
-        match session.lock_own_or_parents_state() {
+        match session.lock_own_or_parents_state(event, failures) {
             Ok(file) => session.state_file = Some(file),
             Err(error) => failures.push(error),
         }
@@ -84,18 +85,30 @@ impl<'a> HostSession<'a> {
     }
 
     /// A subagent may have a session of its own, but what it does belongs to its parent's.
-    fn lock_own_or_parents_state(&mut self) -> Result<StateFile<HookState>> {
+    fn lock_own_or_parents_state(
+        &mut self,
+        event: &Event,
+        failures: &mut Vec<Error>,
+    ) -> Result<StateFile<HookState>> {
         let own_file = self.lock_state();
+        let had_parent = self.state.parent.is_some();
+        if let Err(error) = self.revise_parent(event) {
+            failures.push(error);
+        }
         let Some(parent) = self.state.parent.take() else {
             return own_file;
         };
-        self.worker.get_or_insert(parent.worker);
+        self.worker.get_or_insert(parent.worker.clone());
         let parent_id = SessionId::new(&parent.id);
         if parent_id == self.id {
             return own_file;
         }
         // Only one session's lock is held here, because the parent's hook takes the child's too.
-        drop(own_file);
+        if had_parent {
+            drop(own_file);
+        } else if let Err(error) = own_file.and_then(|file| workers::link(file, parent)) {
+            failures.push(error);
+        }
         self.id = parent_id;
         let parents_file = self.lock_state();
         // Only one link is followed, so no circle of sessions can hold up a hook.
@@ -166,7 +179,7 @@ impl<'a> HostSession<'a> {
         };
         self.state.queue_reply(self.worker.as_ref(), reply);
         // Workers that are still listed died with the session's last process.
-        let stopped = job.stop_workers_of(&self.id);
+        let stopped = self.stop_all_workers();
         let kept_up = self.keep_up_store();
         entered.and(stopped).and(kept_up)
     }
@@ -207,7 +220,7 @@ impl<'a> HostSession<'a> {
 
     pub fn end(&mut self, cause: EndCause) -> Result<()> {
         match cause {
-            EndCause::Exit => self.job()?.stop_workers_of(&self.id),
+            EndCause::Exit => self.stop_all_workers(),
             // The start that follows looks in the terminal for the session that came before it.
             EndCause::Clear => {
                 self.enter_terminal()?;
@@ -219,7 +232,7 @@ impl<'a> HostSession<'a> {
     /// Pins the part of a prompt that the user typed, and says whether it has one.
     pub fn pin_prompt(&mut self, text: &str) -> Result<bool> {
         // A model wrote both a worker's task and a scheduled prompt.
-        if self.worker.is_some() || self.state.receive_scheduled(text) {
+        if self.worker.is_some() || self.state.receive_from_model(text) {
             return Ok(false);
         }
         let Some(typed) = prompt::typed(text) else {
@@ -274,6 +287,7 @@ impl<'a> HostSession<'a> {
         call: &Call,
         describe: impl FnOnce() -> Action<'static>,
     ) -> Result<()> {
+        self.state.stop_awaiting_tasks();
         let worker = self.worker.as_ref().map(Worker::to_string);
         if call.id.is_some() && !self.record_once(&format!("{} {worker:?}", call.identity())) {
             return Ok(());
@@ -295,7 +309,7 @@ impl<'a> HostSession<'a> {
     /// A host that gives its shell no session id leaves `jobs resume` unable to bind the session,
     /// so the hook does that when it sees the command.
     fn bind_to_resumed_job(&self, call: &Call) -> Result<()> {
-        if self.host.session_var.is_none()
+        if !self.host.names_session
             && let Some(name) = call.resumed_job()
             && let Ok(job) = self.store.existing_job(&name)
         {
@@ -325,47 +339,6 @@ impl<'a> HostSession<'a> {
             Some(recorded) => recorded.insert(text::short_hash(identity.as_bytes())),
             None => true,
         }
-    }
-
-    pub fn start_worker(&mut self) -> Result<()> {
-        let Some(worker) = self.worker.clone() else {
-            return Ok(());
-        };
-        self.state.queue_reply(Some(&worker), PendingReply::WakeUp);
-        self.job()?.start_worker(&worker.to_string(), &self.id)?;
-        let workers_session = SessionId::new(&worker.id);
-        if !self.host.hooks.workers_have_sessions || workers_session == self.id {
-            return Ok(());
-        }
-        // The worker's later events may not name its parent, so the link is left where they look.
-        let mut file = self
-            .store
-            .state::<HookState>(&workers_session.state_file())?;
-        file.value.parent = Some(ParentSession {
-            id: self.id.as_str().to_owned(),
-            worker,
-        });
-        file.save()
-    }
-
-    pub fn end_worker(&mut self) -> Result<()> {
-        let Some(worker) = &self.worker else {
-            return Ok(());
-        };
-        self.state.forget_worker(worker);
-        let name = worker.to_string();
-        let job = self.job()?;
-        let was_running = job.stop_worker(&name);
-        let is_new = self.record_once(&format!("{name} ended {:?}", self.event_id));
-        // Two workers without ids end in events that look alike, but each was running.
-        if is_new || matches!(was_running, Ok(true)) {
-            job.add_observed_action(&Action {
-                text: format!("subagent {} finished", name.trim_end()).into(),
-                ..Action::default()
-            })?;
-        }
-        was_running?;
-        Ok(())
     }
 
     pub fn record_compaction(&mut self) {

@@ -57,7 +57,7 @@ impl<'a> WakeUp<'a> {
                 self.job.command("wake --pins")
             );
         }
-        if self.host.session_var.is_none() && !text.is_empty() {
+        if !self.host.names_session && !text.is_empty() {
             text += &format!("\n{}\n", how_to_name(self.job));
         }
         Ok(text)
@@ -67,7 +67,7 @@ impl<'a> WakeUp<'a> {
 /// At most one line for a session whose `job` is new, with nothing from inside any other job.
 pub fn greeting(store: &Store, job: &Job<'_>, host: &Host, now: Timestamp) -> Result<String> {
     let mut sentences = Vec::new();
-    if host.session_var.is_none() {
+    if !host.names_session {
         sentences.push(how_to_name(job));
     }
     if let Some(recent_jobs) = count_other_recent_jobs(store, job, now)? {
@@ -85,7 +85,7 @@ pub fn greeting(store: &Store, job: &Job<'_>, host: &Host, now: Timestamp) -> Re
     Ok(format!("{OUR_OPENING}{} is new. {sentences}", job.name()))
 }
 
-/// For a host whose shell has no session id, by which commands would find the job.
+/// For a host whose shell may have no session id, by which commands would find the job.
 fn how_to_name(job: &Job<'_>) -> String {
     let name = safe::shell_word(job.name().as_str());
     format!("Pass `--job {name}` to ctxlog's pin, note, sleep and wake.")

@@ -1,5 +1,6 @@
 //! Hooks, driven with the hosts' payloads.
 
+mod editors;
 mod events;
 mod faults;
 mod programs;

@@ -1,5 +1,8 @@
 //! Copilot's chats in VS Code. A chat's file is either a snapshot, or a log of changes to one.
 
+pub mod hook;
+mod request;
+
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -9,11 +12,11 @@ use crate::error::Result;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::ReadRequest;
 use crate::hosts::common::session_builder::SessionBuilder;
-use crate::hosts::common::tool::Arguments;
 use crate::hosts::common::transcript_files::{self, is_json_or_jsonl, is_jsonl};
 use crate::hosts::common::{editor_storage, record_values, records};
 
 const EDITORS: &[&str] = &["Code", "Code - Insiders", "VSCodium"];
+const SERVERS: &[&str] = &[".vscode-server", ".vscode-remote", ".vscodium-server"];
 
 // These are the values of a change's `kind`.
 const INITIAL: u8 = 0;
@@ -23,11 +26,8 @@ const DELETE: u8 = 3;
 
 /// Lists the chats, and the transcripts that Copilot's extension keeps beside them.
 pub fn discover(env: &Env) -> Vec<PathBuf> {
-    let user_folders = EDITORS
-        .iter()
-        .flat_map(|editor| editor_storage::user_folders(env, editor));
     let mut files = Vec::new();
-    for user in user_folders {
+    for user in user_folders(env) {
         let loose_chats = user.join("globalStorage/emptyWindowChatSessions");
         files.extend(transcript_files::find(&loose_chats, 0, is_json_or_jsonl));
         for workspace in transcript_files::children(&user.join("workspaceStorage")) {
@@ -38,6 +38,14 @@ pub fn discover(env: &Env) -> Vec<PathBuf> {
         }
     }
     files
+}
+
+fn user_folders(env: &Env) -> Vec<PathBuf> {
+    let mut folders = editor_storage::server_user_folders(env, SERVERS);
+    for editor in EDITORS {
+        folders.extend(editor_storage::user_folders(env, editor));
+    }
+    folders
 }
 
 /// Whether a folder is a `chatSessions` or an `emptyWindowChatSessions`.
@@ -118,78 +126,9 @@ fn read_chat(session: &mut SessionBuilder, chat: &Fields<'_>) {
     session.set_id(chat.text(&["sessionId"]));
     session.header.title = chat.text(&["customTitle"]);
     session.set_time(record_values::time(chat, &["creationDate"]));
-    for request in chat.objects("requests") {
-        read_request(session, &request);
+    for fields in chat.objects("requests") {
+        request::read(session, &fields);
     }
-}
-
-fn read_request(session: &mut SessionBuilder, request: &Fields<'_>) {
-    session.set_time(record_values::time(request, &["timestamp"]));
-    let prompt = record_values::text(&request.object(&["message"]), "text");
-    session.add_prompt(&prompt, None);
-
-    let parts = request.objects("response");
-    session.add_reply(|| parts.iter().filter_map(text_of_part).collect());
-
-    let metadata = request.object(&["result"]).object(&["metadata"]);
-    for part in &parts {
-        if part.is("kind", "textEditGroup")
-            && let Some(path) = path_in(part, "uri")
-        {
-            let arguments = Arguments::editing(&[path], Path::new(""));
-            session.add_parsed_call(None, "edit".to_owned(), arguments);
-        } else if part.is("kind", "toolInvocationSerialized")
-            && let Some(id) = part.text(&["toolCallId"])
-        {
-            read_call(session, &id, part, &metadata);
-        }
-    }
-}
-
-/// The path in a field that holds one of VS Code's URI objects.
-fn path_in(part: &Fields<'_>, field: &str) -> Option<String> {
-    part.object(&[field]).text(&["fsPath", "path"])
-}
-
-/// What a part adds to the reply: its Markdown, or the name of the file that it links to.
-fn text_of_part(part: &Fields<'_>) -> Option<String> {
-    if !part.has(&["kind"]) {
-        return part.text(&["value"]);
-    }
-    let path = path_in(part, "inlineReference")?;
-    let name = path.rsplit(['/', '\\']).next()?;
-    Some(name.to_owned())
-}
-
-fn read_call(session: &mut SessionBuilder, id: &str, part: &Fields<'_>, metadata: &Fields<'_>) {
-    let data = part.object(&["toolSpecificData"]);
-    let command_line = data.object(&["commandLine"]).text(&["original"]);
-    let arguments = Arguments {
-        command: command_line.or_else(|| data.text(&["command"])),
-        ..Arguments::default()
-    };
-    let name = part.text(&["toolId"]).unwrap_or_default();
-    session.add_parsed_call(Some(id.to_owned()), name, arguments);
-
-    let state = data.object(&["terminalCommandState"]);
-    let has_failed = record_values::is_failure_code(&state, "exitCode");
-    session.add_result(Some(id), has_failed, || {
-        let terminal_output = data.object(&["terminalCommandOutput"]).text(&["text"]);
-        terminal_output.unwrap_or_else(|| output_in_metadata(metadata, id))
-    });
-}
-
-fn output_in_metadata(metadata: &Fields<'_>, id: &str) -> String {
-    let results = metadata.object(&["toolCallResults"]);
-    // A result is filed under its call's id with a suffix.
-    let Some(key) = results.names().find(|key| key.starts_with(id)) else {
-        return String::new();
-    };
-    let blocks = results.object(&[key]).objects("content");
-    blocks
-        .iter()
-        .filter_map(|block| block.text(&["value"]))
-        .collect()
 }
 
 #[cfg(test)]
