@@ -2,4 +2,5 @@
 
 mod catalog;
 mod commands;
+mod host_records;
 mod sources;

@@ -8,7 +8,7 @@ use crate::support::sandbox::{Sandbox, strings};
 use crate::support::transcript::{START, commit_at, json_lines};
 
 /// Creates a database below the home, in the journal mode that the hosts use.
-fn create_database(sandbox: &Sandbox, path: &str, schema: &str) -> Connection {
+pub fn create_database(sandbox: &Sandbox, path: &str, schema: &str) -> Connection {
     sandbox.write(sandbox.home.join(path), "");
     let database = Connection::open(sandbox.home.join(path)).unwrap();
     database
@@ -18,7 +18,7 @@ fn create_database(sandbox: &Sandbox, path: &str, schema: &str) -> Connection {
 }
 
 /// For each of this repository's sessions, its prompts with commas between them.
-fn prompts(sandbox: &Sandbox) -> Vec<String> {
+pub fn prompts(sandbox: &Sandbox) -> Vec<String> {
     let mut prompts = Vec::new();
     for id in sandbox.column(&["sessions"], "id") {
         let session = sandbox.rows(&["sessions", "show", &id]).remove(0);
@@ -27,7 +27,7 @@ fn prompts(sandbox: &Sandbox) -> Vec<String> {
     prompts
 }
 
-fn compress(text: &str) -> Vec<u8> {
+pub fn compress(text: &str) -> Vec<u8> {
     zstd::encode_all(text.as_bytes(), 1).unwrap()
 }
 
