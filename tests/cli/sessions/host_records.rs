@@ -30,7 +30,10 @@ fn vscode_edit(sandbox: &Sandbox, file: &str) -> Value {
 fn vscode_s_server_has_only_what_was_typed_and_kept() {
     let sandbox = Sandbox::with_git();
     let requests = json!([
-        {"message": {"text": "One"}, "response": [vscode_edit(&sandbox, "a.rs")]},
+        {"message": {"text": "One"}, "response": [
+            vscode_edit(&sandbox, "a.rs"),
+            {"value": "\n````\n"},
+        ]},
         {"message": {"text": "Build ended"}, "isSystemInitiated": true, "response": [
             {"value": "It passes."},
         ]},
@@ -47,6 +50,7 @@ fn vscode_s_server_has_only_what_was_typed_and_kept() {
     assert_eq!(prompts(&sandbox), ["One, Two"]);
     assert_has(&shown(&sandbox), "It passes.");
     assert_lacks(&shown(&sandbox), "undone.rs");
+    assert_lacks(&shown(&sandbox), "```");
     assert_is_linked_by(&sandbox, "a.rs");
 }
 

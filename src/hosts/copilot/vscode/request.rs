@@ -20,7 +20,6 @@ const CALL: &str = "toolInvocationSerialized";
 const EDITS: &[&str] = &["textEditGroup", "notebookEditGroup"];
 /// The window shows an edit as a block of code, which begins with these parts.
 const EDIT_OPENINGS: &[&str] = &["undoStop", "codeblockUri"];
-const FENCE: &str = "```";
 /// The metadata's ids end with this and a number.
 const ID_SUFFIX: &str = "__vscode";
 
@@ -46,7 +45,7 @@ pub fn read(session: &mut SessionBuilder, request: &Fields<'_>) {
             session.add_reply(|| mem::take(&mut reply));
             read_call(session, part, &metadata);
         } else if let Some(text) = text_of(part)
-            && !(text.trim() == FENCE && borders_on_edit(&parts, index))
+            && !(is_fence(&text) && borders_on_edit(&parts, index))
         {
             reply += &text;
         }
@@ -82,6 +81,12 @@ fn text_of(part: &Fields<'_>) -> Option<String> {
     let path = editor_storage::path_of(&part.object(&["inlineReference"]))?;
     let name = path.rsplit(['/', '\\']).next()?;
     Some(name.to_owned())
+}
+
+/// A fence has three backticks, or more if the code inside it has some.
+fn is_fence(text: &str) -> bool {
+    let line = text.trim();
+    line.starts_with("```") && line.chars().all(|character| character == '`')
 }
 
 fn borders_on_edit(parts: &[Fields<'_>], index: usize) -> bool {
