@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::words::{commands, final_folder};
+use super::script::{Step, steps};
 use crate::git::MIN_ID_DIGITS;
 
 /// git's commands that make a commit and print its id.
@@ -10,28 +10,32 @@ const COMMITTING_VERBS: &[&str] = &["commit", "cherry-pick", "revert"];
 /// git's own flags that take the next word as their value.
 const FLAGS_WITH_VALUE: &[&str] = &["-C", "-c", "--git-dir", "--work-tree"];
 /// After one of these programs, `git` is only a word. After others, such as `sudo`, it is run.
-const QUOTING_PROGRAMS: &[&str] = &["echo", "printf", "grep", "rg"];
+const QUOTING_PROGRAMS: &[&str] = &[
+    "echo", "printf", "grep", "rg", "man", "gh", "for", "jq", "awk", "sed",
+];
 
-/// Whether a script runs `git commit`, or another of git's commands that makes one and says so.
+/// Another program's own verb comes this early, as in `node tools.js commit`.
+const MAX_VERB_POSITION: usize = 2;
+
+/// Whether a script runs `git commit`, or another command that makes one and says so.
 pub fn makes_commits(script: &str) -> bool {
-    if !script.contains("git") {
-        return false;
-    }
-    if has_committing_command(script) {
-        return true;
-    }
-    // A message with unbalanced quotes, as in a here-document, hides the words around it. So the
-    // first line is tried once more without what follows the verb.
-    let first_line = script.lines().next().unwrap_or("");
-    let through_verb = first_line.split_inclusive(" commit ").next().unwrap_or("");
-    has_committing_command(through_verb)
+    committing_step(script).is_some()
 }
 
-fn has_committing_command(script: &str) -> bool {
-    commands(script).any(|words| {
-        let commits = git_verb(&words).is_some_and(|verb| COMMITTING_VERBS.contains(&verb));
-        commits && !words.iter().any(|word| word == "--dry-run")
-    })
+fn committing_step(script: &str) -> Option<Step> {
+    if !COMMITTING_VERBS.iter().any(|verb| script.contains(verb)) {
+        return None;
+    }
+    let mut steps = steps(script).into_iter();
+    steps.find(|step| commits(step) && !step.words.iter().any(|word| word == "--dry-run"))
+}
+
+fn commits(step: &Step) -> bool {
+    if let Some(verb) = git_verb(&step.words) {
+        return COMMITTING_VERBS.contains(&verb);
+    }
+    let mut leading = step.words.iter().take(MAX_VERB_POSITION + 1);
+    !QUOTING_PROGRAMS.contains(&step.program()) && leading.any(|word| word == "commit")
 }
 
 /// The command that these words give to git, if they run it.
@@ -57,16 +61,15 @@ fn is_git(word: &str) -> bool {
 
 /// The folder that a script commits in, relative to where it began, unless only a shell could tell.
 pub fn commit_folder(script: &str) -> Option<PathBuf> {
-    let verb_offset = [" commit", " cherry-pick", " revert"]
-        .iter()
-        .filter_map(|verb| script.find(verb))
-        .min()?;
-    let before_verb = &script[..verb_offset];
-    let git_words = commands(before_verb).last()?;
-    let mut folder = final_folder(before_verb);
-    for pair in git_words.windows(2) {
+    let step = committing_step(script)?;
+    let mut folder = step.folder;
+    let words = step.words.iter().map(String::as_str);
+    let before_verb: Vec<&str> = words
+        .take_while(|word| !COMMITTING_VERBS.contains(word))
+        .collect();
+    for pair in before_verb.windows(2) {
         if pair[0] == "-C" {
-            folder.push(&pair[1]);
+            folder.push(pair[1]);
         }
     }
     let needs_expanding = folder.to_string_lossy().contains(['$', '~', '`']);
@@ -92,6 +95,11 @@ fn is_message_flag(word: &str) -> bool {
     letters
         .trim_start_matches(['a', 'q', 's', 'n', 'v'])
         .starts_with('m')
+}
+
+/// Whether raw bytes may have git's report of a commit, which ends in a count of files.
+pub fn may_report_commits(bytes: &[u8]) -> bool {
+    memchr::memmem::find(bytes, b" changed, ").is_some()
 }
 
 /// The ids in git's lines such as `[main (root-commit) 1a2b3c4] subject`.
@@ -124,7 +132,11 @@ mod tests {
             ("git log --grep commit", false),
             ("git -C commit status", false),
             ("echo git commit", false),
-            ("legit commit", false),
+            ("bash -lc 'git add . && git commit -m x'", true),
+            ("if ! id=$(git commit -q); then exit; fi", true),
+            ("node tools.js commit 'docs: plan'", true),
+            ("cat > notes <<E\ngit commit -m x\nE", false),
+            ("pre-commit run --all-files", false),
         ];
         for (script, expected) in cases {
             assert_eq!(makes_commits(script), expected, "{script}");
@@ -136,6 +148,7 @@ mod tests {
         let cases = [
             ("git commit", Some("")),
             ("cd a && git -C b commit && cd c", Some("a/b")),
+            ("sh -c 'cd a; git commit -C HEAD'", Some("a")),
             ("cd $TOP && git commit", None),
             ("git -C ~/a revert HEAD", None),
             ("git status", None),

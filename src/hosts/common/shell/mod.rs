@@ -3,16 +3,25 @@
 //! These are heuristics over the command's words. Nothing is expanded, so what a variable or a
 //! function would do goes unseen.
 
+mod checks;
 mod commits;
+mod gist;
 mod reads;
 mod resume;
+mod script;
 mod shards;
 mod summary;
 mod words;
+mod writes;
 
-pub use commits::{commit_folder, makes_commits, reported_commits, states_message};
+pub use checks::checks;
+pub use commits::{
+    commit_folder, makes_commits, may_report_commits, reported_commits, states_message,
+};
+pub use gist::{covers, gists};
 pub use reads::read_files;
 pub use resume::resumed_job;
 pub use shards::named_shards;
 pub use summary::{FirstLine, without_contents};
 pub use words::final_folder;
+pub use writes::written_files;

@@ -1,0 +1,65 @@
+//! What a command comes down to, so that two runs of it can be known for the same.
+
+use super::checks::checks;
+use super::script::{Step, steps};
+
+/// When one of these fails, it has only found nothing.
+const LOOKING_PROGRAMS: &str = "[ awk cat column cut diff du echo file find grep head jq less ls \
+    lsof nl pgrep printf ps pwd rg sed sleep sort stat tail test tr tree true type uniq wc which";
+const LOOKING_GIT_VERBS: &str = "blame branch diff grep log ls-files ls-tree rev-parse show status";
+/// These only prepare for the step that matters.
+const PREPARING_PROGRAMS: &str = "cd export mkdir set source tee";
+
+/// The checks that a script runs, or else its steps that do more than look or prepare.
+///
+/// Each is its words without pipes and redirections. A script that only looks has none.
+pub fn gists(script: &str) -> Vec<String> {
+    let checks = checks(script);
+    if !checks.is_empty() {
+        return checks;
+    }
+    let acting = steps(script).into_iter().filter(acts);
+    acting.map(|step| step.words.join(" ")).collect()
+}
+
+fn acts(step: &Step) -> bool {
+    let program = step.program();
+    let verb = step.arguments().first().map_or("", String::as_str);
+    let is_idle = is_among(program, LOOKING_PROGRAMS)
+        || is_among(program, PREPARING_PROGRAMS)
+        || (program == "git" && (is_among(verb, LOOKING_GIT_VERBS) || verb == "add"))
+        || step.arguments().iter().any(|word| word == "--help");
+    !program.is_empty() && !is_idle
+}
+
+fn is_among(word: &str, words: &str) -> bool {
+    words.split(' ').any(|known| known == word)
+}
+
+/// Whether running `later` does all that `earlier` did, as running all tests does for one of them.
+pub fn covers(later: &str, earlier: &str) -> bool {
+    earlier
+        .strip_prefix(later)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_comes_down_to_its_checks_or_its_acts() {
+        let cases: &[(&str, &[&str])] = &[
+            ("cd a && cargo test 2>&1 | tail -3", &["cargo test"]),
+            (
+                "git add a && git commit -m x; git status",
+                &["git commit -m x"],
+            ),
+            ("git diff a | grep b", &[]),
+            ("tool --help", &[]),
+        ];
+        for (script, expected) in cases {
+            assert_eq!(gists(script), *expected, "{script}");
+        }
+    }
+}
