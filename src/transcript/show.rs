@@ -3,10 +3,12 @@
 //! The JSON has the names and shapes of agent-history, a tool whose users' scripts should keep
 //! working.
 
+use std::ops::Not;
+
 use serde::Serialize;
 
 use super::session::Session;
-use crate::hosts::common::turn::{ToolUse, Turn};
+use crate::hosts::common::turn::{Step, ToolUse, Turn};
 use crate::hosts::sources::Source;
 use crate::text::{quote, safe};
 
@@ -47,13 +49,29 @@ pub struct SessionWithTurns<'a> {
 struct TurnJson<'a> {
     user_message: &'a str,
     assistant_text: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<ToolJson<'a>>,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct ToolJson<'a> {
     name: &'a str,
+    /// Its main argument.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    target: String,
+    /// How many characters of the turn's `assistantText` came before it.
+    text_before: usize,
+    #[serde(skip_serializing_if = "Not::not")]
+    subagent: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    failed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    answer: Option<&'a str>,
     #[serde(skip_serializing_if = "str::is_empty")]
     output: &'a str,
 }
@@ -80,7 +98,7 @@ impl Session<'_> {
             ended_at: self.header.ended.map(|time| time.to_string()),
             cwd: self.header.cwd.as_deref(),
             git_branch: self.header.branch.as_deref(),
-            turns: turns_as_json(turns),
+            turns: turns_as_json(turns, self.header.cwd.as_deref()),
         }
     }
 
@@ -123,18 +141,31 @@ impl Session<'_> {
 }
 
 /// Every turn in the JSON has a prompt, so calls made without one are shown with the next.
-fn turns_as_json(turns: &[Turn]) -> Vec<TurnJson<'_>> {
+fn turns_as_json<'t>(turns: &'t [Turn], cwd: Option<&str>) -> Vec<TurnJson<'t>> {
     let mut shown = Vec::new();
     let mut tools = Vec::new();
     for turn in turns {
-        tools.extend(turn.tools.iter().map(|tool| ToolJson {
-            name: &tool.name,
-            output: &tool.output,
-        }));
+        for tool in &turn.tools {
+            let mut text_before = 0;
+            if !turn.user.is_empty() {
+                text_before = turn.words_before(tool).chars().count();
+            }
+            tools.push(ToolJson {
+                name: &tool.name,
+                target: tool.target(cwd),
+                text_before,
+                subagent: tool.by_subagent,
+                failed: tool.went_wrong(),
+                error: tool.error.as_deref(),
+                answer: tool.answer.as_deref(),
+                output: &tool.output,
+            });
+        }
         if !turn.user.is_empty() {
             shown.push(TurnJson {
                 user_message: &turn.user,
                 assistant_text: &turn.assistant,
+                time: turn.time.map(|time| time.to_string()),
                 tools: std::mem::take(&mut tools),
             });
         }
@@ -144,24 +175,33 @@ fn turns_as_json(turns: &[Turn]) -> Vec<TurnJson<'_>> {
 
 fn turn_as_text(number: usize, turn: &Turn, cwd: Option<&str>) -> String {
     let mut text = format!("\n## {number}. User\n{}", block_quote(&turn.user, ""));
-    for tool in &turn.tools {
-        text += &tool_as_text(tool, cwd);
-    }
-    if !turn.assistant.is_empty() {
-        text += "Agent:\n";
-        text += &block_quote(&turn.assistant, "");
+    for step in turn.steps() {
+        match step {
+            Step::Words(words) => text += &format!("Agent:\n{}", block_quote(words, "")),
+            Step::Call(tool) => text += &tool_as_text(tool, cwd),
+        }
     }
     text
 }
 
 fn tool_as_text(tool: &ToolUse, cwd: Option<&str>) -> String {
     let target = tool.target(cwd);
-    let mut line = format!("{} {}", tool.name, quote::cut(&target, MAX_TARGET_BYTES));
-    if tool.failed {
+    let call = format!("{} {}", tool.name, quote::cut(&target, MAX_TARGET_BYTES));
+    let mut line = call.trim_end().to_owned();
+    if tool.by_subagent {
+        line += " (subagent)";
+    }
+    if tool.went_wrong() {
         line += " - FAILED";
     }
-    let output = block_quote(&tool.output, "  ");
-    format!("- {}\n{output}", safe::one_line(line.trim_end()))
+    let mut quoted = tool.output.as_str();
+    // The output has the error and the answer too.
+    if quoted.is_empty()
+        && let Some(remark) = tool.answer.as_ref().or(tool.error.as_ref())
+    {
+        quoted = remark;
+    }
+    format!("- {}\n{}", safe::one_line(&line), block_quote(quoted, "  "))
 }
 
 /// Quotes every line of someone else's text, so that none of them can pose as ours.

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::{messages, rewinds};
 use crate::env::Env;
 use crate::hosts::common::call::Status;
 use crate::hosts::common::event::{EndCause, Event, HookAction};
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::host::Host;
-use crate::hosts::common::payload::{self, Answer};
+use crate::hosts::common::{payload, record_values};
 use crate::hosts::{copilot, cursor};
 use crate::text;
 
@@ -32,6 +33,9 @@ const REFUSALS: &[&str] = &[
 /// Further into a result, such words are the tool's own output.
 const REFUSAL_BYTES: usize = 1000;
 
+const NEAR_REWIND_BYTES: u64 = 256 << 10;
+const FAR_REWIND_BYTES: u64 = 32 << 20;
+
 /// Cursor, VS Code and Copilot CLI run the hooks in Claude Code's settings too.
 ///
 /// Variables alone cannot tell who did, because one host may run inside another.
@@ -53,6 +57,7 @@ pub fn other_sender(payload: &Fields<'_>, env: &Env) -> Option<&'static Host> {
 }
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
+    look_for_rewinds(payload, event);
     match event.name.as_str() {
         "SessionStart" => payload::read_session_start(payload, event),
         "SessionEnd" if payload.is("reason", "clear") => event.add_end(EndCause::Clear),
@@ -73,6 +78,23 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
     event.reply_reaches_model = EVENTS_WITH_REPLY.contains(&event.name.as_str());
 }
 
+/// A rewind shows in the transcript once the next prompt is written there. It is looked for a little
+/// way back at each turn, and far back before pins are given to the agent again.
+fn look_for_rewinds(payload: &Fields<'_>, event: &mut Event) {
+    let max_bytes = match event.name.as_str() {
+        "UserPromptSubmit" | "Stop" => NEAR_REWIND_BYTES,
+        "SessionStart" | "SessionEnd" => FAR_REWIND_BYTES,
+        _ => return,
+    };
+    if let Some(transcript) = payload.text(&["transcript_path"]) {
+        event.add(HookAction::MayHaveRewound {
+            transcript: transcript.into(),
+            max_bytes,
+            search: rewinds::find,
+        });
+    }
+}
+
 fn add_call(call: &Fields<'_>, status: Status, event: &mut Event) {
     event.add_call(payload::call(call, payload::call_id(call), status));
 }
@@ -81,7 +103,8 @@ fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
     add_call(payload, Status::Succeeded, event);
     match payload.text(&["tool_name"]).as_deref() {
         Some("AskUserQuestion") => {
-            payload::add_answers(&answers(&payload.object(&["tool_response"])), event);
+            let answers = messages::answers(&payload.object(&["tool_response"]));
+            payload::add_answers(&answers, event);
         }
         Some("CronCreate" | "ScheduleWakeup") => {
             if let Some(prompt) = payload.object(&["tool_input"]).text(&["prompt"]) {
@@ -97,9 +120,25 @@ fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
 fn read_refused_calls(payload: &Fields<'_>, event: &mut Event) {
     for call in payload.objects("tool_calls") {
         if call.has(&["tool_use_id"]) && looks_refused(&call) {
-            add_call(&call, Status::Failed, event);
+            event.add(HookAction::Refused {
+                call: payload::call(&call, payload::call_id(&call), Status::Failed),
+                feedback: feedback_on(&call, payload),
+            });
         }
     }
+}
+
+/// What the user typed when rejecting a call, unless the transcript shows that the call ran.
+fn feedback_on(call: &Fields<'_>, payload: &Fields<'_>) -> Option<String> {
+    let result = call.text(&["tool_response"])?;
+    let feedback = messages::feedback_in(&result)?;
+    let id = payload::call_id(call)?;
+    let has_run = payload::find_in_transcript(payload, &id, |record| {
+        let blocks = record.object(&["message"]).objects("content");
+        let result = blocks.iter().find(|block| block.is("tool_use_id", &id))?;
+        Some(!record_values::is_true(result, "is_error"))
+    });
+    (has_run != Some(true)).then(|| feedback.to_owned())
 }
 
 fn looks_refused(call: &Fields<'_>) -> bool {
@@ -108,31 +147,6 @@ fn looks_refused(call: &Fields<'_>) -> bool {
     };
     let opening = &result[..result.floor_char_boundary(REFUSAL_BYTES)];
     REFUSALS.iter().any(|words| opening.contains(words))
-}
-
-fn answers(response: &Fields<'_>) -> Vec<Answer> {
-    let choices = response.object(&["answers"]);
-    let annotations = response.object(&["annotations"]);
-    let mut answers = Vec::new();
-    for question in choices.names() {
-        let choice = choice_for(question, &choices);
-        let remark = annotations.object(&[question]).text(&["notes"]);
-        let lines: Vec<String> = [choice, remark].into_iter().flatten().collect();
-        answers.push(Answer {
-            question: question.to_owned(),
-            text: lines.join("\n"),
-        });
-    }
-    answers
-}
-
-/// A question that allows several choices is answered with a list.
-fn choice_for(question: &str, choices: &Fields<'_>) -> Option<String> {
-    if let Some(choice) = choices.text(&[question]) {
-        return Some(choice);
-    }
-    let several: Vec<String> = choices.get(&[question])?;
-    Some(several.join(", "))
 }
 
 fn read_schedule(payload: &Fields<'_>, event: &mut Event) {
@@ -162,10 +176,10 @@ fn is_marked_in_transcript(
     prompt_id: Option<&str>,
     prompt: &str,
 ) -> Option<bool> {
-    payload::find_in_transcript(payload, "promptSource", |record| {
+    payload::find_in_transcript(payload, "\"promptId\"", |record| {
         let is_this_prompt = record.text(&["promptId"]).as_deref() == prompt_id
             && record.object(&["message"]).is("content", prompt);
-        is_this_prompt.then(|| record.is("promptSource", "system"))
+        is_this_prompt.then(|| messages::is_marked_as_machines(record))
     })
 }
 

@@ -1,6 +1,8 @@
 //! Claude Code.
 
 mod hook;
+mod messages;
+mod rewinds;
 mod spec;
 pub mod transcript;
 

@@ -2,6 +2,7 @@
 
 mod failure;
 mod hook;
+mod output;
 mod sandbox;
 mod servers;
 mod spec;

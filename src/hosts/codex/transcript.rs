@@ -5,15 +5,19 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::output::{CallOutput, STILL_RUNNING};
 use super::{HOST, failure};
 use crate::env::Env;
 use crate::error::Result;
+use crate::hosts::common::bookmark::{self, LineParser};
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::reader::{ReadRequest, Reader, SourceSpec};
 use crate::hosts::common::session_builder::SessionBuilder;
 use crate::hosts::common::tool::Arguments;
-use crate::hosts::common::turn::Detail;
-use crate::hosts::common::{prompt, record_values, records, transcript_files};
+use crate::hosts::common::{prompt, record_values, records, shell, transcript_files};
 
 pub static SOURCE: SourceSpec = SourceSpec::new("codex", &Codex);
 
@@ -29,15 +33,8 @@ const UNUSED_TYPES: &[&str] = &[
     r#""type":"compacted""#,
 ];
 
-/// Codex sends texts that begin with one of these in the user's name.
-const INJECTED_OPENINGS: &[&str] = &[
-    "# AGENTS.md",
-    "<user_instructions>",
-    "<recommended_plugins>",
-    "<skill>",
-    "<user_shell_command>",
-    "<permissions",
-];
+/// Codex sends texts that begin with one of these in the user's name. In other hosts, users might.
+const INJECTED_OPENINGS: &[&str] = &["<skill>", "<permissions"];
 /// Codex puts a block with one of these on either side of an attached image.
 const IMAGE_OPENINGS: &[&str] = &["<image", "</image"];
 
@@ -56,13 +53,7 @@ impl Reader for Codex {
 
     fn read(&self, path: &Path, request: &mut ReadRequest<'_>) -> Result<u32> {
         let mut parser = Parser::new(request.new_session(transcript_files::stem(path)));
-        let mut input = records::open(path)?;
-        let bad_records = records::read_lines(&mut input, |line| {
-            if request.detail < Detail::Full && parser.can_pass_over(line) {
-                return true;
-            }
-            records::parse(line, |record| parser.read_record(record))
-        });
+        let bad_records = bookmark::read(path, &mut parser, request.bookmark.as_deref_mut())?;
         request.deliver(parser.session);
         Ok(bad_records)
     }
@@ -105,14 +96,31 @@ impl Unpaired {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 struct Parser {
     session: SessionBuilder,
     has_header: bool,
     /// A subagent's rollout begins with a copy of its parent's, which ends before this ordinal.
     first_own_ordinal: u64,
     turn_id: Option<String>,
+    #[serde(skip)]
     last_prompt: Unpaired,
+    #[serde(skip)]
     last_reply: Unpaired,
+    /// The call that started each process that is still running, by the process's number.
+    running: FxHashMap<u64, String>,
+    /// The call that started a process, by the id of a call that asks for more of its output.
+    polls: FxHashMap<String, String>,
+}
+
+impl LineParser for Parser {
+    fn read_line(&mut self, line: &[u8]) -> bool {
+        self.can_pass_over(line) || records::parse(line, |record| self.read_record(record))
+    }
+
+    fn may_be_saved(&self) -> bool {
+        self.last_prompt.0.is_none()
+    }
 }
 
 impl Parser {
@@ -124,18 +132,30 @@ impl Parser {
             turn_id: None,
             last_prompt: Unpaired::default(),
             last_reply: Unpaired::default(),
+            running: FxHashMap::default(),
+            polls: FxHashMap::default(),
         }
     }
 
     fn can_pass_over(&self, line: &[u8]) -> bool {
         let head = records::head(line, TYPE_WITHIN_BYTES);
         let mut unused_types = UNUSED_TYPES.iter();
-        if unused_types.any(|unused| records::contains(head, unused)) {
-            return true;
-        }
-        // An edit's output is needed, because only that says whether the patch applied.
-        let is_output = records::contains(head, r#"_call_output""#);
-        is_output && !self.session.wants_output() && !self.awaits_edit()
+        let is_unused = unused_types.any(|unused| records::contains(head, unused))
+            || (records::contains(head, r#"_call_output""#) && !self.needs_output(line));
+        // A further payload is that of a whole record behind one that was torn.
+        is_unused
+            && !self.session.reads_everything()
+            && !records::contains_twice(line, r#""payload":"#)
+    }
+
+    /// An edit's output is needed, because only that says whether the patch applied.
+    fn needs_output(&self, line: &[u8]) -> bool {
+        self.session.keeps_words()
+            || self.session.wants_output()
+            || self.awaits_edit()
+            || !self.polls.is_empty()
+            || records::contains(line, STILL_RUNNING)
+            || shell::may_report_commits(line)
     }
 
     fn awaits_edit(&self) -> bool {
@@ -208,7 +228,9 @@ impl Parser {
     }
 
     fn add_reply(&mut self, text: &str, form: RecordForm) {
-        let text = prompt::typed(text).unwrap_or_default().trim();
+        // A prompt's two records come before any answer to it.
+        self.last_prompt = Unpaired::default();
+        let text = text.trim();
         if !text.is_empty() && self.last_reply.accept(text, form) {
             self.session.add_reply(|| text.to_owned());
         }
@@ -225,9 +247,9 @@ impl Parser {
             "UserMessage" => self.add_prompt(&record_values::text(&item, "content"), form),
             "AgentMessage" => self.add_reply(&record_values::text(&item, "content"), form),
             "thread_rolled_back" => {
-                let turns = &mut self.session.turns;
                 let undone = payload.get(&["num_turns"]).unwrap_or(0);
-                turns.truncate(turns.len().saturating_sub(undone));
+                let kept = self.session.turns.len().saturating_sub(undone);
+                self.session.take_back_turns_from(kept);
             }
             other => self.read_finished_call(other, payload, &item),
         }
@@ -249,10 +271,10 @@ impl Parser {
                 };
                 let arguments = Arguments::editing(&changed_paths(holder), Path::new(""));
                 session.add_parsed_call(id.clone(), "apply_patch".to_owned(), arguments);
+                session.record_lines(id.as_deref().unwrap_or_default(), holder, &["changes"]);
             }
             "McpToolCall" => {
-                let name = item.text(&["tool"]).unwrap_or_default();
-                session.add_parsed_call(id.clone(), name, Arguments::default());
+                session.add_call(id.clone(), item.text(&["tool"]), item, &["arguments"]);
             }
             _ => return,
         }
@@ -276,20 +298,44 @@ impl Parser {
             }
             // `exec` runs a script, whose own calls each have an `event_msg`.
             "custom_tool_call" if item.is("name", "exec") => {}
-            "function_call" | "custom_tool_call" | "local_shell_call" => {
-                let keys = ["arguments", "input", "action"];
-                self.session.add_call(id, item.text(&["name"]), item, &keys);
-            }
+            "function_call" | "custom_tool_call" | "local_shell_call" => self.read_call(id, item),
             "function_call_output" | "custom_tool_call_output" => {
-                if let Some(id) = id
-                    && self.session.knows_call(&id)
-                {
-                    let CallOutput { text, has_failed } =
-                        CallOutput::parse(record_values::text(item, "output"));
-                    self.session.add_result(Some(&id), has_failed, || text);
+                if let Some(id) = id {
+                    self.read_output(id, item);
                 }
             }
             _ => {}
+        }
+    }
+
+    fn read_call(&mut self, id: Option<String>, item: &Fields<'_>) {
+        // Waiting for a command is a part of that command.
+        if item.is("name", "write_stdin")
+            && let Some(id) = &id
+            && let Some(arguments) = item.text(&["arguments"])
+            && let Ok(arguments) = Fields::parse(&arguments)
+            && let Some(process) = arguments.get(&["session_id"])
+            && let Some(starter) = self.running.get(&process)
+        {
+            self.polls.insert(id.clone(), starter.clone());
+            return;
+        }
+        let keys = ["arguments", "input", "action"];
+        self.session.add_call(id, item.text(&["name"]), item, &keys);
+    }
+
+    fn read_output(&mut self, id: String, item: &Fields<'_>) {
+        let id = self.polls.remove(&id).unwrap_or(id);
+        if !self.session.knows_call(&id) {
+            return;
+        }
+        let output = CallOutput::parse(record_values::text(item, "output"));
+        if let Some(process) = output.running {
+            self.session.add_partial_output(&id, &output.text);
+            self.running.insert(process, id);
+        } else {
+            self.session
+                .add_result(Some(&id), output.has_failed, || output.text);
         }
     }
 }
@@ -337,54 +383,9 @@ fn typed_blocks(message: &Fields<'_>) -> String {
     typed.join("\n")
 }
 
-struct CallOutput {
-    text: String,
-    has_failed: bool,
-}
-
-impl CallOutput {
-    /// The exit code is either in a JSON object around the text, or in the text's first lines.
-    fn parse(raw: String) -> Self {
-        let mut wrapped_text = None;
-        let mut wrapped_code: Option<u64> = None;
-        records::parse(raw.as_bytes(), |wrapper| {
-            wrapped_text = wrapper.text(&["output"]);
-            wrapped_code = wrapper.object(&["metadata"]).get(&["exit_code"]);
-        });
-        let text = wrapped_text.unwrap_or(raw);
-        let has_failed = match wrapped_code {
-            Some(code) => code != 0 || failure::is_refused_patch(&text),
-            None => failure::output_shows_failure(&text),
-        };
-        Self { text, has_failed }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_output_says_whether_its_call_failed() {
-        let cases = [
-            ("Exit code: 0\nok", false),
-            ("Exit code: 2\nno such file", true),
-            (r#"{"output": "Exit code: 2"}"#, true),
-            (r#"{"output": "no", "metadata": {"exit_code": 1}}"#, true),
-            (
-                r#"{"output": "Exit code: 1", "metadata": {"exit_code": 0}}"#,
-                false,
-            ),
-            (
-                r#"{"output": "apply_patch verification failed", "metadata": {"exit_code": 0}}"#,
-                true,
-            ),
-        ];
-        for (raw, has_failed) in cases {
-            let output = CallOutput::parse(raw.to_owned());
-            assert_eq!(output.has_failed, has_failed, "{raw}");
-        }
-    }
 
     #[test]
     fn a_message_counts_once_for_its_two_records() {

@@ -5,10 +5,7 @@
 
 use super::fields::Fields;
 use super::shell::{self, FirstLine};
-use super::tool::Arguments;
-
-const SEARCH_KEYS: &[&str] = &["pattern", "query", "url"];
-const LABEL_KEYS: &[&str] = &["description", "task_name", "skill", "agent_name"];
+use super::tool::{self, Arguments};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -47,11 +44,7 @@ impl Call {
         input: &Fields<'_>,
         status: Status,
     ) -> Self {
-        let mut subject = input.text(SEARCH_KEYS);
-        // A label is the model's own account of the call, so it serves only as a last resort.
-        if subject.is_none() && arguments.command.is_none() && arguments.paths.is_empty() {
-            subject = input.text(LABEL_KEYS);
-        }
+        let subject = tool::subject(&arguments, input);
         Self {
             id,
             tool,

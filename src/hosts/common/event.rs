@@ -55,6 +55,17 @@ pub enum HookAction {
     Called {
         call: Call,
     },
+    /// A call seems not to have run. If so, `feedback` is what the user typed when rejecting it.
+    Refused {
+        call: Call,
+        feedback: Option<String>,
+    },
+    /// The host announces no rewind, but `search` finds them in the transcript's last `max_bytes`.
+    MayHaveRewound {
+        transcript: PathBuf,
+        max_bytes: u64,
+        search: RewindSearch,
+    },
     /// The agent has lost its context, or is about to.
     Compacted,
     /// The host announces no compaction, but `search` finds them in the transcript.
@@ -78,6 +89,14 @@ pub enum HookAction {
 
 /// Says whether a transcript has a compaction past its first `searched_bytes`, and advances those.
 pub type CompactionSearch = fn(transcript: &Path, searched_bytes: &mut u64) -> Result<bool>;
+
+pub type RewindSearch = fn(transcript: &Path, max_bytes: u64) -> Result<Vec<RewoundPrompt>>;
+
+/// A prompt that the user has taken back, by rewinding the conversation to before it.
+pub struct RewoundPrompt {
+    pub id: String,
+    pub text: String,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum StartCause {

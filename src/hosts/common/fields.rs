@@ -76,6 +76,13 @@ impl<'a> Fields<'a> {
         self.get(&[name]).unwrap_or_default()
     }
 
+    /// Each field's name, with its value as it was written.
+    pub fn values(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
+        self.0
+            .iter()
+            .map(|field| (field.name.as_ref(), field.value))
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|field| field.name.as_ref())
     }

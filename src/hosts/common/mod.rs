@@ -1,8 +1,10 @@
 //! What hosts share: events, tool calls, prompts, and how a session is built from a transcript.
 
+pub mod bookmark;
 pub mod call;
 pub mod database;
 pub mod editor_storage;
+pub mod error_line;
 pub mod event;
 pub mod exit_line;
 pub mod fields;
@@ -20,3 +22,4 @@ pub mod shell;
 pub mod tool;
 pub mod transcript_files;
 pub mod turn;
+pub mod written_lines;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::bookmark::Bookmark;
 use super::session_builder::SessionBuilder;
 use super::turn::Detail;
 use crate::env::Env;
@@ -59,6 +60,8 @@ pub struct ReadRequest<'a> {
     pub detail: Detail,
     /// The one session that is needed. A reader may still deliver others.
     pub only_id: Option<&'a str>,
+    /// Where the last reading of the file ended. A reader that can go on from there moves it.
+    pub bookmark: Option<&'a mut Bookmark>,
     pub receiver: &'a mut dyn FnMut(SessionBuilder),
 }
 

@@ -18,13 +18,21 @@ const BUFFER_BYTES: usize = 256 << 10;
 /// Opens a transcript, and decompresses it if its name ends in `.zst`.
 pub fn open(path: &Path) -> Result<Box<dyn BufRead>> {
     let file = File::open(path).context("open", path)?;
-    let mut input = BufReader::with_capacity(BUFFER_BYTES, file);
+    let mut input = buffered(file);
     let head = input.fill_buf().context("read", path)?;
     decode::refuse_wide(path.display(), head)?;
-    if path.extension().is_some_and(|ending| ending == "zst") {
+    if is_compressed(path) {
         return decompress(input).context("read", path);
     }
     Ok(Box::new(input))
+}
+
+pub fn buffered(input: impl Read) -> impl BufRead {
+    BufReader::with_capacity(BUFFER_BYTES, input)
+}
+
+pub fn is_compressed(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "zst")
 }
 
 /// Decodes a Zstandard stream, which may have several frames.
@@ -111,12 +119,60 @@ fn extend_line(line: &mut Vec<u8>, more: &[u8]) {
 
 fn read_unless_blank(line: &[u8], read: &mut impl FnMut(&[u8]) -> bool) -> bool {
     let line = line.trim_ascii();
-    line.is_empty() || read(line)
+    if line.is_empty() || read(line) {
+        return true;
+    }
+    // A writer that was killed leaves half a record, and the next one goes on in the same line.
+    let mut whole_records = Vec::new();
+    let mut rest = line;
+    while let Some(start) = start_of_last_object(rest) {
+        whole_records.push(&rest[start..]);
+        rest = rest[..start].trim_ascii_end();
+    }
+    if whole_records != [line] {
+        for record in whole_records.into_iter().rev() {
+            read(record);
+        }
+    }
+    false
+}
+
+/// Where the object begins whose closing brace ends `text`.
+fn start_of_last_object(text: &[u8]) -> Option<usize> {
+    if !text.ends_with(b"}") {
+        return None;
+    }
+    let mut depth = 0;
+    let mut is_in_string = false;
+    for (offset, byte) in text.iter().enumerate().rev() {
+        match byte {
+            b'"' if !is_escaped(&text[..offset]) => is_in_string = !is_in_string,
+            b'}' if !is_in_string => depth += 1,
+            b'{' if !is_in_string && depth == 1 => return Some(offset),
+            b'{' if !is_in_string => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Whether the character that follows `before` is escaped.
+fn is_escaped(before: &[u8]) -> bool {
+    let backslashes = before.iter().rev().take_while(|&&byte| byte == b'\\');
+    backslashes.count() % 2 == 1
 }
 
 /// Whether raw bytes contain `text`. This lets a reader pass over a line without parsing it.
 pub fn contains(bytes: &[u8], text: &str) -> bool {
-    memchr::memmem::find(bytes, text.as_bytes()).is_some()
+    find(bytes, text).is_some()
+}
+
+pub fn contains_twice(bytes: &[u8], text: &str) -> bool {
+    memchr::memmem::find_iter(bytes, text).nth(1).is_some()
+}
+
+pub fn find(bytes: &[u8], text: &str) -> Option<usize> {
+    memchr::memmem::find(bytes, text.as_bytes())
 }
 
 /// At most the first `max` bytes of a line.
@@ -136,6 +192,8 @@ mod tests {
             ("{}\nnot json\n{}\n", 2, 1),
             ("{}\n{\"a\":1}", 2, 0),
             ("{}\n{\"torn\":", 1, 0),
+            ("{\"torn\":\"a{\"b\":\"}\\\"\"}\n", 1, 1),
+            ("{\"a\":{}}{}\n", 2, 1),
         ];
         for (text, expected_good, expected_bad) in cases {
             for capacity in [1, 3, 100] {

@@ -17,6 +17,8 @@ const PATH_KEYS: &[&str] = &[
     "dir_path",
     "relativeWorkspacePath",
 ];
+const SEARCH_KEYS: &[&str] = &["pattern", "query", "url"];
+const LABEL_KEYS: &[&str] = &["description", "task_name", "skill", "agent_name"];
 const PATCH_KEYS: &[&str] = &["command", "input", "patch"];
 
 /// The tools that change the file at their path, in any letter case.
@@ -39,6 +41,11 @@ const EDITORS: &[&str] = &[
     "patch",
     "apply_patch",
     "applypatch",
+    "create_file",
+    "replace_string_in_file",
+    "multi_replace_string_in_file",
+    "insert_edit_into_file",
+    "edit_notebook_file",
 ];
 /// The tools that show the file at their path, in any letter case.
 const READERS: &[&str] = &[
@@ -62,6 +69,35 @@ pub struct Arguments {
 
 pub fn reads_files(tool: &str) -> bool {
     is_among(READERS, tool)
+}
+
+/// What a call searches for, or else what it says that it is for.
+pub fn subject(arguments: &Arguments, input: &Fields<'_>) -> Option<String> {
+    let searched = input.text(SEARCH_KEYS);
+    // A label is the model's own account of the call, so it serves only as a last resort.
+    if searched.is_none() && arguments.names_nothing() {
+        return input.text(LABEL_KEYS);
+    }
+    searched
+}
+
+/// The [`subject`], or else for a tool that we do not know, the first text that it was given.
+///
+/// That may be anything, so it is for showing a transcript, and never for storing.
+pub fn main_argument(arguments: &Arguments, input: &Fields<'_>) -> Option<String> {
+    let subject = subject(arguments, input);
+    if subject.is_some() || !arguments.names_nothing() {
+        return subject;
+    }
+    first_text(input).or_else(|| {
+        let mut lists = input.names().map(|name| input.objects(name));
+        lists.find_map(|list| first_text(list.first()?))
+    })
+}
+
+fn first_text(fields: &Fields<'_>) -> Option<String> {
+    let preferred = fields.text(&["question", "subject", "title", "message", "prompt"]);
+    preferred.or_else(|| fields.names().find_map(|name| fields.text(&[name])))
 }
 
 fn is_among(names: &[&str], tool: &str) -> bool {
@@ -101,6 +137,10 @@ impl Arguments {
         }
     }
 
+    fn names_nothing(&self) -> bool {
+        self.command.is_none() && self.paths.is_empty()
+    }
+
     fn of(tool: &str, input: &Fields<'_>) -> Self {
         if is_among(EDITORS, tool) {
             return Self::of_editor(input);
@@ -115,6 +155,15 @@ impl Arguments {
     }
 
     fn of_editor(input: &Fields<'_>) -> Self {
+        let replacements = input.objects("replacements");
+        let mut paths: Vec<String> = replacements
+            .iter()
+            .filter_map(|one| one.text(PATH_KEYS))
+            .collect();
+        paths.dedup();
+        if !paths.is_empty() {
+            return Self::editing(&paths, Path::new(""));
+        }
         let Some(path) = input.text(PATH_KEYS) else {
             return Self::of_patch(&input.text(PATCH_KEYS).unwrap_or_default());
         };
@@ -180,6 +229,10 @@ mod tests {
     fn an_edit_names_its_file_in_any_spelling() {
         let cases = [
             ("Edit", json!({"file_path": "a.rs"})),
+            (
+                "multi_replace_string_in_file",
+                json!({"replacements": [{"filePath": "a.rs"}]}),
+            ),
             ("WRITE", json!({"path": "a.rs"})),
             ("create", json!(r#"{"filePath": "a.rs"}"#)),
             ("apply_patch", json!({"command": PATCH})),

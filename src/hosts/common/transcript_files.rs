@@ -80,9 +80,11 @@ fn followed_type(child: &DirEntry) -> io::Result<FileType> {
     Ok(file_type)
 }
 
-/// The path that a `file://` URI names. Any other text is taken to be a path already.
+/// The path that a `file://` or `vscode-remote://` URI names. Any other text is a path already.
 pub fn path_of_uri(text: &str) -> String {
-    let Some(encoded) = text.strip_prefix("file://") else {
+    let remote = text.strip_prefix("vscode-remote://");
+    let after_machine = remote.and_then(|rest| rest.get(rest.find('/')?..));
+    let Some(encoded) = after_machine.or(text.strip_prefix("file://")) else {
         return text.to_owned();
     };
     let path = percent_decode_str(encoded).decode_utf8_lossy();
@@ -103,6 +105,7 @@ mod tests {
     fn a_uri_becomes_a_path() {
         let cases = [
             ("file:///home/a%20b", "/home/a b"),
+            ("vscode-remote://ssh-remote%2Bbox/home/a", "/home/a"),
             ("file:///c%3A/src", "c:/src"),
             ("/home/a%20b", "/home/a%20b"),
         ];

@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::ops::jobs;
 use crate::ops::sessions::{self, Folders, NumberedTurn, SessionFilter, SessionRequest};
 use crate::text::redact::redact;
-use crate::transcript::{Session, Source, Turn};
+use crate::transcript::{Session, Source, Step, Turn};
 use crate::viewer::http_error::PageResult;
 use crate::viewer::link::Pager;
 use crate::viewer::markdown;
@@ -124,16 +124,22 @@ fn split_into_pages(turns: Vec<NumberedTurn>) -> Vec<Vec<NumberedTurn>> {
     pages
 }
 
-/// Takes the prompt and one page of calls off a long turn. The reply stays, for the last page.
+/// Takes the prompt and one page of calls off a long turn, with the words that came among them.
 fn take_first_page(numbered: &mut NumberedTurn) -> NumberedTurn {
     let rest = &mut numbered.turn;
+    let word_bytes = rest.words_before(&rest.tools[MAX_CALLS - 1]).len();
+    let turn = Turn {
+        time: rest.time,
+        user: mem::take(&mut rest.user),
+        assistant: rest.assistant.drain(..word_bytes).collect(),
+        tools: rest.tools.drain(..MAX_CALLS).collect(),
+        ..Turn::default()
+    };
+    for tool in &mut rest.tools {
+        tool.words_before = tool.words_before.saturating_sub(word_bytes);
+    }
     NumberedTurn {
         number: numbered.number,
-        turn: Turn {
-            time: rest.time,
-            user: mem::take(&mut rest.user),
-            tools: rest.tools.drain(..MAX_CALLS).collect(),
-            ..Turn::default()
-        },
+        turn,
     }
 }

@@ -1,5 +1,7 @@
 //! Writing Claude Code transcripts.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use crate::support::sandbox::Sandbox;
@@ -30,7 +32,7 @@ impl<'a> Transcript<'a> {
     }
 
     /// Adds a record, one second after the last.
-    fn add(mut self, kind: &str, content: Value) -> Self {
+    pub fn add(mut self, kind: &str, content: Value) -> Self {
         self.time += 1;
         let time = chrono::DateTime::from_timestamp(START + self.time, 0).unwrap();
         self.records.push(json!({
@@ -53,7 +55,7 @@ impl<'a> Transcript<'a> {
         self.add("assistant", json!([{"type": "text", "text": text}]))
     }
 
-    fn call(self, name: &str, input: Value, output: &str, failed: bool) -> Self {
+    pub fn call(self, name: &str, input: Value, output: &str, failed: bool) -> Self {
         let id = format!("call-{}", self.time);
         let call = json!({"type": "tool_use", "id": id, "name": name, "input": input});
         let result = json!({
@@ -81,11 +83,25 @@ impl<'a> Transcript<'a> {
         self.call("Edit", json!({"file_path": path}), "ok", false)
     }
 
+    /// Writes a whole file, as far as the transcript knows.
+    pub fn write(self, path: &str, content: &str) -> Self {
+        let input = json!({"file_path": self.sandbox.path(path), "content": content});
+        self.call("Write", input, "ok", false)
+    }
+
+    /// Sets a field of the last record.
+    pub fn with(mut self, field: &str, value: Value) -> Self {
+        self.records.last_mut().unwrap()[field] = value;
+        self
+    }
+
+    pub fn path(&self) -> PathBuf {
+        let folder = self.sandbox.home.join(".claude/projects/p");
+        folder.join(format!("{}.jsonl", self.id))
+    }
+
     pub fn save(self) -> Self {
-        self.sandbox.write(
-            format!("../home/.claude/projects/p/{}.jsonl", self.id),
-            json_lines(&self.records),
-        );
+        self.sandbox.write(self.path(), json_lines(&self.records));
         self
     }
 }
