@@ -67,6 +67,16 @@ impl<'a> Handler<'a> {
             HookAction::UserInput { text } => self.session.pin(text)?,
             HookAction::AboutToCall { call } => self.before_call(call)?,
             HookAction::Called { call } => self.after_call(call)?,
+            HookAction::Refused { call, feedback } => self.on_refusal(call, feedback.as_deref())?,
+            HookAction::MayHaveRewound {
+                transcript,
+                max_bytes,
+                search,
+            } => {
+                // A transcript that cannot be read shows no rewind, and is no fault of ours.
+                let rewound = search(transcript, *max_bytes).unwrap_or_default();
+                self.session.withdraw_pins(&rewound)?;
+            }
             HookAction::Compacted => self.session.record_compaction(),
             HookAction::MayHaveCompacted { transcript, search } => {
                 self.session.record_any_compaction_in(transcript, *search);
@@ -114,6 +124,18 @@ impl<'a> Handler<'a> {
         // Others must hear of an edit even if the journal could not be written.
         let found_leads = self.find_leads_on_files(call, call.has_edited());
         journaled.and(found_leads)
+    }
+
+    fn on_refusal(&mut self, call: &Call, feedback: Option<&str>) -> Result<()> {
+        let is_new = self
+            .session
+            .journal_call(call, || journal_line::action(call, self.location))?;
+        // A call that was journaled before has run, and only printed what looks like a rejection.
+        if is_new && let Some(feedback) = feedback {
+            self.session.pin(feedback)?;
+        }
+        let has_edited = false;
+        self.find_leads_on_files(call, has_edited)
     }
 
     fn find_leads_on_files(&mut self, call: &Call, has_edited: bool) -> Result<()> {

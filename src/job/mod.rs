@@ -24,6 +24,7 @@ mod pinning;
 mod recent;
 mod recovery;
 mod renumbering;
+mod rewound;
 mod session;
 mod session_id;
 mod session_store;

@@ -191,7 +191,8 @@ impl Job<'_> {
         if self.pins_are_tracked() {
             return Ok(Vec::new());
         }
-        let pins = PinFile::scan(&snapshot)?.pins;
+        let mut pins = PinFile::scan(&snapshot)?.pins;
+        self.drop_rewound(&mut pins, Some(&snapshot))?;
         pins.iter()
             .filter(|pin| pin.origin == Origin::User)
             .map(|pin| pin.read_text(Some(&snapshot)))

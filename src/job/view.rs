@@ -72,7 +72,9 @@ impl Job<'_> {
             Some(snapshot) => PinFile::scan(snapshot)?,
             None => PinFile::default(),
         };
-        self.with_waiting_pins(scanned)
+        let mut pins = self.with_waiting_pins(scanned)?;
+        self.drop_rewound(&mut pins, pin_file)?;
+        Ok(pins)
     }
 
     /// Whether git tracks the pin file or the journal. Hardly ever is either, so one git answers

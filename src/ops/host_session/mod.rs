@@ -20,7 +20,9 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::hook_state::{HookState, PendingReply, SleepState, terminal};
 use crate::hosts::common::call::Call;
-use crate::hosts::common::event::{CompactionSearch, EndCause, Event, StartCause, Worker};
+use crate::hosts::common::event::{
+    CompactionSearch, EndCause, Event, RewoundPrompt, StartCause, Worker,
+};
 use crate::hosts::common::{prompt, shell};
 use crate::hosts::{Host, HostId};
 use crate::job::{Action, Job, JobName, SessionId};
@@ -281,16 +283,25 @@ impl<'a> HostSession<'a> {
         }
     }
 
-    /// Adds a call to the journal as `describe` words it, unless this is a second delivery of it.
+    /// Takes the pins of the prompts that the user has rewound out of force.
+    pub fn withdraw_pins(&self, rewound: &[RewoundPrompt]) -> Result<()> {
+        for prompt in rewound {
+            self.job()?.withdraw_prompt(&prompt.id, &prompt.text)?;
+        }
+        Ok(())
+    }
+
+    /// Adds a call to the journal as `describe` words it, and says whether it was new rather than a
+    /// second delivery.
     pub fn journal_call(
         &mut self,
         call: &Call,
         describe: impl FnOnce() -> Action<'static>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         self.state.stop_awaiting_tasks();
         let worker = self.worker.as_ref().map(Worker::to_string);
         if call.id.is_some() && !self.record_once(&format!("{} {worker:?}", call.identity())) {
-            return Ok(());
+            return Ok(false);
         }
         if worker.is_none() {
             if self.state.sleep == SleepState::PromptedAfterSleep {
@@ -303,7 +314,8 @@ impl<'a> HostSession<'a> {
         job.add_observed_action(&Action {
             worker: worker.map(Into::into),
             ..describe()
-        })
+        })?;
+        Ok(true)
     }
 
     /// A host that gives its shell no session id leaves `jobs resume` unable to bind the session,

@@ -158,6 +158,26 @@ fn vscode_gets_its_pins_back_through_either_host_s_settings() {
 }
 
 #[test]
+fn vscode_s_edits_are_seen_and_its_terminal_s_notices_are_not_pinned() {
+    let sandbox = Sandbox::with_git();
+    let session = Session::new(&sandbox, "copilot", "s");
+    let notice = "[Terminal 1 notification: command completed with exit code 1.] boom";
+    for prompt in ["Fix it", notice] {
+        send_as_vscode(&session, "UserPromptSubmit", json!({"prompt": prompt}));
+    }
+    for (tool, file) in [("replace_string_in_file", "a.rs"), ("create_file", "b.rs")] {
+        let input = json!({"filePath": sandbox.path(file)});
+        let call = json!({"tool_name": tool, "tool_input": input, "tool_use_id": file});
+        send_as_vscode(&session, "PostToolUse", call);
+    }
+    assert_eq!(session.pins(), ["Fix it"]);
+    assert_eq!(
+        session.wake()["lists"]["files changed"],
+        json!(["a.rs", "b.rs"])
+    );
+}
+
+#[test]
 fn vscode_s_events_count_once_and_a_subagent_s_task_is_not_pinned() {
     let sandbox = Sandbox::with_git();
     let edit = json!({"tool_name": "editFiles", "tool_input": {"files": ["a.rs"]}});
