@@ -1,11 +1,13 @@
 //! Every session on this machine, from a cache in which only changed files are read again.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::bookmarks::Bookmarks;
 use super::file::{self, DiscoveredFile, TranscriptFile};
 use super::merge;
-use super::session::Session;
+use super::moved::FormerTops;
+use super::session::{Move, Session};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::hosts::common::turn::Detail;
@@ -15,12 +17,13 @@ use crate::{parallel, text};
 
 /// Raise the number whenever a reader would make another outline of the same file, or the layout
 /// of [`TranscriptFile`] changes.
-const CACHE_VERSION: &str = "sessions 4";
+const CACHE_VERSION: &str = "sessions 6";
 /// Warnings come with every listing, so the whole list is left to `doctor`.
 const MAX_WARNED_FILES: usize = 5;
 
 pub struct SessionCatalog {
     files: Vec<TranscriptFile>,
+    former_tops: FormerTops,
 }
 
 /// What `doctor` reports of a source.
@@ -38,13 +41,18 @@ impl SessionCatalog {
             .as_ref()
             .and_then(|file| cache::read(file, CACHE_VERSION))
             .unwrap_or_default();
-        let refreshed = refresh(file::discover(env), cached);
+        let mut bookmarks = None;
+        if cache_file.is_some() {
+            bookmarks = Bookmarks::new(store.local(), CACHE_VERSION);
+        }
+        let refreshed = refresh(file::discover(env), cached, bookmarks.as_ref());
         if refreshed.has_changed
             && let Some(file) = &cache_file
         {
             cache::write(store.local(), file, CACHE_VERSION, &refreshed.files);
         }
         Self {
+            former_tops: FormerTops::find(store, &merge::sessions(&refreshed.files)),
             files: refreshed.files,
         }
     }
@@ -65,7 +73,15 @@ impl SessionCatalog {
 
     /// All sessions, the newest first.
     pub fn sessions(&self) -> Vec<Session<'_>> {
-        merge::sessions(&self.files)
+        let mut sessions = merge::sessions(&self.files);
+        for session in &mut sessions {
+            let cwd = session.header.cwd.as_deref().unwrap_or_default();
+            session.moved = self.former_tops.above(Path::new(cwd)).map(|from| Move {
+                from,
+                to: &self.former_tops.top,
+            });
+        }
+        sessions
     }
 
     /// The session whose id is `id`, or else the only one whose id begins with it.
@@ -88,7 +104,7 @@ impl SessionCatalog {
 
     /// Checks each source. It reads every record afresh, because a listing passes over some.
     pub fn health(env: &Env) -> Vec<SourceHealth> {
-        let files = read_all(file::discover(env), Detail::Full);
+        let files = read_all(file::discover(env), Detail::Full, None);
         let sessions = merge::sessions(&files);
         let mut healths = Vec::new();
         for &source in Source::all() {
@@ -126,7 +142,11 @@ struct Refreshed {
     has_changed: bool,
 }
 
-fn refresh(discovered: Vec<DiscoveredFile>, cached: Vec<TranscriptFile>) -> Refreshed {
+fn refresh(
+    discovered: Vec<DiscoveredFile>,
+    cached: Vec<TranscriptFile>,
+    bookmarks: Option<&Bookmarks<'_>>,
+) -> Refreshed {
     let mut cached_by_path: HashMap<String, TranscriptFile> = cached
         .into_iter()
         .map(|file| (file.path.clone(), file))
@@ -140,12 +160,22 @@ fn refresh(discovered: Vec<DiscoveredFile>, cached: Vec<TranscriptFile>) -> Refr
         }
     }
     let has_changed = !changed.is_empty() || !cached_by_path.is_empty();
-    files.extend(read_all(changed, Detail::Outline));
+    files.extend(read_all(changed, Detail::Outline, bookmarks));
+    if has_changed && let Some(bookmarks) = bookmarks {
+        bookmarks.remove_old();
+        for gone in cached_by_path.keys() {
+            bookmarks.remove(Path::new(gone));
+        }
+    }
     // The order settles ties between sessions, so it must not depend on which files were cached.
     files.sort_by(|first, second| first.path.cmp(&second.path));
     Refreshed { files, has_changed }
 }
 
-fn read_all(files: Vec<DiscoveredFile>, detail: Detail) -> Vec<TranscriptFile> {
-    parallel::map(files, |file| TranscriptFile::read(&file, detail))
+fn read_all(
+    files: Vec<DiscoveredFile>,
+    detail: Detail,
+    bookmarks: Option<&Bookmarks<'_>>,
+) -> Vec<TranscriptFile> {
+    parallel::map(files, |file| TranscriptFile::read(&file, detail, bookmarks))
 }

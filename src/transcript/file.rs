@@ -5,6 +5,7 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
+use super::bookmarks::Bookmarks;
 use super::outline::Outline;
 use crate::env::Env;
 use crate::hosts::common::reader::ReadRequest;
@@ -46,13 +47,15 @@ pub struct TranscriptFile {
 }
 
 impl TranscriptFile {
-    pub fn read(file: &DiscoveredFile, detail: Detail) -> Self {
+    pub fn read(file: &DiscoveredFile, detail: Detail, bookmarks: Option<&Bookmarks<'_>>) -> Self {
         // The stamp is taken first, so that a write during the reading shows as a change.
         let stamp = Stamp::of(&file.path);
         let mut outlines = Vec::new();
+        let mut bookmark = bookmarks.and_then(|bookmarks| bookmarks.load(&file.path));
         let mut request = ReadRequest {
             detail,
             only_id: None,
+            bookmark: bookmark.as_mut(),
             receiver: &mut |session| {
                 if let Some(outline) = Outline::of(session) {
                     outlines.push(outline);
@@ -60,6 +63,9 @@ impl TranscriptFile {
             },
         };
         let result = file.source.reader.read(&file.path, &mut request);
+        if let Some((bookmarks, bookmark)) = bookmarks.zip(bookmark) {
+            bookmarks.save(&file.path, &bookmark);
+        }
         Self {
             source: file.source,
             path: file.path.to_string_lossy().into_owned(),

@@ -6,10 +6,12 @@
 //!
 //! Nothing here knows any host by name. What is particular to one is in its [`Source`].
 
+mod bookmarks;
 mod catalog;
 mod file;
 pub mod link;
 mod merge;
+mod moved;
 mod outline;
 mod scope;
 mod search;
@@ -20,5 +22,5 @@ pub use catalog::SessionCatalog;
 pub use scope::SessionScope;
 pub use session::Session;
 
-pub use crate::hosts::common::turn::{Detail, ToolUse, Turn};
+pub use crate::hosts::common::turn::{CallKind, Detail, Step, ToolUse, Turn};
 pub use crate::hosts::sources::Source;

@@ -56,6 +56,8 @@ pub struct CommitCommand {
     /// The abbreviated commit ids that it printed.
     pub reported_ids: Vec<String>,
     pub failed: bool,
+    /// Whether only its output suggests that it made a commit.
+    pub is_doubtful: bool,
 }
 
 impl Outline {
@@ -110,8 +112,8 @@ struct RepositoryChanges {
 
 impl RepositoryChanges {
     fn add(&mut self, turn_key: u64, tool: ToolUse) {
-        if !tool.failed {
-            for path in tool.edits {
+        if tool.has_taken_effect() {
+            for path in tool.edits.into_iter().chain(tool.shell_edits) {
                 let time = tool.time;
                 self.add_edit(path, Edit { turn_key, time });
             }
@@ -126,6 +128,7 @@ impl RepositoryChanges {
                 finished: tool.finished,
                 reported_ids,
                 failed: tool.failed,
+                is_doubtful: tool.is_commit_doubtful,
             });
         }
     }

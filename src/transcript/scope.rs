@@ -43,14 +43,14 @@ impl SessionScope {
     /// Whether a session ran, committed or edited files here.
     pub fn holds(&self, session: &Session<'_>) -> bool {
         let cwd = session.header.cwd.as_deref();
-        cwd.is_some_and(|cwd| self.has_folder(cwd))
+        cwd.is_some_and(|cwd| self.has_folder(cwd, session))
             || self.has_folder_key_of(session)
             || self.has_commit_of(session)
             || self.has_edit_of(session)
     }
 
-    pub fn has_folder(&self, folder: &str) -> bool {
-        self.folder_path(Path::new(folder)).is_some()
+    pub fn has_folder(&self, folder: &str, session: &Session<'_>) -> bool {
+        self.folder_path(&session.present_path(folder)).is_some()
     }
 
     fn has_folder_key_of(&self, session: &Session<'_>) -> bool {
@@ -73,7 +73,7 @@ impl SessionScope {
         session
             .commit_commands()
             .filter_map(|command| command.folder.as_deref())
-            .any(|folder| self.has_folder(folder))
+            .any(|folder| self.has_folder(folder, session))
     }
 
     fn has_edit_of(&self, session: &Session<'_>) -> bool {
@@ -89,7 +89,7 @@ impl SessionScope {
 
     /// A path that `session` edited, relative to its worktree, or `None` if it lies elsewhere.
     pub fn repo_path(&self, path: &str, session: &Session<'_>) -> Option<RepoPath> {
-        let path = Path::new(path);
+        let path = session.present_path(path);
         let folder = path.parent()?;
         let name = path.file_name()?;
         // A path stays relative if the host keeps only a key of the session's folder.

@@ -1,5 +1,6 @@
 //! One conversation with an agent, together with its subagents.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
@@ -26,6 +27,14 @@ pub struct Session<'a> {
     pub(super) parts: Vec<Part<'a>>,
     /// The keys of the turns that it has neither copied from another session nor replaced.
     pub(super) own_turns: FxHashSet<u64>,
+    pub(super) moved: Option<Move<'a>>,
+}
+
+/// Where the repository lay when a session ran in it, and where it lies now.
+#[derive(Clone, Copy)]
+pub(super) struct Move<'a> {
+    pub from: &'a Path,
+    pub to: &'a Path,
 }
 
 /// What one file has of a session, or of one of its subagents.
@@ -42,6 +51,7 @@ impl Part<'_> {
         let mut request = ReadRequest {
             detail,
             only_id: Some(id),
+            bookmark: None,
             receiver: &mut |session| {
                 if session.header.id == *id {
                     turns.extend(session.turns);
@@ -62,7 +72,19 @@ impl<'a> Session<'a> {
             header: first.outline.header.clone(),
             parts: Vec::new(),
             own_turns: FxHashSet::default(),
+            moved: None,
         }
+    }
+
+    /// Where one of its paths lies today.
+    pub(super) fn present_path<'p>(&self, path: &'p str) -> Cow<'p, Path> {
+        let path = Path::new(path);
+        if let Some(moved) = self.moved
+            && let Ok(relative) = path.strip_prefix(moved.from)
+        {
+            return Cow::Owned(moved.to.join(relative));
+        }
+        Cow::Borrowed(path)
     }
 
     pub fn turn_count(&self) -> usize {
@@ -147,8 +169,21 @@ fn add_subagent_calls(turns: &mut Vec<Turn>, subagent_turns: Vec<Turn>) {
     if turns.is_empty() {
         turns.push(Turn::default());
     }
-    for tool in subagent_turns.into_iter().flat_map(|turn| turn.tools) {
+    // The parent's own transcript may have recorded the same calls.
+    let known_calls = turns.iter().flat_map(|turn| &turn.tools);
+    let known_keys: FxHashSet<u64> = known_calls
+        .filter(|tool| tool.by_subagent)
+        .map(|tool| tool.key)
+        .collect();
+    for mut tool in subagent_turns.into_iter().flat_map(|turn| turn.tools) {
+        if known_keys.contains(&tool.key) {
+            continue;
+        }
         let during = turns.iter().rposition(|turn| turn.time <= tool.time);
-        turns[during.unwrap_or(0)].tools.push(tool);
+        let tools = &mut turns[during.unwrap_or(0)].tools;
+        let previous = tools.iter().rposition(|earlier| earlier.time <= tool.time);
+        tool.by_subagent = true;
+        tool.words_before = previous.map_or(0, |index| tools[index].words_before);
+        tools.insert(previous.map_or(0, |index| index + 1), tool);
     }
 }

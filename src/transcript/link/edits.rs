@@ -77,6 +77,11 @@ impl<'a> EditMatcher<'a> {
         }
     }
 
+    /// The last moment at which an edit could still get into the commit.
+    pub fn closing_time(&self) -> Timestamp {
+        Timestamp(self.closing_time.0 + CLOCK_SLACK_SECONDS)
+    }
+
     /// How a session's edits fit the commit, if any of them do.
     pub fn overlap(&mut self, edit_times: &EditTimes) -> Result<Option<EditOverlap>> {
         let mut last_edits = Vec::new();

@@ -67,7 +67,7 @@ impl LocatedCommand<'_> {
             return Some(Proof::Rewritten(form.rewrite));
         }
         // Without an id only the circumstances are left, so all of them must be right.
-        if !self.ran_here || self.command.failed {
+        if !self.ran_here || self.command.failed || self.command.is_doubtful {
             return None;
         }
         if self.ran_at(commit.authored, MAX_COMMAND_SECONDS) && self.has_subject_of(commit) {
@@ -86,10 +86,14 @@ impl LocatedCommand<'_> {
     }
 
     /// Whether it printed the commit's id, and did so because it made the commit.
-    fn made(&self, commit: &Commit) -> bool {
+    pub fn made(&self, commit: &Commit) -> bool {
         let mut ids = self.command.reported_ids.iter();
         if !ids.any(|id| id.len() >= MIN_ID_DIGITS && commit.oid.as_str().starts_with(id)) {
             return false;
+        }
+        // Any program can print such a line, but not in the very seconds of the commit.
+        if self.command.is_doubtful {
+            return self.ran_at(commit.committed, CLOCK_SLACK_SECONDS);
         }
         // A command that failed may only have printed an old log.
         let is_plausible =

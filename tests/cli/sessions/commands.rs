@@ -107,11 +107,11 @@ fn what_a_fork_copied_counts_once() {
     fork.save();
     assert_eq!(
         turns(&sandbox, "fork"),
-        json!([{"userMessage": "Second", "assistantText": ""}])
+        json!([{"userMessage": "Second", "assistantText": "", "time": "2026-01-01T00:00:51Z"}])
     );
     assert_eq!(
         turns(&sandbox, "original"),
-        json!([{"userMessage": "First", "assistantText": ""}])
+        json!([{"userMessage": "First", "assistantText": "", "time": "2026-01-01T00:00:01Z"}])
     );
 }
 
@@ -133,8 +133,8 @@ fn a_subagent_s_edits_are_its_parent_s() {
         json_lines(&worker),
     );
     assert_eq!(
-        turns(&sandbox, "parent"),
-        json!([{"userMessage": "First", "assistantText": "", "tools": [{"name": "Edit"}]}])
+        turns(&sandbox, "parent")[0]["tools"],
+        json!([{"name": "Edit", "target": "a.rs", "subagent": true, "textBefore": 0}])
     );
     assert_eq!(
         linked(&sandbox, &commit_at(&sandbox, "a.rs", "Add", 100)),

@@ -1,6 +1,9 @@
 //! Past sessions, read from the hosts' transcripts.
 
+mod authors;
 mod catalog;
 mod commands;
 mod host_records;
+mod links;
 mod sources;
+mod steps;
