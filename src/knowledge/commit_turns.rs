@@ -1,5 +1,6 @@
 //! The part of a session that went into one commit. A long session may make dozens.
 
+use super::extract;
 use crate::error::Result;
 use crate::text::time::Timestamp;
 use crate::transcript::link::{LinkedSession, WorkSpan};
@@ -7,6 +8,8 @@ use crate::transcript::{Detail, ToolUse, Turn};
 
 pub struct CommitTurns {
     pub turns: Vec<Turn>,
+    /// The last request before these turns, which a "go ahead" among them may refer to.
+    pub earlier_request: Option<String>,
 }
 
 impl CommitTurns {
@@ -21,7 +24,15 @@ impl CommitTurns {
         turns.truncate(last + 1);
         // If no turn began after the previous commit, then one turn made both commits.
         let first = turns.iter().position(|turn| is_past_start(turn.time, span));
-        turns.drain(..first.unwrap_or(last));
+        let mut first = first.unwrap_or(last);
+        // The turn that made the previous commit may have gone on to begin this one.
+        if first > 0 && edits_past_start(&turns[first - 1], span) {
+            first -= 1;
+        }
+        let earlier_prompts = turns.drain(..first).map(|turn| turn.user);
+        let earlier_request = earlier_prompts
+            .rev()
+            .find(|prompt| !extract::is_routine(prompt));
 
         // Calls after the commit, such as a push, are kept unless they lead up to another commit.
         let commits_again = turns
@@ -29,17 +40,32 @@ impl CommitTurns {
             .flat_map(|turn| &turn.tools)
             .any(|tool| tool.makes_commits() && is_past_end(tool.time, span));
         for turn in &mut turns {
-            turn.tools.retain(|tool| is_past_start(tool.time, span));
+            let calls = &turn.tools;
+            let start = calls
+                .iter()
+                .rposition(|tool| !is_past_start(tool.time, span));
+            let start = start.map_or(0, |index| index + 1);
+            let mut end = calls.len();
             if commits_again {
-                turn.tools.retain(|tool| !is_past_end(tool.time, span));
+                let first_later = calls.iter().position(|tool| is_past_end(tool.time, span));
+                end = first_later.unwrap_or(end).max(start);
             }
+            turn.keep_calls(start..end);
         }
-        Self { turns }
+        Self {
+            turns,
+            earlier_request,
+        }
     }
 
     pub fn tools(&self) -> impl Iterator<Item = &ToolUse> {
         self.turns.iter().flat_map(|turn| &turn.tools)
     }
+}
+
+fn edits_past_start(turn: &Turn, span: WorkSpan) -> bool {
+    let mut edits = turn.tools.iter().filter(|tool| !tool.edits.is_empty());
+    edits.any(|tool| is_past_start(tool.time, span))
 }
 
 fn is_past_start(time: Option<Timestamp>, span: WorkSpan) -> bool {

@@ -10,6 +10,7 @@ pub mod phrase;
 pub mod quote;
 pub mod redact;
 pub mod safe;
+pub mod sentences;
 pub mod terms;
 pub mod time;
 

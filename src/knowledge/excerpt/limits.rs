@@ -82,7 +82,18 @@ impl Limits {
             command: command.map(|command| cut(command, self.chars)),
             edits: edits.map(|path| cut(path, self.chars)).collect(),
             output: cut(&tool.output, self.chars),
+            subject: tool.subject.as_deref().map(|text| cut(text, self.chars)),
+            reads: tool
+                .reads
+                .iter()
+                .take(MAX_EDITS_PER_TOOL)
+                .map(|path| cut(path, self.chars))
+                .collect(),
+            answer: tool.answer.as_deref().map(|text| cut(text, self.chars)),
+            error: tool.error.as_deref().map(|text| cut(text, self.chars)),
             failed: tool.failed,
+            words_before: tool.words_before,
+            by_subagent: tool.by_subagent,
             ..ToolUse::default()
         }
     }

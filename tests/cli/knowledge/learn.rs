@@ -399,3 +399,42 @@ fn keys_in_a_diff_are_not_sent() {
     }
     assert_lacks(&sandbox.ok(&["sessions"]), "examplepass");
 }
+
+#[test]
+fn a_note_without_a_model_says_what_was_given_up_and_what_worked() {
+    let sandbox = Sandbox::with_git();
+    let id = commit_at(&sandbox, "a.py", "Copy settings", 100);
+    Transcript::new(&sandbox, "s", 80)
+        .prompt("Copy the settings before changing them")
+        .shell(
+            "pytest -q | tail -5",
+            "FAILED t.py::copy - TypeError: lock\n1 failed",
+        )
+        .say("A deep copy doesn't work, because the settings hold a lock. I'll copy each field.")
+        .edit("a.py")
+        .shell("pytest -q | tail -5", "3 passed")
+        .shell("git push", "Exit code 1\nfatal: no route")
+        .shell("git push", "")
+        .say("Settings are now copied field by field. I didn't update the docs.")
+        .prompt("commit")
+        .shell("git commit -am x", &format!("[main {id:.7}] Copy settings"))
+        .say("Committed.")
+        .save();
+    sandbox.ok(&["learn"]);
+    let expected = "\
+## What was done
+
+- Asked: Copy the settings before changing them
+- Closing statement: Settings are now copied field by field. I didn't update the docs.
+- Passed in the end: `pytest -q`
+
+## Where it got stuck
+
+- `pytest -q` failed, and passed later: FAILED t.py::copy - TypeError: lock
+- The agent: A deep copy doesn't work, because the settings hold a lock. I'll copy each field.
+
+## Open
+
+- I didn't update the docs.";
+    assert_eq!(notes(&sandbox)[0]["body"], expected);
+}
