@@ -8,6 +8,7 @@ mod retention;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Deserialize;
 use toml_edit::{Array, Item, Value};
@@ -103,8 +104,9 @@ pub struct Knowledge {
     /// A folder that is absolute, or relative to each repository's top.
     pub output_dir: String,
     pub max_sessions: usize,
-    pub max_prompt_chars: usize,
-    pub max_output_tokens: u32,
+    /// Where these two are not set, they depend on the provider.
+    pub max_prompt_chars: Option<usize>,
+    pub max_output_tokens: Option<u32>,
     pub timeout_seconds: u32,
     /// The tops of the repositories whose new commits are learned in the background.
     pub watched: Vec<PathBuf>,
@@ -120,11 +122,17 @@ impl Default for Knowledge {
             prompt: String::new(),
             output_dir: String::new(),
             max_sessions: 5,
-            max_prompt_chars: 100_000,
-            max_output_tokens: 4096,
+            max_prompt_chars: None,
+            max_output_tokens: None,
             timeout_seconds: 180,
             watched: Vec::new(),
         }
+    }
+}
+
+impl Knowledge {
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.into())
     }
 }
 

@@ -4,7 +4,8 @@
 //! hold secrets is named but never shown.
 
 use super::commit_turns::CommitTurns;
-use super::summary;
+use super::limits::Limits;
+use super::{extract, summary};
 use crate::config::Knowledge;
 use crate::error::Result;
 use crate::git::{BinaryFiles, Commit, FileDiff, Repository};
@@ -13,6 +14,7 @@ use crate::paths::file_kind::FileKind;
 use crate::paths::file_name;
 use crate::text::redact::{MARK, redact};
 use crate::text::{budget, safe};
+use crate::transcript::Step;
 
 const DEFAULT_INSTRUCTIONS: &str = "\
 You write a short note on one commit, for the next engineer or agent who changes this code.
@@ -88,7 +90,9 @@ pub(super) fn user_prompt(
 
     let frames: usize = sections.iter().map(Section::frame_bytes).sum();
     let fixed_bytes = system_prompt(settings).len() + frames;
-    let room = settings.max_prompt_chars.saturating_sub(fixed_bytes);
+    let room = Limits::of(settings)
+        .prompt_chars
+        .saturating_sub(fixed_bytes);
     let needs: Vec<usize> = sections.iter().map(|section| section.text.len()).collect();
     let mut prompt = String::new();
     for (section, max_bytes) in sections.iter().zip(budget::share(&needs, room)) {
@@ -126,16 +130,27 @@ impl Section {
 
 fn transcript(session: &CommitTurns) -> String {
     let mut text = String::new();
+    if let Some(request) = &session.earlier_request
+        && session
+            .turns
+            .first()
+            .is_some_and(|turn| extract::is_routine(&turn.user))
+    {
+        text += &format!("User, earlier: {request}\n\n");
+    }
     for turn in &session.turns {
         text += &format!("User: {}\n", turn.user);
-        for tool in &turn.tools {
-            text += &format!("Tool: {}", summary::call(tool));
-            if tool.failed {
-                text += &format!(" FAILED: {}", summary::error_line(&tool.output));
-            }
-            text.push('\n');
+        for step in turn.steps() {
+            text += &match step {
+                Step::Words(words) => format!("Agent: {words}\n"),
+                Step::Call(tool) if tool.went_wrong() => {
+                    let error = tool.error.as_deref().unwrap_or_default();
+                    format!("Tool: {} FAILED: {error}\n", summary::call(tool))
+                }
+                Step::Call(tool) => format!("Tool: {}\n", summary::call(tool)),
+            };
         }
-        text += &format!("Agent: {}\n\n", turn.assistant);
+        text.push('\n');
     }
     text
 }

@@ -1,12 +1,14 @@
 //! Who writes a commit note: nobody, a model behind an API, or a command.
 
-use std::time::Duration;
-
 use super::api::{Api, Protocol};
 use super::command::ModelCommand;
+use super::failure::{Blame, Failure};
+use super::limits::Limits;
+use super::thinking::without_thinking;
 use crate::config::{Config, Knowledge};
 use crate::env::Env;
 use crate::error::{Error, Result};
+use crate::hosts::common::prompt::LEARN_OPENING;
 use crate::text::redact::redact;
 
 /// With this provider a note is extracted, and nothing leaves the machine.
@@ -55,10 +57,13 @@ static PRESETS: &[Preset] = &[
     },
     Preset {
         protocol: Protocol::OpenCode,
-        variables: &["OPENCODE_GO_API_KEY"],
+        variables: &["OPENCODE_GO_API_KEY", "OPENCODE_API_KEY"],
         ..Preset::hosted("opencode-go", "https://opencode.ai/zen/go/v1")
     },
-    Preset::self_hosted("ollama", "http://127.0.0.1:11434/v1"),
+    Preset {
+        protocol: Protocol::Ollama,
+        ..Preset::self_hosted("ollama", "http://127.0.0.1:11434/v1")
+    },
     Preset {
         // Its server has only the model that it was started with.
         needs_model: false,
@@ -160,7 +165,7 @@ impl Preset {
             "" => self.url,
             chosen => chosen,
         };
-        Api::new(self.protocol, base_url, key, settings, timeout(settings))
+        Api::new(self.protocol, base_url, key, settings, env)
     }
 }
 
@@ -182,10 +187,11 @@ pub fn check(settings: &Knowledge) -> Result<()> {
 }
 
 fn check_limits(settings: &Knowledge) -> Result<()> {
+    let limits = Limits::of(settings);
     if settings.max_sessions == 0
-        || settings.max_output_tokens == 0
+        || limits.output_tokens == 0
         || settings.timeout_seconds == 0
-        || settings.max_prompt_chars < MIN_PROMPT_CHARS
+        || limits.prompt_chars < MIN_PROMPT_CHARS
     {
         return Err(Error::invalid(format!(
             "the limits must be at least 1, and max_prompt_chars at least {MIN_PROMPT_CHARS}"
@@ -195,12 +201,8 @@ fn check_limits(settings: &Knowledge) -> Result<()> {
 }
 
 fn command(settings: &Knowledge) -> Result<ModelCommand> {
-    ModelCommand::parse(&settings.command, timeout(settings))
+    ModelCommand::parse(&settings.command, settings.timeout())
         .ok_or_else(|| missing_setting(settings, "--command"))
-}
-
-fn timeout(settings: &Knowledge) -> Duration {
-    Duration::from_secs(settings.timeout_seconds.into())
 }
 
 fn missing_setting(settings: &Knowledge, flag: &str) -> Error {
@@ -209,7 +211,7 @@ fn missing_setting(settings: &Knowledge, flag: &str) -> Error {
 }
 
 pub enum Model {
-    Api(Api),
+    Api(Box<Api>),
     Command(ModelCommand),
 }
 
@@ -218,26 +220,42 @@ impl Model {
     pub fn chosen(settings: &Knowledge, env: &Env) -> Result<Option<Self>> {
         check(settings)?;
         if settings.provider == COMMAND {
-            return Ok(Some(Self::Command(command(settings)?)));
+            let mut command = command(settings)?;
+            command.resolve_ending(env);
+            return Ok(Some(Self::Command(command)));
         }
         let Some(preset) = Preset::named(&settings.provider) else {
             return Ok(None);
         };
         let api = preset.api(settings, env)?;
-        Ok(Some(Self::Api(api)))
+        Ok(Some(Self::Api(Box::new(api))))
     }
 
     /// Returns the model's reply, redacted, since it is saved and may be shared.
-    pub fn ask(&self, system: &str, user: &str) -> Result<String> {
+    pub fn ask(&self, system: &str, user: &str) -> Result<String, Failure> {
         let reply = match self {
             Self::Api(api) => api.ask(system, user)?,
             Self::Command(command) => command.ask(&format!("{system}\n\n{user}"))?,
         };
-        let reply = reply.trim();
-        if reply.is_empty() {
-            return Err(Error::new("the model's reply is empty"));
+        let answer = without_thinking(&reply);
+        if answer.is_empty() {
+            let mut message = "the model's reply is empty".to_owned();
+            if !reply.trim().is_empty() {
+                message += " but for its thinking";
+            }
+            return Err(Failure::new(Blame::Unclear, Error::new(message)));
         }
-        Ok(redact(reply).into_owned())
+        Ok(redact(&answer).into_owned())
+    }
+
+    /// The answer to a short prompt, which shows whether the model works at all.
+    pub fn trial(&self) -> Result<String> {
+        // If the model is an agent host, this opening keeps its session out of our own lists.
+        let answer = self.ask(
+            LEARN_OPENING,
+            "This is a test of the connection. Answer with one word.",
+        );
+        answer.map_err(|failure| failure.error)
     }
 }
 

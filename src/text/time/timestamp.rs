@@ -31,6 +31,17 @@ impl Timestamp {
         }
     }
 
+    /// Reads the date in an HTTP header, in its usual form or in either obsolete one.
+    pub fn from_http_date(text: &str) -> Option<Self> {
+        if let Ok(time) = DateTime::parse_from_rfc2822(text) {
+            return Some(Self(time.timestamp()));
+        }
+        let time = ["%A, %d-%b-%y %T GMT", "%a %b %e %T %Y"]
+            .iter()
+            .find_map(|format| NaiveDateTime::parse_from_str(text, format).ok())?;
+        Some(Self(time.and_utc().timestamp()))
+    }
+
     /// A time on the local clock. One that daylight saving skipped means the moment after the gap.
     pub(super) fn from_local(time: NaiveDateTime) -> Option<Self> {
         let zoned = Local.from_local_datetime(&time).earliest().or_else(|| {
