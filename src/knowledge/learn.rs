@@ -4,15 +4,19 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use super::commit_turns::CommitTurns;
+use super::failed_commits::FailedCommits;
+use super::failure::{Blame, Failure};
 use super::note::CommitNote;
 use super::provider::{self, Model};
+use super::session_progress::SessionProgress;
 use super::{extract, folders, note_files, prompt, skip};
 use crate::config::Knowledge;
 use crate::env::Env;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Commit, Oid, Repository};
 use crate::store::Store;
 use crate::text::redact::redact;
+use crate::text::short_hash;
 use crate::text::time::Timestamp;
 use crate::transcript::Session;
 use crate::transcript::link::{CommitLink, LinkedSession, Linker};
@@ -22,8 +26,10 @@ use crate::worklog;
 pub enum Mode {
     /// Writes the note again if the commit has one.
     Rewrite,
-    /// Skips a commit that has a note.
+    /// Skips a commit that has a note, or that was given up.
     Resume,
+    /// Skips only a commit that has a note.
+    Retry,
     /// Neither writes anything nor asks a model.
     DryRun,
 }
@@ -38,7 +44,16 @@ pub enum Outcome {
     Skipped(&'static str),
     /// What would be sent, or with no model, what would be written.
     Preview(String),
+    /// This commit failed though others need not, and it is worth another try.
+    Failed(Error),
+    /// The model would fail on this commit again, so it is not sent until the user asks.
+    GivenUp(Error),
+    GivenUpEarlier,
 }
+
+/// What to tell the user of [`Outcome::GivenUpEarlier`].
+pub const GIVEN_UP_EARLIER: &str = "the model failed on it before; `ctxlog learn --retry` with \
+                                    `--range` or `--watched` tries again";
 
 pub struct Learner<'a> {
     store: &'a Store,
@@ -49,6 +64,7 @@ pub struct Learner<'a> {
     folder: PathBuf,
     /// The notes in `folder`, kept up to date as more are written.
     notes: Vec<CommitNote>,
+    failed: FailedCommits<'a>,
 }
 
 /// What a note records of its commit.
@@ -57,6 +73,14 @@ struct CommitFacts {
     files: Vec<String>,
     patch_id: Option<String>,
     redacted_subject: String,
+}
+
+impl CommitFacts {
+    /// A rebase leaves this as it is, so a commit that was given up is known again after one.
+    fn content_hash(&self) -> u64 {
+        let changes = self.patch_id.as_deref().unwrap_or(self.commit.oid.as_str());
+        short_hash(format!("{changes}{}", self.commit.message).as_bytes())
+    }
 }
 
 /// A note's body, and how it came about.
@@ -86,26 +110,50 @@ impl<'a> Learner<'a> {
             linker: Linker::new(repository, sessions),
             folder,
             notes,
+            failed: FailedCommits::new(store, repository, settings),
         })
     }
 
+    pub fn has_model(&self) -> bool {
+        self.settings.provider != provider::NONE
+    }
+
+    /// How far a commit's sessions have got. It is `None` if no note would be written from any.
+    pub(super) fn progress(&self, oid: &Oid, now: Timestamp) -> Result<Option<SessionProgress>> {
+        let CommitFacts { commit, files, .. } = self.facts(oid)?;
+        if skip::reason(&commit, &files).is_some() {
+            return Ok(None);
+        }
+        let links = self.links(&commit, &files)?;
+        if links.is_empty() {
+            return Ok(None);
+        }
+        SessionProgress::of(&links, now).map(Some)
+    }
+
+    fn links(&self, commit: &Commit, files: &[String]) -> Result<Vec<LinkedSession<'a>>> {
+        let mut links = self.linker.links(commit, files)?;
+        links.truncate(self.settings.max_sessions);
+        Ok(links)
+    }
+
+    /// An error is one that other commits would meet too. This commit's own is an [`Outcome`].
     pub fn learn(&mut self, oid: &Oid, mode: Mode, now: Timestamp) -> Result<Outcome> {
         let own_note = self.notes.iter().position(|note| note.sha == oid.as_str());
-        if own_note.is_some() && mode == Mode::Resume {
+        if own_note.is_some() && matches!(mode, Mode::Resume | Mode::Retry) {
             return Ok(Outcome::Skipped("it has a note already"));
         }
-        let started = Instant::now();
-        let commit = self.repository.commit(oid)?;
-        let files = self.repository.paths_of(oid)?;
-        if let Some(reason) = skip::reason(&commit, &files) {
+        let mut facts = match self.facts(oid) {
+            Ok(facts) => facts,
+            Err(error) => return Ok(Outcome::Failed(error)),
+        };
+        if let Some(reason) = skip::reason(&facts.commit, &facts.files) {
             return Ok(Outcome::Skipped(reason));
         }
-        let facts = CommitFacts {
-            patch_id: self.repository.patch_id(oid)?.map(|id| id.to_string()),
-            redacted_subject: redact(&commit.subject).into_owned(),
-            commit,
-            files,
-        };
+        match self.repository.patch_id(oid) {
+            Ok(patch_id) => facts.patch_id = patch_id.map(|id| id.to_string()),
+            Err(error) => return Ok(Outcome::Failed(error)),
+        }
 
         let mut replaced = own_note;
         if own_note.is_none()
@@ -124,22 +172,75 @@ impl<'a> Learner<'a> {
             }
         }
 
-        let mut links = self.linker.links(&facts.commit, &facts.files)?;
-        links.truncate(self.settings.max_sessions);
+        let content_hash = facts.content_hash();
+        if mode == Mode::Resume && self.failed.is_given_up(content_hash)? {
+            return Ok(Outcome::GivenUpEarlier);
+        }
+        match self.write_anew(facts, replaced, mode, now) {
+            Ok(outcome) => Ok(outcome),
+            Err(failure) => self.judge(failure, content_hash, mode),
+        }
+    }
+
+    /// It leaves out the patch's id, which is not worth working out for a commit that is skipped.
+    fn facts(&self, oid: &Oid) -> Result<CommitFacts> {
+        let commit = self.repository.commit(oid)?;
+        Ok(CommitFacts {
+            files: self.repository.paths_of(oid)?,
+            patch_id: None,
+            redacted_subject: redact(&commit.subject).into_owned(),
+            commit,
+        })
+    }
+
+    fn write_anew(
+        &mut self,
+        facts: CommitFacts,
+        replaced: Option<usize>,
+        mode: Mode,
+        now: Timestamp,
+    ) -> Result<Outcome, Failure> {
+        let started = Instant::now();
+        let links = self
+            .links(&facts.commit, &facts.files)
+            .map_err(Failure::reading)?;
         if links.is_empty() {
             return Ok(Outcome::Skipped(
                 "no session ran its git commit, or edited its files shortly before",
             ));
         }
-        let sessions: Vec<CommitTurns> =
-            links.iter().map(CommitTurns::of).collect::<Result<_>>()?;
+        let sessions: Result<Vec<CommitTurns>> = links.iter().map(CommitTurns::of).collect();
+        let sessions = sessions.map_err(Failure::reading)?;
         if mode == Mode::DryRun {
-            return self.preview(&facts.commit, &sessions).map(Outcome::Preview);
+            return Ok(Outcome::Preview(self.preview(&facts.commit, &sessions)?));
         }
         let draft = self.draft(&facts.commit, &sessions)?;
         let mut note = self.new_note(facts, links, draft, now);
         note.duration_ms = started.elapsed().as_millis() as u64;
-        self.save(note, replaced)
+        Ok(self.save(note, replaced)?)
+    }
+
+    /// Decides whether a failure is this commit's alone, and records it if it would come again.
+    fn judge(&self, failure: Failure, content_hash: u64, mode: Mode) -> Result<Outcome> {
+        let Failure { error, blame } = failure;
+        let is_commit_s_own = match blame {
+            Blame::Setup => false,
+            Blame::Reading | Blame::Prompt => true,
+            // With only one commit to learn, the answer is not worth a further request.
+            _ => mode != Mode::Rewrite && self.answers_trial()?,
+        };
+        if !is_commit_s_own {
+            return Err(error);
+        }
+        if self.failed.record(content_hash, blame)? {
+            return Ok(Outcome::GivenUp(error));
+        }
+        Ok(Outcome::Failed(error))
+    }
+
+    fn answers_trial(&self) -> Result<bool> {
+        let model = Model::chosen(self.settings, self.env)?;
+        Ok(model.is_some_and(|model| model.trial().is_ok()))
     }
 
     /// The index of the note on a commit that was amended, rebased or cherry-picked into this one.
@@ -166,7 +267,7 @@ impl<'a> Learner<'a> {
 
     /// It does not set the model up, so that it works before the user has a key.
     fn preview(&self, commit: &Commit, sessions: &[CommitTurns]) -> Result<String> {
-        if self.settings.provider == provider::NONE {
+        if !self.has_model() {
             return Ok(extract::note_body(sessions));
         }
         let system = prompt::system_prompt(self.settings);
@@ -174,7 +275,7 @@ impl<'a> Learner<'a> {
         Ok(format!("{system}\n\n{user}"))
     }
 
-    fn draft(&self, commit: &Commit, sessions: &[CommitTurns]) -> Result<Draft> {
+    fn draft(&self, commit: &Commit, sessions: &[CommitTurns]) -> Result<Draft, Failure> {
         let Some(model) = Model::chosen(self.settings, self.env)? else {
             return Ok(Draft {
                 body: extract::note_body(sessions),
@@ -183,7 +284,8 @@ impl<'a> Learner<'a> {
             });
         };
         let system = prompt::system_prompt(self.settings);
-        let user = prompt::user_prompt(self.repository, commit, sessions, self.settings)?;
+        let user = prompt::user_prompt(self.repository, commit, sessions, self.settings)
+            .map_err(Failure::reading)?;
         Ok(Draft {
             body: model.ask(&system, &user)?,
             model: self.settings.model.clone(),

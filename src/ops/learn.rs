@@ -7,7 +7,6 @@ use crate::config::Knowledge;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repository};
-use crate::hosts::common::prompt::LEARN_OPENING;
 use crate::knowledge::learn::{Learner, Mode, Outcome};
 use crate::knowledge::provider::Model;
 use crate::knowledge::watch;
@@ -27,6 +26,8 @@ pub struct LearnRequest<'a> {
     pub commits: Commits<'a>,
     /// Whether only to show what would be sent to the model.
     pub dry_run: bool,
+    /// Whether a range also takes the commits that were given up.
+    pub retry: bool,
 }
 
 /// Hears of each commit as it is done, because a model may take minutes for one.
@@ -37,7 +38,7 @@ pub trait LearnVisitor: Reporter {
     fn learnt(&mut self, prefix: &str, commit: &Oid, outcome: Outcome) -> Result<()>;
 }
 
-/// Stops at the first commit that fails. The notes that were written before it stay.
+/// A range goes on past a commit that fails on its own, and stops at a failure that all would meet.
 pub fn learn(
     context: &Context<'_>,
     settings: &Knowledge,
@@ -61,7 +62,10 @@ pub fn learn(
     for (index, commit) in commits.iter().enumerate() {
         let outcome = learner.learn(commit, mode, context.now);
         match request.commits {
-            Commits::One(_) => visitor.learnt("", commit, outcome?)?,
+            Commits::One(_) => match outcome? {
+                Outcome::Failed(error) | Outcome::GivenUp(error) => return Err(error),
+                outcome => visitor.learnt("", commit, outcome)?,
+            },
             Commits::Range(_) => {
                 let prefix = format!("[{}/{}] ", index + 1, commits.len());
                 let outcome = outcome.map_err(|error| range_stopped(&prefix, commit, error))?;
@@ -79,9 +83,13 @@ impl LearnRequest<'_> {
         }
         match self.commits {
             Commits::One(_) => Mode::Rewrite,
-            Commits::Range(_) => Mode::Resume,
+            Commits::Range(_) => resuming(self.retry),
         }
     }
+}
+
+fn resuming(retry: bool) -> Mode {
+    if retry { Mode::Retry } else { Mode::Resume }
 }
 
 fn range_stopped(prefix: &str, commit: &Oid, cause: Error) -> Error {
@@ -94,13 +102,26 @@ fn range_stopped(prefix: &str, commit: &Oid, cause: Error) -> Error {
 }
 
 /// Learns the new commits of every watched repository. One that fails does not stop the others.
-pub fn learn_watched(context: &Context<'_>, settings: &Knowledge, visitor: &mut impl LearnVisitor) {
-    watch::learn_new(settings, context.env, context.now, &mut |top, learnt| {
-        let prefix = format!("{}: ", top.display());
-        let shown = learnt.and_then(|learnt| visitor.learnt(&prefix, &learnt.oid, learnt.outcome));
-        // The notes are the point, so learning goes on even if the output has failed.
-        let _ = visitor.carry_on(shown);
-    });
+pub fn learn_watched(
+    context: &Context<'_>,
+    settings: &Knowledge,
+    retry: bool,
+    visitor: &mut impl LearnVisitor,
+) {
+    let mode = resuming(retry);
+    watch::learn_new(
+        settings,
+        context.env,
+        mode,
+        context.now,
+        &mut |top, learnt| {
+            let prefix = format!("{}: ", top.display());
+            let shown =
+                learnt.and_then(|learnt| visitor.learnt(&prefix, &learnt.oid, learnt.outcome));
+            // The notes are the point, so learning goes on even if the output has failed.
+            let _ = visitor.carry_on(shown);
+        },
+    );
 }
 
 /// The model's answer to a trial prompt, or `None` if the provider needs no model.
@@ -108,10 +129,5 @@ pub fn test_model(context: &Context<'_>, settings: &Knowledge) -> Result<Option<
     let Some(model) = Model::chosen(settings, context.env)? else {
         return Ok(None);
     };
-    // If the model is an agent host, this opening keeps its session out of our own lists.
-    let answer = model.ask(
-        LEARN_OPENING,
-        "This is a test of the connection. Answer with one word.",
-    )?;
-    Ok(Some(answer))
+    model.trial().map(Some)
 }

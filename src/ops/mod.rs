@@ -13,6 +13,7 @@ pub mod host_session;
 pub mod install;
 pub mod jobs;
 pub mod learn;
+pub mod learn_attempts;
 mod losses;
 pub mod notes;
 pub mod overview;

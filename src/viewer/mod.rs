@@ -22,7 +22,8 @@ use self::site::Site;
 use crate::context::{Context, StoreOptions};
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::ops::background_learner::{AttemptLog, BackgroundLearner};
+use crate::ops::background_learner::BackgroundLearner;
+use crate::ops::learn_attempts::AttemptLog;
 use crate::platform;
 use crate::text::time::Timestamp;
 
@@ -40,7 +41,8 @@ pub struct Viewer {
 impl Viewer {
     pub fn listen(port: Option<u16>, env: &Env, store_options: StoreOptions) -> Result<Self> {
         // A store that cannot be opened is an error at the shell, rather than on every page.
-        Context::new(env, Timestamp::now(), store_options.clone()).store()?;
+        let context = Context::new(env, Timestamp::now(), store_options.clone());
+        context.store()?;
 
         let listener = match port {
             Some(port) => bind(port),
@@ -54,7 +56,7 @@ impl Viewer {
             auth: RequestAuth::new(address.port()),
             env: env.clone(),
             store_options,
-            learn_attempts: AttemptLog::default(),
+            learn_attempts: AttemptLog::new(&context),
         };
         Ok(Self {
             listener,

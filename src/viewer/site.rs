@@ -3,7 +3,7 @@
 use super::auth::RequestAuth;
 use crate::context::{Context, StoreOptions};
 use crate::env::Env;
-use crate::ops::background_learner::AttemptLog;
+use crate::ops::learn_attempts::AttemptLog;
 use crate::text::time::Timestamp;
 
 pub struct Site {

@@ -5,7 +5,7 @@ use askama::Template;
 use super::render::{Problems, render};
 use crate::job::JobPreview;
 use crate::ops::Reporter;
-use crate::ops::background_learner::LearnAttempt;
+use crate::ops::learn_attempts::LearnAttempt;
 use crate::ops::overview::{self, OverlappedActivity, RecentEntry};
 use crate::viewer::http_error::PageResult;
 use crate::viewer::link::Pager;

@@ -16,9 +16,10 @@ use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::hosts;
 use crate::install;
+use crate::knowledge::limits::Limits;
 use crate::knowledge::setup::SettingsChange;
 use crate::knowledge::{provider, watch};
-use crate::ops::background_learner::LearnAttempt;
+use crate::ops::learn_attempts::LearnAttempt;
 use crate::ops::{Reporter, settings};
 use crate::viewer::http_error::PageResult;
 use crate::viewer::link::{Link, Params};
@@ -32,6 +33,7 @@ struct SettingsPage<'a> {
     /// A form that was refused, to show again as it was filled in.
     refused: Params,
     config: Config,
+    limits: Limits,
     file: PathBuf,
     /// Where the key is from.
     key: Option<&'static str>,
@@ -101,6 +103,7 @@ fn page(request: &PageRequest<'_>, mut problems: Problems, refused: Params) -> P
         request,
         problems,
         refused,
+        limits: Limits::of(&config.knowledge),
         config,
         file: file.unwrap_or_default(),
         key: key.flatten(),
@@ -139,7 +142,11 @@ pub fn submit(request: &PageRequest<'_>, form: &[u8]) -> PageResult<FormOutcome>
 
 fn save(context: &Context<'_>, name: &str, form: &[u8]) -> Result<()> {
     match name {
-        "notes" => settings::edit_note_settings(context, parse::<NotesForm>(form)?.into()),
+        "notes" => {
+            let shown = Limits::of(&context.settings()?.knowledge);
+            let change = parse::<NotesForm>(form)?.into_change(shown);
+            settings::edit_note_settings(context, change)
+        }
         "mcp" => settings::save_mcp_settings(context, &parse::<McpForm>(form)?.into()),
         "watch" => {
             let folder = expand_home(parse::<FolderForm>(form)?.path, context.env);
@@ -183,16 +190,21 @@ struct NotesForm {
     timeout_seconds: Option<u32>,
 }
 
-impl From<NotesForm> for SettingsChange {
-    fn from(form: NotesForm) -> Self {
-        Self {
-            provider: form.provider,
-            model: form.model.map(|model| model.trim().to_owned()),
-            max_sessions: form.max_sessions,
-            max_prompt_chars: form.max_prompt_chars,
-            max_output_tokens: form.max_output_tokens,
-            timeout_seconds: form.timeout_seconds,
-            ..Self::default()
+impl NotesForm {
+    /// A limit that was left as it was `shown` is not saved, so that it still follows the provider.
+    fn into_change(self, shown: Limits) -> SettingsChange {
+        SettingsChange {
+            provider: self.provider,
+            model: self.model.map(|model| model.trim().to_owned()),
+            max_sessions: self.max_sessions,
+            max_prompt_chars: self
+                .max_prompt_chars
+                .filter(|&chars| chars as usize != shown.prompt_chars),
+            max_output_tokens: self
+                .max_output_tokens
+                .filter(|&tokens| tokens != shown.output_tokens),
+            timeout_seconds: self.timeout_seconds,
+            ..SettingsChange::default()
         }
     }
 }

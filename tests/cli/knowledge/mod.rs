@@ -1,3 +1,8 @@
 //! Notes on why commits were made.
 
+mod failures;
 mod learn;
+mod model_server;
+mod network;
+mod providers;
+mod watching;

@@ -15,7 +15,13 @@ struct Viewer {
 
 impl Viewer {
     fn start(sandbox: &Sandbox) -> Self {
-        let running = Running::start(sandbox.command(&["view", "--port=0", "--no-open"]));
+        Self::start_in(sandbox, ".")
+    }
+
+    fn start_in(sandbox: &Sandbox, folder: &str) -> Self {
+        let mut command = sandbox.command(&["view", "--port=0", "--no-open"]);
+        command.current_dir(sandbox.path(folder));
+        let running = Running::start(command);
         let url = running.next_line();
         let (host, token) = url
             .strip_prefix("http://")
@@ -411,6 +417,24 @@ fn a_failure_to_learn_is_shown_and_tried_again_once_the_settings_change() {
     });
     assert_eq!(sandbox.read("../calls").len(), 1);
     assert_eq!(sandbox.rows(&["knowledge"]).len(), 1);
+}
+
+#[test]
+fn an_outcome_shows_in_the_viewers_of_its_own_repository_alone() {
+    let sandbox = Sandbox::with_git();
+    sandbox.script("git init -q ../other; $CTXLOG learn watch");
+    let own = [Viewer::start(&sandbox), Viewer::start(&sandbox)];
+    eventually(|| sandbox.path(".ctxlog/.local/watch/viewer").exists());
+    let other = Viewer::start_in(&sandbox, "../other");
+    Transcript::new(&sandbox, "s", 0)
+        .prompt("Add a")
+        .edit("a.py")
+        .save();
+    commit_at(&sandbox, "a.py", "Add a", 100);
+    for viewer in &own {
+        eventually(|| viewer.get("/", "", 200).contains("a note from 1 session"));
+    }
+    assert!(!other.get("/settings", "", 200).contains("a note from"));
 }
 
 /// Elsewhere there is no `/proc` to find them by, and the terminal's Ctrl-C reaches them itself.

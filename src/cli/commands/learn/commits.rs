@@ -3,7 +3,7 @@
 use crate::cli::ui::Ui;
 use crate::error::{Error, Result};
 use crate::git::Oid;
-use crate::knowledge::learn::Outcome;
+use crate::knowledge::learn::{GIVEN_UP_EARLIER, Outcome};
 use crate::ops::Reporter;
 use crate::ops::learn::LearnVisitor;
 use crate::text::safe;
@@ -38,6 +38,21 @@ impl LearnVisitor for OutcomePrinter<'_> {
                 self.ui
                     .status(format_args!("{prefix}skipped {id:.12}: {why}"));
             }
+            Outcome::GivenUpEarlier => {
+                self.ui
+                    .status(format_args!("{prefix}skipped {id:.12}: {GIVEN_UP_EARLIER}"));
+            }
+            Outcome::Failed(error) => {
+                let next = "it is tried again the next time".to_owned();
+                self.fail(commit_failed(prefix, commit, error, next));
+            }
+            Outcome::GivenUp(error) => {
+                let next = format!(
+                    "it is not sent again until the settings change, or you pass --retry or run \
+                     `ctxlog learn --commit {id:.12}`"
+                );
+                self.fail(commit_failed(prefix, commit, error, next));
+            }
             Outcome::Written {
                 file,
                 links,
@@ -56,6 +71,16 @@ impl LearnVisitor for OutcomePrinter<'_> {
         }
         Ok(())
     }
+}
+
+/// `next` says what will become of the commit.
+fn commit_failed(prefix: &str, commit: &Oid, cause: Error, next: String) -> Error {
+    let message = format!("{prefix}{:.12}: {cause}", commit.as_str());
+    let hint = match cause.hint() {
+        Some(hint) => format!("{hint}; {next}"),
+        None => next,
+    };
+    Error::new(message).with_flag_hint(hint).with_source(cause)
 }
 
 impl Reporter for OutcomePrinter<'_> {

@@ -39,6 +39,9 @@ pub struct Learn {
     /// The new commits of every watched repository
     #[arg(long, group = "which", conflicts_with = "dry_run")]
     watched: bool,
+    /// With --range or --watched, also take the commits that the model has failed on
+    #[arg(long, requires = "which")]
+    retry: bool,
     /// Print what would be sent to the model, and send and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -82,7 +85,7 @@ impl Run for Learn {
                 is_verbose: self.verbose,
             };
             if self.watched {
-                learn::learn_watched(&context, &settings, &mut printer);
+                learn::learn_watched(&context, &settings, self.retry, &mut printer);
                 return Ok(());
             }
             return learn::learn(&context, &settings, &self.request(&folder), &mut printer);
@@ -108,6 +111,7 @@ impl Learn {
             folder,
             commits,
             dry_run: self.dry_run,
+            retry: self.retry,
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::cli::ui::Ui;
 use crate::config::{Config, Knowledge};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::knowledge::limits::Limits;
 use crate::knowledge::provider::{self, COMMAND, NONE, Preset};
 use crate::knowledge::setup::SettingsChange;
 use crate::ops::settings::{self, SetupRequest};
@@ -114,14 +115,14 @@ fn ask_for_settings(old: &Knowledge, ui: &mut Ui) -> Result<SetupArgs> {
         args.command = Some(ask("Command", default, ui)?);
     }
     if provider != NONE {
+        let limits = Limits::of(&Knowledge {
+            provider: provider.clone(),
+            ..old.clone()
+        });
         let question = "Most characters to send for a commit";
-        args.max_prompt_chars = Some(ask_number(question, &old.max_prompt_chars.to_string(), ui)?);
+        args.max_prompt_chars = ask_number(question, &limits.prompt_chars.to_string(), ui)?;
         let question = "Most tokens in a reply";
-        args.max_output_tokens = Some(ask_number(
-            question,
-            &old.max_output_tokens.to_string(),
-            ui,
-        )?);
+        args.max_output_tokens = ask_number(question, &limits.output_tokens.to_string(), ui)?;
     }
     args.watch = ask("Watch this repository? (y/n)", "n", ui)?.starts_with(['y', 'Y']);
     args.provider = Some(provider);
@@ -163,11 +164,16 @@ fn ask(question: &str, default: &str, ui: &mut Ui) -> Result<String> {
     Ok(or_default(&answer, default).to_owned())
 }
 
-fn ask_number(question: &str, default: &str, ui: &mut Ui) -> Result<u32> {
+/// It is `None` if the default is kept, so that a provider's default does not become a setting.
+fn ask_number(question: &str, default: &str, ui: &mut Ui) -> Result<Option<u32>> {
     let answer = ask(question, default, ui)?;
-    answer.parse::<u32>().map_err(|cause| {
+    if answer == default {
+        return Ok(None);
+    }
+    let number = answer.parse::<u32>().map_err(|cause| {
         Error::invalid("that is not a number, so nothing was changed").with_source(cause)
-    })
+    })?;
+    Ok(Some(number))
 }
 
 fn read_line() -> Result<String> {

@@ -9,6 +9,7 @@ use crate::cli::ui::Ui;
 use crate::config::{Config, Knowledge};
 use crate::context::Context;
 use crate::error::Result;
+use crate::knowledge::limits::Limits;
 use crate::knowledge::provider;
 use crate::ops::{self, Reporter};
 use crate::text::redact::redact;
@@ -51,25 +52,27 @@ pub fn run(
     if !args.json {
         return ui.table(&table(settings, &file, key_origin));
     }
+    let limits = Limits::of(settings);
     ui.json(&JsonStatus {
         settings: &file,
         provider: &settings.provider,
         model: &settings.model,
         key: key_origin,
         max_sessions: settings.max_sessions,
-        max_prompt_chars: settings.max_prompt_chars,
-        max_output_tokens: settings.max_output_tokens,
+        max_prompt_chars: limits.prompt_chars,
+        max_output_tokens: limits.output_tokens,
         output_dir: &settings.output_dir,
         watched: &settings.watched,
     })
 }
 
 fn table(settings: &Knowledge, file: &Path, key_origin: Option<&str>) -> Vec<Vec<String>> {
+    let in_force = Limits::of(settings);
     let limits = format!(
         "{} sessions, {} characters in, {} tokens out, {} s",
         settings.max_sessions,
-        settings.max_prompt_chars,
-        settings.max_output_tokens,
+        in_force.prompt_chars,
+        in_force.output_tokens,
         settings.timeout_seconds
     );
     let mut rows = Vec::new();
