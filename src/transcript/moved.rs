@@ -1,8 +1,8 @@
 //! The folders in which a repository lay before it was moved or renamed.
 //!
 //! A transcript names only the folder of its time. One that no longer exists is taken to have been
-//! this repository if a session in it was journaled here, made a commit that is here, or wrote lines
-//! that are here. The same finds a worktree that has been removed.
+//! this repository if a session in it was journaled here, made a commit that is here, or wrote
+//! lines that are here. The same finds a worktree that has been removed.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -476,9 +476,9 @@ def transcript(host):
             "$CTXLOG sessions --json 2>&1 | tee ~/list | grep '\"turnCount\":1,'; test $? = 0 -a $(wc -l < ~/list) = 1",
             "$CTXLOG sessions for HEAD --json | grep '\"score\":1.0'",
             "$CTXLOG learn",
-            f"$CTXLOG knowledge --json | grep -F 'Asked: {RULE}' | grep -F 'exit 3` failed' | grep -F 'Closing statement: Done.'",
+            f"$CTXLOG knowledge --json | grep -F 'Asked: {RULE}' | grep -F 'invalid reference: nowhere' | grep -F 'Closing statement: Done.'",
         ],
-        "turns": [shell(host, "exit 3"), shell(host, commit), {"say": "Done."}],
+        "turns": [shell(host, "git switch nowhere"), shell(host, commit), {"say": "Done."}],
     }
 
 

@@ -78,8 +78,8 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
     event.reply_reaches_model = EVENTS_WITH_REPLY.contains(&event.name.as_str());
 }
 
-/// A rewind shows in the transcript once the next prompt is written there. It is looked for a little
-/// way back at each turn, and far back before pins are given to the agent again.
+/// A rewind shows in the transcript once the next prompt is written there. It is looked for a
+/// little way back at each turn, and far back before pins are given to the agent again.
 fn look_for_rewinds(payload: &Fields<'_>, event: &mut Event) {
     let max_bytes = match event.name.as_str() {
         "UserPromptSubmit" | "Stop" => NEAR_REWIND_BYTES,

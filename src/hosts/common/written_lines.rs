@@ -1,4 +1,4 @@
-//! The lines that a tool call wrote or removed, as hashes that a commit's lines can be compared with.
+//! The lines that a tool call wrote or removed, as hashes to compare with a commit's lines.
 
 use rustc_hash::FxHashSet;
 

@@ -139,7 +139,7 @@ impl Request<'_> {
 }
 
 impl Protocol {
-    /// People give a bare server, its `/v1`, or the whole URL of the endpoint. Azure's have a query.
+    /// People give a bare server, its `/v1`, or the endpoint's whole URL. Azure's have a query.
     pub fn url(self, base_url: &str) -> String {
         let query_start = base_url.find('?').unwrap_or(base_url.len());
         let (base, query) = base_url.split_at(query_start);

@@ -69,7 +69,7 @@ impl<'a> Run<'a> {
         gists.all(|gist| self.gists.iter().any(|own| shell::covers(own, gist)))
     }
 
-    /// Whether it is another way to the same end: nearly all of the shorter one's words are in both.
+    /// Whether it is another way to the same end: both have nearly all of the shorter one's words.
     fn resembles(&self, earlier: &Self) -> bool {
         let own = self.words();
         let theirs = earlier.words();

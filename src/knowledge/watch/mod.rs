@@ -29,7 +29,7 @@ const MAX_DOUBLINGS: u32 = 6;
 /// While a commit's session is followed, its transcript is read this often.
 const FOLLOW_INTERVAL: Duration = Duration::from_secs(3);
 
-/// The tips up to which a repository's commits have been queued, or `None` before it is first looked at.
+/// The tips up to which a repository's commits have been queued, or `None` before the first look.
 type LearntTips = Option<Vec<Oid>>;
 
 /// What came of one commit.

@@ -183,7 +183,7 @@ impl<'a> Linker<'a> {
         Ok(())
     }
 
-    /// Whether a session edited one of the files in a span of time, perhaps in a worktree that is gone.
+    /// Whether a session edited one of the files in a span of time, even in a removed worktree.
     fn has_touched(
         &self,
         candidate: &Candidate<'a>,

@@ -262,8 +262,8 @@ impl Parser {
             if block.is("type", "tool_use") {
                 self.read_call(&block, is_subagents);
             } else if is_reply && !block.is("type", "thinking") {
-                let text = || block.text(&["text"]).unwrap_or_default();
-                self.session.add_reply(text);
+                self.session
+                    .add_reply(|| block.text(&["text"]).unwrap_or_default());
             }
         }
     }

@@ -86,7 +86,8 @@ fn has_whole(text: &str, part: &str) -> bool {
     })
 }
 
-/// The queue also has notices of background tasks, and slash commands, which wait for the turn's end.
+/// The queue also has notices of background tasks, and slash commands, which wait for the turn to
+/// end.
 fn is_typed(text: &str) -> bool {
     let first_word = text.split_whitespace().next().unwrap_or_default();
     let is_command = first_word.rfind('/') == Some(0);

@@ -1,8 +1,9 @@
 //! Judging a prompt that begins with a tag.
 //!
-//! Hosts add tags all the time, so most are known by how they are made: the name says who speaks and
-//! what kind of thing it is, as in `system-reminder` or `agent-message`, and the element ends a line.
-//! A user's own XML names a subject instead, as in `error_log`, and HTML's names are single words.
+//! Hosts add tags all the time, so most are known by how they are made: the name says who speaks
+//! and what kind of thing it is, as in `system-reminder` or `agent-message`, and the element ends a
+//! line. A user's own XML names a subject instead, as in `error_log`, and HTML's names are single
+//! words.
 
 use super::Opening;
 

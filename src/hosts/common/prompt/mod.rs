@@ -99,7 +99,8 @@ fn opening(prompt: &str) -> Opening<'_> {
     }
 }
 
-/// Judges `[System: …]` and `[Terminal 1 notification: …]`. A user's `[system] is slow` has no colon.
+/// Judges `[System: …]` and `[Terminal 1 notification: …]`. The colon tells them from a user's
+/// `[system] is slow`.
 fn bracketed_opening(prompt: &str) -> Opening<'_> {
     let label = prompt[1..].split([']', '\n']).next().unwrap_or_default();
     let Some((label, _)) = label.split_once(':') else {

@@ -136,7 +136,7 @@ impl SessionBuilder {
         self.calls_by_key.remove(&key_of(id));
     }
 
-    /// Whether the output of a call that has not failed is of any use now, unless it names a commit.
+    /// Whether the output of a call that has not failed is of use now, unless it names a commit.
     ///
     /// Outputs are most of a transcript, so a reader passes over the others without parsing them.
     pub fn wants_output(&self) -> bool {
