@@ -190,7 +190,8 @@ impl Parser {
             return;
         }
         let text = messages::typed_text(&message, "content");
-        if !text.is_empty() && !(has_results && text == TOOL_LOADED) {
+        let is_hosts_notice = has_results && text == TOOL_LOADED;
+        if !text.is_empty() && !is_hosts_notice {
             typed.push(text);
         }
         if typed.is_empty() {
