@@ -12,7 +12,7 @@ use crate::hosts::common::call::Call;
 use crate::hosts::common::event::{Event, HookAction};
 use crate::hosts::common::{shell, tool};
 use crate::leads::unasked::{self, UnaskedLead};
-use crate::ops::host_session::{self, HostSession, LeadFinder, WakeUp, auto_sync};
+use crate::ops::host_session::{self, AgentFolders, HostSession, LeadFinder, WakeUp, auto_sync};
 use crate::text::budget;
 
 /// Only this much of a command is searched for files, so a huge script costs no more.
@@ -61,13 +61,22 @@ pub fn handle(
 impl<'a> Handler<'a> {
     fn act_on(&mut self, action: &HookAction) -> Result<()> {
         match action {
-            HookAction::SessionStarted { cause } => self.session.start(*cause)?,
+            HookAction::SessionStarted { cause } => {
+                self.session.start(*cause)?;
+                self.session.record_place(self.location.top(), None)?;
+            }
             HookAction::SessionEnded { cause } => self.session.end(*cause)?,
             HookAction::Prompt { text } => self.on_prompt(text)?,
-            HookAction::UserInput { text } => self.session.pin(text)?,
+            HookAction::UserInput { text } => {
+                self.session.pin(text)?;
+            }
             HookAction::AboutToCall { call } => self.before_call(call)?,
             HookAction::Called { call } => self.after_call(call)?,
-            HookAction::Refused { call, feedback } => self.on_refusal(call, feedback.as_deref())?,
+            HookAction::Refused {
+                call,
+                feedback,
+                plan,
+            } => self.on_refusal(call, feedback.as_deref(), plan.as_deref())?,
             HookAction::MayHaveRewound {
                 transcript,
                 max_bytes,
@@ -77,13 +86,24 @@ impl<'a> Handler<'a> {
                 let rewound = search(transcript, *max_bytes).unwrap_or_default();
                 self.session.withdraw_pins(&rewound)?;
             }
-            HookAction::Compacted => self.session.record_compaction(),
+            HookAction::Compacted => {
+                self.session.record_compaction();
+                self.session.record_place(self.location.top(), None)?;
+            }
             HookAction::MayHaveCompacted { transcript, search } => {
                 self.session.record_any_compaction_in(transcript, *search);
             }
             HookAction::WorkerStarted => self.session.start_worker()?,
             HookAction::WorkerTaskFollows => self.session.await_worker_task(),
-            HookAction::WorkerEnded => self.session.end_worker()?,
+            HookAction::WorkerEnded { last_message } => {
+                self.session.end_worker(last_message.as_deref())?;
+            }
+            HookAction::TurnEnded { message } => {
+                self.session
+                    .end_turn(message.as_deref(), self.location.top())?;
+            }
+            HookAction::TodosChanged { changes } => self.session.change_todos(changes)?,
+            HookAction::PlanApproved { plan } => self.session.approve_plan(plan)?,
             HookAction::PromptScheduled { prompt } => self.session.schedule(prompt),
             HookAction::ScheduleListed { prompts } => self.session.update_schedule(prompts),
         }
@@ -92,6 +112,7 @@ impl<'a> Handler<'a> {
 
     fn on_prompt(&mut self, text: &str) -> Result<()> {
         let is_from_user = self.session.pin_prompt(text)?;
+        self.session.record_place(self.location.top(), Some(true))?;
         if !is_from_user {
             return Ok(());
         }
@@ -110,9 +131,7 @@ impl<'a> Handler<'a> {
     }
 
     fn after_call(&mut self, call: &Call) -> Result<()> {
-        let journaled = self
-            .session
-            .journal_call(call, || journal_line::action(call, self.location));
+        let journaled = self.journal_call(call);
         // The agent's shell may run in a sandbox that kept the command from the git folder.
         if call
             .command
@@ -126,13 +145,34 @@ impl<'a> Handler<'a> {
         journaled.and(found_leads)
     }
 
-    fn on_refusal(&mut self, call: &Call, feedback: Option<&str>) -> Result<()> {
+    fn journal_call(&mut self, call: &Call) -> Result<()> {
+        let location = self.location;
+        let is_new = self
+            .session
+            .journal_call(call, || journal_line::action(call, location))?;
+        if !is_new {
+            return Ok(());
+        }
+        let folders = AgentFolders {
+            current: location.folders().current,
+            top: location.top(),
+        };
+        self.session
+            .record_outcome(call, || journal_line::command(call, location), folders)
+    }
+
+    fn on_refusal(
+        &mut self,
+        call: &Call,
+        feedback: Option<&str>,
+        plan: Option<&str>,
+    ) -> Result<()> {
         let is_new = self
             .session
             .journal_call(call, || journal_line::action(call, self.location))?;
         // A call that was journaled before has run, and only printed what looks like a rejection.
         if is_new && let Some(feedback) = feedback {
-            self.session.pin(feedback)?;
+            self.session.pin_feedback(feedback, plan)?;
         }
         let has_edited = false;
         self.find_leads_on_files(call, has_edited)

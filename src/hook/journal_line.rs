@@ -1,14 +1,11 @@
 //! The one line that the journal gets for a tool call: `Grep expire in src - FAILED`.
 
 use super::location::HookLocation;
-use crate::hosts::common::call::{Call, Status};
+use crate::hosts::common::call::Call;
 use crate::hosts::common::shell::{self, FirstLine};
-use crate::job::{Action, ListChange, ListOp};
+use crate::job::{Action, FILES_CHANGED, ListChange, ListOp};
 use crate::store;
 use crate::text::{budget, quote};
-
-/// The job's list that edited files join.
-const FILES_CHANGED: &str = "files changed";
 
 /// A wake-up shows many lines in little room, so each is short.
 const MAX_TOOL_BYTES: usize = 80;
@@ -25,7 +22,7 @@ pub fn action(call: &Call, location: &HookLocation) -> Action<'static> {
     let tool = budget::cut(&call.tool, MAX_TOOL_BYTES);
     let mut text = format!("{tool} {}", target(call, &paths, location));
     text.truncate(text.trim_end().len());
-    if call.status == Status::Failed {
+    if call.went_wrong() {
         text += " - FAILED";
     }
     let mut changes = Vec::new();
@@ -37,6 +34,11 @@ pub fn action(call: &Call, location: &HookLocation) -> Action<'static> {
         changes,
         worker: None,
     }
+}
+
+/// A call's command, as its line has it.
+pub fn command(call: &Call, location: &HookLocation) -> String {
+    target(call, &[], location)
 }
 
 /// What the tool was used on, without secrets.

@@ -120,6 +120,11 @@ impl HookLocation {
         }
     }
 
+    /// The top of the agent's worktree.
+    pub fn top(&self) -> &Path {
+        &self.tops[0]
+    }
+
     pub fn folders(&self) -> SessionFolders<'_> {
         SessionFolders {
             start: &self.start,

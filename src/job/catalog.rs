@@ -216,10 +216,9 @@ impl Job<'_> {
                 self.store.forget_files(&path)?;
             }
             let _ = fs::remove_dir(&dir);
-        } else {
-            self.store.remove_local(self.relative_dir())?;
         }
-        Ok(())
+        // A job in `.agentjournal/` has its state files here too.
+        self.store.remove_local(format!("{JOBS_DIR}/{}", self.name))
     }
 }
 

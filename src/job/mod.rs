@@ -21,6 +21,8 @@ mod pin;
 mod pin_file;
 mod pin_status;
 mod pinning;
+mod progress;
+mod questions;
 mod recent;
 mod recovery;
 mod renumbering;
@@ -28,8 +30,11 @@ mod rewound;
 mod session;
 mod session_id;
 mod session_store;
+mod statement;
 #[cfg(test)]
 mod strategies;
+mod todos;
+mod tracking;
 mod used_shards;
 mod view;
 mod waiting;
@@ -50,9 +55,13 @@ pub use name::JobName;
 pub use pin::{Origin, Pin};
 pub use pin_status::{PinStatus, pins_in_force};
 pub use pinning::{NewPin, Pinned};
+pub use progress::{Failure, JobCommit, Place, Progress};
+pub use questions::Questions;
 pub use recent::RECENT_JOB_AGE;
 pub use recovery::{JobLoss, action_pieces, pin_pieces};
 pub use session_id::SessionId;
+pub use statement::{Plan, Report};
+pub use todos::Todo;
 pub use view::JobView;
 
 use self::journal::{Dialect, Journal, JournalEnd};
@@ -62,6 +71,9 @@ use crate::store::lock::WriteLock;
 use crate::store::snapshot::Snapshot;
 use crate::text::safe;
 use crate::{git, paths};
+
+/// The list that hooks add edited files to.
+pub const FILES_CHANGED: &str = "files changed";
 
 const PINNED: &str = "PINNED.md";
 const JOURNAL: &str = "JOURNAL.md";

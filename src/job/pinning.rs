@@ -31,6 +31,14 @@ pub struct Pinned {
     pub all: Vec<Pin>,
 }
 
+/// How a typed prompt was kept.
+enum Kept {
+    Pinned(u64),
+    WaitingForLock,
+    /// It waits because of this fault of the pin file.
+    WaitingAfter(Error),
+}
+
 /// A typed pin that is not written yet. It remembers where the journal stood when it was typed.
 #[derive(Serialize, Deserialize)]
 struct WaitingPin {
@@ -90,11 +98,17 @@ impl Job<'_> {
     ///
     /// If the pin file cannot be written, the pin waits in a file of its own. If that cannot be
     /// written either, it is marked as lost. Both are errors, so that `doctor` hears of them.
-    pub fn pin_typed(&self, text: &str, time: Timestamp) -> Result<()> {
+    ///
+    /// Returns the pin's number, unless it has to wait for one.
+    pub fn pin_typed(&self, text: &str, time: Timestamp) -> Result<Option<u64>> {
         match self.keep_typed(text, time) {
-            Ok(pin_file_failure) => {
+            Ok(kept) => {
                 self.unmark_as_lost(text);
-                pin_file_failure.map_or(Ok(()), Err)
+                match kept {
+                    Kept::Pinned(number) => Ok(Some(number)),
+                    Kept::WaitingForLock => Ok(None),
+                    Kept::WaitingAfter(error) => Err(error),
+                }
             }
             Err(error) => {
                 self.mark_as_lost(text);
@@ -103,8 +117,8 @@ impl Job<'_> {
         }
     }
 
-    /// Fails only if the prompt is not kept. Otherwise it returns any fault of the pin file.
-    fn keep_typed(&self, prompt: &str, time: Timestamp) -> Result<Option<Error>> {
+    /// Fails only if the prompt is not kept.
+    fn keep_typed(&self, prompt: &str, time: Timestamp) -> Result<Kept> {
         let text = if prompt.len() > MAX_TEXT_BYTES {
             self.save_long_prompt(prompt)?
         } else {
@@ -116,8 +130,9 @@ impl Job<'_> {
             replaces: None,
             time,
         };
-        let Err(error) = self.pin(&pin) else {
-            return Ok(None);
+        let error = match self.pin(&pin) {
+            Ok(pinned) => return Ok(Kept::Pinned(pinned.n)),
+            Err(error) => error,
         };
         let end = self.journal_end().unwrap_or_default();
         let waiting = WaitingPin {
@@ -129,10 +144,10 @@ impl Job<'_> {
         let left_waiting = self.leave_waiting(WaitingKind::Pin, &waiting);
         if error.kind() == ErrorKind::Busy {
             left_waiting?;
-            return Ok(None);
+            return Ok(Kept::WaitingForLock);
         }
         match left_waiting {
-            Ok(()) => Ok(Some(error)),
+            Ok(()) => Ok(Kept::WaitingAfter(error)),
             Err(_) => Err(error),
         }
     }

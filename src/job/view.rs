@@ -12,6 +12,7 @@ use super::lists::ListView;
 use super::pin::{Origin, Pin};
 use super::pin_file::PinFile;
 use super::pin_status::PinStatus;
+use super::progress::STATE_FILES;
 use super::{JOURNAL, Job, PINNED};
 use crate::error::Result;
 use crate::git;
@@ -25,6 +26,7 @@ pub struct JobView<'a> {
     lost_pin_count: u64,
     journal_file: Option<Snapshot>,
     is_journal_tracked: bool,
+    has_tracked_file: bool,
     state: JournalState,
     last_action: u64,
     workers: Vec<String>,
@@ -61,6 +63,7 @@ impl Job<'_> {
             lost_pin_count: self.lost_pin_count(),
             journal_file,
             is_journal_tracked: is_any_tracked && git::is_tracked(&self.path(JOURNAL)?),
+            has_tracked_file: is_any_tracked,
             state,
             last_action,
             workers: self.running_workers()?,
@@ -77,13 +80,16 @@ impl Job<'_> {
         Ok(pins)
     }
 
-    /// Whether git tracks the pin file or the journal. Hardly ever is either, so one git answers
-    /// for both.
-    fn has_tracked_file(&self) -> Result<bool> {
-        Ok(git::is_any_tracked(&[
-            self.path(PINNED)?,
-            self.path(JOURNAL)?,
-        ]))
+    /// Whether git tracks any of the job's files. It hardly ever does, so one git answers for all.
+    pub(super) fn has_tracked_file(&self) -> Result<bool> {
+        let mut files = vec![self.path(PINNED)?, self.path(JOURNAL)?];
+        for name in STATE_FILES {
+            let file = self.store.local().path(self.state_file(name))?;
+            if file.exists() {
+                files.push(file);
+            }
+        }
+        Ok(git::is_any_tracked(&files))
     }
 }
 
@@ -116,6 +122,11 @@ impl<'a> JobView<'a> {
     /// Whether git tracks the journal, in which case it may have come from anyone.
     pub fn is_journal_tracked(&self) -> bool {
         self.is_journal_tracked
+    }
+
+    /// Whether any of the job's files may have come from anyone. Its state is then not shown.
+    pub fn has_tracked_file(&self) -> bool {
+        self.has_tracked_file
     }
 
     pub fn fold_count(&self) -> usize {

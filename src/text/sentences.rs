@@ -16,6 +16,13 @@ pub fn of(text: &str) -> Vec<&str> {
     sentences
 }
 
+/// The sentences of one line, whatever its marks.
+pub fn in_line(line: &str) -> Vec<&str> {
+    let mut sentences = Vec::new();
+    add_sentences(line, &mut sentences);
+    sentences
+}
+
 /// A message as one line of prose, without its code blocks and the marks of Markdown.
 ///
 /// Headings and the rows of tables are kept, since a report often has its facts in them.

@@ -8,6 +8,7 @@ use crate::hosts::common::call::Status;
 use crate::hosts::common::event::{EndCause, Event, HookAction};
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::host::Host;
+use crate::hosts::common::last_messages::MessageRecords;
 use crate::hosts::common::{payload, record_values};
 use crate::hosts::{copilot, cursor};
 use crate::text;
@@ -32,6 +33,11 @@ const REFUSALS: &[&str] = &[
 ];
 /// Further into a result, such words are the tool's own output.
 const REFUSAL_BYTES: usize = 1000;
+
+pub const MESSAGES: MessageRecords = MessageRecords {
+    keywords: &["\"assistant\""],
+    read: messages::agents_message,
+};
 
 const NEAR_REWIND_BYTES: u64 = 256 << 10;
 const FAR_REWIND_BYTES: u64 = 32 << 20;
@@ -64,15 +70,20 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
         "SessionEnd" => event.add_end(EndCause::Exit),
         "UserPromptSubmit" => read_prompt(payload, event),
         "PostToolUse" => read_finished_call(payload, event),
-        "PostToolUseFailure" => add_call(payload, Status::Failed, event),
+        "PostToolUseFailure" => read_failed_call(payload, event),
         "PostToolBatch" => read_refused_calls(payload, event),
         "PreCompact" => payload::read_compact_instructions(payload, event),
         "SubagentStart" => event.add(HookAction::WorkerStarted),
         // The summariser of a compaction stops like a subagent, but has no type.
         "SubagentStop" if payload.text(&["agent_type"]).is_some() => {
-            event.add(HookAction::WorkerEnded);
+            event.add_worker_end(payload::last_message(payload));
         }
-        "Stop" if payload.has(&["session_crons"]) => read_schedule(payload, event),
+        "Stop" => {
+            event.add_turn_end(payload::last_message(payload));
+            if payload.has(&["session_crons"]) {
+                read_schedule(payload, event);
+            }
+        }
         _ => {}
     }
     event.reply_reaches_model = EVENTS_WITH_REPLY.contains(&event.name.as_str());
@@ -95,13 +106,44 @@ fn look_for_rewinds(payload: &Fields<'_>, event: &mut Event) {
     }
 }
 
-fn add_call(call: &Fields<'_>, status: Status, event: &mut Event) {
-    event.add_call(payload::call(call, payload::call_id(call), status));
+fn read_failed_call(payload: &Fields<'_>, event: &mut Event) {
+    let mut call = payload::call(payload, payload::call_id(payload), Status::Failed);
+    if !record_values::is_true(payload, "is_interrupt") {
+        call.read_output(|| payload.text(&["error"]));
+    }
+    event.add_call(call);
+}
+
+fn add_succeeded_call(payload: &Fields<'_>, event: &mut Event) {
+    let mut call = payload::call(payload, payload::call_id(payload), Status::Succeeded);
+    if call.command.is_some() {
+        let response = payload.object(&["tool_response"]);
+        let is_unfinished =
+            response.has(&["backgroundTaskId"]) || record_values::is_true(&response, "interrupted");
+        if !is_unfinished {
+            call.read_output(|| payload.text(&["tool_response"]).or(streams(&response)));
+        }
+    }
+    event.add_call(call);
+}
+
+fn streams(response: &Fields<'_>) -> Option<String> {
+    let stdout = response.text(&["stdout"]).unwrap_or_default();
+    match response.text(&["stderr"]) {
+        Some(stderr) => Some(format!("{stdout}\n{stderr}")),
+        None => Some(stdout),
+    }
 }
 
 fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
-    add_call(payload, Status::Succeeded, event);
+    add_succeeded_call(payload, event);
+    payload::read_todos(payload, event);
     match payload.text(&["tool_name"]).as_deref() {
+        Some("ExitPlanMode") => {
+            if let Some(plan) = plan_in(payload) {
+                event.add(HookAction::PlanApproved { plan });
+            }
+        }
         Some("AskUserQuestion") => {
             let answers = messages::answers(&payload.object(&["tool_response"]));
             payload::add_answers(&answers, event);
@@ -115,6 +157,12 @@ fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
     }
 }
 
+/// The result has the plan as the user approved it, which may be after editing it.
+fn plan_in(call: &Fields<'_>) -> Option<String> {
+    let approved = call.object(&["tool_response"]).text(&["plan"]);
+    approved.or_else(|| call.object(&["tool_input"]).text(&["plan"]))
+}
+
 /// A call that was refused shows only in its batch. One that ran and merely looks refused has been
 /// journaled already, and is known again by its id.
 fn read_refused_calls(payload: &Fields<'_>, event: &mut Event) {
@@ -123,6 +171,7 @@ fn read_refused_calls(payload: &Fields<'_>, event: &mut Event) {
             event.add(HookAction::Refused {
                 call: payload::call(&call, payload::call_id(&call), Status::Failed),
                 feedback: feedback_on(&call, payload),
+                plan: plan_in(&call),
             });
         }
     }

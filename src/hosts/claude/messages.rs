@@ -1,4 +1,4 @@
-//! The user's words in Claude Code's records and results, for its hooks and its transcripts alike.
+//! Who said what in Claude Code's records and results, for its hooks and its transcripts alike.
 
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::payload::Answer;
@@ -28,6 +28,17 @@ pub fn is_marked_as_machines(record: &Fields<'_>) -> bool {
 
 pub fn is_from_subagent(record: &Fields<'_>) -> bool {
     is_true(record, "isSidechain")
+}
+
+/// What the session's own agent says in a record.
+pub fn agents_message(record: &Fields<'_>) -> Option<String> {
+    let message = record.object(&["message"]);
+    // The host reports errors and usage limits in the agent's name.
+    let is_hosts = message.is("model", "<synthetic>") || is_true(record, "isApiErrorMessage");
+    if !record.is("type", "assistant") || is_hosts || is_from_subagent(record) {
+        return None;
+    }
+    Some(record_values::text(&message, "content"))
 }
 
 /// What the user typed of the text in a field. It is empty if nothing.

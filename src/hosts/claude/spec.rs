@@ -39,6 +39,7 @@ pub static HOST: Host = Host {
         replies_before_tool: true,
         escapes_angle_brackets: false,
         worker_sessions: WorkerSessions::Shared,
+        messages: hook::MESSAGES,
     },
     mcp: Mcp {
         user_file: UserFile::Elsewhere(user_mcp_file),

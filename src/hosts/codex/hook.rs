@@ -4,7 +4,9 @@ use super::failure;
 use crate::hosts::common::call::Status;
 use crate::hosts::common::event::{EndCause, Event, HookAction};
 use crate::hosts::common::fields::Fields;
+use crate::hosts::common::last_messages::MessageRecords;
 use crate::hosts::common::payload::{self, Answer};
+use crate::hosts::common::record_values;
 
 const EVENTS_WITH_REPLY: &[&str] = &[
     "SessionStart",
@@ -12,6 +14,24 @@ const EVENTS_WITH_REPLY: &[&str] = &[
     "PostToolUse",
     "SubagentStart",
 ];
+
+pub const MESSAGES: MessageRecords = MessageRecords {
+    keywords: &["\"assistant\"", "\"agent_message\"", "\"AgentMessage\""],
+    read: agents_message,
+};
+
+fn agents_message(record: &Fields<'_>) -> Option<String> {
+    let payload = record.object(&["payload"]);
+    if record.is("type", "event_msg") && payload.is("type", "agent_message") {
+        return payload.text(&["message"]);
+    }
+    if payload.is("type", "message") && payload.is("role", "assistant") {
+        return Some(record_values::text(&payload, "content"));
+    }
+    let item = payload.object(&["item"]);
+    item.is("type", "AgentMessage")
+        .then(|| record_values::text(&item, "content"))
+}
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
     match event.name.as_str() {
@@ -22,7 +42,8 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
         // This is all that a subagent hears of its compaction, since no SessionStart follows there.
         "PostCompact" => event.add(HookAction::Compacted),
         "SubagentStart" => event.add(HookAction::WorkerStarted),
-        "SubagentStop" => event.add(HookAction::WorkerEnded),
+        "SubagentStop" => event.add_worker_end(payload::last_message(payload)),
+        "Stop" => event.add_turn_end(payload::last_message(payload)),
         _ => {}
     }
     event.reply_reaches_model = EVENTS_WITH_REPLY.contains(&event.name.as_str());
@@ -30,7 +51,10 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
 
 fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
     let status = Status::failed_if(has_failed(payload).unwrap_or(false));
-    event.add_call(payload::call(payload, payload::call_id(payload), status));
+    let mut call = payload::call(payload, payload::call_id(payload), status);
+    call.read_output(|| payload.text(&["tool_response"]));
+    event.add_call(call);
+    payload::read_todos(payload, event);
     if payload.is("tool_name", "request_user_input") {
         payload::add_answers(&answers(payload), event);
     }

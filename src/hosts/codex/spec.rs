@@ -41,6 +41,7 @@ pub static HOST: Host = Host {
         replies_before_tool: true,
         escapes_angle_brackets: false,
         worker_sessions: WorkerSessions::Shared,
+        messages: hook::MESSAGES,
     },
     mcp: Mcp {
         user_file: UserFile::InSettingsFolder(CONFIG_FILE),
@@ -71,6 +72,7 @@ const EVENTS: &[Subscription] = &[
     Subscription::to("SubagentStart"),
     Subscription::to("SubagentStop"),
     Subscription::to("PostCompact"),
+    Subscription::to("Stop"),
     // Codex warns at every start if this hook asks for longer.
     Subscription::to("SessionEnd").within_seconds(3),
 ];

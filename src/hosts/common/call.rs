@@ -1,11 +1,16 @@
 //! A tool call, as a hook hears of it.
 //!
-//! Invariant: only the arguments named here are read, so no file's contents and no tool's output
-//! can reach the journal.
+//! Invariant: only the arguments named here are read, so no file's contents can reach the journal.
+//! Of a command's output, only the line that says why it failed and git's report of a commit are
+//! kept.
 
+use super::error_line;
 use super::fields::Fields;
-use super::shell::{self, FirstLine};
+use super::shell::{self, FirstLine, ReportedCommit};
 use super::tool::{self, Arguments};
+
+/// Only this much of a command is examined, so that a huge script costs no more.
+const MAX_EXAMINED_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -33,7 +38,19 @@ pub struct Call {
     pub paths: Vec<String>,
     /// Whether the call changes those paths.
     pub edits: bool,
+    /// How it ended, by the host's account.
     pub status: Status,
+    /// Where the command starts, if the call says.
+    pub workdir: Option<String>,
+    /// Present for a command that ran to its end and did more than look at something.
+    pub outcome: Option<Outcome>,
+}
+
+/// What a command's output shows.
+pub struct Outcome {
+    /// The line that says why it failed, if it did. It may be empty.
+    pub error: Option<String>,
+    pub commits: Vec<ReportedCommit>,
 }
 
 impl Call {
@@ -53,7 +70,48 @@ impl Call {
             paths: arguments.paths,
             edits: arguments.edits,
             status,
+            workdir: arguments.workdir,
+            outcome: None,
         }
+    }
+
+    /// The command, or as much of a huge one as is worth examining. Other calls have an empty one.
+    pub fn script(&self) -> &str {
+        let command = self.command.as_deref().unwrap_or_default();
+        &command[..command.floor_char_boundary(MAX_EXAMINED_BYTES)]
+    }
+
+    /// Judges a command that has ended. An output can be large, so it is asked for only if needed.
+    pub fn read_output(&mut self, output: impl FnOnce() -> Option<String>) {
+        let script = self.script();
+        if shell::gists(script).is_empty() {
+            return;
+        }
+        let is_check = !shell::checks(script).is_empty();
+        let makes_commits = shell::makes_commits(script);
+        let has_failed = self.status == Status::Failed;
+        let mut text = String::new();
+        if has_failed || is_check || makes_commits {
+            text = output().unwrap_or_default();
+        }
+        let mut outcome = Outcome {
+            error: None,
+            commits: Vec::new(),
+        };
+        // A pipe into `tail` or `grep` hides the exit code of a check.
+        if has_failed || (is_check && error_line::reports_failure(&text)) {
+            outcome.error = Some(error_line::of(&text));
+        }
+        if makes_commits {
+            outcome.commits = text.lines().filter_map(ReportedCommit::parse).collect();
+        }
+        self.outcome = Some(outcome);
+    }
+
+    /// Whether it failed, by the host's account or by its own output.
+    pub fn went_wrong(&self) -> bool {
+        let outcome = self.outcome.as_ref();
+        self.status == Status::Failed || outcome.is_some_and(|outcome| outcome.error.is_some())
     }
 
     pub fn is_to_our_server(&self) -> bool {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::call::Call;
+use super::todo::TodoChange;
 use crate::error::Result;
 use crate::text::{budget, safe};
 
@@ -25,6 +26,8 @@ pub struct Event {
     pub worker: Option<Worker>,
     /// The agent's folder, as the host spells it. It is empty if the host names none.
     pub cwd: PathBuf,
+    /// The file in which the host records the session, if it names one.
+    pub transcript: Option<PathBuf>,
     /// A value that is the same in two deliveries of this event, and different in the next event
     /// of its kind.
     pub id: Option<String>,
@@ -59,6 +62,8 @@ pub enum HookAction {
     Refused {
         call: Call,
         feedback: Option<String>,
+        /// The plan that the call proposed, if it did.
+        plan: Option<String>,
     },
     /// The host announces no rewind, but `search` finds them in the transcript's last `max_bytes`.
     MayHaveRewound {
@@ -76,7 +81,19 @@ pub enum HookAction {
     WorkerStarted,
     /// The task of the worker that has just started will arrive like a prompt that the user typed.
     WorkerTaskFollows,
-    WorkerEnded,
+    WorkerEnded {
+        last_message: Option<String>,
+    },
+    /// The agent has finished its turn. Without a `message`, its last one is in the transcript.
+    TurnEnded {
+        message: Option<String>,
+    },
+    TodosChanged {
+        changes: Vec<TodoChange>,
+    },
+    PlanApproved {
+        plan: String,
+    },
     /// The model has scheduled a prompt, which will arrive like one that the user typed.
     PromptScheduled {
         prompt: String,
@@ -146,6 +163,14 @@ impl Event {
 
     pub fn add_call(&mut self, call: Call) {
         self.add(HookAction::Called { call });
+    }
+
+    pub fn add_turn_end(&mut self, message: Option<String>) {
+        self.add(HookAction::TurnEnded { message });
+    }
+
+    pub fn add_worker_end(&mut self, last_message: Option<String>) {
+        self.add(HookAction::WorkerEnded { last_message });
     }
 
     pub fn starts_session(&self) -> bool {

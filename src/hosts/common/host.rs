@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::event::Event;
 use super::fields::Fields;
+use super::last_messages::MessageRecords;
 use crate::env::Env;
 use crate::error::Result;
 
@@ -77,6 +78,7 @@ pub struct Hooks {
     /// Whether the model sees a reply's `<` and `>` as HTML entities.
     pub escapes_angle_brackets: bool,
     pub worker_sessions: WorkerSessions,
+    pub messages: MessageRecords,
 }
 
 /// The session id under which a subagent's events come.

@@ -1,6 +1,6 @@
 //! The parts of a hook's payload that several hosts spell alike. Most took them from Claude Code.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
@@ -8,12 +8,21 @@ use super::call::{Call, Status};
 use super::event::{BEFORE_TOOL, Event, HookAction, StartCause, Worker};
 use super::fields::Fields;
 use super::host::Host;
+use super::todo;
 use super::tool::Arguments;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::store::lines::LinesBack;
 use crate::store::snapshot::Snapshot;
 use crate::text::{budget, decode, safe};
+
+const TRANSCRIPT_KEYS: &[&str] = &["transcript_path", "transcriptPath"];
+const TOOL_KEYS: &[&str] = &["tool_name", "toolName"];
+const INPUT_KEYS: &[&str] = &["tool_input", "toolArgs", "input"];
+
+/// What stands before each question and each answer in the pin of a dialogue.
+pub const QUESTION_LABEL: &str = "The agent asked: ";
+pub const ANSWER_LABEL: &str = "\nThe user answered: ";
 
 /// A question is pinned only to make sense of its answer.
 const MAX_QUESTION_BYTES: usize = 500;
@@ -66,6 +75,7 @@ fn without_actions(name_argument: Option<&str>, payload: &Fields<'_>) -> Result<
         session,
         worker: worker(payload),
         cwd: payload.text(&["cwd"]).unwrap_or_default().into(),
+        transcript: payload.text(TRANSCRIPT_KEYS).map(PathBuf::from),
         id: payload.text(&["tool_use_id", "prompt_id", "turn_id"]),
         actions: Vec::new(),
         reply_reaches_model: false,
@@ -86,12 +96,30 @@ pub fn call_id(payload: &Fields<'_>) -> Option<String> {
 }
 
 pub fn call(payload: &Fields<'_>, id: Option<String>, status: Status) -> Call {
-    let tool = payload.text(&["tool_name", "toolName"]);
+    let tool = payload.text(TOOL_KEYS);
     let tool = tool.as_deref().unwrap_or("tool");
-    let input_keys = ["tool_input", "toolArgs", "input"];
-    Arguments::in_field(tool, payload, &input_keys, |arguments, input| {
+    Arguments::in_field(tool, payload, INPUT_KEYS, |arguments, input| {
         Call::new(id, tool.to_owned(), arguments, input, status)
     })
+}
+
+/// Reads what a call that has succeeded did to the agent's todos.
+pub fn read_todos(payload: &Fields<'_>, event: &mut Event) {
+    let tool = payload.text(TOOL_KEYS).unwrap_or_default();
+    if !todo::TOOLS.contains(&tool.as_str()) {
+        return;
+    }
+    let response = payload.object(&["tool_response"]);
+    let changes = Arguments::in_field(&tool, payload, INPUT_KEYS, |_, input| {
+        todo::changes(&tool, input, &response)
+    });
+    if !changes.is_empty() {
+        event.add(HookAction::TodosChanged { changes });
+    }
+}
+
+pub fn last_message(payload: &Fields<'_>) -> Option<String> {
+    payload.text(&["last_assistant_message"])
 }
 
 /// Reads a start whose `source` says whether it follows a compaction or a clear.
@@ -133,7 +161,7 @@ pub fn add_answers(answers: &[Answer], event: &mut Event) {
         // The model wrote the question. On one marked line it cannot pass for the user's words.
         let question = budget::cut(&answer.question, MAX_QUESTION_BYTES);
         paragraphs.push(format!(
-            "The agent asked: {}\nThe user answered: {}",
+            "{QUESTION_LABEL}{}{ANSWER_LABEL}{}",
             safe::one_line(&question),
             answer.text
         ));

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::fields::Fields;
-use super::{patch, shell};
+use super::{patch, shell, todo};
 use crate::workspace::MAX_PATH_BYTES;
 
 const COMMAND_KEYS: &[&str] = &["command", "cmd"];
@@ -55,6 +55,93 @@ const READERS: &[&str] = &[
     "notebookread",
     "str_replace_editor",
 ];
+
+/// The tools that run a command.
+const SHELLS: &[&str] = &[
+    "bash",
+    "shell",
+    "powershell",
+    "exec_command",
+    "shell_command",
+    "run_shell_command",
+    "run_in_terminal",
+];
+/// The tools that change nothing, beside [`READERS`], and those that a wake-up shows the result of.
+const LOOKERS: &[&str] = &[
+    "grep",
+    "glob",
+    "ls",
+    "find",
+    "rg",
+    "grep_search",
+    "file_search",
+    "semantic_search",
+    "search_file_content",
+    "list_directory",
+    "list_dir",
+    "read_many_files",
+    "webfetch",
+    "websearch",
+    "web_fetch",
+    "web_search",
+    "toolsearch",
+    "taskoutput",
+    "taskget",
+    "bashoutput",
+    "write_stdin",
+    "view_image",
+    "lsp",
+    "wait_agent",
+    "report_intent",
+    "askuserquestion",
+    "enterplanmode",
+    "exitplanmode",
+];
+const OTHER_TOOLS: &[&str] = &["Agent", "Task", "Skill", "spawn_agent", "SendMessage"];
+
+#[derive(Clone, Copy)]
+pub enum ToolKind {
+    Looks,
+    Acts,
+}
+
+/// The kind of call that a journal's line is for, or `None` if it looks like someone's note.
+pub fn kind_in_journal(line: &str) -> Option<ToolKind> {
+    let (tool, target) = line.split_once(' ').unwrap_or((line, ""));
+    if is_among(SHELLS, tool) {
+        let only_looks = shell::gists(target.trim_end_matches(" - FAILED")).is_empty();
+        return Some(if only_looks {
+            ToolKind::Looks
+        } else {
+            ToolKind::Acts
+        });
+    }
+    // A note may begin with "read" or "edit" too, but goes on in words.
+    let is_sentence = target
+        .split(' ')
+        .take(3)
+        .filter(|word| is_word(word))
+        .count()
+        == 3;
+    let is_lookup =
+        is_among(LOOKERS, tool) && (!is_sentence || tool.len() > "find".len() || tool == "Grep");
+    let is_workers_end = tool == "subagent" && target.ends_with(" finished");
+    if is_lookup || is_workers_end || todo::TOOLS.contains(&tool) {
+        Some(ToolKind::Looks)
+    } else if tool.starts_with("mcp__") || OTHER_TOOLS.contains(&tool) {
+        Some(ToolKind::Acts)
+    } else if is_sentence {
+        None
+    } else if is_among(READERS, tool) {
+        Some(ToolKind::Looks)
+    } else {
+        is_among(EDITORS, tool).then_some(ToolKind::Acts)
+    }
+}
+
+fn is_word(text: &str) -> bool {
+    text.chars().all(char::is_alphabetic)
+}
 
 #[derive(Default)]
 pub struct Arguments {

@@ -9,12 +9,32 @@ use crate::hosts::common::call::Status;
 use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause};
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::host::Host;
+use crate::hosts::common::last_messages::MessageRecords;
 use crate::hosts::common::payload::{self, Answer};
+use crate::hosts::common::record_values;
 use crate::text::time::rfc3339_millis;
 
-const EVENTS_WITHOUT_REPLY: &[&str] = &["sessionend", "precompact", "subagentstop"];
+const EVENTS_WITHOUT_REPLY: &[&str] = &[
+    "sessionend",
+    "precompact",
+    "subagentstop",
+    "agentstop",
+    "stop",
+];
 const INPUT_KEYS: &[&str] = &["toolArgs", "tool_input"];
 const ANSWER_OPENINGS: &[&str] = &["User responded:", "User selected:"];
+
+pub const MESSAGES: MessageRecords = MessageRecords {
+    keywords: &["\"assistant.message\""],
+    read: agents_message,
+};
+
+fn agents_message(record: &Fields<'_>) -> Option<String> {
+    let data = record.object(&["data"]);
+    let is_subagents = record.has(&["agentId"]) || data.has(&["parentToolCallId"]);
+    (record.is("type", "assistant.message") && !is_subagents)
+        .then(|| record_values::text(&data, "content"))
+}
 
 /// VS Code runs the hooks in the command line's settings too.
 pub fn other_sender(payload: &Fields<'_>, env: &Env) -> Option<&'static Host> {
@@ -39,14 +59,20 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
         "sessionend" => event.add_end(EndCause::Exit),
         "userpromptsubmitted" | "userpromptsubmit" => payload::read_prompt(payload, event),
         "posttooluse" => read_finished_call(payload, event),
-        "posttoolusefailure" => add_call(payload, Status::Failed, event),
+        "posttoolusefailure" => {
+            let error = payload.text(&["error"]).unwrap_or_default();
+            add_call(payload, Status::Failed, &error, event);
+        }
         "precompact" => {
             payload::read_compact_instructions(payload, event);
             // Nothing fires after the compaction, so it counts as done.
             event.add(HookAction::Compacted);
         }
         "subagentstart" => event.add(HookAction::WorkerStarted),
-        "subagentstop" => event.add(HookAction::WorkerEnded),
+        "subagentstop" => {
+            event.add_worker_end(payload.text(&["response", "last_assistant_message"]));
+        }
+        "agentstop" | "stop" => event.add_turn_end(payload::last_message(payload)),
         _ => return,
     }
     event.reply_reaches_model = !EVENTS_WITHOUT_REPLY.contains(&name.as_str());
@@ -59,8 +85,13 @@ fn time_in_millis(payload: &Fields<'_>) -> Option<i64> {
     rfc3339_millis(&payload.text(&["timestamp"])?)
 }
 
-fn add_call(payload: &Fields<'_>, status: Status, event: &mut Event) {
-    event.add_call(payload::call(payload, event.id.clone(), status));
+fn add_call(payload: &Fields<'_>, status: Status, output: &str, event: &mut Event) {
+    let mut call = payload::call(payload, event.id.clone(), status);
+    // A command that the host has left running has no exit code yet.
+    if status == Status::Failed || exit_code(output).is_some() {
+        call.read_output(|| Some(output.to_owned()));
+    }
+    event.add_call(call);
 }
 
 fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
@@ -72,7 +103,16 @@ fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
     // A command that ran counts as a success to the host, whatever its exit code.
     let has_failed = result_type.is_some_and(|kind| kind != "success")
         || (is_shell(payload) && exit_code(&output).is_some_and(|code| code != 0));
-    add_call(payload, Status::failed_if(has_failed), event);
+    add_call(payload, Status::failed_if(has_failed), &output, event);
+    if !has_failed {
+        payload::read_todos(payload, event);
+    }
+    if payload.is("toolName", "exit_plan_mode")
+        && output.starts_with("Plan approved")
+        && let Some(plan) = payload.object(INPUT_KEYS).text(&["plan", "summary"])
+    {
+        event.add(HookAction::PlanApproved { plan });
+    }
     if let Some(answer) = answer(payload, &output) {
         payload::add_answers(&[answer], event);
     }

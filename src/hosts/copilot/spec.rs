@@ -51,6 +51,7 @@ const CLI: Host = Host {
         replies_before_tool: true,
         escapes_angle_brackets: false,
         worker_sessions: WorkerSessions::Announced,
+        messages: hook::MESSAGES,
     },
     mcp: Mcp {
         user_file: UserFile::InSettingsFolder("mcp-config.json"),
@@ -71,5 +72,6 @@ const EVENTS: &[Subscription] = &[
     Subscription::to("subagentStart"),
     Subscription::to("subagentStop"),
     Subscription::to("preCompact"),
+    Subscription::to("agentStop"),
     Subscription::to("sessionEnd"),
 ];

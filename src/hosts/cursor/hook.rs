@@ -7,10 +7,22 @@ use serde::Serialize;
 use crate::hosts::common::call::Status;
 use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause, Worker};
 use crate::hosts::common::fields::Fields;
-use crate::hosts::common::payload;
+use crate::hosts::common::last_messages::MessageRecords;
+use crate::hosts::common::{payload, record_values};
 use crate::text::json;
 
 const EVENTS_WITH_REPLY: &[&str] = &["sessionstart", "beforesubmitprompt", "posttooluse"];
+
+pub const MESSAGES: MessageRecords = MessageRecords {
+    keywords: &["\"assistant\""],
+    read: agents_message,
+};
+
+fn agents_message(record: &Fields<'_>) -> Option<String> {
+    record
+        .is("role", "assistant")
+        .then(|| record_values::text(&record.object(&["message"]), "content"))
+}
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
     if event.cwd.as_os_str().is_empty() {
@@ -32,8 +44,10 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
         "posttooluse" => {
             let has_failed = exit_code(payload).is_some_and(|code| code != 0);
             add_call(payload, Status::failed_if(has_failed), event);
+            payload::read_todos(payload, event);
         }
         "posttoolusefailure" => add_call(payload, Status::Failed, event),
+        "afteragentresponse" => event.add_turn_end(payload.text(&["text"])),
         "precompact" => event.add(HookAction::Compacted),
         "subagentstart" => event.add(HookAction::WorkerStarted),
         "subagentstop" => {
@@ -41,7 +55,7 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
             if event.worker.is_none() {
                 event.worker = Some(worker(payload, String::new()));
             }
-            event.add(HookAction::WorkerEnded);
+            event.add_worker_end(payload.text(&["summary"]));
         }
         _ => {}
     }
@@ -59,7 +73,18 @@ fn worker(payload: &Fields<'_>, id: String) -> Worker {
 }
 
 fn add_call(payload: &Fields<'_>, status: Status, event: &mut Event) {
-    event.add_call(payload::call(payload, payload::call_id(payload), status));
+    let mut call = payload::call(payload, payload::call_id(payload), status);
+    if !record_values::is_true(payload, "is_interrupt") {
+        call.read_output(|| payload.text(&["error_message"]).or(output(payload)));
+    }
+    event.add_call(call);
+}
+
+fn output(payload: &Fields<'_>) -> Option<String> {
+    let json = payload.text(&["tool_output"])?;
+    let result = Fields::parse(&json).ok()?;
+    let streams = ["output", "stdout", "stderr"].map(|name| result.text(&[name]));
+    Some(streams.map(Option::unwrap_or_default).join("\n"))
 }
 
 /// A shell's output is JSON inside a string.

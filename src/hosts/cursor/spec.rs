@@ -34,6 +34,7 @@ pub static HOST: Host = Host {
         replies_before_tool: false,
         escapes_angle_brackets: false,
         worker_sessions: WorkerSessions::Unannounced,
+        messages: hook::MESSAGES,
     },
     mcp: Mcp {
         user_file: UserFile::InSettingsFolder("mcp.json"),
@@ -57,5 +58,6 @@ const EVENTS: &[Subscription] = &[
     Subscription::to("subagentStart"),
     Subscription::to("subagentStop"),
     Subscription::to("preCompact"),
+    Subscription::to("afterAgentResponse"),
     Subscription::to("sessionEnd"),
 ];

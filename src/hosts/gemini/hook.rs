@@ -1,10 +1,29 @@
 //! Reading Gemini CLI's hook payloads.
 
+use std::path::Path;
+
 use super::{compaction, failure};
 use crate::hosts::common::call::Status;
 use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause};
 use crate::hosts::common::fields::Fields;
+use crate::hosts::common::last_messages::MessageRecords;
 use crate::hosts::common::payload::{self, Answer};
+use crate::hosts::common::record_values;
+use crate::text;
+
+/// The host puts this in place of the words of a turn that has none.
+const NO_RESPONSE: &str = "[no response text]";
+
+pub const MESSAGES: MessageRecords = MessageRecords {
+    keywords: &["\"gemini\""],
+    read: agents_message,
+};
+
+fn agents_message(record: &Fields<'_>) -> Option<String> {
+    record
+        .is("type", "gemini")
+        .then(|| record_values::text(record, "content"))
+}
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
     // Nothing has an id, but both deliveries of an event have its time.
@@ -17,6 +36,10 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
             payload::read_prompt(payload, event);
             look_for_compaction(payload, event);
             event.reply_reaches_model = true;
+        }
+        "AfterAgent" => {
+            let response = payload.text(&["prompt_response"]);
+            event.add_turn_end(response.filter(|text| text != NO_RESPONSE));
         }
         "AfterTool" => read_finished_call(payload, event),
         "PreCompress" if payload.is("trigger", "manual") => event.add(HookAction::Compacted),
@@ -49,13 +72,30 @@ fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
     let response = payload.object(&["tool_response"]);
     let is_error = response.has(&["error"]);
     let status = Status::failed_if(is_error || command_has_failed(payload, &response));
-    event.add_call(payload::call(payload, event.id.clone(), status));
+    let mut call = payload::call(payload, event.id.clone(), status);
+    call.read_output(|| response.text(&["returnDisplay", "llmContent"]));
+    event.add_call(call);
+    if !is_error {
+        payload::read_todos(payload, event);
+    }
+    if payload.is("tool_name", "exit_plan_mode")
+        && let Some(plan) = approved_plan(&response)
+    {
+        event.add(HookAction::PlanApproved { plan });
+    }
     if payload.is("tool_name", "ask_user") {
         payload::add_answers(&answers(payload, &response), event);
     }
     look_for_compaction(payload, event);
     // The host passes on no reply after a tool's error.
     event.reply_reaches_model = !is_error;
+}
+
+/// The result only names the plan's file.
+fn approved_plan(response: &Fields<'_>) -> Option<String> {
+    let shown = response.text(&["returnDisplay"])?;
+    let path = shown.strip_prefix("Plan approved: ")?;
+    text::file::read(Path::new(path.trim_end())).ok()?
 }
 
 fn command_has_failed(payload: &Fields<'_>, response: &Fields<'_>) -> bool {

@@ -33,6 +33,7 @@ pub static HOST: Host = Host {
         replies_before_tool: true,
         escapes_angle_brackets: true,
         worker_sessions: WorkerSessions::Shared,
+        messages: hook::MESSAGES,
     },
     mcp: Mcp {
         user_file: UserFile::InSettingsFolder("settings.json"),
@@ -49,6 +50,7 @@ const EVENTS: &[Subscription] = &[
     Subscription::to("SessionStart"),
     Subscription::to("BeforeAgent"),
     Subscription::to("AfterTool"),
+    Subscription::to("AfterAgent"),
     // The automatic trigger fires before every request, whether or not anything is compressed.
     Subscription::to("PreCompress").matching("manual"),
     Subscription::to("SessionEnd"),

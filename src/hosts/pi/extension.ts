@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 
 const CTXLOG = "ctxlog";
 
-// Only these fields are passed on: never a tool's output, or the conversation.
+// Only these fields are passed on, with a command's output and the agent's closing message.
 const EVENTS = {
   session_start: ["reason"],
   session_shutdown: ["reason"],
@@ -11,6 +11,7 @@ const EVENTS = {
   tool_result: ["toolName", "toolCallId", "input", "isError"],
   session_before_compact: ["customInstructions"],
   session_compact: [],
+  agent_end: [],
 };
 
 function ask(payload) {
@@ -31,7 +32,10 @@ export default function (pi) {
     pi.on(type, (event, ctx) => {
       try {
         const passed = Object.fromEntries(fields.map((field) => [field, event[field]]));
-        const text = ask({ ...passed, type, session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd });
+        if (event.input?.command) passed.content = event.content;
+        if (type === "agent_end") passed.messages = event.messages.slice(-1);
+        const session = ctx.sessionManager;
+        const text = ask({ ...passed, type, session_id: session.getSessionId(), transcript_path: session.getSessionFile?.(), cwd: ctx.cwd });
         if (text && type === "tool_result") {
           return { content: [...event.content, { type: "text", text }], structuredContent: event.structuredContent };
         }

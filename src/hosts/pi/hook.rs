@@ -1,11 +1,24 @@
-//! Reading pi's events, which our extension passes on with `session_id` and `cwd` added.
+//! Reading pi's events, which our extension passes on with the session's id, folder and file added.
 
 use crate::hosts::common::call::Status;
 use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause};
 use crate::hosts::common::fields::Fields;
-use crate::hosts::common::payload;
+use crate::hosts::common::last_messages::MessageRecords;
+use crate::hosts::common::{payload, record_values};
 
 const EVENTS_WITH_REPLY: &[&str] = &["session_start", "session_compact", "tool_result"];
+
+pub const MESSAGES: MessageRecords = MessageRecords {
+    keywords: &["\"assistant\""],
+    read: agents_message,
+};
+
+fn agents_message(record: &Fields<'_>) -> Option<String> {
+    let message = record.object(&["message"]);
+    message
+        .is("role", "assistant")
+        .then(|| record_values::text(&message, "content"))
+}
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
     let name = payload
@@ -22,13 +35,27 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
         "tool_result" => {
             let status = Status::failed_if(payload.get(&["isError"]) == Some(true));
             let id = payload.text(&["toolCallId"]);
-            event.add_call(payload::call(payload, id, status));
+            let mut call = payload::call(payload, id, status);
+            call.read_output(|| output(payload));
+            event.add_call(call);
         }
+        "agent_end" => event.add_turn_end(last_message(payload)),
         "session_before_compact" => payload::read_compact_instructions(payload, event),
         "session_compact" => event.add(HookAction::Compacted),
         _ => {}
     }
     event.reply_reaches_model = EVENTS_WITH_REPLY.contains(&name.as_str());
+}
+
+fn output(payload: &Fields<'_>) -> Option<String> {
+    let structured = payload.object(&["structuredContent"]).text(&["output"]);
+    structured.or_else(|| Some(record_values::text(payload, "content")))
+}
+
+fn last_message(payload: &Fields<'_>) -> Option<String> {
+    let message = payload.objects("messages").pop()?;
+    let text = record_values::text(&message, "content");
+    (message.is("role", "assistant") && !text.is_empty()).then_some(text)
 }
 
 fn read_input(payload: &Fields<'_>, event: &mut Event) {

@@ -6,6 +6,7 @@
 
 pub mod auto_sync;
 mod leads;
+mod progress;
 mod upkeep;
 mod wake_up;
 mod workers;
@@ -15,6 +16,7 @@ use std::mem;
 use std::path::Path;
 
 pub use self::leads::{LeadFinder, SessionFolders};
+pub use self::progress::AgentFolders;
 pub use self::wake_up::{WakeUp, greeting};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -36,6 +38,7 @@ pub struct HostSession<'a> {
     store: &'a Store,
     host: &'static Host,
     event_id: Option<&'a str>,
+    transcript: Option<&'a Path>,
     /// For a subagent with a session of its own, this is the parent's id.
     id: SessionId,
     /// The subagent that the event happened in.
@@ -60,6 +63,7 @@ impl<'a> HostSession<'a> {
             store: context.store()?,
             host,
             event_id: event.id.as_deref(),
+            transcript: event.transcript.as_deref(),
             id: SessionId::new(&event.session),
             worker: event.worker.clone(),
             state: HookState::default(),
@@ -243,15 +247,29 @@ impl<'a> HostSession<'a> {
         if self.state.sleep == SleepState::Slept {
             self.state.sleep = SleepState::PromptedAfterSleep;
         }
-        self.pin(typed)?;
+        if let Some(number) = self.pin(typed)? {
+            let job = self.job()?;
+            job.close_open_turn()?;
+            job.record_reply(number, typed, &job.unanswered_statement()?)?;
+        }
         Ok(true)
     }
 
-    /// Pins the user's words, unless this is a second delivery of them.
+    /// Pins what the user typed when rejecting a call, which may have proposed a plan.
+    pub fn pin_feedback(&mut self, feedback: &str, plan: Option<&str>) -> Result<()> {
+        if let Some(number) = self.pin(feedback)?
+            && let Some(plan) = plan
+        {
+            self.job()?.record_feedback(number, feedback, plan)?;
+        }
+        Ok(())
+    }
+
+    /// Pins the user's words, unless this is a second delivery of them, and returns the new number.
     ///
     /// Only the last pin counts as a repeat: of "tabs", "spaces", "tabs" in one turn, the third
     /// must win.
-    pub fn pin(&mut self, text: &str) -> Result<()> {
+    pub fn pin(&mut self, text: &str) -> Result<Option<u64>> {
         let job = self.job()?;
         // Without an id, the same words count as new once the agent has done something.
         let moment = match self.event_id {
@@ -260,11 +278,12 @@ impl<'a> HostSession<'a> {
             None => job.actions().unwrap_or_default().to_string(),
         };
         let key = text::short_hash(format!("{} {moment} {text}", job.name()).as_bytes());
-        if self.state.last_pin != Some(key) {
-            job.pin_typed(text, self.context.now)?;
-            self.state.last_pin = Some(key);
+        if self.state.last_pin == Some(key) {
+            return Ok(None);
         }
-        Ok(())
+        let number = job.pin_typed(text, self.context.now)?;
+        self.state.last_pin = Some(key);
+        Ok(number)
     }
 
     pub fn schedule(&mut self, prompt: &str) {

@@ -37,7 +37,7 @@ impl HostSession<'_> {
         }
     }
 
-    pub fn end_worker(&mut self) -> Result<()> {
+    pub fn end_worker(&mut self, last_message: Option<&str>) -> Result<()> {
         let Some(worker) = self.worker.clone() else {
             return Ok(());
         };
@@ -52,6 +52,7 @@ impl HostSession<'_> {
                 text: format!("subagent {} finished", name.trim_end()).into(),
                 ..Action::default()
             })?;
+            job.add_report(&name, last_message.unwrap_or_default())?;
         }
         if self.adopts_workers() {
             open_workers::close(self.store, &self.id, &worker)?;

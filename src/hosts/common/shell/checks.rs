@@ -58,7 +58,7 @@ pub fn checks(script: &str) -> Vec<String> {
     checking.map(|step| step.words.join(" ")).collect()
 }
 
-fn is_check(step: &Step) -> bool {
+pub(super) fn is_check(step: &Step) -> bool {
     let asks_for_help = step.words.iter().any(|word| word == "--help");
     if OTHER_PROGRAMS.contains(&step.program()) || asks_for_help {
         return false;

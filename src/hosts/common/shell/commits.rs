@@ -22,6 +22,11 @@ pub fn makes_commits(script: &str) -> bool {
     committing_step(script).is_some()
 }
 
+/// How many of a script's steps make a commit.
+pub fn commit_count(script: &str) -> usize {
+    steps(script).into_iter().filter(commits).count()
+}
+
 fn committing_step(script: &str) -> Option<Step> {
     if !COMMITTING_VERBS.iter().any(|verb| script.contains(verb)) {
         return None;
@@ -104,16 +109,34 @@ pub fn may_report_commits(bytes: &[u8]) -> bool {
 
 /// The ids in git's lines such as `[main (root-commit) 1a2b3c4] subject`.
 pub fn reported_commits(output: &str) -> impl Iterator<Item = &str> {
-    output.lines().filter_map(reported_commit)
+    let reports = output.lines().filter_map(split_report);
+    reports.map(|(id, _subject)| id)
 }
 
-fn reported_commit(line: &str) -> Option<&str> {
+/// A commit as git reports it.
+pub struct ReportedCommit {
+    pub id: String,
+    pub subject: String,
+}
+
+impl ReportedCommit {
+    pub fn parse(line: &str) -> Option<Self> {
+        let (id, subject) = split_report(line)?;
+        Some(Self {
+            id: id.to_owned(),
+            subject: subject.trim_end().to_owned(),
+        })
+    }
+}
+
+/// The id and the subject.
+fn split_report(line: &str) -> Option<(&str, &str)> {
     // A host may put a label before the first line of a command's output.
     let line = line.trim_start_matches("Output: ").trim_start();
-    let (in_brackets, _subject) = line.strip_prefix('[')?.split_once("] ")?;
+    let (in_brackets, subject) = line.strip_prefix('[')?.split_once("] ")?;
     let (_branch, id) = in_brackets.rsplit_once(' ')?;
     let is_id = id.len() >= MIN_ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_id.then_some(id)
+    is_id.then_some((id, subject))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! What a command comes down to, so that two runs of it can be known for the same.
 
-use super::checks::checks;
+use super::checks::is_check;
 use super::script::{Step, steps};
 
 /// When one of these fails, it has only found nothing.
@@ -14,12 +14,18 @@ const PREPARING_PROGRAMS: &str = "cd export mkdir set source tee";
 ///
 /// Each is its words without pipes and redirections. A script that only looks has none.
 pub fn gists(script: &str) -> Vec<String> {
-    let checks = checks(script);
-    if !checks.is_empty() {
-        return checks;
+    let steps = gist_steps(script).into_iter();
+    steps.map(|step| step.words.join(" ")).collect()
+}
+
+pub(super) fn gist_steps(script: &str) -> Vec<Step> {
+    let mut steps = steps(script);
+    if steps.iter().any(is_check) {
+        steps.retain(is_check);
+    } else {
+        steps.retain(acts);
     }
-    let acting = steps(script).into_iter().filter(acts);
-    acting.map(|step| step.words.join(" ")).collect()
+    steps
 }
 
 fn acts(step: &Step) -> bool {

@@ -8,6 +8,7 @@ mod commits;
 mod gist;
 mod reads;
 mod resume;
+mod runs;
 mod script;
 mod shards;
 mod summary;
@@ -16,11 +17,13 @@ mod writes;
 
 pub use checks::checks;
 pub use commits::{
-    commit_folder, makes_commits, may_report_commits, reported_commits, states_message,
+    ReportedCommit, commit_count, commit_folder, makes_commits, may_report_commits,
+    reported_commits, states_message,
 };
 pub use gist::{covers, gists};
 pub use reads::read_files;
 pub use resume::resumed_job;
+pub use runs::{Run, runs};
 pub use shards::named_shards;
 pub use summary::{FirstLine, without_contents};
 pub use words::final_folder;

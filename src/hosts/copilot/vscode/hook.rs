@@ -41,7 +41,8 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
             event.add(HookAction::WorkerStarted);
             event.add(HookAction::WorkerTaskFollows);
         }
-        "SubagentStop" => event.add(HookAction::WorkerEnded),
+        "SubagentStop" => event.add_worker_end(payload::last_message(payload)),
+        "Stop" => event.add_turn_end(payload::last_message(payload)),
         _ => {}
     }
     event.reply_reaches_model = EVENTS_WITH_REPLY.contains(&event.name.as_str());
@@ -54,6 +55,7 @@ fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
     if call.command.is_some() {
         let output = payload.text(&["tool_response"]).unwrap_or_default();
         call.status = Status::failed_if(exit_line::states_failure(&output));
+        call.read_output(|| Some(output));
     }
     if call.tool == "editFiles" {
         let input = payload.object(&["tool_input"]);
@@ -61,4 +63,5 @@ fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {
         call.edits = true;
     }
     event.add_call(call);
+    payload::read_todos(payload, event);
 }

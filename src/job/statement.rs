@@ -1,0 +1,128 @@
+//! The agent's own words that a job keeps: its last statement, its plan, and subagents' reports.
+//!
+//! Invariant: each is redacted and bounded before it is stored.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Job, Progress};
+use crate::error::Result;
+use crate::text::redact::redact;
+use crate::text::{quote, sentences};
+
+/// Few plans are longer, and a statement may turn out to be a plan.
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
+/// What an agent says between its calls is short, so one such message alone explains little.
+const MAX_REMARKS: usize = 3;
+/// Two messages that end in as many equal bytes are taken for the same.
+const COMPARED_BYTES: usize = 200;
+
+const MAX_REPORTS: usize = 32;
+const MAX_REPORT_BYTES: usize = 240;
+
+/// A plan that the user has approved.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Plan {
+    pub text: String,
+    /// The number of the last action before the approval.
+    pub after: u64,
+}
+
+/// What a subagent said when it finished.
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    pub worker: String,
+    pub text: String,
+    /// The number of the last action before it.
+    pub after: u64,
+}
+
+pub(super) fn bounded(message: &str) -> String {
+    let message = message.trim().replace("\r\n", "\n");
+    redact(&quote::cut_middle(&message, MAX_MESSAGE_BYTES)).into_owned()
+}
+
+impl Job<'_> {
+    pub fn set_statement(&self, message: &str) -> Result<()> {
+        let mut file = self.store.state(&self.state_file("statement"))?;
+        file.value = bounded(message);
+        file.save()?;
+        self.update_progress(|progress| progress.is_answered = false)
+    }
+
+    /// The statement, for a prompt that has just come. Only the first prompt after it replies to it.
+    pub fn unanswered_statement(&self) -> Result<String> {
+        let statement = self.statement();
+        if statement.is_empty() || self.progress().is_answered {
+            return Ok(String::new());
+        }
+        self.update_progress(|progress| progress.is_answered = true)?;
+        Ok(statement)
+    }
+
+    /// What the agent said when its last turn ended. It is empty if that is not known.
+    pub fn statement(&self) -> String {
+        let statement = self.store.read_state(&self.state_file("statement"));
+        statement.unwrap_or_default()
+    }
+
+    /// The last few things that the agent has said since `statement`, the oldest first.
+    pub fn remarks_since(&self, statement: &str, progress: &Progress) -> Vec<String> {
+        let mut remarks = Vec::new();
+        let place = &progress.place;
+        if progress.is_turn_open
+            && let Some(host) = place.host
+            && let Some(transcript) = &place.transcript
+            && let Ok(messages) = host.host().hooks.messages.last_in(transcript, MAX_REMARKS)
+        {
+            for message in messages {
+                let message = bounded(&message);
+                let start =
+                    message.floor_char_boundary(message.len().saturating_sub(COMPARED_BYTES));
+                if statement.ends_with(&message[start..]) {
+                    break;
+                }
+                remarks.insert(0, message);
+            }
+        }
+        remarks
+    }
+
+    pub fn set_plan(&self, plan: &str) -> Result<()> {
+        let after = self.actions()?;
+        let mut file = self.store.state(&self.state_file("plan"))?;
+        let text = bounded(plan);
+        file.value = Some(Plan { text, after });
+        file.save()
+    }
+
+    pub fn plan(&self) -> Option<Plan> {
+        self.store.read_state(&self.state_file("plan")).ok()?
+    }
+
+    pub fn add_report(&self, worker: &str, message: &str) -> Result<()> {
+        let prose = sentences::as_prose(&bounded(message));
+        if prose.is_empty() {
+            return Ok(());
+        }
+        let report = Report {
+            worker: worker.to_owned(),
+            // The finding may come first, or last after an account of the work.
+            text: quote::cut_middle(&prose, MAX_REPORT_BYTES),
+            after: self.actions()?,
+        };
+        let mut file = self.store.state(&self.state_file("reports"))?;
+        let reports: &mut Vec<Report> = &mut file.value;
+        // A worker without an id shares its name with the others of its kind.
+        reports.retain(|old| old.worker != worker || worker.ends_with(' '));
+        reports.push(report);
+        let excess = reports.len().saturating_sub(MAX_REPORTS);
+        reports.drain(..excess);
+        file.save()
+    }
+
+    /// The oldest first.
+    pub fn reports(&self) -> Vec<Report> {
+        let reports = self.store.read_state(&self.state_file("reports"));
+        reports.unwrap_or_default()
+    }
+}

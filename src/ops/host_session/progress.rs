@@ -1,0 +1,169 @@
+//! What a session's events say about the state of its work.
+
+use std::path::Path;
+
+use super::HostSession;
+use crate::error::Result;
+use crate::git::{Head, Repository};
+use crate::hosts::HostId;
+use crate::hosts::common::call::{Call, Outcome};
+use crate::hosts::common::shell;
+use crate::hosts::common::todo::TodoChange;
+use crate::job::{Failure, Job, Place};
+
+/// So many digits tell commits apart even in a large repository.
+const SHORT_ID_DIGITS: usize = 9;
+
+/// Where an event's agent works.
+#[derive(Clone, Copy)]
+pub struct AgentFolders<'a> {
+    pub current: &'a Path,
+    /// The top of its worktree.
+    pub top: &'a Path,
+}
+
+impl HostSession<'_> {
+    /// The session's job, unless the event is a subagent's or the job has nothing in it.
+    fn own_job(&self) -> Result<Option<Job<'_>>> {
+        let job = self.job()?;
+        Ok((self.worker.is_none() && job.exists()).then_some(job))
+    }
+
+    /// Records where the session runs, and that its agent is at work or has stopped.
+    pub fn record_place(&self, top: &Path, is_turn_open: Option<bool>) -> Result<()> {
+        let Some(job) = self.own_job()? else {
+            return Ok(());
+        };
+        let known = job.progress().place;
+        let mut place = Place {
+            host: Some(HostId::of(self.host)),
+            folder: Some(top.to_owned()),
+            branch: branch_at(top),
+            transcript: self.transcript.map(Path::to_owned),
+        };
+        // Some hosts name the transcript only in some events.
+        if place.transcript.is_none() && place.host == known.host {
+            place.transcript.clone_from(&known.transcript);
+        }
+        // The last words of the session that had the job before would otherwise be out of reach.
+        if place.transcript != known.transcript {
+            job.close_open_turn()?;
+        }
+        job.update_progress(|progress| {
+            progress.place = place;
+            progress.is_turn_open = is_turn_open.unwrap_or(progress.is_turn_open);
+        })
+    }
+
+    pub fn end_turn(&self, message: Option<&str>, top: &Path) -> Result<()> {
+        let Some(job) = self.own_job()? else {
+            return Ok(());
+        };
+        // Without a message the turn stays open, as the host may yet write it to the transcript.
+        self.record_place(top, Some(message.is_none()))?;
+        match message {
+            Some(message) => job.set_statement(message),
+            None => job.close_open_turn(),
+        }
+    }
+
+    pub fn approve_plan(&self, plan: &str) -> Result<()> {
+        match self.own_job()? {
+            Some(job) => job.set_plan(plan),
+            None => Ok(()),
+        }
+    }
+
+    pub fn change_todos(&self, changes: &[TodoChange]) -> Result<()> {
+        match self.own_job()? {
+            Some(job) => job.change_todos(changes),
+            None => Ok(()),
+        }
+    }
+
+    /// Records what a command that has just been journaled as `shown` has committed, broken or
+    /// mended.
+    pub fn record_outcome(
+        &self,
+        call: &Call,
+        shown: impl FnOnce() -> String,
+        folders: AgentFolders<'_>,
+    ) -> Result<()> {
+        let Some(outcome) = &call.outcome else {
+            return Ok(());
+        };
+        let job = self.job()?;
+        if shell::makes_commits(call.script()) {
+            self.record_commits(&job, call, outcome, folders.top)?;
+        }
+        let is_check = !shell::checks(call.script()).is_empty();
+        let cwd = folders
+            .current
+            .join(call.workdir.as_deref().unwrap_or_default());
+        let Some(error) = &outcome.error else {
+            // Most commands pass while nothing is failing, and then take no lock.
+            if !job.progress().has_failures() {
+                return Ok(());
+            }
+            let runs = shell::runs(call.script(), &cwd);
+            return job.update_progress(|progress| progress.forget_failures_of(&runs));
+        };
+        // A subagent's own mishaps are its own affair, but a failing test is everyone's.
+        if self.worker.is_some() && !is_check {
+            return Ok(());
+        }
+        let failure = Failure {
+            command: shown(),
+            error: error.clone(),
+            action: job.actions()?,
+            is_check,
+            runs: shell::runs(call.script(), &cwd),
+        };
+        job.update_progress(|progress| progress.add_failure(failure))
+    }
+
+    fn record_commits(
+        &self,
+        job: &Job<'_>,
+        call: &Call,
+        outcome: &Outcome,
+        top: &Path,
+    ) -> Result<()> {
+        // A commit that was made quietly, or whose report a pipe has cut off, is in the reflog.
+        let mut quiet = Vec::new();
+        if outcome.commits.is_empty()
+            && let Some(repository) = Repository::worktree_at(top)
+        {
+            quiet = repository.commits_made_since(self.state.last_fired);
+            // Others may have committed while the command ran, so only the last ones count.
+            quiet.drain(
+                ..quiet
+                    .len()
+                    .saturating_sub(shell::commit_count(call.script())),
+            );
+        }
+        if outcome.commits.is_empty() && quiet.is_empty() {
+            return Ok(());
+        }
+        let action = job.actions()?;
+        job.update_progress(|progress| {
+            if call.script().contains("--amend") {
+                progress.commits.pop();
+            }
+            for commit in &outcome.commits {
+                progress.add_commit(&commit.id, &commit.subject);
+            }
+            for commit in &quiet {
+                progress.add_commit(&commit.id.as_str()[..SHORT_ID_DIGITS], &commit.subject);
+            }
+            progress.last_commit_action = action;
+        })
+    }
+}
+
+fn branch_at(top: &Path) -> Option<String> {
+    match Repository::worktree_at(top)?.head().ok()? {
+        Head::Branch(name) => Some(name),
+        Head::Detached => None,
+    }
+}
