@@ -111,7 +111,7 @@ impl JobTool {
         }
         // This action is how an agent gets the pins that a wake-up cut, so it has no budget.
         let mut pins = Vec::new();
-        wake.write_pins(&mut pins)?;
+        wake.write_pins(&[], &mut pins)?;
         Ok(String::from_utf8_lossy(&pins).into_owned())
     }
 

@@ -51,6 +51,8 @@ impl Wake<'_> {
         if self.is_journal_tracked() {
             write_field(&mut object, "journal_origin", &Origin::Untrusted)?;
         }
+        let state = self.state().row(self.view.action_count());
+        write_field(&mut object, "state", &state)?;
         self.write_lists(&mut object)?;
         write_array(&mut object, "folds", |rows| self.write_fold_rows(rows))?;
         write_array(&mut object, "recent", |rows| self.write_action_rows(rows))?;

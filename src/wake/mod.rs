@@ -3,18 +3,26 @@
 //! A wake-up is a title, the pins, and then the sections that `sections` lists. Only the pins carry
 //! authority, so they get their room first.
 
+mod git_state;
 mod highlights;
 mod json;
 mod layout;
+mod needs;
+mod passage;
 mod pins;
 mod section;
 mod sections;
 mod shard_state;
+mod state;
+
+use std::cell::OnceCell;
 
 use serde::Serialize;
 
 pub use pins::are_over_budget;
 
+use self::pins::Pins;
+use self::state::State;
 use crate::error::Result;
 use crate::job::{Fold, Job, JobView, ListView, Origin};
 use crate::shard::Shard;
@@ -31,6 +39,9 @@ const MAX_USED_SHARDS: usize = 3;
 /// What a wake-up is made from.
 pub struct Wake<'a> {
     view: JobView<'a>,
+    pins: Pins,
+    /// It takes asking git, so it is read only if it is shown.
+    state: OnceCell<State>,
     shard: Option<&'a Shard<'a>>,
     /// The other shards that the job's sessions have used.
     used_shards: Vec<Shard<'a>>,
@@ -43,6 +54,9 @@ pub struct PinRow {
     pub after: u64,
     pub origin: Origin,
     pub text: String,
+    /// The agent's words that it replies to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     replaces: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -58,6 +72,8 @@ impl Job<'_> {
         let mut used_shards = self.used_shards(MAX_USED_SHARDS);
         used_shards.retain(|used| shard.is_none_or(|asked| asked.path() != used.path()));
         Ok(Wake {
+            pins: Pins::of(&view),
+            state: OnceCell::new(),
             view,
             shard,
             used_shards,
@@ -75,6 +91,10 @@ impl Wake<'_> {
         self.view.is_journal_tracked()
     }
 
+    fn state(&self) -> &State {
+        self.state.get_or_init(|| State::read(&self.view))
+    }
+
     pub fn pin_count(&self) -> usize {
         self.view.pins().len()
     }
@@ -83,11 +103,13 @@ impl Wake<'_> {
     pub fn pin(&self, index: usize) -> Result<PinRow> {
         let status = &self.view.pins()[index];
         let pin = &status.pin;
+        let text = self.view.pin_text(pin)?;
         Ok(PinRow {
             n: pin.number,
             after: pin.after,
             origin: pin.origin,
-            text: self.view.pin_text(pin)?,
+            answers: self.pins.question(pin, &text).map(str::to_owned),
+            text,
             replaces: pin.replaces,
             replaced_by: status.replaced_by,
             before_fold: status.is_before_fold,

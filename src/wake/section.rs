@@ -1,10 +1,11 @@
-//! A part of a wake-up below the pins: a title, and lines of which the newest are kept.
+//! A part of a wake-up below the pins: a title, and lines of which the most needed are kept.
 //!
-//! Invariant: each stored text is one line behind a prefix of ours, so it cannot pose as a pin or
-//! a heading.
+//! Invariant: each line of stored text stands behind a prefix of ours, so it cannot pose as a pin
+//! or a heading.
 
 use std::borrow::Cow;
 
+use super::passage::Passage;
 use crate::job::{ListView, bytes_in_list, escape_list_item};
 use crate::text::page::{Keep, Page};
 use crate::text::{budget, hidden, safe};
@@ -19,8 +20,12 @@ const ELLIPSIS: &str = "…";
 
 pub struct Section {
     title: String,
-    /// The newest first.
+    /// The most needed first.
     lines: Vec<SectionLine>,
+    /// Whether those are the newest, which are shown last.
+    is_log: bool,
+    /// It takes no more than this, even if there is room.
+    max_bytes: usize,
     /// The size of the whole wake-up, which bounds how much is worth loading.
     budget: usize,
     /// How much of the budget the lines would take if each were cut as short as it may be.
@@ -33,9 +38,30 @@ impl Section {
         Self {
             title: title.into(),
             lines: Vec::new(),
+            is_log: true,
+            max_bytes: usize::MAX,
             budget,
             min_bytes: 0,
         }
+    }
+
+    /// An empty section whose lines are shown in the order of adding, and cut from the end.
+    pub fn listing(title: impl Into<String>, budget: usize) -> Self {
+        Self {
+            is_log: false,
+            ..Self::new(title, budget)
+        }
+    }
+
+    pub fn quoting(title: impl Into<String>, passage: Passage, budget: usize) -> Self {
+        let mut section = Self::new(title, budget);
+        section.lines.push(SectionLine::Quoted(passage));
+        section.limit_to(budget / 3);
+        section
+    }
+
+    pub fn limit_to(&mut self, max_bytes: usize) {
+        self.max_bytes = max_bytes;
     }
 
     /// Says in the title that the lines came with the repository. A cut never takes the title.
@@ -50,6 +76,11 @@ impl Section {
 
     /// Adds a line that is older than the others, unless the section is full.
     pub fn add_older(&mut self, text: &str) {
+        self.add_line(text);
+    }
+
+    /// Adds a line that is less needed than the others, unless the section is full.
+    pub fn add_line(&mut self, text: &str) {
         if self.is_full() {
             return;
         }
@@ -82,18 +113,19 @@ impl Section {
         self.lines.push(SectionLine::List { label, items });
     }
 
-    /// All that was loaded.
+    /// All that was loaded, up to the section's own limit.
     pub fn whole(&self) -> String {
-        self.render(&self.whole_lines(), "")
+        self.within(usize::MAX)
     }
 
     pub fn whole_size(&self) -> usize {
         self.whole().len()
     }
 
-    /// The section in at most `room` bytes: the newest lines, with long ones cut so that several
-    /// fit.
+    /// The section in at most `room` bytes: the most needed lines, with long ones cut so that
+    /// several fit.
     pub fn within(&self, room: usize) -> String {
+        let room = room.min(self.max_bytes);
         let whole_lines = self.whole_lines();
         let whole = self.render(&whole_lines, "");
         if whole.len() <= room {
@@ -116,7 +148,8 @@ impl Section {
         if shown.len() == self.lines.len() && !self.is_full() {
             self.render(&shown, "")
         } else {
-            self.render(&shown, &format!(", last {} shown", shown.len()))
+            let end = if self.is_log { "last" } else { "first" };
+            self.render(&shown, &format!(", {end} {} shown", shown.len()))
         }
     }
 
@@ -125,12 +158,16 @@ impl Section {
         lines.map(|line| line.within(usize::MAX)).collect()
     }
 
-    fn render(&self, newest_first: &[String], title_suffix: &str) -> String {
-        if newest_first.is_empty() {
+    fn render(&self, lines: &[String], title_suffix: &str) -> String {
+        if lines.is_empty() {
             return String::new();
         }
         let mut text = format!("\n## {}{title_suffix}\n", self.title);
-        for line in newest_first.iter().rev() {
+        let mut in_order: Vec<&String> = lines.iter().collect();
+        if self.is_log {
+            in_order.reverse();
+        }
+        for line in in_order {
             text.push_str(line);
             text.push('\n');
         }
@@ -162,6 +199,8 @@ enum SectionLine {
         /// The newest first.
         items: Vec<String>,
     },
+    /// It loses its middle when it is cut.
+    Quoted(Passage),
 }
 
 impl SectionLine {
@@ -169,6 +208,7 @@ impl SectionLine {
         match self {
             Self::Text(text) => budget::cut(text, room).into_owned(),
             Self::List { label, items } => list_within(label, items, room),
+            Self::Quoted(passage) => passage.within(room),
         }
     }
 }

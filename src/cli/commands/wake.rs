@@ -10,23 +10,27 @@ use crate::error::Result;
 use crate::ops::jobs::{self, WakeRequest};
 use crate::wake::{DEFAULT_BUDGET, UNCUT};
 
-/// Print the pins, folds, lists, recent actions and next step
+/// Print the rules, the pins, and where the work stands
 #[derive(Args)]
 #[command(after_help = "Examples:
   ctxlog wake
   ctxlog wake --pins
+  ctxlog wake --pins 3 9
   ctxlog wake -shard=tasks/123 --budget 4000")]
 pub struct Wake {
-    /// Print every pin, however long, and nothing else
-    #[arg(long)]
-    pins: bool,
+    /// Print these pins or else every pin, however long, and nothing else
+    #[arg(long, value_name = "NUMBER", num_args = 0..)]
+    pins: Option<Vec<u64>>,
+    /// Print the approved plan whole, and nothing else
+    #[arg(long, conflicts_with = "pins")]
+    plan: bool,
     /// The most bytes to print
     #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_BUDGET)]
     budget: usize,
     /// Also show this shard's tasks, decisions, blockers, last fold and what followed
     #[arg(long)]
     shard: Option<OsString>,
-    /// Print {job, actions, pins, lists, folds, recent}, never cut
+    /// Print {job, actions, rules, pins, state, lists, folds, recent}, never cut
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -49,8 +53,10 @@ impl Run for Wake {
         }
 
         let wake = source.read(self.budget)?;
-        if self.pins {
-            wake.write_pins(ui.out())?;
+        if let Some(numbers) = &self.pins {
+            wake.write_pins(numbers, ui.out())?;
+        } else if self.plan {
+            ui.write(wake.plan_text()?)?;
         } else {
             ui.write(wake.text(self.budget)?)?;
         }

@@ -1,41 +1,52 @@
-//! The pins of a wake-up. A pin is shown whole or not at all, and one that is left out is named.
+//! The pins of a wake-up. One that is shortened or left out is named, with the way to read it.
 
 mod rank;
+mod reading;
 mod render;
+mod select;
 
+use std::cell::OnceCell;
 use std::io::Write;
 
-use self::rank::Candidate;
+use self::rank::{INSTRUCTION_POINTS, Ranking};
+use self::reading::Reading;
+use self::render::{Asked, LeftOut};
+use self::select::Selection;
 use super::{DEFAULT_BUDGET, Wording};
 use crate::error::{Error, Result};
-use crate::job::{self, JobView, Pin};
-use crate::text::page::{Keep, Page};
+use crate::job::{self, JobView, Pin, PinStatus, Questions};
 
 /// About how many bytes the numbers of the pins that are left out may take: this many, and in a
 /// small wake-up one in [`NUMBERS_SHARE_DIVISOR`] of the pins' room.
-const MAX_NUMBERS_BYTES: usize = 300;
+const MAX_NUMBERS_BYTES: usize = 200;
 const NUMBERS_SHARE_DIVISOR: usize = 8;
 
 /// How many bytes the pins may take.
 #[derive(Clone, Copy)]
 pub struct PinRoom {
-    /// If that lets all the pins in force be shown.
+    /// If that lets all the pins in force be shown whole.
     pub for_all: usize,
-    /// If some must be left out anyway.
-    pub for_some: usize,
+    /// If not, for the task, the latest request and what sounds like an instruction.
+    pub for_instructions: usize,
+    /// The others are added only while all together stay within this.
+    pub for_others: usize,
 }
 
-/// The pins that were given room.
-struct Selection {
-    /// In the order of the file.
-    shown: Vec<ShownPin>,
-    /// The numbers of the others, in ascending order.
-    left_out: Vec<u64>,
+impl PinRoom {
+    fn less(self, bytes: usize) -> Self {
+        Self {
+            for_all: self.for_all.saturating_sub(bytes),
+            for_instructions: self.for_instructions.saturating_sub(bytes),
+            for_others: self.for_others.saturating_sub(bytes),
+        }
+    }
 }
 
-struct ShownPin {
-    index: usize,
-    text: String,
+/// What is known about a job's pins beyond their text. It serves wake-ups of any size.
+pub struct Pins {
+    questions: Questions,
+    /// It is made only if not all pins fit.
+    ranking: OnceCell<Ranking>,
 }
 
 /// Whether the pins in force are more than a wake-up of the default size can show, judged without
@@ -50,86 +61,133 @@ pub fn are_over_budget(pins: &[Pin]) -> bool {
     FRAME_BYTES + sizes.sum::<u64>() > DEFAULT_BUDGET as u64
 }
 
-/// Writes every pin, replaced or not.
-pub fn write_all(view: &JobView<'_>, out: &mut impl Write) -> Result<()> {
-    let introduction = render::introduction(view.pins(), Wording::Full);
-    out.write_all(introduction.as_bytes())
-        .map_err(Error::output)?;
-    for status in view.pins() {
-        let text = render::pin(status, &view.pin_text(&status.pin)?);
-        out.write_all(text.as_bytes()).map_err(Error::output)?;
+impl Pins {
+    pub fn of(view: &JobView<'_>) -> Self {
+        let mut questions = Questions::default();
+        // A pin without its question is better than none.
+        if !view.has_tracked_file() {
+            questions = view.job().questions().unwrap_or_default();
+        }
+        Self {
+            questions,
+            ranking: OnceCell::new(),
+        }
     }
-    Ok(())
-}
 
-/// The pins in force if they all fit, or else those that rank highest and a notice of the others.
-pub fn fit(view: &JobView<'_>, room: PinRoom, wording: Wording) -> Result<String> {
-    let introduction = render::introduction(view.pins(), wording);
-    let ranked = rank_pins_in_force(view)?;
-    let room_for_all = room.for_all.saturating_sub(introduction.len());
-    let mut selection = select(view, &ranked, room_for_all)?;
+    /// The agent's words that a pin with this text answers.
+    pub fn question(&self, pin: &Pin, text: &str) -> Option<&str> {
+        Some(&self.questions.answered_by(pin.number, text)?.text)
+    }
 
-    let mut notice = String::new();
-    if !selection.left_out.is_empty() {
+    /// Writes the pins with these numbers whole, replaced or not. Without numbers, it writes all.
+    pub fn write(&self, view: &JobView<'_>, numbers: &[u64], out: &mut impl Write) -> Result<()> {
+        let introduction = render::introduction(view.pins(), Wording::Full);
+        out.write_all(introduction.as_bytes())
+            .map_err(Error::output)?;
+        for status in view.pins() {
+            if numbers.is_empty() || numbers.contains(&status.pin.number) {
+                let text = self.whole(status, &view.pin_text(&status.pin)?);
+                out.write_all(text.as_bytes()).map_err(Error::output)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn whole(&self, status: &PinStatus, text: &str) -> String {
+        let asked = self.question(&status.pin, text).map(Asked);
+        let is_abridged = false;
+        render::pin(status, text, asked, is_abridged)
+    }
+
+    /// The pins in force if they all fit, or else what matters most and a notice of the rest.
+    pub fn fit(&self, view: &JobView<'_>, room: PinRoom, wording: Wording) -> Result<String> {
+        let introduction = render::introduction(view.pins(), wording);
+        let room = room.less(introduction.len());
+        if let Some(all) = self.all_within(view, room.for_all)? {
+            return Ok(introduction + &all);
+        }
+        let ranking = self.ranking(view)?;
         let numbers_bytes = MAX_NUMBERS_BYTES.min(room.for_all / NUMBERS_SHARE_DIVISOR);
         // The notice takes room from the pins, and leaving out more of them can lengthen it. So
-        // its room starts at next to nothing, and grows until the notice fits.
-        let mut notice_room = 1;
+        // its room grows until it fits.
+        let mut notice_room = 0;
         loop {
-            let reserved = introduction.len() + notice_room;
-            selection = select(view, &ranked, room.for_some.saturating_sub(reserved))?;
-            notice = render::left_out_notice(view, &selection.left_out, numbers_bytes);
-            if notice.len() <= notice_room {
-                break;
+            let selection = Selection::of(view, ranking, &self.questions, room.less(notice_room));
+            let notice = notice(view, ranking, &selection, numbers_bytes);
+            if notice.len() > notice_room {
+                notice_room = notice.len();
+                continue;
             }
-            notice_room = notice.len();
+            // The smallest budgets have no room to introduce pins that are not there.
+            if selection.shown.is_empty() && wording == Wording::Terse {
+                return Ok(notice);
+            }
+            let mut text = introduction + &notice;
+            text.extend(selection.shown.into_values().map(|pin| pin.rendered));
+            return Ok(text);
         }
     }
 
-    // The smallest budgets have no room to introduce pins that are not there.
-    if selection.shown.is_empty() && wording == Wording::Terse {
-        return Ok(notice);
-    }
-    let mut text = introduction + &notice;
-    text.extend(selection.shown.into_iter().map(|pin| pin.text));
-    Ok(text)
-}
-
-/// The indexes of the pins in force, in the order in which they are given room.
-fn rank_pins_in_force(view: &JobView<'_>) -> Result<Vec<usize>> {
-    let pins = view.pins();
-    let mut candidates = Vec::new();
-    for (index, status) in pins.iter().enumerate() {
-        if status.is_in_force() {
-            candidates.push(Candidate {
-                index,
-                origin: status.pin.origin,
-                size: status.pin.size(),
-            });
+    fn all_within(&self, view: &JobView<'_>, room: usize) -> Result<Option<String>> {
+        let mut all = String::new();
+        for status in view.pins().iter().filter(|status| status.is_in_force()) {
+            // Dropping CRs can halve a text, so only twice the room rules a pin out unread.
+            if status.pin.size() / 2 >= room as u64 {
+                return Ok(None);
+            }
+            let text = view.pin_text(&status.pin)?;
+            all += &self.whole(status, &text);
+            if all.len() > room || has_long_paste(text) {
+                return Ok(None);
+            }
         }
+        Ok(Some(all))
     }
-    rank::rank(&candidates, |index| view.pin_text(&pins[index].pin))
+
+    fn ranking(&self, view: &JobView<'_>) -> Result<&Ranking> {
+        if let Some(ranking) = self.ranking.get() {
+            return Ok(ranking);
+        }
+        let ranking = Ranking::of(view, &self.questions)?;
+        Ok(self.ranking.get_or_init(|| ranking))
+    }
 }
 
-/// Renders each of the `ranked` pins that fits in what those before it have left of `room`.
-fn select(view: &JobView<'_>, ranked: &[usize], room: usize) -> Result<Selection> {
-    let mut page = Page::new(room, Keep::AnyThatFit);
-    let mut left_out = Vec::new();
-    for &index in ranked {
-        let status = &view.pins()[index];
-        // Dropping CRs can halve a text, so only twice the room rules a pin out unread.
-        if status.pin.size() / 2 >= page.free_bytes() as u64 {
-            left_out.push(status.pin.number);
+/// A long log would take the room of the work's state, even where it fits.
+fn has_long_paste(text: String) -> bool {
+    text.len() > reading::MAX_PASTED_BYTES && Reading::of(text).has_long_paste()
+}
+
+/// Names the pins that are not shown whole.
+fn notice(
+    view: &JobView<'_>,
+    ranking: &Ranking,
+    selection: &Selection<'_>,
+    numbers_bytes: usize,
+) -> String {
+    let mut left_out = LeftOut {
+        numbers: Vec::new(),
+        may_have_instructions: ranking.has_unread,
+    };
+    let mut is_shown = vec![false; view.pins().len()];
+    let mut abridged = Vec::new();
+    for (position, candidate) in ranking.candidates.iter().enumerate() {
+        let Some(shown) = selection.shown.get(&position) else {
+            left_out.may_have_instructions |= candidate.points >= INSTRUCTION_POINTS;
             continue;
-        }
-        let text = render::pin(status, &view.pin_text(&status.pin)?);
-        let bytes = text.len();
-        if !page.add_measured(ShownPin { index, text }, bytes) {
-            left_out.push(status.pin.number);
+        };
+        is_shown[candidate.index] = true;
+        if shown.is_abridged {
+            abridged.push(view.pins()[candidate.index].pin.number);
         }
     }
-    let mut shown = page.into_items();
-    shown.sort_unstable_by_key(|pin| pin.index);
-    left_out.sort_unstable();
-    Ok(Selection { shown, left_out })
+    for (status, is_shown) in view.pins().iter().zip(is_shown) {
+        if status.is_in_force() && !is_shown {
+            left_out.numbers.push(status.pin.number);
+        }
+    }
+    left_out.numbers.sort_unstable();
+    left_out.may_have_instructions |= selection.shown.is_empty();
+    render::left_out_notice(view, &left_out, numbers_bytes)
+        + &render::abridged_notice(view, &abridged)
 }

@@ -48,30 +48,67 @@ pub fn introduction(pins: &[PinStatus], wording: Wording) -> String {
     text
 }
 
+pub struct LeftOut {
+    /// In ascending order.
+    pub numbers: Vec<u64>,
+    pub may_have_instructions: bool,
+}
+
 /// Names the pins that did not fit, in about `numbers_bytes`, and the command that prints them.
-pub fn left_out_notice(view: &JobView<'_>, numbers: &[u64], numbers_bytes: usize) -> String {
-    let noun = if numbers.len() == 1 { "pin" } else { "pins" };
-    let numbers = budget::number_ranges(numbers, numbers_bytes);
+pub fn left_out_notice(view: &JobView<'_>, left_out: &LeftOut, numbers_bytes: usize) -> String {
+    let noun = match left_out.numbers.len() {
+        0 => return String::new(),
+        1 => "pin",
+        _ => "pins",
+    };
+    let numbers = budget::number_ranges(&left_out.numbers, numbers_bytes);
     let command = view.job().command("wake --pins");
     if has_origin(view.pins(), Origin::Untrusted) {
         format!("\nLeft out: untrusted {noun} {numbers}. `{command}` prints them all.\n")
-    } else {
+    } else if left_out.may_have_instructions {
         format!("\nLeft out: {noun} {numbers}. Run `{command}` before acting.\n")
+    } else {
+        format!("\nLeft out: {noun} {numbers}. None sounds like a rule; `{command}` prints all.\n")
     }
 }
 
+/// Gives the command that prints the shortened pins whole.
+pub fn abridged_notice(view: &JobView<'_>, numbers: &[u64]) -> String {
+    let arguments = match numbers {
+        [] => return String::new(),
+        [number] => format!("wake --pins {number}"),
+        _ => "wake --pins NUMBER".to_owned(),
+    };
+    let command = view.job().command(&arguments);
+    format!("\n`{command}` prints a shortened pin whole.\n")
+}
+
+/// The agent's words that a pin answers.
+pub struct Asked<'a>(pub &'a str);
+
 /// A pin with its heading, in a fence that its text cannot close.
-pub fn pin(status: &PinStatus, text: &str) -> String {
+pub fn pin(status: &PinStatus, text: &str, asked: Option<Asked<'_>>, is_abridged: bool) -> String {
     let pin = &status.pin;
     if pin.origin == Origin::Untrusted {
         return untrusted_pin(pin.number, text);
     }
+    let mut marks = marks(status);
+    if is_abridged {
+        marks.push("shortened".to_owned());
+    }
+    let mut question = String::new();
+    if let Some(Asked(words)) = asked {
+        question = format!(
+            "> In reply to the agent's words: {}\n",
+            safe::one_line(words)
+        );
+    }
     let fence = safe::fence_for(text);
     format!(
-        "\n### {} (after action {}) {}\n{fence}\n{text}\n{fence}\n",
+        "\n### {} (after action {}) {}\n{question}{fence}\n{text}\n{fence}\n",
         pin.number,
         pin.after,
-        marks(status).join(", ")
+        marks.join(", ")
     )
 }
 

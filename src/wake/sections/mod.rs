@@ -1,14 +1,21 @@
 //! What a wake-up shows below the pins. A new section is a file here and a row in [`PROVIDERS`].
 
+mod failing;
 mod folds;
+mod git;
 mod lists;
 mod next_step;
+mod plan;
 mod recent_actions;
+mod reports;
 mod shard;
 mod shard_tail;
+mod statement;
+mod todos;
 mod workers;
 
 use super::section::Section;
+use super::state::State;
 use super::{Wake, Wording};
 use crate::error::Result;
 use crate::job::{Fold, JobView};
@@ -24,6 +31,12 @@ const PROVIDERS: &[(Provider, DrawsOn)] = &[
     (recent_actions::load, DrawsOn::Journal),
     (shard::load, DrawsOn::Other),
     (workers::load, DrawsOn::Other),
+    (reports::load, DrawsOn::State),
+    (plan::load, DrawsOn::State),
+    (todos::load, DrawsOn::State),
+    (git::load, DrawsOn::State),
+    (failing::load, DrawsOn::State),
+    (statement::load, DrawsOn::State),
     (next_step::load, DrawsOn::Journal),
 ];
 
@@ -31,12 +44,20 @@ const PROVIDERS: &[(Provider, DrawsOn)] = &[
 #[derive(PartialEq)]
 enum DrawsOn {
     Journal,
+    State,
     Other,
+}
+
+pub struct LoadedSection {
+    pub section: Section,
+    /// Whether it says where the work stands. Those get room before the record of how it got there.
+    pub is_state: bool,
 }
 
 /// What sections draw on.
 struct Sources<'a> {
     view: &'a JobView<'a>,
+    state: &'a State,
     /// Two sections show a part of it, and it can be long, so it is read once for both.
     last_fold: Option<Fold>,
     shard: Option<&'a Shard<'a>>,
@@ -47,7 +68,7 @@ struct Sources<'a> {
 }
 
 /// Every section of a wake-up of `budget` bytes, in the order of showing.
-pub fn load(wake: &Wake<'_>, budget: usize) -> Result<Vec<Section>> {
+pub fn load(wake: &Wake<'_>, budget: usize) -> Result<Vec<LoadedSection>> {
     let view = &wake.view;
     let last_fold = match view.fold_count() {
         0 => None,
@@ -55,6 +76,7 @@ pub fn load(wake: &Wake<'_>, budget: usize) -> Result<Vec<Section>> {
     };
     let sources = Sources {
         view,
+        state: wake.state(),
         last_fold,
         shard: wake.shard,
         used_shards: &wake.used_shards,
@@ -67,7 +89,8 @@ pub fn load(wake: &Wake<'_>, budget: usize) -> Result<Vec<Section>> {
             if *draws_on == DrawsOn::Journal && view.is_journal_tracked() {
                 section.mark_untrusted();
             }
-            sections.push(section);
+            let is_state = *draws_on == DrawsOn::State;
+            sections.push(LoadedSection { section, is_state });
         }
     }
     Ok(sections)

@@ -1,0 +1,26 @@
+//! The plan that the user approved last.
+
+use super::Sources;
+use crate::error::Result;
+use crate::wake::passage::Passage;
+use crate::wake::section::Section;
+
+pub fn load(sources: &Sources<'_>) -> Result<Vec<Section>> {
+    let Some(plan) = &sources.state.plan else {
+        return Ok(Vec::new());
+    };
+    // A fold closes the topic that the plan was for, unless it leaves a step to do next.
+    if let Some(fold) = &sources.last_fold
+        && fold.after > plan.after
+        && fold.next.is_none()
+    {
+        return Ok(Vec::new());
+    }
+    let title = format!(
+        "Plan approved after action {} (the agent's words; a pin overrules it)",
+        plan.after
+    );
+    let command = sources.view.job().command("wake --plan");
+    let passage = Passage::outline(&plan.text, format!("`{command}` prints it whole."));
+    Ok(vec![Section::quoting(title, passage, sources.budget)])
+}
