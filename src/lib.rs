@@ -33,6 +33,7 @@ mod ops;
 mod parallel;
 mod paths;
 mod platform;
+mod rule;
 mod shard;
 mod store;
 mod sync;

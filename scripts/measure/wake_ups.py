@@ -109,7 +109,7 @@ class Facts:
             has_failed = event.name == "PostToolUseFailure" or any(codes)
             # A check that is followed by other steps may not be what failed.
             is_last = not re.search(r"[|;&]", command[check.end() :].replace("2>&1", ""))
-            self.failing = check.group(4) if has_failed and is_last else ""
+            self.failing = check.group(3) if has_failed and is_last else ""
 
     def now(self) -> list[Fact]:
         facts = []

@@ -30,6 +30,11 @@ impl<'a> Invocation<'a> {
         Context::new(self.env, self.now, store.options())
     }
 
+    /// The context for a command that gives one of those flags a meaning of its own.
+    pub fn context_with(&self, options: StoreOptions) -> Context<'a> {
+        Context::new(self.env, self.now, options)
+    }
+
     /// The context for a command that has no flags for the store.
     pub fn default_context(&self) -> Context<'a> {
         Context::new(self.env, self.now, StoreOptions::default())

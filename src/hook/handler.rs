@@ -10,13 +10,22 @@ use crate::hook_state::PendingReply;
 use crate::hosts::Host;
 use crate::hosts::common::call::Call;
 use crate::hosts::common::event::{Event, HookAction};
+use crate::hosts::common::prompt::OUR_OPENING;
 use crate::hosts::common::{shell, tool};
 use crate::leads::unasked::{self, UnaskedLead};
 use crate::ops::host_session::{self, AgentFolders, HostSession, LeadFinder, WakeUp, auto_sync};
+use crate::rule::Rule;
 use crate::text::budget;
+use crate::wake;
 
 /// Only this much of a command is searched for files, so a huge script costs no more.
 const MAX_SEARCHED_COMMAND_BYTES: usize = 4096;
+
+/// A patch may touch thousands of files. Rules are looked up for only so many.
+const MAX_TOUCHED_FILES: usize = 200;
+/// The room for rules that are told by themselves, and for those that follow a wake-up.
+const RULES_BYTES: usize = 7000;
+const RULES_AFTER_WAKE_UP_BYTES: usize = 1500;
 
 struct Handler<'a> {
     context: &'a Context<'a>,
@@ -26,6 +35,8 @@ struct Handler<'a> {
     session: HostSession<'a>,
     /// The leads that the event's actions have brought up so far.
     leads: Vec<UnaskedLead>,
+    /// The files that its calls have read or changed.
+    touched: Vec<PathBuf>,
 }
 
 /// Returns the reply. A step that fails is added to `failures`, and the others still run.
@@ -46,7 +57,11 @@ pub fn handle(
         event,
         session: HostSession::open(context, host, event, failures)?,
         leads: Vec::new(),
+        touched: Vec::new(),
     };
+    if let Err(error) = handler.session.inherit_if_awaited() {
+        failures.push(error);
+    }
     for action in &event.actions {
         if let Err(error) = handler.act_on(action) {
             failures.push(error);
@@ -65,7 +80,10 @@ impl<'a> Handler<'a> {
                 self.session.start(*cause)?;
                 self.session.record_place(self.location.top(), None)?;
             }
-            HookAction::SessionEnded { cause } => self.session.end(*cause)?,
+            HookAction::SessionEnded { cause } => {
+                self.session.end(*cause)?;
+                self.session.record_end(self.location.top())?;
+            }
             HookAction::Prompt { text } => self.on_prompt(text)?,
             HookAction::UserInput { text } => {
                 self.session.pin(text)?;
@@ -180,6 +198,15 @@ impl<'a> Handler<'a> {
 
     fn find_leads_on_files(&mut self, call: &Call, has_edited: bool) -> Result<()> {
         let files = files_of(call, self.location);
+        self.touched
+            .extend(files.iter().take(MAX_TOUCHED_FILES).cloned());
+        for written in shell::written_files(call.script())
+            .iter()
+            .take(MAX_TOUCHED_FILES)
+        {
+            self.touched
+                .push(self.location.absolute(&written.to_string_lossy()));
+        }
         if files.is_empty() {
             return Ok(());
         }
@@ -217,13 +244,35 @@ impl<'a> Handler<'a> {
         {
             failures.push(error);
         }
-        if pending.is_none() && self.leads.is_empty() {
+        let mut rules = Vec::new();
+        if pending.is_some() || self.event.has_prompt() || !self.touched.is_empty() {
+            match self
+                .session
+                .take_untold_rules(|| self.touched_in_worktree())
+            {
+                Ok(untold) => rules = untold,
+                Err(error) => failures.push(error),
+            }
+        }
+        if pending.is_none() && self.leads.is_empty() && rules.is_empty() {
             return Ok(Vec::new());
         }
-        self.encode_reply(pending, lead_bytes)
+        self.encode_reply(pending, &rules, lead_bytes)
     }
 
-    fn encode_reply(&self, pending: Option<PendingReply>, lead_bytes: usize) -> Result<Vec<u8>> {
+    fn touched_in_worktree(&self) -> Vec<String> {
+        let paths = self.touched.iter();
+        paths
+            .filter_map(|path| self.location.in_worktree(path))
+            .collect()
+    }
+
+    fn encode_reply(
+        &self,
+        pending: Option<PendingReply>,
+        rules: &[Rule],
+        lead_bytes: usize,
+    ) -> Result<Vec<u8>> {
         let store = self.location.store_for_agent(self.context.env)?;
         let job = store.job(self.session.job_name()?);
         let mut reply = reply::Reply {
@@ -236,19 +285,26 @@ impl<'a> Handler<'a> {
         {
             reply.leads.insert_str(0, &reminder);
         }
-        match pending {
-            Some(PendingReply::WakeUp) => {
-                match WakeUp::read(&job, self.host, self.session.worker(), reply::MAX_BYTES)? {
-                    Some(wake_up) => reply.with_wake_up(&wake_up),
-                    None => Ok(reply.with_text("")),
-                }
-            }
-            Some(PendingReply::Greeting) => {
-                let greeting = host_session::greeting(&store, &job, self.host, self.context.now)?;
-                Ok(reply.with_text(&greeting))
-            }
-            None => Ok(reply.with_text("")),
+        let mut rules: Vec<&Rule> = rules.iter().collect();
+        if pending == Some(PendingReply::WakeUp)
+            && let Some(wake_up) =
+                WakeUp::read(&job, self.host, self.session.worker(), reply::MAX_BYTES)?
+        {
+            // The wake-up has the others.
+            rules.retain(|rule| !rule.paths.is_empty());
+            let after = wake::rules::text(&rules, RULES_AFTER_WAKE_UP_BYTES, &store);
+            return reply.with_fitted(reply::MAX_BYTES, |room| Ok(wake_up.text(room)? + &after));
         }
+        let mut opening = String::new();
+        if pending == Some(PendingReply::Greeting) {
+            opening = host_session::greeting(&store, &job, self.host, self.context.now)?;
+        }
+        if opening.is_empty() && !rules.is_empty() {
+            opening = format!("{OUR_OPENING}{}", job.name());
+        }
+        reply.with_fitted(RULES_BYTES, |room| {
+            Ok(opening.clone() + &wake::rules::text(&rules, room, &store))
+        })
     }
 }
 

@@ -62,6 +62,10 @@ fn one_line(text: &str, location: &HookLocation) -> String {
     let examined = quote::cut(&first_line.text, MAX_EXAMINED_BYTES);
     let mut line = location.shorten_paths_in(&shell::without_contents(&examined));
     if first_line.has_more {
+        if let Some(script) = shell::inline_script(text) {
+            line += " ";
+            line += &location.shorten_paths_in(&quote::cut(&script, MAX_EXAMINED_BYTES));
+        }
         line += " …";
     }
     line

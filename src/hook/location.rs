@@ -141,6 +141,13 @@ impl HookLocation {
         }
     }
 
+    /// An absolute path, relative to the top of whichever of the repository's worktrees has it.
+    pub fn in_worktree(&self, path: &Path) -> Option<String> {
+        let mut workspace = Workspace::new(&self.store, &self.start);
+        workspace.top = self.top().to_owned();
+        Some(workspace.worktree_path(path)?.path.into())
+    }
+
     /// A command with the worktree's path taken out of its words.
     pub fn shorten_paths_in(&self, command: &str) -> String {
         let mut top = &self.tops[0];

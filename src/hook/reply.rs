@@ -2,7 +2,6 @@
 
 use crate::error::Result;
 use crate::hosts::Host;
-use crate::ops::host_session::WakeUp;
 use crate::text::{hidden, page};
 
 /// The whole reply stays within this. Past 10,000 bytes, hosts keep only its start or its ends.
@@ -19,7 +18,7 @@ pub struct Reply<'a> {
 
 impl Reply<'_> {
     /// One line of JSON with `text` and the leads, or nothing if both are empty.
-    pub fn with_text(&self, text: &str) -> Vec<u8> {
+    fn with_text(&self, text: &str) -> Vec<u8> {
         // Leads are quoted one by one, but the commands in them have names as they were written.
         let leads = hidden::remove(&self.leads);
         let mut parts = vec![text, &leads];
@@ -32,13 +31,17 @@ impl Reply<'_> {
         line
     }
 
-    /// The wake-up gets the room that the leads and JSON's escapes leave, which is known only once
-    /// the reply is encoded.
-    pub fn with_wake_up(&self, wake_up: &WakeUp<'_>) -> Result<Vec<u8>> {
+    /// The text gets up to `max_bytes` of the room that the leads and JSON's escapes leave, which
+    /// is known only once the reply is encoded.
+    pub fn with_fitted(
+        &self,
+        max_bytes: usize,
+        text_within: impl Fn(usize) -> Result<String>,
+    ) -> Result<Vec<u8>> {
         page::shrink_to_fit(
             MAX_BYTES,
-            MAX_BYTES,
-            |&budget| Ok(self.with_text(&wake_up.text(budget)?)),
+            max_bytes,
+            |&budget| Ok(self.with_text(&text_within(budget)?)),
             |&budget, reply_bytes| smaller_budget(budget, reply_bytes),
         )
     }

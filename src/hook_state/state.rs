@@ -45,6 +45,9 @@ pub struct HookState {
     /// The ids of the workers whose tasks are about to arrive as prompts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     awaited_tasks: Vec<String>,
+    /// Whether this is a fork whose transcript has yet to show its parent.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_parent: bool,
 }
 
 /// Whether a clear would continue the job. It does in any state but `Working`.

@@ -99,12 +99,6 @@ impl HostId {
     }
 }
 
-impl PartialEq for HostId {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.name == other.0.name
-    }
-}
-
 impl Serialize for HostId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.0.name)

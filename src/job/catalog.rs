@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::name::JobName;
 use super::pin_file::PinFile;
-use super::{AGENTJOURNAL_DIR, JOBS_DIR, JOURNAL, Job, PINNED};
+use super::{AGENTJOURNAL_DIR, JOBS_DIR, JOURNAL, Job, PINNED, title};
 use crate::error::{Error, IoContext, Result};
 use crate::store::Store;
 use crate::store::lock::WriteLock;
@@ -28,6 +28,11 @@ pub struct JobSummary {
     pub actions: u64,
     /// When either file was last written.
     pub last: Timestamp,
+    /// The start of its first request.
+    pub title: Option<String>,
+    /// The host and the branch of its last session, if hooks saw that.
+    pub host: Option<String>,
+    pub branch: Option<String>,
 }
 
 struct DatedJob<'a> {
@@ -139,13 +144,19 @@ impl Job<'_> {
 
     pub fn summary(&self) -> Result<JobSummary> {
         self.catch_up();
-        let pins = match self.snapshot(PINNED)? {
-            Some(snapshot) => PinFile::scan(&snapshot)?.pins.len(),
-            None => 0,
-        };
+        let mut pins = Vec::new();
+        let mut title = None;
+        if let Some(snapshot) = self.snapshot(PINNED)? {
+            pins = PinFile::scan(&snapshot)?.pins;
+            title = title::of(&pins, &snapshot)?;
+        }
+        let place = self.progress().place;
         Ok(JobSummary {
             job: self.name.clone(),
-            pins: pins as u64,
+            title,
+            host: place.host,
+            branch: place.branch,
+            pins: pins.len() as u64,
             actions: self.actions()?,
             last: self.last_written().map(Timestamp::from).unwrap_or_default(),
         })

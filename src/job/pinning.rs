@@ -153,7 +153,7 @@ impl Job<'_> {
     }
 
     /// Saves a prompt that is too long for a pin, and returns the text that points to it.
-    fn save_long_prompt(&self, prompt: &str) -> Result<String> {
+    pub(super) fn save_long_prompt(&self, prompt: &str) -> Result<String> {
         let hash = text::short_hash(prompt.as_bytes());
         let path = self.path(&format!("prompt-{hash:012x}.txt"))?;
         self.store
@@ -197,7 +197,8 @@ impl Job<'_> {
         Ok(())
     }
 
-    fn typed_pin_texts(&self) -> Result<Vec<String>> {
+    /// What the user typed, the oldest first. A pin file that git tracks has none of it.
+    pub fn typed_pin_texts(&self) -> Result<Vec<String>> {
         self.catch_up();
         let Some(snapshot) = self.snapshot(PINNED)? else {
             return Ok(Vec::new());

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{JOBS_DIR, Job};
 use crate::error::Result;
-use crate::hosts::HostId;
 use crate::hosts::common::shell::Run;
 use crate::text::quote;
 
@@ -40,13 +39,18 @@ pub struct Progress {
     /// The number of the action that made the last commit.
     pub last_commit_action: u64,
     failures: Vec<Failure>,
+    /// How many of its typed pins a fork has from its parent.
+    pub inherited_pins: usize,
+    /// The paths that were uncommitted when its session ended. It is `None` while one runs.
+    pub left_uncommitted: Option<Vec<String>>,
 }
 
 /// Where the job's last session ran.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Place {
-    pub host: Option<HostId>,
+    /// The host's name. It may be one that has transcripts and no hooks.
+    pub host: Option<String>,
     /// The top of the worktree.
     pub folder: Option<PathBuf>,
     pub branch: Option<String>,

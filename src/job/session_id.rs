@@ -38,7 +38,7 @@ impl SessionId {
     }
 
     /// The job that the session works on until it is bound to another.
-    pub(super) fn own_job(&self) -> &JobName {
+    pub fn own_job(&self) -> &JobName {
         &self.0
     }
 

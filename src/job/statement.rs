@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Job, Progress};
 use crate::error::Result;
+use crate::hosts;
 use crate::text::redact::redact;
 use crate::text::{quote, sentences};
 
@@ -36,6 +37,26 @@ pub struct Report {
     pub after: u64,
 }
 
+impl Plan {
+    pub fn new(text: &str, after: u64) -> Self {
+        let text = bounded(text);
+        Self { text, after }
+    }
+}
+
+impl Report {
+    /// Returns `None` if the message says nothing.
+    pub fn new(worker: &str, message: &str, after: u64) -> Option<Self> {
+        let prose = sentences::as_prose(&bounded(message));
+        (!prose.is_empty()).then(|| Self {
+            worker: worker.to_owned(),
+            // The finding may come first, or last after an account of the work.
+            text: quote::cut_middle(&prose, MAX_REPORT_BYTES),
+            after,
+        })
+    }
+}
+
 pub(super) fn bounded(message: &str) -> String {
     let message = message.trim().replace("\r\n", "\n");
     redact(&quote::cut_middle(&message, MAX_MESSAGE_BYTES)).into_owned()
@@ -50,7 +71,7 @@ impl Job<'_> {
     }
 
     /// The statement, for a prompt that has just come. Only the first prompt after it replies to it.
-    pub fn unanswered_statement(&self) -> Result<String> {
+    pub(super) fn unanswered_statement(&self) -> Result<String> {
         let statement = self.statement();
         if statement.is_empty() || self.progress().is_answered {
             return Ok(String::new());
@@ -70,9 +91,9 @@ impl Job<'_> {
         let mut remarks = Vec::new();
         let place = &progress.place;
         if progress.is_turn_open
-            && let Some(host) = place.host
+            && let Some(host) = place.host.as_deref().and_then(hosts::named)
             && let Some(transcript) = &place.transcript
-            && let Ok(messages) = host.host().hooks.messages.last_in(transcript, MAX_REMARKS)
+            && let Ok(messages) = host.hooks.messages.last_in(transcript, MAX_REMARKS)
         {
             for message in messages {
                 let message = bounded(&message);
@@ -87,11 +108,9 @@ impl Job<'_> {
         remarks
     }
 
-    pub fn set_plan(&self, plan: &str) -> Result<()> {
-        let after = self.actions()?;
+    pub fn set_plan(&self, plan: Plan) -> Result<()> {
         let mut file = self.store.state(&self.state_file("plan"))?;
-        let text = bounded(plan);
-        file.value = Some(Plan { text, after });
+        file.value = Some(plan);
         file.save()
     }
 
@@ -99,24 +118,16 @@ impl Job<'_> {
         self.store.read_state(&self.state_file("plan")).ok()?
     }
 
-    pub fn add_report(&self, worker: &str, message: &str) -> Result<()> {
-        let prose = sentences::as_prose(&bounded(message));
-        if prose.is_empty() {
-            return Ok(());
-        }
-        let report = Report {
-            worker: worker.to_owned(),
-            // The finding may come first, or last after an account of the work.
-            text: quote::cut_middle(&prose, MAX_REPORT_BYTES),
-            after: self.actions()?,
-        };
+    pub fn add_reports(&self, new: impl IntoIterator<Item = Report>) -> Result<()> {
         let mut file = self.store.state(&self.state_file("reports"))?;
         let reports: &mut Vec<Report> = &mut file.value;
-        // A worker without an id shares its name with the others of its kind.
-        reports.retain(|old| old.worker != worker || worker.ends_with(' '));
-        reports.push(report);
-        let excess = reports.len().saturating_sub(MAX_REPORTS);
-        reports.drain(..excess);
+        for report in new {
+            // A worker without an id shares its name with the others of its kind.
+            reports.retain(|old| old.worker != report.worker || old.worker.ends_with(' '));
+            reports.push(report);
+            let excess = reports.len().saturating_sub(MAX_REPORTS);
+            reports.drain(..excess);
+        }
         file.save()
     }
 

@@ -1,6 +1,6 @@
 //! Keeping a job's state in step with its conversation, whether a hook or a transcript tells of it.
 
-use super::{Job, statement};
+use super::{Job, Plan, statement};
 use crate::error::Result;
 use crate::text::{question, replies};
 
@@ -11,25 +11,31 @@ const PLAN_CLOSING: &str = "</proposed_plan>";
 /// A message that is a plan says so within this much of its start or its end.
 const NAMING_BYTES: usize = 300;
 
+impl Plan {
+    /// The plan in the agent's `message`, if the user's `reply` approves one.
+    pub fn approved_by(reply: &str, message: &str, after: u64) -> Option<Self> {
+        if !replies::agrees(reply) {
+            return None;
+        }
+        Some(Self::new(plan_in(message)?, after))
+    }
+}
+
 impl Job<'_> {
-    /// Records what the user's `reply`, which became pin number `pin`, makes of the agent's message.
-    pub fn record_reply(&self, pin: u64, reply: &str, message: &str) -> Result<()> {
-        if replies::agrees(reply)
-            && let Some(plan) = plan_in(message)
-        {
+    /// Records what `reply`, which became pin number `pin`, makes of the agent's last statement.
+    pub fn record_reply(&self, pin: u64, reply: &str) -> Result<()> {
+        self.close_open_turn()?;
+        let message = self.unanswered_statement()?;
+        if let Some(plan) = Plan::approved_by(reply, &message, self.actions()?) {
             self.set_plan(plan)?;
         }
-        match question::behind(reply, message) {
-            Some(question) => self.add_question(pin, reply, question),
-            None => Ok(()),
-        }
+        self.record_question(pin, reply, &message)
     }
 
-    /// Records the parts of a rejected plan that the user's `feedback` is about.
-    pub fn record_feedback(&self, pin: u64, feedback: &str, plan: &str) -> Result<()> {
-        let proposal = format!("{}\nIs this plan approved?", statement::bounded(plan));
-        match question::behind(feedback, &proposal) {
-            Some(question) => self.add_question(pin, feedback, question),
+    /// Records the part of the agent's `message` that `reply` answers, if it answers any.
+    pub fn record_question(&self, pin: u64, reply: &str, message: &str) -> Result<()> {
+        match question::behind(reply, &statement::bounded(message)) {
+            Some(question) => self.add_question(pin, reply, question),
             None => Ok(()),
         }
     }

@@ -14,7 +14,7 @@ use super::pin_file::PinFile;
 use super::pin_status::PinStatus;
 use super::progress::STATE_FILES;
 use super::{JOURNAL, Job, PINNED};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git;
 use crate::store::lines::{Lines, LinesBack};
 use crate::store::snapshot::Snapshot;
@@ -107,6 +107,16 @@ impl<'a> JobView<'a> {
     /// Every pin, replaced or not, the oldest first.
     pub fn pins(&self) -> &[PinStatus] {
         &self.pins
+    }
+
+    /// The pin with this number, which must exist.
+    pub fn pin_numbered(&self, number: u64) -> Result<&Pin> {
+        let mut pins = self.pins.iter().map(|status| &status.pin);
+        pins.find(|pin| pin.number == number).ok_or_else(|| {
+            let command = self.job.command("wake --pins");
+            Error::not_found(format!("job {} has no pin {number}", self.job.name()))
+                .with_flag_hint(format!("`{command}` prints its pins"))
+        })
     }
 
     /// How many prompts could not be pinned.

@@ -102,7 +102,7 @@ impl JobTool {
         };
         let source = jobs::wake(call.context, &request, call)?;
         let wake = source.read(call.budget())?;
-        if wake.is_empty() {
+        if wake.is_empty() && wake.rules().is_empty() {
             return Ok(format!("job {} is empty", source.job.name()));
         }
         call.shows_pins = true;
@@ -116,7 +116,7 @@ impl JobTool {
     }
 
     fn resume(&self, call: &mut Call<'_>) -> Result<Vec<String>> {
-        let resumed = jobs::resume(call.context, required_text("job", &self.job)?, call)?;
+        let resumed = jobs::resume(call.context, non_blank(&self.job), call)?;
         let name = resumed.source.job.name();
         let status = if resumed.has_session {
             format!("ok: this session now continues job {name}")

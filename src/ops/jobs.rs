@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use super::{Reporter, losses, shards};
+use super::{Reporter, hand_off, losses, shards};
 use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::hook_state::terminal;
@@ -264,21 +264,25 @@ pub fn wake<'c>(
     Ok(WakeSource { job, shard })
 }
 
-/// Makes a job the one that the host's session works on.
+/// Makes a job the one that the host's session works on. Without a name, that is the latest other.
 pub fn resume<'c>(
     context: &'c Context<'_>,
-    name: &str,
+    name: Option<&str>,
     reporter: &mut impl Reporter,
 ) -> Result<Resumed<'c>> {
     // The warning comes first, so that it also explains a job that is gone altogether.
-    if let Ok(name) = name.parse() {
+    if let Some(Ok(name)) = name.map(str::parse) {
         let job = context.store()?.job(name);
         losses::warn_of_job(context, &job, Purpose::Read, reporter);
     }
-    let job = existing(context, name)?;
+    let store = store(context, name)?;
+    let job = match name {
+        Some(name) => hand_off::named(context, store, name)?,
+        None => hand_off::latest(context, store)?,
+    };
     // A job that cannot be read must fail the command before the session is bound to it.
     job.summary()?;
-    let has_session = store(context, Some(name))?.resume(&job, context.env, context.now)?;
+    let has_session = store.resume(&job, context.env, context.now)?;
     Ok(Resumed {
         source: WakeSource { job, shard: None },
         has_session,

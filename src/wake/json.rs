@@ -9,6 +9,7 @@ use super::Wake;
 use super::shard_state::{Highlighted, TaskState};
 use crate::error::{Error, Result};
 use crate::job::{Action, NumberedAction, Origin};
+use crate::rule::{Rule, RuleRow};
 use crate::shard::{Shard, ShardLine, ShardName};
 use crate::store::lines::Position;
 use crate::text::json::{self, Pairs, Stream};
@@ -44,6 +45,8 @@ impl Wake<'_> {
         let mut object = Stream::object(out).map_err(Error::output)?;
         write_field(&mut object, "job", self.view.job().name())?;
         write_field(&mut object, "actions", &self.view.action_count())?;
+        let rules: Vec<RuleRow<'_>> = self.rules().iter().map(Rule::row).collect();
+        write_field(&mut object, "rules", &rules)?;
         write_array(&mut object, "pins", |rows| self.write_pin_rows(rows))?;
         if self.view.lost_pin_count() > 0 {
             write_field(&mut object, "lost_pins", &self.view.lost_pin_count())?;

@@ -1,7 +1,7 @@
 //! Waking: what an agent needs to go on with a job, within a number of bytes.
 //!
-//! A wake-up is a title, the pins, and then the sections that `sections` lists. Only the pins carry
-//! authority, so they get their room first.
+//! A wake-up is a title, the rules, the pins, and then the sections that `sections` lists. Only
+//! rules and pins carry authority, so they get their room first.
 
 mod git_state;
 mod highlights;
@@ -10,6 +10,7 @@ mod layout;
 mod needs;
 mod passage;
 mod pins;
+pub mod rules;
 mod section;
 mod sections;
 mod shard_state;
@@ -25,6 +26,7 @@ use self::pins::Pins;
 use self::state::State;
 use crate::error::Result;
 use crate::job::{Fold, Job, JobView, ListView, Origin};
+use crate::rule::Rule;
 use crate::shard::Shard;
 use crate::text::page;
 
@@ -39,6 +41,8 @@ const MAX_USED_SHARDS: usize = 3;
 /// What a wake-up is made from.
 pub struct Wake<'a> {
     view: JobView<'a>,
+    /// They may be unreadable, which must not cost the agent its pins.
+    rules: Result<Vec<Rule>>,
     pins: Pins,
     /// It takes asking git, so it is read only if it is shown.
     state: OnceCell<State>,
@@ -72,6 +76,7 @@ impl Job<'_> {
         let mut used_shards = self.used_shards(MAX_USED_SHARDS);
         used_shards.retain(|used| shard.is_none_or(|asked| asked.path() != used.path()));
         Ok(Wake {
+            rules: self.store().rules(),
             pins: Pins::of(&view),
             state: OnceCell::new(),
             view,
@@ -89,6 +94,10 @@ impl Wake<'_> {
     /// Whether the folds, lists, actions and next step came with the repository.
     pub fn is_journal_tracked(&self) -> bool {
         self.view.is_journal_tracked()
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        self.rules.as_deref().unwrap_or_default()
     }
 
     fn state(&self) -> &State {

@@ -50,9 +50,11 @@ impl Needs {
         let min_state = self.state.min(percent(room, MIN_STATE_PERCENT));
         // The more there is to say about the state, the less the record matters.
         let record = self.record.min(percent(room - state, RECORD_PERCENT));
+        let min_sections =
+            (min_state + record / 3).max(self.total().min(percent(room, RECORD_PERCENT)));
         PinRoom {
             for_all: room.saturating_sub(notice + state),
-            for_instructions: room.saturating_sub(notice + min_state + record / 3),
+            for_instructions: room.saturating_sub(notice.max(min_sections)),
             for_others: room.saturating_sub(notice.max(state + record)),
         }
     }
@@ -93,5 +95,5 @@ impl Needs {
 }
 
 fn percent(bytes: usize, percent: usize) -> usize {
-    bytes / 100 * percent
+    bytes.saturating_mul(percent) / 100
 }

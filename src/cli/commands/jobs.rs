@@ -21,6 +21,7 @@ const DEFAULT_ROWS: usize = 100;
 #[derive(Args)]
 #[command(after_help = "Examples:
   ctxlog jobs
+  ctxlog jobs resume
   ctxlog jobs resume fix-login
   ctxlog jobs prune --older-than 30d")]
 pub struct Jobs {
@@ -32,8 +33,8 @@ pub struct Jobs {
     /// List only the latest N
     #[arg(long, value_name = "N", conflicts_with = "all")]
     limit: Option<usize>,
-    /// Print {job, pins, actions, last} for each job that is listed; with resume, what `wake
-    /// --json` prints
+    /// Print {job, pins, actions, last, title, host, branch} for each job that is listed; with
+    /// resume, what `wake --json` prints
     #[arg(long, global = true)]
     json: bool,
     #[command(flatten)]
@@ -44,8 +45,8 @@ pub struct Jobs {
 enum Action {
     /// Continue a job in this session, and print its wake-up
     Resume {
-        /// The job's name
-        job: String,
+        /// The job's name, or a session's id as `sessions` prints it [default: the latest other job]
+        job: Option<String>,
     },
     /// Delete a job's pins and journal
     Remove {
@@ -66,7 +67,7 @@ impl Run for Jobs {
         let ui = &mut invocation.ui;
         match &self.action {
             None => self.list(&context, ui),
-            Some(Action::Resume { job }) => self.resume(&context, job, ui),
+            Some(Action::Resume { job }) => self.resume(&context, job.as_deref(), ui),
             Some(Action::Remove { job }) => remove(&context, job, ui),
             Some(Action::Prune { older_than }) => prune(&context, *older_than, ui),
         }
@@ -88,6 +89,9 @@ impl Jobs {
                     text::count(summary.pins, "pin"),
                     text::count(summary.actions, "action"),
                     summary.last.ago(context.now),
+                    cell(summary.host),
+                    cell(summary.branch),
+                    cell(summary.title),
                 ]);
             }
         }
@@ -109,8 +113,9 @@ impl Jobs {
         }
     }
 
-    fn resume(&self, context: &Context<'_>, name: &str, ui: &mut Ui) -> Result<()> {
+    fn resume(&self, context: &Context<'_>, name: Option<&str>, ui: &mut Ui) -> Result<()> {
         let resumed = jobs::resume(context, name, ui)?;
+        let name = resumed.source.job.name().as_str();
         let budget = if self.json { UNCUT } else { DEFAULT_BUDGET };
         let wake = resumed.source.read(budget)?;
         if resumed.has_session {
@@ -129,6 +134,10 @@ impl Jobs {
             ui.write(wake.text(budget)?)
         }
     }
+}
+
+fn cell(text: Option<String>) -> String {
+    safe::one_line(&text.unwrap_or_default()).into_owned()
 }
 
 fn remove(context: &Context<'_>, name: &str, ui: &mut Ui) -> Result<()> {

@@ -20,6 +20,7 @@ mod notable;
 mod note;
 mod pin;
 mod read;
+mod rule;
 mod search;
 mod sessions;
 mod shards;
@@ -56,6 +57,7 @@ pub static COMMANDS: &[CommandSpec] = &[
     CommandSpec::of::<shards::Shards>("shards"),
     CommandSpec::of::<task::Task>("task"),
     CommandSpec::of::<pin::Pin>("pin"),
+    CommandSpec::of::<rule::Rule>("rule"),
     CommandSpec::of::<note::Note>("note"),
     CommandSpec::of::<sleep::Sleep>("sleep"),
     CommandSpec::of::<wake::Wake>("wake"),

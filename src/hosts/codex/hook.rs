@@ -2,8 +2,9 @@
 
 use super::failure;
 use crate::hosts::common::call::Status;
-use crate::hosts::common::event::{EndCause, Event, HookAction};
+use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause};
 use crate::hosts::common::fields::Fields;
+use crate::hosts::common::fork::Ancestry;
 use crate::hosts::common::last_messages::MessageRecords;
 use crate::hosts::common::payload::{self, Answer};
 use crate::hosts::common::record_values;
@@ -35,6 +36,9 @@ fn agents_message(record: &Fields<'_>) -> Option<String> {
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {
     match event.name.as_str() {
+        "SessionStart" if payload.is("source", "startup") && is_fork(event) => {
+            event.add_start(StartCause::Fork);
+        }
         "SessionStart" => payload::read_session_start(payload, event),
         "SessionEnd" => event.add_end(EndCause::Exit),
         "UserPromptSubmit" => payload::read_prompt(payload, event),
@@ -47,6 +51,13 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
         _ => {}
     }
     event.reply_reaches_model = EVENTS_WITH_REPLY.contains(&event.name.as_str());
+}
+
+/// Some versions report a fork like any other start. Its transcript's first record names the parent.
+fn is_fork(event: &Event) -> bool {
+    let transcript = event.transcript.as_deref();
+    let ancestry = transcript.and_then(|path| Ancestry::read(path, &event.session));
+    ancestry.is_some_and(|ancestry| ancestry.parent.is_some())
 }
 
 fn read_finished_call(payload: &Fields<'_>, event: &mut Event) {

@@ -6,7 +6,7 @@
 
 use super::error_line;
 use super::fields::Fields;
-use super::shell::{self, FirstLine, ReportedCommit};
+use super::shell::{self, FirstLine, ReportedCommit, Resumption};
 use super::tool::{self, Arguments};
 
 /// Only this much of a command is examined, so that a huge script costs no more.
@@ -132,7 +132,7 @@ impl Call {
     }
 
     /// The job that the call resumed with `ctxlog jobs resume JOB`.
-    pub fn resumed_job(&self) -> Option<String> {
+    pub fn resumed_job(&self) -> Option<Resumption> {
         if self.status == Status::Failed {
             return None;
         }

@@ -121,6 +121,8 @@ pub enum StartCause {
     Launch,
     /// A new session, in a terminal that may have had another.
     Clear,
+    /// A new session that begins with a copy of another's conversation.
+    Fork,
 }
 
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@ pub mod error_line;
 pub mod event;
 pub mod exit_line;
 pub mod fields;
+pub mod fork;
 pub mod host;
 pub mod last_messages;
 pub mod patch;

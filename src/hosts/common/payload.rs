@@ -127,6 +127,7 @@ pub fn read_session_start(payload: &Fields<'_>, event: &mut Event) {
     match payload.text(&["source"]).as_deref() {
         Some("compact") => event.add(HookAction::Compacted),
         Some("clear") => event.add_start(StartCause::Clear),
+        Some("fork") => event.add_start(StartCause::Fork),
         _ => event.add_start(StartCause::Launch),
     }
 }

@@ -99,7 +99,7 @@ const LOOKERS: &[&str] = &[
 ];
 const OTHER_TOOLS: &[&str] = &["Agent", "Task", "Skill", "spawn_agent", "SendMessage"];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ToolKind {
     Looks,
     Acts,

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::todo::TodoChange;
 use super::written_lines::WrittenLines;
 use crate::text::time::Timestamp;
 
@@ -146,6 +147,12 @@ pub struct ToolUse {
     pub reads: Vec<String>,
     #[serde(skip)]
     pub lines: Option<Box<WrittenLines>>,
+    /// What it does to the agent's todos, and the plan that it proposes. Only [`Detail::Full`] has
+    /// these.
+    #[serde(skip)]
+    pub todo_changes: Vec<TodoChange>,
+    #[serde(skip)]
+    pub plan: Option<String>,
     pub output: String,
     /// Whether more of its output is to come.
     pub is_output_partial: bool,

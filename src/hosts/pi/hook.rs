@@ -28,6 +28,7 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
         // Reloading the extensions leaves the session and its context as they were.
         "session_start" if payload.is("reason", "reload") => return,
         "session_start" if payload.is("reason", "new") => event.add_start(StartCause::Clear),
+        "session_start" if payload.is("reason", "fork") => event.add_start(StartCause::Fork),
         "session_start" => event.add_start(StartCause::Launch),
         "session_shutdown" if payload.is("reason", "new") => event.add_end(EndCause::Clear),
         "session_shutdown" => event.add_end(EndCause::Exit),

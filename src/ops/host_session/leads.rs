@@ -14,7 +14,7 @@ use crate::paths::RepoPath;
 use crate::platform;
 use crate::store::STORE_DIR;
 use crate::text::budget;
-use crate::worklog::{self, Caller, Worklog};
+use crate::worklog::{self, Caller, ItemKind, Overlap, Worklog};
 use crate::workspace::MAX_PATH_BYTES;
 
 /// A subagent's id becomes part of its name in the worklog, where others read it.
@@ -128,12 +128,41 @@ impl<'a> LeadFinder<'a> {
                 self.unasked.worklog.look_up(&files, &caller)?
             };
             for overlap in overlaps {
-                if let Some(lead) = unasked::for_overlap(&self.unasked, &overlap) {
+                if !self.is_settled(&overlap, &caller.branch)
+                    && let Some(lead) = unasked::for_overlap(&self.unasked, &overlap)
+                {
                     leads.push(lead);
                 }
             }
         }
         Ok(())
+    }
+
+    /// Whether an overlap is only with sessions that committed the file to this branch and ended.
+    fn is_settled(&self, overlap: &Overlap, branch: &str) -> bool {
+        let is_edit = overlap.item.kind == ItemKind::Activity && overlap.theirs == overlap.path;
+        let mut agents = overlap.agents.iter();
+        is_edit
+            && !overlap.agents.is_empty()
+            && agents.all(|agent| self.has_committed(agent, &overlap.path, branch))
+    }
+
+    fn has_committed(&self, agent: &str, file: &str, branch: &str) -> bool {
+        // Hooks name an agent after its job, and a subagent after both.
+        let Ok(name) = agent.split('/').next().unwrap_or_default().parse() else {
+            return false;
+        };
+        let Ok(store) = self.unasked.context.store() else {
+            return false;
+        };
+        let progress = store.job(name).progress();
+        let Some(uncommitted) = progress.left_uncommitted else {
+            return false;
+        };
+        let is_left = uncommitted
+            .iter()
+            .any(|path| Path::new(file).starts_with(path));
+        progress.place.branch.as_deref() == Some(branch) && !is_left
     }
 
     /// An agent may reach into another worktree. Files outside the repository concern nobody.

@@ -5,8 +5,10 @@
 //! both be recorded. If that lock is stuck, the event is recorded all the same.
 
 pub mod auto_sync;
+mod fork;
 mod leads;
 mod progress;
+mod rules;
 mod upkeep;
 mod wake_up;
 mod workers;
@@ -18,6 +20,7 @@ use std::path::Path;
 pub use self::leads::{LeadFinder, SessionFolders};
 pub use self::progress::AgentFolders;
 pub use self::wake_up::{WakeUp, greeting};
+use super::hand_off;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::hook_state::{HookState, PendingReply, SleepState, terminal};
@@ -25,6 +28,7 @@ use crate::hosts::common::call::Call;
 use crate::hosts::common::event::{
     CompactionSearch, EndCause, Event, RewoundPrompt, StartCause, Worker,
 };
+use crate::hosts::common::shell::Resumption;
 use crate::hosts::common::{prompt, shell};
 use crate::hosts::{Host, HostId};
 use crate::job::{Action, Job, JobName, SessionId};
@@ -191,7 +195,11 @@ impl<'a> HostSession<'a> {
     }
 
     fn start_in_terminal(&mut self, cause: StartCause) -> Result<()> {
-        let Some(previous_id) = self.enter_terminal()? else {
+        let previous_id = self.enter_terminal()?;
+        if cause == StartCause::Fork {
+            return self.start_fork(previous_id.as_ref());
+        }
+        let Some(previous_id) = previous_id else {
             return Ok(());
         };
         if cause != StartCause::Clear {
@@ -248,9 +256,8 @@ impl<'a> HostSession<'a> {
             self.state.sleep = SleepState::PromptedAfterSleep;
         }
         if let Some(number) = self.pin(typed)? {
-            let job = self.job()?;
-            job.close_open_turn()?;
-            job.record_reply(number, typed, &job.unanswered_statement()?)?;
+            self.add_typed_rule(typed)?;
+            self.job()?.record_reply(number, typed)?;
         }
         Ok(true)
     }
@@ -260,7 +267,7 @@ impl<'a> HostSession<'a> {
         if let Some(number) = self.pin(feedback)?
             && let Some(plan) = plan
         {
-            self.job()?.record_feedback(number, feedback, plan)?;
+            self.job()?.record_question(number, feedback, plan)?;
         }
         Ok(())
     }
@@ -340,13 +347,18 @@ impl<'a> HostSession<'a> {
     /// A host that gives its shell no session id leaves `jobs resume` unable to bind the session,
     /// so the hook does that when it sees the command.
     fn bind_to_resumed_job(&self, call: &Call) -> Result<()> {
-        if !self.host.names_session
-            && let Some(name) = call.resumed_job()
-            && let Ok(job) = self.store.existing_job(&name)
-        {
-            self.store.resume_in(&self.id, &job, self.context.now)?;
+        if self.host.names_session {
+            return Ok(());
         }
-        Ok(())
+        let job = match call.resumed_job() {
+            Some(Resumption::Named(name)) => hand_off::job_for_name(self.store, &name),
+            Some(Resumption::Latest) => hand_off::latest_job(self.store, &[self.id.own_job()])?,
+            None => None,
+        };
+        match job {
+            Some(job) => self.store.resume_in(&self.id, &job, self.context.now),
+            None => Ok(()),
+        }
     }
 
     /// A command records by itself that the session has used its shard, but only if it is given the

@@ -1,18 +1,22 @@
 //! What a session's events say about the state of its work.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use super::HostSession;
 use crate::error::Result;
 use crate::git::{Head, Repository};
-use crate::hosts::HostId;
 use crate::hosts::common::call::{Call, Outcome};
 use crate::hosts::common::shell;
 use crate::hosts::common::todo::TodoChange;
-use crate::job::{Failure, Job, Place};
+use crate::job::{Failure, Job, Place, Plan};
 
 /// So many digits tell commits apart even in a large repository.
 const SHORT_ID_DIGITS: usize = 9;
+
+/// Hosts give the hook of a session's end little time.
+const GIT_TIME_AT_END: Duration = Duration::from_millis(400);
+const MAX_LEFT_PATHS: usize = 200;
 
 /// Where an event's agent works.
 #[derive(Clone, Copy)]
@@ -36,7 +40,7 @@ impl HostSession<'_> {
         };
         let known = job.progress().place;
         let mut place = Place {
-            host: Some(HostId::of(self.host)),
+            host: Some(self.host.name.to_owned()),
             folder: Some(top.to_owned()),
             branch: branch_at(top),
             transcript: self.transcript.map(Path::to_owned),
@@ -51,6 +55,7 @@ impl HostSession<'_> {
         }
         job.update_progress(|progress| {
             progress.place = place;
+            progress.left_uncommitted = None;
             progress.is_turn_open = is_turn_open.unwrap_or(progress.is_turn_open);
         })
     }
@@ -67,9 +72,27 @@ impl HostSession<'_> {
         }
     }
 
+    /// Records which files the session leaves uncommitted. Later ones need no warning of the others.
+    pub fn record_end(&self, top: &Path) -> Result<()> {
+        let Some(job) = self.own_job()? else {
+            return Ok(());
+        };
+        // The host may remove its transcript before anyone resumes the job.
+        job.close_open_turn()?;
+        if let Some(repository) = Repository::worktree_at(top)
+            && job.actions()? > 0
+            && let Ok(changed) = repository.changed_paths(Instant::now() + GIT_TIME_AT_END)
+            && changed.len() <= MAX_LEFT_PATHS
+        {
+            let paths = changed.into_iter().map(|change| change.path).collect();
+            job.update_progress(|progress| progress.left_uncommitted = Some(paths))?;
+        }
+        Ok(())
+    }
+
     pub fn approve_plan(&self, plan: &str) -> Result<()> {
         match self.own_job()? {
-            Some(job) => job.set_plan(plan),
+            Some(job) => job.set_plan(Plan::new(plan, job.actions()?)),
             None => Ok(()),
         }
     }

@@ -4,14 +4,17 @@ use crate::error::Result;
 use crate::hosts::Host;
 use crate::hosts::common::event::Worker;
 use crate::hosts::common::prompt::OUR_OPENING;
-use crate::job::{Job, RECENT_JOB_AGE};
+use crate::job::{self, Job, JobSummary, RECENT_JOB_AGE};
 use crate::store::Store;
 use crate::text::time::Timestamp;
 use crate::text::{self, safe};
 use crate::wake::Wake;
 
-/// Counting further would cost every session's start more, and tell its agent nothing.
+/// Looking further would cost every session's start more.
+const MAX_COMPARED_JOBS: usize = 60;
+/// A larger number would tell the agent nothing.
 const MAX_COUNTED_JOBS: usize = 20;
+const MAX_QUOTED_BYTES: usize = 100;
 
 /// A job, read once so that its wake-up can be made in several sizes.
 pub struct WakeUp<'a> {
@@ -64,20 +67,13 @@ impl<'a> WakeUp<'a> {
     }
 }
 
-/// At most one line for a session whose `job` is new, with nothing from inside any other job.
+/// At most one line for a session whose `job` is new. Of other jobs it has only the latest's title.
 pub fn greeting(store: &Store, job: &Job<'_>, host: &Host, now: Timestamp) -> Result<String> {
     let mut sentences = Vec::new();
     if !host.names_session {
         sentences.push(how_to_name(job));
     }
-    if let Some(recent_jobs) = count_other_recent_jobs(store, job, now)? {
-        sentences.push(format!(
-            "Other sessions left {recent_jobs}; only if the user asks to continue one, `{}` lists \
-             them and `{}` loads it.",
-            store.command("jobs"),
-            store.command("jobs resume JOB")
-        ));
-    }
+    sentences.extend(other_jobs(store, job, now)?);
     if sentences.is_empty() {
         return Ok(String::new());
     }
@@ -91,14 +87,48 @@ fn how_to_name(job: &Job<'_>) -> String {
     format!("Pass `--job {name}` to ctxlog's pin, note, sleep and wake.")
 }
 
-/// The count in words, unless there are none.
-fn count_other_recent_jobs(store: &Store, own: &Job<'_>, now: Timestamp) -> Result<Option<String>> {
-    // One more shows that there are more, and another may be our own.
-    let mut jobs = store.recent_jobs(now.minus(RECENT_JOB_AGE), MAX_COUNTED_JOBS + 2)?;
+/// How many recent jobs other sessions have left, and the latest of them, unless there are none.
+fn other_jobs(store: &Store, own: &Job<'_>, now: Timestamp) -> Result<Option<String>> {
+    let mut jobs = store.recent_jobs(now.minus(RECENT_JOB_AGE), MAX_COMPARED_JOBS)?;
     jobs.retain(|job| job.name() != own.name());
-    Ok(match jobs.len() {
-        0 => None,
-        count @ 1..=MAX_COUNTED_JOBS => Some(text::count(count as u64, "recent job")),
-        _ => Some(format!("over {MAX_COUNTED_JOBS} recent jobs")),
-    })
+    let count = match jobs.len() {
+        0 => return Ok(None),
+        count @ 1..=MAX_COUNTED_JOBS => text::count(count as u64, "recent job"),
+        _ => format!("over {MAX_COUNTED_JOBS} recent jobs"),
+    };
+    let list = store.command("jobs");
+    let Some(latest) = job::latest_to_resume(jobs) else {
+        return Ok(Some(format!(
+            "Other sessions left {count}; only if the user asks to continue one, `{list}` lists \
+             them and `{}` loads it.",
+            store.command("jobs resume JOB")
+        )));
+    };
+    let name = safe::shell_word(latest.name().as_str());
+    Ok(Some(format!(
+        "Other sessions left {count}, which `{list}` lists. The latest is {}; only if the user \
+         asks to continue it, `{}` loads it.",
+        describe(&latest.summary()?, now),
+        store.command(&format!("jobs resume {name}"))
+    )))
+}
+
+fn describe(job: &JobSummary, now: Timestamp) -> String {
+    let mut details = Vec::new();
+    if let Some(host) = &job.host {
+        details.push(format!("in {}", safe::one_line(host)));
+    }
+    if let Some(branch) = &job.branch {
+        details.push(format!(
+            "on branch {}",
+            safe::code(branch, MAX_QUOTED_BYTES)
+        ));
+    }
+    details.push(job.last.ago(now));
+    let title = job.title.as_deref().unwrap_or(job.job.as_str());
+    format!(
+        "{} ({})",
+        safe::quoted(title, MAX_QUOTED_BYTES),
+        details.join(", ")
+    )
 }

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::hook_state::{HookState, ParentSession, PendingReply, open_workers};
 use crate::hosts::common::event::Event;
 use crate::hosts::common::host::WorkerSessions;
-use crate::job::{Action, SessionId};
+use crate::job::{Action, Report, SessionId};
 use crate::store::state::StateFile;
 
 impl HostSession<'_> {
@@ -52,7 +52,11 @@ impl HostSession<'_> {
                 text: format!("subagent {} finished", name.trim_end()).into(),
                 ..Action::default()
             })?;
-            job.add_report(&name, last_message.unwrap_or_default())?;
+            if let Some(report) =
+                Report::new(&name, last_message.unwrap_or_default(), job.actions()?)
+            {
+                job.add_reports([report])?;
+            }
         }
         if self.adopts_workers() {
             open_workers::close(self.store, &self.id, &worker)?;

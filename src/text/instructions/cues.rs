@@ -108,3 +108,8 @@ pub const SMALL_TALK: &str = "a again ahead all amazing and awesome carry cheers
     sense so sounds sure thank thanks that that's the this thx to very we well where with work \
     works wow yeah yep yes you danke weiter merci gracias continúa obrigado спасибо продолжай \
     谢谢 继续 ありがとう 続けて 계속";
+
+/// With these and small talk, a prompt only asks to take up earlier work.
+pub const RESUMING: &str = "agent claude codex copilot cursor ctxlog doing earlier finish from \
+    gemini hit its last latest limit my other our pick previous session stopped task up usage was \
+    were what";

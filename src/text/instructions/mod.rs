@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::replies::is_unspaced;
+use super::terms;
 
 /// The least first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,9 +100,53 @@ pub fn judge(sentence: &str) -> Judgement {
     judgement
 }
 
-/// Whether a text, such as "ok, continue", says nothing about what the work is.
-pub fn is_small_talk(text: &str) -> bool {
-    words(text).all(|word| is_among(&word.to_lowercase(), cues::SMALL_TALK))
+fn is_small_talk(text: &str) -> bool {
+    words(text).all(|word| is_among(word, cues::SMALL_TALK))
+}
+
+/// The terms that say what a sentence is about.
+pub fn subject_terms(sentence: &str) -> Vec<u64> {
+    /// All instructions have these, whatever they are about.
+    const FILLERS: &str = "always never please don dont use using make sure need want now just \
+                           also actually instead fine okay let like keep must should only remember ever";
+    let mut found = Vec::new();
+    for word in terms::words_in(sentence) {
+        if !FILLERS.split(' ').any(|filler| filler == word) {
+            found.push(terms::term(&word));
+        }
+    }
+    // A word such as `any` is too common to be a term, unless it is quoted as code.
+    found.extend(sentence.split('`').skip(1).step_by(2).map(super::fast_hash));
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
+/// Whether a sentence says what not to do.
+pub fn forbids(sentence: &str) -> bool {
+    let text = sentence.to_lowercase().replace('’', "'");
+    let mut clause = words(text.split([',', ';']).next().unwrap_or_default());
+    clause.any(|word| word.ends_with("n't") || is_among(word, "never not no dont avoid stop"))
+}
+
+/// The rule that a prompt states, if it begins with `rule:`.
+pub fn stated_rule(prompt: &str) -> Option<&str> {
+    let (label, rule) = prompt.trim_start().split_at_checked("rule:".len())?;
+    (label.eq_ignore_ascii_case("rule:") && !rule.trim().is_empty()).then(|| rule.trim())
+}
+
+/// Whether a prompt says what the work is, unlike "continue" and unlike a rule.
+pub fn names_work(prompt: &str) -> bool {
+    /// A longer prompt says more than that the work should go on.
+    const MAX_RESUMING_BYTES: usize = 80;
+    if stated_rule(prompt).is_some() {
+        return false;
+    }
+    if prompt.len() > MAX_RESUMING_BYTES {
+        return true;
+    }
+    let text = prompt.to_lowercase();
+    !words(&text).all(|word| is_among(word, cues::SMALL_TALK) || is_among(word, cues::RESUMING))
 }
 
 fn applies(cue: &Cue, before: &str, phrase: &str, after: &str) -> bool {

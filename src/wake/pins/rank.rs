@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::reading::{Reading, Sentence};
 use crate::error::Result;
 use crate::job::{JobView, Origin, Questions};
-use crate::text::instructions::Force;
-use crate::text::{self, terms};
+use crate::text;
+use crate::text::instructions::{Force, subject_terms};
 
 /// Only so many bytes of the latest pins are read, and the first pin.
 const MAX_READ_BYTES: u64 = 4 << 20;
@@ -206,24 +206,6 @@ fn terms_needed(earlier: Force, later: Force) -> usize {
         _ if is_rule => 2,
         _ => usize::MAX,
     }
-}
-
-/// The terms that say what a sentence is about.
-fn subject_terms(sentence: &str) -> Vec<u64> {
-    /// All instructions have these, whatever they are about.
-    const FILLERS: &str = "always never please don dont use using make sure need want now just \
-                           also actually instead fine okay let like keep must should only";
-    let mut found = Vec::new();
-    for word in terms::words_in(sentence) {
-        if !FILLERS.split(' ').any(|filler| filler == word) {
-            found.push(terms::term(&word));
-        }
-    }
-    // A word such as `any` is too common to be a term, unless it is quoted as code.
-    found.extend(sentence.split('`').skip(1).step_by(2).map(text::fast_hash));
-    found.sort_unstable();
-    found.dedup();
-    found
 }
 
 fn points_of(reading: &Reading, wording: &Wording) -> i32 {

@@ -72,8 +72,7 @@ impl Reading {
 
     /// Whether it says what the work is, unlike "continue".
     pub fn has_substance(&self) -> bool {
-        let mut judgements = self.judgements.iter();
-        self.text.len() > MAX_UNDIVIDED_BYTES || judgements.any(|one| one.force > Force::SmallTalk)
+        instructions::names_work(&self.text)
     }
 
     pub fn has_long_paste(&self) -> bool {

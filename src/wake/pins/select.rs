@@ -79,6 +79,9 @@ impl<'a> Selection<'a> {
         for &position in &by_worth {
             selection.grow(position, room.for_others / 8, room.for_others);
         }
+        for &position in essentials.iter().chain(instructions) {
+            selection.grow(position, room.for_others, room.for_others);
+        }
         selection
     }
 
@@ -173,6 +176,10 @@ impl<'a> Selection<'a> {
         let Some(shown) = self.shown.get(&position) else {
             return;
         };
+        let is_whole = !shown.is_abridged && matches!(shown.extent, Extent::Within(_));
+        if is_whole || self.bytes >= limit {
+            return;
+        }
         let old_bytes = shown.rendered.len();
         let needed = shown.needed.clone();
         let mut room = max_bytes.min(old_bytes + limit.saturating_sub(self.bytes));

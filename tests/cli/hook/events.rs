@@ -72,15 +72,10 @@ fn pins_past_the_cap_are_named_with_a_command_that_works() {
     }
     let told = session.start("compact");
     assert_has(&told, "Never touch vendor/");
-    assert_has(&told, "Left out: pins 1, 3-");
-    let command = told
-        .split("Run `")
-        .nth(1)
-        .unwrap()
-        .split('`')
-        .next()
-        .unwrap();
-    assert_has(command, "wake --pins --job s");
+    assert_has(&told, "Left out: pins 3-251.");
+    let before = told.split("` prints a shortened pin").next().unwrap();
+    let command = before.rsplit('`').next().unwrap();
+    assert_has(command, "wake --pins 1 --job s");
     assert_has(
         &sandbox.shell(command).success().stdout,
         &"\"\\\n".repeat(2500),

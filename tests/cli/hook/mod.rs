@@ -3,6 +3,10 @@
 mod editors;
 mod events;
 mod faults;
+mod hand_off;
+mod long_sessions;
 mod programs;
 mod replay;
+mod rules;
 mod sessions;
+mod state;

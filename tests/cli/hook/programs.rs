@@ -45,7 +45,7 @@ fn a_tool_call_without_a_wake_up_starts_no_git() {
 }
 
 #[test]
-fn a_tool_call_with_a_wake_up_only_asks_git_whether_the_pins_are_tracked() {
+fn a_tool_call_asks_git_only_for_the_wake_up_that_it_carries() {
     let sandbox = Sandbox::with_git();
     let session = session_with_logging_git(&sandbox);
     sandbox.write("../transcript.jsonl", SUMMARY);
@@ -55,8 +55,9 @@ fn a_tool_call_with_a_wake_up_only_asks_git_whether_the_pins_are_tracked() {
 
     assert_has(&edit_a_file(&session), "use tabs");
     let log = sandbox.read("../git.log");
-    assert_eq!(log.lines().count(), 1, "{log}");
+    assert_eq!(log.lines().count(), 2, "{log}");
     assert_has(&log, "ls-files");
+    assert_has(&log, "status");
 
     // The wake-up is given once, so the next call is cheap again.
     assert_eq!(edit_a_file(&session), "");

@@ -48,7 +48,7 @@ next: send the invitation
 }
 
 #[test]
-fn the_largest_pins_are_left_out_whole_and_named() {
+fn the_largest_pins_are_shortened_and_can_be_printed_whole() {
     let sandbox = Sandbox::new();
     let texts = [
         "small".to_owned(),
@@ -65,12 +65,18 @@ fn the_largest_pins_are_left_out_whole_and_named() {
     let text = sandbox.ok(&["wake"]);
     assert_has(
         &text,
-        "Left out: pins 2, 4. Run `ctxlog wake --pins --job default` before acting.",
+        "`ctxlog wake --pins NUMBER --job default` prints a shortened pin whole.",
     );
-    assert_has(&text, &texts[2]);
-    for part in ["small", "AA", "CC"] {
-        assert_lacks(&text, part);
+    for part in ["AA", "BB", "CC", "recorded, shortened", "KiB left out]"] {
+        assert_has(&text, part);
     }
+    assert_lacks(&text, "small");
+    let one = sandbox.ok(&["wake", "--pins", "2"]);
+    assert_has(&one, &texts[1]);
+    assert_lacks(&one, "BB");
+    sandbox
+        .run(&["wake", "--pins", "2", "9"])
+        .exits(1, "has no pin 9");
     let all = sandbox.ok(&["wake", "--pins"]);
     for pin in &texts {
         assert_has(&all, pin);

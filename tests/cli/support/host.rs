@@ -133,6 +133,28 @@ impl<'a> Session<'a> {
         self.tool("Bash", json!({"command": command}))
     }
 
+    /// Reports a shell command that exited with 0 and printed `output`.
+    #[track_caller]
+    pub fn shell_printing(&self, command: &str, output: &str) -> String {
+        let input = json!({"command": command});
+        self.tool_with_result("Bash", input, json!({"stdout": output, "stderr": ""}))
+    }
+
+    #[track_caller]
+    pub fn tool_with_result(&self, name: &str, input: Value, result: Value) -> String {
+        let fields = json!({"tool_name": name, "tool_input": input, "tool_response": result, "tool_use_id": fresh_id()});
+        self.send("PostToolUse", fields)
+    }
+
+    /// Ends the agent's turn with a message.
+    #[track_caller]
+    pub fn say(&self, message: &str) {
+        assert_eq!(
+            self.send("Stop", json!({"last_assistant_message": message})),
+            ""
+        );
+    }
+
     pub fn wake(&self) -> Value {
         self.sandbox.wake(&["--job", self.id])
     }

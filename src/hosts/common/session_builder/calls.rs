@@ -9,7 +9,7 @@ use crate::hosts::common::fields::Fields;
 use crate::hosts::common::tool::{self, Arguments};
 use crate::hosts::common::turn::{CallKind, Detail, ToolUse, Turn};
 use crate::hosts::common::written_lines::WrittenLines;
-use crate::hosts::common::{error_line, shell};
+use crate::hosts::common::{error_line, shell, todo};
 use crate::text::redact::redact;
 use crate::text::{self, quote};
 
@@ -45,13 +45,23 @@ impl SessionBuilder {
         }
         let name = name.unwrap_or_default();
         let mut subject = None;
+        let mut todo_changes = Vec::new();
+        let mut plan = None;
         let arguments = Arguments::in_field(&name, record, keys, |arguments, input| {
             if self.keeps_words() {
                 subject = tool::main_argument(&arguments, input);
             }
+            if self.detail == Detail::Full {
+                todo_changes = todo::changes(&name, input, &Fields::default());
+                plan = input.text(&["plan"]);
+            }
             arguments
         });
         let mut tool = self.tool_use(name, arguments);
+        tool.todo_changes = todo_changes;
+        if tool.name == "ExitPlanMode" {
+            tool.plan = plan;
+        }
         tool.subject = subject.map(|text| quote::cut(&text, MAX_SUBJECT_BYTES).into_owned());
         let writes = !tool.edits.is_empty() || !tool.shell_edits.is_empty();
         if self.detail == Detail::Edits && writes {

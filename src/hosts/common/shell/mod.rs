@@ -22,9 +22,9 @@ pub use commits::{
 };
 pub use gist::{covers, gists};
 pub use reads::read_files;
-pub use resume::resumed_job;
+pub use resume::{Resumption, resumed_job};
 pub use runs::{Run, runs};
 pub use shards::named_shards;
-pub use summary::{FirstLine, without_contents};
+pub use summary::{FirstLine, inline_script, without_contents};
 pub use words::final_folder;
 pub use writes::written_files;

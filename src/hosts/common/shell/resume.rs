@@ -5,8 +5,14 @@ use super::words::commands;
 /// The flags of `jobs resume` that take the next word as their value.
 const FLAGS_WITH_VALUE: &[&str] = &["dir", "lock-timeout"];
 
+#[derive(Debug, PartialEq, Eq)]
+pub enum Resumption {
+    Named(String),
+    Latest,
+}
+
 /// The job that a script resumes, however its flags are placed.
-pub fn resumed_job(script: &str) -> Option<String> {
+pub fn resumed_job(script: &str) -> Option<Resumption> {
     // This runs for every command, and few get as far as being split into words.
     if !script.contains("resume") {
         return None;
@@ -14,8 +20,8 @@ pub fn resumed_job(script: &str) -> Option<String> {
     commands(script).find_map(|words| job_resumed_by(&words))
 }
 
-fn job_resumed_by(words: &[String]) -> Option<String> {
-    if !words.first()?.ends_with("ctxlog") {
+fn job_resumed_by(words: &[String]) -> Option<Resumption> {
+    if !words.first()?.ends_with("ctxlog") || words.iter().any(|word| word == "--help") {
         return None;
     }
     let mut positional = Vec::new();
@@ -25,7 +31,8 @@ fn job_resumed_by(words: &[String]) -> Option<String> {
         }
     }
     match positional[..] {
-        ["jobs", "resume", job, ..] => Some(job.to_owned()),
+        ["jobs", "resume", job, ..] => Some(Resumption::Named(job.to_owned())),
+        ["jobs", "resume"] => Some(Resumption::Latest),
         _ => None,
     }
 }
@@ -49,7 +56,12 @@ mod tests {
             ("echo ctxlog jobs resume j", None),
         ];
         for (script, job) in cases {
-            assert_eq!(resumed_job(script).as_deref(), job, "{script}");
+            let expected = job.map(|name| Resumption::Named(name.to_owned()));
+            assert_eq!(resumed_job(script), expected, "{script}");
         }
+        assert_eq!(
+            resumed_job("ctxlog jobs resume --json"),
+            Some(Resumption::Latest)
+        );
     }
 }

@@ -7,6 +7,8 @@ use super::words::end_of_words;
 /// A line this long is not joined with the next, so a huge script costs no more than a small one.
 const MAX_JOINED_BYTES: usize = 4096;
 
+const MAX_SCRIPT_LINES: usize = 40;
+
 /// A command up to the end of its first line of substance.
 ///
 /// What follows is often a here-document or a script, which is a file's contents.
@@ -35,6 +37,32 @@ impl<'a> FirstLine<'a> {
             has_more: lines.next().is_some(),
         }
     }
+}
+
+/// The first statements of a script that a command gives to an interpreter on its further lines.
+///
+/// The command's first line, such as `python -c "`, says nothing about it.
+pub fn inline_script(command: &str) -> Option<String> {
+    const INTERPRETERS: &[&str] = &["python", "node", "ruby", "perl", "bun", "deno", "php"];
+    const PREAMBLE: &[&str] = &["import ", "from ", "#", "//", "require", "use "];
+    const SHOWN_LINES: usize = 2;
+
+    let mut lines = command.lines().map(str::trim).take(MAX_SCRIPT_LINES);
+    let opening =
+        lines.find(|line| !line.is_empty() && !is_boilerplate(line) && !only_prepares(line))?;
+    let step = opening.rsplit(['&', ';', '|']).next()?;
+    let mut programs = step.split(' ').map(crate::paths::file_name);
+    let opens_script = step.ends_with(['"', '\'']) || step.contains("<<");
+    if !opens_script
+        || step.contains('>')
+        || !programs.any(|word| starts_with_any(word, INTERPRETERS))
+    {
+        return None;
+    }
+    let statements =
+        lines.filter(|line| line.contains(['(', '=']) && !starts_with_any(line, PREAMBLE));
+    let shown: Vec<&str> = statements.take(SHOWN_LINES).collect();
+    (!shown.is_empty()).then(|| shown.join("; "))
 }
 
 /// Whether a line is a comment or sets the shell's options, with no command after that.
