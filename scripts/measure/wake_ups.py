@@ -83,7 +83,7 @@ class Facts:
         arguments = event.fields["tool_input"]
         response = event.fields.get("tool_response")
         if tool == "Bash":
-            self.add_command(arguments["command"], event)
+            self.add_command(arguments.get("command") or "", event)
         elif tool == "ExitPlanMode" and isinstance(response, dict):
             self.plan = response.get("plan") or self.plan
         elif tool in ("TodoWrite", "update_plan"):

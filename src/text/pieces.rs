@@ -94,7 +94,8 @@ fn add_pieces(text: &str, part: Range<usize>, pieces: &mut Vec<Piece>) {
         is_in_code ^= is_fence && trimmed.matches("```").count() == 1;
         let is_repeated = line_counts.get(&opening_of(line)) >= Some(&MIN_ALIKE_LINES);
         let is_item = sentences::without_bullet(trimmed).len() < trimmed.len();
-        let is_block = is_in_code || is_fence || (is_repeated && !is_item);
+        let is_block =
+            is_in_code || is_fence || (is_repeated && !is_item && is_like_a_log(trimmed));
         let mut is_outline = trimmed.starts_with('#')
             || (is_item && line.starts_with(|first: char| first.is_ascii_digit()));
         let is_output =
@@ -119,6 +120,11 @@ fn opening_of(line: &str) -> String {
         .chars()
         .filter(|letter| !letter.is_ascii_digit());
     letters.take(16).collect()
+}
+
+/// Typed lines may begin alike too, but they are headings or plain words.
+fn is_like_a_log(line: &str) -> bool {
+    !line.starts_with("##") && !line.split_whitespace().all(is_plain_word)
 }
 
 fn spans_in(line: &str, is_pasted: bool) -> Vec<Range<usize>> {

@@ -15,14 +15,17 @@ use crate::wake::{DEFAULT_BUDGET, UNCUT};
 #[command(after_help = "Examples:
   ctxlog wake
   ctxlog wake --pins
-  ctxlog wake --pins 3 9
+  ctxlog wake --pin 3 --pin 9
   ctxlog wake -shard=tasks/123 --budget 4000")]
 pub struct Wake {
-    /// Print these pins or else every pin, however long, and nothing else
-    #[arg(long, value_name = "NUMBER", num_args = 0..)]
-    pins: Option<Vec<u64>>,
+    /// Print every pin, however long, and nothing else
+    #[arg(long)]
+    pins: bool,
+    /// Print this pin whole, and nothing else; may be repeated
+    #[arg(long, value_name = "N", conflicts_with = "pins")]
+    pin: Vec<u64>,
     /// Print the approved plan whole, and nothing else
-    #[arg(long, conflicts_with = "pins")]
+    #[arg(long, conflicts_with_all = ["pins", "pin"])]
     plan: bool,
     /// The most bytes to print
     #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_BUDGET)]
@@ -53,8 +56,8 @@ impl Run for Wake {
         }
 
         let wake = source.read(self.budget)?;
-        if let Some(numbers) = &self.pins {
-            wake.write_pins(numbers, ui.out())?;
+        if self.pins || !self.pin.is_empty() {
+            wake.write_pins(&self.pin, ui.out())?;
         } else if self.plan {
             ui.write(wake.plan_text()?)?;
         } else {

@@ -108,7 +108,7 @@ fn is_small_talk(text: &str) -> bool {
 pub fn subject_terms(sentence: &str) -> Vec<u64> {
     /// All instructions have these, whatever they are about.
     const FILLERS: &str = "always never please don dont use using make sure need want now just \
-                           also actually instead fine okay let like keep must should only remember ever";
+                           also actually instead fine okay let like keep must should only remember ever not";
     let mut found = Vec::new();
     for word in terms::words_in(sentence) {
         if !FILLERS.split(' ').any(|filler| filler == word) {

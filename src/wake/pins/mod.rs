@@ -3,6 +3,7 @@
 mod rank;
 mod reading;
 mod render;
+mod routine;
 mod select;
 
 use std::cell::OnceCell;

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reading::{Reading, Sentence};
+use super::routine::Routine;
 use crate::error::Result;
 use crate::job::{JobView, Origin, Questions};
 use crate::text;
@@ -31,6 +32,8 @@ pub struct Candidate {
     pub index: usize,
     pub reading: Reading,
     pub points: i32,
+    /// The piece that has earned those.
+    pub best_piece: Option<usize>,
 }
 
 /// A sentence of a candidate.
@@ -58,10 +61,10 @@ impl Ranking {
             changers_by_term: FxHashMap::default(),
         };
         ranking.read_candidates(view, questions)?;
-        let wording = Wording::of(&ranking.candidates);
+        let routine = Routine::of(ranking.candidates.iter().map(|one| &one.reading));
         for candidate in &mut ranking.candidates {
             let pin = &view.pins()[candidate.index].pin;
-            candidate.points = points_of(&candidate.reading, &wording);
+            candidate.score(&routine);
             if questions.has_any_for(pin.number) {
                 candidate.points = candidate.points.max(points_for(Force::Statement));
             }
@@ -70,7 +73,7 @@ impl Ranking {
                 candidate.points = (9 + candidate.points / 3).min(MAX_RECORDED_POINTS);
             }
         }
-        ranking.index_changers(&wording);
+        ranking.index_changers(&routine);
         Ok(ranking)
     }
 
@@ -99,6 +102,7 @@ impl Ranking {
                     index,
                     reading: Reading::of(text),
                     points: 0,
+                    best_piece: None,
                 });
             }
         }
@@ -106,7 +110,7 @@ impl Ranking {
         Ok(())
     }
 
-    fn index_changers(&mut self, wording: &Wording) {
+    fn index_changers(&mut self, routine: &Routine) {
         for (position, candidate) in self.candidates.iter().enumerate() {
             // A plan's many demands take back nothing, unless they say so.
             let min_force = if candidate.reading.is_document() {
@@ -115,7 +119,7 @@ impl Ranking {
                 Force::Request
             };
             for sentence in candidate.reading.sentences() {
-                if sentence.judgement.force < min_force || wording.is_routine(sentence.text) {
+                if sentence.judgement.force < min_force || routine.has(sentence.text) {
                     continue;
                 }
                 let place = Place {
@@ -208,24 +212,26 @@ fn terms_needed(earlier: Force, later: Force) -> usize {
     }
 }
 
-fn points_of(reading: &Reading, wording: &Wording) -> i32 {
-    /// Each further cue adds a point, up to this many.
-    const MAX_CUE_POINTS: usize = 4;
-    /// A document has a strong phrase somewhere by its length alone.
-    const DOCUMENT_PENALTY: i32 = 6;
+impl Candidate {
+    /// A pin is worth as much as its best sentence.
+    fn score(&mut self, routine: &Routine) {
+        /// Each further cue adds a point, up to this many.
+        const MAX_CUE_POINTS: usize = 4;
+        /// A document has a strong phrase somewhere by its length alone.
+        const DOCUMENT_PENALTY: i32 = 6;
 
-    let mut best = i32::MIN;
-    for sentence in reading.sentences() {
-        let judgement = sentence.judgement;
-        let points = points_for(judgement.force) + judgement.cue_count.min(MAX_CUE_POINTS) as i32;
-        if points > best {
-            best = best.max(points - wording.penalty(sentence.text));
+        for sentence in self.reading.sentences() {
+            let judgement = sentence.judgement;
+            let cue_points = judgement.cue_count.min(MAX_CUE_POINTS) as i32;
+            let points = points_for(judgement.force) + cue_points - routine.penalty(sentence.text);
+            if self.best_piece.is_none() || points > self.points {
+                self.points = points;
+                self.best_piece = Some(sentence.piece);
+            }
         }
-    }
-    match best {
-        i32::MIN => 0,
-        _ if reading.is_document() => best - DOCUMENT_PENALTY,
-        _ => best,
+        if self.reading.is_document() {
+            self.points -= DOCUMENT_PENALTY;
+        }
     }
 }
 
@@ -241,56 +247,4 @@ fn points_for(force: Force) -> i32 {
         Force::Lasting => 30,
         Force::Reversal => 34,
     }
-}
-
-/// How many pins have each pair of words. A rule is said once, and routine again and again with
-/// other names and numbers. This holds in every language.
-struct Wording {
-    pins_by_pair: FxHashMap<u64, u32>,
-}
-
-impl Wording {
-    fn of(candidates: &[Candidate]) -> Self {
-        let mut pins_by_pair = FxHashMap::default();
-        for candidate in candidates {
-            let sentences = candidate.reading.sentences();
-            let pairs: FxHashSet<u64> = sentences.flat_map(|one| word_pairs(one.text)).collect();
-            for pair in pairs {
-                *pins_by_pair.entry(pair).or_default() += 1;
-            }
-        }
-        Self { pins_by_pair }
-    }
-
-    /// About how many pins have a sentence like this one.
-    fn alike_count(&self, sentence: &str) -> u32 {
-        let pairs = word_pairs(sentence).into_iter();
-        let mut counts: Vec<u32> = pairs.map(|pair| self.pins_by_pair[&pair]).collect();
-        counts.sort_unstable();
-        counts.get(counts.len() / 2).copied().unwrap_or(1)
-    }
-
-    /// Each doubling of the sentences that are alike costs four points.
-    fn penalty(&self, sentence: &str) -> i32 {
-        4 * (self.alike_count(sentence).ilog2() as i32 - 1).max(0)
-    }
-
-    fn is_routine(&self, sentence: &str) -> bool {
-        const MIN_ROUTINE_COUNT: u32 = 20;
-        self.alike_count(sentence) >= MIN_ROUTINE_COUNT
-    }
-}
-
-/// A hash of each two words in a row, without their digits.
-fn word_pairs(sentence: &str) -> Vec<u64> {
-    let lowercase = sentence.to_lowercase();
-    let mut pairs = Vec::new();
-    let mut previous = 0_u64;
-    let words = lowercase.split(|letter: char| !letter.is_alphabetic());
-    for word in words.filter(|word| !word.is_empty()) {
-        let hash = text::fast_hash(word);
-        pairs.push(previous.rotate_left(1) ^ hash);
-        previous = hash;
-    }
-    pairs
 }

@@ -75,6 +75,13 @@ impl Reading {
         instructions::names_work(&self.text)
     }
 
+    /// Whether it is more than small talk and questions.
+    pub fn asks_for_work(&self) -> bool {
+        self.judgements
+            .iter()
+            .any(|one| one.force >= Force::Request)
+    }
+
     pub fn has_long_paste(&self) -> bool {
         let pasted = self.pieces.iter().filter(|piece| piece.is_pasted);
         let pasted_bytes: usize = pasted.map(|piece| piece.span.len()).sum();
@@ -94,21 +101,29 @@ impl Reading {
         }
         let mut wanted = needed.to_vec();
         wanted.extend(self.instructions(Force::Change));
-        if wanted.is_empty() {
-            return self.within(MAX_UNDIVIDED_BYTES, needed);
+        if wanted
+            .iter()
+            .all(|&piece| self.force_of(piece) < Force::Change)
+        {
+            let needed_bytes: usize = needed.iter().map(|&piece| self.room_for(piece)).sum();
+            return self.within(needed_bytes + MAX_UNDIVIDED_BYTES / 2, needed);
         }
         let mut room = MAX_CORE_BYTES;
         if self.is_document() {
             room = MAX_DOCUMENT_CORE_BYTES;
         }
         for &piece in needed {
-            room += self.pieces[piece].span.len() + pieces::MAX_MARK_BYTES;
+            room += self.room_for(piece);
         }
         // A rule such as "never do that" leans on the sentence before it.
         let leaning = wanted.iter().filter(|&&piece| self.leans_back(piece));
         let antecedents: Vec<usize> = leaning.map(|piece| piece - 1).collect();
         wanted.extend(antecedents);
         pieces::abridge(&self.text, &self.pieces, &wanted, room)
+    }
+
+    fn room_for(&self, piece: usize) -> usize {
+        self.pieces[piece].span.len() + 2 * pieces::MAX_MARK_BYTES
     }
 
     fn leans_back(&self, piece: usize) -> bool {

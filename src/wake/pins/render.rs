@@ -76,8 +76,8 @@ pub fn left_out_notice(view: &JobView<'_>, left_out: &LeftOut, numbers_bytes: us
 pub fn abridged_notice(view: &JobView<'_>, numbers: &[u64]) -> String {
     let arguments = match numbers {
         [] => return String::new(),
-        [number] => format!("wake --pins {number}"),
-        _ => "wake --pins NUMBER".to_owned(),
+        [number] => format!("wake --pin {number}"),
+        _ => "wake --pin N".to_owned(),
     };
     let command = view.job().command(&arguments);
     format!("\n`{command}` prints a shortened pin whole.\n")

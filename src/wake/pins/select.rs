@@ -13,7 +13,7 @@ use crate::job::{JobView, Questions};
 /// The last so many pins are the conversation that is under way.
 const RECENT_PINS: usize = 3;
 /// Older requests than the last so many are most likely finished.
-const MAX_ORDINARY_PINS: usize = 12;
+const MAX_ORDINARY_PINS: usize = 10;
 /// After so many pins in a row that do not fit, no further one is tried.
 const MAX_MISSES: usize = 30;
 /// Changes of changes are followed up to this many pins in all.
@@ -79,7 +79,7 @@ impl<'a> Selection<'a> {
         for &position in &by_worth {
             selection.grow(position, room.for_others / 8, room.for_others);
         }
-        for &position in essentials.iter().chain(instructions) {
+        for &position in &essentials {
             selection.grow(position, room.for_others, room.for_others);
         }
         selection
@@ -125,7 +125,7 @@ impl<'a> Selection<'a> {
         let mut latest = others.to_vec();
         latest.sort_unstable();
         latest.reverse();
-        latest.retain(|&position| self.ranking.candidates[position].reading.has_substance());
+        latest.retain(|&position| self.ranking.candidates[position].reading.asks_for_work());
         latest.truncate(MAX_ORDINARY_PINS);
         self.add_all(&latest, limit);
     }
@@ -214,9 +214,11 @@ impl<'a> Selection<'a> {
         let status = &self.view.pins()[candidate.index];
         let reading = &candidate.reading;
         let question = self.questions.answered_by(status.pin.number, &reading.text);
+        let mut wanted = needed.clone();
+        wanted.extend(candidate.best_piece);
         let text = match extent {
-            Extent::Core => reading.core(&needed),
-            Extent::Within(room) => reading.within(room, &needed),
+            Extent::Core => reading.core(&wanted),
+            Extent::Within(room) => reading.within(room, &wanted),
         };
         let asked = match extent {
             Extent::Core => question.map(|question| Asked(&question.gist)),

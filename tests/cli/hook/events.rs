@@ -75,7 +75,7 @@ fn pins_past_the_cap_are_named_with_a_command_that_works() {
     assert_has(&told, "Left out: pins 3-251.");
     let before = told.split("` prints a shortened pin").next().unwrap();
     let command = before.rsplit('`').next().unwrap();
-    assert_has(command, "wake --pins 1 --job s");
+    assert_has(command, "wake --pin 1 --job s");
     assert_has(
         &sandbox.shell(command).success().stdout,
         &"\"\\\n".repeat(2500),

@@ -139,7 +139,7 @@ fn a_pasted_log_gives_way_to_the_words_around_it() {
         prompts.extend((0..count).map(filler));
         let told = wake_after(&prompts);
         assert_has(&told, "KiB left out]\nand never push without asking\n");
-        assert_has(&told, "wake --pins 2 --job s` prints a shortened pin whole");
+        assert_has(&told, "wake --pin 2 --job s` prints a shortened pin whole");
         assert_lacks(&told, "worker 30");
     }
 }

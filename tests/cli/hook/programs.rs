@@ -55,9 +55,10 @@ fn a_tool_call_asks_git_only_for_the_wake_up_that_it_carries() {
 
     assert_has(&edit_a_file(&session), "use tabs");
     let log = sandbox.read("../git.log");
-    assert_eq!(log.lines().count(), 2, "{log}");
-    assert_has(&log, "ls-files");
-    assert_has(&log, "status");
+    assert_eq!(log.lines().count(), 3, "{log}");
+    for verb in ["ls-files", "status", "rev-list"] {
+        assert_has(&log, verb);
+    }
 
     // The wake-up is given once, so the next call is cheap again.
     assert_eq!(edit_a_file(&session), "");

@@ -109,11 +109,11 @@ impl Replay {
         wake_texts(&self.wake(session), "recent")
     }
 
-    /// The events on which the model was told `words`.
+    /// The events on which the model was told `words`, other than in the title of another job.
     fn events_with(&self, words: &str) -> Vec<&str> {
         self.replies
             .iter()
-            .filter(|reply| reply.text.contains(words))
+            .filter(|reply| reply.text.contains(words) && !reply.text.contains(" is new. "))
             .map(|reply| reply.event.as_str())
             .collect()
     }

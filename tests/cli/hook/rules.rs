@@ -104,7 +104,7 @@ fn rules_belong_to_a_repository_with_its_worktrees_or_to_all() {
                   git clone -q . ../clone && mkdir -p ../plain/below && git clean -qxdff";
     sandbox.shell(set_up).success();
     sandbox
-        .shell("cd ../plain && ctxlog rule add 'without git'")
+        .shell("cd ../plain && $CTXLOG rule add 'without git'")
         .success();
 
     for (folder, expected) in [
@@ -113,7 +113,7 @@ fn rules_belong_to_a_repository_with_its_worktrees_or_to_all() {
         ("../plain/below", &["everywhere", "without git"]),
     ] {
         let rows = sandbox
-            .shell(&format!("cd {folder} && ctxlog rule list --json"))
+            .shell(&format!("cd {folder} && $CTXLOG rule list --json"))
             .rows();
         let texts: Vec<&str> = rows
             .iter()

@@ -33,19 +33,19 @@ fn a_clear_after_a_sleep_continues_the_job_in_that_window_only() {
     let pointer = other.start("startup");
     assert_has(&pointer, "jobs resume");
     assert_lacks(&pointer, "\n");
-    assert_lacks(&pointer, "rule");
+    assert_has(&pointer, "The latest is \"rule of a\"");
     other.prompt("rule of b");
     assert_has(&sleep(&first), "/clear is safe");
     first.prompt("thanks");
-    assert_lacks(&claude(&sandbox, "b2", 2).start("clear"), "rule of");
-    assert_lacks(&claude(&sandbox, "c", 3).start("clear"), "rule of");
+    assert_lacks(&claude(&sandbox, "b2", 2).start("clear"), "\nrule of");
+    assert_lacks(&claude(&sandbox, "c", 3).start("clear"), "\nrule of");
 
     let continued = claude(&sandbox, "a2", 1);
     assert_has(&continued.start("clear"), "rule of a");
     continued.prompt("more");
     continued.run(&["note", "by hand"]).exits(0, "in job a\n");
     assert_eq!(first.pins(), ["rule of a", "thanks", "more"]);
-    assert_lacks(&claude(&sandbox, "a3", 1).start("clear"), "rule of");
+    assert_lacks(&claude(&sandbox, "a3", 1).start("clear"), "\nrule of");
 }
 
 #[test]
@@ -59,8 +59,8 @@ fn new_work_or_a_new_process_ends_the_promise() {
     }
     worked.prompt("something else");
     worked.shell("ls");
-    assert_lacks(&claude(&sandbox, "a2", 1).start("clear"), "the rule");
-    assert_lacks(&claude(&sandbox, "b2", 2).start("startup"), "the rule");
+    assert_lacks(&claude(&sandbox, "a2", 1).start("clear"), "\nthe rule");
+    assert_lacks(&claude(&sandbox, "b2", 2).start("startup"), "\nthe rule");
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn codex_is_promised_nothing_and_resumes_by_name() {
     let advice = sleep(&first);
     assert_has(&advice, "`ctxlog jobs resume a`");
     assert_lacks(&advice, "safe");
-    assert_lacks(&second.start("clear"), "the rule");
+    assert_lacks(&second.start("clear"), "\nthe rule");
     for session in [second, claude(&sandbox, "c", 1)] {
         session.prompt("go on with job a");
         session.run(&["jobs", "resume", "a"]).success();

@@ -262,7 +262,8 @@ fn jobs_are_listed_removed_and_pruned() {
         .success();
     assert_eq!(
         sandbox.rows(&["jobs"])[2],
-        json!({"job": "old", "pins": 1, "actions": 1, "last": 1_577_836_800})
+        json!({"job": "old", "pins": 1, "actions": 1, "last": 1_577_836_800, "title": "p",
+               "host": null, "branch": null})
     );
     sandbox.ok(&["jobs", "remove", "gone"]);
     sandbox

@@ -98,7 +98,7 @@ fn a_repair_tidies_everything_at_once() {
 fn recent_jobs_are_counted_among_many_old_ones_whoever_wrote_them() {
     let sandbox = with_old_sessions(40);
     sandbox.ok(&["note", "before the first start", "--job=old-1"]);
-    assert_has(&greeting(&sandbox), "left 1 recent job;");
+    assert_has(&greeting(&sandbox), "left 1 recent job,");
     sandbox.ok(&["note", "continued", "--job=old-2"]);
     sandbox.ok(&["pin", "new", "--job=new"]);
     assert_has(&greeting(&sandbox), "left 3 recent jobs");

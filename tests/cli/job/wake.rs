@@ -65,17 +65,17 @@ fn the_largest_pins_are_shortened_and_can_be_printed_whole() {
     let text = sandbox.ok(&["wake"]);
     assert_has(
         &text,
-        "`ctxlog wake --pins NUMBER --job default` prints a shortened pin whole.",
+        "`ctxlog wake --pin N --job default` prints a shortened pin whole.",
     );
     for part in ["AA", "BB", "CC", "recorded, shortened", "KiB left out]"] {
         assert_has(&text, part);
     }
     assert_lacks(&text, "small");
-    let one = sandbox.ok(&["wake", "--pins", "2"]);
+    let one = sandbox.ok(&["wake", "--pin", "2"]);
     assert_has(&one, &texts[1]);
     assert_lacks(&one, "BB");
     sandbox
-        .run(&["wake", "--pins", "2", "9"])
+        .run(&["wake", "--pin=2", "--pin=9"])
         .exits(1, "has no pin 9");
     let all = sandbox.ok(&["wake", "--pins"]);
     for pin in &texts {
