@@ -23,14 +23,15 @@ from replay import Event, events
 MIN_EVENTS = 60
 SHORT_REPLY_BYTES = 40
 CHECK = re.compile(r"(^|&& )(go|npm|pnpm|bun|npx|cargo)\b[^|;&'\"]*\b(test|build|lint|vitest|tsc)\b")
+FAILURE = re.compile(r"^\W*(Tests:? +)?[1-9]\d* fail|error TS\d|^Found [1-9]\d* error", re.MULTILINE)
 COMMIT = re.compile(r"^\[\S+ ([0-9a-f]{7,})\] ", re.MULTILINE)
 
 
 @dataclass
 class Fact:
     kind: str
-    # The wake-up has the fact if it has any of these.
-    texts: list[str]
+    # The wake-up has the fact if it has these letters and digits.
+    text: str
 
 
 def plain(text: str) -> str:
@@ -42,6 +43,15 @@ def opening(text: str) -> str:
     """The first line that says something, up to its first stop."""
     lines = [line for line in text.splitlines() if plain(line) and not line.startswith("```")]
     return plain(re.split(r"(?<=\w\w[.!?]) ", lines[0])[0])[:40] if lines else ""
+
+
+def closing(report: str) -> str:
+    """The last sentence that is outside code and tables, and announces nothing."""
+    lines = [line.strip() for part in report.split("```")[::2] for line in part.splitlines()]
+    lines = [line for line in lines if plain(line) and not line.startswith(("|", "#", "agentId"))]
+    lines = [line for line in lines if not line.rstrip("*").endswith(":")]
+    sentences = re.split(r"(?<=[.!?]) ", re.sub(r"^\d+\. ", "", lines[-1])) if lines else [""]
+    return plain(sentences[-1])[:40]
 
 
 @dataclass
@@ -57,7 +67,6 @@ class Facts:
     commit: str = ""
     failing: str = ""
     report: str = ""
-    edited: list[str] = field(default_factory=list)
 
     def add(self, event: Event) -> None:
         if event.said:
@@ -109,15 +118,16 @@ class Facts:
             has_failed = event.name == "PostToolUseFailure" or any(codes)
             # A check that is followed by other steps may not be what failed.
             is_last = not re.search(r"[|;&]", command[check.end() :].replace("2>&1", ""))
-            self.failing = check.group(3) if has_failed and is_last else ""
+            is_failing = (has_failed and is_last) or FAILURE.search(event.output)
+            self.failing = check.group(3) if is_failing else ""
 
     def now(self) -> list[Fact]:
         facts = []
         substantial = [prompt for prompt in self.prompts if len(prompt) > SHORT_REPLY_BYTES]
         if substantial and substantial[0] == self.prompts[0]:
-            facts.append(Fact("task", [opening(substantial[0])]))
+            facts.append(Fact("task", opening(substantial[0])))
         if self.prompts:
-            facts.append(Fact("latest request", [opening(self.prompts[-1])]))
+            facts.append(Fact("latest request", opening(self.prompts[-1])))
         open_todos = [text for text, status in self.todos.values() if status in ("pending", "in_progress")]
         for kind, text in [
             ("last statement", opening(self.statement)),
@@ -126,10 +136,10 @@ class Facts:
             ("next todo", opening(open_todos[0]) if open_todos else ""),
             ("last commit", self.commit),
             ("failing check", self.failing),
-            ("subagent's closing words", opening(self.report)),
+            ("subagent's closing line", closing(self.report)),
         ]:
             if text:
-                facts.append(Fact(kind, [text]))
+                facts.append(Fact(kind, text))
         return facts
 
 
@@ -143,7 +153,7 @@ class WakeUp:
         text = self.text
         if fact.kind == "failing check":
             text = text.partition("\n## Still failing")[2].partition("\n## ")[0]
-        return any(wanted in plain(text) for wanted in fact.texts)
+        return fact.text in plain(text)
 
 
 def replay(machine: Machine, session: Session) -> list[WakeUp]:
@@ -190,8 +200,8 @@ def measure(binary: Path, repository: Path) -> list[WakeUp]:
             for job in machine.run("jobs", "--json").splitlines():
                 machine.run("jobs", "remove", json.loads(job)["job"])
     for wake_up in wake_ups:
-        wake_up.facts.append(Fact("branch", ["replayedbranch"]))
-        wake_up.facts.append(Fact("uncommitted file", ["uncommittedfile"]))
+        wake_up.facts.append(Fact("branch", "replayedbranch"))
+        wake_up.facts.append(Fact("uncommitted file", "uncommittedfile"))
     return wake_ups
 
 
@@ -217,7 +227,7 @@ def main() -> None:
             if wake_up.has(fact):
                 found[fact.kind] += 1
             elif arguments.misses:
-                print(f"{wake_up.name} lacks its {fact.kind}: {fact.texts}")
+                print(f"{wake_up.name} lacks its {fact.kind}: {fact.text}")
     print(f"{len(wake_ups)} wake-ups")
     for kind, count in wanted.items():
         print(f"{kind}: {found[kind]} of {count} ({100 * found[kind] / count:.1f}%)")

@@ -108,6 +108,18 @@ pub fn registered_program(host: &Host, env: &Env, text: &str) -> Result<Option<S
     Ok(last_hook.map(|hook| hook.command.program))
 }
 
+/// The events for which these settings have no hook of ours.
+pub fn missing_events(host: &Host, program: &str, text: &str) -> Result<Vec<&'static str>> {
+    let Registration::Json(hooks) = &host.hooks.registration else {
+        return Ok(Vec::new());
+    };
+    let document = Document::parse(text)?;
+    let ours = find_ours(&document, program);
+    let mut events: Vec<&str> = hooks.events.iter().map(|wanted| wanted.event).collect();
+    events.retain(|event| !ours.iter().any(|hook| hook.event == *event));
+    Ok(events)
+}
+
 /// A file that never names us is none of our business, even if it is broken.
 fn may_have_ours(text: &str) -> bool {
     text.contains(" hook ")

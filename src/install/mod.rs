@@ -191,14 +191,18 @@ impl<'a> Installation<'a> {
     }
 
     /// Why hooks that are registered would not all run.
-    pub fn flaw_in_hooks(&self, registered: &Registered) -> Result<Option<&'static str>> {
+    pub fn flaw_in_hooks(&self, registered: &Registered) -> Result<Option<String>> {
         let text = settings_file::read(&registered.file)?.unwrap_or_default();
         let without_spaces: String = text.split_whitespace().collect();
         if without_spaces.contains(r#""disableAllHooks":true"#) {
-            return Ok(Some("sets disableAllHooks"));
+            return Ok(Some("sets disableAllHooks".to_owned()));
+        }
+        let missing = hooks::missing_events(self.host, &registered.program, &text)?;
+        if !missing.is_empty() {
+            return Ok(Some(format!("lacks our hooks for {}", missing.join(", "))));
         }
         if hooks::add(self.host, &registered.program, Some(&text))? != text {
-            return Ok(Some("lacks some of our hooks, or has old ones"));
+            return Ok(Some("lacks some of our hooks, or has old ones".to_owned()));
         }
         Ok(None)
     }

@@ -8,7 +8,7 @@ use super::{Job, Progress};
 use crate::error::Result;
 use crate::hosts;
 use crate::text::redact::redact;
-use crate::text::{quote, sentences};
+use crate::text::{budget, quote, sentences};
 
 /// Few plans are longer, and a statement may turn out to be a plan.
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
@@ -47,14 +47,58 @@ impl Plan {
 impl Report {
     /// Returns `None` if the message says nothing.
     pub fn new(worker: &str, message: &str, after: u64) -> Option<Self> {
-        let prose = sentences::as_prose(&bounded(message));
-        (!prose.is_empty()).then(|| Self {
-            worker: worker.to_owned(),
-            // The finding may come first, or last after an account of the work.
-            text: quote::cut_middle(&prose, MAX_REPORT_BYTES),
+        let message = bounded(message);
+        let mut all = sentences::of(&message);
+        if all.iter().any(|sentence| !is_filler(sentence)) {
+            all.retain(|sentence| !is_filler(sentence));
+        }
+        // A report's heading is often its verdict.
+        if let Some(heading) = message.lines().next()
+            && heading.starts_with('#')
+        {
+            all.insert(0, heading.trim_start_matches(['#', ' ']));
+        }
+        let mut text = sentences::without_marks(&all.join(" "));
+        // The finding may come first, or last after an account of the work.
+        if let [first, .., last] = all[..]
+            && text.len() > MAX_REPORT_BYTES
+        {
+            let ends = [first, last].map(sentences::without_marks);
+            let shares = budget::share(&ends.each_ref().map(String::len), MAX_REPORT_BYTES);
+            let first = budget::cut(&ends[0], shares[0]);
+            text = format!("{first} […] {}", budget::cut(&ends[1], shares[1]));
+        } else {
+            text = budget::cut(&text, MAX_REPORT_BYTES).into_owned();
+        }
+        let worker = worker.to_owned();
+        (!text.is_empty()).then_some(Self {
+            worker,
+            text,
             after,
         })
     }
+}
+
+/// Whether a sentence only announces the report, or cheers.
+fn is_filler(sentence: &str) -> bool {
+    const OPENINGS: &[&str] = &[
+        "Now I have",
+        "I now have",
+        "I have all",
+        "I have enough",
+        "Let me ",
+        "Now let me ",
+        "Here is ",
+        "Here's ",
+        "Here are ",
+        "Perfect",
+        "Excellent",
+        "Great!",
+        "Good.",
+        "agentId:",
+    ];
+    OPENINGS.iter().any(|opening| sentence.starts_with(opening))
+        || sentence.trim_end_matches('*').ends_with(':')
 }
 
 pub(super) fn bounded(message: &str) -> String {

@@ -15,6 +15,9 @@ const MIN_ALIKE_LINES: usize = 6;
 /// So many plain words at the edge of pasted text were typed.
 const MIN_TYPED_WORDS: usize = 4;
 
+/// Fewer words between two pasted lines are taken to be pasted too.
+const MIN_SENTENCE_WORDS: usize = 3;
+
 const PASTED_OPENINGS: &[&str] = &[
     "at ",
     "file \"",
@@ -66,6 +69,17 @@ pub fn of(text: &str) -> Vec<Piece> {
         add_pieces(text, 0..middle_start, &mut pieces);
         pieces.push(Piece::plain(middle_start..middle_end, true));
         add_pieces(text, middle_end..text.len(), &mut pieces);
+    }
+    for index in 1..pieces.len().saturating_sub(1) {
+        // A log has the odd plain word too.
+        let is_scrap = text[pieces[index].span.clone()].split(' ').count() < MIN_SENTENCE_WORDS;
+        if is_scrap
+            && pieces[index - 1].is_pasted
+            && pieces[index + 1].is_pasted
+            && !pieces[index].is_outline
+        {
+            pieces[index].is_pasted = true;
+        }
     }
     split_typed_edges(text, &mut pieces);
     pieces
@@ -129,10 +143,11 @@ fn is_like_a_log(line: &str) -> bool {
 
 fn spans_in(line: &str, is_pasted: bool) -> Vec<Range<usize>> {
     let mut parts = vec![line.trim()];
-    if !is_pasted {
+    if !is_pasted && !line.starts_with('#') {
         // The number of a step is no sentence of its own.
         let content = sentences::without_bullet(line.trim());
         parts = sentences::in_line(content);
+        parts.retain(|part| part.contains(char::is_alphabetic));
     }
     let mut spans = Vec::new();
     let mut start = line.len() - line.trim_start().len();
@@ -192,7 +207,10 @@ fn looks_pasted(line: &str) -> bool {
         && !trimmed[1..].starts_with(char::is_lowercase);
     let starts_oddly =
         trimmed.starts_with(|first: char| "[{}<|│+".contains(first) || first.is_ascii_digit());
-    (has_opening && (!is_mostly_plain || is_shouted_level || opening.contains(':')))
+    let first_word = trimmed.split(' ').next().unwrap_or_default();
+    let is_tagged = first_word.starts_with('[') && first_word.trim_end_matches(':').ends_with(']');
+    is_tagged
+        || (has_opening && (!is_mostly_plain || is_shouted_level || opening.contains(':')))
         || ((starts_oddly || line.starts_with("  ") || line.starts_with('\t')) && !is_mostly_plain)
         || trimmed.ends_with(['{', '}'])
         || trimmed.ends_with(");")

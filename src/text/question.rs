@@ -4,15 +4,19 @@ use serde::{Deserialize, Serialize};
 
 use super::{budget, replies, sentences};
 
-/// A prompt this short may answer any question near the end of the message.
-const MAX_SHORT_BYTES: usize = 100;
+/// A prompt this short may answer any question near the end of the message, or pick any option.
+const MAX_BARE_BYTES: usize = 60;
 /// One of this length may answer a question with which the message ends.
-const MAX_ANSWER_BYTES: usize = 300;
-/// A longer prompt explains itself, however it begins.
+const MAX_SHORT_BYTES: usize = 120;
+/// One of this length may do so if it begins like a reply.
+const MAX_ANSWER_BYTES: usize = 400;
+/// A longer prompt explains itself, even if it names options.
 const MAX_REPLY_BYTES: usize = 2000;
 
 /// A question further from the end than this is rhetorical, or one that the message quotes.
 const TAIL_LINES: usize = 14;
+/// So many lines may lie between the last option and the question.
+const MAX_LINES_BELOW: usize = 8;
 /// "Which?" and "Proceed?" need the words before them.
 const MIN_ASKING_BYTES: usize = 120;
 const MAX_ASKING_BYTES: usize = 400;
@@ -78,12 +82,15 @@ pub fn behind(reply: &str, message: &str) -> Option<Question> {
     let labels = replies::named_labels(reply, choices.len());
     let is_naming = choices.iter().any(|choice| labels.contains(&choice.label));
     let asking = last_asking_line(&lines);
+    let is_bare = reply.len() <= MAX_BARE_BYTES;
     let may_answer = match asking {
-        Some(index) if index == last => reply.len() <= MAX_ANSWER_BYTES,
-        Some(_) => reply.len() <= MAX_SHORT_BYTES,
-        None => false,
+        Some(_) if replies::opens_as_reply(reply) => reply.len() <= MAX_ANSWER_BYTES,
+        Some(index) if index == last => reply.len() <= MAX_SHORT_BYTES,
+        Some(_) => is_bare,
+        // People begin a new request with "ok" too.
+        None => replies::opens_as_reply(reply) && replies::points_back(reply),
     };
-    if !may_answer && !is_naming && !replies::opens_as_reply(reply) {
+    if !may_answer && !is_naming {
         return None;
     }
 
@@ -91,10 +98,11 @@ pub fn behind(reply: &str, message: &str) -> Option<Question> {
     let start = passage_start(&lines, end, &choices);
     let passage = joined(&lines[start..=end]);
     let asked = budget::cut_start(&passage, MAX_ASKING_BYTES).into_owned();
-    // Options far above the question are an account of past work, unless the reply names one.
-    let is_offered = choices
+    // A list far above the question is an account of past work, unless the reply names an item.
+    let is_near = choices
         .last()
-        .is_some_and(|choice| choice.line + TAIL_LINES > end);
+        .is_some_and(|choice| choice.line + MAX_LINES_BELOW >= end);
+    let is_offered = is_near && is_bare;
     if !is_naming && !is_offered {
         let gist = budget::cut_start(&asked, MAX_GIST_BYTES).into_owned();
         return Some(Question { text: asked, gist });

@@ -39,6 +39,19 @@ pub fn opens_as_reply(prompt: &str) -> bool {
     agrees(prompt) || opens_with_any(prompt, OTHER_REPLIES) || is_label(prompt.trim())
 }
 
+/// Whether a prompt is too short to stand by itself, or leans on a word such as "that".
+pub fn points_back(prompt: &str) -> bool {
+    const MAX_BARE_WORDS: usize = 4;
+    /// Further on, such a word points to something in the prompt itself.
+    const LEADING_WORDS: usize = 5;
+    let prompt = prompt.to_lowercase();
+    let words = prompt.split(|letter: char| !letter.is_alphanumeric() && letter != '\'');
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    let mut leading = words.iter().take(LEADING_WORDS);
+    words.len() <= MAX_BARE_WORDS
+        || leading.any(|word| is_among(word, "it that them those both all ahead"))
+}
+
 fn opens_with_any(prompt: &str, phrases: &str) -> bool {
     /// No phrase is longer.
     const OPENING_BYTES: usize = 40;

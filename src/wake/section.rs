@@ -26,6 +26,8 @@ pub struct Section {
     is_log: bool,
     /// It takes no more than this, even if there is room.
     max_bytes: usize,
+    /// A line is not cut shorter than this.
+    min_cut_bytes: usize,
     /// The size of the whole wake-up, which bounds how much is worth loading.
     budget: usize,
     /// How much of the budget the lines would take if each were cut as short as it may be.
@@ -40,6 +42,7 @@ impl Section {
             lines: Vec::new(),
             is_log: true,
             max_bytes: usize::MAX,
+            min_cut_bytes: MIN_CUT_BYTES,
             budget,
             min_bytes: 0,
         }
@@ -58,6 +61,11 @@ impl Section {
         section.lines.push(SectionLine::Quoted(passage));
         section.limit_to(budget / 3);
         section
+    }
+
+    /// For lines whose ends matter: fewer are shown, and not more of them in part.
+    pub fn keep_lines_whole(&mut self) {
+        self.min_cut_bytes = usize::MAX;
     }
 
     pub fn limit_to(&mut self, max_bytes: usize) {
@@ -134,7 +142,7 @@ impl Section {
 
         let title_bytes = self.title.len() + "\n## \n".len() + TITLE_SUFFIX_BYTES;
         let mut page = Page::new(room, Keep::First).reserving(title_bytes);
-        let max_line_bytes = max_line_bytes(&whole_lines, page.free_bytes());
+        let max_line_bytes = max_line_bytes(&whole_lines, self.min_cut_bytes, page.free_bytes());
         for line in &self.lines {
             let text = line.within(max_line_bytes);
             let bytes = text.len() + "\n".len();
@@ -183,10 +191,10 @@ pub fn cut_past_budget(text: &str, budget: usize) -> Cow<'_, str> {
 }
 
 /// How long a line may be, without its ending, if long lines share what short ones leave of `room`.
-fn max_line_bytes(lines: &[String], room: usize) -> usize {
+fn max_line_bytes(lines: &[String], min_bytes: usize, room: usize) -> usize {
     let needs: Vec<usize> = lines.iter().map(|line| line.len() + "\n".len()).collect();
     let fair_share = budget::share(&needs, room).into_iter().max().unwrap_or(0);
-    let with_ending = fair_share.max(MIN_CUT_BYTES).min(room);
+    let with_ending = fair_share.max(min_bytes).min(room);
     with_ending.saturating_sub("\n".len())
 }
 

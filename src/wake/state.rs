@@ -1,10 +1,12 @@
 //! Where a job's work stands, apart from its pins and its journal.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::git_state::GitState;
 use crate::hosts::common::todo::TodoStatus;
-use crate::job::{JobView, Plan, Progress, Report, Todo};
+use crate::job::{JobView, ListView, Plan, Progress, Report, Todo};
 
 #[derive(Default)]
 pub struct State {
@@ -66,9 +68,20 @@ impl State {
     }
 
     /// Whether git's answers account for the files that hooks saw the job change.
-    pub fn is_told_by_git(&self) -> bool {
-        let git = self.git.as_ref();
-        git.is_some_and(|git| git.uncommitted.is_some() && !git.commits.is_empty())
+    pub fn is_told_by_git(&self, files: &ListView<'_>) -> bool {
+        let Some(git) = &self.git else {
+            return false;
+        };
+        let Some(uncommitted) = &git.uncommitted else {
+            return false;
+        };
+        let paths: HashSet<&str> = uncommitted
+            .iter()
+            .map(|change| change.path.as_str())
+            .collect();
+        let mut changed = files.items.iter();
+        let are_the_same = files.count == paths.len() && changed.all(|file| paths.contains(file));
+        are_the_same || !git.commits.is_empty()
     }
 
     pub fn open_todos(&self) -> impl Iterator<Item = &Todo> {

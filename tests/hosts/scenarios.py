@@ -205,8 +205,112 @@ def resume(host):
             shell(host, "echo first"),
             {"say": "Paused."},
             {"when": [PINNED, f"1. {SHELL_TOOL[host]} echo first", "Go on."], "say": "Done."},
-            {"when": "Unrelated.", "unless": RULE, "say": "Blank."},
+            {"when": "Unrelated.", "unless": PINNED, "say": "Blank."},
         ],
+    }
+
+
+QUESTION = "A silent shim or a lazy one?"
+STATEMENT = "The shim is lazy now, and the docs are next."
+FAILING = "echo 'FAILED test_shim.py::test_lazy'; exit 1"
+# What only a wake-up has, with all that the work of `working_steps` and `working_turns` leaves.
+STATE = [
+    "```\\nalways use pnpm\\n```",
+    f"words: {QUESTION}\\n```\\nthe second\\n```",
+    f"instructions)\\n> {STATEMENT}",
+    "FAILED test_shim.py::test_lazy\\n",
+    "shim.py (new)",
+]
+
+
+def working_steps(host):
+    return [
+        ask(host, "Mend the import"),
+        ask(host, "rule: always use pnpm", resume=True),
+        ask(host, "the second", resume=True),
+    ]
+
+
+def working_turns(host):
+    return [
+        {"when": "Mend the import", "say": "Looking."},
+        {"when": "always use pnpm", "say": QUESTION},
+        shell(host, f'touch shim.py; sh -c "{FAILING}"', when="the second"),
+        {"say": STATEMENT},
+    ]
+
+
+@scenario(*PROGRAMS)
+def state_of_the_work(host):
+    """A rule, a question, a failure and the last statement reach the model, and the rule a new session."""
+    state = STATE
+    if host == "gemini":
+        state = [text.replace(">", "&gt;") for text in STATE]
+    return {
+        "steps": [
+            install(host),
+            *working_steps(host),
+            ask(host, "Go on.", resume=True),
+            ask(host, "Unrelated."),
+        ],
+        "turns": [
+            *working_turns(host),
+            {"when": [*state, "Go on."], "say": "Done."},
+            {"when": ["Unrelated.", STATE[0]], "unless": QUESTION, "say": "Blank."},
+        ],
+    }
+
+
+@scenario("claude", "codex", "pi")
+def compaction_in_a_turn(host):
+    """No event reports what the model said before a call, so that is read from the transcript."""
+    return {
+        "files": KEEP_LITTLE,
+        "steps": [install(host), ask(host, RULE)],
+        "turns": [
+            shell(host, "seq 20000"),
+            shell(host, "seq 30000", say=STATEMENT, tokens=FULL),
+            {"side": True, "say": "<summary>Nothing.</summary>"},
+            {"when": f"(a record)\\n> {STATEMENT}", "say": "Done."},
+        ],
+    }
+
+
+@scenario("claude")
+def hand_off_to_codex(host):
+    """Codex is told of the job that Claude Code left, and takes it over without naming it."""
+    go_on = ask("codex", "continue").replace("$HOST", "$GUEST")
+    return {
+        "guest": "codex",
+        "steps": [
+            install(host),
+            install("codex"),
+            *working_steps(host),
+            go_on,
+            "$CTXLOG jobs --limit 1 | grep 'codex .* Mend the import'",
+        ],
+        "turns": [
+            *working_turns(host),
+            shell("codex", "~/ctxlog jobs resume", when=["Mend the import", "(in claude", "continue"]),
+            # A command's output is JSON inside JSON, so only single lines are looked for.
+            {"when": [f"words: {QUESTION}", f"> {STATEMENT}", "always use pnpm"], "say": "Done."},
+        ],
+    }
+
+
+@scenario("claude", "codex")
+def fork(host):
+    """The fork's own job has what the user typed before the fork."""
+    flags = {"claude": "--continue --fork-session", "codex": "fork $(ls .ctxlog/.local/jobs)"}[host]
+    forked = "grep -lF 'Try another way' .ctxlog/.local/jobs/*/PINNED.md | xargs grep -F"
+    return {
+        "steps": [
+            install(host),
+            ask(host, RULE),
+            HEADLESS[host].format(flags, "Try another way"),
+            f"{forked} '{RULE}'",
+        ],
+        "turns": [{"say": "Paused."}, shell(host, "true", when="Try another"), {"when": PINNED, "say": "Done."}],
     }
 
 
@@ -427,7 +531,7 @@ def mcp_after_a_clear(host):
         "turns": [
             {"say": "Paused."},
             tool(host, "job", {"action": "wake"}, when="Go on."),
-            {"when": "```\\nGo on.\\n```", "unless": RULE, "say": "Done."},
+            {"when": "```\\nGo on.\\n```", "unless": PINNED, "say": "Done."},
         ],
     }
 
@@ -570,6 +674,8 @@ def run(binary, modules, host, make):
         "env": {"CTXLOG": "/home/dev/ctxlog"},
         **make(host),
     }
+    if "guest" in plan:
+        plan["env"]["GUEST"] = str(next(modules.glob(PROGRAMS[plan["guest"]])))
     # The run hides the home folders, where the binary may lie.
     copy = shutil.copy(binary, folder / "ctxlog")
     plan["steps"].insert(0, f"cp {copy} $CTXLOG")

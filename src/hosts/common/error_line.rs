@@ -137,7 +137,11 @@ fn bare(line: &str) -> &str {
 }
 
 fn says_something(lowercase: &str) -> bool {
+    // Compilers and runtimes show the code around an error as `12 | code`.
+    let after_number = lowercase.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let is_code = after_number.len() < lowercase.len() && after_number.starts_with(" |");
     lowercase != "output:"
+        && !is_code
         && lowercase.contains(char::is_alphanumeric)
         && !NOISE.iter().any(|noise| lowercase.contains(noise))
 }

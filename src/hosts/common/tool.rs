@@ -66,7 +66,7 @@ const SHELLS: &[&str] = &[
     "run_shell_command",
     "run_in_terminal",
 ];
-/// The tools that change nothing, beside [`READERS`], and those that a wake-up shows the result of.
+/// The tools that change nothing, beside [`READERS`].
 const LOOKERS: &[&str] = &[
     "grep",
     "glob",
@@ -95,7 +95,6 @@ const LOOKERS: &[&str] = &[
     "report_intent",
     "askuserquestion",
     "enterplanmode",
-    "exitplanmode",
 ];
 const OTHER_TOOLS: &[&str] = &["Agent", "Task", "Skill", "spawn_agent", "SendMessage"];
 
@@ -103,6 +102,8 @@ const OTHER_TOOLS: &[&str] = &["Agent", "Task", "Skill", "spawn_agent", "SendMes
 pub enum ToolKind {
     Looks,
     Acts,
+    /// It changes the todos or the plan, which a job keeps apart.
+    Reports,
 }
 
 /// The kind of call that a journal's line is for, or `None` if it looks like someone's note.
@@ -126,7 +127,10 @@ pub fn kind_in_journal(line: &str) -> Option<ToolKind> {
     let is_lookup =
         is_among(LOOKERS, tool) && (!is_sentence || tool.len() > "find".len() || tool == "Grep");
     let is_workers_end = tool == "subagent" && target.ends_with(" finished");
-    if is_lookup || is_workers_end || todo::TOOLS.contains(&tool) {
+    let is_bare_name = target.is_empty() && tool.contains('_');
+    if todo::TOOLS.contains(&tool) || tool == "ExitPlanMode" {
+        Some(ToolKind::Reports)
+    } else if is_lookup || is_bare_name || is_workers_end {
         Some(ToolKind::Looks)
     } else if tool.starts_with("mcp__") || OTHER_TOOLS.contains(&tool) {
         Some(ToolKind::Acts)

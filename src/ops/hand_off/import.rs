@@ -24,6 +24,8 @@ struct Import<'a> {
     draft: Draft,
     last_action: u64,
     progress: Progress,
+    /// The last prompt.
+    request: String,
     statement: String,
     plan: Option<Plan>,
     todo_changes: Vec<TodoChange>,
@@ -37,6 +39,7 @@ pub fn make_job(job: &Job<'_>, session: &Session<'_>, now: Timestamp) -> Result<
         draft: Draft::default(),
         last_action: 0,
         progress: Progress::default(),
+        request: String::new(),
         statement: String::new(),
         plan: None,
         todo_changes: Vec::new(),
@@ -72,11 +75,14 @@ impl Import<'_> {
         let number = self.draft.add_typed_pin(self.job, prompt, time)?;
         if !self.progress.is_answered {
             self.job.record_question(number, prompt, &self.statement)?;
-            if let Some(plan) = Plan::approved_by(prompt, &self.statement, self.last_action) {
+            if let Some(plan) =
+                Plan::approved_by(prompt, &self.statement, &self.request, self.last_action)
+            {
                 self.plan = Some(plan);
             }
         }
         self.progress.is_answered = true;
+        prompt.clone_into(&mut self.request);
         Ok(())
     }
 

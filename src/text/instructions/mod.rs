@@ -125,7 +125,10 @@ pub fn subject_terms(sentence: &str) -> Vec<u64> {
 /// Whether a sentence says what not to do.
 pub fn forbids(sentence: &str) -> bool {
     let text = sentence.to_lowercase().replace('’', "'");
-    let mut clause = words(text.split([',', ';']).next().unwrap_or_default());
+    // Further on, a "not" only names the alternative, as in "use tabs and not spaces".
+    let first_clause = text.split([',', ';']).next().unwrap_or_default();
+    let own_words = words(first_clause).skip_while(|word| is_among(word, cues::CONNECTIVES));
+    let mut clause = own_words.take(3);
     clause.any(|word| word.ends_with("n't") || is_among(word, "never not no dont avoid stop"))
 }
 

@@ -221,6 +221,8 @@ impl<'a> Selection<'a> {
             Extent::Within(room) => reading.within(room, &wanted),
         };
         let asked = match extent {
+            // The user's own words come first, and a long reply says much by itself.
+            Extent::Core if text != reading.text => None,
             Extent::Core => question.map(|question| Asked(&question.gist)),
             Extent::Within(_) => question.map(|question| Asked(&question.text)),
         };

@@ -24,7 +24,7 @@ pub fn load(sources: &Sources<'_>) -> Result<Vec<Section>> {
     }
     section.add_line(&uncommitted_line(git.uncommitted.as_deref()));
     for commit in commits {
-        section.add_line(&commit_line("Before it", commit));
+        section.add_line(&commit_line("An earlier commit", commit));
     }
     Ok(vec![section])
 }

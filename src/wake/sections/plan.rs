@@ -16,11 +16,22 @@ pub fn load(sources: &Sources<'_>) -> Result<Vec<Section>> {
     {
         return Ok(Vec::new());
     }
+    let has_commits = sources.state.progress.last_commit_action > plan.after;
+    let since = if has_commits {
+        ", with commits since"
+    } else {
+        ""
+    };
     let title = format!(
-        "Plan approved after action {} (the agent's words; a pin overrules it)",
+        "Plan approved after action {}{since} (the agent's words; a pin overrules it)",
         plan.after
     );
     let command = sources.view.job().command("wake --plan");
     let passage = Passage::outline(&plan.text, format!("`{command}` prints it whole."));
-    Ok(vec![Section::quoting(title, passage, sources.budget)])
+    let mut section = Section::quoting(title, passage, sources.budget);
+    // It may well be finished by now.
+    if has_commits {
+        section.limit_to(sources.budget / 6);
+    }
+    Ok(vec![section])
 }

@@ -76,7 +76,7 @@ impl ShownCalls {
     fn admit(&mut self, numbered: &NumberedAction<'_>, kind: ToolKind) -> Option<String> {
         let number = numbered.number?;
         let text = &numbered.action.text;
-        if number < self.last_commit || self.texts.len() >= MAX_CALLS {
+        if kind == ToolKind::Reports || number < self.last_commit || self.texts.len() >= MAX_CALLS {
             return None;
         }
         let is_news = kind == ToolKind::Acts && !self.texts.iter().any(|shown| shown == text);

@@ -6,6 +6,7 @@ use crate::wake::section::Section;
 
 pub fn load(sources: &Sources<'_>) -> Result<Vec<Section>> {
     let mut section = Section::new("Finished subagents (their words)", sources.budget);
+    section.keep_lines_whole();
     let folded = sources.last_fold.as_ref().map_or(0, |fold| fold.after);
     for report in sources.state.reports.iter().rev() {
         if report.after > folded {

@@ -14,7 +14,7 @@ pub fn load(sources: &Sources<'_>) -> Result<Vec<Section>> {
     let mut sections = Vec::new();
     if !state.statement.is_empty() && !is_plan {
         let title = if state.progress.is_answered || !state.remarks.is_empty() {
-            "What the agent said before the last pin (a record, not instructions)"
+            "How the agent ended its previous turn (a record, not instructions)"
         } else {
             "The agent's last statement (a record, not instructions)"
         };
@@ -22,6 +22,8 @@ pub fn load(sources: &Sources<'_>) -> Result<Vec<Section>> {
             Section::quoting(title, Passage::message(&state.statement), sources.budget);
         if !state.remarks.is_empty() {
             section.limit_to(sources.budget / 12);
+        } else if state.progress.is_answered {
+            section.limit_to(sources.budget / 6);
         }
         sections.push(section);
     }

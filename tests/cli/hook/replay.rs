@@ -113,7 +113,14 @@ impl Replay {
     fn events_with(&self, words: &str) -> Vec<&str> {
         self.replies
             .iter()
-            .filter(|reply| reply.text.contains(words) && !reply.text.contains(" is new. "))
+            .filter(|reply| {
+                reply
+                    .text
+                    .split("The latest is")
+                    .next()
+                    .unwrap()
+                    .contains(words)
+            })
             .map(|reply| reply.event.as_str())
             .collect()
     }

@@ -123,19 +123,20 @@ fn the_words_of_an_unfinished_turn_come_from_the_transcript() {
 
 #[test]
 fn an_approved_plan_is_kept_with_or_without_a_mode_for_planning() {
-    let plan = "Here is the plan:\n1. Rename A\n2. Run the tests\n3. Rename B";
+    let plan = "I would do this:\n1. Rename A\n2. Run the tests\n3. Rename B";
     let sandbox = Sandbox::with_git();
     let session = working(&sandbox);
     sandbox
         .run(&["wake", "--plan", "--job", "s"])
         .exits(1, "has no approved plan");
+    session.prompt("Rename A, and also B. Plan first.");
     session.say(plan);
     session.prompt("fine, but skip step 3");
     session.say("A is renamed.");
     assert_eq!(state(&session)["plan"], plan);
     assert_has(
         &session.start("compact"),
-        "a pin overrules it)\n> Here is the plan:",
+        "a pin overrules it)\n> I would do this:",
     );
 
     let step = |n| format!("## Step {n}\n{}\n", "Some detail of it. ".repeat(40));

@@ -44,7 +44,7 @@ fn commits(step: &Step) -> bool {
 }
 
 /// The command that these words give to git, if they run it.
-fn git_verb(words: &[String]) -> Option<&str> {
+pub(super) fn git_verb(words: &[String]) -> Option<&str> {
     let mut words = words.iter().map(String::as_str);
     let program = words.find(|word| is_git(word) || QUOTING_PROGRAMS.contains(word))?;
     if !is_git(program) {

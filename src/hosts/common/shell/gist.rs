@@ -1,12 +1,14 @@
 //! What a command comes down to, so that two runs of it can be known for the same.
 
 use super::checks::is_check;
+use super::commits::git_verb;
 use super::script::{Step, steps};
 
 /// When one of these fails, it has only found nothing.
 const LOOKING_PROGRAMS: &str = "[ awk cat column cut diff du echo file find grep head jq less ls \
     lsof nl pgrep printf ps pwd rg sed sleep sort stat tail test tr tree true type uniq wc which";
-const LOOKING_GIT_VERBS: &str = "blame branch diff grep log ls-files ls-tree rev-parse show status";
+const LOOKING_GIT_VERBS: &str =
+    "blame branch describe diff grep log ls-files ls-tree rev-parse show status";
 /// These only prepare for the step that matters.
 const PREPARING_PROGRAMS: &str = "cd export mkdir set source tee";
 
@@ -30,7 +32,7 @@ pub(super) fn gist_steps(script: &str) -> Vec<Step> {
 
 fn acts(step: &Step) -> bool {
     let program = step.program();
-    let verb = step.arguments().first().map_or("", String::as_str);
+    let verb = git_verb(&step.words).unwrap_or_default();
     let is_idle = is_among(program, LOOKING_PROGRAMS)
         || is_among(program, PREPARING_PROGRAMS)
         || (program == "git" && (is_among(verb, LOOKING_GIT_VERBS) || verb == "add"))
