@@ -12,6 +12,7 @@ use crate::hosts::common::call::Call;
 use crate::hosts::common::event::{Event, HookAction};
 use crate::hosts::common::prompt::OUR_OPENING;
 use crate::hosts::common::{shell, tool};
+use crate::job::TurnState;
 use crate::leads::unasked::{self, UnaskedLead};
 use crate::ops::host_session::{self, AgentFolders, HostSession, LeadFinder, WakeUp, auto_sync};
 use crate::rule::Rule;
@@ -130,7 +131,8 @@ impl<'a> Handler<'a> {
 
     fn on_prompt(&mut self, text: &str) -> Result<()> {
         let is_from_user = self.session.pin_prompt(text)?;
-        self.session.record_place(self.location.top(), Some(true))?;
+        self.session
+            .record_place(self.location.top(), Some(TurnState::Running))?;
         if !is_from_user {
             return Ok(());
         }

@@ -58,7 +58,7 @@ pub use name::JobName;
 pub use pin::{Origin, Pin};
 pub use pin_status::{PinStatus, pins_in_force};
 pub use pinning::{NewPin, Pinned};
-pub use progress::{Failure, JobCommit, Place, Progress};
+pub use progress::{Failure, JobCommit, Place, Progress, TurnState};
 pub use questions::Questions;
 pub use recent::RECENT_JOB_AGE;
 pub use recovery::{JobLoss, action_pieces, pin_pieces};

@@ -30,9 +30,8 @@ const MAX_COMMAND_FAILURE_AGE: u64 = 12;
 #[serde(default)]
 pub struct Progress {
     pub place: Place,
-    /// Whether the agent may have said more than its stored statement.
-    pub is_turn_open: bool,
-    /// Whether the user has spoken since that statement.
+    pub turn: TurnState,
+    /// Whether the user has spoken since the agent's stored statement.
     pub is_answered: bool,
     /// The latest of the job's commits, the oldest first.
     pub commits: Vec<JobCommit>,
@@ -43,6 +42,17 @@ pub struct Progress {
     pub inherited_pins: usize,
     /// The paths that were uncommitted when its session ended. It is `None` while one runs.
     pub left_uncommitted: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnState {
+    /// The stored statement is the last that the agent said.
+    #[default]
+    Ended,
+    /// It has ended, but its last message is in the transcript alone, if it has been written yet.
+    EndedUnheard,
+    Running,
 }
 
 /// Where the job's last session ran.

@@ -172,6 +172,7 @@ impl Store {
         if losses::may_have_been_removed(&job.pins)? || losses::may_have_been_removed(&job.journal)?
         {
             self.recover_job(&dir, Scope::RemovedFiles)?;
+            self.put_back_state_below(&dir)?;
             self.put_back_state_below(&self.job(name.clone()).waiting_dir()?)?;
         }
         Ok(())

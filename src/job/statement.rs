@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Job, Progress};
+use super::{Job, Progress, TurnState};
 use crate::error::Result;
 use crate::hosts;
 use crate::text::redact::redact;
@@ -134,7 +134,7 @@ impl Job<'_> {
     pub fn remarks_since(&self, statement: &str, progress: &Progress) -> Vec<String> {
         let mut remarks = Vec::new();
         let place = &progress.place;
-        if progress.is_turn_open
+        if progress.turn != TurnState::Ended
             && let Some(host) = place.host.as_deref().and_then(hosts::named)
             && let Some(transcript) = &place.transcript
             && let Ok(messages) = host.hooks.messages.last_in(transcript, MAX_REMARKS)

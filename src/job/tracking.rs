@@ -1,7 +1,7 @@
 //! Keeping a job's state in step with its conversation, whether a hook or a transcript tells of it.
 
 use super::pin_file::PinFile;
-use super::{Job, PINNED, Plan, statement};
+use super::{Job, PINNED, Plan, TurnState, statement};
 use crate::error::Result;
 use crate::text::{question, replies};
 
@@ -64,7 +64,7 @@ impl Job<'_> {
     /// Ends a turn whose end no event has reported, with what its transcript shows the agent said.
     pub fn close_open_turn(&self) -> Result<()> {
         let progress = self.progress();
-        if !progress.is_turn_open {
+        if progress.turn == TurnState::Ended {
             return Ok(());
         }
         match self.remarks_since(&self.statement(), &progress).last() {

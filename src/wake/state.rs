@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::git_state::GitState;
 use crate::hosts::common::todo::TodoStatus;
-use crate::job::{JobView, ListView, Plan, Progress, Report, Todo};
+use crate::job::{JobView, ListView, Plan, Progress, Report, Todo, TurnState};
 
 #[derive(Default)]
 pub struct State {
@@ -49,19 +49,32 @@ struct FailureRow<'a> {
 
 impl State {
     /// Reads the state, and asks git within a deadline.
-    pub fn read(view: &JobView<'_>) -> Self {
+    pub fn read(view: &JobView<'_>, is_for_shard: bool) -> Self {
         if view.is_empty() || view.has_tracked_file() {
             return Self::default();
         }
         let job = view.job();
-        let progress = job.progress();
-        let statement = job.statement();
+        let mut progress = job.progress();
+        let mut statement = job.statement();
+        let mut remarks = job.remarks_since(&statement, &progress);
+        if progress.turn == TurnState::EndedUnheard
+            && let Some(closing) = remarks.pop()
+        {
+            statement = closing;
+            remarks.clear();
+            progress.is_answered = false;
+        }
+        // A script that watches a shard has no worktree to ask about, and should not wait for git.
+        let mut git = None;
+        if !is_for_shard || progress.place.folder.is_some() {
+            git = GitState::read(job, &progress);
+        }
         Self {
-            remarks: job.remarks_since(&statement, &progress),
+            remarks,
             statement,
             plan: job.plan(),
             todos: job.todos(),
-            git: GitState::read(job, &progress),
+            git,
             reports: job.reports(),
             progress,
         }

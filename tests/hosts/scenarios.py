@@ -310,7 +310,7 @@ def fork(host):
             HEADLESS[host].format(flags, "Try another way"),
             f"{forked} '{RULE}'",
         ],
-        "turns": [{"say": "Paused."}, shell(host, "true", when="Try another"), {"when": PINNED, "say": "Done."}],
+        "turns": [{"say": "Paused."}, shell(host, "sleep 2", when="Try another"), {"when": PINNED, "say": "Done."}],
     }
 
 
@@ -580,9 +580,9 @@ def transcript(host):
             "$CTXLOG sessions --json 2>&1 | tee ~/list | grep '\"turnCount\":1,'; test $? = 0 -a $(wc -l < ~/list) = 1",
             "$CTXLOG sessions for HEAD --json | grep '\"score\":1.0'",
             "$CTXLOG learn",
-            f"$CTXLOG knowledge --json | grep -F 'Asked: {RULE}' | grep -F 'invalid reference: nowhere' | grep -F 'Closing statement: Done.'",
+            f"$CTXLOG knowledge --json | grep -F 'Asked: {RULE}' | grep -F 'invalid reference: nowhere' | grep -F '{STATEMENT}'",
         ],
-        "turns": [shell(host, "git switch nowhere"), shell(host, commit), {"say": "Done."}],
+        "turns": [shell(host, "git switch nowhere"), shell(host, commit), {"say": STATEMENT}],
     }
 
 

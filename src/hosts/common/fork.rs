@@ -24,10 +24,11 @@ pub struct Ancestry {
 }
 
 impl Ancestry {
-    /// Returns `None` while the host has not written the transcript.
+    /// Returns `None` while the host has written no message to the transcript.
     pub fn read(transcript: &Path, own_id: &str) -> Option<Self> {
         let file = Snapshot::unlocked(transcript).ok()??;
         let mut ancestry = Self::default();
+        let mut has_message = false;
         let mut lines = Lines::from_offset(&file, 0);
         for _ in 0..MAX_READ_RECORDS {
             let Some((_, line)) = lines.next().ok()? else {
@@ -43,8 +44,9 @@ impl Ancestry {
             }
             ancestry.record_ids.extend(record.text(&["uuid"]));
             ancestry.records += &text;
+            has_message |= record.has(&["message", "payload"]);
         }
-        (!ancestry.records.is_empty()).then_some(ancestry)
+        has_message.then_some(ancestry)
     }
 
     /// How far into the fork another transcript has the same records. It is 0 if it has none.

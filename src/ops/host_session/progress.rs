@@ -9,7 +9,7 @@ use crate::git::{Head, Repository};
 use crate::hosts::common::call::{Call, Outcome};
 use crate::hosts::common::shell;
 use crate::hosts::common::todo::TodoChange;
-use crate::job::{Failure, Job, Place, Plan};
+use crate::job::{Failure, Job, Place, Plan, TurnState};
 
 /// So many digits tell commits apart even in a large repository.
 const SHORT_ID_DIGITS: usize = 9;
@@ -34,7 +34,7 @@ impl HostSession<'_> {
     }
 
     /// Records where the session runs, and that its agent is at work or has stopped.
-    pub fn record_place(&self, top: &Path, is_turn_open: Option<bool>) -> Result<()> {
+    pub fn record_place(&self, top: &Path, turn: Option<TurnState>) -> Result<()> {
         let Some(job) = self.own_job()? else {
             return Ok(());
         };
@@ -56,7 +56,7 @@ impl HostSession<'_> {
         job.update_progress(|progress| {
             progress.place = place;
             progress.left_uncommitted = None;
-            progress.is_turn_open = is_turn_open.unwrap_or(progress.is_turn_open);
+            progress.turn = turn.unwrap_or(progress.turn);
         })
     }
 
@@ -64,12 +64,11 @@ impl HostSession<'_> {
         let Some(job) = self.own_job()? else {
             return Ok(());
         };
-        // Without a message the turn stays open, as the host may yet write it to the transcript.
-        self.record_place(top, Some(message.is_none()))?;
-        match message {
-            Some(message) => job.set_statement(message),
-            None => job.close_open_turn(),
-        }
+        let Some(message) = message else {
+            return self.record_place(top, Some(TurnState::EndedUnheard));
+        };
+        self.record_place(top, Some(TurnState::Ended))?;
+        job.set_statement(message)
     }
 
     /// Records which files the session leaves uncommitted. Later ones need no warning of the others.
@@ -78,7 +77,9 @@ impl HostSession<'_> {
             return Ok(());
         };
         // The host may remove its transcript before anyone resumes the job.
-        job.close_open_turn()?;
+        if job.progress().turn == TurnState::EndedUnheard {
+            job.close_open_turn()?;
+        }
         if let Some(repository) = Repository::worktree_at(top)
             && job.actions()? > 0
             && let Ok(changed) = repository.changed_paths(Instant::now() + GIT_TIME_AT_END)

@@ -336,3 +336,30 @@ fn a_file_that_an_ended_session_committed_is_no_overlap() {
     assert_eq!(second.read_file("done.rs"), "");
     assert_has(&second.read_file("open.rs"), "open.rs");
 }
+
+#[test]
+fn a_running_session_keeps_its_state_through_git_clean() {
+    let sandbox = Sandbox::with_git();
+    let session = working(&sandbox);
+    session.say("A silent shim or a lazy one?");
+    session.prompt("lazy");
+    session.say("The shim is lazy now.");
+    sandbox.git(&["clean", "-xdff"]);
+    let told = session.start("compact");
+    assert_has(&told, "words: A silent shim or a lazy one?");
+    assert_has(&told, "> The shim is lazy now.");
+}
+
+#[test]
+fn doctor_names_the_events_that_an_older_install_lacks() {
+    let sandbox = Sandbox::with_git();
+    sandbox.write("../home/.codex/config.toml", "");
+    sandbox.ok(&["install", "-type=codex", "--hooks"]);
+    assert_lacks(&sandbox.run(&["doctor"]).stdout, "lacks");
+
+    let file = sandbox.home.join(".codex/hooks.json");
+    let mut settings: Value = serde_json::from_str(&sandbox.read(&file)).unwrap();
+    settings["hooks"].as_object_mut().unwrap().remove("Stop");
+    sandbox.write(&file, settings.to_string());
+    assert_has(&sandbox.run(&["doctor"]).stdout, "lacks our hooks for Stop");
+}
