@@ -172,7 +172,6 @@ impl Store {
         if losses::may_have_been_removed(&job.pins)? || losses::may_have_been_removed(&job.journal)?
         {
             self.recover_job(&dir, Scope::RemovedFiles)?;
-            self.put_back_state_below(&dir)?;
             self.put_back_state_below(&self.job(name.clone()).waiting_dir()?)?;
         }
         Ok(())
@@ -183,6 +182,7 @@ impl Store {
         let Some(job) = self.kept_job(dir) else {
             return Ok(JobLoss::default());
         };
+        self.put_back_state_below(dir)?;
         let pins_lock = self.lock_for_recovery(&job.pins)?;
         let journal_lock = self.lock_for_recovery(&job.journal)?;
         let pins = self.compare(&job.pins, Some(pins_lock.contents()), pin_pieces, scope)?;

@@ -101,7 +101,8 @@ impl Wake<'_> {
     }
 
     fn state(&self) -> &State {
-        self.state.get_or_init(|| State::read(&self.view, self.shard.is_some()))
+        self.state
+            .get_or_init(|| State::read(&self.view, self.shard.is_some()))
     }
 
     pub fn pin_count(&self) -> usize {

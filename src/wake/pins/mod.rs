@@ -9,13 +9,14 @@ mod select;
 use std::cell::OnceCell;
 use std::io::Write;
 
-use self::rank::{INSTRUCTION_POINTS, Ranking};
+use self::rank::Ranking;
 use self::reading::Reading;
 use self::render::{Asked, LeftOut};
 use self::select::Selection;
 use super::{DEFAULT_BUDGET, Wording};
 use crate::error::{Error, Result};
 use crate::job::{self, JobView, Pin, PinStatus, Questions};
+use crate::text::instructions::Force;
 
 /// About how many bytes the numbers of the pins that are left out may take: this many, and in a
 /// small wake-up one in [`NUMBERS_SHARE_DIVISOR`] of the pins' room.
@@ -174,7 +175,7 @@ fn notice(
     let mut abridged = Vec::new();
     for (position, candidate) in ranking.candidates.iter().enumerate() {
         let Some(shown) = selection.shown.get(&position) else {
-            left_out.may_have_instructions |= candidate.points >= INSTRUCTION_POINTS;
+            left_out.may_have_instructions |= candidate.reading.has_force(Force::Firm);
             continue;
         };
         is_shown[candidate.index] = true;

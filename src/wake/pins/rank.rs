@@ -21,6 +21,9 @@ pub const REQUEST_POINTS: i32 = 4;
 
 /// What an agent recorded never goes before what the user plainly demanded.
 const MAX_RECORDED_POINTS: i32 = 19;
+const MIN_RECORDED_POINTS: i32 = 6;
+/// Many rules may have one shape, and still go before any request.
+const MIN_LASTING_POINTS: i32 = 7;
 
 /// A term that more instructions than this have does not show that two are about the same thing.
 const MAX_TERM_USES: usize = 12;
@@ -70,7 +73,8 @@ impl Ranking {
             }
             // Someone took the trouble to write it down, so it is no small talk.
             if pin.origin != Origin::User {
-                candidate.points = (9 + candidate.points / 3).min(MAX_RECORDED_POINTS);
+                candidate.points =
+                    (candidate.points - 1).clamp(MIN_RECORDED_POINTS, MAX_RECORDED_POINTS);
             }
         }
         ranking.index_changers(&routine);
@@ -223,7 +227,11 @@ impl Candidate {
         for sentence in self.reading.sentences() {
             let judgement = sentence.judgement;
             let cue_points = judgement.cue_count.min(MAX_CUE_POINTS) as i32;
-            let points = points_for(judgement.force) + cue_points - routine.penalty(sentence.text);
+            let mut points =
+                points_for(judgement.force) + cue_points - routine.penalty(sentence.text);
+            if judgement.force >= Force::Lasting {
+                points = points.max(MIN_LASTING_POINTS);
+            }
             if self.best_piece.is_none() || points > self.points {
                 self.points = points;
                 self.best_piece = Some(sentence.piece);

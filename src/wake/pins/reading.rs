@@ -75,11 +75,9 @@ impl Reading {
         instructions::names_work(&self.text)
     }
 
-    /// Whether it is more than small talk and questions.
-    pub fn asks_for_work(&self) -> bool {
-        self.judgements
-            .iter()
-            .any(|one| one.force >= Force::Request)
+    /// Whether any sentence has at least this force.
+    pub fn has_force(&self, force: Force) -> bool {
+        self.judgements.iter().any(|one| one.force >= force)
     }
 
     pub fn has_long_paste(&self) -> bool {

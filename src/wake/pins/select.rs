@@ -9,6 +9,7 @@ use super::PinRoom;
 use super::rank::{INSTRUCTION_POINTS, Place, REQUEST_POINTS, Ranking};
 use super::render::{self, Asked};
 use crate::job::{JobView, Questions};
+use crate::text::instructions::Force;
 
 /// The last so many pins are the conversation that is under way.
 const RECENT_PINS: usize = 3;
@@ -125,7 +126,11 @@ impl<'a> Selection<'a> {
         let mut latest = others.to_vec();
         latest.sort_unstable();
         latest.reverse();
-        latest.retain(|&position| self.ranking.candidates[position].reading.asks_for_work());
+        latest.retain(|&position| {
+            self.ranking.candidates[position]
+                .reading
+                .has_force(Force::Request)
+        });
         latest.truncate(MAX_ORDINARY_PINS);
         self.add_all(&latest, limit);
     }

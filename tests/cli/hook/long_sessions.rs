@@ -143,3 +143,15 @@ fn a_pasted_log_gives_way_to_the_words_around_it() {
         assert_lacks(&told, "worker 30");
     }
 }
+
+#[test]
+fn many_rules_of_one_shape_are_not_taken_for_routine() {
+    let mut prompts: Vec<String> = (0..400).map(filler).collect();
+    for number in 0..25 {
+        prompts[1 + 7 * number] = format!("Never edit module_{number}.");
+    }
+    let told = wake_after(&prompts);
+    for number in 0..25 {
+        assert_has(&told, &format!("Never edit module_{number}."));
+    }
+}
