@@ -37,6 +37,12 @@ pub(super) fn remotes(git_dir: &Path) -> Vec<String> {
     remote_names(&config)
 }
 
+pub(super) fn has_remote(git_dir: &Path) -> bool {
+    let config = fs::read_to_string(git_dir.join("config")).unwrap_or_default();
+    let mut lines = config.lines();
+    lines.any(|line| line.trim_start().starts_with("[remote "))
+}
+
 fn is_true(value: &str) -> bool {
     ["true", "yes", "on", "1"]
         .iter()

@@ -67,7 +67,23 @@ impl Repository {
     }
 
     pub fn has_remote(&self) -> bool {
-        !config_file::remotes(&self.common_dir).is_empty()
+        config_file::has_remote(&self.common_dir)
+    }
+
+    /// The command that has stopped half way, as at a conflict, and waits to be continued.
+    pub fn unfinished_command(&self) -> Option<&'static str> {
+        let marks = [
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+            ("MERGE_HEAD", "merge"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+            ("BISECT_LOG", "bisect"),
+        ];
+        let (_, command) = marks
+            .iter()
+            .find(|(file, _)| self.git_dir.join(file).exists())?;
+        Some(command)
     }
 
     /// The last commits up to `head` that no remote's branch had when it was last fetched.

@@ -202,6 +202,13 @@ impl<'a> Handler<'a> {
         let files = files_of(call, self.location);
         self.touched
             .extend(files.iter().take(MAX_TOUCHED_FILES).cloned());
+        // A glob names no one file, but still lies in a folder that a rule may be about.
+        for glob in shell::read_files(call.script())
+            .iter()
+            .filter(|word| word.contains('*'))
+        {
+            self.touched.push(self.location.absolute(glob));
+        }
         for written in shell::written_files(call.script())
             .iter()
             .take(MAX_TOUCHED_FILES)
@@ -256,7 +263,11 @@ impl<'a> Handler<'a> {
                 Err(error) => failures.push(error),
             }
         }
-        if pending.is_none() && self.leads.is_empty() && rules.is_empty() {
+        if pending.is_none()
+            && self.leads.is_empty()
+            && rules.is_empty()
+            && self.session.notice().is_empty()
+        {
             return Ok(Vec::new());
         }
         self.encode_reply(pending, &rules, lead_bytes)
@@ -301,11 +312,12 @@ impl<'a> Handler<'a> {
         if pending == Some(PendingReply::Greeting) {
             opening = host_session::greeting(&store, &job, self.host, self.context.now)?;
         }
-        if opening.is_empty() && !rules.is_empty() {
+        let notice = self.session.notice();
+        if opening.is_empty() && (!rules.is_empty() || !notice.is_empty()) {
             opening = format!("{OUR_OPENING}{}", job.name());
         }
         reply.with_fitted(RULES_BYTES, |room| {
-            Ok(opening.clone() + &wake::rules::text(&rules, room, &store))
+            Ok(opening.clone() + notice + &wake::rules::text(&rules, room, &store))
         })
     }
 }

@@ -76,7 +76,10 @@ impl Job<'_> {
             }
         }
         let inherited_pins = self.typed_pin_texts()?.len();
-        self.update_progress(|progress| progress.inherited_pins = inherited_pins)
+        self.update_progress(|progress| {
+            progress.inherited_pins = inherited_pins;
+            progress.imported_prompts = None;
+        })
     }
 
     fn whole_file(&self, file: &str) -> Result<Vec<u8>> {

@@ -66,6 +66,7 @@ pub use session_id::SessionId;
 pub use statement::{Plan, Report};
 pub use title::latest_to_resume;
 pub use todos::Todo;
+pub use tracking::Exchange;
 pub use view::JobView;
 
 use self::journal::{Dialect, Journal, JournalEnd};

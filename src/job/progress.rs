@@ -21,6 +21,7 @@ pub(super) const STATE_FILES: [&str; 6] = [
 
 const MAX_COMMITS: usize = 20;
 const MAX_SUBJECT_BYTES: usize = 160;
+const MAX_RULE_PINS: usize = 200;
 const MAX_FAILURES: usize = 8;
 
 /// A failed command that checks nothing has been worked around after this many further actions.
@@ -40,6 +41,10 @@ pub struct Progress {
     failures: Vec<Failure>,
     /// How many of its typed pins a fork has from its parent.
     pub inherited_pins: usize,
+    /// If the job was made from a transcript, how many prompts that had when it was last read.
+    pub imported_prompts: Option<usize>,
+    /// The latest pins that became rules. Those stand for them, and can be removed.
+    pub rule_pins: Vec<u64>,
     /// The paths that were uncommitted when its session ended. It is `None` while one runs.
     pub left_uncommitted: Option<Vec<String>>,
 }
@@ -108,6 +113,12 @@ impl Progress {
         self.commits.push(JobCommit { id, subject });
         let excess = self.commits.len().saturating_sub(MAX_COMMITS);
         self.commits.drain(..excess);
+    }
+
+    pub fn add_rule_pin(&mut self, pin: u64) {
+        self.rule_pins.push(pin);
+        let excess = self.rule_pins.len().saturating_sub(MAX_RULE_PINS);
+        self.rule_pins.drain(..excess);
     }
 
     /// A failure takes the place of the earlier ones that it has run again.

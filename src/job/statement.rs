@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Job, Progress, TurnState};
 use crate::error::Result;
 use crate::hosts;
-use crate::text::redact::redact;
-use crate::text::{budget, quote, sentences};
+use crate::text::{budget, quote, redact, sentences};
 
 /// Few plans are longer, and a statement may turn out to be a plan.
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
@@ -26,6 +25,12 @@ pub struct Plan {
     pub text: String,
     /// The number of the last action before the approval.
     pub after: u64,
+    /// The pin that approved it, unless the host's own dialogue did.
+    #[serde(default)]
+    pub approving_pin: Option<u64>,
+    /// The last pin that may have taken the approval back.
+    #[serde(default)]
+    pub doubting_pin: Option<u64>,
 }
 
 /// What a subagent said when it finished.
@@ -40,7 +45,11 @@ pub struct Report {
 impl Plan {
     pub fn new(text: &str, after: u64) -> Self {
         let text = bounded(text);
-        Self { text, after }
+        Self {
+            text,
+            after,
+            ..Self::default()
+        }
     }
 }
 
@@ -103,7 +112,7 @@ fn is_filler(sentence: &str) -> bool {
 
 pub(super) fn bounded(message: &str) -> String {
     let message = message.trim().replace("\r\n", "\n");
-    redact(&quote::cut_middle(&message, MAX_MESSAGE_BYTES)).into_owned()
+    redact::markdown(&quote::cut_middle(&message, MAX_MESSAGE_BYTES))
 }
 
 impl Job<'_> {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Job;
 use crate::error::Result;
 use crate::hosts::common::todo::{TodoChange, TodoStatus};
-use crate::text::{budget, quote};
+use crate::text::{budget, quote, redact};
 
 const MAX_TODOS: usize = 60;
 const MAX_TEXT_BYTES: usize = 240;
@@ -44,7 +44,7 @@ fn apply(change: &TodoChange, todos: &mut Vec<Todo>) {
         .map(|id| budget::cut(id, MAX_ID_BYTES).into_owned());
     let text = text
         .as_ref()
-        .map(|text| quote::excerpt(text, MAX_TEXT_BYTES));
+        .map(|text| redact::markdown(&quote::excerpt(text, MAX_TEXT_BYTES)));
     if let Some(todo) = todos.iter_mut().find(|todo| id.is_some() && todo.id == id) {
         todo.status = status.unwrap_or(todo.status);
         if let Some(text) = text {

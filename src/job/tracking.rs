@@ -3,7 +3,8 @@
 use super::pin_file::PinFile;
 use super::{Job, PINNED, Plan, TurnState, statement};
 use crate::error::Result;
-use crate::text::{question, replies};
+use crate::text::instructions::{self, Force};
+use crate::text::{question, replies, sentences};
 
 /// Codex puts a plan that it proposes between these.
 const PLAN_OPENING: &str = "<proposed_plan>";
@@ -12,14 +13,55 @@ const PLAN_CLOSING: &str = "</proposed_plan>";
 /// A message that is a plan has a heading that says so within this much of its start.
 const NAMING_BYTES: usize = 300;
 
-impl Plan {
-    /// The plan in the `message` with which the agent answered `request`, if `reply` approves one.
-    pub fn approved_by(reply: &str, message: &str, request: &str, after: u64) -> Option<Self> {
-        if !replies::agrees(reply) {
-            return None;
+/// A prompt that calls a plan off says so early.
+const MAX_JUDGED_SENTENCES: usize = 10;
+
+/// A prompt of the user's, with what came before it.
+pub struct Exchange<'a> {
+    /// The prompt before it.
+    pub request: &'a str,
+    /// What the agent answered to that. It is empty if it said nothing.
+    pub message: &'a str,
+    pub reply: &'a str,
+    /// The number of the reply's pin.
+    pub pin: u64,
+    /// The number of the last action before the reply.
+    pub after: u64,
+}
+
+impl Exchange<'_> {
+    /// Applies the reply's approval of a new plan, or its doubt of `plan`. Says whether it has any.
+    pub fn revise(&self, plan: &mut Option<Plan>) -> bool {
+        if replies::approves(self.reply)
+            && let Some(text) = plan_in(self.message, self.request)
+        {
+            let approved = plan.insert(Plan::new(text, self.after));
+            approved.approving_pin = Some(self.pin);
+            return true;
         }
-        Some(Self::new(plan_in(message, request)?, after))
+        let Some(plan) = plan else {
+            return false;
+        };
+        let follows_approval = plan.approving_pin.is_some_and(|pin| pin + 1 == self.pin);
+        let mut sentences = sentences::of(self.reply)
+            .into_iter()
+            .take(MAX_JUDGED_SENTENCES);
+        if !sentences.any(|sentence| doubts_plan(sentence, follows_approval)) {
+            return false;
+        }
+        plan.doubting_pin = Some(self.pin);
+        true
     }
+}
+
+fn doubts_plan(sentence: &str, follows_approval: bool) -> bool {
+    const CANCELLING: &str = "not don't stop abandon cancel drop forget scrap skip change instead";
+    let text = sentence.to_lowercase();
+    let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '\'');
+    if has_word_plan(&text) {
+        return words.any(|word| CANCELLING.split(' ').any(|known| known == word));
+    }
+    follows_approval && instructions::judge(sentence).force == Force::Reversal
 }
 
 impl Job<'_> {
@@ -27,12 +69,21 @@ impl Job<'_> {
     pub fn record_reply(&self, pin: u64, reply: &str) -> Result<()> {
         self.close_open_turn()?;
         let message = self.unanswered_statement()?;
-        if message.is_empty() {
-            return Ok(());
+        let mut request = String::new();
+        // Finding it takes reading the pins, and only an approval needs it.
+        if !message.is_empty() && replies::approves(reply) {
+            request = self.pin_before(pin)?;
         }
-        if replies::agrees(reply)
-            && let Some(plan) =
-                Plan::approved_by(reply, &message, &self.pin_before(pin)?, self.actions()?)
+        let exchange = Exchange {
+            request: &request,
+            message: &message,
+            reply,
+            pin,
+            after: self.actions()?,
+        };
+        let mut plan = self.plan();
+        if exchange.revise(&mut plan)
+            && let Some(plan) = plan
         {
             self.set_plan(plan)?;
         }

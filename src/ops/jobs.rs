@@ -282,6 +282,7 @@ pub fn resume<'c>(
     };
     // A job that cannot be read must fail the command before the session is bound to it.
     job.summary()?;
+    hand_off::catch_up(context, &job)?;
     let has_session = store.resume(&job, context.env, context.now)?;
     Ok(Resumed {
         source: WakeSource { job, shard: None },

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use super::Rule;
 use crate::error::{Error, Result};
-use crate::job::Origin;
 use crate::store::lock::{Durability, WriteLock};
 use crate::text::{self, json};
 
@@ -39,12 +38,11 @@ impl RuleFile {
                 rule.id.push('0');
                 continue;
             }
-            // A rule that was only recorded gains authority when the user types it.
-            if old.origin < Origin::User && rule.origin == Origin::User {
-                let kept = self.lines_without(|other| other.id == rule.id)?;
-                let lines = kept + &json::to_string(&rule) + "\n";
-                lock.replace(lines.as_bytes(), Durability::Synced)?;
-            }
+            // A later rule wins, so one that is given again goes to the end.
+            rule.origin = rule.origin.max(old.origin);
+            let kept = self.lines_without(|other| other.id == rule.id)?;
+            let lines = kept + &json::to_string(&rule) + "\n";
+            lock.replace(lines.as_bytes(), Durability::Synced)?;
             return Ok(rule.id);
         }
         if known.len() >= MAX_RULES {

@@ -117,7 +117,7 @@ impl Store {
         Ok(rules)
     }
 
-    /// Returns the rule's id. Adding a rule again changes nothing, and gives the same id.
+    /// Returns the rule's id. A rule that is added again keeps its id, and becomes the latest.
     pub fn add_rule(&self, new: NewRule<'_>) -> Result<String> {
         check(&new)?;
         let mut file = self.repository_rule_file();

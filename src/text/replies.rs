@@ -34,6 +34,40 @@ pub fn agrees(prompt: &str) -> bool {
     opens_with_any(prompt, AGREEMENTS)
 }
 
+/// Whether a prompt gives leave to go ahead. "Ok, wait" and "go back" only begin as if they did.
+pub fn approves(prompt: &str) -> bool {
+    /// The first clause has only these beside the agreement itself.
+    const APPROVING: &str = "ahead all and build by can good implement it let's lets looks me now on \
+        plan please proceed sounds start that the then this to with you do go ok okay yes great for";
+    const OBJECTIONS: &str = "wait stop hold no nope wrong terrible bad why later differently \
+        rethink redo cancel nein warte non attends espera нет подожди";
+    const DELAYS: &[&str] = &[
+        "not now",
+        "not yet",
+        "any of",
+        "before you",
+        "before we",
+        "等等",
+        "不行",
+    ];
+
+    let text = prompt.to_lowercase().replace('’', "'");
+    let Some(rest) = after_opening(&text, AGREEMENTS) else {
+        return false;
+    };
+    let clause = rest
+        .split([',', '.', '!', ';', ':', '\n', '-'])
+        .next()
+        .unwrap_or_default();
+    let clause = clause.split(" but").next().unwrap_or_default();
+    let mut clause_words = clause.split_whitespace().take(3);
+    let mut words = text.split(|letter: char| !letter.is_alphanumeric());
+    (!rest.is_ascii() || clause_words.all(|word| is_among(word, APPROVING)))
+        && !text.contains(['?', '？'])
+        && !words.any(|word| is_among(word, OBJECTIONS))
+        && !DELAYS.iter().any(|delay| text.contains(delay))
+}
+
 /// Whether a prompt begins by agreeing, refusing or choosing.
 pub fn opens_as_reply(prompt: &str) -> bool {
     agrees(prompt) || opens_with_any(prompt, OTHER_REPLIES) || is_label(prompt.trim())
@@ -58,14 +92,20 @@ fn opens_with_any(prompt: &str, phrases: &str) -> bool {
     let prompt = prompt.trim_start();
     let opening = prompt[..prompt.floor_char_boundary(OPENING_BYTES)].to_lowercase();
     let opening = opening.replace('’', "'");
+    after_opening(&opening, phrases).is_some()
+}
+
+/// What follows the longest of `phrases` with which a text in lower case begins.
+fn after_opening<'a>(text: &'a str, phrases: &str) -> Option<&'a str> {
+    let mut rests = Vec::new();
     for phrase in phrases.split(", ") {
-        if let Some(rest) = opening.strip_prefix(phrase)
+        if let Some(rest) = text.trim_start().strip_prefix(phrase)
             && (is_unspaced(phrase) || !rest.starts_with(char::is_alphanumeric))
         {
-            return true;
+            rests.push(rest);
         }
     }
-    false
+    rests.into_iter().min_by_key(|rest| rest.len())
 }
 
 /// Whether a text is in a script that puts no space after a word.
@@ -140,4 +180,34 @@ fn place_named(word: &str, previous: Option<&str>, count: usize) -> Option<usize
 
 fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|known| known == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_leave_to_go_ahead_is_an_approval() {
+        for reply in [
+            "yes",
+            "Fine, but skip step 3",
+            "ok go ahead and do it",
+            "Implement the plan.",
+            "好的",
+        ] {
+            assert!(approves(reply), "{reply}");
+        }
+        for reply in [
+            "ok wait, don't do any of that",
+            "ok stop",
+            "go back, that's wrong",
+            "ok so why step 2?",
+            "yes but not now, I need to ask first",
+            "right, that is a terrible plan",
+            "good grief, no",
+            "Do it differently",
+        ] {
+            assert!(!approves(reply), "{reply}");
+        }
+    }
 }

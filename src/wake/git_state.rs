@@ -28,6 +28,9 @@ pub struct GitState {
     /// The branch that the job was last worked on, if that is another.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub former_branch: Option<String>,
+    /// A git command such as `rebase` that waits to be continued.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<&'static str>,
     /// The job's commits, the oldest first.
     pub commits: Vec<CommitState>,
     #[serde(skip)]
@@ -91,6 +94,7 @@ impl GitState {
             worktree: is_elsewhere.then(|| repository.top.clone()),
             branch,
             former_branch,
+            unfinished: repository.unfinished_command(),
             commits: progress
                 .commits
                 .iter()

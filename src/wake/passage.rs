@@ -91,7 +91,7 @@ fn without_blank_lines(text: &str) -> String {
     let text = safe::lines(text);
     let lines = text.lines().map(str::trim_end);
     let kept: Vec<&str> = lines
-        .filter(|line| !line.trim_matches(['-', '|', ':', ' ']).is_empty())
+        .filter(|line| !line.trim_matches(['-', '|', ':', ' ', '─']).is_empty())
         .collect();
     kept.join("\n")
 }

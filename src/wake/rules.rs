@@ -9,8 +9,8 @@ use crate::text::page::{Keep, Page};
 use crate::text::{self, budget, safe};
 use crate::workspace::PathPattern;
 
-const INTRODUCTION: &str =
-    "\n## Rules\nThe user's standing instructions, word for word. They hold in every session.\n";
+const INTRODUCTION: &str = "\n## Rules\nThe user's standing instructions, word for word. They hold in every \
+     session. A later rule wins.\n";
 const ON_RECORDED: &str =
     "A `recorded` rule was added by a command; the user's pins overrule it.\n";
 

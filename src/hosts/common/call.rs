@@ -50,6 +50,8 @@ pub struct Call {
 pub struct Outcome {
     /// The line that says why it failed, if it did. It may be empty.
     pub error: Option<String>,
+    /// It may have neither failed nor passed, for all that can be seen.
+    pub has_passed: bool,
     pub commits: Vec<ReportedCommit>,
 }
 
@@ -96,11 +98,14 @@ impl Call {
         }
         let mut outcome = Outcome {
             error: None,
+            has_passed: false,
             commits: Vec::new(),
         };
         // A pipe into `tail` or `grep` hides the exit code of a check.
         if has_failed || (is_check && error_line::reports_failure(&text)) {
             outcome.error = Some(error_line::of(&text));
+        } else {
+            outcome.has_passed = shell::shows_pass(script, &text);
         }
         if makes_commits {
             outcome.commits = text.lines().filter_map(ReportedCommit::parse).collect();

@@ -1,6 +1,6 @@
 //! What a command's output says went wrong.
 
-use crate::text::{quote, safe};
+use crate::text::{self, quote, safe};
 
 const MAX_LINE_BYTES: usize = 200;
 /// So much is looked at of each end of an output. The first error is near one, the summary at the
@@ -19,6 +19,21 @@ const FAILED_TEST_OPENINGS: &[&str] = &[
     "× ",
     "✗ ",
     "✘ ",
+];
+/// How runners and builders begin their verdict on a run that failed.
+const FAILURE_OPENINGS: &[&str] = &[
+    "test result: FAILED",
+    "error: could not compile",
+    "error[E",
+    "make: ***",
+    "ELIFECYCLE",
+    "Result: FAIL",
+    "[INFO] BUILD FAILURE",
+    "BUILD FAILED",
+    "Build FAILED",
+    "Failed!",
+    "FAILURES!",
+    "error: script \"",
 ];
 /// Compilers and runtimes state an error with one of these.
 const ERROR_MARKS: &[&str] = &[
@@ -106,11 +121,10 @@ pub fn reports_failure(output: &str) -> bool {
     searched_text(output).lines().map(bare).any(|line| {
         names_failed_test(line)
             || counts_failures(line)
-            || line.starts_with("test result: FAILED")
-            || line.starts_with("error: could not compile")
-            || line.starts_with("error[E")
-            || line.starts_with("make: ***")
-            || line.starts_with("ELIFECYCLE")
+            || FAILURE_OPENINGS
+                .iter()
+                .any(|opening| line.starts_with(opening))
+            || counts_failures_after_label(line)
             || line.contains(" error TS")
     })
 }
@@ -169,6 +183,18 @@ fn counts_failures(line: &str) -> bool {
         if count.is_ok_and(|count| count > 0)
             && nouns.contains(&noun)
             && (pair[0].starts_with('(') || may_precede_count(words[..index].last().copied()))
+        {
+            return true;
+        }
+    }
+    false
+}
+
+/// Whether a line has a count such as `# fail 3` or `Failures: 3,`.
+fn counts_failures_after_label(line: &str) -> bool {
+    for label in ["# fail ", "ℹ fail ", ", Failures: ", ", Errors: "] {
+        if let Some((_, rest)) = line.split_once(label)
+            && text::leading_number(rest).is_some_and(|(count, _)| count > 0)
         {
             return true;
         }

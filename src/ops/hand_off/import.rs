@@ -8,7 +8,8 @@ use crate::hosts::common::shell::{self, FirstLine, ReportedCommit};
 use crate::hosts::common::todo::TodoChange;
 use crate::hosts::common::turn::{CallKind, Step, ToolUse};
 use crate::job::{
-    Action, Draft, FILES_CHANGED, Failure, Job, ListChange, ListOp, Plan, Progress, Report,
+    Action, Draft, Exchange, FILES_CHANGED, Failure, Job, ListChange, ListOp, Plan, Progress,
+    Report,
 };
 use crate::text::time::Timestamp;
 use crate::text::{self, quote, safe};
@@ -70,17 +71,44 @@ pub fn make_job(job: &Job<'_>, session: &Session<'_>, now: Timestamp) -> Result<
     import.save()
 }
 
+/// Adds what the user has typed, and the agent has said last, since the job was made.
+pub fn catch_up(job: &Job<'_>, session: &Session<'_>, now: Timestamp) -> Result<()> {
+    let Some(known) = job.progress().imported_prompts else {
+        return Ok(());
+    };
+    let mut turns = session.turns(Detail::Words)?;
+    turns.retain(|turn| !turn.user.is_empty());
+    for (index, turn) in turns.iter().enumerate().skip(known) {
+        if let Some(number) = job.pin_typed(&turn.user, turn.time.unwrap_or(now))? {
+            job.record_reply(number, &turn.user)?;
+        }
+        for step in turn.steps() {
+            if let Step::Words(words) = step {
+                job.set_statement(words)?;
+            }
+        }
+        job.update_progress(|progress| progress.imported_prompts = Some(index + 1))?;
+    }
+    Ok(())
+}
+
 impl Import<'_> {
     fn add_prompt(&mut self, prompt: &str, time: Timestamp) -> Result<()> {
         let number = self.draft.add_typed_pin(self.job, prompt, time)?;
-        if !self.progress.is_answered {
-            self.job.record_question(number, prompt, &self.statement)?;
-            if let Some(plan) =
-                Plan::approved_by(prompt, &self.statement, &self.request, self.last_action)
-            {
-                self.plan = Some(plan);
-            }
-        }
+        let exchange = Exchange {
+            request: &self.request,
+            message: if self.progress.is_answered {
+                ""
+            } else {
+                &self.statement
+            },
+            reply: prompt,
+            pin: number,
+            after: self.last_action,
+        };
+        exchange.revise(&mut self.plan);
+        self.job.record_question(number, prompt, exchange.message)?;
+        *self.progress.imported_prompts.get_or_insert(0) += 1;
         self.progress.is_answered = true;
         prompt.clone_into(&mut self.request);
         Ok(())
@@ -155,7 +183,9 @@ impl Import<'_> {
             return;
         }
         if !tool.went_wrong() {
-            self.progress.forget_failures_of(&runs);
+            if shell::shows_pass(command, &tool.output) {
+                self.progress.forget_failures_of(&runs);
+            }
             return;
         }
         self.progress.add_failure(Failure {

@@ -76,6 +76,21 @@ pub fn latest<'c>(context: &'c Context<'_>, store: &'c Store) -> Result<Job<'c>>
     })
 }
 
+/// A session without hooks may have gone on since a job was made from its transcript.
+pub fn catch_up(context: &Context<'_>, job: &Job<'_>) -> Result<()> {
+    // Once the session has hooks, they pin its prompts.
+    let is_hooked = job.store().is_hooked(&SessionId::new(job.name().as_str()));
+    if job.progress().imported_prompts.is_none() || is_hooked {
+        return Ok(());
+    }
+    let catalog = sessions::open_quietly(context)?;
+    match sessions::find(&catalog, job.name().as_str()) {
+        Ok(session) => import::catch_up(job, &session, context.now),
+        // The host has removed the transcript.
+        Err(_) => Ok(()),
+    }
+}
+
 fn latest_session<'a>(
     context: &Context<'_>,
     catalog: &'a SessionCatalog,

@@ -52,6 +52,7 @@ pub struct HostSession<'a> {
     state_file: Option<StateFile<HookState>>,
     /// The events that have been recorded, once they are needed.
     recorded: Option<RecentKeys>,
+    notice: String,
 }
 
 impl<'a> HostSession<'a> {
@@ -73,6 +74,7 @@ impl<'a> HostSession<'a> {
             state: HookState::default(),
             state_file: None,
             recorded: None,
+            notice: String::new(),
         };
         match session.lock_own_or_parents_state(event, failures) {
             Ok(file) => session.state_file = Some(file),
@@ -255,10 +257,11 @@ impl<'a> HostSession<'a> {
         if self.state.sleep == SleepState::Slept {
             self.state.sleep = SleepState::PromptedAfterSleep;
         }
-        if let Some(number) = self.pin(typed)? {
-            self.add_typed_rule(typed)?;
+        let pin = self.pin(typed)?;
+        if let Some(number) = pin {
             self.job()?.record_reply(number, typed)?;
         }
+        self.add_typed_rule(typed, pin)?;
         Ok(true)
     }
 

@@ -126,7 +126,7 @@ impl HostSession<'_> {
             .join(call.workdir.as_deref().unwrap_or_default());
         let Some(error) = &outcome.error else {
             // Most commands pass while nothing is failing, and then take no lock.
-            if !job.progress().has_failures() {
+            if !outcome.has_passed || !job.progress().has_failures() {
                 return Ok(());
             }
             let runs = shell::runs(call.script(), &cwd);
@@ -159,7 +159,8 @@ impl HostSession<'_> {
             && let Some(repository) = Repository::worktree_at(top)
         {
             quiet = repository.commits_made_since(self.state.last_fired);
-            // Others may have committed while the command ran, so only the last ones count.
+            // Others may have committed meanwhile, so only the last ones with its message count.
+            quiet.retain(|commit| shell::may_have_subject(call.script(), &commit.subject));
             quiet.drain(
                 ..quiet
                     .len()

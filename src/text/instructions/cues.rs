@@ -34,7 +34,8 @@ pub const LASTING: &str = "always|never|from now on|from here on|going forward|i
     after every|before each|after each|before any|before you commit|before committing|\
     before you push|before pushing|off limits|off-limits|forbidden|banned|not allowed|\
     without asking|without my|without checking|ask me|ask first|ask before|check with me|\
-    don't ever|do not ever|hands off|\
+    don't ever|do not ever|hands off|off the table|no-go|a no go|non-negotiable|mandatory|\
+    out of bounds|out of the question|\
     immer|nie|niemals|ab jetzt|ab sofort|von nun an|künftig|in zukunft|auf keinen fall|jedes mal|\
     grundsätzlich|frag mich|toujours|jamais|désormais|dorénavant|à partir de maintenant|\
     à chaque fois|interdit|demande-moi|siempre|nunca|jamás|a partir de ahora|de ahora en adelante|\
@@ -53,7 +54,8 @@ pub const FIRM: &str = "^don't|^dont|^do not|^stop|^avoid|^keep|^leave|^only|^us
     can't stand|we use|we only|we don't|we do not|we can't|we support|we target|we keep|\
     we write|we're on|should not|shouldn't|may not|has to|have to|not touch|untouched|frozen|\
     read-only|at most|no more than|no longer than|in this repo|in this project|in this codebase|\
-    around here|keep in mind|bear in mind|\
+    around here|keep in mind|bear in mind|stay out of|stays out of|we're a|we are a|everywhere|\
+    we decided|we agreed|we voted|team decided|team agreed|team voted|we've moved|we moved|\
     bitte nicht|bitte keine|^keine|^kein|^nicht|^nur|^verwende|^benutze|^nutze|^vermeide|^lass|\
     muss|müssen|darf nicht|dürfen nicht|^ne|^n'utilise|^pas de|^utilise|^évite|doit|doivent|\
     il faut|^no uses|^no toques|^no hagas|^no modifiques|^no cambies|^usa|^evita|debe|deben|\
@@ -65,7 +67,7 @@ pub const FIRM: &str = "^don't|^dont|^do not|^stop|^avoid|^keep|^leave|^only|^us
 pub const MILD: &str = "should|need to|needs to|i want|i like|i'd like|i expect|rather than|\
     ^not|^no|only|every|each|unless|until|belong|belongs|go in|goes in|go into|goes into|\
     go under|goes under|live in|lives in|stay|stays|our|alone|by default|without|ensure|please use|\
-    by the way|btw|heads up|fyi|one more thing|note that|\
+    we|we're|team|are stored|is stored|go through|goes through|come from|by the way|btw|heads up|fyi|one more thing|note that|\
     nicht|kein|keine|soll|sollen|pas|sans|sin|solo|não|niet|не|请|して";
 
 /// A clause begins after one of these.
@@ -96,6 +98,9 @@ pub const TASK_VERBS: &str = "add analyse analyze build bump change check clean 
     inspect investigate let's lets list look make merge move open print push read rebase refactor \
     remove rename rerun review run search see show start summarise summarize take tell test tidy \
     try update verify write";
+
+/// A sentence that begins with one of these is about the user, not about the work.
+pub const PERSONAL_OPENINGS: &str = "my i i'm i've i'll sorry lol haha ugh wow hmm hm brb";
 
 /// A sentence with one of these reports a fault.
 pub const FAULT_WORDS: &str = "fails failed failing error errors broken broke crashes crashed bug \

@@ -17,7 +17,7 @@ pub enum Force {
     #[default]
     SmallTalk,
     Question,
-    /// A piece of work, or the report of a fault.
+    /// A piece of work, the report of a fault, or a remark about the user.
     Request,
     /// It has no cue either way, as in a language whose phrases we lack.
     Statement,
@@ -83,7 +83,7 @@ pub fn judge(sentence: &str) -> Judgement {
         judgement.force = Force::Question;
         return judgement;
     }
-    judgement.force = if is_request(&text) {
+    judgement.force = if is_request(&text) || is_chat(&text) {
         Force::Request
     } else {
         Force::Statement
@@ -205,6 +205,11 @@ fn is_question(text: &str) -> bool {
         .trim_end_matches([')', '!'])
         .ends_with(['?', '？', '؟']);
     has_mark || (is_among(first_word(text), cues::QUESTION_WORDS) && !text.ends_with('.'))
+}
+
+fn is_chat(text: &str) -> bool {
+    let is_scrap = text.is_ascii() && words(text).count() <= 2;
+    is_scrap || is_among(first_word(text), cues::PERSONAL_OPENINGS)
 }
 
 fn is_request(text: &str) -> bool {

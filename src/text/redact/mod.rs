@@ -52,6 +52,21 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     Cow::Owned(with_marks(text, 0..text.len(), secrets))
 }
 
+/// Like [`redact`], for a message in which marks of Markdown may stand between a name and its value.
+///
+/// A line that hides a secret in this way loses its marks.
+pub fn markdown(text: &str) -> String {
+    let mut redacted = String::new();
+    for line in redact(text).split_inclusive('\n') {
+        let plain = line.replace('`', "").replace("**", "");
+        match redact(&plain) {
+            Cow::Owned(clean) if plain.len() < line.len() && clean != plain => redacted += &clean,
+            _ => redacted += line,
+        }
+    }
+    redacted
+}
+
 /// The `part` of `text`, with a mark for each of `secrets` that reaches into it.
 fn with_marks(
     text: &str,

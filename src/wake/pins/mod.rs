@@ -45,8 +45,13 @@ impl PinRoom {
 }
 
 /// What is known about a job's pins beyond their text. It serves wake-ups of any size.
+#[derive(Default)]
 pub struct Pins {
     questions: Questions,
+    /// The pins that became rules, and are shown as those.
+    rule_pins: Vec<u64>,
+    /// The pins without which the plan would mislead.
+    plan_pins: Vec<u64>,
     /// It is made only if not all pins fit.
     ranking: OnceCell<Ranking>,
 }
@@ -65,15 +70,23 @@ pub fn are_over_budget(pins: &[Pin]) -> bool {
 
 impl Pins {
     pub fn of(view: &JobView<'_>) -> Self {
-        let mut questions = Questions::default();
+        let mut pins = Self::default();
+        if view.has_tracked_file() || view.pins().is_empty() {
+            return pins;
+        }
+        let job = view.job();
         // A pin without its question is better than none.
-        if !view.has_tracked_file() {
-            questions = view.job().questions().unwrap_or_default();
+        pins.questions = job.questions().unwrap_or_default();
+        pins.rule_pins = job.progress().rule_pins;
+        if let Some(plan) = job.plan() {
+            pins.plan_pins.extend(plan.approving_pin);
+            pins.plan_pins.extend(plan.doubting_pin);
         }
-        Self {
-            questions,
-            ranking: OnceCell::new(),
-        }
+        pins
+    }
+
+    fn is_wanted(&self, status: &PinStatus) -> bool {
+        status.is_in_force() && !self.rule_pins.contains(&status.pin.number)
     }
 
     /// The agent's words that a pin with this text answers.
@@ -106,7 +119,11 @@ impl Pins {
         let introduction = render::introduction(view.pins(), wording);
         let room = room.less(introduction.len());
         if let Some(all) = self.all_within(view, room.for_all)? {
-            return Ok(introduction + &all);
+            return Ok(if all.is_empty() {
+                all
+            } else {
+                introduction + &all
+            });
         }
         let ranking = self.ranking(view)?;
         let numbers_bytes = MAX_NUMBERS_BYTES.min(room.for_all / NUMBERS_SHARE_DIVISOR);
@@ -115,7 +132,7 @@ impl Pins {
         let mut notice_room = 0;
         loop {
             let selection = Selection::of(view, ranking, &self.questions, room.less(notice_room));
-            let notice = notice(view, ranking, &selection, numbers_bytes);
+            let notice = notice(self, view, ranking, &selection, numbers_bytes);
             if notice.len() > notice_room {
                 notice_room = notice.len();
                 continue;
@@ -132,7 +149,7 @@ impl Pins {
 
     fn all_within(&self, view: &JobView<'_>, room: usize) -> Result<Option<String>> {
         let mut all = String::new();
-        for status in view.pins().iter().filter(|status| status.is_in_force()) {
+        for status in view.pins().iter().filter(|status| self.is_wanted(status)) {
             // Dropping CRs can halve a text, so only twice the room rules a pin out unread.
             if status.pin.size() / 2 >= room as u64 {
                 return Ok(None);
@@ -150,7 +167,7 @@ impl Pins {
         if let Some(ranking) = self.ranking.get() {
             return Ok(ranking);
         }
-        let ranking = Ranking::of(view, &self.questions)?;
+        let ranking = Ranking::of(view, self)?;
         Ok(self.ranking.get_or_init(|| ranking))
     }
 }
@@ -162,6 +179,7 @@ fn has_long_paste(text: String) -> bool {
 
 /// Names the pins that are not shown whole.
 fn notice(
+    pins: &Pins,
     view: &JobView<'_>,
     ranking: &Ranking,
     selection: &Selection<'_>,
@@ -184,7 +202,7 @@ fn notice(
         }
     }
     for (status, is_shown) in view.pins().iter().zip(is_shown) {
-        if status.is_in_force() && !is_shown {
+        if pins.is_wanted(status) && !is_shown {
             left_out.numbers.push(status.pin.number);
         }
     }

@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Pins;
 use super::reading::{Reading, Sentence};
 use super::routine::Routine;
 use crate::error::Result;
-use crate::job::{JobView, Origin, Questions};
+use crate::job::{JobView, Origin};
 use crate::text;
-use crate::text::instructions::{Force, subject_terms};
+use crate::text::instructions::{Force, forbids, subject_terms};
 
 /// Only so many bytes of the latest pins are read, and the first pin.
 const MAX_READ_BYTES: u64 = 4 << 20;
@@ -27,6 +28,8 @@ const MIN_LASTING_POINTS: i32 = 7;
 
 /// A term that more instructions than this have does not show that two are about the same thing.
 const MAX_TERM_USES: usize = 12;
+/// One that no more than this have counts double.
+const MAX_RARE_TERM_USES: usize = 3;
 const MAX_CHANGERS: usize = 8;
 
 /// A pin in force that no later one repeats.
@@ -52,24 +55,27 @@ pub struct Ranking {
     pub candidates: Vec<Candidate>,
     /// Whether some pins were too old to be read, so that nothing is known about them.
     pub has_unread: bool,
-    /// For each term, the sentences with it that may change an earlier one.
+    /// For each term, the sentences with it that may change an earlier one, the strongest first.
     changers_by_term: FxHashMap<u64, Vec<Place>>,
 }
 
 impl Ranking {
-    pub fn of(view: &JobView<'_>, questions: &Questions) -> Result<Self> {
+    pub fn of(view: &JobView<'_>, known: &Pins) -> Result<Self> {
         let mut ranking = Self {
             candidates: Vec::new(),
             has_unread: false,
             changers_by_term: FxHashMap::default(),
         };
-        ranking.read_candidates(view, questions)?;
+        ranking.read_candidates(view, known)?;
         let routine = Routine::of(ranking.candidates.iter().map(|one| &one.reading));
         for candidate in &mut ranking.candidates {
             let pin = &view.pins()[candidate.index].pin;
             candidate.score(&routine);
-            if questions.has_any_for(pin.number) {
+            if known.questions.has_any_for(pin.number) {
                 candidate.points = candidate.points.max(points_for(Force::Statement));
+            }
+            if known.plan_pins.contains(&pin.number) {
+                candidate.points = i32::MAX;
             }
             // Someone took the trouble to write it down, so it is no small talk.
             if pin.origin != Origin::User {
@@ -81,15 +87,15 @@ impl Ranking {
         Ok(ranking)
     }
 
-    fn read_candidates(&mut self, view: &JobView<'_>, questions: &Questions) -> Result<()> {
+    fn read_candidates(&mut self, view: &JobView<'_>, known: &Pins) -> Result<()> {
         let pins = view.pins();
-        let first = pins.iter().position(|status| status.is_in_force());
+        let first = pins.iter().position(|status| known.is_wanted(status));
         let mut read_bytes = 0;
         let mut later_pins = FxHashSet::default();
         for (index, status) in pins.iter().enumerate().rev() {
             let pin = &status.pin;
             let is_first = Some(index) == first;
-            if !status.is_in_force() {
+            if !known.is_wanted(status) {
                 continue;
             }
             if read_bytes > MAX_READ_BYTES && !is_first {
@@ -100,7 +106,7 @@ impl Ranking {
             let text = view.pin_text(pin)?;
             // Each "yes" is another answer, if it has a question.
             let is_repeated = !later_pins.insert((pin.origin as u8, text::fast_hash(&text)))
-                && !questions.has_any_for(pin.number);
+                && !known.questions.has_any_for(pin.number);
             if !is_repeated || is_first {
                 self.candidates.push(Candidate {
                     index,
@@ -134,6 +140,12 @@ impl Ranking {
                     self.changers_by_term.entry(term).or_default().push(place);
                 }
             }
+        }
+        let candidates = &self.candidates;
+        for places in self.changers_by_term.values_mut() {
+            places.sort_by_key(|place| {
+                Reverse(candidates[place.candidate].reading.force_of(place.piece))
+            });
         }
     }
 
@@ -187,11 +199,19 @@ impl Ranking {
                 .changers_by_term
                 .get(&term)
                 .map_or(&[][..], Vec::as_slice);
-            if places.len() > MAX_TERM_USES {
-                continue;
-            }
-            for place in places.iter().filter(|place| place.candidate > position) {
-                *counts.entry(*place).or_default() += 1;
+            // A word that every request has may still be rare among changes of mind.
+            for place in places
+                .iter()
+                .filter(|place| place.candidate > position)
+                .take(MAX_TERM_USES)
+            {
+                let force = self.force_at(*place);
+                let uses = places.partition_point(|other| self.force_at(*other) >= force);
+                if uses <= MAX_RARE_TERM_USES && force >= Force::Statement {
+                    *counts.entry(*place).or_default() += 2;
+                } else if uses <= MAX_TERM_USES {
+                    *counts.entry(*place).or_default() += 1;
+                }
             }
         }
         counts
@@ -210,7 +230,8 @@ fn terms_needed(earlier: Force, later: Force) -> usize {
     match later {
         Force::Reversal => 1,
         Force::Change | Force::Firm | Force::Lasting if is_rule => 1,
-        Force::Change | Force::Firm | Force::Lasting => 2,
+        Force::Change | Force::Firm | Force::Lasting if earlier >= Force::Statement => 2,
+        Force::Change | Force::Firm | Force::Lasting => 3,
         _ if is_rule => 2,
         _ => usize::MAX,
     }
@@ -223,12 +244,21 @@ impl Candidate {
         const MAX_CUE_POINTS: usize = 4;
         /// A document has a strong phrase somewhere by its length alone.
         const DOCUMENT_PENALTY: i32 = 6;
+        /// From a user who begins many requests with "use", that word says little.
+        const COMMON_OPENING_PENALTY: i32 = 10;
 
         for sentence in self.reading.sentences() {
             let judgement = sentence.judgement;
             let cue_points = judgement.cue_count.min(MAX_CUE_POINTS) as i32;
             let mut points =
                 points_for(judgement.force) + cue_points - routine.penalty(sentence.text);
+            if judgement.force == Force::Firm
+                && judgement.cue_count == 1
+                && !forbids(sentence.text)
+                && routine.has_common_opening(sentence.text)
+            {
+                points -= COMMON_OPENING_PENALTY;
+            }
             if judgement.force >= Force::Lasting {
                 points = points.max(MIN_LASTING_POINTS);
             }

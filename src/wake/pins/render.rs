@@ -68,7 +68,7 @@ pub fn left_out_notice(view: &JobView<'_>, left_out: &LeftOut, numbers_bytes: us
     } else if left_out.may_have_instructions {
         format!("\nLeft out: {noun} {numbers}. Run `{command}` before acting.\n")
     } else {
-        format!("\nLeft out: {noun} {numbers}. None sounds like a rule; `{command}` prints all.\n")
+        format!("\nLeft out: {noun} {numbers}. Any may hold a rule; `{command}` prints all.\n")
     }
 }
 

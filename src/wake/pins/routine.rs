@@ -64,6 +64,13 @@ impl Routine {
         }
     }
 
+    /// Whether it begins as many others do.
+    pub fn has_common_opening(&self, sentence: &str) -> bool {
+        const MIN_COMMON_COUNT: u32 = 16;
+        let opening = Shape::of(sentence).pairs.first().copied();
+        opening.is_some_and(|pair| self.pin_counts[&pair] >= MIN_COMMON_COUNT)
+    }
+
     pub fn has(&self, sentence: &str) -> bool {
         const MIN_ROUTINE_COUNT: u32 = 8;
         self.alike_count(sentence) >= MIN_ROUTINE_COUNT

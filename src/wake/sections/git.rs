@@ -40,6 +40,9 @@ fn branch_line(git: &GitState) -> String {
     if let Some(worktree) = &git.worktree {
         line += &format!(" in the worktree {}", worktree.display());
     }
+    if let Some(command) = git.unfinished {
+        line += &format!("; a {command} is under way");
+    }
     match git.unpushed {
         None if git.has_remote => {}
         None => line += "; no remote",

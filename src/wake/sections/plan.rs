@@ -17,20 +17,22 @@ pub fn load(sources: &Sources<'_>) -> Result<Vec<Section>> {
         return Ok(Vec::new());
     }
     let has_commits = sources.state.progress.last_commit_action > plan.after;
-    let since = if has_commits {
-        ", with commits since"
-    } else {
-        ""
+    let mut title = match plan.approving_pin {
+        Some(pin) => format!("Plan approved in pin {pin}"),
+        None => format!("Plan approved after action {}", plan.after),
     };
-    let title = format!(
-        "Plan approved after action {}{since} (the agent's words; a pin overrules it)",
-        plan.after
-    );
+    if has_commits {
+        title += ", with commits since";
+    }
+    if let Some(pin) = plan.doubting_pin {
+        title += &format!(", but pin {pin} may have changed or cancelled it");
+    }
+    title += " (the agent's words; a pin overrules it)";
     let command = sources.view.job().command("wake --plan");
     let passage = Passage::outline(&plan.text, format!("`{command}` prints it whole."));
     let mut section = Section::quoting(title, passage, sources.budget);
     // It may well be finished by now.
-    if has_commits {
+    if has_commits || plan.doubting_pin.is_some() {
         section.limit_to(sources.budget / 6);
     }
     Ok(vec![section])

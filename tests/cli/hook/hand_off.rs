@@ -76,7 +76,7 @@ fn a_host_whose_shell_has_no_session_id_is_bound_by_its_hook() {
 #[test]
 fn a_session_that_has_only_a_transcript_is_resumed_from_that() {
     let sandbox = Sandbox::with_git();
-    Transcript::new(&sandbox, "0123456789", 0)
+    let transcript = Transcript::new(&sandbox, "0123456789", 0)
         .prompt("Port the parser")
         .call(
             "ExitPlanMode",
@@ -129,6 +129,11 @@ fn a_session_that_has_only_a_transcript_is_resumed_from_that() {
         ] {
             assert_has(&told, part);
         }
+    }
+    transcript.prompt(RULE).say("Noted.").save();
+    for _ in 0..2 {
+        let told = sandbox.ok(&["jobs", "resume", "012345"]);
+        assert_eq!(told.matches(RULE).count(), 1, "{told}");
     }
     sandbox
         .run(&["jobs", "resume", "nothing"])

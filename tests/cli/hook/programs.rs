@@ -55,8 +55,8 @@ fn a_tool_call_asks_git_only_for_the_wake_up_that_it_carries() {
 
     assert_has(&edit_a_file(&session), "use tabs");
     let log = sandbox.read("../git.log");
-    assert_eq!(log.lines().count(), 3, "{log}");
-    for verb in ["ls-files", "status", "rev-list"] {
+    assert_eq!(log.lines().count(), 2, "{log}");
+    for verb in ["ls-files", "status"] {
         assert_has(&log, verb);
     }
 

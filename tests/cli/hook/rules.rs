@@ -198,3 +198,24 @@ fn what_was_typed_in_several_sessions_is_suggested_until_it_is_a_rule() {
     add(&sandbox, &["use pnpm, never npm"]);
     assert_eq!(sandbox.ok(&["rule", "suggest"]), "");
 }
+
+#[test]
+fn the_latest_word_on_a_rule_counts() {
+    let sandbox = Sandbox::with_git();
+    let session = Session::new(&sandbox, "claude", "s");
+    for rule in ["rule: use pnpm", "rule: use npm", "rule: use pnpm"] {
+        session.prompt(rule);
+    }
+    let rules = sandbox.rows(&["rule", "list", "--json"]);
+    assert_eq!(rules[1]["text"], "use pnpm");
+    sandbox.ok(&["rule", "remove", rules[1]["id"].as_str().unwrap()]);
+    assert_lacks(&session.start("compact"), "pnpm");
+
+    let prompt = json!({"prompt": format!("rule: {}", "word ".repeat(1000))});
+    let reply = session.deliver(session.payload("UserPromptSubmit", prompt));
+    assert_has(
+        &reply.stdout,
+        "their rule holds only in this session: the rule is longer",
+    );
+    assert_has(&session.start("compact"), "rule: word word");
+}

@@ -363,3 +363,63 @@ fn doctor_names_the_events_that_an_older_install_lacks() {
     sandbox.write(&file, settings.to_string());
     assert_has(&sandbox.run(&["doctor"]).stdout, "lacks our hooks for Stop");
 }
+
+#[test]
+fn a_plan_that_was_called_off_says_so() {
+    let sandbox = Sandbox::with_git();
+    let session = working(&sandbox);
+    let plan = "Here is my plan:\n1. Rename A\n2. Drop the users table\nShall I proceed?";
+    session.say(plan);
+    session.prompt("ok wait, that's wrong");
+    assert_eq!(state(&session)["plan"], Value::Null);
+    session.say(plan);
+    session.prompt("yes");
+    session.prompt("forget that plan, we are not doing it");
+    let title = "Plan approved in pin 3, but pin 4 may have changed or cancelled it";
+    assert_has(&session.start("compact"), title);
+}
+
+#[test]
+fn only_a_pass_that_was_seen_ends_a_failure() {
+    let sandbox = Sandbox::with_git();
+    let session = working(&sandbox);
+    session.shell_printing("pytest | tail", "FAILED tests/test_a.py::test_x\n1 failed");
+    session.shell_printing("node --test | tail", "# pass 2\n# fail 1");
+    session.shell_printing(
+        "mvn test | tail",
+        "[ERROR] Tests run: 3, Failures: 1, Errors: 0",
+    );
+    for command in [
+        "pytest --version",
+        "pytest --collect-only",
+        "pytest | head -3",
+        "pytest --ignore tests/test_a.py",
+    ] {
+        session.shell_printing(command, "some output");
+    }
+    assert_eq!(state(&session)["failing"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn git_state_has_no_commit_of_others_and_names_an_unfinished_merge() {
+    let sandbox = Sandbox::with_git();
+    let session = working(&sandbox);
+    sandbox.git(&["commit", "--allow-empty", "-m", "By a person"]);
+    run(&session, "git commit -m nothing | tail -1");
+    let merge = "git switch -qc side && echo x > x && git add x && git commit -qm Side && \
+                 git switch -q main && git merge --no-ff --no-commit side";
+    sandbox.shell(merge).success();
+    let told = session.start("compact");
+    assert_has(&told, "- Branch main; a merge is under way; no remote\n");
+    assert_lacks(&told, "By a person");
+}
+
+#[test]
+fn marks_of_markdown_do_not_hide_a_secret() {
+    let sandbox = Sandbox::with_git();
+    let session = working(&sandbox);
+    session.say("Found DB_PASSWORD=`Zq81hunter` and\n**DB_PASSWORD**=Zq82hunter there. Rotate?");
+    session.prompt("yes");
+    assert_has(&session.start("compact"), "DB_PASSWORD=[REDACTED]");
+    assert_eq!(sandbox.shell("grep -rl hunter .ctxlog .git").stdout, "");
+}

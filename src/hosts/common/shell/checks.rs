@@ -22,6 +22,7 @@ const CHECKING_WORDS: &[&str] = &[
     "nextest",
     "phpunit",
     "playwright",
+    "prove",
     "pyright",
     "pytest",
     "rspec",
@@ -58,9 +59,16 @@ pub fn checks(script: &str) -> Vec<String> {
     checking.map(|step| step.words.join(" ")).collect()
 }
 
+/// Whether a flag keeps the program from doing its work.
+pub(super) fn only_informs(step: &Step) -> bool {
+    const FLAGS: &str =
+        "--help --version --collect-only --co --no-run --list --listTests --dry-run";
+    let mut words = step.words.iter();
+    words.any(|word| FLAGS.split(' ').any(|flag| flag == word))
+}
+
 pub(super) fn is_check(step: &Step) -> bool {
-    let asks_for_help = step.words.iter().any(|word| word == "--help");
-    if OTHER_PROGRAMS.contains(&step.program()) || asks_for_help {
+    if OTHER_PROGRAMS.contains(&step.program()) || only_informs(step) {
         return false;
     }
     let leading = step.words.iter().take(MAX_LEADING_WORDS);

@@ -89,6 +89,13 @@ pub fn states_message(script: &str) -> bool {
     arguments.split(' ').any(is_message_flag)
 }
 
+/// Whether a commit with this subject may be one that the script made.
+pub fn may_have_subject(script: &str, subject: &str) -> bool {
+    // Quoting changes the signs of a message, and leaves its words.
+    let mut words = subject.split(|letter: char| !letter.is_alphanumeric());
+    !states_message(script) || words.all(|word| script.contains(word))
+}
+
 fn is_message_flag(word: &str) -> bool {
     if word.starts_with("--message") {
         return true;

@@ -1,6 +1,6 @@
 //! What a command comes down to, so that two runs of it can be known for the same.
 
-use super::checks::is_check;
+use super::checks::{is_check, only_informs};
 use super::commits::git_verb;
 use super::script::{Step, steps};
 
@@ -36,7 +36,7 @@ fn acts(step: &Step) -> bool {
     let is_idle = is_among(program, LOOKING_PROGRAMS)
         || is_among(program, PREPARING_PROGRAMS)
         || (program == "git" && (is_among(verb, LOOKING_GIT_VERBS) || verb == "add"))
-        || step.arguments().iter().any(|word| word == "--help");
+        || only_informs(step);
     !program.is_empty() && !is_idle
 }
 

@@ -6,6 +6,7 @@
 mod checks;
 mod commits;
 mod gist;
+mod passes;
 mod reads;
 mod resume;
 mod runs;
@@ -17,10 +18,11 @@ mod writes;
 
 pub use checks::checks;
 pub use commits::{
-    ReportedCommit, commit_count, commit_folder, makes_commits, may_report_commits,
-    reported_commits, states_message,
+    ReportedCommit, commit_count, commit_folder, makes_commits, may_have_subject,
+    may_report_commits, reported_commits, states_message,
 };
 pub use gist::{covers, gists};
+pub use passes::shows_pass;
 pub use reads::read_files;
 pub use resume::{Resumption, resumed_job};
 pub use runs::{Run, runs};

@@ -30,6 +30,14 @@ const CHOOSING_FLAGS: &[&str] = &[
     "--testPathPattern",
     "--testPathPatterns",
 ];
+/// These leave something out, perhaps just what failed.
+const EXCLUDING_FLAGS: &[&str] = &[
+    "--ignore",
+    "--deselect",
+    "--exclude",
+    "--skip",
+    "--testPathIgnorePatterns",
+];
 /// A run is stored, so it is short.
 const MAX_WORDS: usize = 12;
 const MAX_WORD_BYTES: usize = 200;
@@ -54,7 +62,9 @@ impl Run {
         for word in &step.words {
             let name = word.split('=').next().unwrap_or_default();
             let is_launcher = words.is_empty() && LAUNCHERS.contains(&word.as_str());
-            let is_option = word.starts_with('-') && !CHOOSING_FLAGS.contains(&name);
+            let is_option = word.starts_with('-')
+                && !CHOOSING_FLAGS.contains(&name)
+                && !EXCLUDING_FLAGS.contains(&name);
             let is_everything = [".", "./...", "run"].contains(&word.as_str());
             if !is_launcher && !is_option && !is_everything && words.len() < MAX_WORDS {
                 let word = word.trim_start_matches("./").trim_end_matches("/...");
@@ -101,6 +111,13 @@ impl Run {
     pub fn picks_something_in(&self, text: &str) -> bool {
         /// A shorter word is in too many texts.
         const MIN_NAME_BYTES: usize = 6;
+        let excludes = self
+            .words
+            .iter()
+            .any(|word| EXCLUDING_FLAGS.iter().any(|flag| word.starts_with(flag)));
+        if excludes {
+            return false;
+        }
         let arguments = self.words.iter().skip(1);
         let mut names = arguments.map(|word| paths::file_name(word));
         names.any(|name| name.len() >= MIN_NAME_BYTES && text.contains(name))
@@ -146,6 +163,7 @@ mod tests {
             ("npm test", "npm run test:e2e"),
             ("cargo test --lib", "cargo test"),
             ("cargo build", "cargo test"),
+            ("pytest --ignore tests/a.py", "pytest"),
         ] {
             assert!(!covers(later, earlier), "{later} after {earlier}");
         }
