@@ -33,6 +33,7 @@ mod ops;
 mod parallel;
 mod paths;
 mod platform;
+mod recall;
 mod rule;
 mod shard;
 mod store;

@@ -155,17 +155,26 @@ fn column_widths(rows: &[Vec<String>]) -> Vec<usize> {
 /// Shows `12/340 commits scanned` if stderr is a terminal, and takes it away at the end.
 pub fn scan_progress() -> Progress<'static> {
     if io::stderr().is_terminal() {
-        &draw_scan_progress
+        &|done, total| draw_progress(done, total, "commits scanned")
     } else {
         &|_, _| {}
     }
 }
 
-fn draw_scan_progress(done: usize, total: usize) {
+/// The same with `12/340 sessions indexed`.
+pub fn indexing_progress() -> Progress<'static> {
+    if io::stderr().is_terminal() {
+        &|done, total| draw_progress(done, total, "sessions indexed")
+    } else {
+        &|_, _| {}
+    }
+}
+
+fn draw_progress(done: usize, total: usize, what: &str) {
     const CLEAR_LINE: &str = "\r\x1b[K";
     let mut line = CLEAR_LINE.to_owned();
     if done < total {
-        line += &format!("{done}/{total} commits scanned");
+        line += &format!("{done}/{total} {what}");
     }
     let _ = io::stderr().write_all(line.as_bytes());
 }

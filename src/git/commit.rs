@@ -103,6 +103,22 @@ impl Repository {
         Ok(parse_commits(&output))
     }
 
+    /// Up to `max` of the commits that `tip` has and `below` has not, the newest first.
+    pub fn messages(&self, tip: &Oid, below: Option<&Oid>, max: usize) -> Result<Vec<Commit>> {
+        let output = self
+            .git("log --no-show-signature --no-notes --encoding=UTF-8")
+            .arg(FORMAT)
+            .arg(format!("--max-count={max}"))
+            .arg(tip)
+            .args(below.map(Oid::excluded))
+            .arg("--")
+            .text()?;
+        let mut commits = parse_commits(&output);
+        // Most merges only name a branch.
+        commits.retain(|commit| !commit.is_merge || !commit.body().is_empty());
+        Ok(commits)
+    }
+
     /// The files that a commit changes, by their new names.
     pub fn paths_of(&self, commit: &Oid) -> Result<Vec<String>> {
         let files = self.changed_files(None, commit)?;

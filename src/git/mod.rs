@@ -5,6 +5,7 @@
 //! through `run`.
 
 mod blame;
+mod changes;
 mod checked_out;
 mod commit;
 mod commit_graph;

@@ -1,11 +1,13 @@
 //! Reading a job from its newest line back, a page at a time.
 
+use std::path::PathBuf;
+
 use super::action::ListChange;
 use super::catalog::JobSummary;
 use super::fold::Fold;
 use super::journal::{self, JournalRecord, NumberedAction};
 use super::pin_file::PinFile;
-use super::{JOURNAL, Job, PINNED};
+use super::{JOURNAL, Job, PINNED, Pin, pins_in_force};
 use crate::error::Result;
 use crate::store::lines::LinesBack;
 
@@ -87,6 +89,26 @@ impl Job<'_> {
             page.steps.push(Step::of(record));
         }
         Ok(page)
+    }
+
+    /// The files that say which pins are in force. They need not exist.
+    pub fn files_of_pins(&self) -> [PathBuf; 2] {
+        let rewound = self.store.local().dir().join(self.state_file("rewound"));
+        [self.dir().join(PINNED), rewound]
+    }
+
+    /// Gives `visit` each pin that no later one has replaced, with its text. This starts no git, so
+    /// it does not say whether the pins can be trusted.
+    pub fn visit_pins_in_force(&self, mut visit: impl FnMut(&Pin, &str)) -> Result<()> {
+        let Some(file) = self.snapshot(PINNED)? else {
+            return Ok(());
+        };
+        let mut pins = PinFile::scan(&file)?.pins;
+        self.drop_rewound(&mut pins, Some(&file))?;
+        for pin in pins_in_force(&pins) {
+            visit(&pin, &pin.read_text(Some(&file))?);
+        }
+        Ok(())
     }
 
     pub fn preview(&self) -> Result<JobPreview> {

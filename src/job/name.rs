@@ -17,7 +17,7 @@ const MAX_BYTES: usize = 128;
 /// How much of a refused name its error repeats.
 const MAX_REPEATED_BYTES: usize = 200;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub struct JobName(String);
 
 impl JobName {

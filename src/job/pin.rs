@@ -45,6 +45,8 @@ pub struct PinHeading {
     pub replaces: Option<u64>,
     /// How many folds lay between that action and the pin.
     pub past_folds: u64,
+    /// The time that a heading of ours was read with.
+    pub time: Option<Timestamp>,
 }
 
 impl PinHeading {
@@ -120,6 +122,10 @@ impl<'a> HeadingLine<'a> {
             origin,
             replaces: number_following(details, "replaces "),
             past_folds: 0,
+            time: details
+                .split(',')
+                .nth(1)
+                .and_then(|time| Timestamp::from_iso(time.trim())),
         };
         // A kill can leave the start of one of our origins, which is not the pin's text.
         let is_torn = " user".starts_with(details) || " recorded".starts_with(details);
@@ -157,6 +163,8 @@ pub struct Pin {
     pub replaces: Option<u64>,
     /// How many folds lay between that action and the pin.
     pub past_folds: u64,
+    /// When it was pinned, if its heading says.
+    pub time: Option<Timestamp>,
     /// Whether its writer was killed before it had finished.
     pub is_cut_off: bool,
     text: PinText,
@@ -196,6 +204,7 @@ impl Pin {
             origin: heading.origin.unwrap_or(Origin::Recorded),
             replaces: heading.replaces,
             past_folds: heading.past_folds,
+            time: heading.time,
             is_cut_off: false,
             text,
         }

@@ -56,6 +56,7 @@ impl WaitingPin {
             origin: Some(Origin::User),
             replaces: None,
             past_folds: self.past_folds,
+            time: None,
         }
     }
 }
@@ -81,6 +82,7 @@ impl Job<'_> {
             origin: Some(pin.origin),
             replaces: pin.replaces,
             past_folds: end.folds_after,
+            time: None,
         };
         let addition = file.addition(&heading, pin.text, pin.time);
         lock.append(addition.as_bytes(), Durability::Synced)?;

@@ -18,6 +18,7 @@ pub mod learn_attempts;
 mod losses;
 pub mod notes;
 pub mod overview;
+pub mod recall;
 mod reporter;
 pub mod rules;
 pub mod sessions;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::Reporter;
 use crate::context::Context;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::store::Store;
 use crate::text::time::Timestamp;
 use crate::transcript::link::{CommitLink, Linker};
@@ -157,12 +157,23 @@ pub fn authors_of(
     Ok(authors.collect())
 }
 
+/// The turn with this number, of all that a session has.
+pub fn take_turn(turns: Vec<Turn>, number: usize) -> Result<Turn> {
+    let first = Turn::first_number(&turns);
+    let last = (first + turns.len()).saturating_sub(1);
+    let turn = number
+        .checked_sub(first)
+        .and_then(|index| turns.into_iter().nth(index));
+    turn.ok_or_else(|| {
+        Error::not_found(format!("the session has no turn {number}"))
+            .with_hint(format!("its turns are {first} to {last}"))
+    })
+}
+
 /// A session's turns with their tools' outputs: those that have `text`, or all if none has it.
 pub fn turns_with_text(session: &Session<'_>, text: Option<&str>) -> Result<MatchingTurns> {
     let turns = session.turns(Detail::Full)?;
-    // What the agent did before any prompt is turn 0, so that turn 1 is always the first prompt.
-    let starts_with_prompt = turns.first().is_some_and(|turn| !turn.user.is_empty());
-    let first_number = if starts_with_prompt { 1 } else { 0 };
+    let first_number = Turn::first_number(&turns);
     let mut turns: Vec<NumberedTurn> = (first_number..)
         .zip(turns)
         .map(|(number, turn)| NumberedTurn { number, turn })

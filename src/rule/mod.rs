@@ -15,8 +15,7 @@ pub use self::suggest::{Repeats, Suggestion};
 use crate::error::{Error, Result};
 use crate::job::Origin;
 use crate::store::Store;
-use crate::workspace::glob::Glob;
-use crate::workspace::{PathPattern, TOP};
+use crate::workspace::PathPattern;
 use crate::{paths, text};
 
 const FILE_IN_GIT_DIR: &str = "ctxlog-rules.jsonl";
@@ -80,23 +79,8 @@ impl Rule {
 
     /// Whether one of its paths is, holds or matches a file, which is relative to the top.
     pub fn is_about(&self, file: &str) -> bool {
-        self.paths.iter().any(|pattern| matches(pattern, file))
+        self.paths.iter().any(|pattern| pattern.matches(file))
     }
-}
-
-fn matches(pattern: &PathPattern, file: &str) -> bool {
-    let name = pattern.name();
-    if !pattern.is_glob() {
-        let rest = file.strip_prefix(name);
-        return name == TOP || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-    }
-    let Ok(glob) = Glob::parse(name) else {
-        return false;
-    };
-    // As in `.gitignore`, `*.sql` means such a file in any folder.
-    let is_named = !name.contains('/') && glob.meets(&Glob::literal(paths::file_name(file)));
-    let file = Glob::literal(file);
-    is_named || glob.meets(&file) || glob.and_below().meets(&file)
 }
 
 impl Store {

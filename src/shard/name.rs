@@ -14,7 +14,7 @@ use crate::text::{self, safe};
 pub const EXTENSION: &str = ".jsonl";
 
 /// A name such as `tasks/123`, in its cleaned form.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub struct ShardName(String);
 
 impl ShardName {

@@ -132,6 +132,11 @@ impl Store {
         self.repository.as_ref()
     }
 
+    /// A cache must not start a store in a folder that is no repository, unless the user chose it.
+    pub fn may_hold_caches(&self) -> bool {
+        self.repository.is_some() || !self.is_found() || self.root.exists()
+    }
+
     pub fn with_lock_timeout(mut self, lock_timeout: Duration) -> Self {
         self.lock_wait = LockWait::Each(lock_timeout);
         self

@@ -125,12 +125,8 @@ impl SessionCatalog {
     }
 }
 
-/// The cache lies in the store, unless that would start a store in a folder that is no repository
-/// and that the user did not choose.
 fn cache_file(store: &Store) -> Option<PathBuf> {
-    let would_start_stray_store =
-        store.repository().is_none() && store.is_found() && !store.root().exists();
-    if would_start_stray_store {
+    if !store.may_hold_caches() {
         return None;
     }
     store.local().path("cache/sessions").ok()

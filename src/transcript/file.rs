@@ -81,6 +81,16 @@ impl TranscriptFile {
         self.source == file.source && self.error.is_none() && self.stamp == Stamp::of(&file.path)
     }
 
+    /// A number for its path and the version of it that was read.
+    pub fn stamp_hash(&self) -> u64 {
+        let bytes = postcard::to_allocvec(&(&self.path, &self.stamp));
+        text::fast_hash(bytes.expect("a stamp serializes"))
+    }
+
+    pub fn size(&self) -> u64 {
+        self.stamp.file.as_ref().map_or(0, |file| file.size)
+    }
+
     /// A sentence on what is wrong with it, if anything is.
     pub fn problem(&self) -> Option<String> {
         if let Some(error) = &self.error {

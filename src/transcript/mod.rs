@@ -13,12 +13,14 @@ pub mod link;
 mod merge;
 mod moved;
 mod outline;
+mod reading_on;
 mod scope;
 mod search;
 mod session;
 pub mod show;
 
 pub use catalog::SessionCatalog;
+pub use reading_on::ReadingPlace;
 pub use scope::SessionScope;
 pub use session::Session;
 

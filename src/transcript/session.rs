@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::file::TranscriptFile;
 use super::outline::{CommitCommand, Outline};
 use crate::error::Result;
+use crate::hosts::common::bookmark::Bookmark;
 use crate::hosts::common::reader::ReadRequest;
 use crate::hosts::common::session_builder::SessionHeader;
 use crate::hosts::common::turn::{Detail, Turn, UNPROMPTED};
@@ -46,14 +47,24 @@ pub(super) struct Part<'a> {
 
 impl Part<'_> {
     fn read_turns(self, detail: Detail) -> Result<Vec<Turn>> {
+        self.read_turns_at(detail, None)
+    }
+
+    pub(super) fn read_turns_at(
+        self,
+        detail: Detail,
+        bookmark: Option<&mut Bookmark>,
+    ) -> Result<Vec<Turn>> {
         let id = &self.outline.header.id;
+        // The record that names the session may lie before the bookmark.
+        let is_only_session = bookmark.is_some() && self.file.outlines.len() == 1;
         let mut turns = Vec::new();
         let mut request = ReadRequest {
             detail,
             only_id: Some(id),
-            bookmark: None,
+            bookmark,
             receiver: &mut |session| {
-                if session.header.id == *id {
+                if session.header.id == *id || is_only_session {
                     turns.extend(session.turns);
                 }
             },
@@ -144,11 +155,23 @@ impl<'a> Session<'a> {
 
     /// Reads its turns from the host's files.
     pub fn turns(&self, detail: Detail) -> Result<Vec<Turn>> {
+        match self.parts.first() {
+            Some(first) => self.turns_after(first.read_turns(detail)?, detail),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Its turns, given those that its first part has.
+    pub(super) fn turns_after(&self, first_turns: Vec<Turn>, detail: Detail) -> Result<Vec<Turn>> {
+        let mut first_turns = Some(first_turns);
         let mut turns = Vec::new();
         // Two of its files may have the same turn, as a transcript and its archived copy do.
         let mut seen_keys = FxHashSet::default();
         for part in &self.parts {
-            let part_turns = part.read_turns(detail)?;
+            let part_turns = match first_turns.take() {
+                Some(known) => known,
+                None => part.read_turns(detail)?,
+            };
             if part.outline.is_subagent() {
                 add_subagent_calls(&mut turns, part_turns);
                 continue;

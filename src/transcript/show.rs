@@ -104,6 +104,11 @@ impl Session<'_> {
 
     /// The session as Markdown, with the given turns of it.
     pub fn text(&self, turns: &[Turn]) -> String {
+        self.text_from(turns, Turn::first_number(turns))
+    }
+
+    /// The same for turns that begin with the one that has this number.
+    pub fn text_from(&self, turns: &[Turn], first_number: usize) -> String {
         let cwd = self.header.cwd.as_deref();
         let started_at = self.started_at();
         let facts = [
@@ -118,9 +123,6 @@ impl Session<'_> {
             self.source,
             safe::one_line(&known_facts.join(", "))
         );
-        // The first prompt is number 1, so what the agent did before it is number 0.
-        let begins_unprompted = turns.first().is_some_and(|turn| turn.user.is_empty());
-        let first_number = if begins_unprompted { 0 } else { 1 };
         for (number, turn) in (first_number..).zip(turns) {
             text += &turn_as_text(number, turn, cwd);
         }

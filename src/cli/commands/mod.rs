@@ -20,6 +20,7 @@ mod notable;
 mod note;
 mod pin;
 mod read;
+mod recall;
 mod rule;
 mod search;
 mod sessions;
@@ -47,6 +48,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// In the order of the help.
 pub static COMMANDS: &[CommandSpec] = &[
     CommandSpec::of::<brief::Brief>("brief"),
+    CommandSpec::of::<recall::Recall>("recall"),
     CommandSpec::of::<append::Append>("append"),
     CommandSpec::of::<read::Read>("read"),
     CommandSpec::of::<search::Search>("search"),

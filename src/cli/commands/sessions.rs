@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::ops::sessions::{self, Folders, SessionFilter, SessionRequest};
 use crate::text::time::{Timestamp, When};
 use crate::text::{self, budget, safe};
-use crate::transcript::{Detail, Session, SessionCatalog, Source};
+use crate::transcript::{Detail, Session, SessionCatalog, Source, Turn};
 
 /// How many rows a person gets unasked.
 const SCREENFUL: usize = 30;
@@ -61,6 +61,9 @@ enum Action {
         /// Also print what tools printed
         #[arg(long)]
         outputs: bool,
+        /// Print only the turn with this number
+        #[arg(long, value_name = "N")]
+        turn: Option<usize>,
     },
     /// List those that made a commit, the likeliest first
     For {
@@ -77,13 +80,13 @@ impl Run for Sessions {
         match &self.action {
             None => self.list(&context, &catalog, None, ui),
             Some(Action::Search { text }) => self.list(&context, &catalog, Some(text), ui),
-            Some(Action::Show { id, outputs }) => {
+            Some(Action::Show { id, outputs, turn }) => {
                 let detail = if *outputs {
                     Detail::Full
                 } else {
                     Detail::Words
                 };
-                self.show(&sessions::find(&catalog, id)?, detail, ui)
+                self.show(&sessions::find(&catalog, id)?, detail, *turn, ui)
             }
             Some(Action::For { commit }) => self.list_authors(&context, &catalog, commit, ui),
         }
@@ -144,12 +147,23 @@ impl Sessions {
         Ok(())
     }
 
-    fn show(&self, session: &Session<'_>, detail: Detail, ui: &mut Ui) -> Result<()> {
-        let turns = session.turns(detail)?;
+    fn show(
+        &self,
+        session: &Session<'_>,
+        detail: Detail,
+        turn: Option<usize>,
+        ui: &mut Ui,
+    ) -> Result<()> {
+        let mut turns = session.turns(detail)?;
+        let mut first_number = Turn::first_number(&turns);
+        if let Some(number) = turn {
+            turns = vec![sessions::take_turn(turns, number)?];
+            first_number = number;
+        }
         if self.json {
             ui.json(&session.whole(&turns))
         } else {
-            ui.line(session.text(&turns).trim_end())
+            ui.line(session.text_from(&turns, first_number).trim_end())
         }
     }
 

@@ -24,11 +24,25 @@ pub struct Bookmark {
     hash: u64,
     bad_records: u32,
     parser: Vec<u8>,
+    #[serde(skip)]
+    is_only_the_place: bool,
+    #[serde(skip)]
+    has_gone_on: bool,
 }
 
 impl Bookmark {
     pub fn is_set(&self) -> bool {
         self.offset > 0
+    }
+
+    /// Has the next reading go on with a new parser, which then knows only of what was added.
+    pub fn keep_only_the_place(&mut self) {
+        self.is_only_the_place = true;
+    }
+
+    /// Whether the last reading began at the bookmark, and not at the file's start.
+    pub fn has_gone_on(&self) -> bool {
+        self.has_gone_on
     }
 }
 
@@ -65,10 +79,12 @@ fn read_on<P: LineParser>(path: &Path, parser: &mut P, bookmark: &mut Bookmark) 
     let mut start = 0;
     let mut bad_records = 0;
     // A file that has changed without growing was rewritten.
-    if bookmark.offset < length
-        && text::fast_hash(ends_of(&mut file, bookmark.offset)?) == bookmark.hash
-        && let Ok(saved) = postcard::from_bytes(&bookmark.parser)
-    {
+    let has_only_grown = bookmark.offset < length
+        && text::fast_hash(ends_of(&mut file, bookmark.offset)?) == bookmark.hash;
+    let is_only_the_place = bookmark.is_only_the_place;
+    if has_only_grown && is_only_the_place {
+        start = bookmark.offset;
+    } else if has_only_grown && let Ok(saved) = postcard::from_bytes(&bookmark.parser) {
         *parser = saved;
         start = bookmark.offset;
         bad_records = bookmark.bad_records;
@@ -81,14 +97,18 @@ fn read_on<P: LineParser>(path: &Path, parser: &mut P, bookmark: &mut Bookmark) 
     let mut input = records::buffered(file.take(length - start));
     bad_records += records::read_lines(&mut input, |line| parser.read_line(line));
     // A last line that is still being written has to be read again.
-    if ends.ends_with(b"\n") && parser.may_be_saved() {
-        *bookmark = Bookmark {
-            offset: length,
-            hash: text::fast_hash(ends),
-            bad_records,
-            parser: postcard::to_allocvec(parser).expect("a parser serializes"),
-        };
+    if ends.ends_with(b"\n") && (is_only_the_place || parser.may_be_saved()) {
+        bookmark.offset = length;
+        bookmark.hash = text::fast_hash(ends);
+        bookmark.bad_records = bad_records;
+        if !is_only_the_place {
+            bookmark.parser = postcard::to_allocvec(parser).expect("a parser serializes");
+        }
+    } else if is_only_the_place {
+        // Going on from the old place would give these lines a second time.
+        *bookmark = Bookmark::default();
     }
+    bookmark.has_gone_on = start > 0;
     Ok(bad_records)
 }
 

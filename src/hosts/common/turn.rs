@@ -50,6 +50,12 @@ pub enum Step<'a> {
 }
 
 impl Turn {
+    /// What the agent did before any prompt is turn 0, so that turn 1 is always the first prompt.
+    pub fn first_number(turns: &[Self]) -> usize {
+        let starts_with_prompt = turns.first().is_some_and(|turn| !turn.user.is_empty());
+        usize::from(starts_with_prompt)
+    }
+
     /// The texts that a search looks in: all that the user and the agent said, commands and edited
     /// paths.
     pub fn searchable_texts(&self) -> impl Iterator<Item = &str> {
@@ -147,10 +153,10 @@ pub struct ToolUse {
     pub reads: Vec<String>,
     #[serde(skip)]
     pub lines: Option<Box<WrittenLines>>,
-    /// What it does to the agent's todos, and the plan that it proposes. Only [`Detail::Full`] has
-    /// these.
+    /// What it does to the agent's todos. Only [`Detail::Full`] has this.
     #[serde(skip)]
     pub todo_changes: Vec<TodoChange>,
+    /// The plan that it proposes.
     #[serde(skip)]
     pub plan: Option<String>,
     pub output: String,

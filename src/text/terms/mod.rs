@@ -10,5 +10,5 @@ mod stem;
 mod vocabulary;
 
 pub use query::WordQuery;
-pub use split::{identifiers, plain_words, words, words_in};
-pub use stem::{add_terms, root, synonyms, term, terms};
+pub use split::{identifiers, parts, plain_words, words, words_in};
+pub use stem::{add_terms, root, synonym_words, synonyms, term, terms};

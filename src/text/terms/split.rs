@@ -73,17 +73,23 @@ fn is_separator(c: char) -> bool {
 
 /// The words of one identifier that are worth searching for, and then all of it, in lower case.
 pub fn words(identifier: &str) -> Vec<String> {
-    let identifier = &identifier[..identifier.floor_char_boundary(MAX_IDENTIFIER_BYTES)];
-    let mut parts = Vec::new();
-    for piece in identifier.split('_') {
-        add_parts(piece, &mut parts);
-    }
+    let parts = parts(identifier);
     let mut words: Vec<String> = parts.iter().map(|part| part.to_lowercase()).collect();
     if parts.len() > 1 {
         words.push(parts.concat().to_lowercase());
     }
     words.retain(|word| WORD_BYTES.contains(&word.len()) && !is_stop_word(word));
     words
+}
+
+/// The parts of one identifier, as they are written.
+pub fn parts(identifier: &str) -> Vec<&str> {
+    let identifier = &identifier[..identifier.floor_char_boundary(MAX_IDENTIFIER_BYTES)];
+    let mut parts = Vec::new();
+    for piece in identifier.split('_') {
+        add_parts(piece, &mut parts);
+    }
+    parts
 }
 
 /// Adds `parseHTTPHeader` as `parse`, `HTTP` and `Header`.

@@ -67,7 +67,7 @@ pub fn terms(text: &str) -> Vec<u64> {
 }
 
 /// The other words that programmers use for the word that has this term.
-pub(super) fn synonym_words(wanted: u64) -> Vec<&'static str> {
+pub fn synonym_words(wanted: u64) -> Vec<&'static str> {
     let groups = synonym_groups().filter(|group| group.iter().any(|word| term(word) == wanted));
     groups
         .flatten()

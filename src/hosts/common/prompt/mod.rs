@@ -12,6 +12,8 @@ mod tests;
 pub const OUR_OPENING: &str = "# ctxlog job ";
 /// How the leads begin that a hook gives unasked.
 pub const LEADS_OPENING: &str = "# ctxlog leads";
+/// How a page of `recall` begins.
+pub const RECALL_OPENING: &str = "# ctxlog recall";
 /// How the prompt begins with which `learn` asks a model for a commit note.
 pub const LEARN_OPENING: &str = "# ctxlog learn";
 
@@ -28,6 +30,7 @@ const MACHINE_OPENINGS: &[&str] = &[
     "Your claude.ai usage limit has reset",
     OUR_OPENING,
     LEADS_OPENING,
+    RECALL_OPENING,
 ];
 
 /// A first line that ends so announces another agent's message.

@@ -53,15 +53,15 @@ impl SessionBuilder {
             }
             if self.detail == Detail::Full {
                 todo_changes = todo::changes(&name, input, &Fields::default());
+            }
+            if self.keeps_words() && name == "ExitPlanMode" {
                 plan = input.text(&["plan"]);
             }
             arguments
         });
         let mut tool = self.tool_use(name, arguments);
         tool.todo_changes = todo_changes;
-        if tool.name == "ExitPlanMode" {
-            tool.plan = plan;
-        }
+        tool.plan = plan;
         tool.subject = subject.map(|text| quote::cut(&text, MAX_SUBJECT_BYTES).into_owned());
         let writes = !tool.edits.is_empty() || !tool.shell_edits.is_empty();
         if self.detail == Detail::Edits && writes {

@@ -30,6 +30,11 @@ pub(super) fn gist_steps(script: &str) -> Vec<Step> {
     steps
 }
 
+/// Whether one of a script's steps is a command of ours.
+pub fn runs_ctxlog(script: &str) -> bool {
+    script.contains("ctxlog") && steps(script).iter().any(|step| step.program() == "ctxlog")
+}
+
 fn acts(step: &Step) -> bool {
     let program = step.program();
     let verb = git_verb(&step.words).unwrap_or_default();

@@ -21,7 +21,7 @@ pub use commits::{
     ReportedCommit, commit_count, commit_folder, makes_commits, may_have_subject,
     may_report_commits, reported_commits, states_message,
 };
-pub use gist::{covers, gists};
+pub use gist::{covers, gists, runs_ctxlog};
 pub use passes::shows_pass;
 pub use reads::read_files;
 pub use resume::{Resumption, resumed_job};

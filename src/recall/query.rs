@@ -1,0 +1,170 @@
+//! What a typed text asks for. Only quotation marks mean anything; all other signs are text.
+
+use super::words::{self, Term};
+use crate::error::{Error, Result};
+use crate::store;
+use crate::text::terms;
+
+/// A set of a query's words is the bits of a `u64`. A pasted error says enough within that many.
+pub const MAX_WORDS: usize = 64;
+const SYNONYM_WEIGHT: f32 = 0.4;
+
+/// People ask about the past with these, which are seldom in what they ask about.
+const ASKING_WORDS: &str = "remember ago earlier back happen happened thing stuff end ended decide \
+                            decided session discuss discussed talk talked time ever exactly something";
+const ASKING_WEIGHT: f32 = 0.3;
+
+/// A question with one of each asks for a command.
+const HOW_WORDS: &str = "how command";
+const DOING_WORDS: &str = "run running start build test tests launch deploy install release publish \
+                           execute generate regenerate lint migrate invoke command";
+
+pub struct QueryWord {
+    pub weight: f32,
+    /// Its own term, and those of its synonyms.
+    pub spellings: Vec<Spelling>,
+}
+
+pub struct Spelling {
+    pub term: Term,
+    pub weight: f32,
+}
+
+pub struct Query {
+    pub words: Vec<QueryWord>,
+    /// Each in the form that [`as_phrase`] gives.
+    phrases: Vec<String>,
+    /// The bits of the words that are in a phrase, for each phrase.
+    pub phrase_words: Vec<u64>,
+    /// All of it as a phrase.
+    pub whole: String,
+    pub asks_how: bool,
+}
+
+impl Query {
+    pub fn parse(text: &str) -> Result<Self> {
+        store::check_size("query", text.len())?;
+        if text.trim().is_empty() {
+            return Err(
+                Error::invalid("the text to recall is empty").with_hint("give a few keywords")
+            );
+        }
+        let text = words::folded(text).replace(['“', '”', '「', '」'], "\"");
+        let plain = terms::plain_words(&text);
+        let mut query = Self {
+            words: Vec::new(),
+            phrases: Vec::new(),
+            phrase_words: Vec::new(),
+            whole: as_phrase(&text),
+            asks_how: has_any(&plain, HOW_WORDS) && has_any(&plain, DOING_WORDS),
+        };
+        let parts: Vec<&str> = text.split('"').collect();
+        for (index, part) in parts.iter().enumerate() {
+            let bits = query.add_words(part);
+            // A mark that is never closed is text.
+            let is_quoted = index % 2 == 1 && index + 1 < parts.len();
+            if is_quoted && part.contains(char::is_alphanumeric) {
+                query.phrases.push(as_phrase(part));
+                query.phrase_words.push(bits);
+            }
+        }
+        Ok(query)
+    }
+
+    /// Returns the bits of the words.
+    fn add_words(&mut self, text: &str) -> u64 {
+        let mut bits = 0;
+        for word in terms::identifiers(text).flat_map(words::words_of) {
+            let term = words::term(&word.text);
+            if let Some(known) = self
+                .words
+                .iter()
+                .position(|known| known.spellings[0].term == term)
+            {
+                bits |= 1 << known;
+            } else if self.words.len() < MAX_WORDS {
+                bits |= 1 << self.words.len();
+                self.words.push(QueryWord::of(&word));
+            }
+        }
+        bits
+    }
+
+    pub fn has_phrases(&self) -> bool {
+        !self.phrases.is_empty()
+    }
+
+    /// For each phrase, whether a text has it.
+    pub fn phrases_in(&self, text: &str) -> Vec<bool> {
+        let text = as_phrase(text);
+        self.phrases
+            .iter()
+            .map(|phrase| text.contains(phrase))
+            .collect()
+    }
+
+    /// The bits of the words that a text has, in any spelling.
+    pub fn words_in(&self, text: &str) -> u64 {
+        let terms = words::terms_in(text);
+        let mut bits = 0;
+        for (index, word) in self.words.iter().enumerate() {
+            if word
+                .spellings
+                .iter()
+                .any(|spelling| terms.contains(&spelling.term))
+            {
+                bits |= 1 << index;
+            }
+        }
+        bits
+    }
+}
+
+impl QueryWord {
+    fn of(word: &words::Word) -> Self {
+        let mut weight = word.share;
+        if ASKING_WORDS.split(' ').any(|asking| asking == word.text) {
+            weight *= ASKING_WEIGHT;
+        }
+        let mut spellings = vec![Spelling {
+            term: words::term(&word.text),
+            weight: 1.0,
+        }];
+        for synonym in terms::synonym_words(terms::term(&word.text)) {
+            let term = words::term(synonym);
+            if spellings.iter().all(|known| known.term != term) {
+                let weight = SYNONYM_WEIGHT;
+                spellings.push(Spelling { term, weight });
+            }
+        }
+        Self { weight, spellings }
+    }
+}
+
+fn has_any(words: &[String], wanted: &str) -> bool {
+    wanted
+        .split(' ')
+        .any(|one| words.iter().any(|word| word == one))
+}
+
+/// A text's words in lower case, with a space around each. A character of a script without spaces
+/// counts as a word.
+pub fn as_phrase(text: &str) -> String {
+    let mut phrase = String::from(" ");
+    for letter in words::folded(text).chars() {
+        let is_alone = words::is_unspaced(letter);
+        if (is_alone || !letter.is_alphanumeric()) && !phrase.ends_with(' ') {
+            phrase.push(' ');
+        }
+        if letter.is_alphanumeric() {
+            phrase.extend(letter.to_lowercase());
+            if is_alone {
+                phrase.push(' ');
+            }
+        }
+    }
+    if !phrase.ends_with(' ') {
+        phrase.push(' ');
+    }
+    phrase
+}

@@ -1,0 +1,125 @@
+//! What a session did after a call failed.
+
+use std::path::Path;
+
+use crate::hosts::common::shell::{self, FirstLine, Run};
+use crate::paths;
+use crate::text::{quote, redact, sentences};
+use crate::transcript::{CallKind, Step, ToolUse};
+
+/// What comes after this many further calls is no longer about the failure.
+const MAX_CALLS: usize = 20;
+const MAX_WORDS_BYTES: usize = 220;
+const MAX_COMMAND_BYTES: usize = 140;
+const MAX_NAMED: usize = 3;
+
+#[derive(Default)]
+pub struct Sequel<'a> {
+    /// What the agent said first.
+    words: Option<&'a str>,
+    /// The names of the files that it changed.
+    pub edits: Vec<&'a str>,
+    /// The commands that it ran with success, other than those that only look.
+    pub commands: Vec<&'a str>,
+    /// The command that did at last what the failed one was meant to do.
+    pub worked: Option<&'a str>,
+}
+
+impl<'a> Sequel<'a> {
+    /// `later` are the steps that followed the failure in its turn.
+    pub fn of(failed: &ToolUse, later: &[Step<'a>]) -> Self {
+        let mut sequel = Self::default();
+        let wanted = runs_of(failed);
+        let mut call_count = 0;
+        for step in later {
+            match step {
+                Step::Words(words) if sequel.edits.is_empty() && sequel.commands.is_empty() => {
+                    sequel.words.get_or_insert(words);
+                }
+                Step::Call(tool) if tool.by_subagent == failed.by_subagent => {
+                    call_count += 1;
+                    sequel.add_call(tool, &wanted, failed.kind == CallKind::Check);
+                }
+                _ => {}
+            }
+            if sequel.worked.is_some() || call_count == MAX_CALLS {
+                break;
+            }
+        }
+        sequel
+    }
+
+    fn add_call(&mut self, tool: &'a ToolUse, wanted: &[Run], is_check: bool) {
+        if tool.went_wrong() || tool.awaits_result() {
+            return;
+        }
+        for path in tool.edits.iter().chain(&tool.shell_edits) {
+            let name = paths::file_name(path);
+            if !self.edits.contains(&name) {
+                self.edits.push(name);
+            }
+        }
+        let Some(command) = &tool.command else {
+            return;
+        };
+        let runs = runs_of(tool);
+        let is_again = wanted.last().is_some_and(|failed| {
+            let mut later = runs.iter();
+            later.any(|run| run.covers(failed) || (!is_check && run.is_like(failed)))
+        });
+        if is_again {
+            self.worked = Some(command);
+        } else if !runs.is_empty() {
+            self.commands.push(command);
+        }
+    }
+
+    /// One redacted line. It is empty if nothing followed.
+    pub fn text(&self) -> String {
+        let mut parts = Vec::new();
+        if let Some(words) = self.words {
+            let prose = redact::markdown(&quote::cut(words, 4 * MAX_WORDS_BYTES));
+            let prose = sentences::as_prose(&prose);
+            parts.push(format!("said \"{}\"", quote::cut(&prose, MAX_WORDS_BYTES)));
+        }
+        parts.extend(self.deeds());
+        parts.join("; ")
+    }
+
+    /// What was changed and run, redacted.
+    pub fn deeds(&self) -> Vec<String> {
+        let mut deeds = Vec::new();
+        if !self.edits.is_empty() {
+            let names = self.edits[..self.edits.len().min(MAX_NAMED)].join(", ");
+            deeds.push(format!(
+                "edited {}",
+                quote::excerpt(&names, MAX_COMMAND_BYTES)
+            ));
+        }
+        // Without a pass, the first commands show the way that was taken. With one, the last do.
+        let skipped = if self.worked.is_some() {
+            self.commands.len().saturating_sub(2)
+        } else {
+            0
+        };
+        for command in self.commands.iter().skip(skipped).take(2) {
+            deeds.push(format!("ran `{}`", shown(command)));
+        }
+        if let Some(command) = self.worked {
+            deeds.push(format!("`{}` worked", shown(command)));
+        }
+        deeds
+    }
+}
+
+fn runs_of(tool: &ToolUse) -> Vec<Run> {
+    shell::runs(tool.command.as_deref().unwrap_or_default(), Path::new("/"))
+}
+
+/// A command on one short line, redacted.
+pub fn shown(command: &str) -> String {
+    quote::excerpt(
+        &shell::without_contents(&FirstLine::of(command).text),
+        MAX_COMMAND_BYTES,
+    )
+}
