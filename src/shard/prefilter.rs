@@ -9,6 +9,7 @@ use memchr::memchr;
 use regex::bytes::Regex;
 
 use super::term::{Term, cases_of};
+use crate::text::normal;
 
 /// Below this size every line is decoded, which costs little and reports every damaged one.
 const MIN_SCAN_BYTES: u64 = 2 << 20;
@@ -35,9 +36,13 @@ pub struct Prefilter {
 impl Prefilter {
     /// Returns `None` if every line of a scan over so many bytes has to be decoded.
     pub fn for_scan(term: &Term, scanned_bytes: u64) -> Option<Self> {
-        let text = term.literal_text()?;
+        // The other characters have a second spelling, as a letter and its marks.
+        let text = normal::longest_stable_part(term.literal_text()?);
         // Any invalid byte decodes to U+FFFD, so that has no end of spellings.
-        if scanned_bytes < MIN_SCAN_BYTES || text.contains(char::REPLACEMENT_CHARACTER) {
+        if scanned_bytes < MIN_SCAN_BYTES
+            || text.is_empty()
+            || text.contains(char::REPLACEMENT_CHARACTER)
+        {
             return None;
         }
         let cases: Vec<Vec<char>> = text.chars().take(MAX_PATTERN_CHARS).map(cases_of).collect();

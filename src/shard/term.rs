@@ -1,9 +1,12 @@
 //! The term of a search, which is looked for in decoded messages in any letter case.
 
+use std::borrow::Cow;
+
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::text::normal;
 
 #[derive(Debug)]
 pub enum Term {
@@ -19,7 +22,10 @@ impl Term {
     }
 
     pub fn regex(pattern: &str) -> Result<Self> {
-        match RegexBuilder::new(pattern).case_insensitive(true).build() {
+        match RegexBuilder::new(&normal::composed(pattern))
+            .case_insensitive(true)
+            .build()
+        {
             Ok(regex) => Ok(Self::Regex(regex)),
             Err(cause) => Err(Error::caused_by("invalid regular expression", cause)
                 .with_kind(ErrorKind::InvalidInput)
@@ -30,7 +36,7 @@ impl Term {
     pub fn is_in(&self, message: &str) -> bool {
         match self {
             Self::Literal(finder) => finder.find(case_fold(message).as_bytes()).is_some(),
-            Self::Regex(regex) => regex.is_match(message),
+            Self::Regex(regex) => regex.is_match(message) || is_in_composed(regex, message),
         }
     }
 
@@ -51,12 +57,17 @@ impl Term {
     }
 }
 
+/// A pattern may name a combining mark by its number, so the message is tried as it is too.
+fn is_in_composed(regex: &Regex, message: &str) -> bool {
+    matches!(normal::composed(message), Cow::Owned(composed) if regex.is_match(&composed))
+}
+
 /// Lower-cases one character to one, as Go does. `str::to_lowercase` differs on İ and a final Σ.
 fn case_fold(text: &str) -> String {
     if text.is_ascii() {
         text.to_ascii_lowercase()
     } else {
-        text.chars().map(case_fold_char).collect()
+        normal::composed(text).chars().map(case_fold_char).collect()
     }
 }
 
@@ -96,14 +107,14 @@ mod tests {
     }
 
     #[test]
-    fn letter_case_is_ignored_as_in_go() {
+    fn letter_case_is_ignored_as_in_go_and_so_is_the_normal_form() {
         let cases = [
             ("Straße", "STRAẞE", true),
             ("Straße", "STRASSE", false),
             ("İstanbul", "istanbul", true),
             ("ΟΔΟΣ", "οδοσ", true),
             ("ΟΔΟΣ", "οδος", false),
-            ("e\u{301}", "é", false),
+            ("e\u{301}", "é", true),
         ];
         for (message, term, expected) in cases {
             let is_found = Term::literal(term).is_in(message);

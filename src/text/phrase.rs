@@ -1,7 +1,9 @@
-//! Finding a typed text, as it is and in any letter case, inside another.
+//! Finding a typed text, as it is and in any letter case and normal form, inside another.
 //!
 //! This is the rule of the literal filters, such as `knowledge --query` and `history query --grep`.
 //! Ranked searches use `terms` instead.
+
+use super::normal;
 
 #[derive(Clone, Debug)]
 pub struct Phrase {
@@ -11,12 +13,14 @@ pub struct Phrase {
 impl Phrase {
     pub fn new(typed: &str) -> Self {
         Self {
-            lowercase: typed.to_lowercase(),
+            lowercase: normal::composed(typed).to_lowercase(),
         }
     }
 
     pub fn is_in(&self, text: &str) -> bool {
-        text.to_lowercase().contains(&self.lowercase)
+        normal::composed(text)
+            .to_lowercase()
+            .contains(&self.lowercase)
     }
 }
 

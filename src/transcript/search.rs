@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::hosts::common::turn::{Detail, Turn};
 use crate::hosts::common::{records, transcript_files};
 use crate::parallel;
+use crate::text::normal;
 
 /// A shorter text is taken for a word, and not for the start of an id.
 const MIN_ID_BYTES: usize = 8;
@@ -66,7 +67,7 @@ impl<'a> SessionQuery<'a> {
         Ok(Self {
             text,
             whole_text: pattern(text)?,
-            raw_word: pattern(longest_plain_word(text))?,
+            raw_word: pattern(longest_plain_word(&normal::composed(text)))?,
         })
     }
 
@@ -84,10 +85,17 @@ impl<'a> SessionQuery<'a> {
     }
 }
 
-/// Matches `text` literally, in any letter case. Unicode's rules are slower, so they are used only
-/// for a text that needs them.
+/// Matches `text` literally, in any letter case and normal form. Unicode's rules are slower, so
+/// they are used only for a text that needs them.
 fn pattern(text: &str) -> Result<Regex> {
-    let built = RegexBuilder::new(&regex::escape(text))
+    let mut forms = vec![
+        normal::composed(text).into_owned(),
+        normal::decomposed(text),
+        text.to_owned(),
+    ];
+    forms.dedup();
+    let escaped: Vec<String> = forms.iter().map(|form| regex::escape(form)).collect();
+    let built = RegexBuilder::new(&escaped.join("|"))
         .case_insensitive(true)
         .unicode(!text.is_ascii())
         .build();
