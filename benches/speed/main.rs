@@ -11,6 +11,7 @@ mod jobs;
 mod measure;
 mod old_sessions;
 mod random;
+mod recall;
 mod sessions;
 mod shards;
 mod sync;
@@ -34,6 +35,7 @@ enum Part {
     Growth,
     History,
     Sessions,
+    Recall,
     Sync,
     Viewer,
 }
@@ -80,6 +82,7 @@ fn main() {
             Part::Hooks => hooks::run(&bench),
             Part::OldSessions => old_sessions::run(&bench),
             Part::Sessions => sessions::run(&bench),
+            Part::Recall => recall::run(&bench),
             Part::Sync => sync::run(&bench),
             Part::Viewer => viewer::run(&bench),
             Part::Worklog => worklog::run(&bench),

@@ -13,16 +13,24 @@ pub const FOLDER: &str = "../.claude/projects/p";
 const TURNS: usize = 20;
 const CALLS_PER_TURN: usize = 8;
 
-struct Transcript {
+pub struct Transcript {
     session: usize,
     /// As JSON.
     cwd: String,
-    lines: Vec<String>,
+    pub lines: Vec<String>,
 }
 
 impl Transcript {
+    pub fn new(bench: &Bench, session: usize) -> Self {
+        Self {
+            session,
+            cwd: json!(bench.path("")).to_string(),
+            lines: Vec::new(),
+        }
+    }
+
     /// Records are spelled out, because `json!` would not keep the host's order of fields.
-    fn add(&mut self, kind: &str, content: &str) {
+    pub fn add(&mut self, kind: &str, content: &str) {
         let Self { session, cwd, .. } = self;
         let n = self.lines.len();
         let seconds = 1_767_225_600 + 1000 * *session + n;
@@ -37,7 +45,7 @@ impl Transcript {
     }
 
     /// Adds a call and its result. `output` is JSON.
-    fn add_call(&mut self, tool: &str, input: Value, output: &str) {
+    pub fn add_call(&mut self, tool: &str, input: Value, output: &str) {
         let id = self.lines.len().to_string();
         let call = json!([{"type": "tool_use", "id": id, "name": tool, "input": input}]);
         self.add("assistant", &call.to_string());
@@ -62,11 +70,7 @@ fn records(bench: &Bench, session: usize) -> Vec<String> {
     } else {
         "parser"
     };
-    let mut transcript = Transcript {
-        session,
-        cwd: json!(bench.path("")).to_string(),
-        lines: Vec::new(),
-    };
+    let mut transcript = Transcript::new(bench, session);
     for _ in 0..TURNS {
         let part = transcript.lines.len();
         transcript.add(
@@ -102,7 +106,7 @@ fn list_without_cache(bench: &Bench) -> Command {
     bench.ctxlog(&["sessions"])
 }
 
-fn cat(bench: &Bench, paths: &[String]) -> Command {
+pub fn cat(bench: &Bench, paths: &[String]) -> Command {
     let mut cat = bench.program("cat", &[]);
     cat.args(paths).stdout(Stdio::null());
     cat
