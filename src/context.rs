@@ -49,7 +49,10 @@ impl StoreOptions {
 pub struct Context<'a> {
     pub env: &'a Env,
     pub now: Timestamp,
+    /// For the scan of commits.
     pub progress: Progress<'a>,
+    /// For the indexing of sessions.
+    pub indexing_progress: Progress<'a>,
     options: StoreOptions,
     /// Found on first use, because some operations work even where no store can be opened.
     store: OnceLock<Store>,
@@ -63,6 +66,7 @@ impl<'a> Context<'a> {
             env,
             now,
             progress: &|_, _| {},
+            indexing_progress: &|_, _| {},
             options,
             store: OnceLock::new(),
             job_store: OnceLock::new(),
@@ -79,6 +83,13 @@ impl<'a> Context<'a> {
 
     pub fn with_progress(self, progress: Progress<'a>) -> Self {
         Self { progress, ..self }
+    }
+
+    pub fn with_indexing_progress(self, indexing_progress: Progress<'a>) -> Self {
+        Self {
+            indexing_progress,
+            ..self
+        }
     }
 
     pub fn store(&self) -> Result<&Store> {

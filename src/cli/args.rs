@@ -97,6 +97,15 @@ pub struct TermArgs {
 }
 
 impl TermArgs {
+    /// The text, unless it is a regular expression.
+    pub fn literal(&self) -> Option<String> {
+        if self.regex {
+            None
+        } else {
+            non_empty(self.term.as_deref())
+        }
+    }
+
     pub fn term(&self) -> Result<Term> {
         let term = required("term", self.term.as_deref())?;
         if self.regex {

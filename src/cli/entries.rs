@@ -60,6 +60,7 @@ pub struct EntryPrinter<'a> {
     style: EntryStyle,
     /// How many of the current shard's lines were damaged.
     damaged: u64,
+    pub has_printed: bool,
 }
 
 impl<'a> EntryPrinter<'a> {
@@ -68,6 +69,7 @@ impl<'a> EntryPrinter<'a> {
             ui,
             style,
             damaged: 0,
+            has_printed: false,
         }
     }
 }
@@ -86,7 +88,10 @@ impl NewEntryVisitor for EntryPrinter<'_> {
 impl ShardVisitor for EntryPrinter<'_> {
     fn visit(&mut self, shard: &Shard<'_>, line: ShardLine<'_>) -> Result<()> {
         match line {
-            ShardLine::Entry(entry) => self.style.print(&entry, self.ui),
+            ShardLine::Entry(entry) => {
+                self.has_printed = true;
+                self.style.print(&entry, self.ui)
+            }
             ShardLine::Damaged { line, damage } => {
                 self.damaged += 1;
                 if self.damaged <= MAX_WARNINGS {

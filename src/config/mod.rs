@@ -30,7 +30,21 @@ const KEYS_FILE: &str = "keys.toml";
 pub struct Config {
     pub knowledge: Knowledge,
     pub mcp: Mcp,
+    pub recall: Recall,
     pub retention: Retention,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Recall {
+    /// Whether a hook says how an earlier session got past the error that a command has just met.
+    pub fixes: bool,
+}
+
+impl Default for Recall {
+    fn default() -> Self {
+        Self { fixes: true }
+    }
 }
 
 /// The size of a tool's result, and the defaults of `get_agent_history`.

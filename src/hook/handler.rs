@@ -1,6 +1,6 @@
 //! The order in which an event is acted on: each of its actions, then the reply.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::location::HookLocation;
 use super::{journal_line, reply};
@@ -120,6 +120,9 @@ impl<'a> Handler<'a> {
             HookAction::TurnEnded { message } => {
                 self.session
                     .end_turn(message.as_deref(), self.location.top())?;
+                if self.event.transcript.as_deref().is_some_and(Path::exists) {
+                    host_session::index_fixes(self.context, &self.location.start)?;
+                }
             }
             HookAction::TodosChanged { changes } => self.session.change_todos(changes)?,
             HookAction::PlanApproved { plan } => self.session.approve_plan(plan)?,
@@ -177,6 +180,17 @@ impl<'a> Handler<'a> {
             current: location.folders().current,
             top: location.top(),
         };
+        if let Some(error) = call
+            .outcome
+            .as_ref()
+            .and_then(|outcome| outcome.error.as_deref())
+        {
+            self.leads.extend(unasked::for_error(
+                self.context,
+                error,
+                &self.event.session,
+            )?);
+        }
         self.session
             .record_outcome(call, || journal_line::command(call, location), folders)
     }

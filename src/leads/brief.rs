@@ -90,6 +90,7 @@ impl Brief {
             last_changed: files.iter().map(|file| (file.path, file.time)).collect(),
             sessions: &sessions,
             focus,
+            task: &request.task,
             agent: request.agent.as_deref(),
             max_per_kind: (budget / bytes_per_lead).clamp(DEFAULT_PER_KIND, MAX_PER_KIND),
         };

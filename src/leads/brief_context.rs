@@ -24,6 +24,8 @@ pub struct BriefContext<'a> {
     pub last_changed: HashMap<&'a str, Timestamp>,
     pub sessions: &'a SessionCatalog,
     pub focus: Focus<'a>,
+    /// As it was typed. It may be empty.
+    pub task: &'a str,
     /// The agent that asks, if it gave its name.
     pub agent: Option<&'a str>,
     /// The most leads of one kind that the page could take.

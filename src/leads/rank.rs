@@ -33,6 +33,8 @@ pub const SHARD_ENTRY: f32 = 55.0;
 pub const HOTSPOT_OF_REPOSITORY: f32 = 45.0;
 pub const SKIPPED_TEST: f32 = 42.0;
 pub const SESSION: f32 = 40.0;
+/// The relevance of the session that `recall` finds first for the task.
+pub const RECALLED: f32 = 1.2;
 pub const SUPPRESSION: f32 = 30.0;
 /// A revert of a file that was asked about has at least this, and more by its weight.
 const REVERT_OF_FILE: f32 = 30.0;

@@ -15,6 +15,7 @@ use crate::history::annotations::Annotations;
 use crate::history::query::active_reverts;
 use crate::hosts::common::prompt::LEADS_OPENING;
 use crate::platform;
+use crate::recall::fixes;
 use crate::store::Store;
 use crate::text::page::{Keep, Page};
 use crate::text::{budget, safe};
@@ -100,6 +101,31 @@ pub fn for_overlap(unasked: &UnaskedContext<'_>, overlap: &Overlap) -> Option<Un
             Urgency::Worklog
         },
     })
+}
+
+/// How an earlier session got past an error, if the user wants agents to be told that.
+pub fn for_error(
+    context: &Context<'_>,
+    error: &str,
+    own_session: &str,
+) -> Result<Option<UnaskedLead>> {
+    // Settings that do not load are for `doctor` to report, not for every failed command.
+    if !context
+        .settings()
+        .is_ok_and(|settings| settings.recall.fixes)
+    {
+        return Ok(None);
+    }
+    let Some(fix) = fixes::find(context.store()?, error, own_session, context.now) else {
+        return Ok(None);
+    };
+    Ok(Some(UnaskedLead {
+        key: fix.key,
+        short: fix.line.clone(),
+        full: fix.line,
+        more_arguments: format!("recall {}", safe::shell_word(error)),
+        urgency: Urgency::Revert,
+    }))
 }
 
 /// The active reverts of these files that are worth telling. Without a cache there are none.

@@ -6,6 +6,7 @@ mod brief;
 mod history;
 mod job;
 mod lines;
+mod recall;
 mod schema;
 mod server;
 mod sessions;

@@ -287,6 +287,9 @@ impl ShardTool {
             None => shards::read_all(call.context, &request, &mut rows)?,
         }
         let more = "`after` reads on from a line";
-        Ok(rows.0.into_text("no entries", more))
+        Ok(rows.0.into_text(
+            "no entries; the tool `recall` finds words in any order and form",
+            more,
+        ))
     }
 }

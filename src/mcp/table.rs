@@ -4,12 +4,12 @@ use clap::ValueEnum;
 
 use super::schema::{self, JsonObject};
 use super::tool::{Call, Tool};
-use super::{brief, history, job, sessions, shard, worklog};
+use super::{brief, history, job, recall, sessions, shard, worklog};
 use crate::error::Result;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Group {
-    /// brief, shard, job and worklog
+    /// brief, recall, shard, job and worklog
     Core,
     /// Logbook's five tools
     History,
@@ -36,6 +36,7 @@ pub struct ToolSpec {
 
 pub static TOOLS: &[ToolSpec] = &[
     tool::<brief::Brief>("brief", Group::Core, Effect::Reads),
+    tool::<recall::Recall>("recall", Group::Core, Effect::Reads),
     tool::<shard::ShardTool>("shard", Group::Core, Effect::Edits),
     tool::<job::JobTool>("job", Group::Core, Effect::Adds),
     tool::<worklog::WorklogTool>("worklog", Group::Core, Effect::Adds),

@@ -4,6 +4,7 @@ use super::{Reporter, sessions};
 use crate::context::Context;
 use crate::error::Result;
 use crate::recall::{self, Found, Kind, Request};
+use crate::text::safe;
 use crate::text::time::When;
 use crate::workspace::Workspace;
 
@@ -26,6 +27,18 @@ impl Recalled<'_> {
     pub fn page(&self, context: &Context<'_>, budget: usize) -> String {
         recall::page::text(&self.found, &self.request, budget, context.now)
     }
+}
+
+/// What a literal search says when it has found nothing.
+pub fn suggestion(context: &Context<'_>, text: &str) -> Result<String> {
+    /// A longer text is a paste, and its start will do.
+    const MAX_REPEATED_BYTES: usize = 100;
+    let text = text.trim_start_matches('-');
+    let text = safe::one_line(&text[..text.floor_char_boundary(MAX_REPEATED_BYTES)]);
+    let command = context
+        .store()?
+        .command(&format!("recall {}", safe::shell_word(&text)));
+    Ok(format!("`{command}` finds its words in any order and form"))
 }
 
 pub fn search<'a>(

@@ -9,10 +9,10 @@ use crate::store::cache;
 use crate::text::time::Timestamp;
 
 /// Raise the number whenever a layout changes, or a source would make other passages or terms.
-pub const VERSION: &str = "recall 1";
+pub const VERSION: &str = "recall 3";
 
 /// A chunk is full at this many passages. Showing a result decodes its whole chunk.
-pub const FULL_PASSAGES: usize = 2000;
+pub const FULL_PASSAGES: usize = 600;
 
 /// A term, the index of a passage, and how often that has it.
 const POSTING_BYTES: usize = 7;
@@ -122,7 +122,7 @@ impl Sealed {
         Self {
             hash,
             terms: cache::seal(encode(&terms), VERSION),
-            documents: cache::seal(encode(&documents), VERSION),
+            documents: cache::seal(compressed(&encode(&documents)), VERSION),
         }
     }
 }
@@ -154,9 +154,19 @@ fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_allocvec(value).expect("a chunk serializes")
 }
 
-/// Reads what [`Sealed`] holds.
-pub fn unseal<'a, T: Deserialize<'a>>(sealed: &'a [u8]) -> Result<T> {
+/// The texts are most of the index, and few of them are ever read.
+fn compressed(bytes: &[u8]) -> Vec<u8> {
+    const QUICKEST_LEVEL: i32 = 1;
+    zstd::bulk::compress(bytes, QUICKEST_LEVEL).expect("bytes in memory compress")
+}
+
+pub fn unseal_terms(sealed: &[u8]) -> Result<Terms<'_>> {
     decode(cache::unseal(sealed, VERSION).ok_or_else(damaged)?)
+}
+
+pub fn unseal_documents(sealed: &[u8]) -> Result<Vec<Document>> {
+    let compressed = cache::unseal(sealed, VERSION).ok_or_else(damaged)?;
+    decode(&zstd::decode_all(compressed).map_err(|cause| damaged().with_source(cause))?)
 }
 
 fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {

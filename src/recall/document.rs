@@ -107,6 +107,8 @@ pub struct Document {
     /// The files that it concerns, relative to the worktree if they lie in it.
     pub files: Vec<String>,
     pub passages: Vec<Passage>,
+    /// The name of a note's repository. Other documents have none.
+    pub repository: String,
 }
 
 impl Document {
@@ -116,6 +118,7 @@ impl Document {
             title: redact::redact(title).into_owned(),
             files: Vec::new(),
             passages: Passage::all_of(Role::Text, text, time),
+            repository: String::new(),
         }
     }
 

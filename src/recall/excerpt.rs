@@ -1,6 +1,6 @@
 //! The part of a passage that shows why it matched.
 
-use super::query::Query;
+use super::query::{Query, weight_of};
 use crate::text::{budget, pieces, sentences};
 
 /// The stretch of about `room` bytes in which most of the query meets, on one line.
@@ -22,7 +22,7 @@ pub fn of(text: &str, query: &Query, word_weights: &[f32], room: usize) -> Strin
         let end = window_end(&parts, start, room);
         let in_window = words[start..end].iter().fold(0, |all, some| all | some);
         let mut worth =
-            worth_of(in_window, word_weights) + worth_of(words[start], word_weights) / 4.0;
+            weight_of(in_window, word_weights) + weight_of(words[start], word_weights) / 4.0;
         if query.has_phrases()
             && query
                 .phrases_in(&parts[start..end].join(" "))
@@ -55,12 +55,4 @@ fn window_end(parts: &[String], start: usize, room: usize) -> usize {
         }
     }
     parts.len()
-}
-
-fn worth_of(words: u64, word_weights: &[f32]) -> f32 {
-    let had = word_weights
-        .iter()
-        .enumerate()
-        .filter(|(word, _)| words & 1 << word != 0);
-    had.map(|(_, weight)| weight).sum()
 }

@@ -1,11 +1,16 @@
 //! How earlier sessions got past an error, for a hook to tell when that error comes again.
 
+use std::fs;
+
 use super::index::{Index, StoredFix};
 use super::sequel::Sequel;
+use crate::paths;
 use crate::store::Store;
 use crate::text::time::Timestamp;
 use crate::text::{self, budget, safe};
 use crate::transcript::ToolUse;
+
+const ERROR_MARK: &str = "cache/recall/met-error";
 
 /// With its heading, what a hook says stays within 400 bytes.
 const MAX_TEXT_BYTES: usize = 230;
@@ -23,6 +28,8 @@ const GENERIC_PHRASES: &[&str] = &[
     "problems",
     "errors found",
     "some errors",
+    "some warnings",
+    "[failed]",
     "timed out",
     "interrupted",
     "doesn't want to",
@@ -54,15 +61,27 @@ pub(super) fn of(
     time: Option<Timestamp>,
 ) -> Option<StoredFix> {
     let signature = signature(failed.error.as_deref()?)?;
-    let worked = sequel.worked?;
-    let has_changed_something = !sequel.edits.is_empty()
-        || !sequel.commands.is_empty()
-        || Some(worked) != failed.command.as_deref();
-    has_changed_something.then(|| StoredFix {
+    sequel.shows_fix(failed).then(|| StoredFix {
         signature,
         time: time.unwrap_or_default().0,
         text: budget::cut(&sequel.deeds().join("; "), MAX_TEXT_BYTES).into_owned(),
     })
+}
+
+/// Notes that a session has met an error whose fix a later one may need. Only then is it worth
+/// bringing the index up to date unasked.
+fn note_error(store: &Store) {
+    if let Ok(file) = store.local().path(ERROR_MARK) {
+        // Without the mark, the index still catches up at the next query.
+        let _ = paths::create_parent(&file);
+        let _ = fs::File::create_new(file);
+    }
+}
+
+/// Whether a specific error was met since this was last asked.
+pub fn take_error_mark(store: &Store) -> bool {
+    let file = store.local().path(ERROR_MARK);
+    file.is_ok_and(|file| fs::remove_file(file).is_ok())
 }
 
 pub struct Fix {
@@ -74,6 +93,7 @@ pub struct Fix {
 /// How the latest session other than `own_session` got past this error, as far as the index knows.
 pub fn find(store: &Store, error: &str, own_session: &str, now: Timestamp) -> Option<Fix> {
     let signature = signature(error)?;
+    note_error(store);
     let fixes = Index::peek(store)?.fixes(signature).ok()?;
     let (_, fix) = fixes
         .into_iter()

@@ -279,15 +279,11 @@ impl Describer<'_> {
             }
             Origin::Commits => hit.more = format!("git show {:.12}", document.id),
             Origin::Notes => {
-                let all = if self.sources.request.is_everywhere {
-                    " --all"
-                } else {
-                    ""
-                };
-                hit.more = store.command(&format!(
-                    "knowledge --query {}{all}",
-                    opening(&document.title)
-                ));
+                let mut arguments = format!("knowledge --query={}", opening(&document.title));
+                if self.sources.request.is_everywhere {
+                    arguments += &format!(" --repo={}", safe::shell_word(&document.repository));
+                }
+                hit.more = store.command(&arguments);
             }
             Origin::Notables => hit.more = store.command("notable list"),
         }

@@ -242,7 +242,7 @@ impl Index {
             .connection
             .query_row(sql, [chunk.0], |row| row.get(0))
             .map_err(failed)?;
-        chunk::unseal(&sealed)
+        chunk::unseal_documents(&sealed)
     }
 
     pub fn add_fix(&self, key: &str, fix: &StoredFix) -> Result<()> {

@@ -19,6 +19,7 @@ mod query;
 mod rank;
 mod sequel;
 mod sources;
+mod vocabulary;
 mod words;
 
 pub use self::document::Kind;

@@ -1,5 +1,6 @@
 //! What a typed text asks for. Only quotation marks mean anything; all other signs are text.
 
+use super::vocabulary;
 use super::words::{self, Term};
 use crate::error::{Error, Result};
 use crate::store;
@@ -7,12 +8,10 @@ use crate::text::terms;
 
 /// A set of a query's words is the bits of a `u64`. A pasted error says enough within that many.
 pub const MAX_WORDS: usize = 64;
-const SYNONYM_WEIGHT: f32 = 0.4;
+const MAX_KEYWORDS: usize = 6;
+const SYNONYM_WEIGHT: f32 = 0.55;
 
-/// People ask about the past with these, which are seldom in what they ask about.
-const ASKING_WORDS: &str = "remember ago earlier back happen happened thing stuff end ended decide \
-                            decided session discuss discussed talk talked time ever exactly something";
-const ASKING_WEIGHT: f32 = 0.3;
+const EVERYDAY_WEIGHT: f32 = 0.25;
 
 /// A question with one of each asks for a command.
 const HOW_WORDS: &str = "how command";
@@ -39,6 +38,8 @@ pub struct Query {
     /// All of it as a phrase.
     pub whole: String,
     pub asks_how: bool,
+    /// Whether it is more than keywords. Many of a sentence's words are beside its point.
+    pub is_sentence: bool,
 }
 
 impl Query {
@@ -55,6 +56,8 @@ impl Query {
             words: Vec::new(),
             phrases: Vec::new(),
             phrase_words: Vec::new(),
+            is_sentence: plain.len() > MAX_KEYWORDS
+                || plain.iter().any(|word| words::is_stop_word(word)),
             whole: as_phrase(&text),
             asks_how: has_any(&plain, HOW_WORDS) && has_any(&plain, DOING_WORDS),
         };
@@ -123,22 +126,28 @@ impl Query {
 impl QueryWord {
     fn of(word: &words::Word) -> Self {
         let mut weight = word.share;
-        if ASKING_WORDS.split(' ').any(|asking| asking == word.text) {
-            weight *= ASKING_WEIGHT;
+        if vocabulary::is_everyday(&word.text) {
+            weight *= EVERYDAY_WEIGHT;
         }
         let mut spellings = vec![Spelling {
             term: words::term(&word.text),
             weight: 1.0,
         }];
-        for synonym in terms::synonym_words(terms::term(&word.text)) {
-            let term = words::term(synonym);
-            if spellings.iter().all(|known| known.term != term) {
-                let weight = SYNONYM_WEIGHT;
-                spellings.push(Spelling { term, weight });
-            }
+        for term in vocabulary::synonyms(&word.text) {
+            let weight = SYNONYM_WEIGHT;
+            spellings.push(Spelling { term, weight });
         }
         Self { weight, spellings }
     }
+}
+
+/// The sum of the weights of the words that have these bits.
+pub fn weight_of(words: u64, word_weights: &[f32]) -> f32 {
+    let had = word_weights
+        .iter()
+        .enumerate()
+        .filter(|(word, _)| words & 1 << word != 0);
+    had.map(|(_, weight)| weight).sum()
 }
 
 fn has_any(words: &[String], wanted: &str) -> bool {

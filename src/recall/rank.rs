@@ -6,19 +6,29 @@ use super::Request;
 use super::chunk::{self, PassageFacts, Terms};
 use super::document::{Kind, Role};
 use super::index::{ChunkId, Index};
-use super::query::Query;
+use super::query::{self, Query};
 use super::sources::{Origin, Searched};
 use crate::error::Result;
 
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name)
-        .ok()
-        .and_then(|value| value.parse().ok())
-        .unwrap_or(default)
-}
+/// BM25's numbers: how soon a word's repeats stop counting, and how much a passage's length does.
+const SATURATION: f32 = 1.2;
+const LENGTH_WEIGHT: f32 = 0.6;
+/// What a document's best three passages count for. Summing them all would favour long sessions.
+const PASSAGE_WEIGHTS: [f32; 3] = [1.0, 0.3, 0.15];
+/// In a store with fewer passages, a word that most of them have may still say much.
+const MIN_PASSAGE_COUNT: f32 = 50.0;
+
+/// The share of a query's weight that one passage must have, and the share that is always enough.
+const MIN_SENTENCE_FIT: f32 = 0.15;
+const MIN_KEYWORD_FIT: f32 = 0.33;
+const SURE_FIT: f32 = 0.45;
+/// This much of the weight of the words that are nowhere is needed besides.
+const UNKNOWN_WORD_COST: f32 = 0.55;
+/// How far a synonym shows that a passage is about a word.
+const SYNONYM_FIT: f32 = 0.7;
 
 /// How many of a document's passages are remembered for showing.
-const KEPT_PASSAGES: usize = 8;
+const KEPT_PASSAGES: usize = 30;
 
 pub struct Ranked {
     /// The documents that fit, the best first.
@@ -33,11 +43,6 @@ pub struct RankedDocument {
     pub score: f32,
     /// The best first.
     pub passages: Vec<RankedPassage>,
-    /// The bits of the query's words that it has.
-    words: u64,
-    /// How often it has each word.
-    counts: Vec<f32>,
-    length: f32,
     is_about_files: bool,
 }
 
@@ -48,7 +53,9 @@ pub struct RankedPassage {
     pub index: usize,
     pub facts: PassageFacts,
     pub score: f32,
-    pub words: u64,
+    /// The bits of the query's words that it has, and of those for which it has a synonym.
+    words: u64,
+    synonyms: u64,
 }
 
 /// What a chunk has of the query.
@@ -69,6 +76,7 @@ struct Occurrence {
     word: u8,
     /// A synonym counts for less than one.
     count: f32,
+    is_synonym: bool,
 }
 
 /// What is known of all the passages that are searched.
@@ -78,6 +86,8 @@ struct Statistics {
     length: f32,
     /// How many have each of the query's words.
     passage_counts: Vec<f32>,
+    /// The bits of the words that any has, itself or as a synonym.
+    known_words: u64,
 }
 
 pub fn rank(
@@ -92,7 +102,7 @@ pub fn rank(
     };
     let mut chunks = Vec::new();
     index.scan(&searched.origins, |id, origin, sealed| {
-        let terms: Terms<'_> = chunk::unseal(sealed)?;
+        let terms = chunk::unseal_terms(sealed)?;
         let occurrences = statistics.add(&terms, query);
         // A phrase of common words alone has no terms, so any passage may have it.
         if !occurrences.is_empty() || query.phrase_words.contains(&0) {
@@ -119,11 +129,21 @@ pub fn rank(
     for chunk in &chunks {
         let mut passages = scorer.score_passages(chunk);
         passages.retain(|passage| is_wanted(passage, &chunk.origin, searched, request));
-        documents.add(chunk, passages, query.words.len());
+        documents.add(chunk, passages);
     }
     let mut documents = documents.all;
     documents.retain(|document| document.is_about_files || document.kind == Kind::Commit);
-    scorer.score_documents(&mut documents);
+    for document in &mut documents {
+        document
+            .passages
+            .sort_by(|a, b| b.score.total_cmp(&a.score));
+        let best = document.passages.iter().zip(PASSAGE_WEIGHTS);
+        document.score = best.map(|(passage, weight)| passage.score * weight).sum();
+        // Only its text shows which of the passages has a phrase.
+        if !query.has_phrases() {
+            document.passages.truncate(KEPT_PASSAGES);
+        }
+    }
     documents.retain(|document| query.has_phrases() || scorer.fits(document));
     documents.sort_by(|a, b| {
         b.score
@@ -161,10 +181,12 @@ impl Statistics {
             for spelling in &wanted.spellings {
                 for posting in terms.postings_of(spelling.term) {
                     self.passage_counts[word] += spelling.weight;
+                    self.known_words |= 1 << word;
                     occurrences.push(Occurrence {
                         passage: posting.passage,
                         word: word as u8,
                         count: f32::from(posting.count) * spelling.weight,
+                        is_synonym: spelling.weight < 1.0,
                     });
                 }
             }
@@ -182,7 +204,7 @@ struct Documents {
 }
 
 impl Documents {
-    fn add(&mut self, chunk: &ChunkMatches, passages: Vec<RankedPassage>, word_count: usize) {
+    fn add(&mut self, chunk: &ChunkMatches, passages: Vec<RankedPassage>) {
         for same in passages.chunk_by(|one, next| one.facts.document == next.facts.document) {
             let mut position = self.all.len();
             if chunk.kind == Kind::Session {
@@ -197,179 +219,122 @@ impl Documents {
                     kind: chunk.kind,
                     score: 0.0,
                     passages: Vec::new(),
-                    words: 0,
-                    counts: vec![0.0; word_count],
-                    length: 0.0,
                     is_about_files: false,
                 });
             }
             let document = &mut self.all[position];
             document.is_about_files |= chunk.is_about_files[usize::from(same[0].facts.document)];
-            if chunk.kind == Kind::Session {
-                document.length += chunk.passages.len() as f32;
-            }
-            for passage in same {
-                document.words |= passage.words;
-                for word in 0..word_count {
-                    if passage.words & 1 << word != 0 {
-                        document.counts[word] += 1.0;
-                    }
-                }
-            }
             document.passages.extend(same);
-            document
-                .passages
-                .sort_by(|a, b| b.score.total_cmp(&a.score));
-            if word_count > 0 && !KEEP_ALL {
-                document.passages.truncate(KEPT_PASSAGES.max(64));
-            }
         }
     }
 }
-const KEEP_ALL: bool = false;
 
 struct Scorer<'a> {
     query: &'a Query,
     word_weights: Vec<f32>,
     mean_length: f32,
-    k1: f32,
-    b: f32,
-    coord: f32,
-    roles: [f32; 6],
+    min_fit: f32,
 }
 
 impl<'a> Scorer<'a> {
     fn new(query: &'a Query, statistics: &Statistics) -> Self {
+        let total = statistics.passage_count.max(MIN_PASSAGE_COUNT);
         let mut word_weights = Vec::new();
         for (word, &count) in query.words.iter().zip(&statistics.passage_counts) {
-            let total = statistics.passage_count.max(50.0);
-            let rarity = (1.0 + (total - count + 0.5).max(0.5) / (count.max(1.0) + 0.5)).ln();
-            word_weights.push(word.weight * rarity);
+            let odds = (total - count + 0.5).max(0.5) / (count.max(1.0) + 0.5);
+            word_weights.push(word.weight * odds.ln_1p());
         }
         Self {
             query,
+            min_fit: min_fit(query, &word_weights, statistics),
             word_weights,
             mean_length: (statistics.length / statistics.passage_count.max(1.0)).max(1.0),
-            k1: knob("K1", 1.2),
-            b: knob("B", 0.75),
-            coord: knob("COORD", 0.0),
-            roles: [
-                knob("TITLE", 1.0),
-                knob("PROMPT", 1.0),
-                knob("COMMAND", 0.8),
-                knob("ERROR", 0.9),
-                knob("FILES", 0.7),
-                knob("TEXT", 1.0),
-            ],
         }
     }
 
+    /// The passages that may match, in their order in the chunk.
     fn score_passages(&self, chunk: &ChunkMatches) -> Vec<RankedPassage> {
         let mut passages = Vec::new();
-        for of_passage in chunk
+        let mut found = chunk
             .occurrences
             .chunk_by(|one, next| one.passage == next.passage)
-        {
-            let index = usize::from(of_passage[0].passage);
-            let facts = chunk.passages[index];
-            let norm =
-                self.k1 * (1.0 - self.b + self.b * f32::from(facts.length) / self.mean_length);
-            let mut score = 0.0;
-            let mut words = 0;
-            for of_word in of_passage.chunk_by(|one, next| one.word == next.word) {
-                let count: f32 = of_word.iter().map(|one| one.count).sum();
-                let word = usize::from(of_word[0].word);
-                score += self.word_weights[word] * count * (self.k1 + 1.0) / (count + norm);
-                words |= 1 << word;
-            }
-            score *= self.role_weight(facts.role) * self.share_of(words).powf(self.coord);
-            passages.push(RankedPassage {
+            .peekable();
+        for (index, &facts) in chunk.passages.iter().enumerate() {
+            let occurrences = found.next_if(|same| usize::from(same[0].passage) == index);
+            let mut passage = RankedPassage {
                 chunk: chunk.id,
                 index,
                 facts,
-                score,
-                words,
-            });
+                score: 0.0,
+                words: 0,
+                synonyms: 0,
+            };
+            self.score(&mut passage, occurrences.unwrap_or_default());
+            let mut phrases = self.query.phrase_words.iter();
+            let may_have_phrase = phrases.any(|words| passage.words & words == *words);
+            if may_have_phrase || (occurrences.is_some() && !self.query.has_phrases()) {
+                passages.push(passage);
+            }
         }
         passages
     }
 
+    fn score(&self, passage: &mut RankedPassage, occurrences: &[Occurrence]) {
+        let relative_length = f32::from(passage.facts.length) / self.mean_length;
+        let damping = SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * relative_length);
+        for of_word in occurrences.chunk_by(|one, next| one.word == next.word) {
+            let count: f32 = of_word.iter().map(|one| one.count).sum();
+            let word = usize::from(of_word[0].word);
+            passage.score +=
+                self.word_weights[word] * count * (SATURATION + 1.0) / (count + damping);
+            if of_word.iter().all(|one| one.is_synonym) {
+                passage.synonyms |= 1 << word;
+            } else {
+                passage.words |= 1 << word;
+            }
+        }
+        passage.score *= self.role_weight(passage.facts.role);
+    }
+
     fn role_weight(&self, role: Role) -> f32 {
         match role {
-            Role::Title => self.roles[0],
-            Role::Prompt => self.roles[1],
             Role::Command if self.query.asks_how => 1.2,
-            Role::Command => self.roles[2],
-            Role::Error => self.roles[3],
-            Role::Files => self.roles[4],
-            Role::Text => self.roles[5],
-            Role::Reply => 1.0,
+            Role::Text | Role::Title | Role::Prompt | Role::Reply => 1.0,
+            // These are short, which BM25 rewards more than they deserve.
+            Role::Command | Role::Error => 0.9,
+            Role::Files => 0.7,
         }
     }
 
-    /// How much of what the query says these words say, from 0 to 1.
-    fn share_of(&self, words: u64) -> f32 {
-        let mut had = 0.0;
-        let mut all = 0.0;
-        for (word, weight) in self.word_weights.iter().enumerate() {
-            all += weight;
-            if words & 1 << word != 0 {
-                had += weight;
-            }
-        }
-        had / f32::max(all, f32::MIN_POSITIVE)
-    }
-
-    fn score_documents(&self, documents: &mut [RankedDocument]) {
-        let (s2, s3, whole, wb, cov) = (
-            knob("S2", 0.3),
-            knob("S3", 0.15),
-            knob("WHOLE", 0.0),
-            knob("WB", 0.75),
-            knob("COV", 0.0),
-        );
-        let sessions: Vec<&RankedDocument> = documents
-            .iter()
-            .filter(|d| d.kind == Kind::Session)
-            .collect();
-        let mean = sessions.iter().map(|d| d.length).sum::<f32>() / sessions.len().max(1) as f32;
-        let n = sessions.len() as f32;
-        let idf: Vec<f32> = (0..self.word_weights.len())
-            .map(|w| {
-                let c = sessions.iter().filter(|d| d.counts[w] > 0.0).count() as f32;
-                self.query.words[w].weight * (1.0 + (n - c + 0.5) / (c + 0.5)).ln()
-            })
-            .collect();
-        let use_idf = knob("SIDF", 0.0) > 0.0;
-        for document in documents {
-            let best = document.passages.iter().zip([1.0, s2, s3]);
-            document.score = best.map(|(passage, weight)| passage.score * weight).sum();
-            let norm = if document.kind == Kind::Session {
-                1.2 * (1.0 - wb + wb * document.length / mean)
-            } else {
-                1.2
-            };
-            for (w, count) in document.counts.iter().enumerate() {
-                document.score += whole
-                    * if use_idf {
-                        idf[w]
-                    } else {
-                        self.word_weights[w]
-                    }
-                    * count
-                    * 2.2
-                    / (count + norm);
-            }
-            document.score *= self.share_of(document.words).powf(cov);
-        }
-    }
-
+    /// Whether a document is about what was asked, and does not merely share a word with it.
     fn fits(&self, document: &RankedDocument) -> bool {
-        let best = document
+        // A session may have each of the keywords in another passage.
+        let words = document
             .passages
             .iter()
-            .map(|p| self.share_of(p.words))
-            .fold(0.0, f32::max);
-        best >= knob("FITP", 0.0) && self.share_of(document.words) >= knob("FITD", 0.0)
+            .fold(0, |all, passage| all | passage.words);
+        if words.count_ones() as usize == self.word_weights.len() {
+            return true;
+        }
+        document.passages.iter().any(|passage| {
+            let had = query::weight_of(passage.words, &self.word_weights);
+            let nearly_had = query::weight_of(passage.synonyms, &self.word_weights);
+            passage.words != 0 && had + nearly_had * SYNONYM_FIT >= self.min_fit
+        })
     }
+}
+
+/// How much of the query's weight one passage must have.
+///
+/// A question in other words than the answer's shares little with it. But if its rarest words are
+/// nowhere at all, it is about something else, and its common words must not bring up results.
+fn min_fit(query: &Query, word_weights: &[f32], statistics: &Statistics) -> f32 {
+    let all: f32 = word_weights.iter().sum();
+    let unknown = query::weight_of(!statistics.known_words, word_weights);
+    let least = if query.is_sentence {
+        MIN_SENTENCE_FIT
+    } else {
+        MIN_KEYWORD_FIT
+    };
+    f32::min(least * all + UNKNOWN_WORD_COST * unknown, SURE_FIT * all)
 }

@@ -12,6 +12,8 @@ const MAX_CALLS: usize = 20;
 const MAX_WORDS_BYTES: usize = 220;
 const MAX_COMMAND_BYTES: usize = 140;
 const MAX_NAMED: usize = 3;
+/// A check with one of these changes files. Any other check cannot have mended anything.
+const MENDING_WORDS: &[&str] = &["fix", "fmt", "format", "write", "update", "install"];
 
 #[derive(Default)]
 pub struct Sequel<'a> {
@@ -29,7 +31,7 @@ impl<'a> Sequel<'a> {
     /// `later` are the steps that followed the failure in its turn.
     pub fn of(failed: &ToolUse, later: &[Step<'a>]) -> Self {
         let mut sequel = Self::default();
-        let wanted = runs_of(failed);
+        let mut wanted = runs_of(failed);
         let mut call_count = 0;
         for step in later {
             match step {
@@ -38,7 +40,7 @@ impl<'a> Sequel<'a> {
                 }
                 Step::Call(tool) if tool.by_subagent == failed.by_subagent => {
                     call_count += 1;
-                    sequel.add_call(tool, &wanted, failed.kind == CallKind::Check);
+                    sequel.add_call(tool, failed, &mut wanted);
                 }
                 _ => {}
             }
@@ -49,8 +51,9 @@ impl<'a> Sequel<'a> {
         sequel
     }
 
-    fn add_call(&mut self, tool: &'a ToolUse, wanted: &[Run], is_check: bool) {
-        if tool.went_wrong() || tool.awaits_result() {
+    /// `wanted` are the steps of the failed command that have not worked since.
+    fn add_call(&mut self, tool: &'a ToolUse, failed: &ToolUse, wanted: &mut Vec<Run>) {
+        if !tool.seems_to_have_worked() {
             return;
         }
         for path in tool.edits.iter().chain(&tool.shell_edits) {
@@ -63,15 +66,31 @@ impl<'a> Sequel<'a> {
             return;
         };
         let runs = runs_of(tool);
-        let is_again = wanted.last().is_some_and(|failed| {
-            let mut later = runs.iter();
-            later.any(|run| run.covers(failed) || (!is_check && run.is_like(failed)))
-        });
-        if is_again {
+        let was_waiting = !wanted.is_empty();
+        if shell::shows_pass(command, &tool.output) {
+            let is_check = failed.kind == CallKind::Check;
+            wanted.retain(|step| {
+                let mut later = runs.iter();
+                !later.any(|run| run.covers(step) || (!is_check && run.is_like(step)))
+            });
+        }
+        let may_mend =
+            tool.kind != CallKind::Check || MENDING_WORDS.iter().any(|word| command.contains(word));
+        if was_waiting && wanted.is_empty() {
             self.worked = Some(command);
-        } else if !runs.is_empty() {
+        } else if may_mend && !runs.is_empty() {
             self.commands.push(command);
         }
+    }
+
+    /// Whether the failed command came to work, and not merely by being run again.
+    pub fn shows_fix(&self, failed: &ToolUse) -> bool {
+        let Some(worked) = self.worked else {
+            return false;
+        };
+        let before = failed.command.as_deref().unwrap_or_default();
+        let is_respelled = spelling(worked) != spelling(before);
+        is_respelled || !self.edits.is_empty() || !self.commands.is_empty()
     }
 
     /// One redacted line. It is empty if nothing followed.
@@ -110,6 +129,13 @@ impl<'a> Sequel<'a> {
         }
         deeds
     }
+}
+
+/// The words of a command, without what only trims its output.
+fn spelling(command: &str) -> Vec<&str> {
+    let start = command.split(['|', '\n']).next().unwrap_or_default();
+    let words = start.split_whitespace();
+    words.filter(|word| !word.starts_with("2>")).collect()
 }
 
 fn runs_of(tool: &ToolUse) -> Vec<Run> {

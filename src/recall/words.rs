@@ -168,7 +168,7 @@ fn add_spaced(identifier: &str, words: &mut Vec<Word>) {
     let share = 1.0 / parts.len() as f32;
     for part in &parts {
         let text = part.to_lowercase();
-        if text.len() > 1 && STOP_WORDS.binary_search(&text.as_str()).is_err() {
+        if text.len() > 1 && !is_stop_word(&text) {
             words.push(Word { text, share });
         }
     }
@@ -178,12 +178,42 @@ fn add_spaced(identifier: &str, words: &mut Vec<Word>) {
     }
 }
 
+pub fn is_stop_word(word: &str) -> bool {
+    STOP_WORDS.binary_search(&word).is_ok()
+}
+
 pub fn term(word: &str) -> Term {
     let regular = match IRREGULAR_FORMS.binary_search_by_key(&word, |(form, _)| form) {
         Ok(index) => IRREGULAR_FORMS[index].1,
         Err(_) => word,
     };
-    terms::term(regular) as Term
+    terms::term(&in_american_spelling(regular)) as Term
+}
+
+fn in_american_spelling(word: &str) -> Cow<'_, str> {
+    /// A shorter word, such as "raise" or "hour", has no other spelling.
+    const MIN_BYTES: usize = 6;
+    let endings = [
+        ("ise", "ize"),
+        ("ised", "ized"),
+        ("ises", "izes"),
+        ("ising", "izing"),
+        ("isation", "ization"),
+        ("yse", "yze"),
+        ("ysed", "yzed"),
+        ("ysing", "yzing"),
+        ("ysis", "yze"),
+        ("our", "or"),
+        ("ours", "ors"),
+    ];
+    for (british, american) in endings {
+        if let Some(start) = word.strip_suffix(british)
+            && start.len() + "ise".len() >= MIN_BYTES
+        {
+            return Cow::Owned(format!("{start}{american}"));
+        }
+    }
+    Cow::Borrowed(word)
 }
 
 #[cfg(test)]
@@ -208,6 +238,7 @@ mod tests {
             ("we dropped structuredClone", "drop structured clone"),
             ("we dropped structuredClone", "STRUCTUREDCLONE"),
             ("see src/auth/token_cache.rs", "tokenCache auth"),
+            ("the analysis of colors", "analyse colour"),
             ("the build was broken", "builds break"),
             ("cafe\u{301} menu", "Café"),
             ("Übergröße", "ubergröße"),

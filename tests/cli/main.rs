@@ -9,6 +9,7 @@ mod knowledge;
 mod leads;
 mod mcp;
 mod pinned;
+mod recall;
 mod recovery;
 mod sessions;
 mod shard;

@@ -48,6 +48,7 @@ impl Run for Brief {
         };
         let context = invocation
             .context(&self.store)
+            .with_indexing_progress(ui::indexing_progress())
             .with_progress(ui::scan_progress());
         brief::warn_of_losses(&context, &mut invocation.ui);
         let page = brief::page(&context, &request, self.budget)?;

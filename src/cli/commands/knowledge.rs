@@ -7,6 +7,7 @@ use crate::cli::command::{Invocation, Run};
 use crate::error::Result;
 use crate::knowledge::NoteQuery;
 use crate::ops::notes::{self, Repositories};
+use crate::ops::recall;
 use crate::text::time::When;
 
 /// How many notes a person gets unasked. Each takes a paragraph or more.
@@ -64,6 +65,9 @@ impl Run for Knowledge {
         }
         if notes.is_empty() {
             ui.status("no notes found; `ctxlog learn` writes one for HEAD");
+            if let Some(text) = &query.text {
+                ui.status(recall::suggestion(&context, text)?);
+            }
         } else if notes.len() > limit {
             let left_out = notes.len() - limit;
             ui.status(format_args!("{left_out} more; --limit N prints them"));

@@ -66,7 +66,7 @@ impl Run for Recall {
         };
         let context = invocation
             .context(&self.store)
-            .with_progress(ui::indexing_progress());
+            .with_indexing_progress(ui::indexing_progress());
         let ui = &mut invocation.ui;
         let recalled = recall::search(&context, &request, ui)?;
         if !self.json {

@@ -8,8 +8,8 @@ use crate::cli::args::{self, FilterArgs, StoreArgs, TermArgs};
 use crate::cli::command::{Invocation, Run};
 use crate::cli::entries::{EntryPrinter, EntryStyle};
 use crate::error::Result;
-use crate::ops::shard_reader;
 use crate::ops::shards::{self, ReadRequest};
+use crate::ops::{recall, shard_reader};
 use crate::shard::LineRange;
 use crate::text;
 
@@ -51,13 +51,25 @@ impl Run for Search {
         };
         let mut printer = EntryPrinter::new(&mut invocation.ui, plain_style.unless_json(self.json));
         let name = name.as_deref();
-        let Some(limit) = self.limit else {
-            return match name {
-                Some(name) => shards::read(&context, name, &request, &mut printer),
-                None => shards::read_all(&context, &request, &mut printer),
-            };
-        };
-        let left_out = shard_reader::search_newest(&context, name, &request, limit, &mut printer)?;
+        let mut left_out = 0;
+        if let Some(limit) = self.limit {
+            left_out = shard_reader::search_newest(&context, name, &request, limit, &mut printer)?;
+        } else if let Some(name) = name {
+            shards::read(&context, name, &request, &mut printer)?;
+        } else {
+            shards::read_all(&context, &request, &mut printer)?;
+        }
+        // A script that asks for JSON, or looks for a pattern, knows what it wants.
+        if !printer.has_printed
+            && left_out == 0
+            && !self.json
+            && let Some(text) = self.term.literal()
+        {
+            let suggestion = recall::suggestion(&context, &text)?;
+            printer
+                .ui
+                .status(format_args!("no entry has this text; {suggestion}"));
+        }
         if left_out > 0 {
             let count = text::count(left_out, "older entry");
             printer.ui.status(format_args!(

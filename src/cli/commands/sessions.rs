@@ -7,6 +7,7 @@ use crate::cli::command::{Invocation, Run};
 use crate::cli::ui::Ui;
 use crate::context::Context;
 use crate::error::Result;
+use crate::ops::recall;
 use crate::ops::sessions::{self, Folders, SessionFilter, SessionRequest};
 use crate::text::time::{Timestamp, When};
 use crate::text::{self, budget, safe};
@@ -143,6 +144,12 @@ impl Sessions {
             ui.status("no sessions found; `ctxlog doctor` lists the sources");
         } else if rows.is_empty() {
             ui.status("no sessions found here; --all looks in every folder");
+        }
+        if let Some(text) = text
+            && selection.sessions.is_empty()
+            && !selection.has_uncounted
+        {
+            ui.status(recall::suggestion(context, text)?);
         }
         Ok(())
     }

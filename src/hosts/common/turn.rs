@@ -189,6 +189,12 @@ impl ToolUse {
         self.finished.is_none()
     }
 
+    /// Whether it is not known to have gone wrong. Below [`Detail::Full`], readers pass over the
+    /// result of a call that succeeded, unless it is a check.
+    pub fn seems_to_have_worked(&self) -> bool {
+        !self.went_wrong() && (self.kind != CallKind::Check || !self.awaits_result())
+    }
+
     /// Whether its edits were made. A command that edits and then tests fails by the test.
     pub fn has_taken_effect(&self) -> bool {
         !self.failed || self.kind == CallKind::Check

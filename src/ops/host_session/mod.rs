@@ -17,7 +17,7 @@ use std::ffi::OsStr;
 use std::mem;
 use std::path::Path;
 
-pub use self::leads::{LeadFinder, SessionFolders};
+pub use self::leads::{LeadFinder, SessionFolders, index_fixes};
 pub use self::progress::AgentFolders;
 pub use self::wake_up::{WakeUp, greeting};
 use super::hand_off;

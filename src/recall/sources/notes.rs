@@ -87,8 +87,9 @@ fn document(note: &CommitNote) -> Document {
         .filter(|line| !line.starts_with('#') && *line != "Nothing recorded.");
     lines.extend(own_lines);
     let text = lines.join("\n");
-    Document::of_text(note.sha.clone(), &note.subject, &text, note.time())
-        .about(&note.files_changed)
+    let mut document = Document::of_text(note.sha.clone(), &note.subject, &text, note.time());
+    document.repository.clone_from(&note.repo_name);
+    document.about(&note.files_changed)
 }
 
 fn notables(sources: &Sources<'_>) -> Result<Vec<Document>> {

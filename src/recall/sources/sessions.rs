@@ -70,7 +70,7 @@ pub fn catch_up(sources: &Sources<'_>, run: &mut CatchUp<'_>) -> Result<()> {
     let total = stale.len();
     let mut stale = stale.into_iter();
     while stale.len() > 0 {
-        (sources.context.progress)(total - stale.len(), total);
+        (sources.context.indexing_progress)(total - stale.len(), total);
         let mut batch: Vec<Work<'_>> = stale.by_ref().take(BATCH_SIZE).collect();
         let top = sources.workspace.top.as_path();
         let outcomes = parallel::map(&mut batch, |work| read(work, top));
@@ -83,7 +83,7 @@ pub fn catch_up(sources: &Sources<'_>, run: &mut CatchUp<'_>) -> Result<()> {
         })?;
     }
     if total > 0 {
-        (sources.context.progress)(total, total);
+        (sources.context.indexing_progress)(total, total);
     }
     Ok(())
 }
@@ -109,6 +109,10 @@ fn read(work: &mut Work<'_>, top: &Path) -> Result<Outcome> {
         // What comes before the first prompt is turn 0, or the rest of the last reading's turn.
         place.last_turn += u32::from(!turn.user.is_empty());
         cutter.add_turn(turn, place.last_turn, session.header.ended);
+    }
+    // What mended another repository is no advice for this one.
+    if !scope.holds(session) {
+        cutter.fixes.clear();
     }
     cutter.files.sort_unstable();
     cutter.files.dedup();

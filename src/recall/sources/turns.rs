@@ -108,11 +108,7 @@ impl<F: Fn(&str) -> String> Cutter<F> {
             return;
         }
         let gists = shell::gists(command);
-        if tool.failed
-            || tool.awaits_result()
-            || gists.is_empty()
-            || !self.seen.insert(gists.join("\n"))
-        {
+        if !tool.seems_to_have_worked() || gists.is_empty() || !self.seen.insert(gists.join("\n")) {
             return;
         }
         let mut passage = Passage::new(

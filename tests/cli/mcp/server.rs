@@ -27,8 +27,8 @@ fn check_tool_list(args: &[&str], tool_count: usize, read_only_count: usize, max
 
 #[test]
 fn the_tool_list_is_small_and_says_what_only_reads() {
-    check_tool_list(&["mcp"], 11, 7, 8 << 10);
-    check_tool_list(&["mcp", "--tools=core"], 4, 1, 3 << 10);
+    check_tool_list(&["mcp"], 12, 8, 9 << 10);
+    check_tool_list(&["mcp", "--tools=core"], 5, 2, 4 << 10);
 }
 
 #[test]

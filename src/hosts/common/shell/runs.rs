@@ -43,6 +43,9 @@ const MAX_WORDS: usize = 12;
 const MAX_WORD_BYTES: usize = 200;
 const MAX_RUNS: usize = 6;
 
+/// These say what they do only in their second argument, as in `gh pr edit`.
+const GROUPING_PROGRAMS: &[&str] = &["aws", "az", "gcloud", "gh", "glab"];
+
 /// One step of a script that matters, reduced to what it runs and where.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
@@ -104,7 +107,16 @@ impl Run {
 
     /// Whether both run the same program on the same first argument, as two `git push` do.
     pub fn is_like(&self, other: &Self) -> bool {
-        self.words.iter().take(2).eq(other.words.iter().take(2))
+        let program = self.words.first().map_or("", String::as_str);
+        let count = if GROUPING_PROGRAMS.contains(&program) {
+            3
+        } else {
+            2
+        };
+        self.words
+            .iter()
+            .take(count)
+            .eq(other.words.iter().take(count))
     }
 
     /// Whether this run picks a file or a test that `text` names.
