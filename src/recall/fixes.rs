@@ -30,28 +30,53 @@ const GENERIC_PHRASES: &[&str] = &[
     "some errors",
     "some warnings",
     "[failed]",
+    "failed to push",
     "timed out",
     "interrupted",
     "doesn't want to",
 ];
+
+/// A way past an error that overrides a safeguard is not for a hook to suggest.
+const OVERRIDES: &[&str] = &["--force", "--no-verify", "--hard", "push -f", "sudo "];
 
 /// What is the same each time that an error comes, or `None` if it is not specific.
 pub fn signature(error: &str) -> Option<u64> {
     let error = error.to_lowercase();
     let mut words = Vec::new();
     for word in error.split_whitespace() {
-        // Folders differ between worktrees, and numbers from one run to the next.
-        let name = word.rsplit('/').next().unwrap_or_default();
-        let letters: String = name
-            .chars()
-            .filter(|letter| letter.is_alphabetic())
-            .collect();
-        if !letters.is_empty() {
-            words.push(letters);
+        let lasting = lasting_part(word);
+        if !lasting.is_empty() {
+            words.push(lasting);
         }
     }
     let is_generic = GENERIC_PHRASES.iter().any(|phrase| error.contains(phrase));
     (words.len() >= MIN_ERROR_WORDS && !is_generic).then(|| text::fast_hash(words.join(" ")))
+}
+
+/// A word without what differs between checkouts and runs: folders, positions, times and ids. A
+/// package's scope, a port and a status code stay, since they tell one cause from another.
+fn lasting_part(word: &str) -> String {
+    /// A word with more digits than a port has is an id or a date.
+    const MAX_DIGITS: usize = 5;
+    let mut word = word.trim_matches(|letter: char| !letter.is_alphanumeric() && letter != '/');
+    let name = paths::file_name(word);
+    let is_file = name
+        .split('.')
+        .skip(1)
+        .any(|part| part.starts_with(char::is_alphabetic));
+    if is_file || word.starts_with('/') {
+        word = name;
+    }
+    let is_address = word.contains(':') && word.starts_with(|first: char| first.is_ascii_digit());
+    let digit_count = word.chars().filter(char::is_ascii_digit).count();
+    let is_duration = word.ends_with('s') && word.starts_with(|first: char| first.is_ascii_digit());
+    if digit_count > MAX_DIGITS && !(is_address && word.contains('.')) {
+        return String::new();
+    }
+    let keeps_digits = !is_file && !is_duration;
+    word.chars()
+        .filter(|letter| letter.is_alphabetic() || (keeps_digits && letter.is_ascii_digit()))
+        .collect()
 }
 
 /// The fix that a failure and its sequel show, if the session got past it.
@@ -61,7 +86,9 @@ pub(super) fn of(
     time: Option<Timestamp>,
 ) -> Option<StoredFix> {
     let signature = signature(failed.error.as_deref()?)?;
-    sequel.shows_fix(failed).then(|| StoredFix {
+    let mut commands = sequel.commands.iter().chain(&sequel.worked);
+    let overrides = commands.any(|command| OVERRIDES.iter().any(|flag| command.contains(flag)));
+    (sequel.shows_fix(failed) && !overrides).then(|| StoredFix {
         signature,
         time: time.unwrap_or_default().0,
         text: budget::cut(&sequel.deeds().join("; "), MAX_TEXT_BYTES).into_owned(),
@@ -106,4 +133,50 @@ pub fn find(store: &Store, error: &str, own_session: &str, now: Timestamp) -> Op
             safe::quoted(&fix.text, MAX_TEXT_BYTES + 20)
         ),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_is_known_by_its_cause_and_not_by_its_place() {
+        let cases = [
+            (
+                "/a/x.ts:3:7: no name Foo",
+                "/b/x.ts:41:2: no name Foo",
+                true,
+            ),
+            (
+                "src/x.ts(3,7): no name Foo",
+                "x.ts(41,2): no name Foo",
+                true,
+            ),
+            (
+                "the lock is held for 31ms",
+                "the lock is held for 1.5s",
+                true,
+            ),
+            (
+                "no such run as 8812345678",
+                "no such run as 8899999999",
+                true,
+            ),
+            (
+                "cannot find module '@a/core'",
+                "cannot find module '@b/core'",
+                false,
+            ),
+            (
+                "error: connect refused 127.0.0.1:6379",
+                "error: connect refused 127.0.0.1:5432",
+                false,
+            ),
+            ("request got status 500", "request got status 401", false),
+        ];
+        for (one, other, is_same) in cases {
+            assert!(signature(one).is_some(), "{one}");
+            assert_eq!(signature(one) == signature(other), is_same, "{one}");
+        }
+    }
 }

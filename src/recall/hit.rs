@@ -13,7 +13,9 @@ use super::rank::{Ranked, RankedDocument, RankedPassage};
 use super::sources::{Origin, Sources};
 use super::{Found, chunk, excerpt};
 use crate::error::Result;
+use crate::hosts::common::shell;
 use crate::job::{JobName, SessionId};
+use crate::paths;
 use crate::text::time::Timestamp;
 use crate::text::{self, quote, redact, safe};
 use crate::workspace::PathPattern;
@@ -30,6 +32,11 @@ const MIN_PASSAGE_SHARE: f32 = 0.6;
 /// This much of a text is enough to find it again.
 const SEARCHED_BYTES: usize = 40;
 
+/// A command says what it is for in its first words. Later ones may be a commit's message.
+const MAX_NAMING_WORDS: usize = 4;
+/// What these run is named by the project, as in `npm run dev`, and not by the question.
+const TASK_RUNNERS: &[&str] = &["bun", "cargo", "just", "make", "npm", "pnpm", "yarn"];
+
 /// A row of `recall --json`.
 #[derive(Serialize)]
 pub struct Hit {
@@ -45,6 +52,9 @@ pub struct Hit {
     pub host: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub turn: Option<u32>,
+    /// The name of a session's folder, when all repositories are searched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     /// Those of its files that a later commit has changed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed_since: Vec<String>,
@@ -116,11 +126,12 @@ pub fn describe(
     let session_jobs = jobs_of_sessions(sources, ranked);
     let mut found = Found::default();
     let mut best_score = None;
+    let mut has_whole_match = false;
     for document in &ranked.documents {
-        if !query.has_phrases()
-            && best_score.is_some_and(|best: f32| document.score < best * MIN_SCORE_SHARE)
-        {
-            break;
+        let is_weak = best_score.is_some_and(|best: f32| document.score < best * MIN_SCORE_SHARE);
+        let is_first_whole = !has_whole_match && document.has_whole(query);
+        if is_weak && !is_first_whole && !query.has_phrases() {
+            continue;
         }
         // The session has the same words, and what came of them.
         if matches!(&document.origin, Origin::Job(job) if session_jobs.contains(job)) {
@@ -142,6 +153,7 @@ pub fn describe(
             break;
         }
         let mut hit = describer.hit(document, &passages, found.hits.len() < LEADING_HITS);
+        has_whole_match |= is_first_whole;
         let best = *best_score.get_or_insert(document.score);
         hit.relevance = if best > 0.0 {
             document.score / best
@@ -211,6 +223,9 @@ impl Describer<'_> {
         let mut has_phrase = vec![false; self.query.phrase_words.len()];
         for ranked in &document.passages {
             let loaded = self.load(ranked)?;
+            if self.is_other_command(loaded.passage()) {
+                continue;
+            }
             if self.query.has_phrases() {
                 let phrases = self.query.phrases_in(&loaded.passage().text);
                 if !phrases.contains(&true) {
@@ -222,10 +237,30 @@ impl Describer<'_> {
             }
             passages.push(loaded);
         }
-        if has_phrase.contains(&false) {
+        // Such a document owes its rank to commands that are not the one asked for.
+        let least = document.passages[0].score * MIN_PASSAGE_SHARE;
+        let is_hollow = self.query.asks_how
+            && !self.query.has_phrases()
+            && passages.first().is_some_and(|best| best.score < least);
+        if has_phrase.contains(&false) || is_hollow {
             passages.clear();
         }
         Ok(passages)
+    }
+
+    /// Whether a command was asked for, and this one matches only by its message or by what was
+    /// said before it.
+    fn is_other_command(&self, passage: &Passage) -> bool {
+        if !self.query.asks_how || passage.role != Role::Command {
+            return false;
+        }
+        for gist in shell::gists(&passage.text) {
+            let words: Vec<&str> = gist.split(' ').take(MAX_NAMING_WORDS).collect();
+            if TASK_RUNNERS.contains(&words[0]) || self.query.has_subject_in(&words.join(" ")) {
+                return false;
+            }
+        }
+        true
     }
 
     fn is_new(&mut self, loaded: &Loaded) -> bool {
@@ -249,6 +284,7 @@ impl Describer<'_> {
             more: String::new(),
             host: None,
             turn: None,
+            project: None,
             changed_since: Vec::new(),
             files: document.files.clone(),
             session_end: None,
@@ -328,6 +364,10 @@ impl Describer<'_> {
             .command(&format!("sessions show {id} --turn {turn}"));
         hit.host = Some(session.source.to_string());
         hit.turn = Some(turn);
+        if self.sources.request.is_everywhere {
+            let folder = session.header.cwd.as_deref();
+            hit.project = folder.map(|folder| paths::file_name(folder).to_owned());
+        }
         hit.session_end = session.header.ended;
         // A turn that changed nothing may still be about what its session changed.
         if let Some(files) = best.in_turn(Role::Files) {
@@ -354,7 +394,9 @@ impl Describer<'_> {
             let command = passages
                 .iter()
                 .find(|loaded| loaded.passage().role == Role::Command);
-            candidates.extend(command.cloned().or_else(|| best.in_turn(Role::Command)));
+            let last = best.in_turn(Role::Command);
+            let last = last.filter(|loaded| !self.is_other_command(loaded.passage()));
+            candidates.extend(command.cloned().or(last));
         }
         // A prompt only asks, and a list of files says nothing, so the reply goes with them.
         if [Role::Prompt, Role::Files].contains(&best.passage().role) {
@@ -391,6 +433,8 @@ impl Describer<'_> {
             Role::Text | Role::Title => "",
             Role::Prompt => "user: ",
             Role::Reply => "agent: ",
+            // Outputs are not kept, and a filter such as `grep` may have hidden a failure.
+            Role::Command if !shell::shows_pass(&passage.text, "unknown") => "ran: ",
             Role::Command => "this worked: ",
             Role::Error => "this failed: ",
             Role::Files => "edited: ",

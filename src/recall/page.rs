@@ -73,6 +73,9 @@ fn block(number: usize, hit: &Hit, excerpt: &str, now: Timestamp) -> String {
     if let Some(host) = &hit.host {
         text += &format!(" in {host}");
     }
+    if let Some(project) = &hit.project {
+        text += &format!(" on {}", safe::quoted(project, MAX_PATH_BYTES));
+    }
     if let Some(time) = hit.time {
         text += &format!(", {} ({})", time.format_local("%Y-%m-%d"), time.ago(now));
     }
@@ -98,7 +101,8 @@ fn some_of(files: &[String]) -> String {
         names.push(safe::one_line(&budget::cut_start(file, MAX_PATH_BYTES)).into_owned());
     }
     if files.len() > MAX_NAMED_FILES {
-        names.push(format!("and {} more", files.len() - MAX_NAMED_FILES));
+        // Only some of a large change's files are looked at, so a count could be too low.
+        names.push("and others".to_owned());
     }
     names.join(", ")
 }

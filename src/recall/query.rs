@@ -3,12 +3,15 @@
 use super::vocabulary;
 use super::words::{self, Term};
 use crate::error::{Error, Result};
+use crate::hosts::common::error_line;
+use crate::paths;
 use crate::store;
 use crate::text::terms;
 
 /// A set of a query's words is the bits of a `u64`. A pasted error says enough within that many.
 pub const MAX_WORDS: usize = 64;
 const MAX_KEYWORDS: usize = 6;
+const MAX_UNSPACED_KEYWORD_CHARS: usize = 9;
 const SYNONYM_WEIGHT: f32 = 0.55;
 
 const EVERYDAY_WEIGHT: f32 = 0.25;
@@ -18,10 +21,14 @@ const HOW_WORDS: &str = "how command";
 const DOING_WORDS: &str = "run running start build test tests launch deploy install release publish \
                            execute generate regenerate lint migrate invoke command";
 
+const MERE_DOING_WORDS: &str = "run command execute invoke use";
+
 pub struct QueryWord {
     pub weight: f32,
     /// Its own term, and those of its synonyms.
     pub spellings: Vec<Spelling>,
+    /// Whether it is a pair of characters without spaces, which may well straddle two words.
+    pub is_guess: bool,
 }
 
 pub struct Spelling {
@@ -40,6 +47,8 @@ pub struct Query {
     pub asks_how: bool,
     /// Whether it is more than keywords. Many of a sentence's words are beside its point.
     pub is_sentence: bool,
+    /// Whether it is an error's text. Only that error answers it, not one with some of its words.
+    pub is_error: bool,
 }
 
 impl Query {
@@ -50,16 +59,24 @@ impl Query {
                 Error::invalid("the text to recall is empty").with_hint("give a few keywords")
             );
         }
-        let text = words::folded(text).replace(['“', '”', '「', '」'], "\"");
+        let mut text = words::folded(text).replace(['“', '”', '「', '」'], "\"");
+        let error = error_in(&text);
+        let is_error = error.is_some();
+        if let Some(error) = error {
+            text = error;
+        }
+        let unspaced_count = text.chars().filter(|one| words::is_unspaced(*one)).count();
         let plain = terms::plain_words(&text);
         let mut query = Self {
             words: Vec::new(),
             phrases: Vec::new(),
             phrase_words: Vec::new(),
+            is_error,
             is_sentence: plain.len() > MAX_KEYWORDS
+                || unspaced_count > MAX_UNSPACED_KEYWORD_CHARS
                 || plain.iter().any(|word| words::is_stop_word(word)),
             whole: as_phrase(&text),
-            asks_how: has_any(&plain, HOW_WORDS) && has_any(&plain, DOING_WORDS),
+            asks_how: !is_error && has_any(&plain, HOW_WORDS) && has_any(&plain, DOING_WORDS),
         };
         let parts: Vec<&str> = text.split('"').collect();
         for (index, part) in parts.iter().enumerate() {
@@ -71,7 +88,17 @@ impl Query {
                 query.phrase_words.push(bits);
             }
         }
+        // Single letters and the commonest words are not indexed, but a phrase finds them.
+        if query.words.is_empty() && !query.has_phrases() && query.whole != " " {
+            query.phrases.push(query.whole.clone());
+            query.phrase_words.push(0);
+        }
         Ok(query)
+    }
+
+    /// Whether a text has one of the words, other than those that any question of how has.
+    pub fn has_subject_in(&self, text: &str) -> bool {
+        self.words_in(text) & !self.words_in(MERE_DOING_WORDS) != 0
     }
 
     /// Returns the bits of the words.
@@ -137,8 +164,34 @@ impl QueryWord {
             let weight = SYNONYM_WEIGHT;
             spellings.push(Spelling { term, weight });
         }
-        Self { weight, spellings }
+        Self {
+            weight,
+            spellings,
+            is_guess: word.text.chars().skip(1).any(words::is_unspaced),
+        }
     }
+}
+
+/// The line of a pasted output that states its error, if the text is such a paste.
+///
+/// Its quotation marks are the error's own, and its folders are those of one checkout.
+fn error_in(text: &str) -> Option<String> {
+    let text = text.trim();
+    let is_phrase = text.starts_with('"') && text.ends_with('"');
+    if is_phrase || !text.lines().any(error_line::states_error) {
+        return None;
+    }
+    let line = error_line::of(text).replace('"', "'");
+    let mut kept = Vec::new();
+    for word in line.split_whitespace() {
+        let is_absolute = word.trim_start_matches(['\'', '(']).starts_with('/');
+        kept.push(if is_absolute {
+            paths::file_name(word)
+        } else {
+            word
+        });
+    }
+    (!kept.is_empty()).then(|| kept.join(" "))
 }
 
 /// The sum of the weights of the words that have these bits.

@@ -22,6 +22,9 @@ const MIN_PASSAGE_COUNT: f32 = 50.0;
 const MIN_SENTENCE_FIT: f32 = 0.15;
 const MIN_KEYWORD_FIT: f32 = 0.33;
 const SURE_FIT: f32 = 0.45;
+const MIN_ERROR_FIT: f32 = 0.6;
+/// A guess at a word that is nowhere was probably no word, and keeps only this much of its weight.
+const WRONG_GUESS_SHARE: f32 = 0.1;
 /// This much of the weight of the words that are nowhere is needed besides.
 const UNKNOWN_WORD_COST: f32 = 0.55;
 /// How far a synonym shows that a passage is about a word.
@@ -44,6 +47,14 @@ pub struct RankedDocument {
     /// The best first.
     pub passages: Vec<RankedPassage>,
     is_about_files: bool,
+}
+
+impl RankedDocument {
+    /// Whether one of its passages has every word of the query.
+    pub fn has_whole(&self, query: &Query) -> bool {
+        let mut passages = self.passages.iter();
+        passages.any(|passage| passage.words.count_ones() as usize == query.words.len())
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -242,7 +253,13 @@ impl<'a> Scorer<'a> {
         let mut word_weights = Vec::new();
         for (word, &count) in query.words.iter().zip(&statistics.passage_counts) {
             let odds = (total - count + 0.5).max(0.5) / (count.max(1.0) + 0.5);
-            word_weights.push(word.weight * odds.ln_1p());
+            let is_wrong_guess = word.is_guess && count == 0.0;
+            let share = if is_wrong_guess {
+                WRONG_GUESS_SHARE
+            } else {
+                1.0
+            };
+            word_weights.push(share * word.weight * odds.ln_1p());
         }
         Self {
             query,
@@ -313,7 +330,7 @@ impl<'a> Scorer<'a> {
             .passages
             .iter()
             .fold(0, |all, passage| all | passage.words);
-        if words.count_ones() as usize == self.word_weights.len() {
+        if words.count_ones() as usize == self.word_weights.len() && !self.query.is_error {
             return true;
         }
         document.passages.iter().any(|passage| {
@@ -330,6 +347,9 @@ impl<'a> Scorer<'a> {
 /// nowhere at all, it is about something else, and its common words must not bring up results.
 fn min_fit(query: &Query, word_weights: &[f32], statistics: &Statistics) -> f32 {
     let all: f32 = word_weights.iter().sum();
+    if query.is_error {
+        return MIN_ERROR_FIT * all;
+    }
     let unknown = query::weight_of(!statistics.known_words, word_weights);
     let least = if query.is_sentence {
         MIN_SENTENCE_FIT

@@ -8,7 +8,7 @@ use crate::text::{quote, redact, sentences};
 use crate::transcript::{CallKind, Step, ToolUse};
 
 /// What comes after this many further calls is no longer about the failure.
-const MAX_CALLS: usize = 20;
+pub const MAX_CALLS: usize = 20;
 const MAX_WORDS_BYTES: usize = 220;
 const MAX_COMMAND_BYTES: usize = 140;
 const MAX_NAMED: usize = 3;
@@ -28,8 +28,11 @@ pub struct Sequel<'a> {
 }
 
 impl<'a> Sequel<'a> {
-    /// `later` are the steps that followed the failure in its turn.
-    pub fn of(failed: &ToolUse, later: &[Step<'a>]) -> Self {
+    /// `later` are the steps that followed the failure.
+    pub fn of<'s>(failed: &ToolUse, later: impl Iterator<Item = &'s Step<'a>>) -> Self
+    where
+        'a: 's,
+    {
         let mut sequel = Self::default();
         let mut wanted = runs_of(failed);
         let mut call_count = 0;
@@ -144,8 +147,10 @@ fn runs_of(tool: &ToolUse) -> Vec<Run> {
 
 /// A command on one short line, redacted.
 pub fn shown(command: &str) -> String {
-    quote::excerpt(
-        &shell::without_contents(&FirstLine::of(command).text),
-        MAX_COMMAND_BYTES,
-    )
+    let first_line = FirstLine::of(command);
+    let mut line = shell::without_contents(&first_line.text).into_owned();
+    if first_line.has_more {
+        line += " …";
+    }
+    quote::excerpt(&line, MAX_COMMAND_BYTES)
 }

@@ -1,5 +1,6 @@
 //! What a command's output says went wrong.
 
+use crate::paths;
 use crate::text::{self, quote, safe};
 
 const MAX_LINE_BYTES: usize = 200;
@@ -34,6 +35,11 @@ const FAILURE_OPENINGS: &[&str] = &[
     "Failed!",
     "FAILURES!",
     "error: script \"",
+    "ERR_PNPM_",
+    "npm error ",
+    "npm ERR!",
+    "No projects matched the filters",
+    "Error: No tests found",
 ];
 /// Compilers and runtimes state an error with one of these.
 const ERROR_MARKS: &[&str] = &[
@@ -126,7 +132,39 @@ pub fn reports_failure(output: &str) -> bool {
                 .any(|opening| line.starts_with(opening))
             || counts_failures_after_label(line)
             || line.contains(" error TS")
+            || is_missing_program(line)
     })
+}
+
+/// Whether a shell says that it has no such program.
+fn is_missing_program(line: &str) -> bool {
+    let speaker = line.split(':').next().unwrap_or_default();
+    ["sh", "bash", "zsh"].contains(&paths::file_name(speaker)) && line.contains("not found")
+}
+
+/// Whether a line is an error as compilers and runtimes state them.
+pub fn states_error(line: &str) -> bool {
+    rank_of(&line.to_ascii_lowercase()) == Rank::Error
+}
+
+/// The first few lines that state an error and are not part of `chosen`, each as [`of`] gives it.
+pub fn others(output: &str, chosen: &str) -> Vec<String> {
+    const MAX_LINES: usize = 3;
+    let text = searched_text(output);
+    let mut lines = Vec::new();
+    for line in text.lines().map(bare) {
+        if !states_error(line) || !says_something(&line.to_ascii_lowercase()) {
+            continue;
+        }
+        let line = shown(line, &text);
+        if !chosen.contains(&line) && !lines.contains(&line) {
+            lines.push(line);
+        }
+        if lines.len() == MAX_LINES {
+            break;
+        }
+    }
+    lines
 }
 
 /// The ends of an output as whole lines, without colours.

@@ -166,6 +166,9 @@ pub struct ToolUse {
     pub failed: bool,
     /// The line that says what went wrong. A check has one too if only its output shows a failure.
     pub error: Option<String>,
+    /// A few more lines of its output that state errors, redacted.
+    #[serde(skip)]
+    pub other_errors: Vec<String>,
     /// What the user answered, if it asked a question.
     pub answer: Option<String>,
     /// For a call that makes commits, the ids that it reported. `None` for any other call.

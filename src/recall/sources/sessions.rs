@@ -105,10 +105,15 @@ fn read(work: &mut Work<'_>, top: &Path) -> Result<Outcome> {
         let title = session.header.title.as_deref().unwrap_or_default();
         cutter.passages = Passage::all_of(Role::Title, title, session.header.started);
     }
-    for turn in &reading.turns {
+    for (index, turn) in reading.turns.iter().enumerate() {
         // What comes before the first prompt is turn 0, or the rest of the last reading's turn.
         place.last_turn += u32::from(!turn.user.is_empty());
-        cutter.add_turn(turn, place.last_turn, session.header.ended);
+        let next = reading.turns.get(index + 1);
+        cutter.add_turn(turn, next, place.last_turn, session.header.ended);
+    }
+    // The next reading has to see the call again to join it with what came of it.
+    if cutter.has_loose_end {
+        place = Place::default();
     }
     // What mended another repository is no advice for this one.
     if !scope.holds(session) {

@@ -192,3 +192,59 @@ fn the_tool_and_a_brief_give_the_same_answer() {
     let brief = sandbox.ok(&["brief", "--task", "use structuredClone for the state"]);
     assert_has(&brief, "throws on the class instances");
 }
+
+#[test]
+fn a_pasted_error_is_found_by_any_of_its_lines_and_from_any_folder() {
+    let sandbox = Sandbox::with_git();
+    let output = "Exit code 1
+        Error: ENOENT: no such file, open \"/home/a/config/app.json\"
+        ModuleNotFoundError: No module named 'yaml'";
+    Transcript::new(&sandbox, "s", 0)
+        .prompt("Start it")
+        .shell("./start", output)
+        .say("May I install it?")
+        .prompt("Yes")
+        .shell("pip install pyyaml", "done")
+        .shell("./start", "up")
+        .save();
+    session(&sandbox, "other", "The module has a file named after it.");
+    for paste in [
+        "Error: ENOENT: no such file, open \"/srv/bob/checkout/config/app.json\"",
+        "Traceback (most recent call last):
+          File \"/srv/bob/main.py\", line 3, in <module>
+        ModuleNotFoundError: No module named 'yaml'",
+    ] {
+        assert_eq!(ids(&sandbox, &[paste]), ["s"]);
+        let page = sandbox.ok(&["recall", paste]);
+        assert_has(&page, "ran `pip install pyyaml`; `./start` worked");
+    }
+    let unknown = "error[E0583]: file not found for module `parser`";
+    assert_eq!(ids(&sandbox, &[unknown]), [""; 0]);
+}
+
+#[test]
+fn a_command_is_offered_only_if_it_worked_and_is_the_one_asked_for() {
+    let sandbox = Sandbox::with_git();
+    Transcript::new(&sandbox, "s", 0)
+        .prompt("Run the e2e tests")
+        .shell("npm run test:e2e | tail", "sh: 1: playwright: not found")
+        .say("I will commit the e2e tests and see how the run goes.")
+        .shell("gh run list", "queued")
+        .shell("git commit -m 'Add the e2e tests'", "ok")
+        .save();
+    let page = sandbox.ok(&["recall", "how do we run the e2e tests?"]);
+    assert_has(&page, "e2e");
+    assert_lacks(&page, "this worked");
+}
+
+#[test]
+fn an_earlier_asking_is_no_answer() {
+    let sandbox = with_a_reason();
+    let question = "Why did we drop structuredClone?";
+    Transcript::new(&sandbox, "asker", 100)
+        .prompt("Good morning")
+        .prompt(question)
+        .shell("ctxlog recall structuredClone", "a page")
+        .save();
+    assert_eq!(ids(&sandbox, &[question]), ["clone"]);
+}

@@ -42,8 +42,11 @@ fn a_fix_is_told_once_and_briefly() {
     let sandbox = with_a_fix();
     let session = Session::new(&sandbox, "claude", "later");
     assert_eq!(session.prompt(FAILURE), "");
-    let other_port = FAILURE.replace("3000", "8080");
-    let told = fail(&session, "npm run dev", &other_port);
+    assert_eq!(
+        fail(&session, "npm start", &FAILURE.replace("3000", "80")),
+        ""
+    );
+    let told = fail(&session, "npm run dev", FAILURE);
     assert_has(&told, "ran `docker stop old-web");
     assert!(told.len() <= 400, "{told}");
     assert_eq!(fail(&session, "npm start", FAILURE), "");
@@ -81,6 +84,7 @@ fn what_mended_nothing_is_no_fix() {
         ("npm start", FAILURE, &["npm start"]),
         ("npm test", FAILURE, &["npm test 2>&1 | head -20"]),
         ("npm test", FAILURE, &["npm run lint", "npm test"]),
+        ("git commit -m a", FAILURE, &["git commit --no-verify -m a"]),
         ("gh pr edit 7", FAILURE, &["gh pr view 7"]),
         ("npm start", generic, &["docker stop old-web", "npm start"]),
     ];

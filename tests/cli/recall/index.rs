@@ -95,9 +95,18 @@ fn a_growing_session_is_followed_and_keeps_its_turn_numbers() {
         assert_eq!(sandbox.rows(&["recall", "walrus"])[0]["turn"], 1);
         transcript = transcript.say("It needs a pelican.").save();
         assert_eq!(sandbox.rows(&["recall", "pelican"])[0]["turn"], 1);
-        transcript.prompt("Add an otter").save();
+        let failure = "Exit code 1\nError: the daemon is down";
+        transcript = transcript
+            .prompt("Add an otter")
+            .shell("./feed", failure)
+            .save();
         assert_eq!(sandbox.rows(&["recall", "otter"])[0]["turn"], 2);
         assert_eq!(ids(&sandbox, &["walrus"]), ["s"]);
+        transcript
+            .shell("zoo up", "ok")
+            .shell("./feed", "ok")
+            .save();
+        assert_has(&sandbox.ok(&["recall", "daemon"]), "then: ran `zoo up`");
 
         session(&sandbox, "s", "All of that is rewritten.");
         assert_eq!(ids(&sandbox, &["walrus"]), [""; 0]);

@@ -13,6 +13,7 @@ fn words_match_in_any_order_form_and_script() {
     session(&sandbox, "name", "I renamed parseHttpHeader.");
     session(&sandbox, "path", "See src/billing/invoice_total.py for it.");
     session(&sandbox, "accent", &format!("The {DECOMPOSED} is closed."));
+    session(&sandbox, "letter", "The statistics are in R.");
     session(&sandbox, "chinese", "我们把数据库连接池改小了");
     session(&sandbox, "japanese", "キャッシュの有効期限を短くしました");
     for (query, id) in [
@@ -23,6 +24,8 @@ fn words_match_in_any_order_form_and_script() {
         ("billing/invoice_total", "path"),
         (COMPOSED, "accent"),
         ("连接池", "chinese"),
+        ("为什么我们要改连接池的大小", "chinese"),
+        ("R", "letter"),
         ("有効期限", "japanese"),
         ("ｷｬｯｼｭ", "japanese"),
     ] {

@@ -282,8 +282,9 @@ fn take_in_output(tool: &mut ToolUse, output: &str, detail: Detail) {
     }
     if tool.failed || (tool.kind == CallKind::Check && error_line::reports_failure(output)) {
         let line = error_line::of(output);
-        if !line.is_empty() {
-            tool.error.get_or_insert(line);
+        if !line.is_empty() && tool.error.is_none() {
+            tool.other_errors = error_line::others(output, &line);
+            tool.error = Some(line);
         }
     }
     // Some hosts record an output twice, and others in pieces.
