@@ -4,7 +4,8 @@
 Usage: recall.py BINARY CLONE QUESTIONS [CLONE QUESTIONS].. [--misses]
 
 A file of questions has tab-separated columns: the starts of the right sessions' ids, a question,
-and the same as keywords. Every kind of result counts towards a session's rank.
+and the same as keywords. Every kind of result counts towards a session's rank. A question
+whose sessions are `none` should have no result.
 """
 
 import argparse
@@ -33,6 +34,11 @@ def measure(machine: Machine, questions: Path, shows_misses: bool) -> Counter[st
     with questions.open(newline="") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     for row in rows:
+        if row["sessions"] == "none":
+            counts["unanswerable"] += 1
+            for form in FORMS:
+                counts[f"{form} silent"] += not machine.run("recall", "--json", "--", row[form])
+            continue
         counts["all"] += 1
         for form in FORMS:
             rank = rank_of(machine, row[form], tuple(row["sessions"].split(",")))
@@ -44,11 +50,14 @@ def measure(machine: Machine, questions: Path, shows_misses: bool) -> Counter[st
 
 
 def summary(counts: Counter[str]) -> str:
-    shares = []
+    lines = []
     for form in FORMS:
-        first, in_five = (counts[f"{form} {place}"] / counts["all"] for place in ("first", "in five"))
-        shares.append(f"as {form} {first:.0%} first and {in_five:.0%} in the first five")
-    return f"{counts['all']} queries, {'; '.join(shares)}"
+        if counts["all"]:
+            first, in_five = counts[f"{form} first"], counts[f"{form} in five"]
+            lines.append(f"as {form}, {first} first and {in_five} in the first five of {counts['all']}")
+        if counts["unanswerable"]:
+            lines.append(f"as {form}, {counts[f'{form} silent']} of {counts['unanswerable']} rightly have no result")
+    return "".join(f"\n  {line}" for line in lines)
 
 
 def main() -> None:
@@ -67,9 +76,9 @@ def main() -> None:
             for session in sessions:
                 machine.add_transcript(session)
             counts = measure(machine, questions, arguments.misses)
-        print(f"{questions.stem}: {summary(counts)}")
+        print(f"{questions.stem}:{summary(counts)}")
         total += counts
-    print(f"in all: {summary(total)}")
+    print(f"in all:{summary(total)}")
 
 
 if __name__ == "__main__":
