@@ -1,5 +1,7 @@
 //! What a command's output says went wrong.
 
+use memchr::memmem;
+
 use crate::paths;
 use crate::text::{self, quote, safe};
 
@@ -40,6 +42,20 @@ const FAILURE_OPENINGS: &[&str] = &[
     "npm ERR!",
     "No projects matched the filters",
     "Error: No tests found",
+];
+/// Every line that states a failure has one of these, in some letter case.
+const FAILURE_CLUES: &[&str] = &[
+    "fail",
+    "err",
+    "not ok",
+    "not found",
+    "make: ***",
+    "elifecycle",
+    "no projects",
+    "✕",
+    "×",
+    "✗",
+    "✘",
 ];
 /// Compilers and runtimes state an error with one of these.
 const ERROR_MARKS: &[&str] = &[
@@ -124,16 +140,34 @@ pub fn of(output: &str) -> String {
 /// Whether the output of a test, a build or a linter says that it failed. A pipe into `tail` or
 /// `grep` hides its exit code.
 pub fn reports_failure(output: &str) -> bool {
-    searched_text(output).lines().map(bare).any(|line| {
-        names_failed_test(line)
-            || counts_failures(line)
-            || FAILURE_OPENINGS
-                .iter()
-                .any(|opening| line.starts_with(opening))
-            || counts_failures_after_label(line)
-            || line.contains(" error TS")
-            || is_missing_program(line)
-    })
+    let text = searched_text(output);
+    let lowercase = text.to_ascii_lowercase();
+    // Most outputs are of runs that passed, so only the lines with a clue are looked at.
+    for clue in FAILURE_CLUES {
+        let finder = memmem::Finder::new(clue);
+        let mut position = 0;
+        while let Some(offset) = finder.find(&lowercase.as_bytes()[position..]) {
+            let found = position + offset;
+            let start = text[..found].rfind('\n').map_or(0, |end| end + 1);
+            position = text[found..]
+                .find('\n')
+                .map_or(text.len(), |end| found + end);
+            if states_failure(bare(&text[start..position])) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+fn states_failure(line: &str) -> bool {
+    let mut openings = FAILURE_OPENINGS.iter();
+    names_failed_test(line)
+        || counts_failures(line)
+        || openings.any(|opening| line.starts_with(opening))
+        || counts_failures_after_label(line)
+        || line.contains(" error TS")
+        || is_missing_program(line)
 }
 
 /// Whether a shell says that it has no such program.
@@ -293,6 +327,13 @@ fn shown(line: &str, text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_opening_of_a_failure_has_a_clue() {
+        for opening in FAILED_TEST_OPENINGS.iter().chain(FAILURE_OPENINGS) {
+            assert!(reports_failure(&format!("ok\n{opening}x\nok")), "{opening}");
+        }
+    }
 
     #[test]
     fn the_line_that_says_why_is_found() {

@@ -76,9 +76,16 @@ const MIN_JWT_HEADER_BYTES: usize = 10;
 /// A token has up to this many parts that could pass for words or numbers, as Slack's have.
 const MAX_TOKEN_PARTS: usize = 4;
 
+/// No prefix makes a shorter token.
+const MIN_TOKEN_BYTES: usize = 10;
+
 /// The token that begins at `word`, or the secret part of the webhook that does.
 pub fn token(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let rest = &text[word.start..];
+    // Most words leave here. A short one can only begin a token or an address that goes on.
+    if word.len() < MIN_TOKEN_BYTES && !text[word.end..].starts_with(['.', ':']) {
+        return None;
+    }
     if let Some(webhook) = WEBHOOKS.iter().find(|webhook| rest.starts_with(**webhook)) {
         let start = word.start + webhook.len();
         let end = run_end(text, start, |byte| {
@@ -134,6 +141,13 @@ fn dotted_end(text: &str, word: &Range<usize>) -> usize {
 mod tests {
     use super::*;
     use crate::text::redact::redact;
+
+    #[test]
+    fn the_shortcut_for_short_words_skips_no_token() {
+        for (prefix, min_bytes) in PREFIXES {
+            assert!(prefix.len() + min_bytes >= MIN_TOKEN_BYTES, "{prefix}");
+        }
+    }
 
     #[test]
     fn every_prefix_is_found_at_its_shortest() {
