@@ -3,7 +3,8 @@
 use std::fs;
 
 use super::index::{Index, StoredFix};
-use super::sequel::Sequel;
+use super::sequel::{EDITED, Sequel};
+use crate::hosts::common::shell;
 use crate::paths;
 use crate::store::Store;
 use crate::text::time::Timestamp;
@@ -27,6 +28,7 @@ const GENERIC_PHRASES: &[&str] = &[
     "build failed",
     "problems",
     "errors found",
+    " errors, ",
     "some errors",
     "some warnings",
     "[failed]",
@@ -88,11 +90,19 @@ pub(super) fn of(
     let signature = signature(failed.error.as_deref()?)?;
     let mut commands = sequel.commands.iter().chain(&sequel.worked);
     let overrides = commands.any(|command| OVERRIDES.iter().any(|flag| command.contains(flag)));
-    (sequel.shows_fix(failed) && !overrides).then(|| StoredFix {
+    // A commit or a push that fails has run the project's checks, whose cause differs each time.
+    let is_incidental = !sequel.edits.is_empty() && is_through_git(failed);
+    (sequel.shows_fix(failed) && !overrides && !is_incidental).then(|| StoredFix {
         signature,
         time: time.unwrap_or_default().0,
         text: budget::cut(&sequel.deeds().join("; "), MAX_TEXT_BYTES).into_owned(),
     })
+}
+
+fn is_through_git(failed: &ToolUse) -> bool {
+    let gists = shell::gists(failed.command.as_deref().unwrap_or_default());
+    let mut words = gists.iter().flat_map(|gist| gist.split(' ').take(2));
+    words.any(|word| word == "git" || word == "gh")
 }
 
 /// Notes that a session has met an error whose fix a later one may need. Only then is it worth
@@ -117,14 +127,15 @@ pub struct Fix {
     pub line: String,
 }
 
-/// How the latest session other than `own_session` got past this error, as far as the index knows.
+/// How a session other than `own_session` got past this error, as far as the index knows.
 pub fn find(store: &Store, error: &str, own_session: &str, now: Timestamp) -> Option<Fix> {
     let signature = signature(error)?;
     note_error(store);
-    let fixes = Index::peek(store)?.fixes(signature).ok()?;
-    let (_, fix) = fixes
-        .into_iter()
-        .find(|(unit, _)| !unit.ends_with(own_session))?;
+    let mut fixes = Index::peek(store)?.fixes(signature).ok()?;
+    fixes.retain(|(unit, _)| !unit.ends_with(own_session));
+    // A command can be run again, while an edit may have mended only that day's code.
+    let by_command = fixes.iter().find(|(_, fix)| !fix.text.starts_with(EDITED));
+    let (_, fix) = by_command.or(fixes.first())?;
     let age = Timestamp(fix.time).ago(now);
     Some(Fix {
         key: format!("fix {signature}"),

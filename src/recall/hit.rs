@@ -32,10 +32,12 @@ const MIN_PASSAGE_SHARE: f32 = 0.6;
 /// This much of a text is enough to find it again.
 const SEARCHED_BYTES: usize = 40;
 
-/// A command says what it is for in its first words. Later ones may be a commit's message.
-const MAX_NAMING_WORDS: usize = 4;
+/// A command says what it is for in its first words. Later ones may be a branch or a message.
+const MAX_NAMING_WORDS: usize = 2;
 /// What these run is named by the project, as in `npm run dev`, and not by the question.
-const TASK_RUNNERS: &[&str] = &["bun", "cargo", "just", "make", "npm", "pnpm", "yarn"];
+const TASK_RUNNERS: &[&str] = &[
+    "bun", "cargo", "docker", "go", "just", "make", "npm", "npx", "pnpm", "uv", "yarn",
+];
 
 /// A row of `recall --json`.
 #[derive(Serialize)]
@@ -254,6 +256,9 @@ impl Describer<'_> {
         if !self.query.asks_how || passage.role != Role::Command {
             return false;
         }
+        if !shell::checks(&passage.text).is_empty() {
+            return false;
+        }
         for gist in shell::gists(&passage.text) {
             let words: Vec<&str> = gist.split(' ').take(MAX_NAMING_WORDS).collect();
             if TASK_RUNNERS.contains(&words[0]) || self.query.has_subject_in(&words.join(" ")) {
@@ -415,6 +420,11 @@ impl Describer<'_> {
 
         let mut texts = HashSet::new();
         candidates.retain(|loaded| texts.insert(text::fast_hash(&loaded.passage().text)));
+        // Several errors of one call have one sequel.
+        candidates.retain(|loaded| {
+            let sequel = &loaded.passage().sequel;
+            sequel.is_empty() || texts.insert(text::fast_hash(sequel))
+        });
         candidates.truncate(if is_leading { 3 } else { 2 });
         candidates
     }

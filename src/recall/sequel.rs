@@ -12,6 +12,8 @@ pub const MAX_CALLS: usize = 20;
 const MAX_WORDS_BYTES: usize = 220;
 const MAX_COMMAND_BYTES: usize = 140;
 const MAX_NAMED: usize = 3;
+/// The deeds begin with this if any file was changed.
+pub const EDITED: &str = "edited";
 /// A check with one of these changes files. Any other check cannot have mended anything.
 const MENDING_WORDS: &[&str] = &["fix", "fmt", "format", "write", "update", "install"];
 
@@ -61,7 +63,7 @@ impl<'a> Sequel<'a> {
         }
         for path in tool.edits.iter().chain(&tool.shell_edits) {
             let name = paths::file_name(path);
-            if !self.edits.contains(&name) {
+            if !name.is_empty() && !self.edits.contains(&name) {
                 self.edits.push(name);
             }
         }
@@ -114,7 +116,7 @@ impl<'a> Sequel<'a> {
         if !self.edits.is_empty() {
             let names = self.edits[..self.edits.len().min(MAX_NAMED)].join(", ");
             deeds.push(format!(
-                "edited {}",
+                "{EDITED} {}",
                 quote::excerpt(&names, MAX_COMMAND_BYTES)
             ));
         }
