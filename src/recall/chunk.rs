@@ -9,7 +9,7 @@ use crate::store::cache;
 use crate::text::time::Timestamp;
 
 /// Raise the number whenever a layout changes, or a source would make other passages or terms.
-pub const VERSION: &str = "recall 5";
+pub const VERSION: &str = "recall 6";
 
 /// A chunk is full at this many passages. Showing a result decodes its whole chunk.
 pub const FULL_PASSAGES: usize = 600;

@@ -72,12 +72,12 @@ fn lasting_part(word: &str) -> String {
     let is_address = word.contains(':') && word.starts_with(|first: char| first.is_ascii_digit());
     let digit_count = word.chars().filter(char::is_ascii_digit).count();
     let is_duration = word.ends_with('s') && word.starts_with(|first: char| first.is_ascii_digit());
-    if digit_count > MAX_DIGITS && !(is_address && word.contains('.')) {
+    let is_id = digit_count > MAX_DIGITS && !(is_address && word.contains('.')) && !is_file;
+    if is_id || is_duration {
         return String::new();
     }
-    let keeps_digits = !is_file && !is_duration;
     word.chars()
-        .filter(|letter| letter.is_alphabetic() || (keeps_digits && letter.is_ascii_digit()))
+        .filter(|letter| letter.is_alphabetic() || (!is_file && letter.is_ascii_digit()))
         .collect()
 }
 
