@@ -25,6 +25,7 @@ git revert -n HEAD; git commit -qm 'Revert "Cache the loader"' -m '{REASON}' -m 
 CALLS = [
     ("logbook_digest", {}, REASON),
     ("brief", {"paths": ["a.py"]}, REASON),
+    ("recall", {"text": "unnoticed edit"}, REASON),
     ("shard", {"action": "append", "shard": "s", "msg": "hello"}, "ok: appended"),
     ("shard", {"action": "list"}, '"entries":1'),
     ("job", {"action": "pin", "text": "Use tabs"}, "ok: pin 1"),
