@@ -435,7 +435,7 @@ def clear_after_sleep(host):
         "turns": [
             shell(host, f"~/ctxlog sleep topic{job}"),
             {"when": "is safe now", "say": "Paused."},
-            {"when": [PINNED, "Go on."], "unless": "Paused.", "say": "Done."},
+            {"when": [PINNED, "Go on."], "unless": "is safe now", "say": "Done."},
         ],
     }
 
