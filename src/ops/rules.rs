@@ -68,8 +68,12 @@ fn pin_text(
     view.pin_text(pin)
 }
 
-pub fn list(context: &Context<'_>) -> Result<Vec<Rule>> {
-    context.store()?.rules()
+pub fn list(context: &Context<'_>, reporter: &mut impl Reporter) -> Result<Vec<Rule>> {
+    let store = context.store()?;
+    for warning in store.warnings_of_rules()? {
+        reporter.warn(warning);
+    }
+    store.rules()
 }
 
 pub fn remove(context: &Context<'_>, id: &str) -> Result<()> {

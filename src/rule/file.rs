@@ -24,6 +24,19 @@ impl RuleFile {
         Ok(self.text()?.lines().filter_map(parse).collect())
     }
 
+    /// What to say if some of its lines are no rules.
+    pub fn warning(&self) -> Result<Option<String>> {
+        for (index, line) in self.text()?.lines().enumerate() {
+            if !line.trim().is_empty() && parse(line).is_none() {
+                let place = format!("line {} of {}", index + 1, self.0.display());
+                return Ok(Some(format!(
+                    "{place} is no rule, and is told to nobody; mend or delete it"
+                )));
+            }
+        }
+        Ok(None)
+    }
+
     fn text(&self) -> Result<String> {
         Ok(text::file::read(&self.0)?.unwrap_or_default())
     }

@@ -101,6 +101,17 @@ impl Store {
         Ok(rules)
     }
 
+    pub fn warnings_of_rules(&self) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for file in [self.user_rule_file(), self.repository_rule_file()]
+            .into_iter()
+            .flatten()
+        {
+            warnings.extend(file.warning()?);
+        }
+        Ok(warnings)
+    }
+
     /// Returns the rule's id. A rule that is added again keeps its id, and becomes the latest.
     pub fn add_rule(&self, new: NewRule<'_>) -> Result<String> {
         check(&new)?;

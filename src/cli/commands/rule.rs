@@ -131,7 +131,7 @@ impl Rule {
     }
 
     fn list(&self, context: &Context<'_>, reach: Reach, ui: &mut Ui) -> Result<()> {
-        let mut all = rules::list(context)?;
+        let mut all = rules::list(context, ui)?;
         all.retain(|rule| rule.is_global || reach == Reach::Repository);
         for rule in &all {
             if self.json {

@@ -219,3 +219,13 @@ fn the_latest_word_on_a_rule_counts() {
     );
     assert_has(&session.start("compact"), "rule: word word");
 }
+
+#[test]
+fn the_list_names_a_line_that_is_no_rule() {
+    let sandbox = Sandbox::with_git();
+    sandbox.ok(&["rule", "add", "Use tabs"]);
+    let file = ".git/ctxlog-rules.jsonl";
+    sandbox.write(file, sandbox.read(file) + "{\"text\": \"Never push\n");
+    let output = sandbox.run(&["rule", "list"]).exits(0, "line 2 of");
+    assert_has(&output.stdout, "Use tabs");
+}
