@@ -31,7 +31,7 @@ pub enum Side {
 
 /// A line of the file. Logbook skips one whose fields are in another order than this.
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub(super) struct StoredAnnotation {
     pub schema: Option<u8>,
     pub r#type: Option<String>,

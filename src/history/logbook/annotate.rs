@@ -1,5 +1,7 @@
 //! Adding an annotation to `annotations.jsonl`, and bringing the digest up to date with it.
 
+use serde::de::IgnoredAny;
+
 use super::{artifacts, evidence};
 use crate::error::{Error, Result};
 use crate::git::Repository;
@@ -140,7 +142,15 @@ fn validate(
 fn append(repository: &Repository, annotation: &StoredAnnotation) -> Result<Outcome> {
     let path = annotations::checked_path(repository)?;
     let mut lock = WriteLock::create(&path, DEFAULT_LOCK_TIMEOUT)?;
-    let current = annotations::read_text(lock.contents())?
+    let text = annotations::read_text(lock.contents())?;
+    if is_data_set(&text) {
+        let message = format!(
+            "{} holds other data than notes on commits",
+            annotations::FILE
+        );
+        return Err(Error::new(message).with_hint("rename that file to keep notes here"));
+    }
+    let current = text
         .lines()
         .filter_map(StoredAnnotation::parse)
         .rfind(|old| old.sha == annotation.sha);
@@ -154,6 +164,12 @@ fn append(repository: &Repository, annotation: &StoredAnnotation) -> Result<Outc
     }
     lock.append(line.as_bytes(), Durability::Synced)?;
     Ok(Outcome::Saved)
+}
+
+/// The name is common for data sets too. Such a file has rows of JSON, and none has a note's fields.
+fn is_data_set(text: &str) -> bool {
+    let mut lines = text.lines();
+    !text.contains("\"why\"") && lines.any(|line| serde_json::from_str::<IgnoredAny>(line).is_ok())
 }
 
 /// The date and the version of the format make no difference.

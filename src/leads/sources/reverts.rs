@@ -70,6 +70,7 @@ pub fn gather(brief: &BriefContext<'_>, gathered: &mut Gathered) -> Result<()> {
     let annotations = gathered
         .carry_on("annotations", Annotations::load(&history.repository))
         .unwrap_or_default();
+    gathered.notices.extend(annotations.warning());
     let searched = search_for_task(brief, history, &annotations, gathered);
     for revert in history.active_reverts() {
         let found = on_files(&revert, &annotations, |path| file_relevance(brief, path));

@@ -223,3 +223,19 @@ fn notes_are_logbook_s_rows() {
         assert_has(&sandbox.read("LOGBOOK.md"), words);
     }
 }
+
+#[test]
+fn a_data_set_gets_no_note_and_a_row_with_more_keys_keeps_its_own() {
+    let sandbox = Sandbox::with_history(REVERTED_CACHE);
+    let data = "{\"image\":\"cat.png\",\"label\":1}\n";
+    sandbox.write("annotations.jsonl", data);
+    annotate(&sandbox, "HEAD", "--by=me").exits(1, "holds other data");
+    assert_eq!(sandbox.read("annotations.jsonl"), data);
+
+    let revert = sandbox.git(&["log", "-1", "--format=%H", "--grep=^Revert"]);
+    let row = json!({"sha": revert.trim(), "why": "Too stale", "ticket": 7});
+    sandbox.write("annotations.jsonl", format!("{row}\n{row},\n"));
+    let brief = sandbox.ok(&["brief", "src/config.py"]);
+    assert_has(&brief, "Too stale");
+    assert_has(&brief, "1 malformed row");
+}
