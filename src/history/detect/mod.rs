@@ -4,6 +4,7 @@
 //! commits or more, so `reverts` works on the records of all of them.
 
 mod differences;
+pub mod housekeeping;
 pub mod message;
 pub mod reason;
 pub mod reverts;

@@ -19,9 +19,13 @@ const BOILERPLATE: &[&str] = &[
     "(cherry picked",
     "# conflicts",
     "#\t",
+    "; ",
     "> ",
     "---",
 ];
+/// A sentence with no other words than these only points at commits and issues.
+const POINTING_WORDS: &str = "a also and by close closes commit commits fix fixes is issue of \
+    partial partially pr ref refs resolves revert reverted reverts see the this";
 /// Parts of the words with which people give a cause.
 const CAUSES: &[&str] = &[
     "because",
@@ -43,7 +47,7 @@ const CAUSES: &[&str] = &[
 
 /// The body, or of a long one the sentences that name a cause. It is empty if none is given.
 pub fn of_revert(subject: &str, body: &str) -> String {
-    let prose = prose_of(body);
+    let prose = without_pointers(&prose_of(body), subject);
     let reason = if prose.len() < MIN_BODY_BYTES {
         join_sentences(remark_in(subject), &prose)
     } else if prose.len() > MAX_BYTES {
@@ -78,7 +82,37 @@ fn after_git_sentence(line: &str) -> &str {
 
 fn is_boilerplate(line: &str) -> bool {
     let lowercase = line.to_ascii_lowercase();
-    BOILERPLATE.iter().any(|start| lowercase.starts_with(start))
+    // A squash lists its commits with stars, and a log begins each line with an id.
+    let first_word = line.trim_start_matches("- ").split(' ').next();
+    let is_listed = line.starts_with("* ") || first_word.is_some_and(is_commit_id);
+    (is_listed && !names_cause(&lowercase))
+        || BOILERPLATE.iter().any(|start| lowercase.starts_with(start))
+}
+
+fn is_commit_id(word: &str) -> bool {
+    message::commit_ids(word).next().is_some()
+}
+
+/// Leaves out the sentences that only say what is reverted, or repeat the subject.
+fn without_pointers(prose: &str, subject: &str) -> String {
+    let mut kept = String::new();
+    for sentence in prose.split_inclusive(". ") {
+        let bare = sentence.trim_end_matches(['.', ' ']);
+        if !subject.contains(bare) && !bare.split_whitespace().all(is_pointer) {
+            kept += sentence;
+        }
+    }
+    kept.trim_end().to_owned()
+}
+
+fn is_pointer(word: &str) -> bool {
+    let bare = word.trim_matches(|letter: char| !letter.is_alphanumeric());
+    let mut known = POINTING_WORDS.split(' ');
+    bare.is_empty()
+        || word.contains('#')
+        || word.contains("://")
+        || is_commit_id(word)
+        || known.any(|known| bare.eq_ignore_ascii_case(known))
 }
 
 /// What a subject says besides naming what it reverts.
@@ -152,6 +186,20 @@ mod tests {
                 "Edits went unnoticed.",
             ),
             (revert, &long, "It broke the login."),
+            (revert, "This reverts #12.", ""),
+            (
+                revert,
+                "This reverts #12. It was far too eager.",
+                "It was far too eager.",
+            ),
+            (
+                revert,
+                "Reverts owner/name#12\nFixes https://example.test/9",
+                "",
+            ),
+            (revert, "abc1234 Add a cache\ndef5678 Test the cache", ""),
+            (revert, "* Take it out\n\n* Add changelog\n\n* Fix lint", ""),
+            (revert, "Revert \"Add a cache\".", ""),
             ("Revert \"Add a cache\" (#12)", "", ""),
             ("Revert \"Add a cache\": stale", "Sorry.", "stale. Sorry."),
             ("Revert the cache", "", ""),

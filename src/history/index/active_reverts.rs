@@ -1,4 +1,4 @@
-//! The reverts that are not back at HEAD, with their files.
+//! The reverts that are not back at HEAD and are no housekeeping, with their files.
 //!
 //! A hook has no time to load the index, so these have a small cache of their own.
 
@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Index;
 use crate::git::Oid;
+use crate::history::detect::housekeeping::is_housekeeping;
 use crate::history::detect::message;
 use crate::history::detect::reverts::{Chain, Role, Status};
 use crate::history::facts::records::Pos;
@@ -59,6 +60,9 @@ impl Index {
     fn active_revert(&self, chain: &Chain, commits_by_file: &[Vec<Pos>]) -> Option<ActiveRevert> {
         let records = self.records();
         let revert = chain.last(Role::Reverted)?;
+        if is_housekeeping(self.tried_subject(chain), self.subject(revert)) {
+            return None;
+        }
         let mut files = Vec::new();
         for undone in self.undone_files(chain, revert).into_iter().take(MAX_FILES) {
             for id in self.tables.files.with_later_split(undone, revert) {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::history::annotations::{Annotation, Annotations};
+use crate::history::detect::housekeeping::is_housekeeping;
 use crate::history::detect::message;
 use crate::history::query::commit_row::{CommitRow, SHORT_ID};
 use crate::history::query::filter::CommitFilter;
@@ -176,6 +177,10 @@ impl History {
         let (mut active, relanded): (Vec<_>, Vec<_>) = self
             .findings(annotations)
             .partition(|finding| finding.status == Status::Reverted);
+        active.retain(|finding| {
+            let revert = finding.last(Role::Reverted);
+            !revert.is_some_and(|revert| is_housekeeping(finding.subject(), revert.subject))
+        });
         // `false` sorts first, and equal ones stay with the newest first.
         active.sort_by_cached_key(|finding| {
             let is_about_security = message::has_stem(finding.subject(), SECURITY_STEMS);

@@ -214,3 +214,17 @@ fn a_path_in_the_task_counts_and_a_secret_is_not_shown() {
     }
     assert_lacks(&page, TOKEN);
 }
+
+#[test]
+fn the_end_of_a_workaround_is_in_queries_but_is_no_lead() {
+    let sandbox = Sandbox::with_history(
+        "write a.py 'start = 1'
+        commit Start
+        append a.py 'flags = disable_the_optimiser()'
+        commit 'Work around a compiler bug'
+        git revert --no-edit HEAD",
+    );
+    assert_has(&sandbox.ok(&["history", "query", "--revert"]), "compiler");
+    assert_lacks(&sandbox.ok(&["brief", "a.py"]), "was reverted");
+    assert_eq!(Session::new(&sandbox, "claude", "s").read_file("a.py"), "");
+}
