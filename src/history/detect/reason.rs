@@ -90,7 +90,8 @@ fn is_boilerplate(line: &str) -> bool {
 }
 
 fn is_commit_id(word: &str) -> bool {
-    message::commit_ids(word).next().is_some()
+    let bare = word.trim_matches(|letter: char| !letter.is_alphanumeric());
+    message::commit_ids(word).next() == Some(bare)
 }
 
 /// Leaves out the sentences that only say what is reverted, or repeat the subject.
@@ -187,6 +188,11 @@ mod tests {
             ),
             (revert, &long, "It broke the login."),
             (revert, "This reverts #12.", ""),
+            (
+                revert,
+                "It is too eager, see\nhttps://a.test/#c-391791164",
+                "It is too eager, see https://a.test/#c-391791164",
+            ),
             (
                 revert,
                 "This reverts #12. It was far too eager.",
