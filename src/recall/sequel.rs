@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::hosts::common::shell::{self, FirstLine, Run};
+use crate::hosts::common::shell::{self, Run};
 use crate::paths;
 use crate::text::{quote, redact, sentences};
 use crate::transcript::{CallKind, Step, ToolUse};
@@ -149,10 +149,5 @@ fn runs_of(tool: &ToolUse) -> Vec<Run> {
 
 /// A command on one short line, redacted.
 pub fn shown(command: &str) -> String {
-    let first_line = FirstLine::of(command);
-    let mut line = shell::without_contents(&first_line.text).into_owned();
-    if first_line.has_more {
-        line += " …";
-    }
-    quote::excerpt(&line, MAX_COMMAND_BYTES)
+    shell::on_one_line(command, MAX_COMMAND_BYTES)
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::hosts::common::payload::{ANSWER_LABEL, QUESTION_LABEL};
-use crate::hosts::common::shell::{self, FirstLine, ReportedCommit};
+use crate::hosts::common::shell::{self, ReportedCommit};
 use crate::hosts::common::todo::TodoChange;
 use crate::hosts::common::turn::{CallKind, Step, ToolUse};
 use crate::job::{
@@ -145,13 +145,7 @@ impl Import<'_> {
     }
 
     fn target_of(&self, tool: &ToolUse) -> String {
-        let target = tool.target(self.cwd);
-        let first_line = FirstLine::of(&target);
-        let mut line = shell::without_contents(&first_line.text).into_owned();
-        if first_line.has_more {
-            line += " …";
-        }
-        quote::excerpt(&line, MAX_TARGET_BYTES)
+        shell::on_one_line(&tool.target(self.cwd), MAX_TARGET_BYTES)
     }
 
     fn changed_files(&self, tool: &ToolUse) -> Vec<ListChange<'static>> {

@@ -27,6 +27,6 @@ pub use reads::read_files;
 pub use resume::{Resumption, resumed_job};
 pub use runs::{Run, runs};
 pub use shards::named_shards;
-pub use summary::{FirstLine, inline_script, without_contents};
+pub use summary::{FirstLine, inline_script, on_one_line, without_contents};
 pub use words::final_folder;
 pub use writes::written_files;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::words::end_of_words;
+use crate::text::quote;
 
 /// A line this long is not joined with the next, so a huge script costs no more than a small one.
 const MAX_JOINED_BYTES: usize = 4096;
@@ -37,6 +38,16 @@ impl<'a> FirstLine<'a> {
             has_more: lines.next().is_some(),
         }
     }
+}
+
+/// A command on one redacted line of at most `max_bytes`, with a mark if it has more lines.
+pub fn on_one_line(command: &str, max_bytes: usize) -> String {
+    let first_line = FirstLine::of(command);
+    let mut line = without_contents(&first_line.text).into_owned();
+    if first_line.has_more {
+        line += " …";
+    }
+    quote::excerpt(&line, max_bytes)
 }
 
 /// The first statements of a script that a command gives to an interpreter on its further lines.
