@@ -11,7 +11,7 @@ use super::index::{ChunkId, Index};
 use super::query::{self, Query};
 use super::rank::{Ranked, RankedDocument, RankedPassage};
 use super::sources::{Origin, Sources};
-use super::{Found, chunk, excerpt};
+use super::{Found, chunk, excerpt, how_to};
 use crate::error::Result;
 use crate::hosts::common::shell;
 use crate::job::{JobName, SessionId};
@@ -31,13 +31,6 @@ const MIN_SCORE_SHARE: f32 = 0.4;
 const MIN_PASSAGE_SHARE: f32 = 0.6;
 /// This much of a text is enough to find it again.
 const SEARCHED_BYTES: usize = 40;
-
-/// A command says what it is for in its first words. Later ones may be a branch or a message.
-const MAX_NAMING_WORDS: usize = 2;
-/// What these run is named by the project, as in `npm run dev`, and not by the question.
-const TASK_RUNNERS: &[&str] = &[
-    "bun", "cargo", "docker", "go", "just", "make", "npm", "npx", "pnpm", "uv", "yarn",
-];
 
 /// A row of `recall --json`.
 #[derive(Serialize)]
@@ -225,7 +218,7 @@ impl Describer<'_> {
         let mut has_phrase = vec![false; self.query.phrase_words.len()];
         for ranked in &document.passages {
             let loaded = self.load(ranked)?;
-            if self.is_other_command(loaded.passage()) {
+            if how_to::is_other_command(self.query, loaded.passage()) {
                 continue;
             }
             if self.query.has_phrases() {
@@ -248,24 +241,6 @@ impl Describer<'_> {
             passages.clear();
         }
         Ok(passages)
-    }
-
-    /// Whether a command was asked for, and this one matches only by its message or by what was
-    /// said before it.
-    fn is_other_command(&self, passage: &Passage) -> bool {
-        if !self.query.asks_how || passage.role != Role::Command {
-            return false;
-        }
-        if !shell::checks(&passage.text).is_empty() {
-            return false;
-        }
-        for gist in shell::gists(&passage.text) {
-            let words: Vec<&str> = gist.split(' ').take(MAX_NAMING_WORDS).collect();
-            if TASK_RUNNERS.contains(&words[0]) || self.query.has_subject_in(&words.join(" ")) {
-                return false;
-            }
-        }
-        true
     }
 
     fn is_new(&mut self, loaded: &Loaded) -> bool {
@@ -400,7 +375,8 @@ impl Describer<'_> {
                 .iter()
                 .find(|loaded| loaded.passage().role == Role::Command);
             let last = best.in_turn(Role::Command);
-            let last = last.filter(|loaded| !self.is_other_command(loaded.passage()));
+            let last =
+                last.filter(|loaded| !how_to::is_other_command(self.query, loaded.passage()));
             candidates.extend(command.cloned().or(last));
         }
         // A prompt only asks, and a list of files says nothing, so the reply goes with them.

@@ -13,6 +13,7 @@ mod document;
 mod excerpt;
 pub mod fixes;
 mod hit;
+mod how_to;
 mod index;
 pub mod page;
 mod query;
