@@ -120,6 +120,7 @@ impl<'a> Handler<'a> {
             HookAction::TurnEnded { message } => {
                 self.session
                     .end_turn(message.as_deref(), self.location.top())?;
+                // Fixes are read from transcripts, so without one there is nothing to index.
                 if self.event.transcript.as_deref().is_some_and(Path::exists) {
                     host_session::index_fixes(self.context, &self.location.start)?;
                 }

@@ -128,11 +128,15 @@ pub struct Fix {
 }
 
 /// How a session other than `own_session` got past this error, as far as the index knows.
+///
+/// This also leaves the mark that [`take_error_mark`] looks for.
 pub fn find(store: &Store, error: &str, own_session: &str, now: Timestamp) -> Option<Fix> {
     let signature = signature(error)?;
     note_error(store);
     let mut fixes = Index::peek(store)?.fixes(signature).ok()?;
-    fixes.retain(|(unit, _)| !unit.ends_with(own_session));
+    // The key of a session's unit ends in a space and its id.
+    let own_ending = format!(" {own_session}");
+    fixes.retain(|(unit, _)| !unit.ends_with(&own_ending));
     // A command can be run again, while an edit may have mended only that day's code.
     let by_command = fixes.iter().find(|(_, fix)| !fix.text.starts_with(EDITED));
     let (_, fix) = by_command.or(fixes.first())?;
