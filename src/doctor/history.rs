@@ -31,10 +31,12 @@ pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
 
 fn describe_index(checkup: &Checkup<'_>, repository: &Repository, head: &Oid) -> Finding {
     let Some(cached) = active_reverts::cached(checkup.store, repository, checkup.env) else {
-        return Finding::info(PART, "there is no index, so hooks tell no reverts")
-            .with_hint("`ctxlog brief` builds it");
+        return Finding::info(PART, "there is no index yet, so hooks tell no reverts")
+            .with_hint("the start of a session builds it, and so does `ctxlog brief`");
     };
-    let freshness = if cached.head == *head {
+    let freshness = if cached.is_unfinished {
+        "lacks older commits, which the next sessions add"
+    } else if cached.head == *head {
         "is current"
     } else {
         "is behind HEAD, and catches up at its next use"

@@ -26,9 +26,9 @@ use self::facts::records::{Pos, Records};
 use self::facts::tracked_files::TrackedFiles;
 use self::index::active_reverts::CachedReverts;
 use self::index::cache::{Cache, CacheFile};
-pub use self::index::commit_range::CommitRange;
+pub use self::index::commit_range::{CommitRange, MAX_WHOLE_COMMITS};
 pub use self::index::open::ScanOptions;
-use self::index::{Index, IndexKey};
+use self::index::{Extent, Index, IndexKey};
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repository};
 use crate::text::fast_hash;
@@ -98,7 +98,8 @@ impl IndexedRange {
             }
             oldest_day = summary.day;
         }
-        let lacks_older_commits = index.tables.is_capped && !range.starts_after(oldest_day);
+        let lacks_older_commits =
+            index.tables.extent != Extent::All && !range.starts_after(oldest_day);
         Self {
             index,
             commits,
@@ -144,19 +145,50 @@ impl History {
             selected = IndexedRange::open(&repository, &key, file, &range, options)?;
         }
 
+        Ok(Self::new(repository, range, selected, file, options))
+    }
+
+    /// All of HEAD's history, or as much of it as the options leave time for.
+    pub fn whole(repository: Repository, options: &ScanOptions<'_>) -> Result<Self> {
+        let range = CommitRange::whole();
+        let mut key = IndexKey {
+            head: head_of(&repository)?,
+            range: CommitRange::default(),
+            shallow_hash: shallow_hash(&repository),
+        };
+        // Most histories fit the default range, and then one index serves every command.
+        let cache = options.cache.as_ref();
+        if cache.is_some_and(|cache| !cache.has(CacheFile::WholeIndex)) {
+            let file = CacheFile::MainIndex;
+            let selected = IndexedRange::open(&repository, &key, file, &range, options)?;
+            if selected.index.tables.extent != Extent::Capped {
+                return Ok(Self::new(repository, range, selected, file, options));
+            }
+        }
+        key.range = range.clone();
+        let file = CacheFile::WholeIndex;
+        let selected = IndexedRange::open(&repository, &key, file, &range, options)?;
+        Ok(Self::new(repository, range, selected, file, options))
+    }
+
+    fn new(
+        repository: Repository,
+        range: CommitRange,
+        selected: IndexedRange,
+        file: CacheFile,
+        options: &ScanOptions<'_>,
+    ) -> Self {
         let IndexedRange {
             index,
             mut commits,
             lacks_older_commits,
         } = selected;
-        if file == CacheFile::MainIndex
-            && let Some(cache) = &options.cache
-        {
-            cache_active_reverts(cache, &index);
+        if let Some(cache) = &options.cache {
+            cache_active_reverts(cache, &index, file);
         }
         let is_capped = lacks_older_commits || commits.len() > range.max;
         commits.truncate(range.max);
-        Ok(Self {
+        Self {
             repository,
             range,
             is_capped,
@@ -165,7 +197,12 @@ impl History {
             commits,
             chains_by_commit: OnceLock::new(),
             audience: Audience::Shell,
-        })
+        }
+    }
+
+    /// Whether the scan ran out of time before it reached the oldest commits.
+    pub fn is_unfinished(&self) -> bool {
+        self.index.tables.extent == Extent::Unfinished
     }
 
     /// Words the notices for the caller of an MCP tool, which has no flags to pass.
@@ -194,7 +231,17 @@ impl History {
                           `git fetch --unshallow` brings it.";
             notices.push(notice.to_owned());
         }
-        if self.is_capped {
+        if self.is_unfinished() {
+            notices.push(format!(
+                "Only the newest {} commits are read so far; asking again reads more.",
+                self.commit_count()
+            ));
+        } else if self.is_capped && self.range == CommitRange::whole() {
+            notices.push(format!(
+                "Only the newest {} commits are read.",
+                self.range.max
+            ));
+        } else if self.is_capped {
             let advice = match audience {
                 Audience::Shell => "use a larger -n, or --since and --until for another era",
                 Audience::Tool => "logbook_context takes `since` and `until` for another era",
@@ -263,10 +310,17 @@ fn shallow_hash(repository: &Repository) -> u64 {
     }
 }
 
-fn cache_active_reverts(cache: &Cache, index: &Index) {
+/// Hooks are to know of the whole history, so the default range only stands in until that is read.
+fn cache_active_reverts(cache: &Cache, index: &Index, file: CacheFile) {
+    let extent = index.tables.extent;
+    let is_stand_in = file == CacheFile::MainIndex && extent != Extent::All;
+    if file == CacheFile::OtherIndex || (is_stand_in && cache.has(CacheFile::WholeIndex)) {
+        return;
+    }
     if index.is_new || !cache.has(CacheFile::ActiveReverts) {
         let cached = CachedReverts {
             head: index.key().head.clone(),
+            is_unfinished: is_stand_in || extent == Extent::Unfinished,
             reverts: index.active_reverts(),
         };
         cache.write(CacheFile::ActiveReverts, &cached);

@@ -122,7 +122,7 @@ impl<'a> Handler<'a> {
                     .end_turn(message.as_deref(), self.location.top())?;
                 // Fixes are read from transcripts, so without one there is nothing to index.
                 if self.event.transcript.as_deref().is_some_and(Path::exists) {
-                    host_session::index_fixes(self.context, &self.location.start)?;
+                    host_session::background::index_fixes(self.context, &self.location.start)?;
                 }
             }
             HookAction::TodosChanged { changes } => self.session.change_todos(changes)?,

@@ -21,13 +21,13 @@ use self::location::HookLocation;
 use crate::context::Context;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::history::query::active_reverts;
 use crate::hook_state::failures::{self, Failure};
 use crate::hosts;
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::payload;
 use crate::job::SessionId;
 use crate::ops::host_session::auto_sync;
+use crate::ops::host_session::background;
 use crate::text::time::Timestamp;
 use crate::text::{decode, json};
 
@@ -114,11 +114,9 @@ fn handle(
     }
     let context = Context::for_store(env, now, location.store.clone());
     outcome.reply = handler::handle(&context, location, host, &event, &mut outcome.failures)?;
-    // This may take over a second, so it comes last, when the session's lock is free again.
-    if event.starts_session()
-        && let Some(repository) = location.store.repository()
-    {
-        active_reverts::refresh(&location.store, repository, env);
+    // This may take nearly a second, so it comes last, when the session's lock is free again.
+    if event.starts_session() {
+        background::index_history(&context)?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! Each kind gets its best lead in before any kind gets its second.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -15,7 +16,7 @@ use super::{rank, sources};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::history::{CommitRange, History, ScanOptions};
+use crate::history::{History, ScanOptions};
 use crate::parallel;
 use crate::store::Store;
 use crate::text::budget;
@@ -32,6 +33,8 @@ const DEFAULT_PER_KIND: usize = 5;
 const MAX_PER_KIND: usize = 100_000;
 /// A lead that is cut shorter than this says nothing.
 const MIN_CUT_BYTES: usize = 20;
+/// Hosts give up on a tool after a minute, and a first brief may run two scans.
+const MAX_SCAN_TIME: Duration = Duration::from_secs(20);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -144,11 +147,8 @@ fn open_history(
         return None;
     }
     let options = ScanOptions::new(Some(store), repository, context.env, context.progress);
-    Some(History::open(
-        repository.clone(),
-        CommitRange::default(),
-        &options,
-    ))
+    let options = options.with_max_time(MAX_SCAN_TIME);
+    Some(History::whole(repository.clone(), &options))
 }
 
 fn sort_best_first(leads: &mut [Lead]) {

@@ -4,6 +4,7 @@
 //! to a `base`, which is the folder that the caller stands in.
 
 use std::path::Path;
+use std::time::Duration;
 
 use super::Reporter;
 use crate::context::Context;
@@ -85,6 +86,23 @@ pub fn open(
         }
         None => History::open(repository, range, &options),
     }
+}
+
+/// Reads the commits that the index lacks, the newest first, for about `max_time`.
+pub fn catch_up(context: &Context<'_>, repository: &Repository, max_time: Duration) -> Result<()> {
+    /// A short first round gives hooks the recent reverts while the older ones are read.
+    const FIRST_ROUND: Duration = Duration::from_millis(400);
+
+    let store = context.store_for(repository)?;
+    let first_round = FIRST_ROUND.min(max_time);
+    for time in [first_round, max_time - first_round] {
+        let options = ScanOptions::new(Some(&store), repository, context.env, context.progress);
+        let history = History::whole(repository.clone(), &options.with_max_time(time))?;
+        if !history.is_unfinished() || first_round == max_time {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// Ranks what was tried, undone and relanded against a plan.

@@ -2,8 +2,10 @@
 //!
 //! Each host is done by itself. If one fails, it is reported, and the others keep their changes.
 
+use std::time::Duration;
+
 use super::Reporter;
-use super::history::{self, HistoryRequest};
+use super::history;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::hosts::Host;
@@ -97,6 +99,9 @@ fn uninstall_one(
 
 /// Builds the history index that hooks read, and says whether that was done.
 pub fn index_history(context: &Context<'_>) -> bool {
+    /// Hooks read the rest of a longer history.
+    const MAX_INDEXING_TIME: Duration = Duration::from_secs(20);
+
     let Ok(store) = context.store() else {
         return false;
     };
@@ -107,7 +112,7 @@ pub fn index_history(context: &Context<'_>) -> bool {
     if !store.local().dir().exists() {
         return false;
     }
-    history::open(context, repository.clone(), HistoryRequest::default()).is_ok()
+    history::catch_up(context, repository, MAX_INDEXING_TIME).is_ok()
 }
 
 fn installations<'e>(

@@ -12,7 +12,7 @@ mod system;
 
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 pub use system::*;
@@ -43,14 +43,13 @@ pub fn random() -> u64 {
 
 /// Starts a program that nobody waits for. It gets none of our pipes, since whoever reads one waits
 /// until all its writers have gone.
-pub fn start_unattended(command: &mut Command) -> io::Result<()> {
+pub fn start_unattended(command: &mut Command) -> io::Result<Child> {
     in_background(command);
     command
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
-        .spawn()?;
-    Ok(())
+        .spawn()
 }
 
 /// Starts the program `browser` on a URL, detached.

@@ -10,8 +10,6 @@ use crate::ops::install;
 
 const INDEXED: &str =
     "Indexed this repository's history, so hooks can warn of reverted approaches.";
-const NOT_INDEXED: &str = "For hooks to warn of reverted approaches, run `ctxlog brief` once in \
-                           each repository; it builds the history index.";
 
 /// Teach an agent host to use ctxlog
 #[derive(Args)]
@@ -47,13 +45,9 @@ impl Run for Install {
             ui.status(advice);
         }
 
-        // A hook has no time for a first scan of history, so that is done now if it can be.
-        if self.hooks && !ui.has_failed() {
-            if !request.dry_run && install::index_history(&context) {
-                ui.status(INDEXED);
-            } else {
-                ui.status(NOT_INDEXED);
-            }
+        // Hooks would build the index by themselves, but then the first session may lack leads.
+        if self.hooks && !ui.has_failed() && !request.dry_run && install::index_history(&context) {
+            ui.status(INDEXED);
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 //! These types are stored with postcard, which writes fields by their order and not by name.
 
 pub mod hashes;
+pub mod piece;
 pub mod records;
 pub mod tracked_files;
 
@@ -16,7 +17,7 @@ use crate::paths::file_kind::FileKind;
 /// The version of all that history caches. Raise it whenever a cached type changes, or a detector
 /// would judge a commit differently. The store adds the crate's version, so that no release reads
 /// another's cache even if this is forgotten.
-pub const CACHE_VERSION: &str = "history 4";
+pub const CACHE_VERSION: &str = "history 5";
 
 /// The part of a record that searches and filters read for every commit, so it is kept small.
 #[derive(Default, Serialize, Deserialize)]

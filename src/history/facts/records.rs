@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Deserialize;
 
 use super::hashes::PackedHashes;
+use super::piece::{Piece, Place};
 use super::{Details, FileChange, Summary};
 
 /// A commit's position among the records, from 0 for the oldest. Parents come before children.
@@ -50,31 +51,29 @@ impl<'a> Record<'a> {
     }
 }
 
-/// Records that lie end to end.
+/// The records of some commits, in the order of those.
 ///
 /// Decoding them all to check them would slow down every load. So a record that does not decode
 /// reads as an empty commit and raises `is_damaged`, on which the owner throws the cache away.
 #[derive(Clone, Copy)]
 pub struct Records<'a> {
-    pub bytes: &'a [u8],
-    /// Where each record ends in `bytes`.
-    pub ends: &'a [u64],
+    pub pieces: &'a [Piece],
+    pub places: &'a [Place],
     pub is_damaged: &'a AtomicBool,
 }
 
 impl<'a> Records<'a> {
     pub fn positions(self) -> Range<Pos> {
-        0..self.ends.len() as Pos
+        0..self.places.len() as Pos
     }
 
-    pub fn record(self, pos: Pos) -> Record<'a> {
-        Record(self.bytes_of(pos as usize).unwrap_or_default())
+    fn record(self, pos: Pos) -> Record<'a> {
+        self.find(pos).unwrap_or(Record(&[]))
     }
 
-    fn bytes_of(self, index: usize) -> Option<&'a [u8]> {
-        let end = *self.ends.get(index)?;
-        let start = if index == 0 { 0 } else { self.ends[index - 1] };
-        self.bytes.get(start as usize..end as usize)
+    fn find(self, pos: Pos) -> Option<Record<'a>> {
+        let place = self.places.get(pos as usize)?;
+        self.pieces.get(place.piece)?.record_at(place.start)
     }
 
     pub fn summary(self, pos: Pos) -> Summary<'a> {
@@ -115,8 +114,8 @@ mod tests {
         for length in 0..=bytes.len() {
             let is_damaged = AtomicBool::new(false);
             let records = Records {
-                bytes: &bytes,
-                ends: &[length as u64],
+                pieces: &[Piece::of(&[bytes[..length].to_vec()])],
+                places: &[Place { piece: 0, start: 0 }],
                 is_damaged: &is_damaged,
             };
             assert!(["", "Start"].contains(&records.summary(0).raw_subject));

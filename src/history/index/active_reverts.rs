@@ -43,6 +43,8 @@ pub struct RevertedFile {
 #[derive(Serialize, Deserialize)]
 pub struct CachedReverts {
     pub head: Oid,
+    /// Whether older commits are still to be read.
+    pub is_unfinished: bool,
     pub reverts: Vec<ActiveRevert>,
 }
 

@@ -1,7 +1,8 @@
 //! Where a worktree's history is cached. Failing to write there is never an error.
 //!
-//! Each worktree has a folder. Those of one repository lie side by side, and stand in for each
-//! other. A named store may serve several repositories, whose folders are kept apart.
+//! Each worktree has a folder. Those of one repository lie side by side, stand in for each other,
+//! and share one folder of pieces. A named store may serve several repositories, whose folders are
+//! kept apart.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,13 +11,16 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Index;
+use super::{Extent, Index, Tables};
+use crate::error::Result;
 use crate::git::Repository;
 use crate::history::facts::CACHE_VERSION;
-use crate::paths;
+use crate::history::facts::piece::{Piece, PieceName};
+use crate::store::lock::{Durability, WriteLock};
 use crate::store::{Local, Store, cache, replace};
 use crate::text::fast_hash;
 use crate::text::time::days;
+use crate::{parallel, paths, platform};
 
 /// A folder that has not been written for this long belongs to a worktree that is gone.
 const MAX_UNUSED_AGE: Duration = days(30);
@@ -24,24 +28,31 @@ const MAX_UNUSED_AGE: Duration = days(30);
 const MAX_LEFTOVER_AGE: Duration = Duration::from_hours(1);
 /// The length of the name of a worktree's folder.
 const FOLDER_DIGITS: usize = 16;
+const PIECES_FOLDER: &str = "pieces";
+const TURN_FILE: &str = "scanning.lock";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum CacheFile {
     /// The index of HEAD with the default range.
     MainIndex,
+    /// The index of all of HEAD's history, where that is longer than the default range.
+    WholeIndex,
     /// The index of the last other commit or range that was asked for.
     OtherIndex,
     ActiveReverts,
     Audit,
+    WholeAudit,
 }
 
 impl CacheFile {
     fn name(self) -> &'static str {
         match self {
             Self::MainIndex => "index",
+            Self::WholeIndex => "whole-index",
             Self::OtherIndex => "other-window",
             Self::ActiveReverts => "standing",
             Self::Audit => "audit",
+            Self::WholeAudit => "whole-audit",
         }
     }
 }
@@ -50,6 +61,7 @@ impl CacheFile {
 pub struct Cache {
     local: Local,
     dir: PathBuf,
+    pieces_dir: PathBuf,
 }
 
 impl Cache {
@@ -58,8 +70,10 @@ impl Cache {
         let folder = store
             .repo_subdir("cache/history", Some(repository))
             .join(format!("{worktree:0FOLDER_DIGITS$x}"));
+        let dir = store.local().path(folder).ok()?;
         Some(Self {
-            dir: store.local().path(folder).ok()?,
+            pieces_dir: dir.with_file_name(PIECES_FOLDER),
+            dir,
             local: store.local().clone(),
         })
     }
@@ -86,24 +100,87 @@ impl Cache {
     }
 
     pub fn index(&self, file: CacheFile) -> Option<Index> {
-        Index::load(&self.path(file))
+        self.with_pieces(self.read(file)?)
     }
 
     /// The index that any worktree of this repository wrote last. It has most of the commits.
-    pub fn any_index(&self) -> Option<Index> {
-        Index::load(&self.newest(CacheFile::MainIndex)?)
+    pub fn any_index(&self, file: CacheFile) -> Option<Index> {
+        self.with_pieces(self.read_any(file)?)
+    }
+
+    /// `None` if a piece is damaged, or has since been joined with others.
+    fn with_pieces(&self, tables: Tables) -> Option<Index> {
+        let pieces = parallel::map(&tables.piece_names, |&name| self.piece(name));
+        let pieces: Option<Vec<Piece>> = pieces.into_iter().collect();
+        Some(Index::from_parts(pieces?, tables))
     }
 
     pub fn save_index(&self, file: CacheFile, index: &Index) {
-        if self.local.create().is_ok() {
-            let _ = index.save(&self.path(file));
-        }
+        self.write(file, &index.tables);
         self.tidy();
+        if file != CacheFile::OtherIndex && index.tables.extent == Extent::All {
+            self.remove_old_pieces(&index.tables.piece_names);
+        }
     }
 
-    /// Throws away all that this worktree has cached.
+    fn piece_path(&self, name: PieceName) -> PathBuf {
+        self.pieces_dir.join(format!("{:016x}", name.0))
+    }
+
+    /// In an order that is the same each time.
+    pub fn piece_names(&self) -> Vec<PieceName> {
+        let mut names = Vec::new();
+        for entry in paths::entries(&self.pieces_dir).unwrap_or_default() {
+            if let Ok(hash) = u64::from_str_radix(&entry.file_name().to_string_lossy(), 16) {
+                names.push(PieceName(hash));
+            }
+        }
+        names.sort_by_key(|name| name.0);
+        names
+    }
+
+    /// One that is damaged, or of another version, is of no use to anyone and is removed.
+    pub fn piece(&self, name: PieceName) -> Option<Piece> {
+        let bytes = platform::map_file(&self.piece_path(name)).ok()?;
+        let piece = Piece::from_sealed(name, Box::new(bytes));
+        if piece.is_none() {
+            self.remove_piece(name);
+        }
+        piece
+    }
+
+    /// Returns whether it was saved.
+    pub fn save_piece(&self, piece: &Piece) -> bool {
+        let path = self.piece_path(piece.name);
+        self.local.create().is_ok()
+            && replace::write(&path, piece.sealed(), Durability::Cached).is_ok()
+    }
+
+    pub fn remove_piece(&self, name: PieceName) {
+        let _ = fs::remove_file(self.piece_path(name));
+    }
+
+    /// Rewritten history leaves pieces behind. A recent one may serve another branch.
+    fn remove_old_pieces(&self, used: &[PieceName]) {
+        for name in self.piece_names() {
+            if !used.contains(&name) && is_older_than(&self.piece_path(name), MAX_UNUSED_AGE) {
+                self.remove_piece(name);
+            }
+        }
+    }
+
+    /// The right to run a long scan in this repository.
+    pub fn wait_for_turn(&self, timeout: Duration) -> Result<WriteLock> {
+        self.local.create()?;
+        WriteLock::create(&self.pieces_dir.join(TURN_FILE), timeout)
+    }
+
+    /// Throws away all that this worktree has cached, and the pieces that it was made from.
     pub fn clear(&self) {
         let _ = fs::remove_dir_all(&self.dir);
+        for name in self.piece_names() {
+            self.remove_piece(name);
+        }
     }
 
     fn newest(&self, file: CacheFile) -> Option<PathBuf> {
@@ -121,7 +198,9 @@ impl Cache {
                 let _ = fs::remove_dir_all(dir);
             }
         }
-        for entry in paths::entries(&self.dir).unwrap_or_default() {
+        let own_files = paths::entries(&self.dir).unwrap_or_default();
+        let pieces = paths::entries(&self.pieces_dir).unwrap_or_default();
+        for entry in own_files.iter().chain(&pieces) {
             let path = entry.path();
             if replace::leftover_target(&path, "").is_some()
                 && is_older_than(&path, MAX_LEFTOVER_AGE)

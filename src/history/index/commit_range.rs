@@ -7,6 +7,8 @@ use crate::git::{ListLimits, Oid, Repository};
 use crate::text::time::{Period, Timestamp, When};
 
 const DEFAULT_MAX_COMMITS: usize = 20_000;
+/// The most of a history that is taken unasked. Every query reads about 1 KB for each commit.
+pub const MAX_WHOLE_COMMITS: usize = 300_000;
 /// With more new commits than these, listing the whole range costs little more.
 const MAX_COMMITS_ON_TOP: usize = 1000;
 
@@ -72,6 +74,10 @@ impl Default for CommitRange {
 }
 
 impl CommitRange {
+    pub fn whole() -> Self {
+        Self::newest(MAX_WHOLE_COMMITS)
+    }
+
     pub fn newest(max: usize) -> Self {
         Self {
             max,

@@ -1,9 +1,7 @@
 //! The index: the records of a range of commits, and what follows from all of them together.
 //!
-//! Invariant: an index is the same whether it was built afresh or from an older one. Only records
-//! are reused, and the rest is worked out again.
-//!
-//! Its bytes are the records, then the [`Tables`], then where those begin, then the store's seal.
+//! Invariant: an index is the same whether it was built afresh or from an older one, and however
+//! its records fell into pieces. Only records are reused, and the rest is worked out again.
 
 pub mod active_reverts;
 mod build;
@@ -12,9 +10,8 @@ pub mod commit_range;
 pub mod open;
 mod redacted;
 mod scan;
+mod shelf;
 
-use std::ops::Deref;
-use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -22,15 +19,10 @@ use serde::{Deserialize, Serialize};
 
 use self::commit_range::CommitRange;
 use super::detect::reverts::Chain;
-use super::facts::CACHE_VERSION;
+use super::facts::piece::{Piece, PieceName, Place};
 use super::facts::records::Records;
 use super::facts::tracked_files::TrackedFiles;
-use crate::error::Result;
 use crate::git::Oid;
-use crate::platform;
-use crate::store::cache::{seal, unseal};
-use crate::store::lock::Durability;
-use crate::store::replace;
 
 /// What an index is of. Cursors hash it as JSON, so its keys have to stay as they are.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,22 +35,29 @@ pub struct IndexKey {
     pub shallow_hash: u64,
 }
 
-/// The part of an index that is decoded as a whole when it is loaded.
+/// How far back an index goes.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Extent {
+    All,
+    /// There are older commits than the range takes.
+    Capped,
+    /// The scan ran out of time, so the index has only the newest commits of the range.
+    Unfinished,
+}
+
+/// All of an index but its records. It is decoded as a whole when it is loaded.
 #[derive(Serialize, Deserialize)]
 pub struct Tables {
     pub key: IndexKey,
-    /// Whether there are older commits than the range takes.
-    pub is_capped: bool,
-    record_ends: Vec<u64>,
+    pub extent: Extent,
+    piece_names: Vec<PieceName>,
+    places: Vec<Place>,
     pub files: TrackedFiles,
     pub chains: Vec<Chain>,
 }
 
-/// A mapped file or a vector.
-type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
-
 pub struct Index {
-    bytes: Bytes,
+    pieces: Vec<Piece>,
     pub tables: Tables,
     /// Whether it was built just now, and not loaded.
     pub is_new: bool,
@@ -68,36 +67,14 @@ pub struct Index {
 }
 
 impl Index {
-    fn from_parts(mut records: Vec<u8>, tables: Tables, is_damaged: AtomicBool) -> Self {
-        let tables_start = records.len() as u64;
-        records = postcard::to_extend(&tables, records).expect("the tables serialize");
-        records.extend(tables_start.to_le_bytes());
+    fn from_parts(pieces: Vec<Piece>, tables: Tables) -> Self {
         Self {
-            bytes: Box::new(seal(records, CACHE_VERSION)),
-            tables,
-            is_new: true,
-            is_damaged,
-            redacted_subjects: OnceLock::new(),
-        }
-    }
-
-    /// `None` for a file that is missing, is of another version or fails its checksum.
-    fn load(path: &Path) -> Option<Self> {
-        let bytes = platform::map_file(path).ok()?;
-        let (body, tables_start) = unseal(&bytes, CACHE_VERSION)?.split_last_chunk()?;
-        let encoded_tables = body.get(u64::from_le_bytes(*tables_start) as usize..)?;
-        let tables = postcard::from_bytes(encoded_tables).ok()?;
-        Some(Self {
-            bytes: Box::new(bytes),
+            pieces,
             tables,
             is_new: false,
             is_damaged: AtomicBool::new(false),
             redacted_subjects: OnceLock::new(),
-        })
-    }
-
-    fn save(&self, path: &Path) -> Result<()> {
-        replace::write(path, &self.bytes, Durability::Cached)
+        }
     }
 
     pub fn key(&self) -> &IndexKey {
@@ -106,8 +83,8 @@ impl Index {
 
     pub fn records(&self) -> Records<'_> {
         Records {
-            bytes: &self.bytes,
-            ends: &self.tables.record_ends,
+            pieces: &self.pieces,
+            places: &self.tables.places,
             is_damaged: &self.is_damaged,
         }
     }

@@ -1,8 +1,11 @@
 //! Getting an index: from the cache if it is there, or else by a scan.
 
+use std::time::Duration;
+
+use super::build::Earlier;
 use super::cache::{Cache, CacheFile};
 use super::scan::{Progress, ScanSettings};
-use super::{Index, IndexKey};
+use super::{Extent, Index, IndexKey};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::Repository;
@@ -10,7 +13,9 @@ use crate::store::Store;
 
 /// How to scan, and where to cache the result.
 pub struct ScanOptions<'a> {
-    settings: ScanSettings<'a>,
+    max_batch_commits: usize,
+    max_time: Option<Duration>,
+    progress: Progress<'a>,
     pub(in crate::history) cache: Option<Cache>,
 }
 
@@ -31,18 +36,30 @@ impl<'a> ScanOptions<'a> {
             .var("LOGBOOK_WINDOW")
             .and_then(|text| text.trim().parse().ok())
             .filter(|commits| *commits > 0);
-        let settings = ScanSettings {
+        Self {
             max_batch_commits: batch_commits.unwrap_or(usize::MAX),
-            max_commits: usize::MAX,
+            max_time: None,
             progress,
-        };
-        Self { settings, cache }
+            cache,
+        }
     }
 
-    /// Fails, instead of scanning, if more commits than these are new.
-    pub(in crate::history) fn with_max_commits(mut self, max_commits: usize) -> Self {
-        self.settings.max_commits = max_commits;
+    /// Stops a scan after about this time, with the newest commits done. The next one goes on from
+    /// there, so without a cache there is no limit.
+    pub fn with_max_time(mut self, max_time: Duration) -> Self {
+        if self.cache.is_some() {
+            self.max_time = Some(max_time);
+        }
         self
+    }
+
+    fn settings(&self) -> ScanSettings<'_> {
+        ScanSettings {
+            max_batch_commits: self.max_batch_commits,
+            max_time: self.max_time,
+            progress: self.progress,
+            cache: self.cache.as_ref(),
+        }
     }
 }
 
@@ -58,11 +75,17 @@ impl Index {
             return Self::rebuild(repository, key, file, options);
         };
         let old = match cache.index(file) {
-            Some(index) if *index.key() == key => return Ok(index),
+            Some(index) if *index.key() == key && index.tables.extent != Extent::Unfinished => {
+                return Ok(index);
+            }
             Some(outdated) => Some(outdated),
-            None => cache.any_index(),
+            None => cache.any_index(file),
         };
-        let index = Self::build(repository, key.clone(), old.as_ref(), options.settings)
+        let earlier = Earlier {
+            index: old,
+            cache: Some(cache),
+        };
+        let index = Self::build(repository, key.clone(), earlier, options.settings())
             .map_err(|error| explain_failure(repository, error))?;
         if index.is_damaged() {
             return Self::rebuild(repository, key, file, options);
@@ -71,14 +94,17 @@ impl Index {
         Ok(index)
     }
 
-    /// Like [`Self::open`], but takes nothing from the cache.
+    /// Like [`Self::open`], but throws the cache away first.
     pub fn rebuild(
         repository: &Repository,
         key: IndexKey,
         file: CacheFile,
         options: &ScanOptions<'_>,
     ) -> Result<Self> {
-        let index = Self::build(repository, key, None, options.settings)
+        if let Some(cache) = &options.cache {
+            cache.clear();
+        }
+        let index = Self::build(repository, key, Earlier::default(), options.settings())
             .map_err(|error| explain_failure(repository, error))?;
         if let Some(cache) = &options.cache {
             cache.save_index(file, &index);

@@ -1,11 +1,14 @@
-//! Turning commits into records, with one `git diff-tree` at a time on each core.
+//! Turning commits into pieces, with one `git diff-tree` at a time on each core.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
+use super::cache::Cache;
 use crate::error::{Error, Result};
 use crate::git::{BinaryFiles, Patch, Repository};
 use crate::history::detect;
 use crate::history::detect::suppressions::{self, UnconfirmedFile};
+use crate::history::facts::piece::Piece;
 use crate::parallel;
 use crate::paths::file_kind::FileKind;
 use crate::paths::language::Language;
@@ -13,6 +16,8 @@ use crate::paths::language::Language;
 /// Each run of git begins with no deltas cached, so there are few runs, and no tiny ones.
 const BATCHES_PER_THREAD: usize = 2;
 const MIN_BATCH_COMMITS: usize = 20;
+/// A batch becomes a piece, so this is the most that an interrupted thread loses.
+const MAX_BATCH_COMMITS: usize = 1500;
 const COMMITS_PER_PROGRESS_REPORT: usize = 100;
 
 /// Is called with the number of commits that are scanned, and the number to scan.
@@ -22,48 +27,49 @@ pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 pub struct ScanSettings<'a> {
     /// The most commits for one run of git.
     pub max_batch_commits: usize,
-    /// With more commits than these to scan, the scan is refused.
-    pub max_commits: usize,
+    /// After this time no batch is begun, but for the first.
+    pub max_time: Option<Duration>,
     pub progress: Progress<'a>,
+    /// Where each piece is saved as soon as it is done.
+    pub cache: Option<&'a Cache>,
 }
 
-/// A record for each of `commits`, in their order.
+/// Pieces with the records of `commits`, or if the time runs out, of the first of them.
 pub fn scan(
     repository: &Repository,
     commits: &[&str],
     settings: ScanSettings<'_>,
-) -> Result<Vec<Vec<u8>>> {
-    if commits.len() > settings.max_commits {
-        return Err(Error::new("there are too many new commits"));
-    }
+) -> Result<Vec<Piece>> {
     let batch_size = commits
         .len()
         .div_ceil(BATCHES_PER_THREAD * parallel::threads())
-        .max(MIN_BATCH_COMMITS)
+        .clamp(MIN_BATCH_COMMITS, MAX_BATCH_COMMITS)
         .min(settings.max_batch_commits);
     let scan = Scan {
         repository,
         shallow_boundary: repository.shallow_boundary(),
-        progress: settings.progress,
+        settings,
+        start: Instant::now(),
         total: commits.len(),
         done: AtomicUsize::new(0),
         has_failed: AtomicBool::new(false),
     };
-    let batches = parallel::map(commits.chunks(batch_size), |batch| {
-        scan.run_unless_failed(batch)
+    let batches = commits.chunks(batch_size).enumerate();
+    let pieces = parallel::map(batches, |(number, batch)| {
+        if number > 0 && scan.should_stop() {
+            return None;
+        }
+        Some(scan.make_piece(batch))
     });
-    let mut records = Vec::with_capacity(commits.len());
-    for batch in batches {
-        records.extend(batch?);
-    }
-    Ok(records)
+    pieces.into_iter().flatten().collect()
 }
 
 /// What the threads of one scan share.
 struct Scan<'a> {
     repository: &'a Repository,
     shallow_boundary: String,
-    progress: Progress<'a>,
+    settings: ScanSettings<'a>,
+    start: Instant,
     total: usize,
     done: AtomicUsize,
     has_failed: AtomicBool,
@@ -71,15 +77,22 @@ struct Scan<'a> {
 
 impl Scan<'_> {
     /// One failed batch fails the scan, so the rest are not worth starting.
-    fn run_unless_failed(&self, commits: &[&str]) -> Result<Vec<Vec<u8>>> {
-        if self.has_failed.load(Ordering::Relaxed) {
-            return Ok(Vec::new());
-        }
-        let result = self.run(commits);
-        if result.is_err() {
+    fn should_stop(&self) -> bool {
+        let max_time = self.settings.max_time;
+        self.has_failed.load(Ordering::Relaxed)
+            || max_time.is_some_and(|max_time| self.start.elapsed() >= max_time)
+    }
+
+    fn make_piece(&self, commits: &[&str]) -> Result<Piece> {
+        let records = self.run(commits);
+        if records.is_err() {
             self.has_failed.store(true, Ordering::Relaxed);
         }
-        result
+        let piece = Piece::of(&records?);
+        if let Some(cache) = self.settings.cache {
+            cache.save_piece(&piece);
+        }
+        Ok(piece)
     }
 
     fn run(&self, commits: &[&str]) -> Result<Vec<Vec<u8>>> {
@@ -152,7 +165,7 @@ impl Scan<'_> {
     fn count_commit(&self) {
         let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
         if done.is_multiple_of(COMMITS_PER_PROGRESS_REPORT) || done == self.total {
-            (self.progress)(done, self.total);
+            (self.settings.progress)(done, self.total);
         }
     }
 }

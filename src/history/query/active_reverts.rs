@@ -1,23 +1,16 @@
 //! What hooks and `brief` say about a file: its reverts that are not back, and its last change.
 
-use std::sync::mpsc;
-use std::thread;
-use std::time::Duration;
-
 use super::commit_row::SHORT_ID;
 use crate::env::Env;
 use crate::git::Repository;
 use crate::history::annotations::Annotations;
 pub use crate::history::index::active_reverts::{ActiveRevert, CachedReverts, RevertedFile};
 use crate::history::index::cache::CacheFile;
-use crate::history::{CommitRange, History, ScanOptions};
+use crate::history::{History, ScanOptions};
 use crate::store::Store;
 use crate::text::safe;
 use crate::text::time::Timestamp;
 
-/// The start of a session scans at most this many commits, and waits this long for them.
-const MAX_REFRESH_COMMITS: usize = 300;
-const REFRESH_TIMEOUT: Duration = Duration::from_millis(1500);
 const MAX_SUBJECT_BYTES: usize = 110;
 
 impl ActiveRevert {
@@ -115,21 +108,13 @@ pub fn cached(store: &Store, repository: &Repository, env: &Env) -> Option<Cache
         .or_else(|| cache.read_any(CacheFile::ActiveReverts))
 }
 
-/// Brings an existing index up to HEAD, if that takes little.
-pub fn refresh(store: &Store, repository: &Repository, env: &Env) {
-    let Some(cached) = cached(store, repository, env) else {
-        return;
+/// Whether a scan would tell hooks more than the cache does now.
+pub fn is_behind(store: &Store, repository: &Repository, env: &Env) -> bool {
+    let Ok(Some(head)) = repository.head_commit() else {
+        return false;
     };
-    if repository.head_commit().ok().flatten() == Some(cached.head) {
-        return;
+    if quiet_options(store, repository, env).cache.is_none() {
+        return false;
     }
-    let options = quiet_options(store, repository, env).with_max_commits(MAX_REFRESH_COMMITS);
-    let repository = repository.clone();
-    let (sender, receiver) = mpsc::channel();
-    // If we exit first, git ends at its closed pipe, and the cache is as it was.
-    thread::spawn(move || {
-        let _ = History::open(repository, CommitRange::default(), &options);
-        let _ = sender.send(());
-    });
-    let _ = receiver.recv_timeout(REFRESH_TIMEOUT);
+    cached(store, repository, env).is_none_or(|cached| cached.head != head || cached.is_unfinished)
 }

@@ -3,16 +3,14 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+use super::background;
 use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::hosts::common::event::Worker;
 use crate::job::JobName;
 use crate::leads::unasked::{self, UnaskedContext, UnaskedLead};
 use crate::paths::RepoPath;
-use crate::platform;
-use crate::recall::fixes;
 use crate::store::STORE_DIR;
 use crate::text::budget;
 use crate::worklog::{self, Caller, ItemKind, Overlap, Worklog};
@@ -87,7 +85,7 @@ impl<'a> LeadFinder<'a> {
         let upkeep = self.unasked.worklog.keep_up()?;
         if upkeep.is_left_to_do {
             // The leads matter more, and any command that reads the worklog makes up for this.
-            let _ = start_unattended(self.unasked.context, self.start, &["activity", "list"]);
+            let _ = background::start(self.unasked.context, self.start, &["activity", "list"]);
         }
         Ok(unasked::for_session_start(&self.unasked, upkeep.notables))
     }
@@ -213,28 +211,6 @@ impl<'a> LeadFinder<'a> {
             path: found.path,
         }))
     }
-}
-
-/// If the turn that has ended met an error, this has recall's index learn how it was got past.
-pub fn index_fixes(context: &Context<'_>, start: &Path) -> Result<()> {
-    if !fixes::take_error_mark(context.store()?) {
-        return Ok(());
-    }
-    let arguments = ["recall", "--kind=session", "--limit=0", "error"];
-    start_unattended(context, start, &arguments)
-}
-
-/// Starts a command for the sake of what it brings up to date, and does not wait for it.
-fn start_unattended(context: &Context<'_>, folder: &Path, arguments: &[&str]) -> Result<()> {
-    let store = context.store()?;
-    let mut command = Command::new(context.env.program()?);
-    command.args(arguments).current_dir(folder);
-    // The variable may hold a path that is relative to another folder.
-    if !store.is_found() {
-        command.env("CTXLOG_DIR", store.root());
-    }
-    platform::start_unattended(&mut command)
-        .map_err(|cause| Error::caused_by("cannot start ctxlog", cause))
 }
 
 /// Git's files and our own are nobody's work.

@@ -5,6 +5,7 @@
 //! both be recorded. If that lock is stuck, the event is recorded all the same.
 
 pub mod auto_sync;
+pub mod background;
 mod fork;
 mod leads;
 mod progress;
@@ -17,7 +18,7 @@ use std::ffi::OsStr;
 use std::mem;
 use std::path::Path;
 
-pub use self::leads::{LeadFinder, SessionFolders, index_fixes};
+pub use self::leads::{LeadFinder, SessionFolders};
 pub use self::progress::AgentFolders;
 pub use self::wake_up::{WakeUp, greeting};
 use super::hand_off;

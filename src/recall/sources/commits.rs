@@ -6,13 +6,12 @@
 use super::{CatchUp, Origin, Sources};
 use crate::error::Result;
 use crate::git::{Commit, Oid, Repository};
+use crate::history::MAX_WHOLE_COMMITS;
 use crate::recall::document::{Document, Kind};
 use crate::text;
 
 const KEY: &str = "commits";
 
-/// History's searches cover as many.
-const MAX_COMMITS: usize = 20_000;
 /// The first layer ends this far below HEAD, where branches seldom differ.
 const BASE_DEPTH: usize = 200;
 /// Past this many, all layers but the first are made one.
@@ -92,7 +91,7 @@ fn read_layers(repository: &Repository, known: &[Oid], head: Oid) -> Result<Vec<
     let mut layers = Vec::new();
     let mut below = known.last().cloned();
     for tip in tips {
-        let commits = repository.messages(&tip, below.as_ref(), MAX_COMMITS)?;
+        let commits = repository.messages(&tip, below.as_ref(), MAX_WHOLE_COMMITS)?;
         below = Some(tip.clone());
         layers.push(Layer { tip, commits });
     }

@@ -7,6 +7,7 @@ use twox_hash::XxHash3_64;
 use crate::support::repo::REVERTED_CACHE;
 use crate::support::sandbox::{Sandbox, assert_has, assert_lacks};
 
+const PIECES: &str = ".ctxlog/.local/cache/history/pieces";
 const OTHER_REPOSITORY: &str =
     "git init -q ../other; cd ../other; write a.py 'a = 1'; commit Start";
 
@@ -50,7 +51,7 @@ fn tidying_leaves_another_repository_s_cache() {
 /// Makes `text` in the cached index invalid UTF-8, and mends the checksum. The index then looks
 /// like one that was written with another layout.
 fn spoil_index(sandbox: &Sandbox, text: &str) {
-    let found = sandbox.script("ls .ctxlog/.local/cache/history/*/index");
+    let found = sandbox.script(&format!("grep -l '{text}' {PIECES}/*"));
     let path = sandbox.path(found.trim());
     let mut bytes = fs::read(&path).unwrap();
     let start = memchr::memmem::find(&bytes, text.as_bytes()).unwrap();
@@ -77,7 +78,7 @@ fn an_index_whose_details_do_not_decode_is_thrown_away() {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
     let search = ["history", "search", "cache"];
     let expected = sandbox.ok(&search);
-    spoil_index(&sandbox, "Edits to the file");
+    spoil_index(&sandbox, "src/config.py");
     assert_has(&sandbox.ok(&search), "REVERTED");
     assert_eq!(sandbox.ok(&search), expected);
 }

@@ -3,6 +3,7 @@
 mod caches;
 mod detectors;
 mod files;
+mod pieces;
 mod queries;
 mod repositories;
 mod secrets;

@@ -144,8 +144,8 @@ fn a_hook_tells_a_standing_revert_once_from_the_index_alone() {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
 
     let session = Session::new(&sandbox, "claude", "s");
-    // There is no index yet, and a hook builds none.
-    assert_eq!(session.start("startup"), "");
+    sandbox.ok(&["append", "-shard=notes", "-msg=The store exists"]);
+    // There is no index yet, and a tool call's hook builds none.
     assert_eq!(session.read_file("src/config.py"), "");
     sandbox
         .run(&["install", "-type=claude", "--hooks", "--project"])

@@ -148,6 +148,8 @@ fn a_prompt_leaves_many_branches_to_one_other_process() {
     let script = "for n in $(seq 12); do branch b$n; done
         $CTXLOG notable add 'Mind the gap' --importance high; git merge -q b7";
     let sandbox = repository("", script);
+    // Otherwise the start would have history read, which lists commits too.
+    sandbox.ok(&["history", "query"]);
     // Git is held up until the hooks have ended, so they cannot have waited for it.
     let gate = sandbox.path("../gate");
     let log = sandbox.path("../git.log");

@@ -9,12 +9,14 @@ mod init;
 mod query;
 mod search;
 
+use std::time::Duration;
+
 use clap::{Args, Subcommand};
 
 use self::args::{RepositoryArgs, ScopeArgs};
 use crate::cli::command::{Invocation, Run};
 use crate::error::Result;
-use crate::ops::history::AgentFiles;
+use crate::ops::history::{self, AgentFiles};
 
 /// See what this repository has already tried; alone, write LOGBOOK.md and events.jsonl
 #[derive(Args)]
@@ -32,6 +34,9 @@ pub struct History {
     /// Print every event, and write nothing
     #[arg(long)]
     json: bool,
+    /// Only bring the index up to date, for at most about this long. Hooks run this.
+    #[arg(long, hide = true, value_name = "SECONDS")]
+    catch_up: Option<u32>,
     #[command(flatten)]
     scope: ScopeArgs,
 }
@@ -61,6 +66,11 @@ impl Run for History {
     fn run(self, invocation: &mut Invocation<'_>) -> Result<()> {
         if self.repository_args().version {
             return invocation.ui.line(env!("CARGO_PKG_VERSION"));
+        }
+        if let Some(seconds) = self.catch_up {
+            let context = self.scope.repository.context(invocation);
+            let repository = self.scope.repository.open(&context)?;
+            return history::catch_up(&context, &repository, Duration::from_secs(seconds.into()));
         }
         match self.action {
             None if self.json => print_every_commit(&self.scope, invocation),

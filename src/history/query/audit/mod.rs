@@ -13,12 +13,12 @@ use self::origins::{Origins, UndatedSuppression};
 pub use self::suppression::{Suppression, page};
 use crate::error::{Error, Result};
 use crate::git::{Object, Oid, Repository, TreeFile};
-use crate::history::History;
 use crate::history::detect::suppressions::directives::{self, Directive};
 use crate::history::facts::hashes::line_hash;
 use crate::history::facts::tracked_files::FileId;
 use crate::history::index::IndexKey;
 use crate::history::index::cache::CacheFile;
+use crate::history::{CommitRange, History};
 use crate::parallel;
 use crate::paths::file_kind::{self, FileKind};
 use crate::paths::language::Language;
@@ -94,10 +94,12 @@ impl History {
 
     fn current_audit(&self) -> Result<Audit> {
         let key = self.index.key();
-        let cached: Option<Audit> = self
-            .cache
-            .as_ref()
-            .and_then(|cache| cache.read(CacheFile::Audit));
+        let file = if key.range == CommitRange::whole() {
+            CacheFile::WholeAudit
+        } else {
+            CacheFile::Audit
+        };
+        let cached: Option<Audit> = self.cache.as_ref().and_then(|cache| cache.read(file));
         let reusable = match cached {
             Some(audit) if audit.key == *key => return Ok(audit),
             // Deepening a shallow clone may change the date of any suppression.
@@ -108,8 +110,11 @@ impl History {
             key: key.clone(),
             files: self.audit_files(reusable)?,
         };
-        if let Some(cache) = &self.cache {
-            cache.write(CacheFile::Audit, &audit);
+        // Older commits may still change the dates.
+        if let Some(cache) = &self.cache
+            && !self.is_unfinished()
+        {
+            cache.write(file, &audit);
         }
         Ok(audit)
     }
