@@ -8,6 +8,8 @@ use crate::paths::language::{Language, Lexer};
 
 /// A larger file is data or generated code, and is not read.
 pub const MAX_FILE_BYTES: u64 = 2 << 20;
+/// How comments, attributes and decorators begin.
+const DIRECTIVE_STARTS: &[&str] = &["#", "//", "/*", "{/*", "*", "@", "["];
 
 /// A line on which a rule matches.
 pub struct Directive<'a> {
@@ -15,6 +17,19 @@ pub struct Directive<'a> {
     /// Counted from 1.
     pub line_number: usize,
     pub line: &'a str,
+}
+
+/// Whether a directive's line is about the code below it, and so reads the same wherever it is.
+pub fn stands_alone(line: &str) -> bool {
+    let line = line.trim_start();
+    DIRECTIVE_STARTS.iter().any(|start| line.starts_with(start))
+}
+
+/// The first line of code after a line, which is counted from 1.
+pub fn code_below(contents: &str, line_number: usize) -> &str {
+    let mut below = contents.lines().skip(line_number);
+    let code = below.find(|line| !line.trim().is_empty() && !stands_alone(line));
+    code.unwrap_or_default().trim()
 }
 
 /// A file with no extension may be a script, whose language only its `#!` line tells.
@@ -113,6 +128,20 @@ mod tests {
             ("a.js", "exit(1); it.skipped()", &[]),
             ("a.js", "t.skip()", &[]),
             ("a.test.js", "t.skip()", &["this.skip("]),
+            ("walk.js", "return this.skip()", &[]),
+            ("walk.test.js", "return this.skip()", &["this.skip("]),
+            ("rows.js", "it.skip(2); context.skip(); it.only = true", &[]),
+            ("cart.cy.js", "it.skip('adds', f)", &["it.skip"]),
+            ("scan.go", "t.Skip(width)", &[]),
+            ("job.rb", "skip(\"done\")\npending \"mail\"", &[]),
+            ("Row.java", "@Ignore", &[]),
+            ("Row.cs", "[Ignore]", &[]),
+            ("a.rs", "#[column(index, ignore)]", &[]),
+            (
+                "a.rs",
+                "#[cfg_attr(miri, ignore = \"slow\")]",
+                &["#[ignore]"],
+            ),
             ("a.rs", "check(a, allow(b))", &[]),
             ("spec/a.rb", "skip", &["skip"]),
             ("spec/a.rb", "skip = 3", &[]),
@@ -132,13 +161,13 @@ mod tests {
     fn strings_may_span_lines() {
         let cases = [
             ("a.py", "'''\nx  # noqa\n'''\nx  # noqa"),
-            ("a.js", "a = `\nit.skip(\n`; b = /[`']/\nit.skip(f)"),
+            ("a.test.js", "a = `\nit.skip(\n`; b = /[`']/\nit.skip(f)"),
             ("a.rs", "f::<'a>('\"', r#\"\"\n#[ignore]\n\"#);\n#[ignore]"),
             (
                 "a.sh",
                 "cat <<'END'\n# shellcheck disable=1\nEND\n# shellcheck disable=1",
             ),
-            ("A.java", "/*\n@Disabled\n*/\n@Disabled"),
+            ("ATest.java", "/*\n@Disabled\n*/\n@Disabled"),
         ];
         for (path, text) in cases {
             let lines: Vec<usize> = in_file(path, text)

@@ -140,15 +140,14 @@ impl SuppressionRule {
             // Ruby's bare `skip` has to be the whole statement, or `skip = 3` would count.
             Some("skip") => line.code.trim() == "skip",
             Some(start) => starts_with_word(line.code.trim_start(), start),
-            // In Rust, a spelling such as `, allow(` means something only inside an attribute.
-            None if language == Language::Rust && !has_attribute(&line.code) => false,
+            // In Rust, a spelling such as `, allow(` means something only inside `cfg_attr`.
+            // Elsewhere it is an argument of a function, or of a derived trait's attribute.
+            None if language == Language::Rust && spelling.starts_with(',') => {
+                line.code.contains("[cfg_attr(") && code_has(&line.code, spelling)
+            }
             None => code_has(&line.code, spelling),
         }
     }
-}
-
-fn has_attribute(code: &str) -> bool {
-    code.contains("#[") || code.contains("#![")
 }
 
 fn comment_has(comment: &str, spelling: &str) -> bool {

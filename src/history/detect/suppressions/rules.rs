@@ -2,6 +2,9 @@
 //!
 //! A rule has a name, its spellings and a sample that the tests check. The name is shown to users
 //! and stored in `events.jsonl`. After changing a rule, raise `facts::CACHE_VERSION`.
+//!
+//! Programs have their own `skip`, `only` and `Ignore`. So a way to skip a test counts outside test
+//! files only if it is written there as nothing but a test would be.
 
 use super::rule::{RuleSet, in_code, in_comment, test_skip};
 use crate::paths::language::Language;
@@ -69,14 +72,19 @@ static JS: RuleSet = RuleSet::new(&[
         ],
         "/* v8 ignore next */",
     ),
-    test_skip("it.skip", &["it.skip", "it.skipIf"], "it.skip('a', f)"),
+    test_skip(
+        "it.skip",
+        &["?it.skip", "it.skip(\"", "it.skipIf"],
+        "it.skip('a', f)",
+    ),
     test_skip(
         "test.skip",
         &[
-            "test.skip",
+            "?test.skip",
+            "^test.skip(",
             "test.skipIf",
-            "test.fixme",
-            "test.failing",
+            "?test.fixme",
+            "?test.failing",
             "test.concurrent.skip",
         ],
         "test.skip.each([1])('a', f)",
@@ -86,25 +94,31 @@ static JS: RuleSet = RuleSet::new(&[
         &[
             "describe.skip",
             "describe.skipIf",
-            "context.skip",
-            "suite.skip",
+            "?context.skip",
+            "?suite.skip",
         ],
         "const d = ok ? describe : describe.skip",
     ),
-    test_skip("xit(", &["xit(", "xtest("], "xit('a', f)"),
+    test_skip(
+        "xit(",
+        &["?xit(", "?xtest(", "^xit(\"", "^xtest(\""],
+        "xit('a', f)",
+    ),
     test_skip("xdescribe(", &["xdescribe("], "xdescribe('a', f)"),
     test_skip(
         "this.skip(",
-        &["this.skip()", "?t.skip(", "?{ skip: true"],
+        &["?this.skip()", "?t.skip(", "?{ skip: true"],
         "if (old) this.skip()",
     ),
     test_skip(
         ".only",
         &[
-            "it.only",
-            "test.only",
+            "?it.only",
+            "^it.only(",
+            "?test.only",
+            "^test.only(",
             "describe.only",
-            "context.only",
+            "?context.only",
             "?^fit(\"",
             "^fdescribe(",
         ],
@@ -176,7 +190,7 @@ static PYTHON: RuleSet = RuleSet::new(&[
             "unittest.skipIf",
             "unittest.skipUnless",
             "unittest.expectedFailure",
-            "@skip(",
+            "?@skip(",
             "@skipIf(",
             "@skipUnless(",
             "self.skipTest(",
@@ -195,11 +209,11 @@ static GO: RuleSet = RuleSet::new(&[
     test_skip(
         "t.Skip(",
         &[
-            "t.Skip(",
+            "?t.Skip(",
             "t.Skipf(",
             "t.SkipNow(",
             "?b.Skip(",
-            "tb.Skip(",
+            "?tb.Skip(",
             "T().Skip(",
         ],
         "t.Skip(\"slow\")",
@@ -219,7 +233,13 @@ static RUST: RuleSet = RuleSet::new(&[
     ),
     test_skip(
         "#[ignore]",
-        &["#[ignore", ", ignore)]"],
+        &[
+            "#[ignore]",
+            "#[ignore =",
+            "#[ignore=",
+            ", ignore)]",
+            ", ignore =",
+        ],
         "#[ignore = \"slow\"]",
     ),
 ]);
@@ -249,7 +269,7 @@ static JVM: RuleSet = RuleSet::new(&[
     test_skip(
         "@Disabled",
         &[
-            "@Disabled",
+            "?@Disabled",
             "@DisabledOnOs",
             "@DisabledOnJre",
             "@DisabledIf",
@@ -260,7 +280,7 @@ static JVM: RuleSet = RuleSet::new(&[
     ),
     test_skip(
         "@Ignore",
-        &["@Ignore", "@Test(enabled = false", "@Test(enabled=false"],
+        &["?@Ignore", "@Test(enabled = false", "@Test(enabled=false"],
         "@Ignore",
     ),
 ]);
@@ -284,17 +304,23 @@ static DOT_NET: RuleSet = RuleSet::new(&[
     test_skip(
         "[Ignore",
         &[
-            "[Ignore",
-            "<Ignore",
-            ", Ignore(",
-            ", Ignore]",
+            "?[Ignore",
+            "?<Ignore",
+            "?, Ignore(",
+            "?, Ignore]",
             "Assert.Ignore(",
         ],
         "[Test, Ignore(\"slow\")]",
     ),
     test_skip(
         "Skip =",
-        &["(Skip = ", "(Skip=\"", ", Skip = \""],
+        &[
+            "?(Skip = ",
+            "?(Skip=\"",
+            "?, Skip = \"",
+            "[Fact(Skip",
+            "[Theory(Skip",
+        ],
         "[Fact(Skip = \"slow\")]",
     ),
 ]);
@@ -347,13 +373,13 @@ static RUBY: RuleSet = RuleSet::new(&[
     test_skip(
         "skip",
         &[
-            "^skip \"",
-            "^skip(",
-            "^skip if",
-            "^skip unless",
-            "^pending \"",
-            "^pending(",
-            "^xit",
+            "?^skip \"",
+            "?^skip(",
+            "?^skip if",
+            "?^skip unless",
+            "?^pending \"",
+            "?^pending(",
+            "?^xit",
             "^xdescribe",
             "^xcontext",
             "?, skip: ",
