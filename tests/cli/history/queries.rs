@@ -191,9 +191,9 @@ fn audit_dates_each_row_by_when_it_was_first_silenced() {
         .collect();
     let expected = [
         json!(["a.rs", 1, "2001-01-01", true, 0]),
-        json!(["b.py", 1, "2001-01-01", false, 1]),
+        json!(["b.py", 1, "2001-01-01", false, 0]),
         json!(["a.rs", 3, "2002-01-01", true, 0]),
-        json!(["b.py", 2, "2004-01-01", false, 1]),
+        json!(["b.py", 2, "2004-01-01", false, 0]),
     ];
     assert_eq!(rows, expected);
     assert_eq!(audit(&sandbox, &["--file", "*.rs"]).len(), 2);

@@ -7,12 +7,14 @@ use std::collections::HashMap;
 
 use super::suppression::Suppression;
 use crate::error::Result;
-use crate::git::Oid;
+use crate::git::{Object, Oid};
 use crate::history::History;
+use crate::history::detect::suppressions::directives;
 use crate::history::facts::records::Pos;
 use crate::history::facts::tracked_files::{FileId, TrackedChange};
 use crate::history::facts::{SuppressionChange, SuppressionStatus};
 use crate::history::query::commit_row::SHORT_ID;
+use crate::text::decode;
 
 /// A suppression whose history is yet to be filled in.
 pub struct UndatedSuppression {
@@ -28,17 +30,31 @@ struct Addition {
     status: SuppressionStatus,
 }
 
+/// What a commit did to a suppression, and what the file was called after it and before.
+struct Change<'a> {
+    pos: Pos,
+    path: &'a str,
+    old_path: &'a str,
+    suppression: SuppressionChange,
+}
+
+/// The commit from which a line has been silenced without a break, and the forms that it has had.
+struct Lineage {
+    origin: Pos,
+    line_hashes: Vec<u64>,
+}
+
 /// All that the index knows of suppressions, in the order of the commits.
 pub struct Origins<'a> {
     history: &'a History,
-    changes_by_file: HashMap<FileId, Vec<SuppressionChange>>,
+    changes_by_file: HashMap<FileId, Vec<Change<'a>>>,
     additions_by_line: HashMap<u64, Vec<Addition>>,
 }
 
 impl<'a> Origins<'a> {
     pub fn new(history: &'a History) -> Self {
         let records = history.records();
-        let mut changes_by_file: HashMap<FileId, Vec<SuppressionChange>> = HashMap::new();
+        let mut changes_by_file: HashMap<FileId, Vec<Change<'a>>> = HashMap::new();
         let mut additions_by_line: HashMap<u64, Vec<Addition>> = HashMap::new();
         for pos in records.positions() {
             for TrackedChange { file, change } in history.tracked_files().changes(records, pos) {
@@ -48,7 +64,12 @@ impl<'a> Origins<'a> {
                         let additions = additions_by_line.entry(suppression.line_hash).or_default();
                         additions.push(Addition { pos, file, status });
                     }
-                    changes_by_file.entry(file).or_default().push(suppression);
+                    changes_by_file.entry(file).or_default().push(Change {
+                        pos,
+                        path: change.path,
+                        old_path: change.renamed_from.unwrap_or(change.path),
+                        suppression,
+                    });
                 }
             }
         }
@@ -89,8 +110,10 @@ impl<'a> Origins<'a> {
             let blame = blamed.get(&suppression.line);
             let blamed_commit = blame.map(|origin| &origin.commit);
             if let Some(addition) = self.addition_of(*line_hash, file, blamed_commit) {
-                let summary = self.history.records().summary(self.origin(addition));
+                let lineage = self.lineage(*line_hash, addition);
+                let summary = self.history.records().summary(lineage.origin);
                 set_origin(&mut suppression, summary.oid, summary.day);
+                suppression.resilenced = self.count_resilenced(&suppression, file, &lineage)?;
             } else if let Some(origin) = blame {
                 set_origin(
                     &mut suppression,
@@ -98,7 +121,6 @@ impl<'a> Origins<'a> {
                     &origin.day.to_string(),
                 );
             }
-            suppression.resilenced = self.count_resilenced(&suppression.kind, file);
             dated.push(suppression);
         }
         Ok(dated)
@@ -139,7 +161,8 @@ impl<'a> Origins<'a> {
     }
 
     /// Follows a line back through its earlier forms, in the same file where there is a choice.
-    fn origin(&self, mut addition: Addition) -> Pos {
+    fn lineage(&self, line_hash: u64, mut addition: Addition) -> Lineage {
+        let mut line_hashes = vec![line_hash];
         while let SuppressionStatus::Kept { old_line_hash } = addition.status {
             let previous = self
                 .additions(old_line_hash)
@@ -149,20 +172,99 @@ impl<'a> Origins<'a> {
                 Some(previous) => addition = previous,
                 None => break,
             }
+            line_hashes.push(old_line_hash);
         }
-        addition.pos
+        Lineage {
+            origin: addition.pos,
+            line_hashes,
+        }
     }
 
-    fn count_resilenced(&self, rule: &str, file: Option<FileId>) -> u32 {
-        let Some(changes) = file.and_then(|file| self.changes_by_file.get(&file)) else {
-            return 0;
-        };
-        let after_first_removal = changes
-            .iter()
-            .filter(|change| change.rule == rule)
-            .skip_while(|change| change.status != SuppressionStatus::Removed);
-        after_first_removal.filter(|change| change.is_new()).count() as u32
+    /// The commits that took such a line out of the file before it was last silenced.
+    fn earlier_removals(
+        &self,
+        file: Option<FileId>,
+        rule: &str,
+        lineage: &Lineage,
+    ) -> Vec<&Change<'a>> {
+        let changes = file.and_then(|file| self.changes_by_file.get(&file));
+        let mut removals = Vec::new();
+        for change in changes.into_iter().flatten() {
+            let suppression = &change.suppression;
+            let is_same_line =
+                suppression.rule == rule && lineage.line_hashes.contains(&suppression.line_hash);
+            let is_removal = suppression.status == SuppressionStatus::Removed;
+            if is_same_line && is_removal && change.pos < lineage.origin {
+                removals.push(change);
+            }
+        }
+        removals.dedup_by_key(|change| change.pos);
+        removals
     }
+
+    /// Many places in a file may have a line such as `#[ignore]`, and the index cannot tell them
+    /// apart. So the file is read, to count the removals that were from above the same code.
+    fn count_at_same_place(
+        &self,
+        suppression: &Suppression,
+        removals: &[&Change<'_>],
+    ) -> Result<usize> {
+        let mut versions = vec![format!("{}:{}", self.history.head(), suppression.file)];
+        for removal in removals {
+            let commit = self.history.records().summary(removal.pos).oid;
+            versions.push(format!("{commit}^:{}", removal.old_path));
+            versions.push(format!("{commit}:{}", removal.path));
+        }
+        // Git takes one name to a line.
+        if versions.iter().any(|name| name.contains('\n')) {
+            return Ok(0);
+        }
+        let mut texts = vec![String::new(); versions.len()];
+        let repository = &self.history.repository;
+        repository.objects(
+            &versions,
+            directives::MAX_FILE_BYTES,
+            &mut |index, object| {
+                if let Object::Found(bytes) = object {
+                    texts[index] = decode::text(bytes).into_owned();
+                }
+            },
+        )?;
+
+        let code = directives::code_below(&texts[0], suppression.line);
+        let mut count = 0;
+        for pair in texts[1..].chunks(2) {
+            let before = count_above(code, suppression, &pair[0]);
+            let after = count_above(code, suppression, &pair[1]);
+            if after < before {
+                count += 1;
+            }
+        }
+        Ok(count)
+    }
+
+    fn count_resilenced(
+        &self,
+        suppression: &Suppression,
+        file: Option<FileId>,
+        lineage: &Lineage,
+    ) -> Result<u32> {
+        let removals = self.earlier_removals(file, &suppression.kind, lineage);
+        let is_ambiguous = suppression.test_skip || directives::stands_alone(&suppression.content);
+        if removals.is_empty() || !is_ambiguous {
+            return Ok(removals.len() as u32);
+        }
+        Ok(self.count_at_same_place(suppression, &removals)? as u32)
+    }
+}
+
+/// How many suppressions of the same kind a version of its file has above `code`.
+fn count_above(code: &str, suppression: &Suppression, contents: &str) -> usize {
+    directives::in_file(&suppression.file, contents)
+        .iter()
+        .filter(|directive| directive.rule.name == suppression.kind)
+        .filter(|directive| directives::code_below(contents, directive.line_number) == code)
+        .count()
 }
 
 fn set_origin(suppression: &mut Suppression, commit: &str, day: &str) {

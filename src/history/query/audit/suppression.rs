@@ -23,7 +23,7 @@ pub struct Suppression {
     /// The day and the commit that first put it there. In a shallow clone it may be older.
     pub since: String,
     pub sha: String,
-    /// How often one of its kind was added to the file after one had been removed.
+    /// How often this very suppression was taken away and put back.
     pub resilenced: u32,
 }
 
