@@ -1,4 +1,4 @@
-//! Recognising assertion lines, and counting them as Logbook does.
+//! Counting assertion lines as Logbook does.
 
 use std::sync::LazyLock;
 
@@ -36,54 +36,7 @@ const WEAK: &[&str] = &[
     "not.toThrow()",
 ];
 
-/// The marks of a check in any test framework that we know.
-static CHECKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    matcher(&[
-        "assert",
-        "Assert.",
-        "expect(",
-        "expect {",
-        ".should",
-        "should.",
-        "require.",
-        "t.Error",
-        "t.Fatal",
-        "pytest.raises",
-        "EXPECT_",
-        "ASSERT_",
-        "REQUIRE(",
-        "CHECK(",
-        "raise AssertionError",
-        ".must_",
-        "eqnice!",
-        "t.is(",
-        "t.deepEqual(",
-        "t.true(",
-        "verify(",
-        " shouldBe",
-        ".Should()",
-    ])
-});
-/// A line that begins so imports, declares or quotes something, whatever marks it has.
-const NON_CHECK_STARTS: &[&str] = &[
-    "import ",
-    "from ",
-    "use ",
-    "def ",
-    "class ",
-    "fn ",
-    "function ",
-    "it(",
-    "describe(",
-    "test(",
-    "'",
-    "\"",
-];
-/// These load a module, or are Rust's `Result::expect`.
-const LOOKALIKES: &[&str] = &["require('", "require(\"", ".expect(\"", "require.paths"];
-const IMPORTS: &[&str] = &["= require(", "should.js"];
-
-fn matcher(marks: &[&str]) -> AhoCorasick {
+pub fn matcher(marks: &[&str]) -> AhoCorasick {
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
         .build(marks)
@@ -92,20 +45,6 @@ fn matcher(marks: &[&str]) -> AhoCorasick {
 
 pub fn contains_any(line: &str, marks: &[&str]) -> bool {
     marks.iter().any(|mark| line.contains(mark))
-}
-
-/// Whether a line of a test checks something.
-pub fn is_check(line: &str) -> bool {
-    let line = line.trim_start();
-    if !CHECKS.is_match(line) {
-        return false;
-    }
-    if NON_CHECK_STARTS.iter().any(|start| line.starts_with(start)) || contains_any(line, IMPORTS) {
-        return false;
-    }
-    // HTTP tests in JavaScript chain checks such as `.expect("Content-Type", ..)`, one to a line.
-    let is_chained_check = line.starts_with(".expect(");
-    is_chained_check || !contains_any(line, LOOKALIKES)
 }
 
 /// `kinds` has the kind of each of `files`.
@@ -169,23 +108,6 @@ fn has_argument(line: &str, call: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn checks_are_told_from_lines_that_look_like_them() {
-        let cases = [
-            ("    assert total == 3", true),
-            ("require.NoError(t, err)", true),
-            ("  .expect(\"Content-Type\", /json/)", true),
-            ("let file = open(path).expect(\"it exists\");", false),
-            ("const assert = require('assert')", false),
-            ("from helpers import assert_same", false),
-            ("it('should.work', () => {", false),
-            ("total = 3", false),
-        ];
-        for (line, expected) in cases {
-            assert_eq!(is_check(line), expected, "{line}");
-        }
-    }
 
     #[test]
     fn throwing_is_strong_only_with_an_argument() {

@@ -1,12 +1,13 @@
-//! Reading the changed lines of tests: which are code, which are checks, and what they are about.
+//! Reading the changed lines of tests: which are code, and what they are about.
 
 use std::collections::HashSet;
 
-use super::assertions::is_check;
 use crate::text::terms::identifiers;
 
 /// How the words begin that belong to a test framework and not to what is tested.
-const FRAMEWORK_PREFIXES: &[&str] = &["assert", "expect", "should", "self", "equal"];
+const FRAMEWORK_PREFIXES: &[&str] = &[
+    "assert", "Assert", "expect", "should", "Should", "require", "self", "equal", "Equal",
+];
 
 /// What follows the opening mark, if the line is a comment.
 pub fn comment_text(line: &str) -> Option<&str> {
@@ -27,10 +28,6 @@ pub fn code(text: &str) -> impl Iterator<Item = &str> {
         .filter(|line| comment_text(line).is_none() && line.contains(char::is_alphanumeric))
 }
 
-pub fn checks(text: &str) -> impl Iterator<Item = &str> {
-    code(text).filter(|line| is_check(line))
-}
-
 /// Whether two checks are about the same thing: one has at least half of its names in the other.
 pub fn are_alike(first: &str, second: &str) -> bool {
     let first = tested_names(first);
@@ -39,7 +36,14 @@ pub fn are_alike(first: &str, second: &str) -> bool {
     shared > 0 && 2 * shared >= first.len().min(second.len())
 }
 
-fn tested_names(check: &str) -> HashSet<&str> {
+/// The share of their names that two checks have in common, in percent.
+pub fn likeness(first: &str, second: &str) -> usize {
+    let first = tested_names(first);
+    let second = tested_names(second);
+    100 * first.intersection(&second).count() / first.union(&second).count().max(1)
+}
+
+pub fn tested_names(check: &str) -> HashSet<&str> {
     identifiers(check)
         .filter(|word| !is_framework_word(word))
         .collect()
