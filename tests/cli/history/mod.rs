@@ -1,6 +1,7 @@
 //! What ctxlog reads from git's history.
 
 mod caches;
+mod checks;
 mod detectors;
 mod files;
 mod pieces;
