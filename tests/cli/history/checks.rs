@@ -309,6 +309,11 @@ fn an_equal_or_stricter_check_is_no_weakening() {
                 "assert size == 3",
                 "assert (\n    size == 3\n)",
             ),
+            (
+                "tests/a.py",
+                "assert 'due, paid' in log",
+                "assert 'due' in log\nassert 'paid' in log",
+            ),
             ("tests/pay.stdout", "paid [..] euros", "paid 30 euros"),
         ],
     );

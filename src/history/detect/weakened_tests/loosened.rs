@@ -103,6 +103,10 @@ fn successors<'s, 'a>(
     }
     // With more checks than before, any of them may say a part of what this one said.
     if after.len() > before.len() {
+        // A search for a text that is split in two still finds all of it.
+        if Strictness::of(&old.form) == Some(Strictness::Partial) {
+            found.clear();
+        }
         return found;
     }
     found.retain(|new| may_succeed(old, new));
