@@ -106,7 +106,7 @@ impl Repository {
     /// Up to `max` of the commits that `tip` has and `below` has not, the newest first.
     pub fn messages(&self, tip: &Oid, below: Option<&Oid>, max: usize) -> Result<Vec<Commit>> {
         let output = self
-            .git("log --no-show-signature --no-notes --encoding=UTF-8")
+            .bulk_git(&[], "log --no-show-signature --no-notes --encoding=UTF-8")
             .arg(FORMAT)
             .arg(format!("--max-count={max}"))
             .arg(tip)

@@ -7,6 +7,13 @@ use crate::error::Result;
 /// Looks for renames among up to 2,000 files, whatever `diff.renameLimit` says.
 const FIND_RENAMES: [&str; 2] = ["-M", "-l2000"];
 
+/// For a file with one of these `diff` attributes, git compiles a long pattern to find the
+/// definition around each hunk, which takes a quarter of its time. They get its plain rule instead.
+const DRIVERS: [&str; 11] = [
+    "bash", "cpp", "csharp", "golang", "java", "kotlin", "perl", "php", "python", "ruby", "rust",
+];
+const DEFINITION: &str = "^[A-Za-z$_].*";
+
 /// How a patch shows the files that git takes for binary.
 #[derive(Clone, Copy, PartialEq)]
 pub enum BinaryFiles {
@@ -38,8 +45,14 @@ impl Repository {
         keeps_lines_of: fn(&str) -> bool,
         on_patch: &mut dyn FnMut(Patch),
     ) -> Result<()> {
+        let settings = DRIVERS.map(|driver| format!("diff.{driver}.xfuncname={DEFINITION}"));
         let mut git = self
-            .git("diff-tree --stdin -r --root --always --raw -p -U0 --encoding=UTF-8")
+            .bulk_git(
+                &settings,
+                "diff-tree --stdin -r --root --always --raw -p -U0",
+            )
+            // Finding the shortest unique form of each id is work for nothing.
+            .args(["--full-index", "--encoding=UTF-8"])
             .args(FIND_RENAMES)
             .arg(HEADER_FORMAT);
         if binary_files == BinaryFiles::AsText {

@@ -29,7 +29,9 @@ impl Repository {
         if names.is_empty() {
             return Ok(());
         }
-        let git = self.git("cat-file --batch --buffer").input_lines(names);
+        let git = self
+            .bulk_git(&[], "cat-file --batch --buffer")
+            .input_lines(names);
         git.stream(|output| {
             let mut buffer = Vec::new();
             for index in 0..names.len() {

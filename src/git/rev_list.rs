@@ -15,7 +15,7 @@ pub struct ListLimits {
 impl Repository {
     /// `head` and its ancestors, the newest first. Each line is an id, then those of its parents.
     pub fn list_commits(&self, head: &Oid, limits: &ListLimits) -> Result<String> {
-        let mut git = self.git("rev-list --date-order --parents");
+        let mut git = self.bulk_git(&[], "rev-list --date-order --parents");
         // Given a day alone, git would take the present time of day.
         if let Some(day) = limits.since {
             git = git.arg(format!("--since={day} 00:00"));

@@ -42,6 +42,20 @@ const OFFLINE_SETTINGS: &[&str] = &[
     "protocol.allow=never",
 ];
 
+/// A run that reads all of history would otherwise keep every pack in memory.
+const BULK_SETTINGS: &[&str] = &[
+    "core.deltaBaseCacheLimit=64m",
+    "core.packedGitLimit=48m",
+    "core.packedGitWindowSize=8m",
+];
+
+/// Git allocates and frees two whole files for each diff. With these, glibc does not hand that
+/// memory back to the system each time. Other allocators ignore them.
+const ALLOCATOR_VARS: [(&str, &str); 2] = [
+    ("MALLOC_TRIM_THRESHOLD_", "33554432"),
+    ("MALLOC_MMAP_THRESHOLD_", "8388608"),
+];
+
 /// The capacity of a pipe on Linux, so that one read empties it.
 const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 /// How much of git's own message an error quotes. A remote's hook can print pages.
@@ -67,22 +81,23 @@ impl Repository {
     pub(super) fn git(&self, words: &'static str) -> Git {
         Git::offline(&self.top, words)
     }
+
+    /// The same for a run that may read all of history, with further `settings`.
+    pub(super) fn bulk_git(&self, settings: &[String], words: &'static str) -> Git {
+        let mut command = offline_command();
+        let own_settings = settings.iter().map(String::as_str);
+        for setting in BULK_SETTINGS.iter().copied().chain(own_settings) {
+            command.args(["-c", setting]);
+        }
+        command.envs(ALLOCATOR_VARS);
+        Git::with_words(command, &self.top, words)
+    }
 }
 
 impl Git {
     /// `words` are the subcommand and its fixed flags, with one space between them.
     pub fn offline(dir: &Path, words: &'static str) -> Self {
-        let mut command = Command::new("git");
-        command.args(["--no-optional-locks", "--no-replace-objects"]);
-        for setting in OFFLINE_SETTINGS {
-            command.args(["-c", setting]);
-        }
-        command
-            .env("GIT_FLUSH", "0")
-            .env("GIT_GRAFT_FILE", "")
-            .env("GIT_NO_LAZY_FETCH", "1")
-            .env("GIT_TERMINAL_PROMPT", "0");
-        Self::with_words(command, dir, words)
+        Self::with_words(offline_command(), dir, words)
     }
 
     /// For `fetch` and `push`, with the user's credentials and settings, and one `setting` more.
@@ -256,6 +271,20 @@ impl Git {
             .spawn()
             .map_err(start_error)
     }
+}
+
+fn offline_command() -> Command {
+    let mut command = Command::new("git");
+    command.args(["--no-optional-locks", "--no-replace-objects"]);
+    for setting in OFFLINE_SETTINGS {
+        command.args(["-c", setting]);
+    }
+    command
+        .env("GIT_FLUSH", "0")
+        .env("GIT_GRAFT_FILE", "")
+        .env("GIT_NO_LAZY_FETCH", "1")
+        .env("GIT_TERMINAL_PROMPT", "0");
+    command
 }
 
 /// Ends a process at the deadline, unless the channel is closed first.
