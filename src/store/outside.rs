@@ -26,20 +26,27 @@ const OLD_NAME_CHARS: usize = 6;
 
 /// Creates or replaces a whole file. An existing file keeps its mode.
 pub fn write(path: &Path, bytes: &[u8], durability: Durability) -> Result<()> {
+    write_with(path, durability, &mut |file| file.write_all(bytes))
+}
+
+/// The same for contents that `fill` writes. It may be called again, with an empty file.
+pub fn write_with(path: &Path, durability: Durability, fill: Fill<'_>) -> Result<()> {
     paths::create_parent(path)?;
     remove_leftovers_beside(path);
     for _ in 1..MAX_ATTEMPTS {
-        match write_once(path, bytes, durability) {
+        match write_once(path, durability, fill) {
             Err(error) if has_lost_its_copy(&error) => {}
             outcome => return outcome,
         }
     }
-    write_once(path, bytes, durability)
+    write_once(path, durability, fill)
 }
 
-fn write_once(path: &Path, bytes: &[u8], durability: Durability) -> Result<()> {
+type Fill<'a> = &'a mut dyn FnMut(&mut fs::File) -> io::Result<()>;
+
+fn write_once(path: &Path, durability: Durability, fill: Fill<'_>) -> Result<()> {
     let mut replacement = Replacement::of_unlocked(path, COPY_PREFIX)?;
-    replacement.write_with(|file| file.write_all(bytes))?;
+    replacement.write_with(fill)?;
     replacement.commit(durability)
 }
 

@@ -1,7 +1,7 @@
 //! Writing `LOGBOOK.md` and `events.jsonl`, with the stamps that tie them together.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
@@ -24,11 +24,15 @@ pub(super) const ANNOTATIONS_STAMP: &str = "<!-- ctxlog:notes:";
 pub(super) const STAMP_END: &str = " -->";
 /// How much of an existing file is read to see whether we wrote it.
 const MAX_INSPECTED_BYTES: u64 = 64 << 10;
-const TYPICAL_ROW_BYTES: usize = 500;
+const WRITE_BYTES: usize = 256 << 10;
 
 /// The SHA-256 of `events.jsonl`, in hexadecimal.
 pub(super) fn events_hash(events: &[u8]) -> String {
-    Oid::from_raw(&Sha256::digest(events)).to_string()
+    in_hexadecimal(Sha256::new_with_prefix(events))
+}
+
+fn in_hexadecimal(hasher: Sha256) -> String {
+    Oid::from_raw(&hasher.finalize()).to_string()
 }
 
 /// Refuses, before any work, if either name is taken by a link or by a file of the user's own.
@@ -74,29 +78,41 @@ impl History {
     pub fn write_artifacts(&self, annotations: &Annotations) -> Result<()> {
         check_writable(&self.repository)?;
         // The file reads the same whoever had it written.
-        let (events, digest) = parallel::both(
-            || self.events_file(),
+        let (events_hash, digest) = parallel::both(
+            || self.write_events(),
             || self.digest_for(Audience::Shell, annotations),
         );
         let (title, rest) = digest.split_once('\n').unwrap_or((&digest, ""));
-        let digest = format!("{title}\n{}{rest}", self.stamps(&events, annotations));
-
+        let digest = format!("{title}\n{}{rest}", self.stamps(&events_hash?, annotations));
         // Both files can be made again, so they are not synced.
-        let top = &self.repository.top;
-        outside::write(&top.join(EVENTS), &events, Durability::Cached)?;
-        outside::write(&top.join(DIGEST), digest.as_bytes(), Durability::Cached)
+        let path = self.repository.top.join(DIGEST);
+        outside::write(&path, digest.as_bytes(), Durability::Cached)
     }
 
-    fn events_file(&self) -> Vec<u8> {
-        let mut lines = Vec::with_capacity(TYPICAL_ROW_BYTES * self.commit_count());
-        for row in self.events() {
-            json::write(&mut lines, &row).expect("a row serializes");
-            lines.push(b'\n');
-        }
-        lines
+    /// Returns the file's hash. It may be too large to hold, so it is written in parts.
+    fn write_events(&self) -> Result<String> {
+        let mut hash = String::new();
+        let path = self.repository.top.join(EVENTS);
+        outside::write_with(&path, Durability::Cached, &mut |file| {
+            let mut hasher = Sha256::new();
+            let mut lines = Vec::new();
+            let mut rows = self.events().peekable();
+            while let Some(row) = rows.next() {
+                json::write(&mut lines, &row).expect("a row serializes");
+                lines.push(b'\n');
+                if lines.len() >= WRITE_BYTES || rows.peek().is_none() {
+                    hasher.update(&lines);
+                    file.write_all(&lines)?;
+                    lines.clear();
+                }
+            }
+            hash = in_hexadecimal(hasher);
+            Ok(())
+        })?;
+        Ok(hash)
     }
 
-    fn stamps(&self, events: &[u8], annotations: &Annotations) -> String {
+    fn stamps(&self, events_hash: &str, annotations: &Annotations) -> String {
         let scope = if self.range.has_dates() {
             "era"
         } else {
@@ -107,7 +123,7 @@ impl History {
             "events={};max={};scope={scope};capped={capped};sha256={}",
             self.commit_count(),
             self.range.max,
-            events_hash(events)
+            events_hash
         );
         format!(
             "{HEAD_STAMP}{}{STAMP_END}\n\
