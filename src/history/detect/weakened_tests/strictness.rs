@@ -182,6 +182,8 @@ const EXACT: &[&str] = &[
     "with_stderr",
     "with_json",
 ];
+/// A truth value in one of these is only a part of what is expected.
+const COLLECTIONS: &[&str] = &["{", "([", "= [", ", ["];
 const TRUTH_VALUES: &[&str] = &["true", "True", "false", "False"];
 /// With no other mark, these only ask that a value be true.
 const BARE: &[&str] = &[
@@ -241,7 +243,8 @@ impl Strictness {
         }
         // Comparing with a truth value says no more than the value alone. Jest's `toBe` is the
         // exception, since it refuses values that are merely truthy.
-        let only_tests_truth = identifiers(form).any(|word| TRUTH_VALUES.contains(&word));
+        let only_tests_truth = identifiers(form).any(|word| TRUTH_VALUES.contains(&word))
+            && !contains_any(form, COLLECTIONS);
         if contains_any(form, EXACT) && !only_tests_truth {
             return Some(Self::Exact);
         }
