@@ -13,6 +13,14 @@ pub fn threads() -> usize {
     cores.min(MAX_THREADS)
 }
 
+/// How many of `count` items each thread takes, where it is not worth starting for under `min`.
+pub fn share_of(count: usize, min: usize) -> usize {
+    if count <= min {
+        return min;
+    }
+    count.div_ceil(threads()).max(min)
+}
+
 /// Does `work` for each item, on as many threads as there are cores. The results keep their order.
 pub fn map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,

@@ -140,6 +140,8 @@ impl History {
         let mut selected = IndexedRange::open(&repository, &key, file, &range, options)?;
         if selected.lacks_older_commits && selected.commits.len() < range.max && range != key.range
         {
+            // Otherwise both indexes would be in memory at once.
+            drop(selected);
             key.range = range.clone();
             file = CacheFile::OtherIndex;
             selected = IndexedRange::open(&repository, &key, file, &range, options)?;
@@ -259,12 +261,12 @@ impl History {
     }
 
     fn tracked_files(&self) -> &TrackedFiles {
-        &self.index.tables.files
+        &self.index.tables.links.files
     }
 
     /// The chains that a commit is in, the oldest first.
     fn chains_of(&self, pos: Pos) -> impl Iterator<Item = &Chain> {
-        let chains = &self.index.tables.chains;
+        let chains = &self.index.tables.links.chains;
         let by_commit = self
             .chains_by_commit
             .get_or_init(|| index_by_commit(chains));
@@ -274,7 +276,7 @@ impl History {
 
     /// The chains that have a commit in the range, the one that changed last first.
     fn chains(&self) -> Vec<&Chain> {
-        let all = self.index.tables.chains.iter();
+        let all = self.index.tables.links.chains.iter();
         let mut chains: Vec<&Chain> = all
             .filter(|chain| chain.commits().any(|pos| self.is_in_range(pos)))
             .collect();
@@ -317,10 +319,15 @@ fn cache_active_reverts(cache: &Cache, index: &Index, file: CacheFile) {
     if file == CacheFile::OtherIndex || (is_stand_in && cache.has(CacheFile::WholeIndex)) {
         return;
     }
-    if index.is_new || !cache.has(CacheFile::ActiveReverts) {
+    let head = &index.key().head;
+    let is_unfinished = is_stand_in || extent == Extent::Unfinished;
+    // The file may be damaged, or its writer may have been stopped after it saved the index.
+    let cached: Option<CachedReverts> = cache.read(CacheFile::ActiveReverts);
+    let is_current = cached.is_some_and(|it| it.head == *head && it.is_unfinished == is_unfinished);
+    if index.is_new || !is_current {
         let cached = CachedReverts {
-            head: index.key().head.clone(),
-            is_unfinished: is_stand_in || extent == Extent::Unfinished,
+            head: head.clone(),
+            is_unfinished,
             reverts: index.active_reverts(),
         };
         cache.write(CacheFile::ActiveReverts, &cached);

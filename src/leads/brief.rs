@@ -165,7 +165,7 @@ fn in_order_of_choice(mut leads: Vec<Lead>, max_per_kind: usize) -> Vec<Lead> {
         let better_ones = counts.entry(lead.kind).or_default();
         if *better_ones == 0 {
             best_of_kind.push(lead);
-        } else if *better_ones < max_per_kind * rank::allowance(lead.kind) {
+        } else if *better_ones < rank::allowance(lead.kind, max_per_kind) {
             lead.score *= rank::REPEAT_DECAY.powi(*better_ones as i32);
             others.push(lead);
         }

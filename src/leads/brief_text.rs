@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::brief_context::BriefContext;
 use super::lead::{Gathered, Lead, LeadKind};
 use super::request::uncommitted_paths;
+use crate::history::{CommitRange, History};
 use crate::paths::file_name;
 use crate::text::time::Timestamp;
 use crate::text::{self, budget, safe};
@@ -144,12 +145,27 @@ fn list_command(brief: &BriefContext<'_>, kind: LeadKind, paths: &[&str]) -> Str
             LeadKind::Revert | LeadKind::Suppression | LeadKind::LastChange | LeadKind::Hotspot,
             _,
         ) => history_command(kind, paths),
+        (LeadKind::Decision, _) => search_command(brief),
         (LeadKind::Entry, [path]) => {
             let term = command_word(file_name(path));
             brief.store.command(&format!("search -term {term}"))
         }
         _ => brief.store.command(kind.list_arguments()),
     }
+}
+
+/// The command that searches as much of history for the task as the brief did.
+pub fn search_command(brief: &BriefContext<'_>) -> String {
+    const MAX_WORDS: usize = 6;
+
+    let words = brief.focus.words;
+    let plan = command_word(&words[..words.len().min(MAX_WORDS)].join(" "));
+    let mut command = format!("ctxlog history search {plan}");
+    let commits = brief.history.map_or(0, History::commit_count);
+    if commits > CommitRange::default().max {
+        command += &format!(" -n {commits}");
+    }
+    command
 }
 
 /// The command that lists what history has of a kind, for these files.

@@ -20,6 +20,7 @@ pub enum LeadKind {
     Activity,
     Notable,
     Revert,
+    Decision,
     #[serde(rename = "note")]
     CommitNote,
     Entry,
@@ -36,6 +37,7 @@ impl LeadKind {
             Self::Activity => "activity",
             Self::Notable => "notable",
             Self::Revert => "revert",
+            Self::Decision => "decision",
             Self::CommitNote => "note",
             Self::Entry => "entry",
             Self::Suppression => "suppression",
@@ -51,6 +53,7 @@ impl LeadKind {
             Self::Activity => "activity list",
             Self::Notable => "notable list",
             Self::Revert => "history context --revert",
+            Self::Decision => "history search",
             Self::CommitNote => "knowledge",
             Self::Entry => "shards",
             Self::Suppression => "history audit",
@@ -93,6 +96,10 @@ pub struct Gathered {
 }
 
 impl Gathered {
+    pub fn pass_over(&mut self, kind: LeadKind) {
+        *self.passed_over.entry(kind).or_default() += 1;
+    }
+
     /// Records a failure under the name of its part, so that the other sources can still answer.
     pub fn carry_on<T>(&mut self, part: &'static str, outcome: Result<T>) -> Option<T> {
         match outcome {

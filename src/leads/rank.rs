@@ -27,6 +27,8 @@ pub fn worklog_item(kind: ItemKind, level: Level) -> f32 {
 
 /// The revert that a search for the task's words ranks first.
 const REVERT_BY_WORDS: f32 = 75.0;
+/// A decision that matches the task as well as any commit does.
+const DECISION: f32 = 68.0;
 pub const COMMIT_NOTE: f32 = 62.0;
 pub const SHARD_ENTRY: f32 = 55.0;
 /// Asked about the whole repository, an agent wants to know where the action is.
@@ -113,15 +115,15 @@ const UNSTATED_LIFETIME: f32 = 6.0;
 const CONFIG_FACTOR: f32 = 0.25;
 const TEST_FACTOR: f32 = 0.25;
 const DOC_FACTOR: f32 = 0.06;
-const PARTLY_REVERTED_TEST_FACTOR: f32 = 0.04;
+/// A test that went without a word, or only in part, was seldom an approach of its own.
+const MINOR_TEST_FACTOR: f32 = 0.02;
 const SAMPLE_FACTOR: f32 = 0.02;
-/// A test or a document that was reverted along with source code was not itself the problem.
-const COMPANION_FACTOR: f32 = 0.01;
 
 /// A revert of more files than these says little about any one of them.
 const MAX_FOCUSED_FILES: usize = 12;
 const SWEEPING_FACTOR: f32 = 0.1;
 const PARTIAL_FACTOR: f32 = 0.5;
+const DOUBTFUL_FACTOR: f32 = 0.3;
 
 /// How much a revert says about one of its files. It is 1 at the end of its lifetime.
 ///
@@ -133,6 +135,9 @@ pub fn revert_weight(revert: &ActiveRevert, file: &RevertedFile, annotation: Opt
     }
     if revert.partly {
         lifetime *= PARTIAL_FACTOR;
+    }
+    if revert.is_doubtful {
+        lifetime *= DOUBTFUL_FACTOR;
     }
     lifetime / (file.later_commits + 1) as f32
 }
@@ -150,26 +155,16 @@ fn lifetime(revert: &ActiveRevert, annotation: Option<&str>) -> f32 {
 }
 
 fn file_factor(revert: &ActiveRevert, path: &str, annotation: Option<&str>) -> f32 {
-    if file_kind::is_changelog(path) {
-        return 0.0;
-    }
+    let is_bare = revert.reason.is_empty() && annotation.is_none();
     match FileKind::of(path) {
         FileKind::Gen => 0.0,
         FileKind::Src if file_kind::is_sample(path) && annotation.is_none() => SAMPLE_FACTOR,
         FileKind::Src => 1.0,
         FileKind::Config => CONFIG_FACTOR,
-        FileKind::Test | FileKind::Doc if has_source_file(revert) => COMPANION_FACTOR,
-        FileKind::Test if revert.partly => PARTLY_REVERTED_TEST_FACTOR,
+        FileKind::Test if revert.partly || is_bare => MINOR_TEST_FACTOR,
         FileKind::Test => TEST_FACTOR,
         FileKind::Doc => DOC_FACTOR,
     }
-}
-
-fn has_source_file(revert: &ActiveRevert) -> bool {
-    revert
-        .files
-        .iter()
-        .any(|file| FileKind::of(&file.path) == FileKind::Src)
 }
 
 /// The score of a revert whose weight on the files that were asked about is `weight`.
@@ -205,19 +200,38 @@ pub fn revert(by_files: Option<f32>, by_words: Option<f32>) -> Option<f32> {
     }
 }
 
+/// The score of a decision whose subject has `found` of a task's `total` words, if that is enough.
+pub fn decision(strength: f32, found: usize, total: usize, is_in_focus: bool) -> Option<f32> {
+    const IN_FOCUS_BONUS: f32 = 8.0;
+    /// One shared word is chance, unless the task has no other or the file is the same too.
+    const MIN_WORDS: usize = 2;
+
+    if is_in_focus && found > 0 {
+        return Some(DECISION * strength + IN_FOCUS_BONUS);
+    }
+    let needed = words_needed(total).max(MIN_WORDS).min(total);
+    (found >= needed).then_some(DECISION * strength)
+}
+
 // Choosing for a brief.
 
 /// What each further lead of a kind counts, against the one before it.
 pub const REPEAT_DECAY: f32 = 0.9;
 
-/// How many times the usual number of leads a kind may have on a page.
-pub fn allowance(kind: LeadKind) -> usize {
+/// How many leads a kind may have on a page where the usual number is `usual`.
+pub fn allowance(kind: LeadKind, usual: usize) -> usize {
     match kind {
-        LeadKind::Activity | LeadKind::Notable => 4,
-        LeadKind::Revert => 2,
-        _ => 1,
+        LeadKind::Activity | LeadKind::Notable => 4 * usual,
+        LeadKind::Revert => 2 * usual,
+        LeadKind::Decision => 3 * usual / 5,
+        // These are background, which seldom changes a plan.
+        LeadKind::Suppression | LeadKind::LastChange => 2 * usual / 5,
+        _ => usual,
     }
 }
+
+/// Beside a task, a file's last change is news for this long.
+pub const RECENT_CHANGE_SECONDS: i64 = 14 * DAY;
 
 // Choosing what is told unasked.
 
@@ -264,7 +278,7 @@ mod tests {
             ("src/a.rs", 79, None, 1.0),
             ("src/a.rs", 99, Some("why"), 2.0),
             ("Cargo.toml", 19, None, 1.0),
-            ("CHANGELOG.md", 0, Some("why"), 0.0),
+            ("Cargo.lock", 0, Some("why"), 0.0),
         ];
         for (path, later_commits, annotation, expected) in cases {
             let revert = ActiveRevert {
@@ -275,6 +289,9 @@ mod tests {
                 partly: false,
                 is_stated: true,
                 commits: Vec::new(),
+                own_subject: None,
+                is_doubtful: false,
+                later: None,
                 files: vec![RevertedFile {
                     path: path.to_owned(),
                     later_commits,

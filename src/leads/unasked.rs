@@ -161,7 +161,9 @@ pub fn for_reverts(unasked: &UnaskedContext<'_>, files: &[String]) -> Result<Vec
             let found = reverts::on_files(revert, &annotations, |path| {
                 (path == file).then_some(rank::NAMED_FILE)
             });
-            if found.weight() >= Some(rank::MIN_UNASKED_REVERT_WEIGHT) {
+            if found.weight() >= Some(rank::MIN_UNASKED_REVERT_WEIGHT)
+                && revert.is_fit_for_hooks(found.annotation)
+            {
                 strong.push(found);
             }
         }

@@ -14,6 +14,7 @@ use crate::history::annotations::Annotations;
 use crate::history::logbook::annotate::NewAnnotation;
 use crate::history::logbook::doctor::{self, Check};
 use crate::history::logbook::{agents_md, artifacts};
+use crate::history::query::active_reverts;
 use crate::history::query::audit::Suppression;
 use crate::history::query::commit_row::CommitRow;
 use crate::history::query::filter::CommitFilter;
@@ -90,19 +91,9 @@ pub fn open(
 
 /// Reads the commits that the index lacks, the newest first, for about `max_time`.
 pub fn catch_up(context: &Context<'_>, repository: &Repository, max_time: Duration) -> Result<()> {
-    /// A short first round gives hooks the recent reverts while the older ones are read.
-    const FIRST_ROUND: Duration = Duration::from_millis(400);
-
     let store = context.store_for(repository)?;
-    let first_round = FIRST_ROUND.min(max_time);
-    for time in [first_round, max_time - first_round] {
-        let options = ScanOptions::new(Some(&store), repository, context.env, context.progress);
-        let history = History::whole(repository.clone(), &options.with_max_time(time))?;
-        if !history.is_unfinished() || first_round == max_time {
-            break;
-        }
-    }
-    Ok(())
+    let options = ScanOptions::new(Some(&store), repository, context.env, context.progress);
+    active_reverts::catch_up(repository, options, max_time)
 }
 
 /// Ranks what was tried, undone and relanded against a plan.

@@ -62,6 +62,30 @@ const CHANGELOG_STEMS: &[&str] = &[
     "releases",
     "release-notes",
 ];
+/// Folders in which each change leaves a note for the next release.
+const CHANGELOG_FOLDERS: &[&str] = &[
+    ".changes",
+    ".changeset",
+    "changelog",
+    "changelog.d",
+    "changelog_unreleased",
+    "changelogs",
+    "newsfragments",
+    "release-notes",
+    "releasenotes",
+    "relnotes",
+];
+/// Lists of people, and of the words that a spelling checker allows.
+const LIST_STEMS: &[&str] = &[
+    "authors",
+    "contributors",
+    "credits",
+    "cspell",
+    "mailmap",
+    "spelling_wordlist",
+    "thanks",
+    "wordlist",
+];
 const DOC_STEMS: &[&str] = &[
     "readme",
     "license",
@@ -164,10 +188,20 @@ impl FileKind {
 /// `History.md` is one, but `history.ts` is code.
 pub fn is_changelog(path: &str) -> bool {
     let stem = file_name(path).split('.').next().unwrap_or_default();
-    CHANGELOG_STEMS
-        .iter()
-        .any(|known| stem.eq_ignore_ascii_case(known))
-        && Language::of(path).is_none()
+    is_among(stem, CHANGELOG_STEMS) && Language::of(path).is_none()
+}
+
+/// Whether a file only keeps track of changes that are made elsewhere, and so says nothing of them.
+pub fn is_bookkeeping(path: &str) -> bool {
+    let name = file_name(path).trim_start_matches('.');
+    let stem = name.split('.').next().unwrap_or_default();
+    let is_listed = is_among(stem, LIST_STEMS)
+        || folder_names(path).any(|folder| is_among(folder, CHANGELOG_FOLDERS));
+    is_changelog(path) || (is_listed && Language::of(path).is_none())
+}
+
+fn is_among(name: &str, known: &[&str]) -> bool {
+    known.iter().any(|other| name.eq_ignore_ascii_case(other))
 }
 
 /// Whether a file lies beside the project's own code, and says little about it.

@@ -24,7 +24,7 @@ pub type CodeWords<'a> = FxHashMap<&'a str, u32>;
 
 #[derive(Default)]
 pub struct Difference {
-    pub fingerprint: u64,
+    pub fingerprint: u32,
     pub lines: PackedSides,
     pub words: PackedSides,
 }
@@ -65,15 +65,15 @@ pub fn net_counts<T: Ord + Copy>(mut all: Vec<Counted<T>>) -> Vec<Counted<T>> {
 impl Difference {
     /// Also adds the identifiers that the change is about to `code_words`.
     pub fn of<'a>(file: &'a FileDiff, kind: FileKind, code_words: &mut CodeWords<'a>) -> Self {
-        // Generated files and changelogs do not go back to what they were, even in a revert.
-        if kind == FileKind::Gen || file_kind::is_changelog(&file.path) {
+        // These do not go back to what they were, even in a revert.
+        if kind == FileKind::Gen || file_kind::is_bookkeeping(&file.path) {
             return Self::default();
         }
         if file.is_binary {
             let old = blob_hash(file.old_blob.as_ref());
             let new = blob_hash(file.new_blob.as_ref());
             return Self {
-                fingerprint: new.wrapping_sub(old),
+                fingerprint: new.wrapping_sub(old) as u32,
                 ..Self::default()
             };
         }
@@ -88,7 +88,7 @@ impl Difference {
         };
         let lines = changed_lines(file);
         Self {
-            fingerprint: fingerprint(&lines),
+            fingerprint: fingerprint(&lines) as u32,
             lines: pack_lines(&lines),
             words,
         }

@@ -1,6 +1,9 @@
 //! What a commit's message claims. The diff has to agree before any of it counts.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 
 use crate::history::facts::RevertSignal;
 use crate::text;
@@ -102,13 +105,27 @@ pub fn signal(subject: &str, body: &str) -> RevertSignal {
         }
         return RevertSignal::Formal;
     }
-    if mentions_undoing(&subject_words) || mentions_undoing(&lowercase_words(body)) {
+    if mentions_undoing(&subject_words) || body_mentions_undoing(body) {
         return RevertSignal::Mention;
     }
     if has_any(&subject_words, HINT_WORDS) || says_reland(subject) {
         return RevertSignal::Hint;
     }
     RevertSignal::None
+}
+
+pub fn in_any_case(phrases: &[&str]) -> AhoCorasick {
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true);
+    builder.build(phrases).expect("the list is small")
+}
+
+/// Every body of a scan passes here, so only one with a part of such a word is split into words.
+fn body_mentions_undoing(body: &str) -> bool {
+    static PARTS: LazyLock<AhoCorasick> =
+        LazyLock::new(|| in_any_case(&["revert", "undo", "undid", "back"]));
+
+    PARTS.is_match(body) && mentions_undoing(&lowercase_words(body))
 }
 
 fn lowercase_words(text: &str) -> Vec<String> {
@@ -197,11 +214,7 @@ pub fn commit_ids(text: &str) -> impl Iterator<Item = &str> {
 pub fn trailer_targets(body: &str) -> Vec<&str> {
     let mut targets = Vec::new();
     for line in body.lines() {
-        let lowercase = line.trim_start().to_ascii_lowercase();
-        if !TRAILER_STARTS
-            .iter()
-            .any(|start| lowercase.starts_with(start))
-        {
+        if !is_trailer(line) {
             continue;
         }
         // For a merge, git goes on with ", reversing changes made to" the parent that stays.
@@ -209,6 +222,25 @@ pub fn trailer_targets(body: &str) -> Vec<&str> {
         targets.extend(commit_ids(undone));
     }
     targets
+}
+
+/// What the linking of commits needs of a body: what it says of reverting, and the ids in it.
+pub fn pointers(body: &str, signal: RevertSignal) -> String {
+    let mut kept = Vec::new();
+    for line in body.lines() {
+        if signal >= RevertSignal::Mention && (is_trailer(line) || from_revert_on(line).is_some()) {
+            kept.push(line);
+        } else {
+            kept.extend(commit_ids(line));
+        }
+    }
+    kept.join("\n")
+}
+
+fn is_trailer(line: &str) -> bool {
+    let lowercase = line.trim_start().to_ascii_lowercase();
+    let mut starts = TRAILER_STARTS.iter();
+    starts.any(|start| lowercase.starts_with(start))
 }
 
 /// The numbers of the pull requests that a line names after the word "revert".

@@ -1,22 +1,23 @@
 //! Judging commits: which are reverts, add suppressions or weaken tests.
 //!
 //! Most detectors look at one commit, and [`record`] stores what they find. Reverts take two
-//! commits or more, so `reverts` works on the records of all of them.
+//! commits or more, so `reverts` works on the records of all of them, and `standing` then judges
+//! each revert by what came after it.
 
 mod differences;
-pub mod housekeeping;
 pub mod message;
-pub mod reason;
 pub mod reverts;
 mod search_terms;
+pub mod standing;
 pub mod suppressions;
 mod weakened_tests;
 
 use std::borrow::Cow;
 
-use self::differences::{CodeWords, Difference};
+use self::differences::{CodeWords, Difference, PackedSides};
 use self::weakened_tests::assertions;
 use super::facts::hashes::PackedHashes;
+use super::facts::packed_paths::PackedPaths;
 use super::facts::{Details, FileChange, FileStatus, Summary, SuppressionChange, records};
 use crate::git::{FileDiff, Patch};
 use crate::paths::file_kind::FileKind;
@@ -25,6 +26,8 @@ use crate::text::redact::redact;
 /// These keep one huge message from bloating the index.
 const MAX_SUBJECT_BYTES: usize = 1000;
 const MAX_BODY_BYTES: usize = 8 << 10;
+/// A sweeping commit is nobody's change in other words, so it does without those of its files.
+const MAX_FILES_WITH_WORDS: usize = 20;
 /// The first letter is left off, so that one search finds `deprecated` and `@Deprecated`.
 const DEPRECATION: &str = "eprecat";
 
@@ -42,9 +45,19 @@ pub fn record(patch: &Patch, suppressions: Vec<Vec<SuppressionChange>>) -> Vec<u
     let mut code_words = CodeWords::default();
     let mut differences = Vec::with_capacity(patch.files.len());
     for (file, &kind) in patch.files.iter().zip(&kinds) {
-        differences.push(Difference::of(file, kind, &mut code_words));
+        let mut difference = Difference::of(file, kind, &mut code_words);
+        if patch.files.len() > MAX_FILES_WITH_WORDS {
+            difference.words = PackedSides::default();
+        }
+        differences.push(difference);
     }
-    let terms = search_terms::pack(subject, body, &patch.files, code_words);
+    // A merge is found only as what was reverted, and the title of its pull request does for that.
+    let searched_body = if patch.parents.contains(' ') {
+        body.lines().next().unwrap_or_default()
+    } else {
+        body
+    };
+    let terms = search_terms::pack(subject, searched_body, &patch.files, code_words);
     let weakened = weakened_tests::find(&patch.files, &kinds, subject);
 
     let stored_subject = stored_start(&message.subject, MAX_SUBJECT_BYTES);
@@ -61,12 +74,15 @@ pub fn record(patch: &Patch, suppressions: Vec<Vec<SuppressionChange>>) -> Vec<u
         adds_suppression: suppressions.iter().flatten().any(SuppressionChange::is_new),
         weakens_tests: !weakened.is_empty(),
     };
-    let stored_body = stored_start(message.body, MAX_BODY_BYTES);
+    let paths = PackedPaths::pack(&patch.files);
+    let pointers = message::pointers(body, summary.signal);
     let details = Details {
+        paths: PackedPaths(&paths),
         changes: file_changes(&patch.files, &kinds, &differences, suppressions),
         author: &patch.author,
-        raw_body: &stored_body,
+        pointers: &pointers,
         deprecates: speaks_of_deprecation(patch),
+        is_makeshift: standing::housekeeping::is_makeshift(patch, &kinds),
         weakened,
     };
     records::encode(&summary, &details)
@@ -86,7 +102,7 @@ fn stored_start(text: &str, max_bytes: usize) -> Cow<'_, str> {
 }
 
 fn file_changes<'a>(
-    files: &'a [FileDiff],
+    files: &[FileDiff],
     kinds: &[FileKind],
     differences: &'a [Difference],
     suppressions: Vec<Vec<SuppressionChange>>,
@@ -96,8 +112,7 @@ fn file_changes<'a>(
         let file = &files[index];
         let difference = &differences[index];
         changes.push(FileChange {
-            path: &file.path,
-            renamed_from: file.renamed_from.as_deref(),
+            is_renamed: file.renamed_from.is_some(),
             status: file_status(file),
             kind: kinds[index],
             added_count: file.lines_added,

@@ -3,6 +3,9 @@
 //! These types are stored with postcard, which writes fields by their order and not by name.
 
 pub mod hashes;
+mod lineage;
+mod packed_files;
+pub mod packed_paths;
 pub mod piece;
 pub mod records;
 pub mod tracked_files;
@@ -12,6 +15,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use self::hashes::PackedHashes;
+use self::packed_paths::PackedPaths;
 use crate::paths::file_kind::FileKind;
 
 /// The version of all that history caches. Raise it whenever a cached type changes, or a detector
@@ -47,17 +51,21 @@ impl Summary<'_> {
     }
 }
 
-/// The rest of a record.
+/// The rest of a record. It lacks the body of the message, which would be half of the cache.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Details<'a> {
-    /// This comes first, so that it can be decoded without the rest.
+    /// These two come first, so that they can be decoded without the rest. Both have an element
+    /// for each file.
     #[serde(borrow)]
+    pub paths: PackedPaths<'a>,
     pub changes: Vec<FileChange<'a>>,
     pub author: &'a str,
-    /// As its author wrote it, for the detectors. Show `Index::reason`, which is redacted.
-    pub raw_body: &'a str,
+    /// The lines of its body that may point at other commits. They are never shown.
+    pub pointers: &'a str,
     /// Whether the message or the changed lines speak of a deprecation.
     pub deprecates: bool,
+    /// Whether it is small, and its message or its comments say that it is not meant to last.
+    pub is_makeshift: bool,
     pub weakened: Vec<Weakening>,
 }
 
@@ -97,15 +105,15 @@ pub enum FileStatus {
 /// What a commit did to one file.
 #[derive(Serialize, Deserialize)]
 pub struct FileChange<'a> {
-    pub path: &'a str,
-    pub renamed_from: Option<&'a str>,
+    pub is_renamed: bool,
     pub status: FileStatus,
     pub kind: FileKind,
     pub added_count: u32,
     pub removed_count: u32,
     /// The sum of the added lines' hashes less that of the removed ones. The inverse change thus
     /// has the negative fingerprint, and a change that only moves lines has 0.
-    pub fingerprint: u64,
+    #[serde(with = "postcard::fixint::le")]
+    pub fingerprint: u32,
     /// The lines that came and went, not counting those that only moved.
     #[serde(borrow)]
     pub added_lines: PackedHashes<'a>,

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Deserialize;
 
 use super::hashes::PackedHashes;
+use super::packed_paths::{ChangedPath, PackedPaths};
 use super::piece::{Piece, Place};
 use super::{Details, FileChange, Summary};
 
@@ -42,7 +43,12 @@ impl<'a> Record<'a> {
     }
 
     fn changes(self) -> Option<Vec<FileChange<'a>>> {
-        self.after_summary()
+        let (_paths, changes): (PackedPaths<'_>, _) = self.after_summary()?;
+        Some(changes)
+    }
+
+    fn paths(self) -> Option<Vec<ChangedPath>> {
+        self.after_summary::<PackedPaths<'_>>()?.unpack()
     }
 
     fn after_summary<T: Deserialize<'a>>(self) -> Option<T> {
@@ -87,6 +93,11 @@ impl<'a> Records<'a> {
     /// The same as the `changes` of the details, but quicker.
     pub fn changes(self, pos: Pos) -> Vec<FileChange<'a>> {
         self.or_damaged(self.record(pos).changes())
+    }
+
+    /// In the order of the changes.
+    pub fn paths(self, pos: Pos) -> Vec<ChangedPath> {
+        self.or_damaged(self.record(pos).paths())
     }
 
     fn or_damaged<T: Default>(self, decoded: Option<T>) -> T {

@@ -1,21 +1,18 @@
 //! Following files through renames. A tracked file is one file under all the names it has had.
 
-use std::collections::HashMap;
 use std::iter;
 
 use serde::{Deserialize, Serialize};
 
+use super::lineage::Tracer;
 use super::records::{Pos, Records};
-use super::{FileChange, FileStatus};
-use crate::git::{Oid, TreeFile};
+use super::{FileChange, FileStatus, packed_files};
+use crate::error::Result;
+use crate::git::{Oid, Repository, TreeFile};
 
 /// An index into [`TrackedFiles::all`].
 pub type FileId = u32;
 
-/// A name that comes back within this many commits of a rename holds a part of the same file.
-const MAX_SPLIT_COMMITS: Pos = 20;
-
-#[derive(Serialize, Deserialize)]
 pub struct TrackedFile {
     /// Its path at HEAD, or its last one.
     pub path: String,
@@ -41,6 +38,7 @@ impl TrackedFile {
 
 #[derive(Serialize, Deserialize)]
 pub struct TrackedFiles {
+    #[serde(with = "packed_files")]
     pub all: Vec<TrackedFile>,
     /// The file of each change of each commit, end to end.
     changed: Vec<FileId>,
@@ -49,27 +47,55 @@ pub struct TrackedFiles {
 }
 
 impl TrackedFiles {
-    pub fn trace(records: Records<'_>, at_head: &[TreeFile]) -> Self {
-        let mut tracer = Tracer::default();
+    pub fn trace(
+        repository: &Repository,
+        records: Records<'_>,
+        at_head: &[TreeFile],
+    ) -> Result<Self> {
+        let mut tracer = Tracer::new(repository, records);
         let mut changed = Vec::new();
         let mut ends = Vec::new();
         for pos in records.positions() {
-            let changes = records.changes(pos);
-            // All names are looked up before any is updated, as one commit may swap two files.
-            let holders: Vec<Option<FileId>> = changes
-                .iter()
-                .map(|change| tracer.holder_of_old_name(change))
-                .collect();
-            for (change, holder) in changes.iter().zip(holders) {
-                changed.push(tracer.follow(pos, change, holder));
-            }
+            tracer.add(pos, &mut changed)?;
             ends.push(changed.len() as u32);
         }
-        Self {
+        Ok(Self {
             all: tracer.finish(at_head),
             changed,
             ends,
+        })
+    }
+
+    /// Takes in one more commit, if it only edits files that exist and adds some under names that
+    /// were never used. Otherwise this returns `None`, and all files have to be traced again.
+    pub fn with_commit(mut self, records: Records<'_>, pos: Pos) -> Option<Self> {
+        for (changed, change) in records.paths(pos).into_iter().zip(records.changes(pos)) {
+            let path = changed.path;
+            let id = match change.status {
+                FileStatus::Edited if !change.is_renamed => {
+                    let mut files = self.all.iter();
+                    files.position(|file| file.exists && file.path == path)?
+                }
+                FileStatus::Created if !self.has_had(&path) => {
+                    self.all.push(TrackedFile {
+                        path,
+                        former_names: Vec::new(),
+                        exists: true,
+                        split_into: None,
+                    });
+                    self.all.len() - 1
+                }
+                _ => return None,
+            };
+            self.changed.push(id as FileId);
         }
+        self.ends.push(self.changed.len() as u32);
+        Some(self)
+    }
+
+    fn has_had(&self, path: &str) -> bool {
+        let mut names = self.all.iter().flat_map(TrackedFile::names);
+        names.any(|name| name == path)
     }
 
     pub fn get(&self, id: FileId) -> &TrackedFile {
@@ -121,96 +147,4 @@ pub fn blob_of<'a>(files: &'a [TreeFile], path: &str) -> Option<&'a Oid> {
         .binary_search_by(|file| file.path.as_str().cmp(path))
         .ok()?;
     Some(&files[index].blob)
-}
-
-/// What is known of the files while the commits are gone through, the oldest first.
-#[derive(Default)]
-struct Tracer<'a> {
-    files: Vec<FileTrace<'a>>,
-    /// A name stays here after a rename, as a parallel branch may still edit the file under it.
-    by_name: HashMap<&'a str, FileId>,
-}
-
-struct FileTrace<'a> {
-    /// The latest is last. There is always one.
-    names: Vec<&'a str>,
-    last_rename: Option<Pos>,
-    split_into: Option<Split>,
-}
-
-fn old_name<'a>(change: &FileChange<'a>) -> &'a str {
-    change.renamed_from.unwrap_or(change.path)
-}
-
-impl<'a> Tracer<'a> {
-    fn holder_of_old_name(&self, change: &FileChange<'_>) -> Option<FileId> {
-        self.by_name.get(old_name(change)).copied()
-    }
-
-    /// Takes in one change, and returns the file that it belongs to.
-    fn follow(&mut self, pos: Pos, change: &FileChange<'a>, holder: Option<FileId>) -> FileId {
-        let id = match holder {
-            None => self.add_file(change),
-            Some(holder) if self.reuses_name_of(holder, change) => {
-                let id = self.add_file(change);
-                self.record_split(holder, id, pos);
-                id
-            }
-            Some(holder) => holder,
-        };
-        if change.renamed_from.is_some() {
-            let file = &mut self.files[id as usize];
-            file.last_rename = Some(pos);
-            file.names.retain(|name| *name != change.path);
-            file.names.push(change.path);
-            self.by_name.insert(change.path, id);
-        }
-        id
-    }
-
-    /// Whether `change` creates another file under a name that `holder` has given up.
-    fn reuses_name_of(&self, holder: FileId, change: &FileChange<'_>) -> bool {
-        change.status == FileStatus::Created
-            && self.files[holder as usize].names.last() != Some(&change.path)
-    }
-
-    fn add_file(&mut self, change: &FileChange<'a>) -> FileId {
-        let id = self.files.len() as FileId;
-        self.files.push(FileTrace {
-            names: vec![old_name(change)],
-            last_rename: None,
-            split_into: None,
-        });
-        self.by_name.insert(change.path, id);
-        id
-    }
-
-    fn record_split(&mut self, renamed: FileId, file: FileId, pos: Pos) {
-        let renamed = &mut self.files[renamed as usize];
-        if renamed
-            .last_rename
-            .is_some_and(|rename| pos <= rename + MAX_SPLIT_COMMITS)
-        {
-            renamed.split_into = Some(Split { file, since: pos });
-        }
-    }
-
-    fn finish(self, at_head: &[TreeFile]) -> Vec<TrackedFile> {
-        let mut all = Vec::with_capacity(self.files.len());
-        for (id, mut file) in (0..).zip(self.files) {
-            // The latest name need not be the one at HEAD, as a merge may have dropped a rename.
-            let current = file.names.iter().rposition(|name| {
-                self.by_name.get(name) == Some(&id) && blob_of(at_head, name).is_some()
-            });
-            let latest = file.names.len() - 1;
-            let path = file.names.remove(current.unwrap_or(latest));
-            all.push(TrackedFile {
-                path: path.to_owned(),
-                former_names: file.names.into_iter().map(str::to_owned).collect(),
-                exists: current.is_some(),
-                split_into: file.split_into,
-            });
-        }
-        all
-    }
 }

@@ -6,15 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Index;
 use crate::git::Oid;
-use crate::history::detect::housekeeping::is_housekeeping;
 use crate::history::detect::message;
-use crate::history::detect::reverts::{Chain, Role, Status};
+use crate::history::detect::reverts::{Chain, Role, Standing, Status};
+use crate::history::facts::RevertSignal;
 use crate::history::facts::records::Pos;
-use crate::history::facts::tracked_files::FileId;
 use crate::text::time::Timestamp;
-
-/// This keeps the cache small when a revert takes out a whole folder.
-const MAX_FILES: usize = 200;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ActiveRevert {
@@ -29,7 +25,20 @@ pub struct ActiveRevert {
     pub is_stated: bool,
     /// The ids of its whole chain, as an annotation may be on any of them.
     pub commits: Vec<String>,
+    /// Those at its heart, the main one first.
     pub files: Vec<RevertedFile>,
+    /// The revert's own subject, if that says more than that it is a revert.
+    pub own_subject: Option<String>,
+    /// Whether the change may be back in other code.
+    pub is_doubtful: bool,
+    /// The commit that may have brought it back, or without a doubt, that offers it as an option.
+    pub later: Option<LaterCommit>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LaterCommit {
+    pub sha: String,
+    pub subject: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -51,8 +60,8 @@ pub struct CachedReverts {
 impl Index {
     /// The newest first.
     pub fn active_reverts(&self) -> Vec<ActiveRevert> {
-        let commits_by_file = self.tables.files.commits_by_file();
-        let chains = self.tables.chains.iter().rev();
+        let commits_by_file = self.tables.links.files.commits_by_file();
+        let chains = self.tables.links.chains.iter().rev();
         chains
             .filter(|chain| chain.status == Status::Reverted)
             .filter_map(|chain| self.active_revert(chain, &commits_by_file))
@@ -62,26 +71,36 @@ impl Index {
     fn active_revert(&self, chain: &Chain, commits_by_file: &[Vec<Pos>]) -> Option<ActiveRevert> {
         let records = self.records();
         let revert = chain.last(Role::Reverted)?;
-        if is_housekeeping(self.tried_subject(chain), self.subject(revert)) {
+        if chain.standing == Standing::Housekeeping {
             return None;
         }
         let mut files = Vec::new();
-        for undone in self.undone_files(chain, revert).into_iter().take(MAX_FILES) {
-            for id in self.tables.files.with_later_split(undone, revert) {
+        for &undone in &chain.heart {
+            for id in self.tables.links.files.with_later_split(undone, revert) {
                 let newest_first = commits_by_file[id as usize].iter().rev();
                 let later_commits = newest_first.take_while(|&&pos| pos > revert).count();
                 files.push(RevertedFile {
-                    path: self.tables.files.get(id).path.clone(),
+                    path: self.tables.links.files.get(id).path.clone(),
                     later_commits: later_commits as u32,
                 });
             }
         }
         let summary = records.summary(revert);
+        let own_subject = self.subject(revert);
+        let says_more = chain.knows_tried()
+            && summary.signal < RevertSignal::Imperative
+            && !chain
+                .reason
+                .contains(message::without_pull_request(own_subject));
+        let later = chain.standing.later_commit().map(|pos| LaterCommit {
+            sha: records.summary(pos).oid.to_owned(),
+            subject: self.subject(pos).to_owned(),
+        });
         Some(ActiveRevert {
             sha: summary.oid.to_owned(),
             time: Timestamp(summary.time),
             subject: self.tried_subject(chain).to_owned(),
-            reason: self.reason(chain),
+            reason: chain.reason.clone(),
             partly: chain.is_partial,
             is_stated: chain.is_stated(records),
             commits: chain
@@ -89,36 +108,13 @@ impl Index {
                 .map(|pos| records.summary(pos).oid.to_owned())
                 .collect(),
             files,
+            own_subject: says_more.then(|| own_subject.to_owned()),
+            is_doubtful: matches!(chain.standing, Standing::Doubtful(_)),
+            later,
         })
     }
 
-    /// A revert may do other things too, so the files that were also tried count, if any are known.
-    fn undone_files(&self, chain: &Chain, revert: Pos) -> Vec<FileId> {
-        let files = &self.tables.files;
-        let changed = files.changed_by(revert);
-        let also_tried: Vec<FileId> = changed
-            .iter()
-            .copied()
-            .filter(|id| {
-                chain
-                    .with_role(Role::Tried)
-                    .any(|pos| files.changed_by(pos).contains(id))
-            })
-            .collect();
-        if also_tried.is_empty() {
-            changed.to_vec()
-        } else {
-            also_tried
-        }
-    }
-
-    /// The subject of what a chain tried. Where that commit is unknown, its revert may quote it.
     pub fn tried_subject(&self, chain: &Chain) -> &str {
-        let first = &chain.steps[0];
-        let subject = self.subject(first.pos);
-        if first.role == Role::Reverted {
-            return message::quoted_subject(subject).unwrap_or(subject);
-        }
-        subject
+        chain.tried_subject(self.subject(chain.main))
     }
 }

@@ -3,17 +3,16 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::cache::Cache;
+use super::cache::{Cache, Work};
 use super::commit_range::{self, ListedCommit};
+use super::link::{LinkSources, Links};
 use super::scan::{self, ScanSettings};
 use super::shelf::Shelf;
 use super::{Extent, Index, IndexKey, Tables};
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::Repository;
-use crate::history::detect::reverts;
 use crate::history::facts::piece::{Piece, Place};
-use crate::history::facts::records::Records;
-use crate::history::facts::tracked_files::TrackedFiles;
+use crate::history::facts::records::{Pos, Records};
 use crate::parallel;
 
 /// A scan of more commits than these lets another process finish its own first, as both would
@@ -22,51 +21,42 @@ const MAX_COMMITS_WITHOUT_TURN: usize = 300;
 /// How long a scan that has no time limit waits for its turn, before it goes ahead anyway.
 const MAX_WAIT_FOR_TURN: Duration = Duration::from_secs(30);
 
-/// What a build may take over.
-#[derive(Default)]
-pub struct Earlier<'a> {
-    pub index: Option<Index>,
-    /// Where pieces are looked for.
-    pub cache: Option<&'a Cache>,
-}
-
 impl Index {
+    /// `earlier` are the tables of another index of the repository, which save work.
     pub(super) fn build(
         repository: &Repository,
         key: IndexKey,
-        mut earlier: Earlier<'_>,
+        earlier: Option<Tables>,
         settings: ScanSettings<'_>,
     ) -> Result<Self> {
-        let old_chains = match &mut earlier.index {
-            Some(old) => std::mem::take(&mut old.tables.chains),
-            None => Vec::new(),
-        };
         let (collected, head_files) = parallel::both(
-            || collect_records(repository, &key, earlier, settings),
+            || collect_records(repository, &key, earlier.as_ref(), settings),
             || repository.tree_files(&key.head),
         );
         let CollectedRecords {
             pieces,
             places,
             extent,
+            first_new,
         } = collected?;
-        let head_files = head_files?;
 
         let is_damaged = AtomicBool::new(false);
-        let records = Records {
-            pieces: &pieces,
-            places: &places,
-            is_damaged: &is_damaged,
+        let sources = LinkSources {
+            repository,
+            records: Records {
+                pieces: &pieces,
+                places: &places,
+                is_damaged: &is_damaged,
+            },
+            head_files: &head_files?,
         };
-        let files = TrackedFiles::trace(records, &head_files);
-        let chains = reverts::chains(repository, records, &files, &head_files, &old_chains)?;
+        let links = Links::new(&sources, earlier.map(|tables| tables.links), first_new)?;
         let tables = Tables {
             key,
             extent,
             piece_names: pieces.iter().map(|piece| piece.name).collect(),
             places,
-            files,
-            chains,
+            links,
         };
         let mut index = Self::from_parts(pieces, tables);
         index.is_new = true;
@@ -80,6 +70,8 @@ struct CollectedRecords {
     /// The oldest first.
     places: Vec<Place>,
     extent: Extent,
+    /// If they begin with all the records of the earlier index, the position after those.
+    first_new: Option<Pos>,
 }
 
 /// Counts the commits of a range, as they are gathered from the newest on.
@@ -101,25 +93,76 @@ impl Room {
     }
 }
 
+/// An earlier index that lacks only some commits, which lie on top of it in a straight line.
+struct Base<'a> {
+    tables: &'a Tables,
+    pieces: Vec<Piece>,
+    listing: String,
+}
+
+impl<'a> Base<'a> {
+    fn of(
+        repository: &Repository,
+        key: &IndexKey,
+        tables: &'a Tables,
+        cache: &Cache,
+    ) -> Option<Self> {
+        // A range with dates does not count, as the new commits may lie outside it.
+        let can_lie_below = tables.extent != Extent::Unfinished
+            && tables.key.range == key.range
+            && tables.key.shallow_hash == key.shallow_hash
+            && !key.range.has_dates();
+        if !can_lie_below {
+            return None;
+        }
+        let (pieces, listing) = parallel::both(
+            || cache.pieces_of(tables),
+            || commit_range::list_on_top_of(repository, &key.head, &tables.key.head),
+        );
+        Some(Self {
+            tables,
+            pieces: pieces?,
+            listing: listing?,
+        })
+    }
+
+    /// The newest first.
+    fn places_that_fit(&self, room: &mut Room) -> Vec<Place> {
+        let records = Records {
+            pieces: &self.pieces,
+            places: &self.tables.places,
+            is_damaged: &AtomicBool::new(false),
+        };
+        let mut places = Vec::with_capacity(records.places.len());
+        // Only a range that may fill up needs to know which commits are merges.
+        let has_room_for_all = records.places.len() <= room.left && !room.is_exceeded;
+        for pos in records.positions().rev() {
+            if has_room_for_all || room.takes(records.summary(pos).is_merge()) {
+                places.push(records.places[pos as usize]);
+            }
+        }
+        room.is_exceeded |= self.tables.extent == Extent::Capped;
+        places
+    }
+}
+
 fn collect_records(
     repository: &Repository,
     key: &IndexKey,
-    earlier: Earlier<'_>,
+    earlier: Option<&Tables>,
     settings: ScanSettings<'_>,
 ) -> Result<CollectedRecords> {
     // Usually a few commits have been made since the last index, and the rest stays as it was.
-    let mut on_top = None;
-    if let Some(old) = &earlier.index
-        && can_lie_below(old, key)
+    let mut base = None;
+    if let Some(tables) = earlier
+        && let Some(cache) = settings.cache
     {
-        on_top = commit_range::list_on_top_of(repository, &key.head, &old.key().head);
+        base = Base::of(repository, key, tables, cache);
     }
-    let base = earlier.index.as_ref().filter(|_| on_top.is_some());
-    let listing = match on_top {
-        Some(listing) => listing,
+    let listing = match &base {
+        Some(base) => base.listing.clone(),
         None => key.range.list(repository, &key.head)?,
     };
-
     let mut room = Room {
         left: key.range.max,
         is_exceeded: false,
@@ -129,53 +172,35 @@ fn collect_records(
         .map(ListedCommit::parse)
         .take_while(|commit| room.takes(commit.is_merge()))
         .collect();
-    let older_places = base.map(|base| places_that_fit(base, &mut room));
 
-    let old_pieces = earlier.index.map(|old| old.pieces);
-    let mut shelf = Shelf::new(old_pieces.unwrap_or_default(), earlier.cache);
-    if older_places.is_some() {
-        shelf.pass_over_present();
+    let mut shelf = Shelf::new(Vec::new(), settings.cache);
+    let mut older_places = Vec::new();
+    let mut first_new = None;
+    if let Some(base) = base {
+        older_places = base.places_that_fit(&mut room);
+        if older_places.len() == base.tables.places.len() {
+            first_new = Some(older_places.len() as Pos);
+        }
+        shelf = Shelf::new(base.pieces, settings.cache);
     }
     let mut places = find_or_scan(repository, &commits, &mut shelf, settings)?;
-    let extent = if places.len() < commits.len() {
-        Extent::Unfinished
+    let mut extent = Extent::All;
+    if places.len() < commits.len() {
+        extent = Extent::Unfinished;
+        first_new = None;
     } else {
-        places.extend(older_places.unwrap_or_default());
+        places.extend(older_places);
         if room.is_exceeded {
-            Extent::Capped
-        } else {
-            Extent::All
+            extent = Extent::Capped;
         }
-    };
+    }
     places.reverse();
     Ok(CollectedRecords {
         pieces: shelf.into_used(&mut places),
         places,
         extent,
+        first_new,
     })
-}
-
-/// A range with dates does not count, as the new commits may lie outside it.
-fn can_lie_below(old: &Index, new: &IndexKey) -> bool {
-    old.tables.extent != Extent::Unfinished
-        && old.key().range == new.range
-        && old.key().shallow_hash == new.shallow_hash
-        && !new.range.has_dates()
-}
-
-/// The newest first.
-fn places_that_fit(index: &Index, room: &mut Room) -> Vec<Place> {
-    let records = index.records();
-    let mut places = Vec::with_capacity(records.places.len());
-    // Only a range that may fill up needs to know which commits are merges.
-    let has_room_for_all = records.places.len() <= room.left && !room.is_exceeded;
-    for pos in records.positions().rev() {
-        if has_room_for_all || room.takes(records.summary(pos).is_merge()) {
-            places.push(records.places[pos as usize]);
-        }
-    }
-    room.is_exceeded |= index.tables.extent == Extent::Capped;
-    places
 }
 
 /// The places of `commits`, up to the first that there was no time to scan.
@@ -193,7 +218,10 @@ fn find_or_scan(
     if let Some(cache) = settings.cache
         && missing(commits, &places).len() > MAX_COMMITS_WITHOUT_TURN
     {
-        let turn = cache.wait_for_turn(settings.max_time.unwrap_or(MAX_WAIT_FOR_TURN));
+        let turn = cache.wait_for_turn(
+            Work::LongScan,
+            settings.max_time.unwrap_or(MAX_WAIT_FOR_TURN),
+        );
         shelf.add_cached();
         shelf.find(commits, &mut places);
         let is_busy = matches!(&turn, Err(error) if error.kind() == ErrorKind::Busy);

@@ -20,7 +20,7 @@ use crate::store::lock::{Durability, WriteLock};
 use crate::store::{Local, Store, cache, replace};
 use crate::text::fast_hash;
 use crate::text::time::days;
-use crate::{parallel, paths, platform};
+use crate::{paths, platform};
 
 /// A folder that has not been written for this long belongs to a worktree that is gone.
 const MAX_UNUSED_AGE: Duration = days(30);
@@ -29,7 +29,6 @@ const MAX_LEFTOVER_AGE: Duration = Duration::from_hours(1);
 /// The length of the name of a worktree's folder.
 const FOLDER_DIGITS: usize = 16;
 const PIECES_FOLDER: &str = "pieces";
-const TURN_FILE: &str = "scanning.lock";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum CacheFile {
@@ -55,6 +54,14 @@ impl CacheFile {
             Self::WholeAudit => "whole-audit",
         }
     }
+}
+
+/// What only one process at a time does in a repository. One that does both takes them in this
+/// order.
+#[derive(Clone, Copy)]
+pub enum Work {
+    CatchUp,
+    LongScan,
 }
 
 #[derive(Clone)]
@@ -99,20 +106,10 @@ impl Cache {
         cache::write(&self.local, &self.path(file), CACHE_VERSION, value);
     }
 
-    pub fn index(&self, file: CacheFile) -> Option<Index> {
-        self.with_pieces(self.read(file)?)
-    }
-
-    /// The index that any worktree of this repository wrote last. It has most of the commits.
-    pub fn any_index(&self, file: CacheFile) -> Option<Index> {
-        self.with_pieces(self.read_any(file)?)
-    }
-
     /// `None` if a piece is damaged, or has since been joined with others.
-    fn with_pieces(&self, tables: Tables) -> Option<Index> {
-        let pieces = parallel::map(&tables.piece_names, |&name| self.piece(name));
-        let pieces: Option<Vec<Piece>> = pieces.into_iter().collect();
-        Some(Index::from_parts(pieces?, tables))
+    pub fn pieces_of(&self, tables: &Tables) -> Option<Vec<Piece>> {
+        let names = tables.piece_names.iter();
+        names.map(|&name| self.piece(name)).collect()
     }
 
     pub fn save_index(&self, file: CacheFile, index: &Index) {
@@ -169,10 +166,13 @@ impl Cache {
         }
     }
 
-    /// The right to run a long scan in this repository.
-    pub fn wait_for_turn(&self, timeout: Duration) -> Result<WriteLock> {
+    pub fn wait_for_turn(&self, work: Work, timeout: Duration) -> Result<WriteLock> {
+        let name = match work {
+            Work::CatchUp => "catch-up.lock",
+            Work::LongScan => "scan.lock",
+        };
         self.local.create()?;
-        WriteLock::create(&self.pieces_dir.join(TURN_FILE), timeout)
+        WriteLock::create(&self.pieces_dir.join(name), timeout)
     }
 
     /// Throws away all that this worktree has cached, and the pieces that it was made from.

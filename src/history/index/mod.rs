@@ -1,12 +1,13 @@
 //! The index: the records of a range of commits, and what follows from all of them together.
 //!
 //! Invariant: an index is the same whether it was built afresh or from an older one, and however
-//! its records fell into pieces. Only records are reused, and the rest is worked out again.
+//! its records fell into pieces.
 
 pub mod active_reverts;
 mod build;
 pub mod cache;
 pub mod commit_range;
+mod link;
 pub mod open;
 mod redacted;
 mod scan;
@@ -18,10 +19,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::{Deserialize, Serialize};
 
 use self::commit_range::CommitRange;
-use super::detect::reverts::Chain;
+use self::link::Links;
 use super::facts::piece::{Piece, PieceName, Place};
 use super::facts::records::Records;
-use super::facts::tracked_files::TrackedFiles;
 use crate::git::Oid;
 
 /// What an index is of. Cursors hash it as JSON, so its keys have to stay as they are.
@@ -52,8 +52,7 @@ pub struct Tables {
     pub extent: Extent,
     piece_names: Vec<PieceName>,
     places: Vec<Place>,
-    pub files: TrackedFiles,
-    pub chains: Vec<Chain>,
+    pub links: Links,
 }
 
 pub struct Index {

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use super::build::Earlier;
 use super::cache::{Cache, CacheFile};
 use super::scan::{Progress, ScanSettings};
-use super::{Extent, Index, IndexKey};
+use super::{Extent, Index, IndexKey, Tables};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::Repository;
@@ -74,16 +73,17 @@ impl Index {
         let Some(cache) = &options.cache else {
             return Self::rebuild(repository, key, file, options);
         };
-        let old = match cache.index(file) {
-            Some(index) if *index.key() == key && index.tables.extent != Extent::Unfinished => {
-                return Ok(index);
+        let own: Option<Tables> = cache.read(file);
+        let earlier = match own {
+            Some(tables) if tables.key == key && tables.extent != Extent::Unfinished => {
+                match cache.pieces_of(&tables) {
+                    Some(pieces) => return Ok(Self::from_parts(pieces, tables)),
+                    None => Some(tables),
+                }
             }
             Some(outdated) => Some(outdated),
-            None => cache.any_index(file),
-        };
-        let earlier = Earlier {
-            index: old,
-            cache: Some(cache),
+            // Another worktree's index has most of the commits.
+            None => cache.read_any(file),
         };
         let index = Self::build(repository, key.clone(), earlier, options.settings())
             .map_err(|error| explain_failure(repository, error))?;
@@ -104,7 +104,7 @@ impl Index {
         if let Some(cache) = &options.cache {
             cache.clear();
         }
-        let index = Self::build(repository, key, Earlier::default(), options.settings())
+        let index = Self::build(repository, key, None, options.settings())
             .map_err(|error| explain_failure(repository, error))?;
         if let Some(cache) = &options.cache {
             cache.save_index(file, &index);

@@ -14,10 +14,12 @@ use crate::paths::file_kind::FileKind;
 use crate::paths::language::Language;
 
 /// Each run of git begins with no deltas cached, so there are few runs, and no tiny ones.
-const BATCHES_PER_THREAD: usize = 2;
+const MAX_BATCHES_OF_LEAST_SIZE: usize = 50;
 const MIN_BATCH_COMMITS: usize = 20;
 /// A batch becomes a piece, so this is the most that an interrupted thread loses.
-const MAX_BATCH_COMMITS: usize = 1500;
+const MAX_BATCH_COMMITS: usize = 2500;
+const MAX_BATCH_COMMITS_IN_SHORT_SCAN: usize = 500;
+const SHORT_SCAN: Duration = Duration::from_secs(1);
 const COMMITS_PER_PROGRESS_REPORT: usize = 100;
 
 /// Is called with the number of commits that are scanned, and the number to scan.
@@ -40,11 +42,6 @@ pub fn scan(
     commits: &[&str],
     settings: ScanSettings<'_>,
 ) -> Result<Vec<Piece>> {
-    let batch_size = commits
-        .len()
-        .div_ceil(BATCHES_PER_THREAD * parallel::threads())
-        .clamp(MIN_BATCH_COMMITS, MAX_BATCH_COMMITS)
-        .min(settings.max_batch_commits);
     let scan = Scan {
         repository,
         shallow_boundary: repository.shallow_boundary(),
@@ -54,7 +51,7 @@ pub fn scan(
         done: AtomicUsize::new(0),
         has_failed: AtomicBool::new(false),
     };
-    let batches = commits.chunks(batch_size).enumerate();
+    let batches = into_batches(commits, settings).into_iter().enumerate();
     let pieces = parallel::map(batches, |(number, batch)| {
         if number > 0 && scan.should_stop() {
             return None;
@@ -62,6 +59,27 @@ pub fn scan(
         Some(scan.make_piece(batch))
     });
     pieces.into_iter().flatten().collect()
+}
+
+/// Batches get smaller towards the end, so that the threads finish together.
+fn into_batches<'a>(commits: &'a [&'a str], settings: ScanSettings<'_>) -> Vec<&'a [&'a str]> {
+    let mut max_size = MAX_BATCH_COMMITS;
+    if settings.max_time.is_some_and(|time| time < SHORT_SCAN) {
+        max_size = MAX_BATCH_COMMITS_IN_SHORT_SCAN;
+    }
+    let min_size = (commits.len() / MAX_BATCHES_OF_LEAST_SIZE).clamp(MIN_BATCH_COMMITS, max_size);
+    let mut batches = Vec::new();
+    let mut rest = commits;
+    while !rest.is_empty() {
+        let share = parallel::share_of(rest.len() * 2 / 3, min_size);
+        let size = share
+            .min(max_size)
+            .min(settings.max_batch_commits)
+            .min(rest.len());
+        batches.push(&rest[..size]);
+        rest = &rest[size..];
+    }
+    batches
 }
 
 /// What the threads of one scan share.

@@ -21,18 +21,14 @@ pub struct Shelf<'a> {
 }
 
 impl<'a> Shelf<'a> {
-    /// The places in `pieces` stay valid on the shelf.
+    /// `pieces` are those of an earlier index, whose places stay valid on the shelf. They are not
+    /// searched, as they would seldom have a newer commit.
     pub fn new(pieces: Vec<Piece>, cache: Option<&'a Cache>) -> Self {
         Self {
+            first_unsearched: pieces.len(),
             pieces,
-            first_unsearched: 0,
             cache,
         }
-    }
-
-    /// Spares the search the pieces that are here now, as they are known to lack what is wanted.
-    pub fn pass_over_present(&mut self) {
-        self.first_unsearched = self.pieces.len();
     }
 
     /// Adds the pieces that the cache has, and the shelf does not.
@@ -74,7 +70,7 @@ impl<'a> Shelf<'a> {
                 }
             }
         }
-        self.pass_over_present();
+        self.first_unsearched = self.pieces.len();
     }
 
     /// The pieces that `places` lie in. The places are changed to point into those.

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 
 use crate::history::annotations::{Annotation, Annotations};
-use crate::history::detect::housekeeping::is_housekeeping;
 use crate::history::detect::message;
 use crate::history::query::commit_row::{CommitRow, SHORT_ID};
 use crate::history::query::filter::CommitFilter;
 use crate::history::query::hotspots::{self, FileChurn};
 use crate::history::query::page::WARNING;
-use crate::history::query::search::Finding;
+use crate::history::query::search::{Caveat, Finding};
 use crate::history::{Audience, History, Role, Status};
 use crate::paths::file_kind::FileKind;
 use crate::text::page::{Keep, Page};
@@ -177,10 +176,7 @@ impl History {
         let (mut active, relanded): (Vec<_>, Vec<_>) = self
             .findings(annotations)
             .partition(|finding| finding.status == Status::Reverted);
-        active.retain(|finding| {
-            let revert = finding.last(Role::Reverted);
-            !revert.is_some_and(|revert| is_housekeeping(finding.subject(), revert.subject))
-        });
+        active.retain(|finding| finding.caveat.is_none());
         // `false` sorts first, and equal ones stay with the newest first.
         active.sort_by_cached_key(|finding| {
             let is_about_security = message::has_stem(finding.subject(), SECURITY_STEMS);
@@ -287,6 +283,9 @@ fn revert_line(finding: &Finding<'_>) -> String {
 
 fn reland_line(finding: &Finding<'_>) -> String {
     let subject = safe::code(finding.subject(), SUBJECT_BYTES);
+    if finding.caveat == Some(Caveat::Overtaken) {
+        return format!("{subject}: HEAD has that version or a later one");
+    }
     // HEAD may have the lines although no one commit brought them back.
     let reland = id_and_date(finding, Role::Relanded);
     format!("{subject}: back in {}", reland.as_deref().unwrap_or("HEAD"))

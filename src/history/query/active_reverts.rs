@@ -1,11 +1,16 @@
 //! What hooks and `brief` say about a file: its reverts that are not back, and its last change.
 
+use std::time::Duration;
+
 use super::commit_row::SHORT_ID;
 use crate::env::Env;
+use crate::error::Result;
 use crate::git::Repository;
 use crate::history::annotations::Annotations;
+use crate::history::detect::standing::{introduces, is_refactoring, is_telling};
+use crate::history::index::active_reverts::LaterCommit;
 pub use crate::history::index::active_reverts::{ActiveRevert, CachedReverts, RevertedFile};
-use crate::history::index::cache::CacheFile;
+use crate::history::index::cache::{CacheFile, Work};
 use crate::history::{History, ScanOptions};
 use crate::store::Store;
 use crate::text::safe;
@@ -26,15 +31,25 @@ impl ActiveRevert {
 
     /// What was tried and why it was undone. Each quoted text has at most `max_bytes`.
     pub fn sentence(&self, annotation: Option<&str>, max_bytes: usize) -> String {
-        let subject = safe::quoted(&self.subject, max_bytes.min(MAX_SUBJECT_BYTES));
+        let subject = quoted_subject(&self.subject, max_bytes);
         let undone = if self.partly {
             "partly reverted"
         } else {
             "reverted"
         };
         let mut sentence = format!("{subject} was {undone} in {:.SHORT_ID$}", self.sha);
+        if let Some(own_subject) = &self.own_subject {
+            sentence += &format!(" ({})", quoted_subject(own_subject, max_bytes));
+        }
+        // This comes before the reason, so that it is there even if the line is cut.
+        sentence += &self.sequel(max_bytes);
         if !self.reason.is_empty() {
-            sentence.push_str(": ");
+            let has_sequel = self.is_doubtful || self.later.is_some();
+            sentence.push_str(if has_sequel {
+                "; the revert said: "
+            } else {
+                ": "
+            });
             sentence.push_str(&safe::quoted(&self.reason, max_bytes));
         }
         if let Some(annotation) = annotation {
@@ -43,6 +58,39 @@ impl ActiveRevert {
         }
         sentence
     }
+
+    fn sequel(&self, max_bytes: usize) -> String {
+        let Some(LaterCommit { sha, subject }) = &self.later else {
+            let doubt = ", but may be back in other code";
+            return if self.is_doubtful { doubt } else { "" }.to_owned();
+        };
+        let subject = quoted_subject(subject, max_bytes);
+        if self.is_doubtful {
+            format!(", but may be back since {sha:.SHORT_ID$} ({subject})")
+        } else {
+            format!(", and came back as an option in {sha:.SHORT_ID$} ({subject})")
+        }
+    }
+
+    /// Whether it is sure and says enough to be told to an agent that did not ask.
+    pub fn is_fit_for_hooks(&self, annotation: Option<&str>) -> bool {
+        let is_explained = !self.reason.is_empty() || annotation.is_some();
+        // Of a change that mostly stayed, the subject does not say what was undone.
+        let says_what = if self.partly {
+            self.own_subject.is_some()
+        } else {
+            is_telling(&self.subject)
+        };
+        // Reworking a little of what was added or moved is ordinary, and the rest is still there.
+        let is_structure = is_refactoring(&self.subject) || introduces(&self.subject);
+        let is_rearranging =
+            self.partly && is_structure && self.own_subject.is_some() && annotation.is_none();
+        !self.is_doubtful && !is_rearranging && (is_explained || says_what)
+    }
+}
+
+fn quoted_subject(subject: &str, max_bytes: usize) -> String {
+    safe::quoted(subject, max_bytes.min(MAX_SUBJECT_BYTES))
 }
 
 /// What has happened to a file.
@@ -117,4 +165,28 @@ pub fn is_behind(store: &Store, repository: &Repository, env: &Env) -> bool {
         return false;
     }
     cached(store, repository, env).is_none_or(|cached| cached.head != head || cached.is_unfinished)
+}
+
+/// Reads the commits that the cache lacks, the newest first, for about `max_time`.
+pub fn catch_up(
+    repository: &Repository,
+    options: ScanOptions<'_>,
+    max_time: Duration,
+) -> Result<()> {
+    /// Many sessions may start at once, and one process does the work for all.
+    const MAX_WAIT_FOR_TURN: Duration = Duration::from_secs(1);
+    /// A short first round gives hooks the recent reverts while the older ones are read.
+    const FIRST_ROUND: Duration = Duration::from_millis(400);
+
+    let Some(cache) = &options.cache else {
+        return Ok(());
+    };
+    let _turn = cache.wait_for_turn(Work::CatchUp, MAX_WAIT_FOR_TURN)?;
+    let options = options.with_max_time(FIRST_ROUND.min(max_time));
+    let is_unfinished = History::whole(repository.clone(), &options)?.is_unfinished();
+    if is_unfinished && max_time > FIRST_ROUND {
+        let options = options.with_max_time(max_time - FIRST_ROUND);
+        History::whole(repository.clone(), &options)?;
+    }
+    Ok(())
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::history::detect::message;
+use crate::history::facts::packed_paths::ChangedPath;
 use crate::history::facts::records::Pos;
 use crate::history::facts::{AssertionCounts, FileChange, Weakening};
 use crate::history::{History, Role, Status};
@@ -66,7 +67,12 @@ impl History {
             author: details.author,
             subject: logbook_subject(self.index.subject(pos)),
             files_by_kind: count_by_kind(changes),
-            files: changes.iter().map(numstat_path).collect(),
+            files: self
+                .records()
+                .paths(pos)
+                .into_iter()
+                .map(numstat_path)
+                .collect(),
             added_lines: changes
                 .iter()
                 .map(|change| u64::from(change.added_count))
@@ -153,10 +159,10 @@ fn new_suppressions(changes: &[FileChange<'_>]) -> Vec<String> {
     rules.into_iter().take(MAX_SUPPRESSIONS).cloned().collect()
 }
 
-fn numstat_path(change: &FileChange<'_>) -> String {
-    match change.renamed_from {
-        Some(old) => numstat_rename(old, change.path),
-        None => change.path.to_owned(),
+fn numstat_path(change: ChangedPath) -> String {
+    match &change.renamed_from {
+        Some(old) => numstat_rename(old, &change.path),
+        None => change.path,
     }
 }
 

@@ -95,7 +95,7 @@ impl History {
             let weight = 0.5f64.powf(age as f64 / HALF_LIFE_SECONDS);
             let is_fix = file_count <= MAX_FIX_FILES && fixes_bug(summary.raw_subject);
             for TrackedChange { file, change } in files.changes(records, pos) {
-                let is_only_renamed = change.renamed_from.is_some() && change.changed_count() == 0;
+                let is_only_renamed = change.is_renamed && change.changed_count() == 0;
                 if is_only_renamed {
                     continue;
                 }

@@ -3,6 +3,7 @@
 use super::commit_row::SHORT_ID;
 use super::filter::{CommitFilter, MatchedFiles};
 use crate::error::{Error, Result};
+use crate::history::detect::reverts::Standing;
 use crate::history::facts::records::Pos;
 use crate::history::{History, Role, Status};
 use crate::text::page::{DEFAULT_BYTES, Keep, Page};
@@ -94,12 +95,13 @@ impl History {
 
     /// One path, which is one that was asked for if there is any, and a count of the others.
     fn paths_in_row(&self, pos: Pos, files: &MatchedFiles) -> String {
-        let changes = self.tracked_files().changes(self.records(), pos);
-        let asked_for = changes.iter().find(|tracked| files.contains(tracked.file));
-        let Some(shown) = asked_for.or(changes.first()) else {
+        let changes = self.records().paths(pos);
+        let mut changed_files = self.tracked_files().changed_by(pos).iter();
+        let asked_for = changed_files.position(|&file| files.contains(file));
+        let Some(shown) = changes.get(asked_for.unwrap_or(0)) else {
             return String::new();
         };
-        let path = safe::code(shown.change.path, MAX_PATH_BYTES);
+        let path = safe::code(&shown.path, MAX_PATH_BYTES);
         match changes.len() - 1 {
             0 => format!(" — {path}"),
             others => format!(" — {path} (+{})", text::count(others as u64, "other path")),
@@ -112,6 +114,12 @@ impl History {
         };
         let is_the_revert = chain.with_role(Role::Reverted).any(|revert| revert == pos);
         match chain.status {
+            Status::Reverted if is_the_revert && chain.standing == Standing::Housekeeping => {
+                " [revert, as housekeeping]"
+            }
+            Status::Reverted if is_the_revert && chain.standing != Standing::Plain => {
+                " [revert, but may be back]"
+            }
             Status::Reverted if is_the_revert => " [revert, still stands]",
             Status::Reverted => " [reverted]",
             _ if is_the_revert => " [revert, but relanded since]",

@@ -3,8 +3,10 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use crate::history::detect::message;
 use crate::history::facts::RevertSignal;
 use crate::history::facts::records::{Pos, Records};
+use crate::history::facts::tracked_files::FileId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -43,14 +45,50 @@ pub struct Chain {
     pub status: Status,
     /// Whether the first revert undid less than half of what was tried.
     pub is_partial: bool,
-    /// Whether HEAD has the lines that the last revert took out.
-    pub(super) is_back_at_head: bool,
-    /// A hash of the objects that showed this, or 0 if none were read.
-    pub(super) evidence_hash: u64,
+    /// The tried commit of which most was undone. If none is known, it is the revert.
+    pub main: Pos,
+    /// The files that it is about, the main one first.
+    pub heart: Vec<FileId>,
+    /// Why it was undone, with secrets redacted. It is empty if no revert says.
+    pub reason: String,
+    pub standing: Standing,
+}
+
+/// What else there is to say of a chain's status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Standing {
+    Plain,
+    /// The change was meant to be undone, so it was not rejected.
+    Housekeeping,
+    /// It asked for a version that HEAD has reached since, and so counts as re-landed.
+    Overtaken,
+    /// This later commit offers it as an option.
+    BehindOption(Pos),
+    /// It may be back in other code, perhaps by this commit.
+    Doubtful(Option<Pos>),
+}
+
+impl Standing {
+    pub fn later_commit(self) -> Option<Pos> {
+        match self {
+            Self::BehindOption(pos) => Some(pos),
+            Self::Doubtful(pos) => pos,
+            Self::Plain | Self::Housekeeping | Self::Overtaken => None,
+        }
+    }
+}
+
+/// A chain as its commits alone make it, before HEAD is asked.
+#[derive(Serialize, Deserialize)]
+pub struct LinkedChain {
+    pub chain: Chain,
+    /// A commit that has the change on a branch beside the revert. Only HEAD can show which of the
+    /// two the merge kept.
+    pub parallel_reland: Option<Pos>,
 }
 
 impl Chain {
-    pub(super) fn new(tried: &[Pos], is_partial: bool) -> Self {
+    pub(super) fn new(tried: &[Pos], main: Pos, is_partial: bool) -> Self {
         let steps = tried.iter().map(|&pos| Step {
             pos,
             role: Role::Tried,
@@ -60,9 +98,39 @@ impl Chain {
             steps: steps.collect(),
             status: Status::Reverted,
             is_partial,
-            is_back_at_head: false,
-            evidence_hash: 0,
+            main,
+            heart: Vec::new(),
+            reason: String::new(),
+            standing: Standing::Plain,
         }
+    }
+
+    /// Marks it as back. No one commit need have brought it.
+    pub fn reland(&mut self, commit: Option<Pos>) {
+        self.status = Status::Relanded;
+        if let Some(pos) = commit {
+            self.push(Step {
+                pos,
+                role: Role::Relanded,
+                undoes: Vec::new(),
+            });
+        }
+    }
+
+    /// What was tried, given the subject of the main commit. A revert's subject may quote it.
+    pub fn tried_subject<'a>(&self, main_subject: &'a str) -> &'a str {
+        if self.knows_tried() {
+            return main_subject;
+        }
+        message::quoted_subject(main_subject).unwrap_or(main_subject)
+    }
+
+    pub fn ends_with(&self, pos: Pos) -> bool {
+        self.steps.last().is_some_and(|step| step.pos == pos)
+    }
+
+    pub fn knows_tried(&self) -> bool {
+        self.steps[0].role == Role::Tried
     }
 
     pub(super) fn push(&mut self, step: Step) {

@@ -125,7 +125,7 @@ impl<'a, 'records> Suspect<'a, 'records> {
     }
 
     fn targets(&self) -> Vec<Pos> {
-        let ids = message::trailer_targets(self.facts.details.raw_body);
+        let ids = message::trailer_targets(self.facts.details.pointers);
         let mut targets = self.commits_with_ids(ids);
         if targets.is_empty()
             && let Some(target) = self.commit_with_quoted_subject()
@@ -146,7 +146,7 @@ impl<'a, 'records> Suspect<'a, 'records> {
     }
 
     fn mentioned_commits(&self) -> Vec<Pos> {
-        let texts = [self.facts.summary.raw_subject, self.facts.details.raw_body];
+        let texts = [self.facts.summary.raw_subject, self.facts.details.pointers];
         let mut commits = self.commits_with_ids(texts.into_iter().flat_map(message::commit_ids));
         let numbers = texts
             .into_iter()

@@ -1,7 +1,8 @@
 //! Looking commits up by id, subject or pull request, and asking about ancestry.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
@@ -18,8 +19,10 @@ pub struct CommitGraph<'a> {
     pub files: &'a TrackedFiles,
     /// For each tracked file, the commits that change it, the oldest first.
     pub commits_by_file: Vec<Vec<Pos>>,
-    by_id: Vec<(SortableId<'a>, Pos)>,
-    // These two are built on first use, as many histories never need them.
+    // These are built on first use, as most new commits need none of them.
+    by_id: OnceCell<Vec<(SortableId<'a>, Pos)>>,
+    /// Walks of the graph pass the same commits again and again.
+    known_parents: RefCell<FxHashMap<Pos, Rc<[Pos]>>>,
     by_subject: OnceCell<FxHashMap<&'a str, Vec<Pos>>>,
     by_pull_request: OnceCell<FxHashMap<u64, Pos>>,
 }
@@ -45,19 +48,22 @@ impl<'a> SortableId<'a> {
 
 impl<'a> CommitGraph<'a> {
     pub fn new(records: Records<'a>, files: &'a TrackedFiles) -> Self {
-        let mut by_id: Vec<_> = records
-            .positions()
-            .map(|pos| (SortableId::new(records.summary(pos).oid), pos))
-            .collect();
-        by_id.sort_unstable();
         Self {
             records,
             files,
             commits_by_file: files.commits_by_file(),
-            by_id,
+            by_id: OnceCell::new(),
+            known_parents: RefCell::default(),
             by_subject: OnceCell::new(),
             by_pull_request: OnceCell::new(),
         }
+    }
+
+    /// Does now what the first look-up of each kind would.
+    pub fn prepare_look_ups(&self) {
+        self.with_id("");
+        self.with_subject("");
+        self.with_pull_request(0);
     }
 
     pub fn subject(&self, pos: Pos) -> &'a str {
@@ -71,8 +77,16 @@ impl<'a> CommitGraph<'a> {
     /// The commit whose id is, or begins with, `prefix`.
     pub fn with_id(&self, prefix: &str) -> Option<Pos> {
         let wanted = SortableId::new(prefix);
-        let index = self.by_id.partition_point(|(id, _)| *id < wanted);
-        let (id, pos) = self.by_id.get(index)?;
+        let by_id = self.by_id.get_or_init(|| {
+            let mut by_id = Vec::with_capacity(self.records.positions().len());
+            for pos in self.records.positions() {
+                by_id.push((SortableId::new(self.records.summary(pos).oid), pos));
+            }
+            by_id.sort_unstable();
+            by_id
+        });
+        let index = by_id.partition_point(|(id, _)| *id < wanted);
+        let (id, pos) = by_id.get(index)?;
         id.text.starts_with(prefix).then_some(*pos)
     }
 
@@ -102,9 +116,13 @@ impl<'a> CommitGraph<'a> {
         by_number.get(&number).copied()
     }
 
-    fn parents(&self, pos: Pos) -> impl Iterator<Item = Pos> {
-        let ids = self.records.summary(pos).parents.split_whitespace();
-        ids.filter_map(|id| self.with_id(id))
+    fn parents(&self, pos: Pos) -> Rc<[Pos]> {
+        let mut known = self.known_parents.borrow_mut();
+        let parents = known.entry(pos).or_insert_with(|| {
+            let ids = self.records.summary(pos).parents.split_ascii_whitespace();
+            ids.filter_map(|id| self.with_id(id)).collect()
+        });
+        Rc::clone(parents)
     }
 
     /// A commit is not its own ancestor.
@@ -118,7 +136,7 @@ impl<'a> CommitGraph<'a> {
             if newest <= earlier {
                 return newest == earlier && earlier != later;
             }
-            frontier.extend(self.parents(newest));
+            frontier.extend(self.parents(newest).iter());
         }
         true
     }
@@ -132,7 +150,7 @@ impl<'a> CommitGraph<'a> {
             return false;
         }
         // What the first parent already had did not come with the merge.
-        let first_parent = self.parents(whole).next();
+        let first_parent = self.parents(whole).first().copied();
         first_parent.is_none_or(|first| first != pos && !self.is_ancestor(pos, first))
     }
 }

@@ -3,10 +3,11 @@
 //! Comparing all commits with each other would be quadratic. So the lines of those few suspects go
 //! into a table, and each commit is looked up in it once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::graph::CommitGraph;
 use super::weights::LineWeights;
 use crate::history::facts::hashes::PackedHashes;
 use crate::history::facts::records::{Pos, Records};
@@ -70,7 +71,7 @@ pub fn find(records: Records<'_>, files: &TrackedFiles) -> BTreeMap<Pos, Inverse
 fn find_suspects(records: Records<'_>, files: &TrackedFiles) -> BTreeMap<Pos, Inverses> {
     let mut suspects: BTreeMap<Pos, Inverses> = BTreeMap::new();
     let capacity = 2 * records.positions().len();
-    let mut last_with_fingerprint: FxHashMap<(FileId, u64), Pos> =
+    let mut last_with_fingerprint: FxHashMap<(FileId, u32), Pos> =
         FxHashMap::with_capacity_and_hasher(capacity, Default::default());
     for pos in records.positions() {
         let changes = records.changes(pos);
@@ -96,6 +97,40 @@ fn find_suspects(records: Records<'_>, files: &TrackedFiles) -> BTreeMap<Pos, In
         }
     }
     suspects
+}
+
+/// Whether [`find`] might take this commit for a suspect, judged by the commits of its files alone.
+pub fn may_be_suspect(graph: &CommitGraph<'_>, pos: Pos) -> bool {
+    let changes = graph.records.changes(pos);
+    if message_is_suspect(graph.records.summary(pos).signal, &changes) {
+        return true;
+    }
+    let mut wanted = FxHashMap::default();
+    let mut others = BTreeSet::<Pos>::new();
+    for (&file, change) in graph.files.changed_by(pos).iter().zip(&changes) {
+        if change.has_effect() {
+            wanted.insert(file, change.fingerprint.wrapping_neg());
+            others.extend(&graph.commits_by_file[file as usize]);
+        }
+    }
+    others.into_iter().any(|other| {
+        let mut theirs = graph.tracked_changes(other).into_iter();
+        theirs.any(|it| wanted.get(&it.file) == Some(&it.change.fingerprint))
+    })
+}
+
+/// All that `other` inverts of `suspect`, which is at least what [`find`] counts.
+pub fn between(graph: &CommitGraph<'_>, suspect: Pos, other: Pos) -> InverseLines {
+    let mut table = SuspectLines::new(graph.files);
+    for tracked in graph.tracked_changes(suspect) {
+        table.insert(suspect, &tracked);
+    }
+    let mut tallies = BTreeMap::new();
+    for tracked in graph.tracked_changes(other) {
+        table.tally_inverses(other, &tracked, &mut tallies);
+    }
+    let inverses = tallies.remove(&suspect).unwrap_or_default();
+    inverses.get(&other).copied().unwrap_or_default()
 }
 
 fn message_is_suspect(signal: RevertSignal, changes: &[FileChange<'_>]) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::chain::{Chain, Role, Status, Step};
+use super::chain::{Chain, LinkedChain, Role, Status, Step};
 use super::graph::CommitGraph;
 use super::inverse_diffs::Inverses;
 use super::weights::total_weight;
@@ -10,15 +10,8 @@ use super::{detect, relands};
 use crate::history::facts::RevertSignal;
 use crate::history::facts::records::Pos;
 
-pub struct LinkedChains {
-    /// In the order of their first reverts.
-    pub chains: Vec<Chain>,
-    /// By the index of a chain: a commit that has its change on a branch beside the revert. Only
-    /// HEAD can show which of the two the merge kept.
-    pub parallel_relands: HashMap<usize, Pos>,
-}
-
-pub fn link(graph: &CommitGraph<'_>, suspects: &BTreeMap<Pos, Inverses>) -> LinkedChains {
+/// The chains in the order of their first reverts.
+pub fn link(graph: &CommitGraph<'_>, suspects: &BTreeMap<Pos, Inverses>) -> Vec<LinkedChain> {
     let mut linker = Linker {
         graph,
         chains: Vec::new(),
@@ -30,10 +23,15 @@ pub fn link(graph: &CommitGraph<'_>, suspects: &BTreeMap<Pos, Inverses>) -> Link
             linker.add(pos, undone, inverses);
         }
     }
-    LinkedChains {
-        chains: linker.chains,
-        parallel_relands: linker.parallel_relands,
+    let mut linked = Vec::new();
+    for (index, chain) in linker.chains.into_iter().enumerate() {
+        let parallel_reland = linker.parallel_relands.get(&index).copied();
+        linked.push(LinkedChain {
+            chain,
+            parallel_reland,
+        });
     }
+    linked
 }
 
 struct Linker<'a, 'records> {
@@ -83,8 +81,9 @@ impl Linker<'_, '_> {
         let chain_index = match self.chain_continued_by(pos, &undone) {
             Some(index) => index,
             None => {
-                self.chains
-                    .push(Chain::new(&undone, self.is_partial(pos, &undone, inverses)));
+                let main = most_undone(&undone, inverses).unwrap_or(pos);
+                let is_partial = self.is_partial(pos, &undone, inverses);
+                self.chains.push(Chain::new(&undone, main, is_partial));
                 self.chains.len() - 1
             }
         };
@@ -146,4 +145,12 @@ impl Linker<'_, '_> {
         }
         2 * undone_weight < tried_weight && records.summary(revert).signal != RevertSignal::Formal
     }
+}
+
+/// A change to the program comes before the tests that prepared it. Of equal ones, the first wins.
+fn most_undone(undone: &[Pos], inverses: &Inverses) -> Option<Pos> {
+    undone.iter().rev().copied().max_by_key(|pos| {
+        let inverse = inverses.get(pos).copied().unwrap_or_default();
+        (inverse.core.total(), inverse.weight())
+    })
 }

@@ -1,12 +1,12 @@
 //! Finding the commits that bring back what a revert undid.
 
 use super::graph::CommitGraph;
-use super::inverse_diffs::{InverseLines, Inverses};
+use super::inverse_diffs::{self, InverseLines, Inverses};
 use super::weights::{LineWeights, percent, total_weight};
 use crate::history::detect::message;
-use crate::history::facts::FileChange;
 use crate::history::facts::records::Pos;
 use crate::history::facts::tracked_files::TrackedChange;
+use crate::history::facts::{FileChange, RevertSignal};
 
 const MAX_RELANDS: usize = 3;
 /// A parallel branch may have the change already. It is looked for this far before the attempt.
@@ -42,13 +42,7 @@ const MIN_REMOVED_WORDS: usize = 4;
 
 /// The commits that put back what `revert` changed, the oldest first.
 pub fn find(graph: &CommitGraph<'_>, revert: Pos, undone: &[Pos], inverses: &Inverses) -> Vec<Pos> {
-    let revert = Revert {
-        graph,
-        pos: revert,
-        changes: graph.tracked_changes(revert),
-        tried_subjects: undone.iter().map(|&pos| graph.subject(pos)).collect(),
-        inverses,
-    };
+    let revert = Revert::new(graph, revert, undone, inverses);
     let mut relands = revert.relands_by_lines(undone);
     if relands.is_empty()
         && let Some(reland) = revert.reland_in_other_words()
@@ -56,6 +50,17 @@ pub fn find(graph: &CommitGraph<'_>, revert: Pos, undone: &[Pos], inverses: &Inv
         relands.push(reland);
     }
     relands
+}
+
+/// Whether [`find`] might give `later`, a commit that comes after all others.
+pub fn may_be(graph: &CommitGraph<'_>, revert: Pos, undone: &[Pos], later: Pos) -> bool {
+    let inverse = inverse_diffs::between(graph, revert, later);
+    let inverses = Inverses::from([(later, inverse)]);
+    let revert = Revert::new(graph, revert, undone, &inverses);
+    let is_reworded = revert
+        .main_change()
+        .is_some_and(|main| revert.is_reworded_reland(later, main));
+    is_reworded || revert.is_named_reland(later) || !revert.relands_by_lines(undone).is_empty()
 }
 
 struct Revert<'a, 'records> {
@@ -66,7 +71,22 @@ struct Revert<'a, 'records> {
     inverses: &'a Inverses,
 }
 
-impl Revert<'_, '_> {
+impl<'a, 'records> Revert<'a, 'records> {
+    fn new(
+        graph: &'a CommitGraph<'records>,
+        pos: Pos,
+        undone: &[Pos],
+        inverses: &'a Inverses,
+    ) -> Self {
+        Self {
+            graph,
+            pos,
+            changes: graph.tracked_changes(pos),
+            tried_subjects: undone.iter().map(|&tried| graph.subject(tried)).collect(),
+            inverses,
+        }
+    }
+
     fn relands_by_lines(&self, undone: &[Pos]) -> Vec<Pos> {
         // Judge by source and config files. The rest count only if the revert changed nothing else.
         let changes = self.changes.iter().map(|tracked| &tracked.change);
@@ -85,14 +105,22 @@ impl Revert<'_, '_> {
             if undone.contains(&other) {
                 continue;
             }
+            let inverted = if has_core { inverse.core } else { inverse.all };
+            // Most commits share a line or two, and need no closer look.
+            if percent(inverted.total(), reverted.total()) < CLAIMED_PERCENT
+                && percent(inverted.removed, reverted.removed) < RESTORED_PERCENT
+            {
+                continue;
+            }
             let other_weight = total_weight(&self.graph.records.changes(other));
             let evidence = RelandEvidence {
                 reverted,
-                inverted: if has_core { inverse.core } else { inverse.all },
+                inverted,
                 of_reland: percent(inverse.weight(), other_weight),
                 is_claimed: self.is_claimed_by(other),
+                is_stated: self.graph.records.summary(self.pos).signal >= RevertSignal::Mention,
             };
-            if evidence.shows_reland() && !self.comes_after(other) {
+            if evidence.shows_reland() && !self.only_reformats(other) && !self.comes_after(other) {
                 relands.push(other);
                 if relands.len() == MAX_RELANDS {
                     break;
@@ -100,6 +128,15 @@ impl Revert<'_, '_> {
             }
         }
         relands
+    }
+
+    /// A formatter may happen to lay lines out as an attempt did.
+    fn only_reformats(&self, other: Pos) -> bool {
+        is_reformatting(self.graph.subject(other))
+            && !self
+                .tried_subjects
+                .iter()
+                .any(|tried| is_reformatting(tried))
     }
 
     /// What the revert's own ancestors did, it has already overruled.
@@ -114,21 +151,17 @@ impl Revert<'_, '_> {
         let short_id = records.summary(self.pos).oid.get(..MIN_ID_BYTES);
         self.tried_subjects.contains(&subject)
             || message::says_reland(subject)
-            || short_id.is_some_and(|id| records.details(other).raw_body.contains(id))
+            || short_id.is_some_and(|id| records.details(other).pointers.contains(id))
+    }
+
+    fn main_change(&self) -> Option<&TrackedChange<'a>> {
+        let effective = self.changes.iter().filter(|it| it.change.has_effect());
+        effective.max_by_key(|it| (it.change.kind.is_core(), it.change.changed_count()))
     }
 
     /// A later commit that brings the change back on lines that differ from the reverted ones.
     fn reland_in_other_words(&self) -> Option<Pos> {
-        let main = self
-            .changes
-            .iter()
-            .filter(|tracked| tracked.change.has_effect())
-            .max_by_key(|tracked| {
-                (
-                    tracked.change.kind.is_core(),
-                    tracked.change.changed_count(),
-                )
-            })?;
+        let main = self.main_change()?;
         let of_file = &self.graph.commits_by_file[main.file as usize];
         let later_of_file = &of_file[of_file.partition_point(|&other| other <= self.pos)..];
         let later_inverses = self.inverses.range(self.pos + 1..).map(|(other, _)| other);
@@ -149,7 +182,8 @@ impl Revert<'_, '_> {
 
     fn is_reworded_reland(&self, other: Pos, main: &TrackedChange<'_>) -> bool {
         let their_changes = self.graph.tracked_changes(other);
-        if their_changes.len() > self.changes.len() + MAX_EXTRA_FILES {
+        if their_changes.len() > self.changes.len() + MAX_EXTRA_FILES || self.only_reformats(other)
+        {
             return false;
         }
         let inverse = self.inverses.get(&other).copied().unwrap_or_default();
@@ -157,6 +191,10 @@ impl Revert<'_, '_> {
             theirs.file == main.file && rewords(&main.change, &theirs.change, inverse)
         })
     }
+}
+
+fn is_reformatting(subject: &str) -> bool {
+    message::has_stem(subject, &["reformat", "rustfmt", "gofmt"]) || subject.ends_with(" fmt")
 }
 
 /// Whether `later` says again, in much the same words, what `revert` took out of the same file.
@@ -186,6 +224,8 @@ struct RelandEvidence {
     /// The inverted lines, as a percentage of the other commit.
     of_reland: u64,
     is_claimed: bool,
+    /// Whether the revert calls itself one. If not, its lines may be ones that come and go anyway.
+    is_stated: bool,
 }
 
 impl RelandEvidence {
@@ -200,7 +240,7 @@ impl RelandEvidence {
         }
         let restored = self.inverted.removed;
         let restores_most = percent(restored, self.reverted.removed) >= RESTORED_PERCENT
-            && (restored >= CONVINCING_RESTORED_WEIGHT
+            && ((self.is_stated && restored >= CONVINCING_RESTORED_WEIGHT)
                 || self.of_reland >= RESTORED_OF_RELAND_PERCENT);
         let inverts_half = of_revert >= INVERTED_PERCENT
             && restored > 0
@@ -238,6 +278,7 @@ mod tests {
                 inverted: weights(inverted),
                 of_reland,
                 is_claimed,
+                is_stated: true,
             };
             assert_eq!(
                 evidence.shows_reland(),

@@ -68,8 +68,9 @@ pub fn confirm(
 /// The record without the suppressions that `contents` disproves, or `None` if there are none.
 fn corrected(record: Record<'_>, change_index: usize, contents: &[u8]) -> Option<Vec<u8>> {
     let mut details = record.details()?;
+    let path = details.paths.unpack()?.swap_remove(change_index).path;
     let change = &mut details.changes[change_index];
-    let working: HashSet<(u64, &str)> = directives::in_file(change.path, &decode::text(contents))
+    let working: HashSet<(u64, &str)> = directives::in_file(&path, &decode::text(contents))
         .iter()
         .map(|directive| (line_hash(directive.line), directive.rule.name))
         .collect();

@@ -133,10 +133,7 @@ impl History {
             }
         }
 
-        let batch_size = unread
-            .len()
-            .div_ceil(parallel::threads())
-            .max(MIN_BATCH_FILES);
+        let batch_size = parallel::share_of(unread.len(), MIN_BATCH_FILES);
         let mut to_date = Vec::new();
         for batch in parallel::map(unread.chunks(batch_size), |files| {
             scan_files(&self.repository, files)

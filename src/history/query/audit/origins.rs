@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::git::{Object, Oid};
 use crate::history::History;
 use crate::history::detect::suppressions::directives;
+use crate::history::facts::packed_paths::ChangedPath;
 use crate::history::facts::records::Pos;
 use crate::history::facts::tracked_files::{FileId, TrackedChange};
 use crate::history::facts::{SuppressionChange, SuppressionStatus};
@@ -31,10 +32,9 @@ struct Addition {
 }
 
 /// What a commit did to a suppression, and what the file was called after it and before.
-struct Change<'a> {
+struct Change {
     pos: Pos,
-    path: &'a str,
-    old_path: &'a str,
+    names: ChangedPath,
     suppression: SuppressionChange,
 }
 
@@ -47,17 +47,23 @@ struct Lineage {
 /// All that the index knows of suppressions, in the order of the commits.
 pub struct Origins<'a> {
     history: &'a History,
-    changes_by_file: HashMap<FileId, Vec<Change<'a>>>,
+    changes_by_file: HashMap<FileId, Vec<Change>>,
     additions_by_line: HashMap<u64, Vec<Addition>>,
 }
 
 impl<'a> Origins<'a> {
     pub fn new(history: &'a History) -> Self {
         let records = history.records();
-        let mut changes_by_file: HashMap<FileId, Vec<Change<'a>>> = HashMap::new();
+        let mut changes_by_file: HashMap<FileId, Vec<Change>> = HashMap::new();
         let mut additions_by_line: HashMap<u64, Vec<Addition>> = HashMap::new();
         for pos in records.positions() {
-            for TrackedChange { file, change } in history.tracked_files().changes(records, pos) {
+            let changes = history.tracked_files().changes(records, pos);
+            if changes.iter().all(|it| it.change.suppressions.is_empty()) {
+                continue;
+            }
+            for (TrackedChange { file, change }, names) in
+                changes.into_iter().zip(records.paths(pos))
+            {
                 for suppression in change.suppressions {
                     let status = suppression.status;
                     if status != SuppressionStatus::Removed {
@@ -66,8 +72,7 @@ impl<'a> Origins<'a> {
                     }
                     changes_by_file.entry(file).or_default().push(Change {
                         pos,
-                        path: change.path,
-                        old_path: change.renamed_from.unwrap_or(change.path),
+                        names: names.clone(),
                         suppression,
                     });
                 }
@@ -186,7 +191,7 @@ impl<'a> Origins<'a> {
         file: Option<FileId>,
         rule: &str,
         lineage: &Lineage,
-    ) -> Vec<&Change<'a>> {
+    ) -> Vec<&Change> {
         let changes = file.and_then(|file| self.changes_by_file.get(&file));
         let mut removals = Vec::new();
         for change in changes.into_iter().flatten() {
@@ -207,13 +212,13 @@ impl<'a> Origins<'a> {
     fn count_at_same_place(
         &self,
         suppression: &Suppression,
-        removals: &[&Change<'_>],
+        removals: &[&Change],
     ) -> Result<usize> {
         let mut versions = vec![format!("{}:{}", self.history.head(), suppression.file)];
         for removal in removals {
             let commit = self.history.records().summary(removal.pos).oid;
-            versions.push(format!("{commit}^:{}", removal.old_path));
-            versions.push(format!("{commit}:{}", removal.path));
+            versions.push(format!("{commit}^:{}", removal.names.old_name()));
+            versions.push(format!("{commit}:{}", &removal.names.path));
         }
         // Git takes one name to a line.
         if versions.iter().any(|name| name.contains('\n')) {

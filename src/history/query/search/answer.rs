@@ -1,7 +1,6 @@
 //! The answer to a search, and its page of text.
 
 use super::finding::Finding;
-use crate::history::Status;
 use crate::history::query::commit_row::SHORT_ID;
 use crate::history::query::page::{MAX_NOTICE_BYTES, WARNING};
 use crate::text::page::{DEFAULT_BYTES, Keep, Page};
@@ -62,7 +61,7 @@ impl Answer<'_> {
 fn paragraph(rank: usize, finding: &Finding<'_>) -> String {
     let mut lines = vec![format!(
         "{rank}. {} — {}",
-        verdict(finding),
+        finding.verdict(),
         file_list(&finding.files)
     )];
     // The latest commits of a long chain say how it stands, so the earliest give way.
@@ -92,17 +91,6 @@ fn paragraph(rank: usize, finding: &Finding<'_>) -> String {
         lines.push(format!("note (unreviewed): {annotation}"));
     }
     format!("\n{}\n", lines.join("\n   "))
-}
-
-fn verdict(finding: &Finding<'_>) -> &'static str {
-    match finding.status {
-        Status::Reverted if finding.partly => {
-            "PARTLY REVERTED, and those lines are not back at HEAD"
-        }
-        Status::Reverted => "REVERTED, and its lines are not back at HEAD",
-        Status::Relanded => "RELANDED: it was reverted, but is back",
-        Status::Landed => "related",
-    }
 }
 
 fn file_list(paths: &[&str]) -> String {

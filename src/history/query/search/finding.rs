@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use crate::history::annotations::Annotations;
-use crate::history::detect::reverts::Chain;
+use crate::history::detect::reverts::{Chain, Standing};
 use crate::history::facts::records::Pos;
+use crate::history::facts::tracked_files::FileId;
 use crate::history::{History, Role, Status};
 
 const MAX_FILES: usize = 50;
@@ -18,14 +19,39 @@ pub struct Finding<'a> {
     pub partly: bool,
     /// Whether a message says that it was undone. Otherwise only the diff shows it.
     pub stated: bool,
+    /// Why its status does not say it all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<Caveat>,
+    /// A later commit that a caveat is about comes last, as a related one.
     pub commits: Vec<Member<'a>>,
-    /// By their present names.
+    /// By their present names, the main one first.
     pub files: Vec<&'a str>,
     /// The annotations on its commits, each with its author and date.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
     #[serde(skip)]
     tried_subject: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Caveat {
+    Housekeeping,
+    Overtaken,
+    Optional,
+    Doubtful,
+}
+
+impl Caveat {
+    fn of(standing: Standing) -> Option<Self> {
+        match standing {
+            Standing::Plain => None,
+            Standing::Housekeeping => Some(Self::Housekeeping),
+            Standing::Overtaken => Some(Self::Overtaken),
+            Standing::BehindOption(_) => Some(Self::Optional),
+            Standing::Doubtful(_) => Some(Self::Doubtful),
+        }
+    }
 }
 
 /// A commit of a finding.
@@ -43,6 +69,22 @@ impl Finding<'_> {
         self.tried_subject
     }
 
+    /// How it stands, as a person or an agent is told.
+    pub fn verdict(&self) -> &'static str {
+        match (self.caveat, self.status) {
+            (Some(Caveat::Housekeeping), _) => "UNDONE as housekeeping, and not rejected",
+            (Some(Caveat::Overtaken), _) => "OVERTAKEN: HEAD has that version or a later one",
+            (Some(Caveat::Optional), _) => "REVERTED, and later offered as an option",
+            (Some(Caveat::Doubtful), _) => "REVERTED ONCE, but it may be back in other code",
+            (None, Status::Reverted) if self.partly => {
+                "PARTLY REVERTED, and those lines are not back at HEAD"
+            }
+            (None, Status::Reverted) => "REVERTED, and its lines are not back at HEAD",
+            (None, Status::Relanded) => "RELANDED: it was reverted, but is back",
+            (None, Status::Landed) => "related",
+        }
+    }
+
     pub fn last(&self, role: Role) -> Option<&Member<'_>> {
         self.commits.iter().rfind(|member| member.role == role)
     }
@@ -57,18 +99,22 @@ impl History {
     }
 
     pub(super) fn chain_finding(&self, chain: &Chain, annotations: &Annotations) -> Finding<'_> {
-        let commits: Vec<Member<'_>> = chain
+        let mut commits: Vec<Member<'_>> = chain
             .steps
             .iter()
             .map(|step| self.member(step.pos, step.role))
             .collect();
+        if let Some(later) = chain.standing.later_commit() {
+            commits.push(self.member(later, Role::Related));
+        }
         let files = match chain.last(Role::Reverted) {
-            Some(revert) => self.present_paths(revert),
+            Some(revert) => self.present_paths(revert, &chain.heart),
             None => Vec::new(),
         };
         Finding {
             status: chain.status,
-            reason: self.index.reason(chain),
+            reason: chain.reason.clone(),
+            caveat: Caveat::of(chain.standing),
             partly: chain.is_partial,
             stated: chain.is_stated(self.records()),
             notes: annotation_lines(&commits, annotations),
@@ -87,9 +133,10 @@ impl History {
             reason: String::new(),
             partly: false,
             stated: false,
+            caveat: None,
             notes: annotation_lines(&commits, annotations),
             commits,
-            files: self.present_paths(pos),
+            files: self.present_paths(pos, &[]),
             tried_subject,
         }
     }
@@ -104,11 +151,14 @@ impl History {
         }
     }
 
-    /// A commit's files by their present names, with source files first.
-    fn present_paths(&self, pos: Pos) -> Vec<&str> {
+    /// A commit's files by their present names, with those of `heart` first, and then source files.
+    pub(super) fn present_paths(&self, pos: Pos, heart: &[FileId]) -> Vec<&str> {
         let files = self.tracked_files();
         let mut changes = files.changes(self.records(), pos);
-        changes.sort_by_key(|tracked| tracked.change.kind);
+        changes.sort_by_cached_key(|tracked| {
+            let rank = heart.iter().position(|&file| file == tracked.file);
+            (rank.unwrap_or(heart.len()), tracked.change.kind)
+        });
         changes
             .iter()
             .take(MAX_FILES)

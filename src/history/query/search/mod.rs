@@ -1,18 +1,20 @@
 //! Ranking chains and commits against a plan: by their words, then by their files and outcome.
 
 mod answer;
+mod decisions;
 mod finding;
 mod scorer;
 
 use std::collections::BTreeSet;
 
 pub use self::answer::Answer;
-pub use self::finding::Finding;
+pub use self::decisions::Decision;
+pub use self::finding::{Caveat, Finding};
 use self::scorer::{MAX_PLAN_WORDS, Scorer};
 use super::filter::MatchedFiles;
 use crate::error::{Error, Result};
 use crate::history::annotations::Annotations;
-use crate::history::detect::reverts::Chain;
+use crate::history::detect::reverts::{Chain, Standing};
 use crate::history::facts::records::Pos;
 use crate::history::{History, Status};
 use crate::text::{self, budget, terms};
@@ -96,8 +98,8 @@ impl History {
                 score += SAME_FILE_CHAIN_BONUS;
             }
             let outcome_factor = match chain.status {
-                Status::Reverted => REVERTED_FACTOR,
-                _ => RELANDED_FACTOR,
+                Status::Relanded if chain.standing != Standing::Overtaken => RELANDED_FACTOR,
+                _ => REVERTED_FACTOR,
             };
             ranked.push(Ranked {
                 score: score * outcome_factor * overlap.factor(),
