@@ -109,6 +109,11 @@ impl<'a> Focus<'a> {
         is_said_otherwise.then_some(rank::SYNONYMS)
     }
 
+    /// How many of the task's words a text has, in any form or as synonyms.
+    pub fn count_words_in(&self, text: &str) -> usize {
+        self.word_query.count_with_synonyms_in(text)
+    }
+
     /// Whether a text with too few of the words could have enough with synonyms. For most tasks it
     /// could not, which saves analysing every text.
     fn synonyms_may_decide(&self) -> bool {

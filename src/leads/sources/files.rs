@@ -1,15 +1,18 @@
 //! What history says of the files themselves: their last changes, and which change most.
 
+use std::path::Path;
+
 use crate::error::Result;
 use crate::history::History;
 use crate::history::query::active_reverts::FileHistory;
 use crate::history::query::commit_row::SHORT_ID;
 use crate::history::query::hotspots::FileChurn;
 use crate::leads::brief_context::BriefContext;
-use crate::leads::brief_text::history_command;
+use crate::leads::brief_text::{command_word, history_command};
 use crate::leads::lead::{Gathered, Lead, LeadKind, PATH_BYTES, SUBJECT_BYTES};
 use crate::leads::rank;
 use crate::paths::file_kind::{self, FileKind};
+use crate::platform;
 use crate::text::{self, quote, safe};
 use crate::workspace::PathPattern;
 
@@ -31,8 +34,13 @@ pub fn gather(brief: &BriefContext<'_>, gathered: &mut Gathered) -> Result<()> {
             .notices
             .push(missing_notice(history, pattern.name()));
     }
+    let nested = focus
+        .patterns
+        .iter()
+        .filter_map(|pattern| nested_notice(brief, pattern));
+    gathered.notices.extend(nested.take(MAX_MISSING_PATHS));
     for file in brief.files {
-        if focus.names(file.path) {
+        if focus.names(file.path) && is_news(brief, file) {
             gathered.leads.push(last_change_lead(brief, file));
         }
     }
@@ -70,6 +78,31 @@ fn missing_notice(history: &History, name: &str) -> String {
         }
         _ => format!("{path} does not exist."),
     }
+}
+
+/// Says where to ask about a path that lies in a submodule, or another repository inside this one.
+fn nested_notice(brief: &BriefContext<'_>, pattern: &PathPattern) -> Option<String> {
+    let top = &brief.worklog.workspace.top;
+    let path = top.join(pattern.name());
+    let mut folders = path.ancestors().take_while(|folder| folder != top);
+    let nested = folders.find(|folder| folder.join(".git").exists())?;
+    let shown = platform::slashed(nested.strip_prefix(top).ok()?);
+    let from_here = nested.strip_prefix(brief.context.env.cwd().ok()?);
+    let folder = platform::slashed(from_here.unwrap_or(nested));
+    let inner = platform::slashed(&Path::new(".").join(path.strip_prefix(nested).ok()?));
+    Some(format!(
+        "{} is a repository of its own; for its history, run `cd {} && ctxlog brief {}`.",
+        safe::code(&shown, PATH_BYTES),
+        command_word(&folder),
+        command_word(&inner)
+    ))
+}
+
+/// An agent that gave its task needs a last change only if that is recent, or about the same.
+fn is_news(brief: &BriefContext<'_>, file: &FileHistory<'_>) -> bool {
+    brief.focus.words.is_empty()
+        || brief.context.now.seconds_since(file.time) <= rank::RECENT_CHANGE_SECONDS
+        || brief.focus.text_relevance(file.raw_subject).is_some()
 }
 
 fn last_change_lead(brief: &BriefContext<'_>, file: &FileHistory<'_>) -> Lead {

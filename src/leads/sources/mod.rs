@@ -1,6 +1,7 @@
 //! The sources of leads. A new one is a file here, a row in `SOURCES`, and its scores in `rank`.
 
 mod commit_notes;
+mod decisions;
 mod files;
 pub mod reverts;
 mod sessions;
@@ -35,6 +36,10 @@ const SOURCES: &[Source] = &[
     Source {
         name: "history",
         gather: reverts::gather,
+    },
+    Source {
+        name: "history",
+        gather: decisions::gather,
     },
     Source {
         name: "suppressions",

@@ -6,14 +6,13 @@ use crate::history::query::active_reverts::ActiveRevert;
 use crate::history::query::commit_row::SHORT_ID;
 use crate::history::{History, Role, Status};
 use crate::leads::brief_context::BriefContext;
-use crate::leads::brief_text::command_word;
+use crate::leads::brief_text::search_command;
 use crate::leads::lead::{Gathered, Lead, LeadKind, TEXT_BYTES};
 use crate::leads::rank;
 use crate::worklog::show;
 
 /// Further down a search's ranking than this, a revert only shares a word with the task.
 const MAX_SEARCH_RESULTS: usize = 6;
-const MAX_SUGGESTED_WORDS: usize = 6;
 /// A sweeping revert would have any task's words somewhere among its paths.
 const MAX_PATHS_AS_WORDS: usize = 20;
 const MAX_SHOWN_PATHS: usize = 2;
@@ -110,10 +109,10 @@ fn search_for_task(
         }
     }
     if reverts.len() < answer.findings.len() {
-        let plan = command_word(&words[..words.len().min(MAX_SUGGESTED_WORDS)].join(" "));
-        gathered.notices.push(format!(
-            "Other commits have these words: `ctxlog history search {plan}`"
-        ));
+        let command = search_command(brief);
+        gathered
+            .notices
+            .push(format!("Other commits have these words: `{command}`"));
     }
     reverts
 }
@@ -146,11 +145,10 @@ fn has_enough_words(brief: &BriefContext<'_>, found: &RevertOnFiles<'_>) -> bool
 
 fn lead(found: &RevertOnFiles<'_>, score: f32) -> Lead {
     let revert = found.revert;
-    let paths: Vec<&str> = if found.files.is_empty() {
-        revert.files.iter().map(|file| file.path.as_str()).collect()
-    } else {
-        found.files.iter().map(|file| file.path).collect()
-    };
+    let mut paths: Vec<&str> = revert.files.iter().map(|it| it.path.as_str()).collect();
+    if !found.files.is_empty() {
+        paths.retain(|path| found.files.iter().any(|file| file.path == *path));
+    }
     let paths = show::some_of(&paths, MAX_SHOWN_PATHS);
     Lead {
         kind: LeadKind::Revert,

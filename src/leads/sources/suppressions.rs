@@ -23,37 +23,48 @@ pub fn gather(brief: &BriefContext<'_>, gathered: &mut Gathered) -> Result<()> {
     }
     let suppressions = history.audit(&[], !focus.is_everything())?;
 
-    // One lead stands for all of one kind in one file.
+    // One lead stands for a file's skipped tests, and one for all else that it silences.
     let mut groups = BTreeMap::<_, Vec<&Suppression>>::new();
     for suppression in &suppressions {
         if focus.path_relevance(&suppression.file).is_some() {
             groups
-                .entry((&suppression.file, &suppression.kind))
+                .entry((&suppression.file, suppression.test_skip))
                 .or_default()
                 .push(suppression);
         }
     }
     for group in groups.values() {
-        gathered.leads.push(lead(group[0], group.len() - 1));
+        let about_task = group
+            .iter()
+            .find(|it| focus.text_relevance(&it.content).is_some());
+        let shown = about_task.unwrap_or(&group[0]);
+        if focus.words.is_empty() || about_task.is_some() || shown.test_skip {
+            gathered.leads.push(lead(shown, group.len() - 1));
+        } else {
+            gathered.pass_over(LeadKind::Suppression);
+        }
     }
     Ok(())
 }
 
-fn lead(oldest: &Suppression, others: usize) -> Lead {
-    let location = safe::code(&format!("{}:{}", oldest.file, oldest.line), PATH_BYTES);
-    let line = quote::quoted(&oldest.content, LINE_BYTES);
-    let mut text = format!("{location}: {} in {line}", oldest.kind);
+fn lead(suppression: &Suppression, others: usize) -> Lead {
+    let location = safe::code(
+        &format!("{}:{}", suppression.file, suppression.line),
+        PATH_BYTES,
+    );
+    let line = quote::quoted(&suppression.content, LINE_BYTES);
+    let mut text = format!("{location}: {} in {line}", suppression.kind);
     if others > 0 {
-        text += &format!(", and {others} more like it");
+        text += &format!(", and {others} more in this file");
     }
     Lead {
         kind: LeadKind::Suppression,
-        time: oldest.time(),
-        source: format!("git {}", oldest.sha),
+        time: suppression.time(),
+        source: format!("git {}", suppression.sha),
         text,
         stale: false,
-        more: history_command(LeadKind::Suppression, &[&oldest.file]),
-        score: if oldest.test_skip {
+        more: history_command(LeadKind::Suppression, &[&suppression.file]),
+        score: if suppression.test_skip {
             rank::SKIPPED_TEST
         } else {
             rank::SUPPRESSION
