@@ -61,7 +61,9 @@ fn small_pieces_are_joined_and_serve_another_worktree() {
     let sandbox = Sandbox::with_history(REVERTED_CACHE);
     sandbox.script(
         "git worktree add -q ../linked; (cd ../linked; $CTXLOG history --json)
-        for n in $(seq 30); do append a.py \"value_$n = $n\"; commit Edit; $CTXLOG history -q; done",
+        for n in $(seq 30); do
+            append a.py \"value_$n = $n\"; commit Edit; $CTXLOG history -q
+        done",
     );
     let pieces: usize = sandbox.script(COUNT_PIECES).trim().parse().unwrap();
     assert!(pieces < 10, "{pieces} pieces");
@@ -80,4 +82,13 @@ fn brief_recall_and_hooks_reach_past_logbook_s_window() {
     assert_lacks(&query.stdout, "Memoise");
     assert_has(&query.stderr, "capped at 20000");
     assert_has(&told_in_new_session(&sandbox), REASON);
+}
+
+#[test]
+fn a_damaged_list_of_reverts_is_written_again() {
+    let sandbox = Sandbox::with_history(REVERTED_CACHE);
+    sandbox.script(
+        "$CTXLOG brief; for it in .ctxlog/.local/cache/history/*/standing; do echo x > $it; done",
+    );
+    eventually(|| told_in_new_session(&sandbox).contains(REASON));
 }
