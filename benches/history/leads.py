@@ -17,7 +17,7 @@ def run(words, repository, home, stdin=None):
 
 
 def measure(binary, repository, home):
-    # Hooks tell of reverts only from an index that exists.
+    # Hooks would build the index too, but over some sessions.
     run([binary, "brief"], repository, home)
     files = run(["git", "ls-files"], repository, home).splitlines()
     sizes = []

@@ -15,10 +15,10 @@ from pathlib import Path
 
 # For each kind of label: the field of an event that flags it, and the lowest F1 that passes.
 DETECTORS = [
-    ("revert", "revert", 0.85),
+    ("revert", "revert", 0.9),
     ("suppression", "suppressions", 0.9),
-    ("reland", "relands", 0.7),
-    ("weakening", "weakened", 0.65),
+    ("reland", "relands", 0.75),
+    ("weakening", "weakened", 0.75),
 ]
 
 

@@ -139,7 +139,7 @@ pub fn run(bench: &Bench, source: Option<&Path>, commits: usize) {
         "history, cold",
         &|| repository.history_without_cache(),
         Process(&|| git_log(bench)),
-        1.0,
+        0.75,
     );
 
     let plan = "cache the parsed config in the reader";
@@ -166,13 +166,19 @@ pub fn run(bench: &Bench, source: Option<&Path>, commits: usize) {
         );
         hooks::compare_look_up(bench, file, repository.commits);
     }
-    for (name, args) in [
+    for (name, args, target) in [
         (
             "history context after a commit",
             &["context", "--file", file][..],
+            0.02,
         ),
-        ("history (refresh) after a commit", &[]),
+        ("history (refresh) after a commit", &[], 0.03),
     ] {
-        repository.compare(name, &|| repository.history_after_a_commit(args), log, 0.03);
+        repository.compare(
+            name,
+            &|| repository.history_after_a_commit(args),
+            log,
+            target,
+        );
     }
 }
