@@ -221,6 +221,7 @@ mod tests {
             ("Re-enable the login case", "", true),
             (revert, "", false),
             (revert, "The compiler's crash has been fixed.", true),
+            (revert, "The crash when mapping has since been fixed.", true),
             (revert, "We now have a newer linker.", true),
             (revert, "We now have deadlocks.", false),
             (revert, "Do not retry until the race has been fixed.", false),

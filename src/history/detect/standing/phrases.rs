@@ -125,7 +125,17 @@ pub const NEED_HAS_ENDED: &[&str] = &[
 ];
 /// With one of these, such a sentence is about what has not happened.
 pub const NOT_YET: &[&str] = &[
-    "until", "once", "unless", "when", "if", "cannot", "can t", "not be", "won t",
+    "until",
+    "once",
+    "unless",
+    "when it",
+    "when that",
+    "when this",
+    "if it",
+    "cannot",
+    "can t",
+    "not be",
+    "won t",
 ];
 /// These count only if the message tells of no harm.
 pub const MAY_HAVE_SERVED: &[&str] = &[
