@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use directories::BaseDirs;
 
@@ -146,4 +147,19 @@ impl Env {
             Ok(self.cwd()?.join(path))
         }
     }
+}
+
+/// The folders in `GIT_CEILING_DIRECTORIES`. They are no part of [`Env`], because every git that we
+/// start inherits them from the process, and we have to find the repositories that it does.
+#[expect(
+    clippy::disallowed_methods,
+    reason = "this module is where the environment is read"
+)]
+pub fn git_ceilings() -> &'static [PathBuf] {
+    static CEILINGS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+        let list = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
+        let absolute = std::env::split_paths(&list).filter(|folder| folder.is_absolute());
+        absolute.flat_map(platform::canonical).collect()
+    });
+    &CEILINGS
 }

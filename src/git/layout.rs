@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::config_file::{core_setting, is_bare};
 use crate::error::{Error, IoContext, Result};
-use crate::{paths, platform};
+use crate::{env, paths, platform};
 
 #[derive(Clone, Debug)]
 pub struct Repository {
@@ -52,7 +52,7 @@ impl Discovery {
     /// `dir` is an absolute path without symbolic links.
     pub fn around(dir: &Path) -> Self {
         let mut found = Self::default();
-        for top in dir.ancestors() {
+        for top in searched_folders(dir) {
             let Some(git_dir) = git_dir_named_at(top) else {
                 continue;
             };
@@ -68,9 +68,16 @@ impl Discovery {
             }
         }
         // Bare repositories are rare, so they are looked for only when there is no worktree.
-        found.repository = dir.ancestors().find_map(Repository::bare_at);
+        found.repository = searched_folders(dir).find_map(Repository::bare_at);
         found
     }
+}
+
+/// `dir` and the folders above it, up to but without the first that git is told not to enter.
+fn searched_folders(dir: &Path) -> impl Iterator<Item = &Path> {
+    let ceilings = env::git_ceilings();
+    dir.ancestors()
+        .take_while(move |folder| *folder == dir || ceilings.iter().all(|it| it != folder))
 }
 
 impl Repository {

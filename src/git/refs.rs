@@ -236,6 +236,12 @@ impl<'a> Refs<'a> {
 }
 
 fn read_head(git_dir: &Path) -> Result<Option<RefValue>> {
+    // With `core.preferSymlinkRefs`, HEAD is a link to its branch's file.
+    if let Ok(target) = git_dir.join("HEAD").read_link()
+        && let Some(name) = target.to_str().filter(|name| name.starts_with("refs/"))
+    {
+        return Ok(Some(RefValue::Symbolic(name.to_owned())));
+    }
     match read_loose(&git_dir.join("HEAD"))? {
         Some(RefValue::Symbolic(name)) if name == REFTABLE_STUB => {
             Stack::open(&git_dir.join(REFTABLE_DIR))?.find("HEAD")

@@ -141,3 +141,24 @@ fn linked_worktrees_follow_a_moved_main_worktree_once_it_has_been_used() {
     );
     assert_has(&output.exits(0, "is no longer at").stdout, "first");
 }
+
+#[test]
+fn no_repository_is_found_above_git_s_ceiling() {
+    let sandbox = Sandbox::with_history("commit Start; mkdir -p a/b");
+    let in_folder = "GIT_CEILING_DIRECTORIES=$PWD/a; export GIT_CEILING_DIRECTORIES; cd a/b";
+    sandbox
+        .shell(&format!("{in_folder}; $CTXLOG history query"))
+        .exits(1, "not a git repository");
+    // The folder where the search begins is looked at, even if it is a ceiling.
+    let at_top = sandbox.script("GIT_CEILING_DIRECTORIES=$PWD $CTXLOG history query");
+    assert_has(&at_top, "Start");
+}
+
+#[test]
+fn a_head_that_is_a_link_still_names_its_branch() {
+    let sandbox = Sandbox::with_history(
+        "commit Start; git branch topic; ln -sf refs/heads/topic .git/HEAD
+        $CTXLOG activity start Work --path a.rs",
+    );
+    assert_has(&sandbox.ok(&["activity", "list", "--json"]), "\"topic\"");
+}
