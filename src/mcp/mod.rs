@@ -4,6 +4,7 @@
 
 mod brief;
 mod history;
+mod input;
 mod job;
 mod lines;
 mod recall;

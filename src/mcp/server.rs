@@ -85,7 +85,8 @@ fn in_project_folder(env: Env) -> Env {
 }
 
 async fn serve_stdio(server: Server) -> Result<()> {
-    match server.serve(rmcp::transport::stdio()).await {
+    let transport = (super::input::json_lines(), tokio::io::stdout());
+    match server.serve(transport).await {
         Ok(service) => {
             service.waiting().await.map_err(protocol_error)?;
             Ok(())

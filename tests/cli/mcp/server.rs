@@ -45,6 +45,16 @@ fn it_exits_with_its_stdin() {
 }
 
 #[test]
+fn a_line_that_is_no_json_gets_a_parse_error() {
+    let output = Sandbox::new()
+        .command(&["mcp"])
+        .finish_with("\n{\"id\": 1\n");
+    let reply: serde_json::Value = serde_json::from_str(&output.success().stdout).unwrap();
+    assert_eq!(reply["error"]["code"], -32700);
+    assert_eq!(reply.get("id"), Some(&json!(null)));
+}
+
+#[test]
 fn it_outlives_bad_input() {
     let sandbox = Sandbox::new();
     let mut client = Client::in_sandbox(&sandbox);
