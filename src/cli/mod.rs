@@ -14,7 +14,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use self::command::{CommandSpec, Invocation};
-use self::commands::{COMMANDS, whole_command};
+use self::commands::command_for_help;
 use self::normalize::Refusal;
 use self::ui::Ui;
 use crate::env::Env;
@@ -29,13 +29,13 @@ pub fn main() -> ExitCode {
     platform::survive_file_size_limit();
     let mut words: Vec<OsString> = std::env::args_os().skip(1).collect();
     let Some(first) = words.first() else {
-        Ui::default().status(whole_command().render_help());
+        Ui::default().status(command_for_help().render_help());
         return ExitCode::FAILURE;
     };
 
     if first == "help" || is_any_of(first, &HELP_FLAGS) {
         if words.len() == 1 {
-            let _ = whole_command().print_long_help();
+            let _ = command_for_help().print_help();
             return ExitCode::SUCCESS;
         }
         words.remove(0);
@@ -54,7 +54,7 @@ pub fn main() -> ExitCode {
     }
 
     let name = &words[0];
-    let Some(spec) = COMMANDS.iter().find(|spec| name == spec.name) else {
+    let Some(spec) = commands::all().find(|spec| name == spec.name) else {
         Ui::default().status(format_args!(
             "unknown command: {name:?}\nRun 'ctxlog --help' for usage."
         ));

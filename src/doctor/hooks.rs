@@ -2,7 +2,7 @@
 //! how they have failed.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::checkup::Checkup;
 use super::finding::{Finding, Report, report_failure};
@@ -16,6 +16,7 @@ use crate::text::time::Timestamp;
 
 pub const PART: &str = "hooks";
 const MCP_PART: &str = "mcp";
+const SETUP_HINT: &str = "without hooks nothing is pinned or told by itself; run `ctxlog setup`";
 
 pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
     let mut fired: Vec<LastFired> = Vec::new();
@@ -27,6 +28,11 @@ pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
         let last_fired = fired.iter().find(|fired| fired.host.name == host.name);
         let outcome = check_host(checkup, host, last_fired.map(|fired| fired.time), report);
         report_failure(PART, outcome, report)?;
+    }
+    let mut all_hosts = hosts::all();
+    if !all_hosts.any(|host| host.is_present(checkup.env)) {
+        let finding = Finding::info(PART, "no agent host was found on this machine");
+        report(finding.with_hint("start one once, then run `ctxlog setup`"))?;
     }
     for log in failures::read(checkup.store, checkup.env)? {
         if log.failures.count > 0 {
@@ -43,14 +49,16 @@ fn check_host(
     report: Report<'_>,
 ) -> Result<()> {
     let mut hook_files = Vec::new();
+    let mut has_permissions = host.permissions.is_none();
     for scope in [InstallScope::User, InstallScope::Project] {
         let installation = match Installation::new(host, scope, checkup.env) {
             Err(error) if error.kind() == ErrorKind::NoHome => continue,
             other => other?,
         };
         if let Some(server) = installation.registered_server()? {
-            report(describe_server(&installation, &server))?;
+            report(describe_server(&installation, &server)?)?;
         }
+        has_permissions |= installation.has_permissions();
         if let Some(hooks) = installation.registered()? {
             check_registered_hooks(&installation, &hooks, report)?;
             hook_files.push(hooks.file);
@@ -58,18 +66,30 @@ fn check_host(
     }
     // In the home folder, the project's settings are the user's.
     hook_files.dedup();
-    report(summarise(host, &hook_files, last_fired, checkup.now))
+    let is_present = host.is_present(checkup.env);
+    // A host that the user does not have is no news.
+    if is_present || last_fired.is_some() || !hook_files.is_empty() {
+        report(summarise(host, &hook_files, last_fired, checkup.now))?;
+    }
+    if !hook_files.is_empty() && !has_permissions {
+        let message = format!(
+            "{}: has no rules for our commands, so it may ask before each",
+            host.name
+        );
+        report(Finding::info(PART, message).with_hint("`ctxlog setup` adds them"))?;
+    }
+    Ok(())
 }
 
-fn describe_server(installation: &Installation<'_>, server: &Registered) -> Finding {
+fn describe_server(installation: &Installation<'_>, server: &Registered) -> Result<Finding> {
     let subject = subject(installation, server);
-    let finding = if is_gone(&server.program) {
+    let finding = if installation.is_gone(&server.program)? {
         let message = format!("{subject} runs {}, which is gone", server.program);
         Finding::problem(MCP_PART, message).with_hint(install_again(installation, "--mcp"))
     } else {
         Finding::ok(MCP_PART, format!("{subject} has the server"))
     };
-    finding.with_path(&server.file)
+    Ok(finding.with_path(&server.file))
 }
 
 fn check_registered_hooks(
@@ -79,7 +99,7 @@ fn check_registered_hooks(
 ) -> Result<()> {
     let subject = subject(installation, hooks);
     let install_again = install_again(installation, "--hooks");
-    let finding = if is_gone(&hooks.program) {
+    let finding = if installation.is_gone(&hooks.program)? {
         let message = format!("{subject} runs {}, which is gone", hooks.program);
         Finding::problem(PART, message).with_hint(install_again)
     } else if let Some(flaw) = installation.flaw_in_hooks(hooks)? {
@@ -94,12 +114,6 @@ fn check_registered_hooks(
 /// How a finding about a host's file begins.
 fn subject(installation: &Installation<'_>, registered: &Registered) -> String {
     format!("{}: {}", installation.host.name, registered.file.display())
-}
-
-/// A bare name is looked up on the host's `PATH`, which need not be ours, so it is not judged.
-fn is_gone(program: &str) -> bool {
-    let program = Path::new(program);
-    program.is_absolute() && !program.is_file()
 }
 
 fn install_again(installation: &Installation<'_>, flag: &str) -> String {
@@ -134,6 +148,9 @@ fn summarise(
         if let Some(approval) = &host.hooks.approval {
             return Finding::info(PART, message).with_hint(approval.never_fired_hint);
         }
+    }
+    if hook_files.is_empty() {
+        return Finding::info(PART, message).with_hint(SETUP_HINT);
     }
     Finding::ok(PART, message)
 }

@@ -19,6 +19,7 @@ pub enum Part {
     Hooks,
     Server,
     WritableRoot,
+    Permissions,
 }
 
 impl fmt::Display for Part {
@@ -28,6 +29,7 @@ impl fmt::Display for Part {
             Self::Hooks => "hooks",
             Self::Server => "MCP server",
             Self::WritableRoot => "writable root",
+            Self::Permissions => "permission rules",
         })
     }
 }

@@ -1,46 +1,61 @@
-//! The command that hosts run, and knowing it again.
+//! Knowing again the command that hosts run, which `launcher` spells.
 //!
 //! Hosts strip keys that they do not know, so the command's own text is all that marks a hook as
 //! ours.
 
-use std::path::Path;
-
-use crate::hosts::common::host::{HookLayout, Subscription};
 use crate::platform;
-use crate::text::safe;
 
-/// Keeps a command from failing even when our binary is gone.
-const NEVER_FAIL: &str = " || true";
+/// Keeps a command from failing in a POSIX shell, even when our binary is gone.
+pub const OR_TRUE: &str = " || true";
+/// The same in PowerShell too.
+pub const EXIT_ZERO: &str = "; exit 0";
+/// Hides the shell's complaint where ctxlog is not installed. A POSIX shell reads `/dev/null` as
+/// the default of an unset variable, and PowerShell reads it all as an unset variable, or `$null`.
+pub const NO_STDERR: &str = " 2>${null-/dev/null}";
+/// How a command begins that adds the folders where the program may be to those that are searched.
+pub const SEARCH_START: &str = "PATH=\"${PATH}:";
+pub const SEARCH_END: &str = "\" ";
+/// PowerShell takes a quoted word for a string, unless this comes first.
+pub const CALL_OPERATOR: &str = "& ";
 
-/// A host may withdraw its approval of a hook whose command changes, so this must stay as it is.
-pub fn spell(
-    program: &str,
-    host_name: &str,
-    layout: HookLayout,
-    subscription: &Subscription,
-) -> String {
-    let mut command = format!("{} hook {host_name}", safe::shell_word(program));
-    if layout == HookLayout::Flat {
-        command += " ";
-        command += subscription.event;
-    }
-    if subscription.failure_blocks {
-        command += NEVER_FAIL;
-    }
-    command
-}
-
-/// A command that runs our hook and nothing else.
+/// A command that runs our hook.
 pub struct OurCommand {
+    /// As the shell would see it before it expands `~` and variables.
     pub program: String,
-    /// Whether the user has put variables in front, which an update must not take away.
-    pub is_customised: bool,
+    pub author: Author,
 }
 
-/// Reads a hook's command, if it is ours. `own_program` counts as ctxlog whatever it is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    /// It is no more than a program and our arguments, so it may be ours or the user's.
+    Unknown,
+    /// It searches some folders, as we write it.
+    OurSearch,
+    /// The user has put variables in front, which an update must not take away.
+    UserWithVariables,
+}
+
+/// Reads a hook's command, if it runs our hook and nothing else. `own_program` counts as ctxlog
+/// whatever it is called.
 pub fn recognise(command: &str, own_program: &str) -> Option<OurCommand> {
-    let words = shlex::split(command.strip_suffix(NEVER_FAIL).unwrap_or(command))?;
+    let mut rest = command;
+    for ending in [OR_TRUE, EXIT_ZERO, NO_STDERR] {
+        rest = rest.strip_suffix(ending).unwrap_or(rest);
+    }
+    let mut author = Author::Unknown;
+    if rest.starts_with(SEARCH_START) {
+        (_, rest) = rest.rsplit_once(SEARCH_END)?;
+        author = Author::OurSearch;
+    }
+    let words = match rest.strip_prefix(CALL_OPERATOR) {
+        // PowerShell doubles a quotation mark where a POSIX shell escapes it.
+        Some(call) => shlex::split(&call.replace("''", r"'\''"))?,
+        None => shlex::split(rest)?,
+    };
     let variables = words.iter().take_while(|word| sets_variable(word)).count();
+    if variables > 0 {
+        author = Author::UserWithVariables;
+    }
     let [program, subcommand, arguments @ ..] = &words[variables..] else {
         return None;
     };
@@ -52,7 +67,16 @@ pub fn recognise(command: &str, own_program: &str) -> Option<OurCommand> {
     }
     Some(OurCommand {
         program: program.clone(),
-        is_customised: variables > 0,
+        author,
+    })
+}
+
+/// Whether a command of the user's runs our hook for this host, as through `mise exec` or beside
+/// another command. Such a one is neither changed, nor doubled, nor removed.
+pub fn wraps_ours(command: &str, host_name: &str) -> bool {
+    let words = shlex::split(command).unwrap_or_default();
+    words.windows(3).any(|run| {
+        is_named_ctxlog(&run[0]) && run[1] == "hook" && run[2].trim_end_matches(';') == host_name
     })
 }
 
@@ -62,9 +86,9 @@ fn sets_variable(word: &str) -> bool {
         .is_some_and(|(name, _)| !name.contains('/'))
 }
 
-fn is_named_ctxlog(program: &str) -> bool {
-    let name = Path::new(program).file_name();
-    name.is_some_and(|name| name == "ctxlog" || name == platform::PROGRAM)
+pub fn is_named_ctxlog(program: &str) -> bool {
+    let name = program.rsplit(['/', '\\']).next().unwrap_or_default();
+    ["ctxlog", "ctxlog.exe", platform::PROGRAM].contains(&name)
 }
 
 fn is_name(word: &str) -> bool {
@@ -83,6 +107,10 @@ mod tests {
             ("'/a b/ctxlog' hook host sessionStart", Some("/a b/ctxlog")),
             ("/a=b/ctxlog hook host", Some("/a=b/ctxlog")),
             ("CTXLOG_DIR=/x /own/cl hook host", Some("/own/cl")),
+            (
+                "& 'C:/it''s/ctxlog.exe' hook host",
+                Some("C:/it's/ctxlog.exe"),
+            ),
             ("ctxlog hook host && lint", None),
             ("ctxlog hook host; lint", None),
             ("echo ctxlog hook host", None),

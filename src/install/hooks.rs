@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::command::{self, OurCommand};
 use super::jsonc::{Document, Node};
+use super::launcher::Launcher;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::hosts::Host;
@@ -19,15 +20,19 @@ const VERSION_KEY: &str = "version";
 const FLAT_VERSION: u8 = 1;
 
 /// The settings with exactly one hook of ours for each of the host's events.
-pub fn add(host: &Host, program: &str, old: Option<&str>) -> Result<String> {
+pub fn add(host: &Host, launcher: &Launcher, old: Option<&str>) -> Result<String> {
     let hooks = match &host.hooks.registration {
         Registration::Json(hooks) => hooks,
-        Registration::Script { text, .. } => return Ok(text(program)),
+        Registration::Script { text, program } => {
+            let installed = old.and_then(program);
+            let kept = installed.filter(|installed| launcher.keeps_program(installed));
+            return Ok(text(kept.as_deref().unwrap_or(launcher.direct_program())));
+        }
     };
     let wanted = WantedHooks {
         host_name: host.name,
         hooks,
-        program,
+        launcher,
     };
     wanted.add_to(old).map_err(|error| {
         let snippet = serde_json::to_string_pretty(&wanted.as_file());
@@ -116,8 +121,26 @@ pub fn missing_events(host: &Host, program: &str, text: &str) -> Result<Vec<&'st
     let document = Document::parse(text)?;
     let ours = find_ours(&document, program);
     let mut events: Vec<&str> = hooks.events.iter().map(|wanted| wanted.event).collect();
-    events.retain(|event| !ours.iter().any(|hook| hook.event == *event));
+    events.retain(|event| !is_covered(&document, &ours, host.name, event));
     Ok(events)
+}
+
+/// Whether an event runs our hook, by a command of ours or through one of the user's.
+fn is_covered(document: &Document<'_>, ours: &[OurHook<'_>], host_name: &str, event: &str) -> bool {
+    if ours.iter().any(|hook| hook.event == event) {
+        return true;
+    }
+    let events = document.root().and_then(|root| root.get(HOOKS_KEY));
+    let listed = events.and_then(|events| events.get(event));
+    for listed in listed.map(Node::children).unwrap_or_default() {
+        for hook in listed.get(HOOKS_KEY).map_or(vec![listed], Node::children) {
+            let command = hook.get("command").and_then(Node::as_str);
+            if command.is_some_and(|command| command::wraps_ours(command, host_name)) {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 /// A file that never names us is none of our business, even if it is broken.
@@ -211,7 +234,7 @@ struct HooksFile<'a> {
 struct WantedHooks<'a> {
     host_name: &'a str,
     hooks: &'a JsonHooks,
-    program: &'a str,
+    launcher: &'a Launcher,
 }
 
 impl Serialize for WantedHooks<'_> {
@@ -226,12 +249,8 @@ impl Serialize for WantedHooks<'_> {
 
 impl WantedHooks<'_> {
     fn command(&self, subscription: &Subscription) -> String {
-        command::spell(
-            self.program,
-            self.host_name,
-            self.hooks.layout,
-            subscription,
-        )
+        self.launcher
+            .hook_command(self.host_name, self.hooks, subscription)
     }
 
     fn listed(&self, subscription: &Subscription) -> Listed {
@@ -277,7 +296,7 @@ impl WantedHooks<'_> {
         let Some(root) = document.root() else {
             return Ok(Some(document.with_root(&self.as_file())));
         };
-        let found = find_ours(&document, self.program);
+        let found = find_ours(&document, &self.launcher.program);
         match self.update_one(&document, &found) {
             Some(updated) => Ok(Some(updated)),
             None => self.add_one(&document, root, &found),
@@ -296,7 +315,9 @@ impl WantedHooks<'_> {
                 return document.without(&hook.path);
             }
             let command = self.command(subscription);
-            if !hook.command.is_customised && hook.command_node.as_str() != Some(&command) {
+            if !self.launcher.keeps_command(&hook.command)
+                && hook.command_node.as_str() != Some(&command)
+            {
                 return Some(document.with_string(hook.command_node, &command));
             }
         }
@@ -322,7 +343,7 @@ impl WantedHooks<'_> {
         }
         let mut subscriptions = self.hooks.events.iter();
         let missing =
-            subscriptions.find(|wanted| found.iter().all(|hook| hook.event != wanted.event));
+            subscriptions.find(|wanted| !is_covered(document, found, self.host_name, wanted.event));
         let Some(subscription) = missing else {
             return Ok(None);
         };

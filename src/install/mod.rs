@@ -7,24 +7,31 @@ mod change;
 mod command;
 mod hooks;
 mod jsonc;
+mod launcher;
+mod permissions;
 mod server;
 mod settings_file;
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 pub use self::change::{FileChange, Part};
 use self::change::{FolderChange, Ownership, Target};
+use self::launcher::Launcher;
 pub use self::server::snippet;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::hosts::common::host::{Registration, Sandbox};
+use crate::hosts::common::host::{Permissions, Registration, Sandbox};
+pub use crate::hosts::common::server::Tools;
 use crate::hosts::{self, Host, SKILL_FILE};
 use crate::store::{Store, StoreLocation};
 
 const SKILL: &str = include_str!("../../skills/ctxlog/SKILL.md");
-const FULL_PATH_ADVICE: &str = "These settings name this machine's ctxlog by its full path, so \
-                                think before you commit them.";
+const NOT_ON_PATH_ADVICE: &str = "A project's settings look for ctxlog on PATH, so that they work \
+                                  for teammates. It is not on yours, so add its folder.";
+const WRITABLE_ROOT_ADVICE: &str = "The writable root is a path of this machine, so think before \
+                                    you commit that file.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum InstallScope {
@@ -36,7 +43,18 @@ pub enum InstallScope {
 #[derive(Clone, Copy)]
 pub struct Extras {
     pub hooks: bool,
-    pub server: bool,
+    /// The tools that the MCP server offers, if it is installed.
+    pub server: Option<Tools>,
+    pub permissions: bool,
+}
+
+impl Extras {
+    /// What `setup` installs.
+    pub const ALL: Self = Self {
+        hooks: true,
+        server: Some(Tools::Core),
+        permissions: true,
+    };
 }
 
 /// Our hooks or our server, as a host's settings have them.
@@ -107,10 +125,11 @@ impl<'a> Installation<'a> {
     /// What installing would change. The skill comes last, as it is the least likely to fail.
     pub fn install(&self, extras: Extras) -> Result<Vec<FileChange>> {
         self.require_host()?;
+        let launcher = self.launcher()?;
         let mut changes = Vec::new();
         if extras.hooks {
             changes.push(self.hooks_target().plan(&changes, |old| {
-                hooks::add(self.host, &self.env.program()?, old).map(Some)
+                hooks::add(self.host, &launcher, old).map(Some)
             })?);
         }
         if let Some(sandbox) = self.sandbox() {
@@ -120,9 +139,18 @@ impl<'a> Installation<'a> {
             // The sandbox cannot create a writable root.
             changes.push(change.with_folder(FolderChange::Create(root)));
         }
-        if extras.server {
+        if let Some(tools) = extras.server {
             changes.push(self.server_target()?.plan(&changes, |old| {
-                server::add(self.host, &self.env.program()?, old).map(Some)
+                server::add(self.host, &launcher, tools, old).map(Some)
+            })?);
+        }
+        if extras.permissions
+            && let Some(permissions) = self.permissions()
+        {
+            let target = self.permissions_target(permissions);
+            changes.push(target.plan(&changes, |old| match permissions {
+                Permissions::AllowList { rules, .. } => permissions::add(&rules(), old).map(Some),
+                Permissions::UserFile { text, .. } => Ok(Some(text())),
             })?);
         }
         let skill = self.skill_target();
@@ -132,46 +160,79 @@ impl<'a> Installation<'a> {
 
     /// What uninstalling would do to each file, which may be nothing.
     pub fn uninstall(&self) -> Result<Vec<FileChange>> {
+        let mut targets = vec![self.hooks_target()];
+        targets.extend(self.sandbox().map(|sandbox| self.sandbox_target(sandbox)));
+        targets.push(self.server_target()?);
+        targets.extend(self.permissions().map(|it| self.permissions_target(it)));
+        targets.push(self.skill_target());
+
         let mut changes = Vec::new();
-        // Of two parts in one file, the later goes first, which gives back the bytes that it had.
-        let server_goes_first = self.server_was_added_last()?;
-        if server_goes_first {
-            changes.push(self.plan_server_removal(&changes)?);
+        while !targets.is_empty() {
+            // Of two parts in one file, the later goes first, which gives back the bytes it had.
+            let path = targets[0].path.clone();
+            let mut in_file: Vec<Target> = targets.extract_if(.., |it| it.path == path).collect();
+            in_file.sort_by_cached_key(|target| Reverse(self.offset_of(target)));
+            for target in in_file {
+                changes.push(self.plan_removal(target, &changes)?);
+            }
         }
-        changes.push(
-            self.hooks_target()
-                .plan(&changes, |old| hooks::remove(self.host, self.env, old))?,
-        );
-        if let Some(sandbox) = self.sandbox() {
-            let target = self.sandbox_target(sandbox);
-            let change = target.plan(&changes, |old| Ok(old.and_then(sandbox.remove_root)))?;
-            changes.push(change.with_folder(FolderChange::RemoveIfEmpty(self.store_dir()?)));
-        }
-        if !server_goes_first {
-            changes.push(self.plan_server_removal(&changes)?);
-        }
-        changes.push(self.skill_target().plan(&changes, |_| Ok(None))?);
         Ok(changes)
     }
 
-    /// Whether the file of servers has them after the key of any other part.
-    fn server_was_added_last(&self) -> Result<bool> {
+    /// Where a part stands in its file.
+    fn offset_of(&self, target: &Target) -> Option<usize> {
         // A file that cannot be read is reported when its change is planned.
-        let Ok(Some(text)) = settings_file::read(&self.server_target()?.path) else {
-            return Ok(false);
-        };
-        let servers_offset = text.find(server::key(self.host));
-        let mut other_offset = text.find("\"hooks\"");
-        if let Some(sandbox) = &self.host.sandbox {
-            other_offset = other_offset.or(text.find(sandbox.key));
+        let text = settings_file::read(&target.path).ok()??;
+        match target.part {
+            Part::Hooks => text.find("\"hooks\""),
+            // In TOML each server has the key again, and ours was added after the user's.
+            Part::Server => text.rfind(server::key(self.host)),
+            Part::WritableRoot => text.find(self.sandbox()?.key),
+            Part::Permissions => text.find(permissions::KEY),
+            Part::Skill => None,
         }
-        Ok(servers_offset > other_offset)
     }
 
-    fn plan_server_removal(&self, earlier: &[FileChange]) -> Result<FileChange> {
-        self.server_target()?.plan(earlier, |old| {
-            server::remove(self.host, &self.env.program()?, old)
-        })
+    fn plan_removal(&self, target: Target, earlier: &[FileChange]) -> Result<FileChange> {
+        let part = target.part;
+        let change = target.plan(earlier, |old| match (part, self.permissions()) {
+            (Part::Hooks, _) => hooks::remove(self.host, self.env, old),
+            (Part::Server, _) => server::remove(self.host, &self.env.program()?, old),
+            (Part::WritableRoot, _) => Ok(self.sandbox().and_then(|it| (it.remove_root)(old?))),
+            (Part::Permissions, Some(Permissions::AllowList { rules, .. })) => {
+                permissions::remove(&rules(), old)
+            }
+            (Part::Permissions | Part::Skill, _) => Ok(None),
+        })?;
+        if part == Part::WritableRoot {
+            return Ok(change.with_folder(FolderChange::RemoveIfEmpty(self.store_dir()?)));
+        }
+        Ok(change)
+    }
+
+    fn launcher(&self) -> Result<Launcher> {
+        Launcher::new(self.env, self.scope)
+    }
+
+    /// Whether a program that these settings name is known not to exist. A bare name is looked up
+    /// on the host's `PATH`, which need not be ours, so it is not judged.
+    pub fn is_gone(&self, program: &str) -> Result<bool> {
+        let path = self.launcher()?.expand(program);
+        Ok(path.is_absolute() && !path.is_file())
+    }
+
+    /// Whether these settings have our permission rules. A file that cannot be read has none.
+    pub fn has_permissions(&self) -> bool {
+        let Some(permissions) = self.permissions() else {
+            return false;
+        };
+        let Ok(Some(text)) = settings_file::read(&self.permissions_target(permissions).path) else {
+            return false;
+        };
+        match permissions {
+            Permissions::AllowList { rules, .. } => permissions::are_present(&rules(), &text),
+            Permissions::UserFile { .. } => true,
+        }
     }
 
     /// Our hooks, if they are registered.
@@ -201,7 +262,13 @@ impl<'a> Installation<'a> {
         if !missing.is_empty() {
             return Ok(Some(format!("lacks our hooks for {}", missing.join(", "))));
         }
-        if hooks::add(self.host, &registered.program, Some(&text))? != text {
+        // Another ctxlog than this one may have been installed on purpose.
+        let mut launcher = self.launcher()?;
+        let installed = launcher.expand(&registered.program);
+        if installed.is_absolute() {
+            launcher.program = installed.to_string_lossy().into_owned();
+        }
+        if hooks::add(self.host, &launcher, Some(&text))? != text {
             return Ok(Some("lacks some of our hooks, or has old ones".to_owned()));
         }
         Ok(None)
@@ -217,12 +284,15 @@ impl<'a> Installation<'a> {
         }
         if let Some(sandbox) = self.sandbox() {
             advice.push(sandbox.after_install.to_owned());
+            advice.push(WRITABLE_ROOT_ADVICE.to_owned());
             if self.user_has_writable_roots(sandbox) {
                 advice.push(sandbox.after_hiding_user_roots.to_owned());
             }
         }
-        if (extras.hooks || extras.server) && self.scope == InstallScope::Project {
-            advice.push(FULL_PATH_ADVICE.to_owned());
+        let runs_ctxlog = extras.hooks || extras.server.is_some();
+        if runs_ctxlog && self.scope == InstallScope::Project && self.env.ctxlog_on_path().is_none()
+        {
+            advice.push(NOT_ON_PATH_ADVICE.to_owned());
         }
         advice
     }
@@ -233,6 +303,12 @@ impl<'a> Installation<'a> {
             InstallScope::Project => self.host.sandbox.as_ref(),
             InstallScope::User => None,
         }
+    }
+
+    fn permissions(&self) -> Option<&'static Permissions> {
+        let permissions = self.host.permissions.as_ref()?;
+        let is_for_user_only = matches!(permissions, Permissions::UserFile { .. });
+        (self.scope == InstallScope::User || !is_for_user_only).then_some(permissions)
     }
 
     fn user_has_writable_roots(&self, sandbox: &Sandbox) -> bool {
@@ -265,6 +341,17 @@ impl<'a> Installation<'a> {
     fn sandbox_target(&self, sandbox: &Sandbox) -> Target {
         let path = self.dir.join(sandbox.file);
         self.target(Part::WritableRoot, path, Ownership::Shared)
+    }
+
+    fn permissions_target(&self, permissions: &Permissions) -> Target {
+        match permissions {
+            Permissions::AllowList { file, .. } => {
+                self.target(Part::Permissions, self.dir.join(file), Ownership::Shared)
+            }
+            Permissions::UserFile { file, .. } => {
+                self.target(Part::Permissions, self.dir.join(file), Ownership::Ours)
+            }
+        }
     }
 
     fn server_target(&self) -> Result<Target> {

@@ -5,10 +5,11 @@
 use serde::Serialize;
 
 use super::jsonc::{Document, Node};
+use super::launcher::Launcher;
 use crate::error::{Error, Result};
 use crate::hosts::Host;
 use crate::hosts::common::host::{JsonServers, ServerFile, ServerFormat};
-use crate::hosts::common::server::{self, ARGUMENT, NAME};
+use crate::hosts::common::server::{self, NAME, ServerCommand, Tools};
 use crate::text::json::Pairs;
 
 const JSON_KEY: &str = "mcpServers";
@@ -20,15 +21,25 @@ pub fn key(host: &Host) -> &'static str {
 
 /// What the user would add by hand.
 pub fn snippet(host: &Host, program: &str) -> String {
-    file_of(host).snippet(program)
+    let tools = Tools::All;
+    file_of(host).snippet(ServerCommand { program, tools })
 }
 
-/// The settings with our server. Of one that is there already, only the program's path changes.
-pub fn add(host: &Host, program: &str, old: Option<&str>) -> Result<String> {
-    file_of(host).add(program, old).map_err(|error| {
+/// The settings with our server. Of one that is there already, only the program's path changes,
+/// and that only if it has to.
+pub fn add(host: &Host, launcher: &Launcher, tools: Tools, old: Option<&str>) -> Result<String> {
+    if let Some(old) = old
+        && let Ok(Some(program)) = registered_program(host, &launcher.program, old)
+        && launcher.keeps_program(&program)
+    {
+        return Ok(old.to_owned());
+    }
+    let program = launcher.direct_program();
+    let command = ServerCommand { program, tools };
+    file_of(host).add(command, old).map_err(|error| {
         error.with_hint(format!(
             "mend it and run this again, or add this by hand:\n{}",
-            snippet(host, program)
+            file_of(host).snippet(command)
         ))
     })
 }
@@ -72,7 +83,7 @@ fn file_of(host: &Host) -> &dyn ServerFile {
 #[derive(Serialize)]
 struct ServerSettings<'a> {
     command: &'a str,
-    args: [&'a str; 1],
+    args: &'a [&'a str],
     #[serde(skip_serializing_if = "Option::is_none")]
     env: Option<Pairs<'a, &'a str, &'a str>>,
 }
@@ -91,10 +102,10 @@ struct ServersFile<'a> {
 }
 
 impl<'a> ServersFile<'a> {
-    fn new(servers: &JsonServers, program: &'a str) -> Self {
+    fn new(servers: &JsonServers, command: ServerCommand<'a>) -> Self {
         let ctxlog = ServerSettings {
-            command: program,
-            args: [ARGUMENT],
+            command: command.program,
+            args: command.arguments(),
             env: (!servers.env.is_empty()).then_some(Pairs(servers.env)),
         };
         Self {
@@ -108,13 +119,14 @@ impl ServerFile for JsonServers {
         JSON_KEY
     }
 
-    fn snippet(&self, program: &str) -> String {
-        let file = ServersFile::new(self, program);
+    fn snippet(&self, command: ServerCommand<'_>) -> String {
+        let file = ServersFile::new(self, command);
         serde_json::to_string_pretty(&file).expect("our settings serialize")
     }
 
-    fn add(&self, program: &str, old: Option<&str>) -> Result<String> {
-        let wanted = ServersFile::new(self, program);
+    fn add(&self, command: ServerCommand<'_>, old: Option<&str>) -> Result<String> {
+        let program = command.program;
+        let wanted = ServersFile::new(self, command);
         let Some(old) = old else {
             return Ok(Document::new_file(&wanted));
         };

@@ -89,6 +89,17 @@ pub fn open(
     }
 }
 
+/// All of HEAD's history, or as much of it as can be read in about `max_time`.
+pub fn open_whole(
+    context: &Context<'_>,
+    repository: &Repository,
+    max_time: Duration,
+) -> Result<History> {
+    let store = context.store_for(repository)?;
+    let options = ScanOptions::new(Some(&store), repository, context.env, context.progress);
+    History::whole(repository.clone(), &options.with_max_time(max_time))
+}
+
 /// Reads the commits that the index lacks, the newest first, for about `max_time`.
 pub fn catch_up(context: &Context<'_>, repository: &Repository, max_time: Duration) -> Result<()> {
     let store = context.store_for(repository)?;

@@ -154,13 +154,23 @@ fn carry_out(
     request: &InstallRequest<'_>,
     visitor: &mut impl InstallVisitor,
 ) -> Result<()> {
+    if !request.dry_run {
+        return apply(host, changes, visitor);
+    }
     for change in changes {
-        if request.dry_run {
-            visitor.planned(change)?;
-        } else {
-            change.apply()?;
-            visitor.applied(host, change)?;
-        }
+        visitor.planned(change)?;
+    }
+    Ok(())
+}
+
+pub(super) fn apply(
+    host: &Host,
+    changes: &[FileChange],
+    visitor: &mut impl InstallVisitor,
+) -> Result<()> {
+    for change in changes {
+        change.apply()?;
+        visitor.applied(host, change)?;
     }
     Ok(())
 }

@@ -23,6 +23,7 @@ mod reporter;
 pub mod rules;
 pub mod sessions;
 pub mod settings;
+pub mod setup;
 pub mod shard_pages;
 pub mod shard_reader;
 pub mod shards;

@@ -3,6 +3,9 @@
 //! Sync gives every clone the same files. If one clone commits such a file, git refuses to pull it
 //! into the others, where it would overwrite an untracked one.
 
+use std::fs;
+use std::path::PathBuf;
+
 use crate::error::Result;
 use crate::git::Repository;
 use crate::platform;
@@ -14,6 +17,20 @@ use crate::text::decode;
 /// The lines are added only while this one is missing, so the user can take the pattern out.
 const HEADING: &str = "# ctxlog sync shares the shards. To commit them, delete only the next line.";
 
+/// Whether [`exclude_shards`] would do anything, in a repository that does not commit its shards.
+pub fn is_worth_offering(store: &Store, repository: &Repository) -> bool {
+    let present = fs::read(exclude_file(repository)).unwrap_or_default();
+    store.root().ends_with(STORE_DIR)
+        && !decode::lossy(&present).contains(HEADING)
+        && repository.committed_below(STORE_DIR).is_empty()
+}
+
+/// Some users link this file to one that several repositories share.
+fn exclude_file(repository: &Repository) -> PathBuf {
+    let spelled = repository.common_dir.join("info/exclude");
+    platform::canonical(&spelled).unwrap_or(spelled)
+}
+
 /// Adds the shards to git's `info/exclude`, which all worktrees share. If that is news, it returns
 /// what to tell the user.
 pub fn exclude_shards(store: &Store, repository: &Repository) -> Result<Option<String>> {
@@ -21,9 +38,7 @@ pub fn exclude_shards(store: &Store, repository: &Repository) -> Result<Option<S
     if !is_in_worktree {
         return Ok(None);
     }
-    // Some users link this file to one that several repositories share.
-    let spelled = repository.common_dir.join("info/exclude");
-    let file = platform::canonical(&spelled).unwrap_or(spelled);
+    let file = exclude_file(repository);
     let mut lock = WriteLock::create(&file, store.lock_timeout())?;
     let present = lock.contents().bytes(0..u64::MAX)?;
     if decode::lossy(&present).contains(HEADING) {

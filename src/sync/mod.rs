@@ -21,7 +21,7 @@ pub mod auto;
 mod changeset;
 mod context;
 mod copies;
-mod exclude;
+pub mod exclude;
 mod identity;
 mod lines;
 mod notes;

@@ -3,10 +3,12 @@
 What ctxlog must achieve in the real agent hosts. check.sh installs them and runs this.
 
 A scenario is shell steps and a scripted model's turns (see mock_model.py). It passes if every step exits 0 and
-every turn is used, so a turn's `when` asserts that a text reached the model. ctxlog is never on the host's PATH.
+every turn is used, so a turn's `when` asserts that a text reached the model. ctxlog is on the host's PATH only
+in a step that says so.
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -71,6 +73,11 @@ def install(host, *flags):
 
 def ask(host, prompt, resume=False):
     return HEADLESS[host].format(RESUME[host] if resume else "", prompt)
+
+
+def on_path(step):
+    """A project's settings and an agent's own commands need ctxlog on PATH."""
+    return f'export PATH="$HOME:$PATH"; {step}'
 
 
 def call(name, arguments, **turn):
@@ -544,7 +551,7 @@ def mcp_in_a_project(host):
     }
     return {
         "files": files,
-        "steps": [REVERTED, install(host, "--mcp", "--project"), ask(host, RULE)],
+        "steps": [REVERTED, install(host, "--mcp", "--project"), on_path(ask(host, RULE))],
         "turns": [tool(host, "brief", {"paths": ["a.py"]}), {"when": REASON, "say": "Done."}],
     }
 
@@ -562,7 +569,7 @@ def mcp_in_a_trusted_folder(host):
         "steps": [
             REVERTED,
             install(host, "--mcp", "--project"),
-            window("$HOST --allow-all", *keys),
+            on_path(window("$HOST --allow-all", *keys)),
         ],
         "turns": [tool(host, "brief", {"paths": ["a.py"]}), {"when": REASON, "say": "Done."}],
     }
@@ -611,8 +618,41 @@ def two_configurations(host):
 def project_hooks(host):
     return {
         **trusting(host),
-        "steps": [install(host, "--project"), ask(host, RULE), journal_has("echo one")],
+        "steps": [install(host, "--project"), on_path(ask(host, RULE)), journal_has("echo one")],
         "turns": [shell(host, "echo one")],
+    }
+
+
+@scenario("claude", "codex", "gemini")
+def project_hooks_without_ctxlog(host):
+    """A teammate who lacks it works as before, and is shown no error."""
+    return {
+        **trusting(host),
+        "steps": [
+            on_path(install(host, "--project")) + " && rm $CTXLOG",
+            ask(host, RULE) + " > ~/out 2>&1 && ! grep 'not found' ~/out",
+        ],
+        "turns": [shell(host, "echo $((6 * 7))one"), {"when": "42one", "say": "Done."}],
+    }
+
+
+@scenario("claude", "gemini")
+def setup_spares_the_questions(host):
+    """In the default mode, a wake-up's command runs, and one that deletes does not."""
+    run = re.sub(r"--allowedTools \S+|--approval-mode yolo", "", ask(host, RULE))
+    return {
+        "steps": [
+            f"mkdir -p ~/.{host} && $CTXLOG setup --yes && $CTXLOG append -shard=s -msg=kept",
+            on_path(run) + " > ~/out 2>&1 && ! grep -i 'policy file' ~/out",
+            journal_has(". Tabs"),
+            "grep kept .ctxlog/s.jsonl",
+        ],
+        "turns": [
+            shell(host, "ctxlog wake --pins"),
+            tool(host, "job", {"action": "note", "text": "Tabs"}, when="# ctxlog job "),
+            shell(host, "ctxlog clear -shard=s"),
+            {"say": "Done."},
+        ],
     }
 
 

@@ -13,8 +13,11 @@ use crate::text::safe;
 
 #[derive(Args)]
 pub struct HostArgs {
-    #[arg(long = "type", value_name = "HOST", help = host_help())]
+    #[arg(value_name = "HOST", help = host_help())]
     host: Option<String>,
+    /// The same as HOST
+    #[arg(long = "type", value_name = "HOST", conflicts_with = "host")]
+    host_type: Option<String>,
     /// Change this project's settings, not the user's
     #[arg(long)]
     project: bool,
@@ -29,16 +32,20 @@ fn host_help() -> String {
     format!("The host: {}", args::alternatives(&names))
 }
 
+pub fn scope_of(is_project: bool) -> InstallScope {
+    if is_project {
+        InstallScope::Project
+    } else {
+        InstallScope::User
+    }
+}
+
 impl HostArgs {
     pub fn request(&self) -> InstallRequest<'_> {
-        let scope = if self.project {
-            InstallScope::Project
-        } else {
-            InstallScope::User
-        };
+        let host = self.host.as_deref().or(self.host_type.as_deref());
         InstallRequest {
-            host: self.host.as_deref().filter(|name| !name.is_empty()),
-            scope,
+            host: host.filter(|name| !name.is_empty()),
+            scope: scope_of(self.project),
             dry_run: self.dry_run,
         }
     }

@@ -5,18 +5,18 @@ use clap::Args;
 use super::host_changes::{ChangePrinter, Direction, HostArgs};
 use crate::cli::command::{Invocation, Run};
 use crate::error::Result;
-use crate::install::Extras;
+use crate::install::{Extras, Tools};
 use crate::ops::install;
 
 const INDEXED: &str =
     "Indexed this repository's history, so hooks can warn of reverted approaches.";
 
-/// Teach an agent host to use ctxlog
+/// Teach one agent host to use ctxlog, with only the parts that you choose
 #[derive(Args)]
 #[command(after_help = "Examples:
-  ctxlog install -type=claude --hooks
-  ctxlog install -type=codex --hooks --mcp --project
-  ctxlog install -type=all --hooks --dry-run")]
+  ctxlog install claude --hooks
+  ctxlog install codex --hooks --mcp --project
+  ctxlog install all --hooks --dry-run")]
 pub struct Install {
     /// Also register hooks, which pin prompts, journal tool calls and restore both after compaction
     #[arg(long)]
@@ -35,7 +35,8 @@ impl Run for Install {
         let request = self.host.request();
         let extras = Extras {
             hooks: self.hooks,
-            server: self.mcp,
+            server: self.mcp.then_some(Tools::All),
+            permissions: false,
         };
         let mut printer = ChangePrinter {
             ui,

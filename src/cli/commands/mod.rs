@@ -24,6 +24,7 @@ mod recall;
 mod rule;
 mod search;
 mod sessions;
+mod setup;
 mod shards;
 mod sleep;
 mod sync;
@@ -45,51 +46,97 @@ use crate::error::Result;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// The commands that serve one thing that people want to do.
+struct CommandGroup {
+    heading: &'static str,
+    commands: &'static [CommandSpec],
+}
+
 /// In the order of the help.
-pub static COMMANDS: &[CommandSpec] = &[
-    CommandSpec::of::<brief::Brief>("brief"),
-    CommandSpec::of::<recall::Recall>("recall"),
-    CommandSpec::of::<append::Append>("append"),
-    CommandSpec::of::<read::Read>("read"),
-    CommandSpec::of::<search::Search>("search"),
-    CommandSpec::of::<wait::Wait>("wait"),
-    CommandSpec::of::<update::Update>("update"),
-    CommandSpec::of::<delete::Delete>("delete"),
-    CommandSpec::of::<clear::Clear>("clear"),
-    CommandSpec::of::<shards::Shards>("shards"),
-    CommandSpec::of::<task::Task>("task"),
-    CommandSpec::of::<pin::Pin>("pin"),
-    CommandSpec::of::<rule::Rule>("rule"),
-    CommandSpec::of::<note::Note>("note"),
-    CommandSpec::of::<sleep::Sleep>("sleep"),
-    CommandSpec::of::<wake::Wake>("wake"),
-    CommandSpec::of::<jobs::Jobs>("jobs"),
-    CommandSpec::of::<activity::Activity>("activity"),
-    CommandSpec::of::<notable::Notable>("notable"),
-    CommandSpec::of::<history::History>("history"),
-    CommandSpec::of::<sessions::Sessions>("sessions"),
-    CommandSpec::of::<learn::Learn>("learn"),
-    CommandSpec::of::<knowledge::Knowledge>("knowledge"),
-    CommandSpec::of::<sync::Sync>("sync"),
-    CommandSpec::of::<view::View>("view"),
-    CommandSpec::of::<install::Install>("install"),
-    CommandSpec::of::<uninstall::Uninstall>("uninstall"),
-    CommandSpec::of::<hook::Hook>("hook"),
-    CommandSpec::of::<mcp::Mcp>("mcp"),
-    CommandSpec::of::<doctor::Doctor>("doctor"),
-    CommandSpec::of::<Completions>("completions"),
-    CommandSpec::of::<Man>("man"),
-    CommandSpec::of::<Version>("version"),
+static GROUPS: &[CommandGroup] = &[
+    CommandGroup {
+        heading: "Get started",
+        commands: &[
+            CommandSpec::of::<setup::Setup>("setup"),
+            CommandSpec::of::<doctor::Doctor>("doctor"),
+            CommandSpec::of::<view::View>("view"),
+        ],
+    },
+    CommandGroup {
+        heading: "Find out what is known",
+        commands: &[
+            CommandSpec::of::<brief::Brief>("brief"),
+            CommandSpec::of::<recall::Recall>("recall"),
+            CommandSpec::of::<history::History>("history"),
+            CommandSpec::of::<sessions::Sessions>("sessions"),
+            CommandSpec::of::<knowledge::Knowledge>("knowledge"),
+            CommandSpec::of::<learn::Learn>("learn"),
+        ],
+    },
+    CommandGroup {
+        heading: "Keep instructions and progress",
+        commands: &[
+            CommandSpec::of::<pin::Pin>("pin"),
+            CommandSpec::of::<rule::Rule>("rule"),
+            CommandSpec::of::<note::Note>("note"),
+            CommandSpec::of::<sleep::Sleep>("sleep"),
+            CommandSpec::of::<wake::Wake>("wake"),
+            CommandSpec::of::<jobs::Jobs>("jobs"),
+        ],
+    },
+    CommandGroup {
+        heading: "Share a journal with other agents",
+        commands: &[
+            CommandSpec::of::<append::Append>("append"),
+            CommandSpec::of::<read::Read>("read"),
+            CommandSpec::of::<search::Search>("search"),
+            CommandSpec::of::<wait::Wait>("wait"),
+            CommandSpec::of::<shards::Shards>("shards"),
+            CommandSpec::of::<update::Update>("update"),
+            CommandSpec::of::<delete::Delete>("delete"),
+            CommandSpec::of::<clear::Clear>("clear"),
+            CommandSpec::of::<sync::Sync>("sync"),
+        ],
+    },
+    CommandGroup {
+        heading: "Divide the work",
+        commands: &[
+            CommandSpec::of::<task::Task>("task"),
+            CommandSpec::of::<activity::Activity>("activity"),
+            CommandSpec::of::<notable::Notable>("notable"),
+        ],
+    },
+    CommandGroup {
+        heading: "Connect agent hosts by hand",
+        commands: &[
+            CommandSpec::of::<install::Install>("install"),
+            CommandSpec::of::<uninstall::Uninstall>("uninstall"),
+            CommandSpec::of::<hook::Hook>("hook"),
+            CommandSpec::of::<mcp::Mcp>("mcp"),
+        ],
+    },
+    CommandGroup {
+        heading: "About this program",
+        commands: &[
+            CommandSpec::of::<Completions>("completions"),
+            CommandSpec::of::<Man>("man"),
+            CommandSpec::of::<Version>("version"),
+        ],
+    },
 ];
 
+pub fn all() -> impl Iterator<Item = &'static CommandSpec> {
+    GROUPS.iter().flat_map(|group| group.commands)
+}
+
 const EXAMPLES: &str = "Examples:
+  ctxlog setup
   ctxlog brief src/auth
   ctxlog append -shard=auth -agent=w1 -msg='tokens now expire'
   ctxlog read -shard=auth -lines=20
   ctxlog pin 'Never edit files under vendor/'
   ctxlog sleep 'login works' --next 'add the logout route'
   ctxlog wake
-  ctxlog install -type=claude --hooks
   ctxlog view
 
 Flags follow the command; -name=v, -name v, --name=v and --name v are the same.
@@ -102,7 +149,22 @@ pub fn whole_command() -> Command {
         .version(VERSION)
         .after_help(EXAMPLES)
         .disable_help_subcommand(true)
-        .subcommands(COMMANDS.iter().map(CommandSpec::definition))
+        .subcommands(all().map(CommandSpec::definition))
+}
+
+/// The whole command with a help that lists the commands in their groups, which clap cannot do.
+pub fn command_for_help() -> Command {
+    let whole = whole_command();
+    let width = all().map(|spec| spec.name.len()).max().unwrap_or(0);
+    let mut template = "{about}\n\n{usage-heading} {usage}\n".to_owned();
+    for group in GROUPS {
+        template += &format!("\n{}:\n", group.heading);
+        for CommandSpec { name, .. } in group.commands {
+            let about = whole.find_subcommand(name).and_then(Command::get_about);
+            template += &format!("  {name:width$}  {}\n", about.cloned().unwrap_or_default());
+        }
+    }
+    whole.help_template(template + "\nOptions:\n{options}{after-help}")
 }
 
 /// Print a completion script for a shell

@@ -7,11 +7,11 @@ use crate::cli::command::{Invocation, Run};
 use crate::error::Result;
 use crate::ops::install;
 
-/// Remove what install added
+/// Remove what setup or install added
 #[derive(Args)]
 #[command(after_help = "Examples:
-  ctxlog uninstall -type=claude
-  ctxlog uninstall -type=all --project")]
+  ctxlog uninstall claude
+  ctxlog uninstall all --project")]
 pub struct Uninstall {
     #[command(flatten)]
     host: HostArgs,

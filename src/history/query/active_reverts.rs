@@ -89,6 +89,12 @@ impl ActiveRevert {
     }
 }
 
+/// The newest of `reverts` that has a reason, or else the newest of all. It has a file.
+pub fn best_example(reverts: &[ActiveRevert]) -> Option<&ActiveRevert> {
+    let with_files = reverts.iter().filter(|revert| !revert.files.is_empty());
+    with_files.min_by_key(|revert| revert.reason.is_empty())
+}
+
 fn quoted_subject(subject: &str, max_bytes: usize) -> String {
     safe::quoted(subject, max_bytes.min(MAX_SUBJECT_BYTES))
 }

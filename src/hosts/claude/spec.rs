@@ -7,10 +7,10 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::hosts::common::event::BEFORE_TOOL;
 use crate::hosts::common::host::{
-    HookLayout, Hooks, Host, JsonHooks, JsonServers, Mcp, Registration, ServerFormat, Subscription,
-    TerminalIdSource, UserDirVar, UserFile, WorkerSessions,
+    HookLayout, Hooks, Host, JsonHooks, JsonServers, Mcp, Permissions, Registration, ServerFormat,
+    Subscription, TerminalIdSource, UserDirVar, UserFile, WindowsShell, WorkerSessions,
 };
-use crate::hosts::common::reply;
+use crate::hosts::common::{allowed, reply};
 
 const USER_DIR_VAR: &str = "CLAUDE_CONFIG_DIR";
 
@@ -31,6 +31,7 @@ pub static HOST: Host = Host {
             layout: HookLayout::Grouped,
             events: EVENTS,
             timeout: 10,
+            windows_shell: WindowsShell::GitBash,
         }),
         approval: None,
         other_sender: Some(hook::other_sender),
@@ -50,6 +51,10 @@ pub static HOST: Host = Host {
         own_argument: None,
     },
     sandbox: None,
+    permissions: Some(Permissions::AllowList {
+        file: "settings.json",
+        rules: permission_rules,
+    }),
 };
 
 const EVENTS: &[Subscription] = &[
@@ -76,4 +81,18 @@ fn user_mcp_file(env: &Env) -> Result<PathBuf> {
         None => env.home()?.to_owned(),
     };
     Ok(folder.join(".claude.json"))
+}
+
+fn permission_rules() -> Vec<String> {
+    let mut rules = Vec::new();
+    for command in allowed::COMMANDS {
+        rules.push(format!("Bash(ctxlog {command}:*)"));
+    }
+    for command in allowed::EXACT_COMMANDS {
+        rules.push(format!("Bash(ctxlog {command})"));
+    }
+    for tool in allowed::TOOLS {
+        rules.push(format!("mcp__ctxlog__{tool}"));
+    }
+    rules
 }

@@ -10,7 +10,7 @@ use toml_edit::{Document, Item, Table};
 
 use crate::error::{Error, Result};
 use crate::hosts::common::host::ServerFile;
-use crate::hosts::common::server::{self, ARGUMENT, NAME};
+use crate::hosts::common::server::{self, NAME, ServerCommand};
 use crate::text::decode::newline;
 use crate::text::json;
 
@@ -31,13 +31,15 @@ impl ServerFile for TomlServers {
         KEY
     }
 
-    fn snippet(&self, program: &str) -> String {
-        // A JSON string is a TOML string too.
-        let command = json::to_string(&program);
-        format!("[{KEY}.{NAME}]\ncommand = {command}\nargs = [\"{ARGUMENT}\"]\n")
+    fn snippet(&self, command: ServerCommand<'_>) -> String {
+        // A JSON string is a TOML string too, and so is an array of them.
+        let program = json::to_string(&command.program);
+        let arguments = json::to_string(&command.arguments());
+        format!("[{KEY}.{NAME}]\ncommand = {program}\nargs = {arguments}\n")
     }
 
-    fn add(&self, program: &str, old: Option<&str>) -> Result<String> {
+    fn add(&self, command: ServerCommand<'_>, old: Option<&str>) -> Result<String> {
+        let program = command.program;
         let old_text = old.unwrap_or_default();
         let document = parse(old_text)?;
         let mut text = old_text.to_owned();
@@ -51,7 +53,7 @@ impl ServerFile for TomlServers {
                 if old.is_some() {
                     text += newline;
                 }
-                text += &self.snippet(program).replace('\n', newline);
+                text += &self.snippet(command).replace('\n', newline);
             }
         }
         // If the servers are an inline table, no header may add to them.
@@ -190,7 +192,15 @@ mod tests {
             Some("model = 'a'\r\n"),
             Some("[mcp_servers.other]\ncommand = 'x' # mine\n\n"),
         ] {
-            let added = TomlServers.add("/own", old).unwrap();
+            let added = TomlServers
+                .add(
+                    ServerCommand {
+                        program: "/own",
+                        tools: server::Tools::All,
+                    },
+                    old,
+                )
+                .unwrap();
             let program = TomlServers.registered_program("/own", &added).unwrap();
             assert_eq!(program.as_deref(), Some("/own"));
             let removed = TomlServers.remove_first("/own", &added).unwrap();

@@ -5,7 +5,7 @@ use super::{hook, sandbox};
 use crate::hosts::common::event::BEFORE_TOOL;
 use crate::hosts::common::host::{
     Approval, HookLayout, Hooks, Host, JsonHooks, Mcp, Registration, Sandbox, ServerFormat,
-    Subscription, TerminalIdSource, UserDirVar, UserFile, WorkerSessions,
+    Subscription, TerminalIdSource, UserDirVar, UserFile, WindowsShell, WorkerSessions,
 };
 use crate::hosts::common::reply;
 
@@ -29,6 +29,7 @@ pub static HOST: Host = Host {
             layout: HookLayout::Grouped,
             events: EVENTS,
             timeout: 10,
+            windows_shell: WindowsShell::PowerShell,
         }),
         approval: Some(Approval {
             after_install: "Codex skips hooks until you approve them: start `codex` and review \
@@ -62,6 +63,8 @@ pub static HOST: Host = Host {
         after_hiding_user_roots: "In this project, its writable_roots take the place of those in \
                                   your own config.toml; copy over any that you need.",
     }),
+    // Commands run in its sandbox without a question, and a rule would let them out of that.
+    permissions: None,
 };
 
 const EVENTS: &[Subscription] = &[

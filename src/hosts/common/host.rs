@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::event::Event;
 use super::fields::Fields;
 use super::last_messages::MessageRecords;
+use super::server::ServerCommand;
 use crate::env::Env;
 use crate::error::Result;
 
@@ -35,6 +36,8 @@ pub struct Host {
     pub hooks: Hooks,
     pub mcp: Mcp,
     pub sandbox: Option<Sandbox>,
+    /// Present if the host asks before it runs a command, and has rules that spare the user that.
+    pub permissions: Option<Permissions>,
 }
 
 /// The variable that moves the user's settings folder.
@@ -123,6 +126,14 @@ pub struct JsonHooks {
     pub events: &'static [Subscription],
     /// How long the host lets a hook run, in the host's own unit.
     pub timeout: u32,
+    pub windows_shell: WindowsShell,
+}
+
+/// What runs a hook's command on Windows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WindowsShell {
+    GitBash,
+    PowerShell,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -215,16 +226,30 @@ pub trait ServerFile: Sync {
     fn key(&self) -> &'static str;
 
     /// What the user would add by hand.
-    fn snippet(&self, program: &str) -> String;
+    fn snippet(&self, command: ServerCommand<'_>) -> String;
 
     /// The text with our server. Of one that is there already, only the program's path changes.
-    fn add(&self, program: &str, old: Option<&str>) -> Result<String>;
+    fn add(&self, command: ServerCommand<'_>, old: Option<&str>) -> Result<String>;
 
     /// The text without the first server of ours, or unchanged if it has none.
     fn remove_first(&self, program: &str, old: &str) -> Result<Option<String>>;
 
     /// The program that our server starts, if the text has one.
     fn registered_program(&self, program: &str, text: &str) -> Result<Option<String>>;
+}
+
+/// How a host is told to run the commands in [`super::allowed`] without asking.
+pub enum Permissions {
+    /// Rules in the list `permissions.allow` of a JSON file in either settings folder.
+    AllowList {
+        file: &'static str,
+        rules: fn() -> Vec<String>,
+    },
+    /// A file that is all ours, which the host reads only in the user's settings folder.
+    UserFile {
+        file: &'static str,
+        text: fn() -> String,
+    },
 }
 
 /// A sandbox that keeps the agent from writing the store, until a project's settings allow it.
@@ -257,6 +282,11 @@ impl Host {
             return Ok(env.absolute(home.as_ref())?.join(self.user_dir));
         }
         Ok(env.home()?.join(self.user_dir))
+    }
+
+    /// Whether it has run on this machine, and so has made the user's settings folder.
+    pub fn is_present(&self, env: &Env) -> bool {
+        self.config_dir(env).is_ok_and(|dir| dir.is_dir())
     }
 
     pub fn user_mcp_file(&self, env: &Env) -> Result<PathBuf> {

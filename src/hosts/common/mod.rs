@@ -1,5 +1,6 @@
 //! What hosts share: events, tool calls, prompts, and how a session is built from a transcript.
 
+pub mod allowed;
 pub mod bookmark;
 pub mod call;
 pub mod database;

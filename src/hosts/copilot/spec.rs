@@ -3,7 +3,7 @@
 use super::{hook, vscode};
 use crate::hosts::common::host::{
     HookLayout, Hooks, Host, JsonHooks, JsonServers, Mcp, Registration, ServerFormat, Subscription,
-    TerminalIdSource, UserDirVar, UserFile, WorkerSessions,
+    TerminalIdSource, UserDirVar, UserFile, WindowsShell, WorkerSessions,
 };
 use crate::hosts::common::reply;
 
@@ -43,6 +43,7 @@ const CLI: Host = Host {
             layout: HookLayout::Flat,
             events: EVENTS,
             timeout: 10,
+            windows_shell: WindowsShell::PowerShell,
         }),
         approval: None,
         other_sender: Some(hook::other_sender),
@@ -62,6 +63,7 @@ const CLI: Host = Host {
         own_argument: None,
     },
     sandbox: None,
+    permissions: None,
 };
 
 const EVENTS: &[Subscription] = &[

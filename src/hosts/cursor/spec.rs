@@ -3,7 +3,7 @@
 use super::hook;
 use crate::hosts::common::host::{
     HookLayout, Hooks, Host, JsonHooks, JsonServers, Mcp, Registration, ServerFormat, Subscription,
-    TerminalIdSource, UserDirVar, UserFile, WorkerSessions,
+    TerminalIdSource, UserDirVar, UserFile, WindowsShell, WorkerSessions,
 };
 
 const PROJECT_VAR: &str = "CURSOR_PROJECT_DIR";
@@ -26,6 +26,7 @@ pub static HOST: Host = Host {
             layout: HookLayout::Flat,
             events: EVENTS,
             timeout: 10,
+            windows_shell: WindowsShell::PowerShell,
         }),
         approval: None,
         other_sender: None,
@@ -48,6 +49,7 @@ pub static HOST: Host = Host {
         own_argument: None,
     },
     sandbox: None,
+    permissions: None,
 };
 
 const EVENTS: &[Subscription] = &[

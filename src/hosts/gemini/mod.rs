@@ -3,6 +3,7 @@
 mod compaction;
 mod failure;
 mod hook;
+mod policy;
 mod spec;
 pub mod transcript;
 

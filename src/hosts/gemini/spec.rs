@@ -1,9 +1,9 @@
 //! Where Gemini CLI keeps its settings, and which of its events we hook.
 
-use super::hook;
+use super::{hook, policy};
 use crate::hosts::common::host::{
-    HookLayout, Hooks, Host, JsonHooks, JsonServers, Mcp, Registration, ServerFormat, Subscription,
-    TerminalIdSource, UserDirVar, UserFile, WorkerSessions,
+    HookLayout, Hooks, Host, JsonHooks, JsonServers, Mcp, Permissions, Registration, ServerFormat,
+    Subscription, TerminalIdSource, UserDirVar, UserFile, WindowsShell, WorkerSessions,
 };
 use crate::hosts::common::reply;
 
@@ -25,6 +25,7 @@ pub static HOST: Host = Host {
             events: EVENTS,
             // This host counts in milliseconds.
             timeout: 10_000,
+            windows_shell: WindowsShell::PowerShell,
         }),
         approval: None,
         other_sender: None,
@@ -44,6 +45,10 @@ pub static HOST: Host = Host {
         own_argument: Some("wait_for_previous"),
     },
     sandbox: None,
+    permissions: Some(Permissions::UserFile {
+        file: "policies/ctxlog.toml",
+        text: policy::text,
+    }),
 };
 
 const EVENTS: &[Subscription] = &[

@@ -42,4 +42,5 @@ pub static HOST: Host = Host {
         own_argument: None,
     },
     sandbox: None,
+    permissions: None,
 };

@@ -1,4 +1,6 @@
 //! Installing into hosts.
 
+mod commands;
 mod settings;
+mod setup;
 mod skill;

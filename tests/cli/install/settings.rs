@@ -60,7 +60,7 @@ fn any_settings_file_comes_back_byte_for_byte() {
             ("gemini", ".gemini/settings.json"),
         ] {
             let installed = round_trip(host, file, &original);
-            assert_has(&installed, &format!("{BINARY} hook {host}"));
+            assert_has(&installed, &format!("ctxlog hook {host}"));
             if original.contains("\r\n") {
                 assert_lacks(&installed.replace("\r\n", ""), "\n");
             }
@@ -79,6 +79,7 @@ fn codex_gets_the_store_as_a_writable_root() {
         "",
         "model = 'x' # mine",
         "[a]\r\nb = 1\r\n",
+        "[mcp_servers.docs]\ncommand = 'docs'\n",
         "[sandbox_workspace_write]",
         "[sandbox_workspace_write] # mine\nnetwork_access = true\n\n[z]\n",
         "[sandbox_workspace_write]\nwritable_roots = []\n",
@@ -121,7 +122,7 @@ fn all_hosts_are_installed_shown_by_doctor_and_removed() {
         sandbox.script(MAKE_USER_FOLDERS);
         let before = sandbox.tree();
         let planned = run_for_all_hosts(&sandbox, scope, &["install", "--hooks", "--dry-run"]);
-        assert_has(&planned.success().stdout, "\n+const CTXLOG = \"/");
+        assert_has(&planned.success().stdout, "\n+const CTXLOG = \"");
         assert_eq!(sandbox.tree(), before);
 
         let skills_only = run_for_all_hosts(&sandbox, scope, &["install"]).success();
@@ -225,11 +226,11 @@ fn a_file_that_cannot_be_parsed_is_left_alone() {
 #[test]
 fn our_hooks_are_known_after_the_host_rewrites_the_file_and_the_program_moves() {
     let sandbox = Sandbox::new();
-    let file = ".claude/settings.json";
+    let file = "../home/.claude/settings.json";
     let theirs = json!({"type": "command", "command": "lint"});
     sandbox.script(
-        "mkdir '../a b'; cp $CTXLOG '../a b/'
-        '../a b/ctxlog' install -type=claude --hooks --project",
+        "mkdir ~/.claude '../a b'; cp $CTXLOG '../a b/'
+        '../a b/ctxlog' install -type=claude --hooks",
     );
     let mut settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
     let command = settings["hooks"]["Stop"][0]["hooks"][0]["command"]
@@ -259,13 +260,13 @@ fn our_hooks_are_known_after_the_host_rewrites_the_file_and_the_program_moves() 
         "which is gone",
     );
 
-    sandbox.ok(&["install", "-type=claude", "--hooks", "--project"]);
+    sandbox.ok(&["install", "-type=claude", "--hooks"]);
     assert_eq!(
         sandbox.read(file).matches("hook claude").count(),
         settings["hooks"].as_object().unwrap().len()
     );
     sandbox.ok(&["doctor"]);
-    sandbox.ok(&["uninstall", "-type=claude", "--project"]);
+    sandbox.ok(&["uninstall", "-type=claude"]);
     assert_eq!(
         serde_json::from_str::<Value>(&sandbox.read(file)).unwrap(),
         json!({"hooks": {"Stop": [{"hooks": [theirs]}]}})
@@ -289,7 +290,7 @@ fn the_server_is_known_by_its_command() {
     sandbox.ok(&["install", "-type=claude", "--mcp", "--project"]);
     assert_has(
         &sandbox.read(".mcp.json"),
-        &format!(r#""b":{{"command":"{BINARY}","args":["mcp","--tools=core"]}}}}"#),
+        r#""b":{"command":"ctxlog","args":["mcp","--tools=core"]}}"#,
     );
 }
 

@@ -135,10 +135,18 @@ impl<'a> Recording<'a> {
 
 /// The names under `Commands:` in a page of help.
 pub fn subcommands(help: &str) -> Vec<&str> {
+    // The program's own help has its commands in groups, and a command's has one list.
+    let is_grouped = help.contains("\nGet started:\n");
+    let first_heading = if is_grouped {
+        "Get started:"
+    } else {
+        "Commands:"
+    };
+    let end = if is_grouped { "Options:" } else { "" };
     help.lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .map_while(|line| line.split_whitespace().next())
+        .skip_while(|line| *line != first_heading)
+        .take_while(|line| *line != end)
+        .filter_map(|line| line.strip_prefix("  ")?.split_whitespace().next())
         .filter(|name| *name != "help")
         .collect()
 }
