@@ -34,6 +34,10 @@ jobs:
           cp "target/dist/$program" README.md CHANGELOG.md LICENSE "$name"
           "$name/$program" man > "$name/ctxlog.1"
           tar -czf "dist/$name.tar.gz" "$name"
+      - name: Build the wheel
+        run: |
+          pipx install maturin==1.17.3
+          scripts/build-dist.sh wheel dist
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
@@ -49,7 +53,7 @@ jobs:
         with:
           merge-multiple: true
       - run: |
-          sha256sum ./*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --notes 'See CHANGELOG.md.' ./*.tar.gz SHA256SUMS
+          sha256sum ./*.tar.gz ./*.whl > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --notes 'See CHANGELOG.md.' ./*.tar.gz ./*.whl SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
