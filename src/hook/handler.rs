@@ -7,6 +7,7 @@ use super::{journal_line, reply};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::hook_state::PendingReply;
+use crate::hook_state::deliveries::Delivery;
 use crate::hosts::Host;
 use crate::hosts::common::call::Call;
 use crate::hosts::common::event::{Event, HookAction};
@@ -46,6 +47,7 @@ pub fn handle(
     location: &HookLocation,
     host: &'static Host,
     event: &Event,
+    delivery: Delivery,
     failures: &mut Vec<Error>,
 ) -> Result<Vec<u8>> {
     if let Err(error) = host_session::move_from_former_store(context, event, &location.start) {
@@ -60,6 +62,10 @@ pub fn handle(
         leads: Vec::new(),
         touched: Vec::new(),
     };
+    if handler.session.has_had(event, delivery) {
+        handler.session.close(failures);
+        return Ok(Vec::new());
+    }
     if let Err(error) = handler.session.inherit_if_awaited() {
         failures.push(error);
     }

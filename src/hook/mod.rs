@@ -21,6 +21,7 @@ use self::location::HookLocation;
 use crate::context::Context;
 use crate::env::Env;
 use crate::error::{Error, Result};
+use crate::hook_state::deliveries::Delivery;
 use crate::hook_state::failures::{self, Failure};
 use crate::hosts;
 use crate::hosts::common::fields::Fields;
@@ -113,7 +114,9 @@ fn handle(
         location.restart_lock_wait();
     }
     let context = Context::for_store(env, now, location.store.clone());
-    outcome.reply = handler::handle(&context, location, host, &event, &mut outcome.failures)?;
+    let delivery = Delivery::new(text, env, now);
+    let failures = &mut outcome.failures;
+    outcome.reply = handler::handle(&context, location, host, &event, delivery, failures)?;
     // This may take nearly a second, so it comes last, when the session's lock is free again.
     if event.starts_session() {
         background::index_history(&context)?;

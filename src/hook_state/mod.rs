@@ -1,6 +1,7 @@
 //! What hooks remember from one event to the next. All of it lies in `.local/hooks/`.
 
 mod bounded;
+pub mod deliveries;
 pub mod failures;
 mod last_fired;
 pub mod open_workers;

@@ -9,6 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::bounded;
+use super::deliveries::Deliveries;
 use crate::hosts::HostId;
 use crate::hosts::common::event::{CompactionSearch, Worker};
 use crate::text;
@@ -48,6 +49,8 @@ pub struct HookState {
     /// Whether this is a fork whose transcript has yet to show its parent.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub awaits_parent: bool,
+    #[serde(skip_serializing_if = "Deliveries::is_empty")]
+    pub deliveries: Deliveries,
 }
 
 /// Whether a clear would continue the job. It does in any state but `Working`.

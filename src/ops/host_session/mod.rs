@@ -24,6 +24,7 @@ pub use self::wake_up::{WakeUp, greeting};
 use super::hand_off;
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::hook_state::deliveries::{Deliveries, Delivery};
 use crate::hook_state::{HookState, PendingReply, SleepState, terminal};
 use crate::hosts::common::call::Call;
 use crate::hosts::common::event::{
@@ -160,6 +161,12 @@ impl<'a> HostSession<'a> {
         }
     }
 
+    /// Whether the event has come already, as it has if both our plugin and the settings hook it.
+    pub fn has_had(&mut self, event: &Event, delivery: Delivery) -> bool {
+        let starts_session = event.starts_session();
+        self.state.deliveries.receive(delivery, starts_session)
+    }
+
     pub fn worker(&self) -> Option<&Worker> {
         self.worker.as_ref()
     }
@@ -236,6 +243,8 @@ impl<'a> HostSession<'a> {
     }
 
     pub fn end(&mut self, cause: EndCause) -> Result<()> {
+        // The session may be resumed with other hooks than it had. A second end does no harm.
+        self.state.deliveries = Deliveries::default();
         match cause {
             EndCause::Exit => self.stop_all_workers(),
             // The start that follows looks in the terminal for the session that came before it.
