@@ -62,7 +62,7 @@ const EVENTS: &[Subscription] = &[
     Subscription::to("UserPromptSubmit"),
     // Copilot runs these hooks too, and it blocks the tool if this one fails.
     Subscription::to(BEFORE_TOOL)
-        .matching("Edit|Write|MultiEdit|NotebookEdit|mcp__ctxlog__.*")
+        .matching("Edit|Write|MultiEdit|NotebookEdit|mcp__ctxlog__.*|mcp__plugin_ctxlog_ctxlog__.*")
         .blocking_on_failure(),
     Subscription::to("PostToolUse"),
     Subscription::to("PostToolUseFailure"),
