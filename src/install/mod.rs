@@ -9,6 +9,9 @@ mod hooks;
 mod jsonc;
 mod launcher;
 mod permissions;
+pub mod plugin;
+#[cfg(test)]
+mod plugin_files;
 mod server;
 mod settings_file;
 

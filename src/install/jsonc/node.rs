@@ -53,6 +53,11 @@ impl<'a> Node<'a> {
         Some(&literal.value)
     }
 
+    pub fn is_true(self) -> bool {
+        let literal = self.value.as_boolean_lit();
+        literal.is_some_and(|literal| literal.value)
+    }
+
     pub fn is_object(self) -> bool {
         self.value.as_object().is_some()
     }

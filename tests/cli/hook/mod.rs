@@ -5,6 +5,7 @@ mod events;
 mod faults;
 mod hand_off;
 mod long_sessions;
+mod plugins;
 mod programs;
 mod replay;
 mod rules;
