@@ -27,4 +27,4 @@ done
 hosts=${CTXLOG_TEST_HOSTS:-${TMPDIR:-/tmp}/ctxlog-test-hosts}
 mkdir -p "$hosts"
 npm install --prefix "$hosts" --ignore-scripts --save-exact --no-audit --no-fund --loglevel=error "${packages[@]}"
-python3 -B "$here/scenarios.py" "$binary" "$hosts/node_modules" "$@"
+python3 -B "$here/main.py" "$binary" "$hosts/node_modules" "$@"
