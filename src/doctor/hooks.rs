@@ -2,7 +2,6 @@
 //! how they have failed.
 
 use std::fs;
-use std::path::PathBuf;
 
 use super::checkup::Checkup;
 use super::finding::{Finding, Report, report_failure};
@@ -10,7 +9,7 @@ use crate::error::{ErrorKind, IoContext, Result};
 use crate::hook_state::failures::{self, FailureLog};
 use crate::hook_state::{self, LastFired};
 use crate::hosts::{self, Host};
-use crate::install::{InstallScope, Installation, Registered};
+use crate::install::{self, InstallScope, Installation, Registered, plugin};
 use crate::text;
 use crate::text::time::Timestamp;
 
@@ -66,12 +65,17 @@ fn check_host(
     }
     // In the home folder, the project's settings are the user's.
     hook_files.dedup();
+    let mut places: Vec<String> = hook_files.iter().map(|it| it.display().to_string()).collect();
     let is_present = host.is_present(checkup.env);
-    // A host that the user does not have is no news.
-    if is_present || last_fired.is_some() || !hook_files.is_empty() {
-        report(summarise(host, &hook_files, last_fired, checkup.now))?;
+    let top = install::project_top(checkup.env.cwd()?);
+    if is_present && plugin::is_enabled(host, &top, checkup.env)? {
+        places.push("our plugin".to_owned());
     }
-    if !hook_files.is_empty() && !has_permissions {
+    // A host that the user does not have is no news.
+    if is_present || last_fired.is_some() || !places.is_empty() {
+        report(summarise(host, &places, last_fired, checkup.now))?;
+    }
+    if !places.is_empty() && !has_permissions {
         let message = format!(
             "{}: has no rules for our commands, so it may ask before each",
             host.name
@@ -127,29 +131,25 @@ fn install_again(installation: &Installation<'_>, flag: &str) -> String {
 
 fn summarise(
     host: &Host,
-    hook_files: &[PathBuf],
+    places: &[String],
     last_fired: Option<Timestamp>,
     now: Timestamp,
 ) -> Finding {
     let mut message = format!("{}: ", host.name);
-    if hook_files.is_empty() {
+    if places.is_empty() {
         message += "not installed";
     } else {
-        let files: Vec<_> = hook_files
-            .iter()
-            .map(|file| file.to_string_lossy())
-            .collect();
-        message += &format!("installed in {}", files.join(" and "));
+        message += &format!("installed in {}", places.join(" and "));
     }
     if let Some(time) = last_fired {
         message += &format!("; last fired {}", time.ago(now));
-    } else if !hook_files.is_empty() {
+    } else if !places.is_empty() {
         message += "; never fired here";
         if let Some(approval) = &host.hooks.approval {
             return Finding::info(PART, message).with_hint(approval.never_fired_hint);
         }
     }
-    if hook_files.is_empty() {
+    if places.is_empty() {
         return Finding::info(PART, message).with_hint(SETUP_HINT);
     }
     Finding::ok(PART, message)

@@ -375,7 +375,7 @@ impl<'a> Installation<'a> {
     }
 }
 
-fn project_top(cwd: &Path) -> PathBuf {
+pub fn project_top(cwd: &Path) -> PathBuf {
     match Repository::discover(cwd) {
         Some(repository) => repository.top,
         None => cwd.to_owned(),

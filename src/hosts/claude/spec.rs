@@ -93,6 +93,7 @@ fn permission_rules() -> Vec<String> {
     }
     for tool in allowed::TOOLS {
         rules.push(format!("mcp__ctxlog__{tool}"));
+        rules.push(format!("mcp__plugin_ctxlog_ctxlog__{tool}"));
     }
     rules
 }

@@ -161,3 +161,10 @@ fn the_help_begins_with_setup_and_has_groups() {
     assert_has(&help, "Get started:\n  setup ");
     assert_has(&help, "\nDivide the work:\n  task ");
 }
+
+#[test]
+fn doctor_counts_our_plugin_as_installed() {
+    let sandbox = with_hosts();
+    sandbox.write(SETTINGS, r#"{"enabledPlugins": {"ctxlog@ctxlog": true}}"#);
+    assert_has(&sandbox.ok(&["doctor"]), "claude: installed in our plugin");
+}
