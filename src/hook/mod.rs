@@ -21,7 +21,7 @@ use self::location::HookLocation;
 use crate::context::Context;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::hook_state::deliveries::Delivery;
+use crate::hook_state::deliveries::{Delivery, PROJECT_FLAG};
 use crate::hook_state::failures::{self, Failure};
 use crate::hosts;
 use crate::hosts::common::fields::Fields;
@@ -74,7 +74,8 @@ fn handle(
     outcome: &mut Outcome,
 ) -> Result<()> {
     // A later version may have registered the hook with a flag, and the event still counts.
-    if let Some(flag) = arguments.iter().find(|word| word.starts_with('-')) {
+    let mut flags = arguments.iter().filter(|word| word.starts_with('-'));
+    if let Some(flag) = flags.find(|flag| *flag != PROJECT_FLAG) {
         let error = Error::invalid(format!("ignored the unknown flag {flag}"));
         outcome.failures.push(error);
     }
@@ -114,7 +115,7 @@ fn handle(
         location.restart_lock_wait();
     }
     let context = Context::for_store(env, now, location.store.clone());
-    let delivery = Delivery::new(text, env, now);
+    let delivery = Delivery::new(text, arguments, env, now);
     let failures = &mut outcome.failures;
     outcome.reply = handler::handle(&context, location, host, &event, delivery, failures)?;
     // This may take nearly a second, so it comes last, when the session's lock is free again.

@@ -1,4 +1,5 @@
-//! Knowing an event again that a host sends both to our plugin and to the hooks in its settings.
+//! Knowing an event again that a host sends twice, because our hooks are in two of the user's
+//! settings, the project's and our plugin.
 //!
 //! A start has no id, and two compactions in a row have the very same payload. So a payload is a
 //! repeat only if it has just come by the other route, and each delivery excuses only one other.
@@ -14,6 +15,8 @@ use crate::text::time::Timestamp;
 
 /// The plugins' commands set this variable. An older ctxlog would take a flag for a failure.
 pub const PLUGIN_VAR: &str = "CTXLOG_PLUGIN";
+/// A project's commands end in this flag, as no way to set a variable suits every shell.
+pub const PROJECT_FLAG: &str = "--project";
 
 /// A host may run an event's hooks one after another, with the user's own in between.
 const MAX_DELAY: Duration = Duration::from_secs(30);
@@ -25,6 +28,7 @@ const MAX_UNPAIRED: usize = 32;
 #[serde(rename_all = "lowercase")]
 enum Route {
     Settings,
+    Project,
     Plugin,
 }
 
@@ -37,9 +41,10 @@ pub struct Delivery {
 }
 
 impl Delivery {
-    pub fn new(payload: &str, env: &Env, now: Timestamp) -> Self {
+    pub fn new(payload: &str, arguments: &[String], env: &Env, now: Timestamp) -> Self {
         let route = match env.var_os(PLUGIN_VAR) {
             Some(_) => Route::Plugin,
+            None if arguments.iter().any(|word| word == PROJECT_FLAG) => Route::Project,
             None => Route::Settings,
         };
         Self {
@@ -54,7 +59,7 @@ impl Delivery {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Deliveries {
-    has_plugin: bool,
+    has_other_route: bool,
     unpaired: Vec<Delivery>,
 }
 
@@ -63,8 +68,8 @@ impl Deliveries {
     pub fn receive(&mut self, delivery: Delivery, starts_session: bool) -> bool {
         let oldest = delivery.at.minus(MAX_DELAY);
         self.unpaired.retain(|earlier| earlier.at >= oldest);
-        if delivery.route == Route::Plugin {
-            self.has_plugin = true;
+        if delivery.route != Route::Settings {
+            self.has_other_route = true;
         }
         let twin = self.unpaired.iter().position(|earlier| {
             earlier.payload_hash == delivery.payload_hash && earlier.route != delivery.route
@@ -73,15 +78,15 @@ impl Deliveries {
             self.unpaired.remove(index);
             return true;
         }
-        // Every hook reads this list, so a session without the plugin keeps it short. Its start
-        // has to be there, because the plugin may yet show itself.
-        if self.has_plugin || starts_session {
+        // Every hook reads this list, so a session with only the user's hooks keeps it short.
+        // Its start has to be there, because another route may yet show itself.
+        if self.has_other_route || starts_session {
             bounded::push(&mut self.unpaired, delivery, MAX_UNPAIRED);
         }
         false
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.has_plugin && self.unpaired.is_empty()
+        !self.has_other_route && self.unpaired.is_empty()
     }
 }

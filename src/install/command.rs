@@ -3,6 +3,7 @@
 //! Hosts strip keys that they do not know, so the command's own text is all that marks a hook as
 //! ours.
 
+use crate::hook_state::deliveries::PROJECT_FLAG;
 use crate::platform;
 
 /// Keeps a command from failing in a POSIX shell, even when our binary is gone.
@@ -61,7 +62,9 @@ pub fn recognise(command: &str, own_program: &str) -> Option<OurCommand> {
     };
     let is_ctxlog = program == own_program || is_named_ctxlog(program);
     // Anything but the names of a host and an event may be a further command of the user's.
-    let has_only_names = arguments.iter().all(|word| is_name(word));
+    let has_only_names = arguments
+        .iter()
+        .all(|word| is_name(word) || word == PROJECT_FLAG);
     if !is_ctxlog || subcommand != "hook" || !has_only_names {
         return None;
     }

@@ -13,6 +13,7 @@ use super::command::{
 };
 use crate::env::Env;
 use crate::error::Result;
+use crate::hook_state::deliveries::PROJECT_FLAG;
 use crate::hosts::common::host::{HookLayout, JsonHooks, Subscription, WindowsShell};
 use crate::platform;
 use crate::text::safe;
@@ -69,6 +70,8 @@ impl Launcher {
             command += subscription.event;
         }
         if self.is_shared {
+            command += " ";
+            command += PROJECT_FLAG;
             // A teammate may lack ctxlog, and may have either kind of shell.
             command += NO_STDERR;
             command += EXIT_ZERO;
@@ -292,7 +295,7 @@ mod tests {
             let shared = command_of(&launcher);
 
             assert_eq!(run(&own, home.path()), "hook host\n");
-            assert_eq!(run(&shared, &folder), "hook host\n");
+            assert_eq!(run(&shared, &folder), "hook host --project\n");
             std::fs::remove_file(program).unwrap();
             assert_eq!(run(&own, home.path()), "");
             assert_eq!(run(&shared, &folder), "");

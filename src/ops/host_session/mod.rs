@@ -161,7 +161,7 @@ impl<'a> HostSession<'a> {
         }
     }
 
-    /// Whether the event has come already, as it has if both our plugin and the settings hook it.
+    /// Whether the event has come already, as it has if our hooks are registered in two places.
     pub fn has_had(&mut self, event: &Event, delivery: Delivery) -> bool {
         let starts_session = event.starts_session();
         self.state.deliveries.receive(delivery, starts_session)

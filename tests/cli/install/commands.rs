@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::host::Session;
 use crate::support::sandbox::{Finish, Output, Sandbox, assert_has, assert_lacks};
 
 const USER_SETTINGS: &str = "../home/.claude/settings.json";
@@ -101,4 +102,26 @@ fn a_full_path_in_a_project_s_files_is_replaced() {
         PATH=~/bin:$PATH ctxlog install claude --hooks --project"#,
     );
     assert!(command_in(&sandbox, PROJECT_SETTINGS).starts_with("ctxlog hook claude"));
+}
+
+#[test]
+fn hooks_of_both_the_user_and_the_project_wake_once() {
+    let sandbox = Sandbox::with_git();
+    sandbox.script("mkdir ~/.claude; $CTXLOG setup --yes; $CTXLOG setup --yes --project");
+    Session::new(&sandbox, "claude", "s").prompt("Never touch vendor/.");
+    let start = json!({
+        "session_id": "s",
+        "cwd": sandbox.path(""),
+        "hook_event_name": "SessionStart",
+        "source": "compact",
+    });
+    let mut replies = String::new();
+    for file in [USER_SETTINGS, PROJECT_SETTINGS] {
+        let mut shell = sandbox.program("/bin/sh");
+        shell.args(["-c", &command_in(&sandbox, file)]);
+        replies += &shell.finish_with(start.to_string()).success().stdout;
+    }
+    assert_eq!(replies.lines().count(), 1);
+    assert_has(&replies, "Never touch vendor/.");
+    assert_lacks(&sandbox.ok(&["doctor"]), "unknown flag");
 }
