@@ -3,11 +3,13 @@
 //! 1. `revert_facts` reads each revert's own patch, for its `reason`, `names` and `versions`.
 //! 2. `heart` picks the files that it is about, and `housekeeping` sets aside what is no rejection.
 //! 3. `sequels` looks through the later commits for the same words and names.
-//! 4. `at_head` looks through the `contents` of HEAD's files, as an `inquiry` says.
+//! 4. `at_head` looks through the `contents` of HEAD's files, as an `inquiry` says, and
+//!    `head_finding` weighs what it finds.
 //! 5. [`Case::verdict`] weighs all that.
 
 mod at_head;
 mod contents;
+mod head_finding;
 mod heart;
 pub mod housekeeping;
 mod inquiry;
@@ -22,7 +24,8 @@ mod versions;
 
 use serde::{Deserialize, Serialize};
 
-use self::at_head::{AtHead, HeadFinding};
+use self::at_head::AtHead;
+use self::head_finding::HeadFinding;
 use self::revert_facts::RevertFacts;
 use self::sequels::{Likeness, Sequel, Sequels};
 pub use self::subject::{introduces, is_decision, is_refactoring, is_telling};
