@@ -65,7 +65,10 @@ fn check_host(
     }
     // In the home folder, the project's settings are the user's.
     hook_files.dedup();
-    let mut places: Vec<String> = hook_files.iter().map(|it| it.display().to_string()).collect();
+    let mut places: Vec<String> = hook_files
+        .iter()
+        .map(|it| it.display().to_string())
+        .collect();
     let is_present = host.is_present(checkup.env);
     let top = install::project_top(checkup.env.cwd()?);
     if is_present && plugin::is_enabled(host, &top, checkup.env)? {

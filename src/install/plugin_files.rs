@@ -95,7 +95,7 @@ struct ServersFile {
 #[derive(Serialize)]
 struct Server {
     command: &'static str,
-    args: [&'static str; 3],
+    args: &'static [&'static str],
 }
 
 const SERVERS: ServersFile = ServersFile {
@@ -103,7 +103,7 @@ const SERVERS: ServersFile = ServersFile {
         server::NAME,
         Server {
             command: "ctxlog",
-            args: [server::ARGUMENT, "--tools", "core"],
+            args: server::Tools::Core.arguments(),
         },
     )]),
 };

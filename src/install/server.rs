@@ -105,7 +105,7 @@ impl<'a> ServersFile<'a> {
     fn new(servers: &JsonServers, command: ServerCommand<'a>) -> Self {
         let ctxlog = ServerSettings {
             command: command.program,
-            args: command.arguments(),
+            args: command.tools.arguments(),
             env: (!servers.env.is_empty()).then_some(Pairs(servers.env)),
         };
         Self {

@@ -34,7 +34,7 @@ impl ServerFile for TomlServers {
     fn snippet(&self, command: ServerCommand<'_>) -> String {
         // A JSON string is a TOML string too, and so is an array of them.
         let program = json::to_string(&command.program);
-        let arguments = json::to_string(&command.arguments());
+        let arguments = json::to_string(&command.tools.arguments());
         format!("[{KEY}.{NAME}]\ncommand = {program}\nargs = {arguments}\n")
     }
 

@@ -24,11 +24,12 @@ pub enum Tools {
     Core,
 }
 
-impl ServerCommand<'_> {
-    pub fn arguments(self) -> &'static [&'static str] {
-        match self.tools {
-            Tools::All => &[ARGUMENT],
-            Tools::Core => &[ARGUMENT, "--tools", "core"],
+impl Tools {
+    /// What makes our program a server with these tools.
+    pub const fn arguments(self) -> &'static [&'static str] {
+        match self {
+            Self::All => &[ARGUMENT],
+            Self::Core => &[ARGUMENT, "--tools", "core"],
         }
     }
 }
