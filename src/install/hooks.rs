@@ -6,12 +6,12 @@
 use serde::Serialize;
 
 use super::command::{self, OurCommand};
-use super::jsonc::{Document, Node};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::hosts::Host;
 use crate::hosts::common::host::{HookLayout, JsonHooks, Registration, Subscription};
 use crate::text::json::Pairs;
+use crate::text::jsonc::{Document, Node};
 
 const HOOKS_KEY: &str = "hooks";
 const VERSION_KEY: &str = "version";

@@ -6,7 +6,6 @@
 mod change;
 mod command;
 mod hooks;
-mod jsonc;
 mod server;
 mod settings_file;
 

@@ -4,12 +4,12 @@
 
 use serde::Serialize;
 
-use super::jsonc::{Document, Node};
 use crate::error::{Error, Result};
 use crate::hosts::Host;
 use crate::hosts::common::host::{JsonServers, ServerFile, ServerFormat};
 use crate::hosts::common::server::{self, ARGUMENT, NAME};
 use crate::text::json::Pairs;
+use crate::text::jsonc::{Document, Node};
 
 const JSON_KEY: &str = "mcpServers";
 

@@ -6,6 +6,7 @@ pub mod file;
 pub mod hidden;
 pub mod instructions;
 pub mod json;
+pub mod jsonc;
 pub mod normal;
 pub mod page;
 pub mod phrase;

@@ -18,6 +18,7 @@ pub mod reader;
 pub mod record_values;
 pub mod records;
 pub mod reply;
+pub mod script;
 pub mod server;
 pub mod session_builder;
 pub mod shell;

@@ -1,6 +1,5 @@
 //! pi.
 
-mod extension;
 mod hook;
 mod spec;
 pub mod transcript;

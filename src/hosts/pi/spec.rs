@@ -1,11 +1,13 @@
 //! Where pi keeps its settings.
 
-use super::{extension, hook};
+use super::hook;
 use crate::hosts::common::host::{
     Hooks, Host, JsonServers, Mcp, Registration, ServerFormat, TerminalIdSource, UserDirVar,
     UserFile, WorkerSessions,
 };
-use crate::hosts::common::reply;
+use crate::hosts::common::{reply, script};
+
+const EXTENSION: &str = include_str!("extension.ts");
 
 pub static HOST: Host = Host {
     name: "pi",
@@ -21,8 +23,8 @@ pub static HOST: Host = Host {
     hooks: Hooks {
         file: "extensions/ctxlog.ts",
         registration: Registration::Script {
-            text: extension::text,
-            program: extension::program,
+            text: |program| script::text(EXTENSION, program),
+            program: script::program,
         },
         approval: None,
         other_sender: None,

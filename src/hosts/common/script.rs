@@ -1,15 +1,14 @@
-//! The extension that passes pi's events to our hook, since pi itself runs no hook commands.
+//! The script that passes a host's events to our hook, where the host runs no hook commands.
 
-const TEMPLATE: &str = include_str!("extension.ts");
 /// How the line begins that names the program.
 const DECLARATION: &str = "const CTXLOG = ";
 
-/// The extension that starts `program`.
-pub fn text(program: &str) -> String {
-    TEMPLATE.replacen(&declaration("ctxlog"), &declaration(program), 1)
+/// The script that starts `program`, from a template that starts `ctxlog`.
+pub fn text(template: &str, program: &str) -> String {
+    template.replacen(&declaration("ctxlog"), &declaration(program), 1)
 }
 
-/// The program that an installed extension starts.
+/// The program that an installed script starts.
 pub fn program(text: &str) -> Option<String> {
     let literal = text
         .lines()
@@ -17,7 +16,7 @@ pub fn program(text: &str) -> Option<String> {
     serde_json::from_str(literal).ok()
 }
 
-/// A JSON string is a TypeScript string too.
+/// A JSON string is a JavaScript string too.
 fn declaration(program: &str) -> String {
     format!("{DECLARATION}{};", serde_json::Value::from(program))
 }
