@@ -121,7 +121,8 @@ impl<'a> Handler<'a> {
                 self.session
                     .end_turn(message.as_deref(), self.location.top())?;
                 // Fixes are read from transcripts, so without one there is nothing to index.
-                if self.event.transcript.as_deref().is_some_and(Path::exists) {
+                let has_file = self.event.transcript.as_deref().is_some_and(Path::exists);
+                if has_file || self.event.is_in_database {
                     host_session::background::index_fixes(self.context, &self.location.start)?;
                 }
             }

@@ -271,6 +271,7 @@ impl<'a> Installation<'a> {
             Some(top) => top.join(self.host.mcp.project_file),
             None => self.host.user_mcp_file(self.env)?,
         };
+        let path = server::file_of(self.host).choose_file(path);
         Ok(self.target(Part::Server, path, Ownership::Shared))
     }
 

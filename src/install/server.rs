@@ -62,7 +62,7 @@ fn may_have_ours(text: &str) -> bool {
     text.contains(NAME) && (text.contains("\"mcp\"") || text.contains("'mcp'"))
 }
 
-fn file_of(host: &Host) -> &dyn ServerFile {
+pub fn file_of(host: &Host) -> &dyn ServerFile {
     match &host.mcp.format {
         ServerFormat::Json(servers) => servers,
         ServerFormat::Custom(file) => *file,

@@ -28,6 +28,8 @@ pub struct Event {
     pub cwd: PathBuf,
     /// The file in which the host records the session, if it names one.
     pub transcript: Option<PathBuf>,
+    /// Whether the host records the session in a database instead.
+    pub is_in_database: bool,
     /// A value that is the same in two deliveries of this event, and different in the next event
     /// of its kind.
     pub id: Option<String>,

@@ -44,6 +44,8 @@ pub enum UserDirVar {
     Dir(&'static str),
     /// The variable stands in for the home folder.
     Home(&'static str),
+    /// The variable names the folder that holds it.
+    Parent(&'static str),
 }
 
 /// How a hook tells which of the host's terminals it serves. A clear changes the session's id,
@@ -214,6 +216,11 @@ pub trait ServerFile: Sync {
     /// The key under which servers are listed.
     fn key(&self) -> &'static str;
 
+    /// The file to edit, for a host that also reads others than the usual one.
+    fn choose_file(&self, usual: PathBuf) -> PathBuf {
+        usual
+    }
+
     /// What the user would add by hand.
     fn snippet(&self, program: &str) -> String;
 
@@ -255,6 +262,12 @@ impl Host {
             && let Some(home) = env.var_os(name)
         {
             return Ok(env.absolute(home.as_ref())?.join(self.user_dir));
+        }
+        if let UserDirVar::Parent(name) = self.user_dir_var
+            && let Some(parent) = env.var_os(name)
+            && let Some(own_name) = Path::new(self.user_dir).file_name()
+        {
+            return Ok(env.absolute(parent.as_ref())?.join(own_name));
         }
         Ok(env.home()?.join(self.user_dir))
     }

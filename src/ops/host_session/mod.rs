@@ -306,7 +306,11 @@ impl<'a> HostSession<'a> {
     }
 
     /// Lets our MCP server know that the call which is about to reach it comes from this session.
-    pub fn announce_call(&self, call: &Call) -> Result<()> {
+    pub fn announce_call(&mut self, call: &Call) -> Result<()> {
+        // Without the call's id, the server takes the session that is in its terminal.
+        if self.host.mcp.call_key.is_none() {
+            self.enter_terminal()?;
+        }
         match &call.id {
             Some(call_id) => terminal::announce_call(self.store, call_id, &self.id),
             None => Ok(()),
