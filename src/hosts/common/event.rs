@@ -30,6 +30,8 @@ pub struct Event {
     pub transcript: Option<PathBuf>,
     /// Whether the host records the session in a database instead.
     pub is_in_database: bool,
+    /// The session of which this one is a fork, if the event names it.
+    pub forked_from: Option<String>,
     /// A value that is the same in two deliveries of this event, and different in the next event
     /// of its kind.
     pub id: Option<String>,

@@ -77,6 +77,7 @@ fn without_actions(name_argument: Option<&str>, payload: &Fields<'_>) -> Result<
         cwd: payload.text(&["cwd"]).unwrap_or_default().into(),
         transcript: payload.text(TRANSCRIPT_KEYS).map(PathBuf::from),
         is_in_database: false,
+        forked_from: None,
         id: payload.text(&["tool_use_id", "prompt_id", "turn_id"]),
         actions: Vec::new(),
         reply_reaches_model: false,

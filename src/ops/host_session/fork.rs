@@ -1,6 +1,6 @@
 //! Giving a forked session a copy of its parent's job.
 //!
-//! No host names the parent in an event. It is the session that the fork's transcript names or has
+//! Few events name the parent. Otherwise it is the session that the fork's transcript names or has
 //! copied, or else the one that ran in the same terminal.
 
 use std::cmp::Reverse;
@@ -22,6 +22,9 @@ impl<'a> HostSession<'a> {
     pub(super) fn start_fork(&mut self, previous: Option<&SessionId>) -> Result<()> {
         if self.job()?.exists() {
             return Ok(());
+        }
+        if let Some(id) = self.forked_from {
+            return self.inherit(&self.store.session_job(&SessionId::new(id)));
         }
         let ancestry = self.ancestry();
         let mut parent = None;

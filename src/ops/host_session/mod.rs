@@ -44,6 +44,7 @@ pub struct HostSession<'a> {
     host: &'static Host,
     event_id: Option<&'a str>,
     transcript: Option<&'a Path>,
+    forked_from: Option<&'a str>,
     /// For a subagent with a session of its own, this is the parent's id.
     id: SessionId,
     /// The subagent that the event happened in.
@@ -70,6 +71,7 @@ impl<'a> HostSession<'a> {
             host,
             event_id: event.id.as_deref(),
             transcript: event.transcript.as_deref(),
+            forked_from: event.forked_from.as_deref(),
             id: SessionId::new(&event.session),
             worker: event.worker.clone(),
             state: HookState::default(),
