@@ -11,6 +11,7 @@ mod cursor;
 mod gemini;
 mod hermes;
 mod openclaw;
+mod opencode;
 mod pi;
 pub mod sources;
 
@@ -38,6 +39,7 @@ static TABLE: &[HostRow] = &[
     HostRow { spec: Some(&gemini::HOST), transcripts: Some(&gemini::SOURCE) },
     HostRow { spec: None, transcripts: Some(&hermes::SOURCE) },
     HostRow { spec: None, transcripts: Some(&openclaw::SOURCE) },
+    HostRow { spec: Some(&opencode::HOST), transcripts: Some(&opencode::SOURCE) },
     HostRow { spec: Some(&pi::HOST), transcripts: Some(&pi::SOURCE) },
 ];
 

@@ -120,7 +120,8 @@ impl Call {
     }
 
     pub fn is_to_our_server(&self) -> bool {
-        self.tool.starts_with("mcp__") && self.tool.contains("ctxlog")
+        let has_prefix = self.tool.starts_with("mcp__") || self.tool.starts_with("ctxlog_");
+        has_prefix && self.tool.contains("ctxlog")
     }
 
     pub fn has_edited(&self) -> bool {

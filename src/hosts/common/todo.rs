@@ -8,6 +8,7 @@ use super::todo_sql;
 /// The tools that [`changes`] knows. The arguments of others need not be read for it.
 pub const TOOLS: &[&str] = &[
     "TodoWrite",
+    "todowrite",
     "todo_write",
     "write_todos",
     "update_plan",
@@ -62,7 +63,7 @@ pub enum TodoChange {
 /// What a call that has succeeded did to the list. Most calls do nothing to it.
 pub fn changes(tool: &str, input: &Fields<'_>, response: &Fields<'_>) -> Vec<TodoChange> {
     match tool {
-        "TodoWrite" | "todo_write" | "write_todos" => {
+        "TodoWrite" | "todowrite" | "todo_write" | "write_todos" => {
             let mut changes = whole_list(input, "todos");
             // Cursor may send only those that have changed.
             if input.get(&["merge"]) == Some(true) {

@@ -19,7 +19,7 @@ const PATH_KEYS: &[&str] = &[
 ];
 const SEARCH_KEYS: &[&str] = &["pattern", "query", "url"];
 const LABEL_KEYS: &[&str] = &["description", "task_name", "skill", "agent_name"];
-const PATCH_KEYS: &[&str] = &["command", "input", "patch"];
+const PATCH_KEYS: &[&str] = &["command", "input", "patch", "patchText"];
 
 /// The tools that change the file at their path, in any letter case.
 const EDITORS: &[&str] = &[

@@ -5,6 +5,7 @@ mod events;
 mod faults;
 mod hand_off;
 mod long_sessions;
+mod opencode;
 mod programs;
 mod replay;
 mod rules;

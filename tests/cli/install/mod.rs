@@ -1,4 +1,5 @@
 //! Installing into hosts.
 
+mod opencode;
 mod settings;
 mod skill;

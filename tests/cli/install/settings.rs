@@ -9,7 +9,7 @@ use crate::support::host::Session;
 use crate::support::sandbox::{BINARY, Finish, Output, Sandbox, assert_has, assert_lacks};
 
 const MAKE_USER_FOLDERS: &str =
-    "cd ~ && mkdir -p .claude .codex .copilot .cursor .gemini .pi/agent";
+    "cd ~ && mkdir -p .claude .codex .copilot .cursor .gemini .config/opencode .pi/agent";
 
 /// Installs twice and uninstalls, and returns the file as it was in between.
 #[track_caller]
@@ -115,7 +115,7 @@ fn run_for_all_hosts(sandbox: &Sandbox, scope: &[&str], args: &[&str]) -> Output
 
 #[test]
 fn all_hosts_are_installed_shown_by_doctor_and_removed() {
-    const HOSTS: usize = 6;
+    const HOSTS: usize = 7;
     for scope in [&[][..], &["--project"]] {
         let sandbox = Sandbox::with_git();
         sandbox.script(MAKE_USER_FOLDERS);

@@ -5,5 +5,6 @@ mod catalog;
 mod commands;
 mod host_records;
 mod links;
+mod opencode;
 mod sources;
 mod steps;
