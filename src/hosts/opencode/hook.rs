@@ -4,7 +4,7 @@
 
 use super::part::{self, ToolPart};
 use crate::hosts::common::call::{Call, Status};
-use crate::hosts::common::event::{Event, HookAction, StartCause};
+use crate::hosts::common::event::{EndCause, Event, HookAction, StartCause};
 use crate::hosts::common::fields::Fields;
 use crate::hosts::common::tool::Arguments;
 use crate::hosts::common::{payload, record_values, todo};
@@ -22,6 +22,7 @@ pub fn read(payload: &Fields<'_>, event: &mut Event) {
     let last_message = payload::last_message(payload);
     match event.name.as_str() {
         "session.started" => read_start(payload, event),
+        "session.ended" => event.add_end(EndCause::Exit),
         "subagent.started" => event.add(HookAction::WorkerStarted),
         "chat.message" => read_prompt(payload, event),
         "tool.execute.before" => {

@@ -204,5 +204,12 @@ export const Ctxlog = async ({ client, directory }) => {
         onEvent(session, event);
       }
     },
+    dispose: () => {
+      for (const session of sessions.values()) {
+        if (session.hasStarted) {
+          send(session, "session.ended");
+        }
+      }
+    },
   });
 };
