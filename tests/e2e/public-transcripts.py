@@ -27,7 +27,8 @@ PLACES = {
     "openclaw/": ".openclaw/agents/main/sessions/s.jsonl",
     "pi/": ".pi/agent/sessions/p/s.jsonl",
 }
-NOT_A_SOURCE = "opencode/"
+# This sample has messages, but no table of sessions to list them by.
+INCOMPLETE = "opencode/"
 
 
 def create_table(database, name, rows):
@@ -83,7 +84,7 @@ def read_sample(binary, samples, name):
 
 def main(binary, samples):
     expected = json.loads(Path(samples, "expected.json").read_text())
-    names = [name for name in expected if not name.startswith(NOT_A_SOURCE)]
+    names = [name for name in expected if not name.startswith(INCOMPLETE)]
     wrong = 0
     for name in names:
         found = read_sample(Path(binary).resolve(), Path(samples), name)

@@ -19,6 +19,7 @@ PROGRAMS = {
     "codex": "@openai/codex-linux-x64/vendor/*/bin/codex",
     "copilot": "@github/copilot-linux-x64/copilot",
     "gemini": ".bin/gemini",
+    "opencode": "opencode-linux-x64/bin/opencode",
     "pi": ".bin/pi",
 }
 # The command for one prompt, with places for more flags and for the prompt.
@@ -27,6 +28,8 @@ HEADLESS = {
     "codex": "$HOST exec --dangerously-bypass-hook-trust --sandbox workspace-write {} '{}'",
     "copilot": "$HOST --allow-all-tools {} -p '{}'",
     "gemini": "$HOST --approval-mode yolo -m gemini-2.5-pro {} -p '{}'",
+    # With a title, it asks the model for none.
+    "opencode": "$HOST run --title Work {} '{}'",
     "pi": "$HOST --approve {} -p '{}'",
 }
 RESUME = {
@@ -34,6 +37,7 @@ RESUME = {
     "codex": "resume --last",
     "copilot": "--continue",
     "gemini": "--resume latest",
+    "opencode": "--continue",
     "pi": "--continue",
 }
 SHELL_TOOL = {
@@ -41,6 +45,7 @@ SHELL_TOOL = {
     "codex": "Bash",
     "copilot": "bash",
     "gemini": "run_shell_command",
+    "opencode": "bash",
     "pi": "bash",
 }
 
@@ -108,7 +113,7 @@ def window(command, *keys):
     return "; ".join(steps)
 
 
-@scenario("claude", "codex", "gemini", "pi")
+@scenario("claude", "codex", "gemini", "opencode", "pi")
 def compaction(host):
     """The summary drops everything, and the rule and the earlier actions come back all the same."""
     failing = shell(host, "seq 20000; exit 3")
@@ -276,6 +281,80 @@ def compaction_in_a_turn(host):
     }
 
 
+@scenario("opencode")
+def words_and_todos_at_a_compaction(host):
+    """The plugin passes on what the model said before a call, and not the summary."""
+    todos = [{"content": "Write the docs", "status": "pending", "priority": "high"}]
+    return {
+        "steps": [install(host), ask(host, RULE)],
+        "turns": [
+            call("todowrite", {"todos": todos}),
+            shell(host, "seq 30000", say=STATEMENT, tokens=FULL),
+            {"side": True, "say": "Nothing."},
+            {"when": [PINNED, f"\\n> {STATEMENT}", "] Write the docs"], "say": "Done."},
+        ],
+    }
+
+
+@scenario("opencode")
+def answer_and_manual_compaction(host):
+    options = [{"label": "Lazy", "description": "Later"}, {"label": "Silent", "description": "Now"}]
+    question = {"question": QUESTION, "header": "Shim", "options": options}
+    keys = [
+        ("Ask anything", RULE),
+        ("Silent", ""),
+        ("Paused.", "/compact"),
+        ("Nothing.", "Go on."),
+        ("Done.", None),
+    ]
+    return {
+        "steps": [install(host), window("$HOST", *keys)],
+        "turns": [
+            call("question", {"questions": [question]}),
+            {"say": "Paused."},
+            {"side": True, "when": "Paused.", "say": "Nothing."},
+            {"when": [PINNED, "The user answered: Lazy", "Go on."], "say": "Done."},
+        ],
+    }
+
+
+@scenario("opencode")
+def end_of_a_session(host):
+    """Only the end of a session records which files it left uncommitted."""
+    recorded = "grep -rE 'left_uncommitted\": ?\\[\"a.txt' .ctxlog/.local"
+    return {
+        "steps": [install(host), ask(host, RULE), recorded],
+        "turns": [shell(host, "touch a.txt")],
+    }
+
+
+@scenario("opencode")
+def missing_binary(host):
+    """The agent works on when ctxlog is removed in mid-session, and when it starts without it."""
+    return {
+        "steps": [install(host, "--mcp"), ask(host, RULE), ask(host, "Go on.", resume=True)],
+        "turns": [
+            shell(host, "rm ~/ctxlog; echo $((6 * 7))nd"),
+            {"when": "42nd", "say": "Paused."},
+            {"when": "Go on.", "unless": PINNED, "say": "Done."},
+        ],
+    }
+
+
+@scenario("opencode")
+def skill_and_command(host):
+    """The model can load the skill, and a command is pinned as typed, without its template."""
+    pinned = "grep -x '/mend imports' .ctxlog/.local/jobs/*/PINNED.md"
+    return {
+        "files": {".config/opencode/commands/mend.md": "Carefully mend $ARGUMENTS"},
+        "steps": [install(host), HEADLESS[host].format("--command mend", "imports"), pinned],
+        "turns": [
+            call("skill", {"name": "ctxlog"}, when="Carefully mend imports"),
+            {"when": "<skill_content", "say": "Done."},
+        ],
+    }
+
+
 @scenario("claude")
 def hand_off_to_codex(host):
     """Codex is told of the job that Claude Code left, and takes it over without naming it."""
@@ -298,10 +377,14 @@ def hand_off_to_codex(host):
     }
 
 
-@scenario("claude", "codex")
+@scenario("claude", "codex", "opencode")
 def fork(host):
     """The fork's own job has what the user typed before the fork."""
-    flags = {"claude": "--continue --fork-session", "codex": "fork $(ls .ctxlog/.local/jobs)"}[host]
+    flags = {
+        "claude": "--continue --fork-session",
+        "codex": "fork $(ls .ctxlog/.local/jobs)",
+        "opencode": "--continue --fork",
+    }[host]
     forked = "grep -lF 'Try another way' .ctxlog/.local/jobs/*/PINNED.md | xargs grep -F"
     return {
         "steps": [
@@ -314,7 +397,7 @@ def fork(host):
     }
 
 
-@scenario("claude", "codex", "copilot")
+@scenario("claude", "codex", "copilot", "opencode")
 def subagent(host):
     spawn = {
         "claude": [
@@ -361,6 +444,9 @@ def subagent(host):
                 },
             )
         ],
+        "opencode": [
+            call("task", {"description": "Count", "prompt": "SUBTASK", "subagent_type": "general"})
+        ],
     }[host]
     pins = "test $(grep -c '^### ' .ctxlog/.local/jobs/*/PINNED.md) = 1"
     return {
@@ -375,20 +461,16 @@ def subagent(host):
     }
 
 
-@scenario("claude")
+@scenario("claude", "opencode")
 def subagents_share_tasks(host):
     """Three subagents with no names claim at once, and each finishes its own task from another shell."""
     names = ["ALPHA", "BETA", "GAMMA"]
+    spawner, kind = {
+        "claude": ("Agent", {"subagent_type": "general-purpose", "run_in_background": False}),
+        "opencode": ("task", {"subagent_type": "general"}),
+    }[host]
     spawn = [
-        {
-            "name": "Agent",
-            "input": {
-                "description": "Work",
-                "prompt": f"You are {name}",
-                "subagent_type": "general-purpose",
-                "run_in_background": False,
-            },
-        }
+        {"name": spawner, "input": {"description": "Work", "prompt": f"You are {name}", **kind}}
         for name in names
     ]
     turns = [{"call": spawn}]
@@ -415,16 +497,17 @@ def subagents_share_tasks(host):
     }
 
 
-@scenario("claude", "copilot", "gemini", "pi")
+@scenario("claude", "copilot", "gemini", "opencode", "pi")
 def clear_after_sleep(host):
     command, keys = {
         "claude": ("$HOST --permission-mode default --allowedTools Bash", [("shortcuts", RULE)]),
         "copilot": ("$HOST --allow-all", [("Confirm folder trust", ""), ("commands", RULE)]),
         "gemini": ("$HOST --approval-mode yolo -m gemini-2.5-pro", [("Type your message", RULE)]),
+        "opencode": ("$HOST", [("Ask anything", RULE)]),
         "pi": ("$HOST --approve", [("mock", RULE)]),
     }[host]
     keys += [
-        ("Paused.", "/new" if host == "pi" else "/clear"),
+        ("Paused.", "/new" if host in ("opencode", "pi") else "/clear"),
         ("", ""),
         ("", "Go on."),
         ("Done.", None),
@@ -452,6 +535,7 @@ def overlap(host):
         ),
         "copilot": call("create", {"path": path, "file_text": "b"}),
         "gemini": call("write_file", {"file_path": path, "content": "b"}),
+        "opencode": call("write", {"filePath": path, "content": "b"}),
         "pi": call("write", {"path": path, "content": "b"}),
     }[host]
     return {
@@ -485,7 +569,12 @@ def tool(host, name, arguments, **turn):
         return call("exec", code, **turn)
     if host == "pi":
         return call("codemode", {"code": code}, **turn)
-    prefix = {"claude": "mcp__ctxlog__", "copilot": "ctxlog-", "gemini": "mcp_ctxlog_"}[host]
+    prefix = {
+        "claude": "mcp__ctxlog__",
+        "copilot": "ctxlog-",
+        "gemini": "mcp_ctxlog_",
+        "opencode": "ctxlog_",
+    }[host]
     return call(prefix + name, arguments, **turn)
 
 
@@ -498,6 +587,7 @@ def reverted_approach(host):
         "codex": shell(host, "cat a.py"),
         "copilot": call("view", {"path": path}),
         "gemini": call("read_file", {"file_path": path}),
+        "opencode": call("read", {"filePath": path}),
         "pi": call("read", {"path": path}),
     }[host]
     return {
@@ -536,7 +626,7 @@ def mcp_after_a_clear(host):
     }
 
 
-@scenario("claude", "codex", "gemini", "pi")
+@scenario("claude", "codex", "gemini", "opencode", "pi")
 def mcp_in_a_project(host):
     files = {
         ".claude/settings.json": {"enableAllProjectMcpServers": True},
@@ -586,16 +676,20 @@ def transcript(host):
     }
 
 
-@scenario("claude")
+@scenario("claude", "opencode")
 def rejected_edit(host):
-    edit = {"file_path": "/home/dev/project/none.txt", "old_string": "a", "new_string": "b"}
+    path = "/home/dev/project/none.txt"
+    name, edit = {
+        "claude": ("Edit", {"file_path": path, "old_string": "a", "new_string": "b"}),
+        "opencode": ("edit", {"filePath": path, "oldString": "a", "newString": "b"}),
+    }[host]
     return {
-        "steps": [install(host), ask(host, RULE), journal_has("Edit none.txt - FAILED")],
-        "turns": [call("Edit", edit)],
+        "steps": [install(host), ask(host, RULE), journal_has(f"{name} none.txt - FAILED")],
+        "turns": [call(name, edit)],
     }
 
 
-@scenario("claude", "codex", "copilot", "gemini", "pi")
+@scenario(*PROGRAMS)
 def two_configurations(host):
     """Copilot's second one is Claude Code's, which it runs too."""
     second = install("claude" if host == "copilot" else host, "--project")
@@ -607,7 +701,7 @@ def two_configurations(host):
     }
 
 
-@scenario("claude", "codex", "gemini", "pi")
+@scenario("claude", "codex", "gemini", "opencode", "pi")
 def project_hooks(host):
     return {
         **trusting(host),
