@@ -5,8 +5,8 @@
 
 use serde::Serialize;
 
-use super::jsonc::{Document, Node};
 use crate::error::{Error, Result};
+use crate::text::jsonc::{Document, Node};
 
 pub const KEY: &str = "permissions";
 const ALLOW_KEY: &str = "allow";

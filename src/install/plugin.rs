@@ -4,11 +4,11 @@ use std::path::Path;
 
 use toml_edit::DocumentMut;
 
-use super::jsonc::Document;
 use super::settings_file;
 use crate::env::Env;
 use crate::error::Result;
 use crate::hosts::Host;
+use crate::text::jsonc::Document;
 
 /// The name of the marketplace, of the plugin in it, and of the extension.
 pub const NAME: &str = "ctxlog";

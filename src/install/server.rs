@@ -4,13 +4,13 @@
 
 use serde::Serialize;
 
-use super::jsonc::{Document, Node};
 use super::launcher::Launcher;
 use crate::error::{Error, Result};
 use crate::hosts::Host;
 use crate::hosts::common::host::{JsonServers, ServerFile, ServerFormat};
 use crate::hosts::common::server::{self, NAME, ServerCommand, Tools};
 use crate::text::json::Pairs;
+use crate::text::jsonc::{Document, Node};
 
 const JSON_KEY: &str = "mcpServers";
 
@@ -73,7 +73,7 @@ fn may_have_ours(text: &str) -> bool {
     text.contains(NAME) && (text.contains("\"mcp\"") || text.contains("'mcp'"))
 }
 
-fn file_of(host: &Host) -> &dyn ServerFile {
+pub fn file_of(host: &Host) -> &dyn ServerFile {
     match &host.mcp.format {
         ServerFormat::Json(servers) => servers,
         ServerFormat::Custom(file) => *file,

@@ -45,6 +45,7 @@ pub struct HostSession<'a> {
     host: &'static Host,
     event_id: Option<&'a str>,
     transcript: Option<&'a Path>,
+    forked_from: Option<&'a str>,
     /// For a subagent with a session of its own, this is the parent's id.
     id: SessionId,
     /// The subagent that the event happened in.
@@ -71,6 +72,7 @@ impl<'a> HostSession<'a> {
             host,
             event_id: event.id.as_deref(),
             transcript: event.transcript.as_deref(),
+            forked_from: event.forked_from.as_deref(),
             id: SessionId::new(&event.session),
             worker: event.worker.clone(),
             state: HookState::default(),
@@ -315,7 +317,11 @@ impl<'a> HostSession<'a> {
     }
 
     /// Lets our MCP server know that the call which is about to reach it comes from this session.
-    pub fn announce_call(&self, call: &Call) -> Result<()> {
+    pub fn announce_call(&mut self, call: &Call) -> Result<()> {
+        // Without the call's id, the server takes the session that is in its terminal.
+        if self.host.mcp.call_key.is_none() {
+            self.enter_terminal()?;
+        }
         match &call.id {
             Some(call_id) => terminal::announce_call(self.store, call_id, &self.id),
             None => Ok(()),

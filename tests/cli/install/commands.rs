@@ -113,7 +113,7 @@ fn hooks_of_both_the_user_and_the_project_wake_once() {
         "session_id": "s",
         "cwd": sandbox.path(""),
         "hook_event_name": "SessionStart",
-        "source": "compact",
+        "source": "resume",
     });
     let mut replies = String::new();
     for file in [USER_SETTINGS, PROJECT_SETTINGS] {
