@@ -2,6 +2,7 @@
 // It passes OpenCode's events to `ctxlog hook opencode`.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
 
 const CTXLOG = "ctxlog";
 
@@ -134,7 +135,9 @@ function neverThrowing(handlers) {
 }
 
 export const Ctxlog = async ({ client, directory }) => {
-  if (client[SERVED] || !existsSync(CTXLOG)) {
+  // A bare name is looked for on PATH when it is run.
+  const isGone = isAbsolute(CTXLOG) && !existsSync(CTXLOG);
+  if (client[SERVED] || isGone) {
     return {};
   }
   client[SERVED] = true;
