@@ -22,6 +22,7 @@ pub const COMMANDS: &[&str] = &[
     "task done",
     "task fail",
     "task renew",
+    "task release",
     "task list",
     "task wait",
     "activity start",
