@@ -16,6 +16,8 @@ pub const NO_STDERR: &str = " 2>${null-/dev/null}";
 /// How a command begins that adds the folders where the program may be to those that are searched.
 pub const SEARCH_START: &str = "PATH=\"${PATH}:";
 pub const SEARCH_END: &str = "\" ";
+/// Begins the part of a search that lists the folders that match a pattern.
+pub const LIST_FOLDERS: &str = "$(printf :%s ";
 /// PowerShell takes a quoted word for a string, unless this comes first.
 pub const CALL_OPERATOR: &str = "& ";
 
@@ -46,7 +48,12 @@ pub fn recognise(command: &str, own_program: &str) -> Option<OurCommand> {
     let mut author = Author::Unknown;
     if rest.starts_with(SEARCH_START) {
         (_, rest) = rest.rsplit_once(SEARCH_END)?;
-        author = Author::OurSearch;
+        // Ours looks in the folders of other versions, or is a project's.
+        if command.contains(LIST_FOLDERS) || command.contains(PROJECT_FLAG) {
+            author = Author::OurSearch;
+        } else {
+            author = Author::UserWithVariables;
+        }
     }
     let words = match rest.strip_prefix(CALL_OPERATOR) {
         // PowerShell doubles a quotation mark where a POSIX shell escapes it.
@@ -77,10 +84,13 @@ pub fn recognise(command: &str, own_program: &str) -> Option<OurCommand> {
 /// Whether a command of the user's runs our hook for this host, as through `mise exec` or beside
 /// another command. Such a one is neither changed, nor doubled, nor removed.
 pub fn wraps_ours(command: &str, host_name: &str) -> bool {
-    let words = shlex::split(command).unwrap_or_default();
-    words.windows(3).any(|run| {
-        is_named_ctxlog(&run[0]) && run[1] == "hook" && run[2].trim_end_matches(';') == host_name
-    })
+    // Quotation marks part words too, since ours may be within the script of another shell.
+    let is_separator = |letter: char| letter.is_whitespace() || "'\"`();|&<>".contains(letter);
+    let mut words: Vec<&str> = command.split(is_separator).collect();
+    words.retain(|word| !word.is_empty());
+    words
+        .windows(3)
+        .any(|run| is_named_ctxlog(run[0]) && run[1] == "hook" && run[2] == host_name)
 }
 
 /// A program's path may hold a `=` too, but only after a slash.

@@ -6,7 +6,7 @@
 use serde::Serialize;
 
 use super::command::{self, OurCommand};
-use super::launcher::Launcher;
+use super::launcher::{Launcher, NAME};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::hosts::Host;
@@ -102,15 +102,21 @@ fn version_added_by_us(root: Node<'_>) -> Option<Node<'_>> {
 
 /// The program that our hooks in these settings start, if there are any.
 pub fn registered_program(host: &Host, env: &Env, text: &str) -> Result<Option<String>> {
-    if let Registration::Script { program, .. } = host.hooks.registration {
-        return Ok(program(text));
-    }
+    let hooks = match &host.hooks.registration {
+        Registration::Json(hooks) => hooks,
+        Registration::Script { program, .. } => return Ok(program(text)),
+    };
     if !may_have_ours(text) {
         return Ok(None);
     }
     let document = Document::parse(text)?;
-    let last_hook = find_ours(&document, &env.program()?).pop();
-    Ok(last_hook.map(|hook| hook.command.program))
+    if let Some(hook) = find_ours(&document, &env.program()?).pop() {
+        return Ok(Some(hook.command.program));
+    }
+    // Which ctxlog a wrapper of the user's starts cannot be told, so it counts as the bare name.
+    let mut events = hooks.events.iter();
+    let is_wrapped = events.any(|wanted| is_covered(&document, &[], host.name, wanted.event));
+    Ok(is_wrapped.then(|| NAME.to_owned()))
 }
 
 /// The events for which these settings have no hook of ours.

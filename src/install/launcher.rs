@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::InstallScope;
 use super::command::{
-    self, Author, CALL_OPERATOR, EXIT_ZERO, NO_STDERR, OR_TRUE, OurCommand, SEARCH_END,
-    SEARCH_START,
+    self, Author, CALL_OPERATOR, EXIT_ZERO, LIST_FOLDERS, NO_STDERR, OR_TRUE, OurCommand,
+    SEARCH_END, SEARCH_START,
 };
 use crate::env::Env;
 use crate::error::Result;
@@ -18,7 +18,7 @@ use crate::hosts::common::host::{HookLayout, JsonHooks, Subscription, WindowsShe
 use crate::platform;
 use crate::text::safe;
 
-const NAME: &str = "ctxlog";
+pub const NAME: &str = "ctxlog";
 const HOME_WORDS: [&str; 3] = ["~/", "$HOME/", "${HOME}/"];
 
 pub struct Launcher {
@@ -110,7 +110,7 @@ impl Launcher {
         if let Some(pattern) = with_any_version(&format!("{folder}/{NAME}")) {
             let pattern = pattern.strip_suffix(NAME).unwrap_or_default();
             let home = home.replace("$HOME", "\"$HOME\"");
-            folders += &format!("$(printf :%s {home}{pattern})");
+            folders += &format!("{LIST_FOLDERS}{home}{pattern})");
         }
         folders
     }

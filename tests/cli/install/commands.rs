@@ -80,6 +80,10 @@ fn a_user_s_own_working_command_is_left_alone() {
         "~/bin/ctxlog hook claude",
         "$TOOLS/ctxlog hook claude",
         "mise exec -- ctxlog hook claude",
+        "bash -lc 'ctxlog hook claude'",
+        "$(mise which ctxlog) hook claude",
+        "ctxlog hook claude||true",
+        "PATH=\"${PATH}:/opt/tools\" ctxlog hook claude",
         "ctxlog hook claude 2>> ~/hook.log",
     ] {
         let sandbox = Sandbox::new();
