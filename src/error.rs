@@ -25,6 +25,8 @@ pub(crate) enum ErrorKind {
     Output,
     /// There is no home folder. Go ctxlog's message for this names no command.
     NoHome,
+    /// The user has something else under the name that we would take.
+    NameTaken,
     /// A text is not UTF-8. The `encoding` is what it is instead, such as `UTF-16` or `not UTF-8`.
     WrongEncoding {
         encoding: &'static str,

@@ -22,7 +22,7 @@ use self::change::{FolderChange, Ownership, Target};
 use self::launcher::Launcher;
 pub use self::server::snippet;
 use crate::env::Env;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::git::Repository;
 use crate::hosts::common::host::{Permissions, Registration, Sandbox};
 pub use crate::hosts::common::server::Tools;
@@ -48,6 +48,8 @@ pub struct Extras {
     /// The tools that the MCP server offers, if it is installed.
     pub server: Option<Tools>,
     pub permissions: bool,
+    /// Whether to leave out what the user does not need, because they did not ask for it by name.
+    pub only_as_needed: bool,
 }
 
 impl Extras {
@@ -56,6 +58,7 @@ impl Extras {
         hooks: true,
         server: Some(Tools::Core),
         permissions: true,
+        only_as_needed: true,
     };
 }
 
@@ -134,7 +137,7 @@ impl<'a> Installation<'a> {
                 hooks::add(self.host, &launcher, old).map(Some)
             })?);
         }
-        if let Some(sandbox) = self.sandbox() {
+        if let Some(sandbox) = self.sandbox_to_open(extras) {
             let root = self.store_dir()?;
             let target = self.sandbox_target(sandbox);
             let change = target.plan(&changes, |old| (sandbox.add_root)(&root, old).map(Some))?;
@@ -143,7 +146,13 @@ impl<'a> Installation<'a> {
         }
         if let Some(tools) = extras.server {
             changes.push(self.server_target()?.plan(&changes, |old| {
-                server::add(self.host, &launcher, tools, old).map(Some)
+                match server::add(self.host, &launcher, tools, old) {
+                    // A server of that name is the user's own way of starting ours.
+                    Err(error) if extras.only_as_needed && error.kind() == ErrorKind::NameTaken => {
+                        Ok(old.map(str::to_owned))
+                    }
+                    outcome => outcome.map(Some),
+                }
             })?);
         }
         if extras.permissions
@@ -284,7 +293,7 @@ impl<'a> Installation<'a> {
         {
             advice.push(approval.after_install.to_owned());
         }
-        if let Some(sandbox) = self.sandbox() {
+        if let Some(sandbox) = self.sandbox_to_open(extras) {
             advice.push(sandbox.after_install.to_owned());
             advice.push(WRITABLE_ROOT_ADVICE.to_owned());
             if self.user_has_writable_roots(sandbox) {
@@ -305,6 +314,17 @@ impl<'a> Installation<'a> {
             InstallScope::Project => self.host.sandbox.as_ref(),
             InstallScope::User => None,
         }
+    }
+
+    /// A sandbox can write the main worktree's store anyway, and the root is a path of this machine
+    /// in a file that teammates get.
+    fn sandbox_to_open(&self, extras: Extras) -> Option<&'static Sandbox> {
+        let sandbox = self.sandbox()?;
+        if !extras.only_as_needed {
+            return Some(sandbox);
+        }
+        let repository = Repository::discover(self.top.as_ref()?)?;
+        repository.is_linked_worktree().then_some(sandbox)
     }
 
     fn permissions(&self) -> Option<&'static Permissions> {

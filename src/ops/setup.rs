@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::history::query::active_reverts;
 use crate::hosts::{self, Host};
-use crate::install::{Extras, FileChange, InstallScope, Installation};
+use crate::install::{Extras, FileChange, InstallScope, Installation, project_top};
+use crate::platform;
 use crate::sync::exclude;
 use crate::text::{self, safe};
 
@@ -44,6 +45,9 @@ pub fn plan(
     scope: InstallScope,
     reporter: &mut impl Reporter,
 ) -> Result<Plan> {
+    if scope == InstallScope::Project {
+        refuse_home_as_project(context)?;
+    }
     let mut plan = Plan {
         hosts: Vec::new(),
         excludes_shards: false,
@@ -72,6 +76,17 @@ pub fn plan(
         plan.excludes_shards = exclude::is_worth_offering(context.store()?, repository);
     }
     Ok(plan)
+}
+
+/// A project's settings in the home folder would take the place of the user's own.
+fn refuse_home_as_project(context: &Context<'_>) -> Result<()> {
+    let top = platform::canonical(project_top(context.env.cwd()?)).ok();
+    let home = context.env.home().ok();
+    if top.is_some() && top == home.and_then(|home| platform::canonical(home).ok()) {
+        let error = Error::invalid("this project's top is your home folder");
+        return Err(error.with_hint("run `ctxlog setup` for your own settings, or go to a project"));
+    }
+    Ok(())
 }
 
 fn found_hosts(context: &Context<'_>) -> Result<Vec<&'static Host>> {

@@ -37,6 +37,7 @@ impl Run for Install {
             hooks: self.hooks,
             server: self.mcp.then_some(Tools::All),
             permissions: false,
+            only_as_needed: false,
         };
         let mut printer = ChangePrinter {
             ui,

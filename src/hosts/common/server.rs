@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::platform;
 
 /// The name under which we register the server.
@@ -41,5 +41,5 @@ pub fn is_ours(command: &str, first_argument: &str, own_program: &str) -> bool {
 }
 
 pub fn name_is_taken() -> Error {
-    Error::new(format!("it has another server called {NAME}"))
+    Error::new(format!("it has another server called {NAME}")).with_kind(ErrorKind::NameTaken)
 }

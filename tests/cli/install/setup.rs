@@ -168,3 +168,45 @@ fn doctor_counts_our_plugin_as_installed() {
     sandbox.write(SETTINGS, r#"{"enabledPlugins": {"ctxlog@ctxlog": true}}"#);
     assert_has(&sandbox.ok(&["doctor"]), "claude: installed in our plugin");
 }
+
+#[test]
+fn a_user_s_own_server_of_that_name_stays_and_the_rest_is_installed() {
+    let sandbox = with_hosts();
+    let own = r#"{"mcpServers": {"ctxlog": {"command": "mise", "args": ["x", "ctxlog", "mcp"]}}}"#;
+    sandbox.write("../home/.claude.json", own);
+    sandbox.ok(&["setup", "--yes"]);
+    assert_eq!(sandbox.read("../home/.claude.json"), own);
+    assert_has(&sandbox.read(SETTINGS), "hook claude");
+}
+
+#[test]
+fn doctor_counts_hooks_that_the_user_has_wrapped() {
+    let sandbox = with_hosts();
+    sandbox.ok(&["setup", "--yes"]);
+    let mut settings: Value = serde_json::from_str(&sandbox.read(SETTINGS)).unwrap();
+    for groups in settings["hooks"].as_object_mut().unwrap().values_mut() {
+        groups[0]["hooks"][0]["command"] = "mise exec -- ctxlog hook claude".into();
+    }
+    sandbox.write(SETTINGS, settings.to_string());
+    assert_has(&sandbox.ok(&["setup"]), "claude: is set up already");
+    assert_lacks(&sandbox.ok(&["doctor"]), "ctxlog setup");
+}
+
+#[test]
+fn a_project_gets_a_writable_root_only_in_a_linked_worktree() {
+    let sandbox = with_hosts();
+    sandbox.ok(&["setup", "--project", "--yes"]);
+    assert_lacks(&sandbox.read(".codex/config.toml"), "writable_roots");
+    sandbox.script("git worktree add -q ../linked; cd ../linked; $CTXLOG setup --project --yes");
+    let linked = sandbox.read("../linked/.codex/config.toml");
+    assert_has(&linked, "writable_roots");
+}
+
+#[test]
+fn the_home_folder_is_not_a_project() {
+    let sandbox = with_hosts();
+    let before = sandbox.script(HOME_FILES);
+    let output = sandbox.script("cd ~; $CTXLOG setup --project --yes 2>&1 || true");
+    assert_has(&output, "is your home folder");
+    assert_eq!(sandbox.script(HOME_FILES), before);
+}
