@@ -5,14 +5,18 @@
 use serde::Serialize;
 
 use super::launcher::Launcher;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::hosts::Host;
 use crate::hosts::common::host::{JsonServers, ServerFile, ServerFormat};
-use crate::hosts::common::server::{self, NAME, ServerCommand, Tools};
+use crate::hosts::common::server::{NAME, ServerCommand, Tools};
+use crate::hosts::common::server_list::ServerList;
 use crate::text::json::Pairs;
-use crate::text::jsonc::{Document, Node};
+use crate::text::jsonc::Node;
 
-const JSON_KEY: &str = "mcpServers";
+const LIST: ServerList = ServerList {
+    key: "mcpServers",
+    command_of,
+};
 
 /// The key under which the host lists its servers.
 pub fn key(host: &Host) -> &'static str {
@@ -88,106 +92,39 @@ struct ServerSettings<'a> {
     env: Option<Pairs<'a, &'a str, &'a str>>,
 }
 
-/// The value of `mcpServers`, with our server alone.
-#[derive(Serialize)]
-struct OnlyOurServer<'a> {
-    ctxlog: ServerSettings<'a>,
-}
-
-/// A file with our server and nothing else.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct ServersFile<'a> {
-    mcp_servers: OnlyOurServer<'a>,
-}
-
-impl<'a> ServersFile<'a> {
+impl<'a> ServerSettings<'a> {
     fn new(servers: &JsonServers, command: ServerCommand<'a>) -> Self {
-        let ctxlog = ServerSettings {
+        Self {
             command: command.program,
             args: command.tools.arguments(),
             env: (!servers.env.is_empty()).then_some(Pairs(servers.env)),
-        };
-        Self {
-            mcp_servers: OnlyOurServer { ctxlog },
         }
     }
 }
 
 impl ServerFile for JsonServers {
     fn key(&self) -> &'static str {
-        JSON_KEY
+        LIST.key
     }
 
     fn snippet(&self, command: ServerCommand<'_>) -> String {
-        let file = ServersFile::new(self, command);
-        serde_json::to_string_pretty(&file).expect("our settings serialize")
+        LIST.snippet(&ServerSettings::new(self, command))
     }
 
     fn add(&self, command: ServerCommand<'_>, old: Option<&str>) -> Result<String> {
-        let program = command.program;
-        let wanted = ServersFile::new(self, command);
-        let Some(old) = old else {
-            return Ok(Document::new_file(&wanted));
-        };
-        let document = Document::parse(old)?;
-        let Some(root) = document.root() else {
-            return Ok(document.with_root(&wanted));
-        };
-        if !root.is_object() {
-            return Err(Error::new("it is not a JSON object"));
-        }
-        if let Some(ours) = find_ours(&document, program) {
-            if ours.program == program {
-                return Ok(old.to_owned());
-            }
-            return Ok(document.with_string(ours.command_node, program));
-        }
-        let Some(servers) = root.get(JSON_KEY) else {
-            return Ok(document.with_property(root, JSON_KEY, &wanted.mcp_servers));
-        };
-        if !servers.is_object() {
-            return Err(Error::new(format!("{JSON_KEY:?} is not an object")));
-        }
-        if servers.has(NAME) {
-            return Err(server::name_is_taken());
-        }
-        Ok(document.with_property(servers, NAME, &wanted.mcp_servers.ctxlog))
+        LIST.add(command.program, &ServerSettings::new(self, command), old)
     }
 
     fn remove_first(&self, program: &str, old: &str) -> Result<Option<String>> {
-        let document = Document::parse(old)?;
-        Ok(match find_ours(&document, program) {
-            Some(ours) => document.without(&ours.path),
-            None => Some(old.to_owned()),
-        })
+        LIST.remove_first(program, old)
     }
 
     fn registered_program(&self, program: &str, text: &str) -> Result<Option<String>> {
-        let document = Document::parse(text)?;
-        Ok(find_ours(&document, program).map(|ours| ours.program.to_owned()))
+        LIST.registered_program(program, text)
     }
 }
 
-/// Our server in a JSON file.
-struct OurServer<'a> {
-    /// The root, the servers, and ours among them.
-    path: [Node<'a>; 3],
-    command_node: Node<'a>,
-    program: &'a str,
-}
-
-fn find_ours<'a>(document: &'a Document<'_>, own_program: &str) -> Option<OurServer<'a>> {
-    let root = document.root()?;
-    let servers = root.get(JSON_KEY)?;
-    servers.children().into_iter().find_map(|settings| {
-        let command_node = settings.get("command")?;
-        let program = command_node.as_str()?;
-        let first_argument = settings.get("args")?.children().first()?.as_str()?;
-        server::is_ours(program, first_argument, own_program).then_some(OurServer {
-            path: [root, servers, settings],
-            command_node,
-            program,
-        })
-    })
+fn command_of(settings: Node<'_>) -> Option<(Node<'_>, &str)> {
+    let first_argument = settings.get("args")?.children().first()?.as_str()?;
+    Some((settings.get("command")?, first_argument))
 }

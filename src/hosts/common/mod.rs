@@ -21,6 +21,7 @@ pub mod records;
 pub mod reply;
 pub mod script;
 pub mod server;
+pub mod server_list;
 pub mod session_builder;
 pub mod shell;
 pub mod todo;
