@@ -75,33 +75,48 @@ impl Default for Mcp {
 impl Mcp {
     /// The smallest `max_bytes` that leaves room for one result.
     pub const MIN_BYTES: usize = 1000;
+}
 
-    pub fn save(&self, env: &Env) -> Result<()> {
-        let values = vec![
-            number_setting("max_bytes", self.max_bytes, Self::MIN_BYTES)?,
-            number_setting("max_sessions", self.max_sessions, 1)?,
-            number_setting("max_turns_per_session", self.max_turns_per_session, 1)?,
-            number_setting("max_chars_per_field", self.max_chars_per_field, 1)?,
-            ("include_tool_calls", self.include_tool_calls.into()),
-            ("include_tool_outputs", self.include_tool_outputs.into()),
+/// A setting of `[mcp]` that is `None` here stays as it is.
+pub struct McpChange {
+    pub max_bytes: Option<u32>,
+    pub max_sessions: Option<u32>,
+    pub max_turns_per_session: Option<u32>,
+    pub max_chars_per_field: Option<u32>,
+    pub include_tool_calls: Option<bool>,
+    pub include_tool_outputs: Option<bool>,
+}
+
+impl McpChange {
+    pub fn apply(&self, env: &Env) -> Result<()> {
+        let numbers = [
+            ("max_bytes", self.max_bytes),
+            ("max_sessions", self.max_sessions),
+            ("max_turns_per_session", self.max_turns_per_session),
+            ("max_chars_per_field", self.max_chars_per_field),
         ];
+        let switches = [
+            ("include_tool_calls", self.include_tool_calls),
+            ("include_tool_outputs", self.include_tool_outputs),
+        ];
+        let mut values = Vec::new();
+        for (name, number) in numbers {
+            if let Some(number) = number {
+                values.push((name, Value::from(i64::from(number))));
+            }
+        }
+        for (name, switch) in switches {
+            if let Some(is_on) = switch {
+                values.push((name, Value::from(is_on)));
+            }
+        }
+
         let mut edit = TomlEdit::start(env, SETTINGS_FILE)?;
         // Settings that do not parse are for the user to mend, and are not written over.
         Config::parse(&edit.original)?;
         set_values(&mut edit, "mcp", values);
         Config::parse(&edit.outcome())?;
         edit.save()
-    }
-}
-
-/// A key and its value as TOML has them, if the number is in range.
-fn number_setting(key: &'static str, number: usize, min: usize) -> Result<(&'static str, Value)> {
-    match u32::try_from(number) {
-        Ok(in_range) if number >= min => Ok((key, i64::from(in_range).into())),
-        _ => Err(Error::invalid(format!(
-            "{key} must be from {min} to {}",
-            u32::MAX
-        ))),
     }
 }
 

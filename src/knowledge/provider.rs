@@ -16,7 +16,7 @@ pub const NONE: &str = "none";
 pub const COMMAND: &str = "command";
 
 /// A smaller prompt would have no room beside the instructions.
-const MIN_PROMPT_CHARS: usize = 1000;
+pub const MIN_PROMPT_CHARS: usize = 1000;
 
 /// A provider that has an API.
 pub struct Preset {
@@ -28,7 +28,7 @@ pub struct Preset {
     /// The environment variables that may hold its key.
     pub variables: &'static [&'static str],
     pub needs_key: bool,
-    needs_model: bool,
+    pub needs_model: bool,
 }
 
 static PRESETS: &[Preset] = &[

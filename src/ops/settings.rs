@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::config::{Config, Knowledge, Mcp};
+use crate::config::{Config, Knowledge, McpChange};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::git::Repository;
@@ -50,18 +50,12 @@ fn after_saving(error: Error) -> Error {
     error.with_hint("the provider's settings were saved; mend this, and set up again for the rest")
 }
 
-/// Saves a form that came with the present settings filled in.
-pub fn edit_note_settings(context: &Context<'_>, mut change: SettingsChange) -> Result<()> {
-    // A box that was left alone must not carry one provider's model over to another.
-    let old_model = context.settings()?.knowledge.model;
-    if change.model.as_ref() == Some(&old_model) {
-        change.model = None;
-    }
+pub fn change_note_settings(context: &Context<'_>, change: SettingsChange) -> Result<()> {
     change.apply(context.env)
 }
 
-pub fn save_mcp_settings(context: &Context<'_>, settings: &Mcp) -> Result<()> {
-    settings.save(context.env)
+pub fn change_mcp_settings(context: &Context<'_>, change: &McpChange) -> Result<()> {
+    change.apply(context.env)
 }
 
 /// Where the provider's key comes from, if it has one. The key itself never reaches a front end.
@@ -73,16 +67,19 @@ pub fn key_origin(context: &Context<'_>, settings: &Knowledge) -> Result<Option<
     Ok(key.map(|key| key.origin))
 }
 
+/// The repository around a folder that the user typed.
+pub fn repository_at(context: &Context<'_>, folder: &Path) -> Result<Repository> {
+    Repository::open(&context.env.absolute(folder)?)
+}
+
 /// Has the new commits of the repository around `folder` learnt from now on.
 pub fn watch(context: &Context<'_>, folder: &Path) -> Result<()> {
-    let repository = Repository::open(&context.env.absolute(folder)?)?;
-    watch::set(&repository, true, context.env)
+    watch::set(&repository_at(context, folder)?, true, context.env)
 }
 
 /// Stops watching the repository around `folder`.
 pub fn unwatch(context: &Context<'_>, folder: &Path) -> Result<()> {
-    let repository = Repository::open(&context.env.absolute(folder)?)?;
-    watch::set(&repository, false, context.env)
+    watch::set(&repository_at(context, folder)?, false, context.env)
 }
 
 /// Takes a path off the list of watched repositories, even if no repository is there any more.

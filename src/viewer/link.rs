@@ -22,6 +22,10 @@ impl Params {
         self.find(name).unwrap_or_default()
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| name.as_str())
+    }
+
     /// A copy without the parameters of these names, and without the empty ones.
     pub fn without(&self, names: &[&str]) -> Self {
         let mut kept = self.0.clone();
@@ -59,8 +63,9 @@ impl Link {
 
 impl Display for Link {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let query = serde_urlencoded::to_string(&self.params.0).map_err(|_| fmt::Error)?;
-        write!(f, "{}?{query}", self.path)
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        query.extend_pairs(&self.params.0);
+        write!(f, "{}?{}", self.path, query.finish())
     }
 }
 

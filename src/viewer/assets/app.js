@@ -47,6 +47,11 @@ function onKey(event) {
   if (event.metaKey || (event.ctrlKey && !event.getModifierState("AltGraph"))) return;
   if (target.matches("input:not([type=checkbox]), select")) {
     if (key === "Escape") target.blur();
+    // By itself, Enter would press the form's first button, and not the one beside this box.
+    if (key === "Enter" && target.dataset.enter) {
+      event.preventDefault();
+      document.getElementById(target.dataset.enter).click();
+    }
     return;
   }
   const bound = all("[data-key]").find((element) => element.dataset.key === key);
@@ -98,7 +103,15 @@ addEventListener("DOMContentLoaded", () => {
     if (target.id === "theme") switchTheme();
     if (target.matches("[data-copy]")) copy(target);
   });
-  addEventListener("beforeunload", () => root.classList.add("leaving"));
+  addEventListener("input", ({ target }) => {
+    if (target.form?.method === "post") target.form.dataset.unsaved = "";
+  });
+  addEventListener("submit", ({ target }) => delete target.dataset.unsaved);
+  addEventListener("beforeunload", (event) => {
+    // This has the browser ask whether to leave what was typed.
+    if (document.querySelector("form[data-unsaved]")) event.preventDefault();
+    else root.classList.add("leaving");
+  });
   addEventListener("pageshow", () => root.classList.remove("leaving"));
   for (const box of all("[data-remembered]")) {
     box.checked = (remembered(box.id) ?? String(box.checked)) === "true";

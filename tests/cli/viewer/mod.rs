@@ -1,4 +1,6 @@
 //! The viewer.
 
+mod client;
 mod pages;
 mod responses;
+mod settings;
