@@ -85,18 +85,18 @@ impl Repository {
             .ok_or_else(|| Error::not_found(format!("there is no commit {oid}")))
     }
 
-    /// A page of the commits on this clone's branches whose messages have `text` in any letter
-    /// case, the newest first.
-    pub fn log(&self, text: &str, skip: usize, count: usize) -> Result<Vec<Commit>> {
+    /// A page of the commits on this clone's branches whose messages have all of `texts` in any
+    /// letter case, the newest first.
+    pub fn log(&self, texts: &[&str], skip: usize, count: usize) -> Result<Vec<Commit>> {
         let mut git = self
             .git(
                 "log --no-merges --no-show-signature --no-notes --encoding=UTF-8 \
-                 --ignore-missing -i -F",
+                 --ignore-missing -i -F --all-match",
             )
             .arg(FORMAT)
             .arg(format!("--skip={skip}"))
             .arg(format!("--max-count={count}"));
-        if !text.is_empty() {
+        for text in texts {
             git = git.arg(format!("--grep={text}"));
         }
         let output = git.args(["--branches", "HEAD", "--"]).text()?;

@@ -130,6 +130,7 @@ impl Tool for AgentHistory {
         let limits = self.limits(&call.settings.mcp);
         let filter = self.filter(context)?;
         let folder = self.folder(context)?;
+        let text = non_blank(&self.query);
         let request = SessionRequest {
             filter,
             folders: match (&folder, self.repo.as_deref()) {
@@ -137,7 +138,7 @@ impl Tool for AgentHistory {
                 (None, None | Some(ALL_REPOS)) => Folders::All,
                 (None, Some(name)) => Folders::Named(name),
             },
-            text: non_blank(&self.query),
+            texts: text.as_slice(),
             max_matches: limits.sessions.saturating_add(MAX_COUNTED_BEYOND_LIMIT),
         };
         let mut notices = Notices::default();
@@ -157,7 +158,7 @@ impl Tool for AgentHistory {
             sessions: &selection.sessions,
             notes: self.notes(call, &mut notices),
             warnings: notices.into_shown(),
-            wanted: request.text.map(str::to_owned),
+            wanted: text.map(str::to_owned),
         };
         let as_json = self.format == Format::Json;
         Ok(vec![excerpt.within(call.budget(), limits, as_json)])

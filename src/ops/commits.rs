@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::{Commit, Repository};
 use crate::knowledge::CommitNote;
+use crate::text::phrase;
 use crate::transcript::link::{self, CommitLink, Linker};
 use crate::transcript::{Session, SessionScope, Source};
 
@@ -21,7 +22,7 @@ const MIN_ID_DIGITS: usize = 6;
 const MAX_COMPUTED_LINKS: usize = 30;
 
 pub struct CommitListRequest<'a> {
-    /// Text in the message, or the start of an id. It may be empty.
+    /// Words of the message in any order, or the start of an id. It may be empty.
     pub text: &'a str,
     /// Only commits that a session of this host made.
     pub source: Option<Source>,
@@ -148,7 +149,7 @@ fn matching_commits(
             return Ok(named);
         }
     }
-    repository.log(&text, skip, count)
+    repository.log(&phrase::parts_of_search(&text), skip, count)
 }
 
 /// Commits are still worth showing if their notes cannot be read.

@@ -97,7 +97,7 @@ pub fn suggest(context: &Context<'_>, reporter: &mut impl Reporter) -> Result<Ve
     let request = SessionRequest {
         filter: SessionFilter::default(),
         folders: Folders::Around(context.env.cwd()?),
-        text: None,
+        texts: &[],
         max_matches: usize::MAX,
     };
     let mut found = sessions::select(&catalog, &request)?.sessions;

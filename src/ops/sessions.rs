@@ -35,8 +35,8 @@ pub enum Folders<'a> {
 pub struct SessionRequest<'a> {
     pub filter: SessionFilter,
     pub folders: Folders<'a>,
-    /// Text to find in a title, prompt, reply, command or edited path.
-    pub text: Option<&'a str>,
+    /// Texts of which a session must have each, in a title, prompt, reply, command or edited path.
+    pub texts: &'a [&'a str],
     /// A search for text reads transcripts, so it stops at this many matches. Nothing else does.
     pub max_matches: usize,
 }
@@ -115,14 +115,18 @@ pub fn select<'a>(
         }
         Folders::Named(name) => sessions.retain(|session| session.is_in_folder_named(name)),
     }
-    let Some(text) = request.text else {
+    if request.texts.is_empty() {
         return Ok(Selection {
             sessions,
             has_uncounted: false,
         });
-    };
+    }
     // One match beyond the limit is enough to know that there are more.
-    let mut sessions = Session::search(sessions, text, request.max_matches.saturating_add(1))?;
+    let mut sessions = Session::search(
+        sessions,
+        request.texts,
+        request.max_matches.saturating_add(1),
+    )?;
     let has_uncounted = sessions.len() > request.max_matches;
     sessions.truncate(request.max_matches);
     Ok(Selection {
@@ -170,23 +174,37 @@ pub fn take_turn(turns: Vec<Turn>, number: usize) -> Result<Turn> {
     })
 }
 
-/// A session's turns with their tools' outputs: those that have `text`, or all if none has it.
-pub fn turns_with_text(session: &Session<'_>, text: Option<&str>) -> Result<MatchingTurns> {
-    let turns = session.turns(Detail::Full)?;
-    let first_number = Turn::first_number(&turns);
-    let mut turns: Vec<NumberedTurn> = (first_number..)
-        .zip(turns)
-        .map(|(number, turn)| NumberedTurn { number, turn })
-        .collect();
+/// A session's turns with their tools' outputs.
+///
+/// These are the turns that have all of `texts`, or else those that have any, or else every turn.
+pub fn turns_with_texts(session: &Session<'_>, texts: &[&str]) -> Result<MatchingTurns> {
+    let mut finders = Vec::new();
+    for text in texts {
+        finders.push(Turn::finder(text)?);
+    }
+    let all_turns = session.turns(Detail::Full)?;
+    let mut counts = Vec::new();
+    for turn in &all_turns {
+        counts.push(finders.iter().filter(|has_text| has_text(turn)).count());
+    }
+    // A session that was found by its title or its id has no turn with any.
+    let most = counts.iter().copied().max().unwrap_or(0);
+    let least = if most == texts.len() {
+        most
+    } else {
+        most.min(1)
+    };
 
-    let mut is_filtered = false;
-    if let Some(text) = text {
-        let has_text = Turn::finder(text)?;
-        // A session that was found by its title or its id has no such turn.
-        is_filtered = turns.iter().any(|numbered| has_text(&numbered.turn));
-        if is_filtered {
-            turns.retain(|numbered| has_text(&numbered.turn));
+    let first_number = Turn::first_number(&all_turns);
+    let mut turns = Vec::new();
+    for (index, turn) in all_turns.into_iter().enumerate() {
+        if counts[index] >= least {
+            let number = first_number + index;
+            turns.push(NumberedTurn { number, turn });
         }
     }
-    Ok(MatchingTurns { turns, is_filtered })
+    Ok(MatchingTurns {
+        turns,
+        is_filtered: least > 0,
+    })
 }

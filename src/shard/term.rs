@@ -1,6 +1,7 @@
 //! The term of a search, which is looked for in decoded messages in any letter case.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
@@ -12,6 +13,8 @@ use crate::text::normal;
 pub enum Term {
     /// A finder for the case-folded text.
     Literal(Box<Finder<'static>>),
+    /// Case-folded texts that must all be there, in any order. The longest comes first.
+    AllOf(Vec<String>),
     Regex(Regex),
 }
 
@@ -19,6 +22,16 @@ impl Term {
     pub fn literal(text: &str) -> Self {
         let finder = Finder::new(&case_fold(text)).into_owned();
         Self::Literal(Box::new(finder))
+    }
+
+    /// Returns `None` if there are no texts.
+    pub fn all_of(texts: &[&str]) -> Option<Self> {
+        if texts.len() < 2 {
+            return texts.first().map(|only| Self::literal(only));
+        }
+        let mut folded: Vec<String> = texts.iter().map(|text| case_fold(text)).collect();
+        folded.sort_by_key(|text| Reverse(text.len()));
+        Some(Self::AllOf(folded))
     }
 
     pub fn regex(pattern: &str) -> Result<Self> {
@@ -36,6 +49,10 @@ impl Term {
     pub fn is_in(&self, message: &str) -> bool {
         match self {
             Self::Literal(finder) => finder.find(case_fold(message).as_bytes()).is_some(),
+            Self::AllOf(texts) => {
+                let message = case_fold(message);
+                texts.iter().all(|text| has_word(&message, text))
+            }
             Self::Regex(regex) => regex.is_match(message) || is_in_composed(regex, message),
         }
     }
@@ -44,17 +61,26 @@ impl Term {
     pub(super) fn spelling(&self) -> String {
         match self {
             Self::Literal(_) => format!("text {}", self.literal_text().unwrap_or_default()),
+            Self::AllOf(texts) => format!("all of {texts:?}"),
             Self::Regex(regex) => format!("regex {regex}"),
         }
     }
 
-    /// The case-folded text of a literal term.
+    /// A case-folded text that every match has.
     pub(super) fn literal_text(&self) -> Option<&str> {
         match self {
             Self::Literal(finder) => str::from_utf8(finder.needle()).ok(),
+            Self::AllOf(texts) => texts.first().map(String::as_str),
             Self::Regex(_) => None,
         }
     }
+}
+
+/// A number is not found at the end of a longer one, so that "step 25" does not find "step 125".
+fn has_word(message: &str, word: &str) -> bool {
+    let is_number = word.starts_with(char::is_numeric);
+    let mut starts = message.match_indices(word).map(|(start, _)| start);
+    starts.any(|start| !is_number || !message[..start].ends_with(char::is_numeric))
 }
 
 /// A pattern may name a combining mark by its number, so the message is tried as it is too.
@@ -103,6 +129,20 @@ mod tests {
             if lower != character {
                 assert!(cases_of(lower).contains(&character), "{character:?}");
             }
+        }
+    }
+
+    #[test]
+    fn several_texts_match_in_any_order() {
+        let term = Term::all_of(&["25", "STEP"]).unwrap();
+        let cases = [
+            ("step 25", true),
+            ("250 steps", true),
+            ("step 125", false),
+            ("25", false),
+        ];
+        for (message, expected) in cases {
+            assert_eq!(term.is_in(message), expected, "{message}");
         }
     }
 

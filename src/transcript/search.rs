@@ -24,15 +24,18 @@ const MAX_WORD_BYTES: usize = 32;
 const SEAM_BYTES: usize = 2 * MAX_WORD_BYTES;
 
 impl Session<'_> {
-    /// The first `limit` of `sessions` whose ids begin with `text`, or that have it, in any letter
-    /// case, in a title, prompt, reply, command or edited path.
-    pub fn search(sessions: Vec<Self>, text: &str, limit: usize) -> Result<Vec<Self>> {
-        let query = SessionQuery::new(text)?;
+    /// The first `limit` of `sessions` that have each of `texts`: at the start of their id, or in
+    /// any letter case in a title, prompt, reply, command or edited path.
+    pub fn search(sessions: Vec<Self>, texts: &[&str], limit: usize) -> Result<Vec<Self>> {
+        let mut queries = Vec::new();
+        for text in texts {
+            queries.push(SessionQuery::new(text)?);
+        }
         let mut found = Vec::new();
         let mut remaining = sessions.into_iter();
         while found.len() < limit && remaining.len() > 0 {
             let batch: Vec<Self> = remaining.by_ref().take(BATCH_SIZE).collect();
-            let verdicts = parallel::map(&batch, |session| query.matches(session));
+            let verdicts = parallel::map(&batch, |session| has_all(session, &queries));
             for (session, is_match) in batch.into_iter().zip(verdicts) {
                 if is_match {
                     found.push(session);
@@ -46,7 +49,7 @@ impl Session<'_> {
 
 impl Turn {
     /// Makes a test for whether a turn has `text`, by the rule of [`Session::search`].
-    pub fn finder(text: &str) -> Result<impl Fn(&Self) -> bool> {
+    pub fn finder(text: &str) -> Result<impl Fn(&Self) -> bool + use<>> {
         let pattern = pattern(text)?;
         Ok(move |turn: &Self| turn_has(turn, &pattern))
     }
@@ -71,18 +74,29 @@ impl<'a> SessionQuery<'a> {
         })
     }
 
-    fn matches(&self, session: &Session<'_>) -> bool {
+    fn is_in_header(&self, session: &Session<'_>) -> bool {
         let is_id = self.text.len() >= MIN_ID_BYTES && session.header.id.starts_with(self.text);
-        if is_id || self.whole_text.is_match(session.title().as_bytes()) {
-            return true;
-        }
-        let mut paths = session.parts.iter().map(|part| Path::new(&part.file.path));
-        if !paths.any(|path| may_contain(path, &self.raw_word)) {
-            return false;
-        }
-        let turns = session.turns(Detail::Words).unwrap_or_default();
-        turns.iter().any(|turn| turn_has(turn, &self.whole_text))
+        is_id || self.whole_text.is_match(session.title().as_bytes())
     }
+
+    fn may_be_in_files(&self, session: &Session<'_>) -> bool {
+        let mut paths = session.parts.iter().map(|part| Path::new(&part.file.path));
+        paths.any(|path| may_contain(path, &self.raw_word))
+    }
+}
+
+fn has_all(session: &Session<'_>, queries: &[SessionQuery<'_>]) -> bool {
+    let mut left = Vec::from_iter(queries);
+    left.retain(|query| !query.is_in_header(session));
+    if left.is_empty() {
+        return true;
+    }
+    if !left.iter().all(|query| query.may_be_in_files(session)) {
+        return false;
+    }
+    let turns = session.turns(Detail::Words).unwrap_or_default();
+    left.iter()
+        .all(|query| turns.iter().any(|turn| turn_has(turn, &query.whole_text)))
 }
 
 /// Matches `text` literally, in any letter case and normal form. Unicode's rules are slower, so

@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::error::Error;
 use crate::git::Repository;
 use crate::text::time::{MINUTE, Timestamp, rough};
-use crate::text::{self, budget, quote, safe};
+use crate::text::{self, budget, phrase, quote, safe};
 
 /// The parameters that say which part of a list is shown: a page's number, or a line.
 const PAGE: &str = "page";
@@ -45,6 +45,11 @@ impl PageRequest<'_> {
     pub fn typed(&self, name: &str) -> Option<&str> {
         let text = self.get(name).trim();
         if text.is_empty() { None } else { Some(text) }
+    }
+
+    /// What a row must have, in any order, to match the search box `q`.
+    pub fn search_parts(&self) -> Vec<&str> {
+        phrase::parts_of_search(self.get("q"))
     }
 
     pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> PageResult<Option<T>> {

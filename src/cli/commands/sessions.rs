@@ -122,7 +122,7 @@ impl Sessions {
         let request = SessionRequest {
             filter: self.filter(context.now),
             folders,
-            text,
+            texts: text.as_slice(),
             max_matches: self.limit(),
         };
         let selection = sessions::select(catalog, &request)?;

@@ -99,7 +99,7 @@ fn latest_session<'a>(
     let request = SessionRequest {
         filter: SessionFilter::default(),
         folders: Folders::Around(context.env.cwd()?),
-        text: None,
+        texts: &[],
         max_matches: usize::MAX,
     };
     let mut found = sessions::select(catalog, &request)?.sessions;

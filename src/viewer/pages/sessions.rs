@@ -73,7 +73,7 @@ pub fn list(request: &PageRequest<'_>) -> PageResult {
             ..SessionFilter::default()
         },
         folders,
-        text: request.typed("q"),
+        texts: &request.search_parts(),
         // The match after this page's last shows that there is a next page.
         max_matches: request.skipped(ROWS)? + ROWS + 1,
     };
@@ -91,7 +91,7 @@ pub fn one(request: &PageRequest<'_>) -> PageResult {
     let context = &request.context;
     let catalog = sessions::open_quietly(context)?;
     let session = sessions::find(&catalog, request.get("id"))?;
-    let matching = sessions::turns_with_text(&session, request.typed("q"))?;
+    let matching = sessions::turns_with_texts(&session, &request.search_parts())?;
     let mut page = request.paged(split_into_pages(matching.turns), 1)?;
     render(&SessionPage {
         request,

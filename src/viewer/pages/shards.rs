@@ -101,7 +101,7 @@ fn chosen_filter(request: &PageRequest<'_>) -> PageResult<Option<EntryFilter>> {
     let since = request.parsed::<When>("since")?;
     let mut filter = EntryFilter {
         since: since.map(|when| when.resolve(request.context.now)),
-        term: request.typed("q").map(Term::literal),
+        term: Term::all_of(&request.search_parts()),
         ..EntryFilter::default()
     };
     // An agent's name is not trimmed, because links give it exactly as it is stored.
