@@ -79,6 +79,13 @@ impl Repository {
         Ok(parse_commits(&output))
     }
 
+    /// For each of these ids, whole or abbreviated, whether it names a commit.
+    pub fn are_commits(&self, ids: &[&str]) -> Result<Vec<bool>> {
+        let objects = self.git("cat-file --batch-check").input_lines(ids).text()?;
+        let verdicts = objects.lines().map(|line| line.contains(" commit "));
+        Ok(verdicts.collect())
+    }
+
     pub fn commit(&self, oid: &Oid) -> Result<Commit> {
         self.commits_named(&[oid.as_str()])?
             .pop()

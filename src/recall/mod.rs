@@ -12,6 +12,7 @@ mod chunk;
 mod document;
 mod excerpt;
 pub mod fixes;
+mod highlight;
 mod hit;
 mod how_to;
 mod index;
@@ -24,6 +25,7 @@ mod vocabulary;
 mod words;
 
 pub use self::document::Kind;
+pub use self::highlight::Highlighter;
 pub use self::hit::Hit;
 use self::index::Index;
 use self::query::Query;

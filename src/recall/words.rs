@@ -81,7 +81,7 @@ fn may_fold(letter: char) -> bool {
     !letter.is_ascii() && (letter.is_alphanumeric() || is_accent(letter) || is_voicing_mark(letter))
 }
 
-fn is_accent(letter: char) -> bool {
+pub fn is_accent(letter: char) -> bool {
     ('\u{300}'..='\u{36f}').contains(&letter)
 }
 

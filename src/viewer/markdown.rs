@@ -3,8 +3,12 @@
 use std::fmt;
 
 use pulldown_cmark::{
-    Alignment, CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, html,
+    Alignment, CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd,
+    TextMergeStream, html,
 };
+
+use super::request::PageRequest;
+use super::spans::Span;
 
 /// Any other scheme could run a script, and a relative link could reach our own forms.
 const WEB_SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
@@ -23,20 +27,65 @@ impl fmt::Display for Markup {
 
 impl askama::filters::HtmlSafe for Markup {}
 
+impl PageRequest<'_> {
+    /// The text's HTML, with what was searched for marked, and with links to what it names.
+    pub fn markdown(&self, text: &str) -> Markup {
+        render(text, |words| self.linked(words))
+    }
+}
+
 /// Raw HTML shows as text, an image as a link to it, and a link to anything but the web as words.
-pub fn render(text: &str) -> Markup {
+fn render(text: &str, spans_of: impl Fn(&str) -> Vec<Span<'_>>) -> Markup {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let mut links = LinkFilter::default();
     let mut events = Vec::new();
-    for event in Parser::new_ext(text, options) {
+    for event in TextMergeStream::new(Parser::new_ext(text, options)) {
         let event = disarm(event);
-        if links.keeps(&event) {
-            events.push(event);
+        if !links.keeps(&event) {
+            continue;
+        }
+        match event {
+            Event::Text(words) => add_spans(&mut events, spans_of(&words), &links),
+            Event::Code(words) => {
+                events.push(own_tag("<code>"));
+                add_spans(&mut events, spans_of(&words), &links);
+                events.push(own_tag("</code>"));
+            }
+            other => events.push(other),
         }
     }
     let mut markup = String::new();
     html::push_html(&mut markup, events.into_iter());
     Markup(markup)
+}
+
+fn own_tag(tag: &'static str) -> Event<'static> {
+    Event::InlineHtml(tag.into())
+}
+
+fn add_spans(events: &mut Vec<Event<'_>>, spans: Vec<Span<'_>>, links: &LinkFilter) {
+    for mut span in spans {
+        if links.is_within_link() {
+            span.link = None;
+        }
+        if let Some(link) = &span.link {
+            events.push(Event::Start(Tag::Link {
+                link_type: LinkType::Inline,
+                dest_url: link.to_string().into(),
+                title: "".into(),
+                id: "".into(),
+            }));
+        }
+        let words = Event::Text(span.text.to_owned().into());
+        if span.is_marked {
+            events.extend([own_tag("<mark>"), words, own_tag("</mark>")]);
+        } else {
+            events.push(words);
+        }
+        if span.link.is_some() {
+            events.push(Event::End(TagEnd::Link));
+        }
+    }
 }
 
 /// Replaces what would run, load or restyle something with its harmless likeness.
@@ -88,6 +137,10 @@ struct LinkFilter {
 }
 
 impl LinkFilter {
+    fn is_within_link(&self) -> bool {
+        self.open_links.contains(&true)
+    }
+
     fn keeps(&mut self, event: &Event<'_>) -> bool {
         match event {
             Event::Start(Tag::Link {
@@ -96,8 +149,7 @@ impl LinkFilter {
                 ..
             }) => {
                 // An image within a link has become a link within a link, which HTML forbids.
-                let is_nested = self.open_links.contains(&true);
-                let is_kept = leads_to_web(*link_type, dest_url) && !is_nested;
+                let is_kept = leads_to_web(*link_type, dest_url) && !self.is_within_link();
                 self.open_links.push(is_kept);
                 is_kept
             }
@@ -113,7 +165,17 @@ fn leads_to_web(link_type: LinkType, url: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::render;
+    use super::*;
+
+    fn render(text: &str) -> Markup {
+        super::render(text, |text| {
+            vec![Span {
+                text,
+                link: None,
+                is_marked: false,
+            }]
+        })
+    }
 
     #[test]
     fn nothing_runs_or_loads() {

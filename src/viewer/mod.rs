@@ -6,11 +6,14 @@ mod auth;
 mod http_error;
 mod link;
 mod markdown;
+mod marks;
+mod mentions;
 mod pages;
 mod plot;
 mod request;
 mod server;
 mod site;
+mod spans;
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
@@ -18,6 +21,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use self::auth::RequestAuth;
+use self::mentions::CommitIds;
 use self::site::Site;
 use crate::context::{Context, StoreOptions};
 use crate::env::Env;
@@ -57,6 +61,7 @@ impl Viewer {
             env: env.clone(),
             store_options,
             learn_attempts: AttemptLog::new(&context),
+            commit_ids: CommitIds::default(),
         };
         Ok(Self {
             listener,

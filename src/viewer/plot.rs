@@ -54,32 +54,42 @@ impl Axis {
         Percent::of(self.seconds_until(time), self.seconds_until(self.to))
     }
 
-    /// Local times at equal distances, from end to end.
-    pub fn labels(&self) -> Vec<String> {
+    /// Times at equal distances, from end to end.
+    pub fn labels(&self) -> Vec<Timestamp> {
         let seconds = self.seconds_until(self.to);
-        let format = label_format(seconds / DAY as f64);
         let mut labels = Vec::new();
         for step in 0..=LABELLED_STRETCHES {
             let offset = seconds * f64::from(step) / f64::from(LABELLED_STRETCHES);
-            let time = Timestamp((self.from.0 as f64 + offset) as i64);
-            labels.push(time.format_local(format));
+            labels.push(Timestamp((self.from.0 as f64 + offset) as i64));
         }
         labels
     }
+
+    /// The shortest format in which the labels differ from each other.
+    pub fn label_format(&self) -> LabelFormat {
+        const ABOUT_HALF_AN_HOUR: f64 = 0.02;
+        const ONE_DAY: f64 = 1.0;
+        const ONE_WEEK: f64 = 7.0;
+        const MOST_OF_A_YEAR: f64 = 300.0;
+        match self.seconds_until(self.to) / DAY as f64 {
+            ..ABOUT_HALF_AN_HOUR => LabelFormat::new("second", "%H:%M:%S"),
+            ..ONE_DAY => LabelFormat::new("minute", "%H:%M"),
+            ..ONE_WEEK => LabelFormat::new("hour", "%b %-d %H:%M"),
+            ..MOST_OF_A_YEAR => LabelFormat::new("day", "%b %-d"),
+            _ => LabelFormat::new("month", "%b %Y"),
+        }
+    }
 }
 
-/// The shortest format in which the labels of an axis of so many days differ from each other.
-fn label_format(days: f64) -> &'static str {
-    const ABOUT_HALF_AN_HOUR: f64 = 0.02;
-    const ONE_DAY: f64 = 1.0;
-    const ONE_WEEK: f64 = 7.0;
-    const MOST_OF_A_YEAR: f64 = 300.0;
-    match days {
-        ..ABOUT_HALF_AN_HOUR => "%H:%M:%S",
-        ..ONE_DAY => "%H:%M",
-        ..ONE_WEEK => "%b %-d %H:%M",
-        ..MOST_OF_A_YEAR => "%b %-d",
-        _ => "%b %Y",
+pub struct LabelFormat {
+    /// The name by which app.js knows the same format, to show the time on the browser's clock.
+    pub name: &'static str,
+    pub strftime: &'static str,
+}
+
+impl LabelFormat {
+    fn new(name: &'static str, strftime: &'static str) -> Self {
+        Self { name, strftime }
     }
 }
 

@@ -1,6 +1,8 @@
 //! One request, as pages and templates see it: its parameters, its context, links and wording.
 
 use std::borrow::Cow;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::Path;
 use std::str::FromStr;
@@ -8,16 +10,27 @@ use std::str::FromStr;
 use super::auth::TOKEN;
 use super::http_error::PageResult;
 use super::link::{Link, Paged, Pager, Params};
+use super::marks::Marks;
 use super::site::Site;
 use crate::context::Context;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind, Result};
 use crate::git::Repository;
+use crate::text::redact::redact;
 use crate::text::time::{MINUTE, Timestamp, rough};
 use crate::text::{self, budget, phrase, quote, safe};
 
 /// The parameters that say which part of a list is shown: a page's number, or a line.
 const PAGE: &str = "page";
 const BEFORE: &str = "before";
+
+/// The parameters that ask for the part of a list that has one certain row.
+const PLACES: [&str; 5] = ["line", "entry", "turn", "at", "pin"];
+
+/// The parameter with the query of a search that led to this page, whose words are marked in it.
+pub const MARK: &str = "mark";
+
+/// The pages whose search box `q` ranks by words. In the others it is a literal filter.
+const RANKING_PAGES: [&str; 2] = ["/search", "/reverts"];
 
 /// An error quotes this much of a parameter that it refuses.
 const QUOTED_PARAM_BYTES: usize = 100;
@@ -33,6 +46,51 @@ pub struct PageRequest<'a> {
     pub section: &'static str,
     pub params: Params,
     pub repository: Option<Repository>,
+    marks: OnceCell<Marks>,
+    /// The name of the box whose text was refused.
+    invalid_box: Cell<Option<&'static str>>,
+    /// Whether the page's texts are about another project, so that their paths are not ours.
+    pub(super) is_about_elsewhere: Cell<bool>,
+    /// The words of the page that may be commits' ids, and that git has not been asked about.
+    pub(super) unknown_ids: RefCell<BTreeSet<String>>,
+}
+
+impl<'a> PageRequest<'a> {
+    pub fn new(site: &'a Site, path: &'static str, section: &'static str, params: Params) -> Self {
+        Self {
+            site,
+            context: site.new_context(),
+            path,
+            section,
+            params,
+            repository: site.env.cwd().ok().and_then(Repository::discover),
+            marks: OnceCell::new(),
+            invalid_box: Cell::new(None),
+            is_about_elsewhere: Cell::new(false),
+            unknown_ids: RefCell::default(),
+        }
+    }
+
+    /// The folder that the paths on a page start from.
+    pub fn top(&self) -> Option<&Path> {
+        match &self.repository {
+            Some(repository) => Some(&repository.top),
+            None => self.context.env.cwd().ok(),
+        }
+    }
+
+    /// Runs an operation that takes paths. Those on pages start from the top, wherever we started.
+    pub fn at_top<T>(&self, operation: impl FnOnce(&Context<'_>) -> T) -> Result<T> {
+        let mut env = self.site.env.clone();
+        if let Some(repository) = &self.repository {
+            env = env.in_folder(repository.top.clone());
+        }
+        // The store is found first, since it depends on the folder that we started in.
+        let mut context = self.site.new_context();
+        context.store()?;
+        context.env = &env;
+        Ok(operation(&context))
+    }
 }
 
 /// Reading the parameters.
@@ -52,7 +110,29 @@ impl PageRequest<'_> {
         phrase::parts_of_search(self.get("q"))
     }
 
-    pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> PageResult<Option<T>> {
+    pub(super) fn marks(&self) -> &Marks {
+        self.marks.get_or_init(|| match self.typed("q") {
+            Some(query) if RANKING_PAGES.contains(&self.path) => Marks::ranked(query),
+            Some(_) => Marks::literal(&self.search_parts()),
+            None => Marks::ranked(self.get(MARK)),
+        })
+    }
+
+    /// If the outcome is that some input was refused, the error page marks this box.
+    pub fn blame<T>(&self, name: &'static str, outcome: Result<T>) -> PageResult<T> {
+        if let Err(error) = &outcome
+            && error.kind() == ErrorKind::InvalidInput
+        {
+            self.invalid_box.set(Some(name));
+        }
+        Ok(outcome?)
+    }
+
+    pub fn is_invalid(&self, name: &str) -> bool {
+        self.invalid_box.get() == Some(name)
+    }
+
+    pub fn parsed<T: FromStr<Err: Display>>(&self, name: &'static str) -> PageResult<Option<T>> {
         let Some(text) = self.typed(name) else {
             return Ok(None);
         };
@@ -60,7 +140,8 @@ impl PageRequest<'_> {
             Ok(value) => Ok(Some(value)),
             Err(why) => {
                 let quoted = safe::quoted(self.get(name), QUOTED_PARAM_BYTES);
-                Err(Error::invalid(format!("invalid {name} {quoted}: {why}")).into())
+                let error = Error::invalid(format!("invalid {name} {quoted}: {why}"));
+                self.blame(name, Err(error))
             }
         }
     }
@@ -78,7 +159,8 @@ impl PageRequest<'_> {
 
     /// The first page of this list, with its filters.
     pub fn here(&self) -> Link {
-        Link::new(self.path, self.params.without(&[PAGE, BEFORE]))
+        let filters = self.params.without(&[PAGE, BEFORE]).without(&PLACES);
+        Link::new(self.path, filters)
     }
 
     /// How many pages lie before this one.
@@ -112,7 +194,30 @@ impl PageRequest<'_> {
         items: impl IntoIterator<Item = T>,
         size: usize,
     ) -> PageResult<Paged<T>> {
-        let number = self.page_index()? + 1;
+        Ok(self.paged_at(self.page_index()?, items, size))
+    }
+
+    /// The page that has the item at `position`, or without one the page that was asked for.
+    pub fn paged_around<T>(
+        &self,
+        position: Option<usize>,
+        items: impl IntoIterator<Item = T>,
+        size: usize,
+    ) -> PageResult<Paged<T>> {
+        let Some(position) = position else {
+            return self.paged(items, size);
+        };
+        let index = position / size;
+        Ok(self.paged_at(index, items.into_iter().skip(index * size), size))
+    }
+
+    fn paged_at<T>(
+        &self,
+        index: usize,
+        items: impl IntoIterator<Item = T>,
+        size: usize,
+    ) -> Paged<T> {
+        let number = index + 1;
         let mut items: Vec<T> = items.into_iter().take(size + 1).collect();
         let mut pager = Pager::default();
         if number > 1 {
@@ -122,7 +227,7 @@ impl PageRequest<'_> {
             pager.next = Some(self.here().with(PAGE, number + 1));
             items.truncate(size);
         }
-        Ok(Paged { items, pager })
+        Paged { items, pager }
     }
 
     /// Where this page ends, in a list that grows at its front. A page's number would not keep its
@@ -166,11 +271,7 @@ impl PageRequest<'_> {
 
     /// The name of the repository's folder, or else of the current one.
     pub fn project(&self) -> String {
-        let folder = match &self.repository {
-            Some(repository) => Some(repository.top.as_path()),
-            None => self.context.env.cwd().ok(),
-        };
-        let name = folder.and_then(Path::file_name).unwrap_or_default();
+        let name = self.top().and_then(Path::file_name).unwrap_or_default();
         name.to_string_lossy().into_owned()
     }
 
@@ -200,6 +301,10 @@ impl PageRequest<'_> {
     /// Like [`Self::cut`], for text from a commit or a transcript, which may hold a secret.
     pub fn excerpt(&self, text: &str, bytes: usize) -> String {
         quote::excerpt(text, bytes)
+    }
+
+    pub fn redacted<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        redact(text)
     }
 
     /// `3 commits`. Templates pass numbers of every width, and by reference, so any is taken.

@@ -64,6 +64,11 @@ const ASSETS: &[Asset] = &[
         text: include_str!("assets/app.js"),
     },
     Asset {
+        path: "/live.js",
+        content_type: "text/javascript; charset=utf-8",
+        text: include_str!("assets/live.js"),
+    },
+    Asset {
         path: "/icon.svg",
         content_type: "image/svg+xml",
         text: include_str!("assets/icon.svg"),

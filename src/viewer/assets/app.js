@@ -1,7 +1,6 @@
-// Every page works without this. It adds the theme, copying, keys and live updates.
+// Every page works without this. It adds the theme, copying, keys and local times.
 "use strict";
 
-const LOOK_EVERY_MS = 1500;
 const root = document.documentElement;
 const all = (selector) => [...document.querySelectorAll(selector)];
 
@@ -25,7 +24,8 @@ function switchTheme() {
 }
 
 function tell(text) {
-  document.getElementById("status").textContent = text;
+  const status = document.getElementById("status");
+  if (status.textContent !== text) status.textContent = text;
 }
 
 async function copy(button) {
@@ -54,7 +54,7 @@ function onKey(event) {
     }
     return;
   }
-  const bound = all("[data-key]").find((element) => element.dataset.key === key);
+  const bound = all("[data-key]").findLast((element) => element.dataset.key.split(" ").includes(key));
   if (key === "j" || key === "k") moveRow(key === "j" ? 1 : -1);
   else if (key === "Enter" && target.matches(".rows > li")) target.querySelector("a")?.click();
   else if (bound?.type === "search") bound.select();
@@ -63,39 +63,38 @@ function onKey(event) {
   event.preventDefault();
 }
 
-// What the server last sent for each live part, as the page itself changes under the keys and the buttons.
-const sent = new Map();
+// The browser may be in another time zone than the server, as at the far end of a tunnel.
+const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+const DAY = { month: "short", day: "numeric" };
+const TIME_FORMATS = {
+  second: { ...CLOCK, second: "2-digit" },
+  minute: CLOCK,
+  hour: { ...DAY, ...CLOCK },
+  day: DAY,
+  month: { month: "short", year: "numeric" },
+};
+const wholeTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
 
-function update(part, fresh) {
-  const selection = getSelection();
-  if (sent.get(part) === fresh.innerHTML || (!selection.isCollapsed && selection.containsNode(part, true))) return;
-  sent.set(part, fresh.innerHTML);
-  // Rows move, so the one that has the focus is known again by its first link, or else by its first words.
-  const nameOf = (stop) => `${stop.tagName} ${stop.href ?? stop.dataset.copy ?? stop.querySelector("a")?.href} ${stop.querySelector("strong, .text")?.textContent}`;
-  const focused = part.contains(document.activeElement) && nameOf(document.activeElement);
-  part.replaceChildren(...fresh.childNodes);
-  const stop = [...part.querySelectorAll("a, button, .rows > li")].find((stop) => nameOf(stop) === focused);
-  if (stop?.matches("li")) stop.setAttribute("tabindex", "-1");
-  stop?.focus({ preventScroll: true });
-}
-
-async function keepLive() {
-  if (!document.hidden) {
-    const response = await fetch(location.href).catch(() => null);
-    const html = response?.ok ? await response.text().catch(() => null) : null;
-    root.classList.toggle("stale", !html);
-    if (html) {
-      const fresh = new DOMParser().parseFromString(html, "text/html");
-      for (const part of sent.keys()) update(part, fresh.getElementById(part.id));
-      tell("");
-    } else if (response && response.status !== 403) {
-      tell("This page no longer loads. Reload it to see why.");
-    } else {
-      tell("ctxlog view has stopped. Start it again, and open the URL that it prints.");
-    }
+function showLocalTimes(page) {
+  for (const element of page.querySelectorAll("time")) {
+    const time = new Date(element.dateTime);
+    if (Number.isNaN(time.getTime())) continue;
+    element.title = wholeTime.format(time);
+    const format = TIME_FORMATS[element.dataset.format];
+    if (format) element.textContent = time.toLocaleString("en", format);
   }
-  setTimeout(keepLive, LOOK_EVERY_MS);
+  for (const zone of page.querySelectorAll(".zone")) zone.textContent = `Times are in ${wholeTime.resolvedOptions().timeZone}.`;
 }
+
+// A result may lie deep in a long turn or pin, so its first marked word is brought into view.
+function showFound() {
+  if (location.hash !== "#found" || performance.getEntriesByType("navigation")[0]?.type !== "navigate") return;
+  const found = document.getElementById("found")?.closest(".found");
+  const mark = [...(found?.querySelectorAll("mark") ?? [])].find((mark) => mark.checkVisibility());
+  if (mark && mark.getBoundingClientRect().bottom > innerHeight) mark.scrollIntoView({ block: "center" });
+}
+
+addEventListener("load", () => requestAnimationFrame(showFound));
 
 addEventListener("DOMContentLoaded", () => {
   addEventListener("keydown", onKey);
@@ -117,6 +116,5 @@ addEventListener("DOMContentLoaded", () => {
     box.checked = (remembered(box.id) ?? String(box.checked)) === "true";
     box.addEventListener("change", () => remembered(box.id, String(box.checked)));
   }
-  for (const part of all("[data-live]")) sent.set(part, part.innerHTML);
-  if (sent.size) setTimeout(keepLive, LOOK_EVERY_MS);
+  showLocalTimes(document);
 });

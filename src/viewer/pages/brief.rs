@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::render::{Problems, render};
+use super::render::Problems;
 use crate::leads::{self, Brief, BriefRequest};
 use crate::ops::{Reporter, brief};
 use crate::viewer::http_error::PageResult;
@@ -30,25 +30,17 @@ pub fn show(request: &PageRequest<'_>) -> PageResult {
         question.paths.push(path.to_owned());
     }
 
-    // Other pages link here with paths from the repository's top, so the question is asked from
-    // there. The store is found before that, since it depends on the folder that we started in.
-    let mut env = request.site.env.clone();
-    if let Some(repository) = &request.repository {
-        env = env.in_folder(repository.top.clone());
-    }
-    let mut context = request.site.new_context();
-    context.store()?;
-    context.env = &env;
-    let page = brief::page(&context, &question, leads::DEFAULT_BUDGET)?;
+    let page = request.at_top(|context| brief::page(context, &question, leads::DEFAULT_BUDGET))?;
+    let page = request.blame("path", page)?;
 
     let mut problems = Problems {
         messages: page.notices.clone(),
     };
-    brief::warn_of_losses(&context, &mut problems);
+    brief::warn_of_losses(&request.context, &mut problems);
     for failure in &page.failed {
         problems.warn(format!("{} failed: {}", failure.part, failure.error));
     }
-    render(&BriefPage {
+    request.render(&BriefPage {
         request,
         problems,
         page,

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::render::{Problems, render};
+use super::render::Problems;
 use super::sessions::chosen_source;
 use crate::git::{Commit, Repository};
 use crate::knowledge::CommitNote;
@@ -11,7 +11,6 @@ use crate::ops::sessions;
 use crate::transcript::Source;
 use crate::viewer::http_error::PageResult;
 use crate::viewer::link::Pager;
-use crate::viewer::markdown;
 use crate::viewer::request::PageRequest;
 
 const ROWS: usize = 30;
@@ -43,7 +42,7 @@ pub fn list(request: &PageRequest<'_>) -> PageResult {
     let source = chosen_source(request)?;
     match &request.repository {
         Some(repository) => list_in(repository, source, request),
-        None => render(&CommitsPage {
+        None => request.render(&CommitsPage {
             request,
             problems: Problems::default(),
             rows: Vec::new(),
@@ -69,7 +68,7 @@ fn list_in(
     let mut problems = Problems::default();
     let rows = commits::list(context, repository, &sessions, &wanted, &mut problems)?;
     let rows = request.paged_from_here(rows, ROWS)?;
-    render(&CommitsPage {
+    request.render(&CommitsPage {
         request,
         problems,
         rows: rows.items,
@@ -90,7 +89,7 @@ pub fn one(request: &PageRequest<'_>) -> PageResult {
         found.commit,
         &mut problems,
     )?;
-    render(&CommitPage {
+    request.render(&CommitPage {
         request,
         problems,
         commit: details.commit,

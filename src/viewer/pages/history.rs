@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use askama::Template;
 
-use super::render::{Problems, render};
+use super::render::Problems;
 use crate::history::annotations::Annotations;
 use crate::history::query::audit::Suppression;
 use crate::history::query::histogram::{CommitHistogram, Revert};
@@ -189,7 +189,7 @@ fn open(request: &PageRequest<'_>) -> PageResult<Option<OpenHistory>> {
 
 pub fn overview(request: &PageRequest<'_>) -> PageResult {
     let Some(mut opened) = open(request)? else {
-        return render(&NoHistoryPage { request });
+        return request.render(&NoHistoryPage { request });
     };
     let history = &opened.history;
     let files = history.file_churn();
@@ -197,7 +197,7 @@ pub fn overview(request: &PageRequest<'_>) -> PageResult {
     let mut suppressions = suppressions.unwrap_or_default();
     suppressions.truncate(OVERVIEW_ROWS);
     let chains = history.findings(&opened.annotations).take(OVERVIEW_ROWS);
-    render(&OverviewPage {
+    request.render(&OverviewPage {
         request,
         problems: opened.problems,
         commits: history.commit_count(),
@@ -210,7 +210,7 @@ pub fn overview(request: &PageRequest<'_>) -> PageResult {
 
 pub fn reverts(request: &PageRequest<'_>) -> PageResult {
     let Some(opened) = open(request)? else {
-        return render(&NoHistoryPage { request });
+        return request.render(&NoHistoryPage { request });
     };
     let status = request.typed("status");
     let chains = opened
@@ -218,7 +218,7 @@ pub fn reverts(request: &PageRequest<'_>) -> PageResult {
         .findings(&opened.annotations)
         .filter(|chain| status.is_none_or(|status| status == chain.status.to_string()));
     let chains = request.paged(chains, ROWS)?;
-    render(&RevertsPage {
+    request.render(&RevertsPage {
         request,
         problems: opened.problems,
         chains: chains.items,
@@ -228,10 +228,10 @@ pub fn reverts(request: &PageRequest<'_>) -> PageResult {
 
 pub fn suppressions(request: &PageRequest<'_>) -> PageResult {
     let Some(opened) = open(request)? else {
-        return render(&NoHistoryPage { request });
+        return request.render(&NoHistoryPage { request });
     };
     let suppressions = request.paged(history::audit(&opened.history)?, ROWS)?;
-    render(&SuppressionsPage {
+    request.render(&SuppressionsPage {
         request,
         problems: opened.problems,
         suppressions: suppressions.items,

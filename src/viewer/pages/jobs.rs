@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::render::{Problems, render};
+use super::render::Problems;
 use crate::error::Result;
 use crate::job::{Fold, Job, JobPreview, ListView, Step};
 use crate::ops::jobs;
@@ -60,7 +60,7 @@ pub fn list(request: &PageRequest<'_>) -> PageResult {
     let page = request.paged(jobs::all(&request.context)?, ROWS)?;
     let mut problems = Problems::default();
     let jobs = jobs::previews(&page.items, &mut problems);
-    render(&JobsPage {
+    request.render(&JobsPage {
         request,
         problems,
         jobs,
@@ -74,7 +74,7 @@ pub fn one(request: &PageRequest<'_>) -> PageResult {
     let wake = job.wake(None, DEFAULT_BUDGET)?;
     let journal = job.steps(request.before()?, ACTION_ROWS)?;
     let latest_folds = wake.folds().rev().take(SIDEBAR_ROWS);
-    render(&JobPage {
+    request.render(&JobPage {
         request,
         name,
         job: &job,
@@ -97,7 +97,7 @@ pub fn pins(request: &PageRequest<'_>) -> PageResult {
     let wake = job.wake(None, DEFAULT_BUDGET)?;
     // A pin may be a megabyte, so the page is chosen before any is read.
     let indexes = request.paged(newest_pins_first(&wake), ROWS)?;
-    render(&PinsPage {
+    request.render(&PinsPage {
         request,
         name,
         job: &job,

@@ -13,14 +13,12 @@ mod shards;
 use askama::Template;
 use hyper::StatusCode;
 
-use self::render::render;
 use self::settings::FormOutcome;
 use super::http_error::{HttpError, PageResult};
 use super::link::{Link, Params};
 use super::request::PageRequest;
 use super::site::Site;
 use crate::error::Error;
-use crate::git::Repository;
 
 /// The one page that takes forms.
 const SETTINGS: &str = "/settings";
@@ -87,6 +85,8 @@ struct ErrorPage<'a> {
     request: &'a PageRequest<'a>,
     title: &'a str,
     error: &'a Error,
+    /// Whether the page's search form is shown with the error, as it was filled in.
+    has_form: bool,
 }
 
 pub fn takes_form(path: &str) -> bool {
@@ -98,14 +98,7 @@ pub fn answer(site: &Site, path: &str, params: Params, form: Option<&[u8]>) -> A
         .iter()
         .find(|route| route.path == path)
         .unwrap_or(&NO_SUCH_PAGE);
-    let request = PageRequest {
-        site,
-        context: site.new_context(),
-        path: route.path,
-        section: route.section,
-        params,
-        repository: site.env.cwd().ok().and_then(Repository::discover),
-    };
+    let request = PageRequest::new(site, route.path, route.section, params);
     let answer = match form {
         Some(form) => submit(&request, form),
         None => show(&request, route),
@@ -132,10 +125,11 @@ fn submit(request: &PageRequest<'_>, form: &[u8]) -> PageResult<Answer> {
 }
 
 fn error_page(request: &PageRequest<'_>, failure: &HttpError) -> Answer {
-    let html = render(&ErrorPage {
+    let html = request.render(&ErrorPage {
         request,
         title: failure.title(),
         error: &failure.error,
+        has_form: failure.status == StatusCode::BAD_REQUEST,
     });
     Answer::Page {
         status: failure.status,

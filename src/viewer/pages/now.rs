@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::render::{Problems, render};
+use super::render::Problems;
 use crate::job::JobPreview;
 use crate::ops::Reporter;
 use crate::ops::learn_attempts::LearnAttempt;
@@ -54,7 +54,7 @@ pub fn show(request: &PageRequest<'_>) -> PageResult {
     let entries = overview::recent_entries(context, ENTRY_ROWS, &mut problems)?;
     let mut attempts = request.site.learn_attempts.newest_first();
     attempts.truncate(ATTEMPT_ROWS);
-    render(&NowPage {
+    request.render(&NowPage {
         request,
         problems,
         activities: work.with_overlaps(&activities.items),

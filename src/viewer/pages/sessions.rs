@@ -5,7 +5,7 @@ use std::mem;
 use askama::Template;
 use clap::ValueEnum;
 
-use super::render::{Problems, render};
+use super::render::Problems;
 use crate::error::Error;
 use crate::ops::jobs;
 use crate::ops::sessions::{self, Folders, NumberedTurn, SessionFilter, SessionRequest};
@@ -13,7 +13,6 @@ use crate::text::redact::redact;
 use crate::transcript::{Session, Source, Step, Turn};
 use crate::viewer::http_error::PageResult;
 use crate::viewer::link::Pager;
-use crate::viewer::markdown;
 use crate::viewer::request::PageRequest;
 
 const ROWS: usize = 30;
@@ -50,7 +49,10 @@ pub fn chosen_source(request: &PageRequest<'_>) -> PageResult<Option<Source>> {
     let ignore_case = true;
     match Source::from_str(name, ignore_case) {
         Ok(source) => Ok(Some(source)),
-        Err(_) => Err(Error::invalid(format!("there is no source {name:?}")).into()),
+        Err(_) => {
+            let error = Error::invalid(format!("there is no source {name:?}"));
+            request.blame("source", Err(error))
+        }
     }
 }
 
@@ -77,9 +79,9 @@ pub fn list(request: &PageRequest<'_>) -> PageResult {
         // The match after this page's last shows that there is a next page.
         max_matches: request.skipped(ROWS)? + ROWS + 1,
     };
-    let selection = sessions::select(&catalog, &wanted)?;
+    let selection = request.blame("q", sessions::select(&catalog, &wanted))?;
     let page = request.paged(selection.sessions, ROWS)?;
-    render(&SessionsPage {
+    request.render(&SessionsPage {
         request,
         problems,
         sessions: page.items,
@@ -91,9 +93,10 @@ pub fn one(request: &PageRequest<'_>) -> PageResult {
     let context = &request.context;
     let catalog = sessions::open_quietly(context)?;
     let session = sessions::find(&catalog, request.get("id"))?;
-    let matching = sessions::turns_with_texts(&session, &request.search_parts())?;
+    let matching = sessions::turns_with_texts(&session, &request.search_parts());
+    let matching = request.blame("q", matching)?;
     let mut page = request.paged(split_into_pages(matching.turns), 1)?;
-    render(&SessionPage {
+    request.render(&SessionPage {
         request,
         session: &session,
         is_filtered: matching.is_filtered,

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::render::{Problems, render};
+use super::render::Problems;
 use crate::ops::shard_pages::{self, ShardPart};
 use crate::shard::{EntryFilter, OwnedEntry, ShardPreview, Term};
 use crate::text::time::When;
@@ -136,7 +136,7 @@ pub fn list(request: &PageRequest<'_>) -> PageResult {
         page.shards = shard_pages::previews(context, &names.items, 1, &mut page.problems)?;
         page.pager = names.pager;
     }
-    render(&page)
+    request.render(&page)
 }
 
 pub fn one(request: &PageRequest<'_>) -> PageResult {
@@ -158,7 +158,7 @@ pub fn one(request: &PageRequest<'_>) -> PageResult {
         &filter.unwrap_or_default(),
         &mut problems,
     )?;
-    render(&ShardPage {
+    request.render(&ShardPage {
         request,
         name: page.name.as_str(),
         problems,

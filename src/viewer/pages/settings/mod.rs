@@ -9,7 +9,7 @@ use askama::Template;
 
 use self::edits::{Edits, Refusal, WAS};
 use self::field::{Field, TICKED};
-use super::render::{Problems, render};
+use super::render::Problems;
 use crate::config::Config;
 use crate::git::Repository;
 use crate::hosts;
@@ -137,7 +137,7 @@ fn page(
     {
         unwatched = repository.top.display().to_string();
     }
-    render(&SettingsPage {
+    request.render(&SettingsPage {
         request,
         problems,
         edits,

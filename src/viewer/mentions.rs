@@ -1,0 +1,192 @@
+//! Links for the commits, files, jobs and shards that a text names.
+//!
+//! A word becomes a link only if the thing exists, since an id of ours looks like a commit's, and
+//! "and/or" like a path.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::path::{Component, Path};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::link::Link;
+use super::request::PageRequest;
+use crate::platform;
+use crate::workspace::glob::{self, Glob};
+
+/// How many hexadecimal digits git shows of a commit's id.
+const ID_DIGITS: Range<usize> = 7..65;
+const UUID_BYTES: usize = 36;
+const MAX_PATH_BYTES: usize = 1000;
+
+/// Git is asked about at most so many words for one page, and so many answers are remembered.
+const MAX_ASKED_IDS: usize = 2000;
+const MAX_REMEMBERED_IDS: usize = 100_000;
+
+/// For each word that git was asked about, whether it names a commit. With this, a page that is
+/// loaded again every few seconds starts no git.
+#[derive(Default)]
+pub struct CommitIds(Mutex<HashMap<String, bool>>);
+
+impl CommitIds {
+    fn known(&self) -> MutexGuard<'_, HashMap<String, bool>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A word of a text that names something.
+pub struct Mention {
+    pub place: Range<usize>,
+    pub link: Link,
+}
+
+impl PageRequest<'_> {
+    pub fn mentions_in(&self, text: &str) -> Vec<Mention> {
+        let mut mentions = Vec::new();
+        if self.is_about_elsewhere.get() {
+            return mentions;
+        }
+        let mut previous = "";
+        for place in words_of(text) {
+            let word = &text[place.clone()];
+            if let Some(link) = self.link_of_word(word, previous) {
+                mentions.push(Mention { place, link });
+            }
+            previous = word;
+        }
+        mentions
+    }
+
+    fn link_of_word(&self, word: &str, previous: &str) -> Option<Link> {
+        let label = previous.trim_start_matches('-');
+        if label.eq_ignore_ascii_case("shard")
+            && let Some(link) = self.link_if_shard(word)
+        {
+            return Some(link);
+        }
+        let is_uuid = word.len() == UUID_BYTES && word.matches('-').count() == 4;
+        if (is_uuid || label.eq_ignore_ascii_case("job"))
+            && let Some(link) = self.link_if_job(word)
+        {
+            return Some(link);
+        }
+        if ID_DIGITS.contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return self.link_if_commit(word);
+        }
+        if word.contains(['/', '.']) && word.contains(char::is_alphabetic) {
+            let relative = self.path_in_project(word)?;
+            if self.top()?.join(&relative).exists() {
+                return Some(self.link("/brief").with("path", relative));
+            }
+        }
+        None
+    }
+
+    pub fn link_if_shard(&self, name: &str) -> Option<Link> {
+        let shard = self.context.store().ok()?.shard(name).ok()?;
+        if !shard.path().is_file() {
+            return None;
+        }
+        Some(self.link("/shard").with("name", name))
+    }
+
+    pub fn link_if_job(&self, name: &str) -> Option<Link> {
+        self.context.store().ok()?.existing_job(name).ok()?;
+        Some(self.link("/job").with("name", name))
+    }
+
+    /// For a word that git has not been asked about, this is `None` until [`Self::look_up_commits`].
+    pub fn link_if_commit(&self, id: &str) -> Option<Link> {
+        match self.site.commit_ids.known().get(id) {
+            Some(true) => return Some(self.link("/commit").with("id", id)),
+            Some(false) => {}
+            None => {
+                let mut unknown = self.unknown_ids.borrow_mut();
+                if unknown.len() < MAX_ASKED_IDS {
+                    unknown.insert(id.to_owned());
+                }
+            }
+        }
+        None
+    }
+
+    /// Asks git about all the new words that may be commits' ids. Returns whether any is one.
+    pub fn look_up_commits(&self) -> bool {
+        let unknown: BTreeSet<String> = self.unknown_ids.take();
+        let Some(repository) = &self.repository else {
+            return false;
+        };
+        if unknown.is_empty() {
+            return false;
+        }
+        let ids: Vec<&str> = unknown.iter().map(String::as_str).collect();
+        // Without git's answer the page only lacks some links.
+        let Ok(verdicts) = repository.are_commits(&ids) else {
+            return false;
+        };
+        let has_any = verdicts.contains(&true);
+        let mut known = self.site.commit_ids.known();
+        if known.len() > MAX_REMEMBERED_IDS {
+            known.clear();
+        }
+        known.extend(unknown.into_iter().zip(verdicts));
+        has_any
+    }
+
+    /// The link for a text that is known to be a path or a glob, even if no such file is left.
+    pub fn link_of_file(&self, path: &str) -> Option<Link> {
+        let relative = self.path_in_project(path)?;
+        let is_bad_glob = glob::has_syntax(&relative) && Glob::parse(&relative).is_err();
+        if is_bad_glob && !self.top()?.join(&relative).exists() {
+            return None;
+        }
+        Some(self.link("/brief").with("path", relative))
+    }
+
+    /// A path from the project's top, unless it leads elsewhere.
+    fn path_in_project(&self, text: &str) -> Option<String> {
+        let mut path = Path::new(text);
+        if path.has_root() {
+            path = path.strip_prefix(self.top()?).ok()?;
+        }
+        let leaves = path.components().any(|part| part == Component::ParentDir);
+        let relative = platform::slashed(path);
+        if leaves || relative.trim().is_empty() || relative.len() > MAX_PATH_BYTES {
+            return None;
+        }
+        Some(relative)
+    }
+}
+
+/// The places of the words that could be a name or a path, without a sentence's full stop.
+fn words_of(text: &str) -> Vec<Range<usize>> {
+    let mut places = Vec::new();
+    let mut start = 0;
+    for stretch in text.split_inclusive(ends_word) {
+        let word = stretch.trim_end_matches(ends_word).trim_end_matches('.');
+        if !word.is_empty() {
+            places.push(start..start + word.len());
+        }
+        start += stretch.len();
+    }
+    places
+}
+
+fn ends_word(character: char) -> bool {
+    !character.is_alphanumeric() && !"_-./@+~".contains(character)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_leave_the_punctuation_around_them() {
+        let text = "See `src/é.rs:12` (since 1a2b3c4), or -shard=tasks/1... .env.";
+        let words: Vec<&str> = words_of(text)
+            .into_iter()
+            .map(|place| &text[place])
+            .collect();
+        let expected = "See src/é.rs 12 since 1a2b3c4 or -shard tasks/1 .env";
+        assert_eq!(words.join(" "), expected);
+    }
+}
