@@ -28,6 +28,7 @@ pub mod shard_pages;
 pub mod shard_reader;
 pub mod shards;
 pub mod sync;
+pub mod task_board;
 pub mod tasks;
 pub mod worklog;
 

@@ -9,7 +9,7 @@ use super::{Reporter, jobs, shard_pages, worklog};
 use crate::context::Context;
 use crate::error::Result;
 use crate::job::JobPreview;
-use crate::shard::{Entry, ShardName};
+use crate::shard::{Entry, EntryId, LatestEntry, ShardName};
 use crate::worklog::{ItemKind, Overlap, Worklog, WorklogItem};
 
 /// A job that was written to this lately counts as running.
@@ -54,6 +54,7 @@ pub struct RunningJobs {
 
 pub struct RecentEntry {
     pub shard: ShardName,
+    pub id: EntryId,
     pub entry: Entry<'static>,
 }
 
@@ -97,9 +98,9 @@ pub fn recent_entries(
 
     let mut entries = Vec::new();
     for preview in shard_pages::previews(context, &names, count, reporter)? {
-        for entry in preview.latest {
+        for LatestEntry { id, entry } in preview.latest {
             let shard = preview.shard.clone();
-            entries.push(RecentEntry { shard, entry });
+            entries.push(RecentEntry { shard, id, entry });
         }
     }
     // An entry from a wrong clock must not stay on top.

@@ -31,7 +31,7 @@ pub use index::{Index, Indexed, SavedIndex, WithSavedIndex};
 pub use list::ShardSummary;
 pub use losses::entry_pieces;
 pub use name::{EXTENSION, ShardName};
-pub use page::{OwnedEntry, ShardPreview};
+pub use page::{LatestEntry, OwnedEntry, ShardPreview};
 pub use read::{EntryFilter, EntryRef, LineRange, ShardLine, Visitor};
 pub use repair::Repair;
 pub use term::Term;

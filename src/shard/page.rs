@@ -2,15 +2,10 @@
 
 use std::collections::VecDeque;
 
-use super::{Entry, EntryFilter, Shard, ShardLine, ShardName};
+use super::index::LineNumbers;
+use super::{Entry, EntryFilter, EntryId, EntryRef, Shard, ShardLine, ShardName};
 use crate::error::Result;
-use crate::store::lines::{self, Lines, LinesBack, Position};
-use crate::store::snapshot::Snapshot;
-
-/// A shard is searched from its end in stretches. The first is short, as it usually fills a page.
-const FIRST_STRETCH_BYTES: u64 = 64 << 10;
-/// Each stretch is this many times as long as the last, so that a rare term takes few scans.
-const STRETCH_GROWTH: u64 = 8;
+use crate::store::lines::{LinesBack, Position};
 
 /// An entry and where it stands, kept beyond the read that found it.
 pub struct OwnedEntry {
@@ -24,6 +19,9 @@ pub struct ShardPage {
     /// The newest first.
     pub entries: Vec<OwnedEntry>,
     pub has_older: bool,
+    pub has_newer: bool,
+    /// How many entries of the whole shard pass the filter, if there was one.
+    pub match_count: Option<u64>,
     /// Whether a line that was read is not an entry.
     pub is_damaged: bool,
 }
@@ -33,22 +31,13 @@ pub struct ShardPreview {
     pub shard: ShardName,
     pub bytes: u64,
     /// The newest first.
-    pub latest: Vec<Entry<'static>>,
+    pub latest: Vec<LatestEntry>,
 }
 
-/// What a search from the end of a shard found.
-#[derive(Default)]
-struct BackwardSearch {
-    /// The newest first.
-    matches: Vec<CountedFromEnd>,
-    lines_searched: u64,
-    is_damaged: bool,
-}
-
-/// An entry whose line number is not known until the lines before it have been counted.
-struct CountedFromEnd {
-    lines_after: u64,
-    entry: Entry<'static>,
+/// An entry whose line's number is not known.
+pub struct LatestEntry {
+    pub id: EntryId,
+    pub entry: Entry<'static>,
 }
 
 impl Shard<'_> {
@@ -67,103 +56,109 @@ impl Shard<'_> {
         while preview.latest.len() < count
             && let Some(line) = from_end.next()?
         {
-            if let Ok(entry) = Entry::parse(line.text()) {
-                preview.latest.push(entry.into_owned());
+            if let ShardLine::Entry(found) = self.decode(0, line.text()) {
+                preview.latest.push(LatestEntry {
+                    id: found.id(),
+                    entry: found.entry.into_owned(),
+                });
             }
         }
         Ok(preview)
     }
 
-    /// The last `count` entries above line `before` that pass `filter`.
-    ///
-    /// Returns `None` if there is no such shard.
-    pub fn page(
+    /// The last `count` entries above line `before`.
+    pub fn page(&self, before: Option<u64>, count: usize) -> Result<ShardPage> {
+        let mut page = ShardPage::default();
+        let Some(mut numbered) = self.indexed::<LineNumbers>()? else {
+            return Ok(page);
+        };
+        if let Some(before) = before {
+            let end = numbered.position_after(before.saturating_sub(1))?.offset;
+            page.has_newer = end < numbered.file.len();
+            numbered.file.set_len(end);
+        }
+        let any_entry = EntryFilter::default();
+        let mut later_number = None;
+        let mut from_end = LinesBack::new(&numbered.file, 0);
+        while let Some(line) = from_end.next()? {
+            let number = match later_number {
+                Some(later) => later - 1,
+                None => numbered.position_at(line.span.start)?.lines_before + 1,
+            };
+            later_number = Some(number);
+            match self.decode_line(number, &line, &any_entry) {
+                Some(ShardLine::Entry(_)) if page.entries.len() == count => {
+                    page.has_older = true;
+                    break;
+                }
+                Some(ShardLine::Entry(found)) => page.entries.push(found.into()),
+                Some(ShardLine::Damaged { .. }) => page.is_damaged = true,
+                None => {}
+            }
+        }
+        Ok(page)
+    }
+
+    /// The same for the entries that pass `filter`. Counting those takes a scan of the whole shard.
+    pub fn page_of_matches(
         &self,
         before: Option<u64>,
         count: usize,
         filter: &EntryFilter,
-    ) -> Result<Option<ShardPage>> {
-        let Some(mut snapshot) = self.snapshot()? else {
-            return Ok(None);
+    ) -> Result<ShardPage> {
+        let mut page = ShardPage::default();
+        let Some(snapshot) = self.snapshot()? else {
+            return Ok(page);
         };
-        let mut known_line_count = None;
-        if let Some(before) = before {
-            let mut lines = Lines::new(&snapshot);
-            lines.skip_lines(before.saturating_sub(1))?;
-            let end = lines.position();
-            known_line_count = Some(end.lines_before);
-            snapshot.set_len(end.offset);
-        }
-
-        // One entry more than the page holds shows whether there are older ones.
-        let search = self.search_backwards(&mut snapshot, count + 1, filter)?;
-        let line_count = match known_line_count {
-            Some(line_count) => line_count,
-            None => {
-                let unsearched = lines::position_at(&snapshot, snapshot.len())?;
-                unsearched.lines_before + search.lines_searched
+        let mut match_count = 0;
+        let mut newest = VecDeque::new();
+        self.scan(&snapshot, Position::default(), filter, &mut |line| {
+            let ShardLine::Entry(found) = line else {
+                page.is_damaged = true;
+                return Ok(());
+            };
+            match_count += 1;
+            if before.is_some_and(|before| found.line >= before) {
+                page.has_newer = true;
+                return Ok(());
             }
-        };
-        let mut page = ShardPage {
-            entries: Vec::new(),
-            has_older: search.matches.len() > count,
-            is_damaged: search.is_damaged,
-        };
-        for found in search.matches.into_iter().take(count) {
-            page.entries.push(OwnedEntry {
-                shard: self.name.clone(),
-                line: line_count.saturating_sub(found.lines_after),
-                entry: found.entry,
-            });
-        }
-        Ok(Some(page))
+            newest.push_front(found.into());
+            if newest.len() > count {
+                page.has_older = true;
+                newest.pop_back();
+            }
+            Ok(())
+        })?;
+        page.entries = newest.into();
+        page.match_count = Some(match_count);
+        Ok(page)
     }
 
-    /// Finds the last `wanted` entries that pass `filter`, and cuts `snapshot` to what is left.
-    ///
-    /// Only a forward scan can skip lines undecoded, so this makes one over each stretch.
-    fn search_backwards(
-        &self,
-        snapshot: &mut Snapshot,
-        wanted: usize,
-        filter: &EntryFilter,
-    ) -> Result<BackwardSearch> {
-        let mut search = BackwardSearch::default();
-        let mut stretch_bytes = FIRST_STRETCH_BYTES;
-        while search.matches.len() < wanted && snapshot.len() > 0 {
-            let start = first_line_in_last(snapshot, stretch_bytes)?;
-            let still_wanted = wanted - search.matches.len();
-            let mut newest = VecDeque::new();
-            let end = self.scan(snapshot, Position::uncounted(start), filter, &mut |line| {
-                match line {
-                    ShardLine::Entry(found) => {
-                        newest.push_front((found.line, found.entry.into_owned()));
-                        newest.truncate(still_wanted);
-                    }
-                    ShardLine::Damaged { .. } => search.is_damaged = true,
-                }
-                Ok(())
-            })?;
-            search.lines_searched += end.lines_before;
-            for (number_in_stretch, entry) in newest {
-                let lines_after = search.lines_searched - number_in_stretch;
-                search.matches.push(CountedFromEnd { lines_after, entry });
+    /// The number of the last line that has this id. The search goes back from the end, since links
+    /// mostly lead to recent entries.
+    pub fn last_line_with(&self, id: EntryId) -> Result<Option<u64>> {
+        let Some(numbered) = self.indexed::<LineNumbers>()? else {
+            return Ok(None);
+        };
+        let mut from_end = LinesBack::new(&numbered.file, 0);
+        while let Some(line) = from_end.next()? {
+            if line.text().is_some_and(|text| EntryId::of(text) == id) {
+                let position = numbered.position_at(line.span.start)?;
+                return Ok(Some(position.lines_before + 1));
             }
-            snapshot.set_len(start);
-            stretch_bytes = stretch_bytes.saturating_mul(STRETCH_GROWTH);
         }
-        Ok(search)
+        Ok(None)
     }
 }
 
-/// The offset of the first line that is known to lie wholly in the last `bytes` of a snapshot.
-fn first_line_in_last(snapshot: &Snapshot, bytes: u64) -> Result<u64> {
-    if snapshot.len() <= bytes {
-        return Ok(0);
+impl From<EntryRef<'_>> for OwnedEntry {
+    fn from(found: EntryRef<'_>) -> Self {
+        Self {
+            shard: found.shard.clone(),
+            line: found.line,
+            entry: found.entry.into_owned(),
+        }
     }
-    let mut lines = Lines::from_offset(snapshot, snapshot.len() - bytes);
-    lines.next()?;
-    Ok(lines.position().offset)
 }
 
 #[cfg(test)]
@@ -173,7 +168,7 @@ mod tests {
     use crate::store::Store;
     use crate::text::time::Timestamp;
 
-    /// Mostly entries, a few of them rare or longer than a stretch, among blank and damaged lines.
+    /// Mostly entries, a few of them rare or longer than a block of the index, among blank and damaged lines.
     fn sample_line(number: usize) -> String {
         if number.is_multiple_of(97) {
             return "\r\n".to_owned();
@@ -203,7 +198,11 @@ mod tests {
         let mut entries = Vec::new();
         let mut before = None;
         loop {
-            let page = shard.page(before, count, filter).unwrap().unwrap();
+            let page = match filter.term {
+                Some(_) => shard.page_of_matches(before, count, filter).unwrap(),
+                None => shard.page(before, count).unwrap(),
+            };
+            assert_eq!(page.has_newer, before.is_some());
             for found in page.entries {
                 entries.push((found.line, found.entry.ts));
                 before = Some(found.line);

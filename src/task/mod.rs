@@ -10,6 +10,7 @@
 //! start of the command could be as old as its wait for that lock.
 
 mod board;
+mod cards;
 mod changes;
 mod event;
 mod id;
@@ -24,6 +25,7 @@ mod worker;
 use std::time::Duration;
 
 pub use board::{Board, Status, Task};
+pub use cards::{Milestone, Progress, TaskCard};
 pub use changes::{Change, Claim, NewTasks, Tasks};
 pub use event::{Event, Op};
 pub use id::TaskId;

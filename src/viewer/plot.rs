@@ -26,6 +26,10 @@ impl Percent {
         Self(self.0.max(min))
     }
 
+    pub fn number(self) -> f64 {
+        self.0
+    }
+
     /// What is left of the whole.
     pub fn rest(&self) -> Self {
         Self(100.0 - self.0)

@@ -29,9 +29,11 @@ function tell(text) {
 }
 
 async function copy(button) {
+  button.dataset.label ??= button.textContent;
+  const label = button.dataset.label;
   const copied = navigator.clipboard.writeText(button.dataset.copy);
   button.textContent = await copied.then(() => "Copied", () => "Not allowed");
-  setTimeout(() => (button.textContent = "Copy"), 1200);
+  setTimeout(() => (button.textContent = label), 1200);
 }
 
 function moveRow(step) {

@@ -9,6 +9,7 @@ mod render;
 mod sessions;
 mod settings;
 mod shards;
+mod tasks;
 
 use askama::Template;
 use hyper::StatusCode;
@@ -54,6 +55,7 @@ static PAGES: &[Route] = &[
     route("/", "/", now::show),
     route("/shards", "/shards", shards::list),
     route("/shard", "/shards", shards::one),
+    route("/tasks", "/shards", tasks::list),
     route("/jobs", "/jobs", jobs::list),
     route("/job", "/jobs", jobs::one),
     route("/pins", "/jobs", jobs::pins),

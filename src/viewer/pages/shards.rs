@@ -1,10 +1,14 @@
-//! Shards: the list, a search of all, and one shard with its timeline.
+//! Shards: the list, a search of all, and one shard with its tasks and its timeline.
 
 use askama::Template;
 
 use super::render::Problems;
-use crate::ops::shard_pages::{self, ShardPart};
-use crate::shard::{EntryFilter, OwnedEntry, ShardPreview, Term};
+use super::tasks::ProgressPlot;
+use crate::ops::Reporter;
+use crate::ops::shard_pages::{self, ListedShard, Matches, ShardPage, ShardPart};
+use crate::ops::task_board::{self, TaskBoard};
+use crate::shard::{EntryFilter, OwnedEntry, Term};
+use crate::task::Status;
 use crate::text::time::When;
 use crate::viewer::http_error::PageResult;
 use crate::viewer::link::Pager;
@@ -13,10 +17,11 @@ use crate::viewer::request::PageRequest;
 
 const ROWS: usize = 100;
 
-/// How much of a message a list shows. An entry's own page has all of it.
+/// How much of a message a list shows, and how many tags and files. An entry's own page has all.
 const MESSAGE_BYTES: usize = 1500;
+const MAX_LABELS: usize = 20;
 
-/// A timeline with more lanes would push the entries off the screen.
+/// More lanes than these would push the entries off the screen, so they are behind a click.
 const MAX_LANES: usize = 16;
 
 #[derive(Template)]
@@ -24,22 +29,25 @@ const MAX_LANES: usize = 16;
 struct ShardsPage<'a> {
     request: &'a PageRequest<'a>,
     problems: Problems,
-    shards: Vec<ShardPreview>,
+    shards: Vec<ListedShard>,
     /// What a search of all shards found, which is shown in place of the list.
-    matches: Option<Vec<OwnedEntry>>,
+    matches: Option<Matches>,
     pager: Pager,
 }
 
 #[derive(Template)]
 #[template(path = "shard.html")]
-struct ShardPage<'a> {
+struct OneShardPage<'a> {
     request: &'a PageRequest<'a>,
     name: &'a str,
     problems: Problems,
-    entries: &'a [OwnedEntry],
+    page: &'a ShardPage,
     /// Whether a single line was asked for, which is then shown uncut.
     is_whole: bool,
-    is_filtered: bool,
+    /// Whether the page has the newest entries, and so must follow the shard.
+    is_live: bool,
+    board: Option<TaskBoard>,
+    plot: Option<ProgressPlot>,
     timeline: Option<Timeline<'a>>,
     pager: Pager,
 }
@@ -48,8 +56,6 @@ struct Timeline<'a> {
     axis: Axis,
     /// The agent that wrote last comes first.
     lanes: Vec<Lane<'a>>,
-    /// How many agents have no lane.
-    left_out: usize,
 }
 
 struct Lane<'a> {
@@ -86,13 +92,7 @@ impl<'a> Timeline<'a> {
                 }),
             }
         }
-        let left_out = lanes.len().saturating_sub(MAX_LANES);
-        lanes.truncate(MAX_LANES);
-        Some(Self {
-            axis,
-            lanes,
-            left_out,
-        })
+        Some(Self { axis, lanes })
     }
 }
 
@@ -129,43 +129,90 @@ pub fn list(request: &PageRequest<'_>) -> PageResult {
         pager: Pager::default(),
     };
     if let Some(filter) = chosen_filter(request)? {
-        let matches = shard_pages::newest_matches(context, &filter, ROWS, &mut page.problems)?;
-        page.matches = Some(matches);
+        let wanted = request.skipped(ROWS)? + ROWS + 1;
+        let matches = shard_pages::newest_matches(context, &filter, wanted, &mut page.problems)?;
+        let shown = request.paged(matches.newest, ROWS)?;
+        page.matches = Some(Matches {
+            newest: shown.items,
+            count: matches.count,
+        });
+        page.pager = shown.pager;
     } else {
         let names = request.paged(shard_pages::names_by_change(context)?, ROWS)?;
-        page.shards = shard_pages::previews(context, &names.items, 1, &mut page.problems)?;
+        page.shards = shard_pages::listed(context, &names.items, &mut page.problems)?;
         page.pager = names.pager;
     }
     request.render(&page)
 }
 
+fn chosen_part(request: &PageRequest<'_>) -> PageResult<ShardPart> {
+    if let Some(line) = request.parsed("line")? {
+        return Ok(ShardPart::Line(line));
+    }
+    if let Some(id) = request.parsed("entry")? {
+        return Ok(ShardPart::Around(id));
+    }
+    let before = request.before()?;
+    Ok(ShardPart::Newest { before })
+}
+
+/// How many tasks of a status the board shows. A link leads to all of them.
+fn cards_on_board(status: Status) -> usize {
+    match status {
+        Status::Failed => 10,
+        Status::Claimed => 32,
+        Status::Open | Status::Blocked | Status::Done => 5,
+    }
+}
+
 pub fn one(request: &PageRequest<'_>) -> PageResult {
+    let context = &request.context;
+    let name = request.get("name");
     let filter = chosen_filter(request)?;
-    let is_filtered = filter.is_some();
-    let line = request.parsed::<u64>("line")?;
-    let part = match line {
-        Some(line) => ShardPart::Line(line),
-        None => ShardPart::Newest {
-            before: request.before()?,
-            count: ROWS,
-        },
-    };
+    let part = chosen_part(request)?;
     let mut problems = Problems::default();
-    let page = shard_pages::page(
-        &request.context,
-        request.get("name"),
-        part,
-        &filter.unwrap_or_default(),
-        &mut problems,
-    )?;
-    request.render(&ShardPage {
+    let page = shard_pages::page(context, name, part, ROWS, filter.as_ref(), &mut problems)?;
+
+    let is_live = matches!(part, ShardPart::Newest { before: None });
+    let mut board = None;
+    if is_live && filter.is_none() {
+        let read = task_board::board(context, name, cards_on_board);
+        board = problems.attempt(read).flatten();
+    }
+    let is_whole = matches!(part, ShardPart::Line(_));
+    request.render(&OneShardPage {
         request,
         name: page.name.as_str(),
         problems,
-        entries: &page.entries,
-        is_whole: line.is_some(),
-        is_filtered,
+        page: &page,
+        is_whole,
+        is_live,
+        plot: board
+            .as_ref()
+            .and_then(|board| ProgressPlot::of(board, context.now)),
+        board,
         timeline: Timeline::of(&page.entries),
-        pager: request.pager_before(page.older_before),
+        pager: if is_whole {
+            Pager::default()
+        } else {
+            pager(request, &page)
+        },
     })
+}
+
+fn pager(request: &PageRequest<'_>, page: &ShardPage) -> Pager {
+    let mut pager = Pager::default();
+    if let Some(before) = page.before {
+        let mut newer = request.here();
+        // Where the page of newer matches would end is not known, so that link is to the newest.
+        let newer_before = before.saturating_add(ROWS as u64);
+        if page.match_count.is_none() && newer_before <= page.entry_count {
+            newer = newer.with("before", newer_before);
+        }
+        pager.back = Some(newer);
+    }
+    if let Some(older_before) = page.older_before {
+        pager.next = Some(request.here().with("before", older_before));
+    }
+    pager
 }
