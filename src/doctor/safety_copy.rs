@@ -4,43 +4,14 @@ use std::path::Path;
 
 use super::checkup::Checkup;
 use super::finding::{Finding, Report, report_failure};
+use super::recoverable::{Format, format_of};
 use crate::error::Result;
-use crate::job::{JobLoss, action_pieces, pin_pieces};
-use crate::shard::entry_pieces;
-use crate::store::losses::{Scope, Split};
+use crate::job::JobLoss;
+use crate::store::losses::Scope;
 use crate::store::safety_copy::{EXPIRY_DAYS, KeptFile, Role, SafetyCopy};
 use crate::text::{self, safe};
-use crate::worklog::record_pieces;
 
 pub const PART: &str = "copy";
-
-/// How the files of one role are read, and what their pieces are called.
-struct Format {
-    split: Split,
-    noun: &'static str,
-}
-
-fn format_of(role: Role) -> Option<Format> {
-    match role {
-        Role::Shard => Some(Format {
-            split: entry_pieces,
-            noun: "entry",
-        }),
-        Role::Pins => Some(Format {
-            split: pin_pieces,
-            noun: "pin",
-        }),
-        Role::Journal => Some(Format {
-            split: action_pieces,
-            noun: "action",
-        }),
-        Role::Worklog => Some(Format {
-            split: record_pieces,
-            noun: "record",
-        }),
-        Role::State => None,
-    }
-}
 
 pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
     let Some(copy) = checkup.store.safety_copy() else {

@@ -64,7 +64,7 @@ pub use recent::RECENT_JOB_AGE;
 pub use recovery::{JobLoss, action_pieces, pin_pieces};
 pub use session_id::SessionId;
 pub use statement::{Plan, Report};
-pub use title::latest_to_resume;
+pub use title::{MAX_PINS_BEFORE_TASK, latest_to_resume};
 pub use todos::Todo;
 pub use tracking::Exchange;
 pub use view::JobView;

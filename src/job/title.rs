@@ -11,11 +11,11 @@ use crate::text::{instructions, quote, sentences};
 
 const MAX_TITLE_BYTES: usize = 80;
 /// A job whose first so many pins say nothing has no title.
-const MAX_TRIED_PINS: usize = 10;
+pub const MAX_PINS_BEFORE_TASK: usize = 10;
 
 /// The start of the first pin that says what the work is, redacted and on one line.
 pub(super) fn of(pins: &[Pin], file: &Snapshot) -> Result<Option<String>> {
-    for pin in pins.iter().take(MAX_TRIED_PINS) {
+    for pin in pins.iter().take(MAX_PINS_BEFORE_TASK) {
         let text = pin.read_text(Some(file))?;
         if instructions::names_work(&text) {
             return Ok(Some(opening_of(&text)));

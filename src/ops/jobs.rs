@@ -111,6 +111,25 @@ pub fn existing<'c>(context: &'c Context<'_>, name: &str) -> Result<Job<'c>> {
     job.map_err(|error| error.with_kind(ErrorKind::NotFound))
 }
 
+pub fn warn_of_losses(context: &Context<'_>, job: &Job<'_>, reporter: &mut impl Reporter) {
+    losses::warn_of_job(context, job, Purpose::Read, reporter);
+}
+
+/// The id of the session that last worked on a job, if its transcript is still there.
+pub fn last_session(job: &Job<'_>) -> Option<String> {
+    let transcript = job.progress().place.transcript?;
+    if !transcript.exists() {
+        return None;
+    }
+    // Most jobs are named after their one session, and then the others need not be looked through.
+    let name = job.name().as_str();
+    if transcript.to_string_lossy().contains(name) {
+        return Some(name.to_owned());
+    }
+    let session = job.store().latest_session_on(job.name())?;
+    Some(session.as_str().to_owned())
+}
+
 fn optional_shard<'c>(
     context: &'c Context<'_>,
     name: Option<&str>,

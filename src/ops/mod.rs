@@ -19,6 +19,7 @@ mod losses;
 pub mod notes;
 pub mod overview;
 pub mod recall;
+pub mod recovery;
 mod reporter;
 pub mod rules;
 pub mod sessions;

@@ -35,6 +35,11 @@ impl LiveWork<'_> {
         items.filter(move |item| item.is_live() && item.kind == kind)
     }
 
+    pub fn find(&self, id: &str) -> Option<&WorklogItem> {
+        let mut items = self.items.iter();
+        items.find(|item| item.is_live() && item.id == id)
+    }
+
     /// Pairs each of these activities with the work that it overlaps. Those with some come first.
     pub fn with_overlaps<'a>(&self, activities: &[&'a WorklogItem]) -> Vec<OverlappedActivity<'a>> {
         let collisions = self.worklog.collisions(&self.items, activities);

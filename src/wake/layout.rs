@@ -23,35 +23,85 @@ const MAX_RULES_PERCENT: usize = 60;
 /// A larger budget names more of the pins that are left out, so a suggested one has room to spare.
 const SUGGESTION_SLACK_BYTES: usize = 40;
 
+/// What a part of a wake-up is about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Topic {
+    /// The title, and the notices about the wake-up itself.
+    Frame,
+    Rules,
+    Pins,
+    /// Where the work stands.
+    Standing,
+    /// Closed topics, and the state of shards.
+    Background,
+    /// Lists and recent actions.
+    Journal,
+}
+
+pub struct WakePart {
+    pub topic: Topic,
+    pub text: String,
+}
+
+impl WakePart {
+    fn new(topic: Topic, text: String) -> Self {
+        Self { topic, text }
+    }
+
+    pub fn joined(parts: &[Self]) -> String {
+        parts.iter().map(|part| part.text.as_str()).collect()
+    }
+}
+
+fn size_of_all(parts: &[WakePart]) -> usize {
+    parts.iter().map(|part| part.text.len()).sum()
+}
+
 impl Wake<'_> {
     /// The wake-up, in at most `budget` bytes.
+    pub fn text(&self, budget: usize) -> Result<String> {
+        Ok(WakePart::joined(&self.parts(budget)?))
+    }
+
+    /// The parts that [`Self::text`] joins. None is empty.
     ///
     /// Instructions get room first, then the state of the work, and then the record of it.
-    pub fn text(&self, budget: usize) -> Result<String> {
+    pub fn parts(&self, budget: usize) -> Result<Vec<WakePart>> {
         let sections = sections::load(self, budget)?;
         let needs = Needs::of(&sections);
         let cut_notice = format!("\nCut to fit; `{}` prints it all.\n", self.uncut_command());
 
-        let mut text = self.opening();
+        let mut opening = self.opening();
         let wording = Wording::for_budget(budget);
         if self.is_journal_tracked() && wording == Wording::Full {
-            text += UNTRUSTED_JOURNAL;
+            opening += UNTRUSTED_JOURNAL;
         }
-        text += &self.rules_text(budget);
-        let pin_room = needs.room_for_pins(budget.saturating_sub(text.len()), cut_notice.len());
-        text += &self.pins.fit(&self.view, pin_room, wording)?;
+        let mut parts = vec![
+            WakePart::new(Topic::Frame, opening),
+            WakePart::new(Topic::Rules, self.rules_text(budget)),
+        ];
+        let room = budget.saturating_sub(size_of_all(&parts));
+        let pin_room = needs.room_for_pins(room, cut_notice.len());
+        let pins = self.pins.fit(&self.view, pin_room, wording)?;
+        parts.push(WakePart::new(Topic::Pins, pins));
 
-        if text.len() + needs.total() <= budget {
-            text.extend(sections.iter().map(|loaded| loaded.section.whole()));
+        let used = size_of_all(&parts);
+        if used + needs.total() <= budget {
+            for loaded in &sections {
+                parts.push(WakePart::new(loaded.topic, loaded.section.whole()));
+            }
         } else if needs.total() > 0 {
-            let room = budget.saturating_sub(text.len() + cut_notice.len());
-            text += &needs.sections_within(&sections, room);
-            text += &cut_notice;
+            let room = budget.saturating_sub(used + cut_notice.len());
+            for (loaded, text) in sections.iter().zip(needs.sections_within(&sections, room)) {
+                parts.push(WakePart::new(loaded.topic, text));
+            }
+            parts.push(WakePart::new(Topic::Frame, cut_notice));
         }
-        if text.len() > budget {
-            return Err(budget_too_small(budget, text.len()));
+        if size_of_all(&parts) > budget {
+            return Err(budget_too_small(budget, size_of_all(&parts)));
         }
-        Ok(text)
+        parts.retain(|part| !part.text.is_empty());
+        Ok(parts)
     }
 
     /// What a subagent is given, in at most `budget` bytes: the rules and the pins, if any.

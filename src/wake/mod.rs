@@ -20,15 +20,16 @@ use std::cell::OnceCell;
 
 use serde::Serialize;
 
+pub use layout::{Topic, WakePart};
 pub use pins::are_over_budget;
 
 use self::pins::Pins;
 use self::state::State;
 use crate::error::Result;
-use crate::job::{Fold, Job, JobView, ListView, Origin};
+use crate::job::{Fold, Job, JobView, ListView, MAX_PINS_BEFORE_TASK, Origin};
 use crate::rule::Rule;
 use crate::shard::Shard;
-use crate::text::page;
+use crate::text::{instructions, page};
 
 pub const DEFAULT_BUDGET: usize = page::DEFAULT_BYTES;
 
@@ -124,6 +125,27 @@ impl Wake<'_> {
             replaced_by: status.replaced_by,
             before_fold: status.is_before_fold,
         })
+    }
+
+    pub fn index_of_pin(&self, number: u64) -> Option<usize> {
+        let mut pins = self.view.pins().iter();
+        pins.position(|status| status.pin.number == number)
+    }
+
+    /// The first pin that says what the work is, from which the job has its title.
+    pub fn task(&self) -> Result<Option<PinRow>> {
+        for index in 0..self.pin_count().min(MAX_PINS_BEFORE_TASK) {
+            let pin = self.pin(index)?;
+            if instructions::names_work(&pin.text) {
+                return Ok(Some(pin));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The approved plan, unless it may have come with the repository.
+    pub fn plan(&self) -> Option<&str> {
+        Some(&self.state().plan.as_ref()?.text)
     }
 
     /// The oldest first. Each is read when it is reached.

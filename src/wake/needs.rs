@@ -59,14 +59,14 @@ impl Needs {
         }
     }
 
-    /// The sections in at most `room` bytes.
-    pub fn sections_within(&self, sections: &[LoadedSection], room: usize) -> String {
+    /// The text of each section, in at most `room` bytes together.
+    pub fn sections_within(&self, sections: &[LoadedSection], room: usize) -> Vec<String> {
         let min_record = self.record.min(percent(room, MIN_RECORD_PERCENT));
         let mut texts = vec![String::new(); sections.len()];
         let is_state = true;
         let state_bytes = self.fill(&mut texts, sections, is_state, room - min_record);
         self.fill(&mut texts, sections, !is_state, room - state_bytes);
-        texts.concat()
+        texts
     }
 
     /// Divides `room` among the sections of one kind, and returns how much they took.

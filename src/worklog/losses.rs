@@ -30,6 +30,12 @@ pub fn record_pieces(file: &Snapshot) -> Result<Vec<Piece>> {
     Ok(pieces)
 }
 
+/// The title or the text of a record's item.
+pub fn record_text(line: &str) -> Option<String> {
+    let item = record::parse(line.as_bytes()).ok()?;
+    Some(item.text)
+}
+
 impl Worklog<'_> {
     /// Brings `live.jsonl` back if it was removed.
     pub fn restore_if_removed(&self) -> Result<()> {

@@ -33,7 +33,7 @@ use std::path::{Path, PathBuf};
 pub use activity::{ActivityUpdate, UpdatedActivity};
 pub use caller::{Caller, branch_of};
 pub use item::{ItemKind, Level, Status, WorklogItem};
-pub use losses::record_pieces;
+pub use losses::{record_pieces, record_text};
 pub use notable::NewNotable;
 pub use overlap::{Overlap, OverlapQuery};
 

@@ -194,6 +194,10 @@ impl Comparison<'_> {
         self.place(item).version == self.current_version()
     }
 
+    pub(super) fn lost_items(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.absent_items().filter(|&item| self.is_lost[item])
+    }
+
     pub fn lost_count(&self) -> u64 {
         self.is_lost.iter().filter(|&&is_lost| is_lost).count() as u64
     }

@@ -13,6 +13,7 @@ mod restore;
 mod stretches;
 mod tidying;
 
+use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
@@ -42,6 +43,13 @@ pub enum Purpose {
     Write,
 }
 
+#[derive(Default)]
+pub struct LostPieces {
+    pub count: u64,
+    /// Some of them, as they are stored.
+    pub texts: Vec<String>,
+}
+
 impl Store {
     /// How many lost pieces of the file at `path` a command should warn of.
     ///
@@ -61,8 +69,20 @@ impl Store {
 
     /// How many pieces of a file are lost. It also tidies the file's former versions.
     pub fn count_lost(&self, kept: &KeptFile, split: Split, now: Timestamp) -> Result<u64> {
+        Ok(self.lost_pieces(kept, split, 0..0, now)?.count)
+    }
+
+    /// Like [`Self::count_lost`], with the texts of the `wanted` ones, counted from the newest.
+    pub fn lost_pieces(
+        &self,
+        kept: &KeptFile,
+        split: Split,
+        wanted: Range<usize>,
+        now: Timestamp,
+    ) -> Result<LostPieces> {
+        let mut lost = LostPieces::default();
         if !kept.may_have_lost() {
-            return Ok(0);
+            return Ok(lost);
         }
         // Whoever cannot write the copy can still be told what it has.
         let _ = kept.former().expire(now);
@@ -78,11 +98,16 @@ impl Store {
         }
         // With no version to compare it with, a large file need not be read.
         if !kept.was_replaced() && kept.former().list()?.is_empty() {
-            return Ok(0);
+            return Ok(lost);
         }
         let comparison = self.compare(kept, current, split, Scope::Everything)?;
+        lost.count = comparison.lost_count();
+        let newest_first = comparison.lost_items().rev();
+        for item in newest_first.take(wanted.end).skip(wanted.start) {
+            lost.texts.push(comparison.text_of(item)?);
+        }
         let _ = comparison.tidy();
-        Ok(comparison.lost_count())
+        Ok(lost)
     }
 }
 

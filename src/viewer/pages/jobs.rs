@@ -1,22 +1,25 @@
-//! Jobs: the list, one job's pins, folds and actions, and all its pins.
+//! Jobs: the list, one job as its agent would be woken, and all its pins or all of one list.
 
 use askama::Template;
 
 use super::render::Problems;
-use crate::error::Result;
-use crate::job::{Fold, Job, JobPreview, ListView, Step};
+use crate::error::{Error, Result};
+use crate::job::{Job, JobPreview, JobSummary, ListView, Step};
 use crate::ops::jobs;
 use crate::text::safe;
 use crate::viewer::http_error::PageResult;
 use crate::viewer::link::Pager;
 use crate::viewer::request::PageRequest;
-use crate::wake::{DEFAULT_BUDGET, PinRow, Wake};
+use crate::wake::{DEFAULT_BUDGET, PinRow, Topic, UNCUT, Wake, WakePart};
 
 const ROWS: usize = 30;
 const ACTION_ROWS: usize = 100;
+const ITEM_ROWS: usize = 500;
 
-/// How many pins and folds stand beside the actions.
-const SIDEBAR_ROWS: usize = 8;
+/// How many of a list's items stand on the job's page, and how many more behind a click. The page
+/// is loaded again every few seconds, so a longer list has a page of its own.
+const SHOWN_ITEMS: usize = 20;
+const MAX_FOLDED_ITEMS: usize = 200;
 
 #[derive(Template)]
 #[template(path = "jobs.html")]
@@ -31,16 +34,18 @@ struct JobsPage<'a> {
 #[template(path = "job.html")]
 struct JobPage<'a> {
     request: &'a PageRequest<'a>,
+    problems: Problems,
     name: &'a str,
     job: &'a Job<'a>,
+    summary: JobSummary,
     /// The command that continues the job in another session.
     resume: String,
-    is_journal_tracked: bool,
-    workers: Vec<String>,
-    pins: Vec<PinRow>,
-    pin_count: usize,
-    lost_pins_notice: Option<String>,
-    folds: Vec<Fold>,
+    /// The id of the session that worked on it last, if its transcript is still there.
+    session: Option<String>,
+    wake: &'a Wake<'a>,
+    /// The wake-up. Pages of older actions have none.
+    parts: Vec<WakePart>,
+    task: Option<PinRow>,
     lists: Vec<ListView<'a>>,
     steps: Vec<Step>,
     pager: Pager,
@@ -53,12 +58,58 @@ struct PinsPage<'a> {
     name: &'a str,
     job: &'a Job<'a>,
     pins: Vec<PinRow>,
+    /// The number of the pin that was asked for.
+    found: Option<u64>,
     pager: Pager,
 }
 
+#[derive(Template)]
+#[template(path = "list.html")]
+struct ListPage<'a> {
+    request: &'a PageRequest<'a>,
+    name: &'a str,
+    list: &'a ListView<'a>,
+    items: Vec<&'a str>,
+    pager: Pager,
+}
+
+/// A part of a wake-up, without the marks that make its first line a heading.
+struct Titled<'a> {
+    title: &'a str,
+    body: &'a str,
+}
+
+impl JobPage<'_> {
+    fn parts_on(&self, topic: Topic) -> Vec<Titled<'_>> {
+        let mut parts = Vec::new();
+        for part in self.parts.iter().filter(|part| part.topic == topic) {
+            let text = part.text.trim();
+            let heading = text
+                .strip_prefix("## ")
+                .and_then(|rest| rest.split_once('\n'));
+            let (title, body) = heading.unwrap_or(("", text));
+            parts.push(Titled { title, body });
+        }
+        parts
+    }
+
+    /// An agent reads on from the end of a wake-up, and a person from the top of a page.
+    fn standing(&self) -> Vec<Titled<'_>> {
+        let mut parts = self.parts_on(Topic::Standing);
+        parts.reverse();
+        parts.extend(self.parts_on(Topic::Background));
+        parts
+    }
+
+    fn whole_wake_up(&self) -> String {
+        let text = WakePart::joined(&self.parts);
+        self.request.redacted(&text).into_owned()
+    }
+}
+
 pub fn list(request: &PageRequest<'_>) -> PageResult {
-    let page = request.paged(jobs::all(&request.context)?, ROWS)?;
     let mut problems = Problems::default();
+    let page = request.paged(jobs::list(&request.context, &mut problems)?, ROWS)?;
     let jobs = jobs::previews(&page.items, &mut problems);
     request.render(&JobsPage {
         request,
@@ -71,20 +122,26 @@ pub fn list(request: &PageRequest<'_>) -> PageResult {
 pub fn one(request: &PageRequest<'_>) -> PageResult {
     let name = request.get("name");
     let job = jobs::existing(&request.context, name)?;
+    let mut problems = Problems::default();
+    jobs::warn_of_losses(&request.context, &job, &mut problems);
     let wake = job.wake(None, DEFAULT_BUDGET)?;
-    let journal = job.steps(request.before()?, ACTION_ROWS)?;
-    let latest_folds = wake.folds().rev().take(SIDEBAR_ROWS);
+    let before = request.before()?;
+    let mut parts = Vec::new();
+    if before.is_none() {
+        parts = wake.parts(DEFAULT_BUDGET)?;
+    }
+    let journal = job.steps(before, ACTION_ROWS)?;
     request.render(&JobPage {
         request,
+        problems,
         name,
         job: &job,
+        summary: job.summary()?,
         resume: request.command(&format!("jobs resume {}", safe::shell_word(name))),
-        is_journal_tracked: wake.is_journal_tracked(),
-        workers: job.running_workers()?,
-        pins: read_pins(&wake, newest_pins_first(&wake).take(SIDEBAR_ROWS))?,
-        pin_count: wake.pin_count(),
-        lost_pins_notice: wake.lost_pins_notice(),
-        folds: latest_folds.collect::<Result<_>>()?,
+        session: jobs::last_session(&job),
+        wake: &wake,
+        parts,
+        task: wake.task()?,
         lists: wake.lists(),
         steps: journal.steps,
         pager: request.pager_before(journal.older),
@@ -95,21 +152,37 @@ pub fn pins(request: &PageRequest<'_>) -> PageResult {
     let name = request.get("name");
     let job = jobs::existing(&request.context, name)?;
     let wake = job.wake(None, DEFAULT_BUDGET)?;
+    let found = request.parsed::<u64>("pin")?;
+    let index = found.and_then(|number| wake.index_of_pin(number));
+    let position = index.map(|index| wake.pin_count() - 1 - index);
     // A pin may be a megabyte, so the page is chosen before any is read.
-    let indexes = request.paged(newest_pins_first(&wake), ROWS)?;
+    let indexes = request.paged_around(position, (0..wake.pin_count()).rev(), ROWS)?;
+    let pins = indexes.items.into_iter().map(|index| wake.pin(index));
     request.render(&PinsPage {
         request,
         name,
         job: &job,
-        pins: read_pins(&wake, indexes.items)?,
+        pins: pins.collect::<Result<_>>()?,
+        found,
         pager: indexes.pager,
     })
 }
 
-fn newest_pins_first(wake: &Wake<'_>) -> impl Iterator<Item = usize> {
-    (0..wake.pin_count()).rev()
-}
-
-fn read_pins(wake: &Wake<'_>, indexes: impl IntoIterator<Item = usize>) -> Result<Vec<PinRow>> {
-    indexes.into_iter().map(|index| wake.pin(index)).collect()
+pub fn one_list(request: &PageRequest<'_>) -> PageResult {
+    let name = request.get("name");
+    let job = jobs::existing(&request.context, name)?;
+    let wake = job.wake(None, UNCUT)?;
+    let lists = wake.lists();
+    let wanted = request.get("list");
+    let Some(list) = lists.iter().find(|list| list.name == wanted) else {
+        return Err(Error::not_found(format!("job {name} has no list {wanted:?}")).into());
+    };
+    let items = request.paged(list.items.iter().rev().copied(), ITEM_ROWS)?;
+    request.render(&ListPage {
+        request,
+        name,
+        list,
+        items: items.items,
+        pager: items.pager,
+    })
 }

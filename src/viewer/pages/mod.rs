@@ -5,7 +5,9 @@ mod commits;
 mod history;
 mod jobs;
 mod now;
+mod recovery;
 mod render;
+mod rules;
 mod sessions;
 mod settings;
 mod shards;
@@ -24,14 +26,26 @@ use crate::error::Error;
 /// The one page that takes forms.
 const SETTINGS: &str = "/settings";
 
-/// The paths and names of the main menu.
-const SECTIONS: &[(&str, &str)] = &[
-    ("/", "Now"),
-    ("/shards", "Shards"),
-    ("/jobs", "Jobs"),
-    ("/sessions", "Sessions"),
-    ("/history", "History"),
-    (SETTINGS, "Settings"),
+/// An entry of the main menu.
+struct Section {
+    path: &'static str,
+    name: &'static str,
+    /// The key that leads there.
+    key: char,
+}
+
+const fn section(path: &'static str, name: &'static str, key: char) -> Section {
+    Section { path, name, key }
+}
+
+const SECTIONS: &[Section] = &[
+    section("/", "Now", '1'),
+    section("/shards", "Shards", '2'),
+    section("/jobs", "Jobs", '3'),
+    section("/rules", "Rules", 'r'),
+    section("/sessions", "Sessions", '4'),
+    section("/history", "History", '5'),
+    section(SETTINGS, "Settings", '6'),
 ];
 
 type ShowPage = fn(&PageRequest<'_>) -> PageResult;
@@ -53,12 +67,16 @@ const fn route(path: &'static str, section: &'static str, show: ShowPage) -> Rou
 
 static PAGES: &[Route] = &[
     route("/", "/", now::show),
+    route("/work", "/", now::work),
     route("/shards", "/shards", shards::list),
     route("/shard", "/shards", shards::one),
     route("/tasks", "/shards", tasks::list),
     route("/jobs", "/jobs", jobs::list),
     route("/job", "/jobs", jobs::one),
     route("/pins", "/jobs", jobs::pins),
+    route("/list", "/jobs", jobs::one_list),
+    route("/rules", "/rules", rules::show),
+    route("/recovery", "/", recovery::show),
     route("/sessions", "/sessions", sessions::list),
     route("/session", "/sessions", sessions::one),
     route("/commits", "/sessions", commits::list),

@@ -1,23 +1,30 @@
-//! Now: who works where, what to know, and what was written last.
+//! Now: who works where, what to know, and what was written last. And one activity or notable.
 
 use askama::Template;
 
 use super::render::Problems;
+use crate::error::Error;
 use crate::job::JobPreview;
-use crate::ops::Reporter;
 use crate::ops::learn_attempts::LearnAttempt;
 use crate::ops::overview::{self, OverlappedActivity, RecentEntry};
+use crate::ops::{Reporter, recovery};
 use crate::viewer::http_error::PageResult;
 use crate::viewer::link::Pager;
 use crate::viewer::request::PageRequest;
-use crate::worklog::show::some_of;
-use crate::worklog::{ItemKind, WorklogItem};
+use crate::worklog::{ItemKind, Overlap, WorklogItem};
 
 /// The page asks for itself again every few seconds, so each of its lists is short.
 const WORKLOG_ROWS: usize = 30;
 const JOB_ROWS: usize = 15;
 const ENTRY_ROWS: usize = 15;
 const ATTEMPT_ROWS: usize = 5;
+
+/// How many of an item's paths and overlaps Now shows.
+const SHOWN_PATHS: usize = 8;
+const SHOWN_OVERLAPS: usize = 4;
+
+/// Up to so many paths are behind a click. For more, a link leads to the item's own page.
+const MAX_FOLDED_PATHS: usize = 30;
 
 #[derive(Template)]
 #[template(path = "now.html")]
@@ -33,6 +40,38 @@ struct NowPage<'a> {
     attempts: Vec<LearnAttempt>,
 }
 
+#[derive(Template)]
+#[template(path = "work.html")]
+struct WorkPage<'a> {
+    request: &'a PageRequest<'a>,
+    problems: Problems,
+    item: &'a WorklogItem,
+    overlaps: Vec<Overlap>,
+}
+
+pub fn work(request: &PageRequest<'_>) -> PageResult {
+    let mut problems = Problems::default();
+    let work = overview::live_work(&request.context, &mut problems)?;
+    let Some(item) = work.find(request.get("id")) else {
+        let error = Error::not_found("there is no such activity or notable").with_hint(
+            "it may have ended; `ctxlog activity list --archived` lists those that have",
+        );
+        return Err(error.into());
+    };
+    let mut overlaps = Vec::new();
+    if item.kind == ItemKind::Activity {
+        for row in work.with_overlaps(&[item]) {
+            overlaps = row.overlaps;
+        }
+    }
+    request.render(&WorkPage {
+        request,
+        problems,
+        item,
+        overlaps,
+    })
+}
+
 pub fn show(request: &PageRequest<'_>) -> PageResult {
     let context = &request.context;
     let mut problems = Problems::default();
@@ -41,6 +80,7 @@ pub fn show(request: &PageRequest<'_>) -> PageResult {
         problems.warn(format!("No commit is learnt: {}", error.in_full("; ")));
     }
 
+    recovery::warn(context, &mut problems);
     let work = overview::live_work(context, &mut problems)?;
     let activities = request.paged(work.of_kind(ItemKind::Activity), WORKLOG_ROWS)?;
     let notables = request.paged(work.of_kind(ItemKind::Notable), WORKLOG_ROWS)?;

@@ -16,7 +16,7 @@ mod workers;
 
 use super::section::Section;
 use super::state::State;
-use super::{Wake, Wording};
+use super::{Topic, Wake, Wording};
 use crate::error::Result;
 use crate::job::{Fold, JobView};
 use crate::shard::Shard;
@@ -25,19 +25,19 @@ use crate::shard::Shard;
 type Provider = fn(&Sources<'_>) -> Result<Vec<Section>>;
 
 /// In the order of showing. The next step comes last, so that the agent goes on from there.
-const PROVIDERS: &[(Provider, DrawsOn)] = &[
-    (folds::load, DrawsOn::Journal),
-    (lists::load, DrawsOn::Journal),
-    (recent_actions::load, DrawsOn::Journal),
-    (shard::load, DrawsOn::Other),
-    (workers::load, DrawsOn::Other),
-    (reports::load, DrawsOn::State),
-    (plan::load, DrawsOn::State),
-    (todos::load, DrawsOn::State),
-    (git::load, DrawsOn::State),
-    (failing::load, DrawsOn::State),
-    (statement::load, DrawsOn::State),
-    (next_step::load, DrawsOn::Journal),
+const PROVIDERS: &[(Provider, DrawsOn, Topic)] = &[
+    (folds::load, DrawsOn::Journal, Topic::Background),
+    (lists::load, DrawsOn::Journal, Topic::Journal),
+    (recent_actions::load, DrawsOn::Journal, Topic::Journal),
+    (shard::load, DrawsOn::Other, Topic::Background),
+    (workers::load, DrawsOn::Other, Topic::Standing),
+    (reports::load, DrawsOn::State, Topic::Standing),
+    (plan::load, DrawsOn::State, Topic::Standing),
+    (todos::load, DrawsOn::State, Topic::Standing),
+    (git::load, DrawsOn::State, Topic::Standing),
+    (failing::load, DrawsOn::State, Topic::Standing),
+    (statement::load, DrawsOn::State, Topic::Standing),
+    (next_step::load, DrawsOn::Journal, Topic::Standing),
 ];
 
 /// Where a section's lines come from. Those of a journal that git tracks are untrusted.
@@ -50,6 +50,7 @@ enum DrawsOn {
 
 pub struct LoadedSection {
     pub section: Section,
+    pub topic: Topic,
     /// Whether it says where the work stands. Those get room before the record of how it got there.
     pub is_state: bool,
 }
@@ -84,13 +85,17 @@ pub fn load(wake: &Wake<'_>, budget: usize) -> Result<Vec<LoadedSection>> {
         wording: Wording::for_budget(budget),
     };
     let mut sections = Vec::new();
-    for (provider, draws_on) in PROVIDERS {
+    for (provider, draws_on, topic) in PROVIDERS {
         for mut section in provider(&sources)? {
             if *draws_on == DrawsOn::Journal && view.is_journal_tracked() {
                 section.mark_untrusted();
             }
             let is_state = *draws_on == DrawsOn::State;
-            sections.push(LoadedSection { section, is_state });
+            sections.push(LoadedSection {
+                section,
+                topic: *topic,
+                is_state,
+            });
         }
     }
     Ok(sections)
