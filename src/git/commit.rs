@@ -2,6 +2,7 @@
 
 use super::{Oid, Repository};
 use crate::error::{Error, Result};
+use crate::paths::RepoPath;
 use crate::text::time::Timestamp;
 
 /// The fields of [`Commit`], one to a line. The message has lines of its own, so it comes last and
@@ -93,8 +94,14 @@ impl Repository {
     }
 
     /// A page of the commits on this clone's branches whose messages have all of `texts` in any
-    /// letter case, the newest first.
-    pub fn log(&self, texts: &[&str], skip: usize, count: usize) -> Result<Vec<Commit>> {
+    /// letter case, the newest first. With a path, only those that change it.
+    pub fn log(
+        &self,
+        texts: &[&str],
+        path: Option<&RepoPath>,
+        skip: usize,
+        count: usize,
+    ) -> Result<Vec<Commit>> {
         let mut git = self
             .git(
                 "log --no-merges --no-show-signature --no-notes --encoding=UTF-8 \
@@ -106,8 +113,13 @@ impl Repository {
         for text in texts {
             git = git.arg(format!("--grep={text}"));
         }
-        let output = git.args(["--branches", "HEAD", "--"]).text()?;
-        Ok(parse_commits(&output))
+        git = git.args(["--branches", "HEAD", "--"]);
+        if let Some(path) = path
+            && !path.is_top()
+        {
+            git = git.arg(format!(":(top,literal){path}"));
+        }
+        Ok(parse_commits(&git.text()?))
     }
 
     /// Up to `max` of the commits that `tip` has and `below` has not, the newest first.

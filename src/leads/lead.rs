@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::recall::Place;
 use crate::text::time::Timestamp;
 
 /// The most bytes of a stored text, such as a reason or a message, that a brief quotes.
@@ -75,6 +76,8 @@ pub struct Lead {
     pub stale: bool,
     /// The command that shows more.
     pub more: String,
+    #[serde(skip)]
+    pub place: Place,
     #[serde(skip)]
     pub score: f32,
 }

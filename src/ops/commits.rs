@@ -8,7 +8,9 @@ use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::{Commit, Repository};
 use crate::knowledge::CommitNote;
+use crate::paths::{self, RepoPath};
 use crate::text::phrase;
+use crate::text::time::Timestamp;
 use crate::transcript::link::{self, CommitLink, Linker};
 use crate::transcript::{Session, SessionScope, Source};
 
@@ -24,6 +26,8 @@ const MAX_COMPUTED_LINKS: usize = 30;
 pub struct CommitListRequest<'a> {
     /// Words of the message in any order, or the start of an id. It may be empty.
     pub text: &'a str,
+    /// Only commits that change this file or folder, which is named from the top.
+    pub path: Option<&'a str>,
     /// Only commits that a session of this host made.
     pub source: Option<Source>,
     pub skip: usize,
@@ -47,6 +51,8 @@ pub struct SessionLink<'a> {
     pub link: CommitLink,
     /// `None` if only the note knows of the session, which is then no longer on this machine.
     pub session: Option<&'a Session<'a>>,
+    /// When the session made the commit or its last edit for it, if that is known.
+    pub until: Option<Timestamp>,
 }
 
 /// The commits that match, the newest first, each with those of `sessions` that made it.
@@ -58,8 +64,8 @@ pub fn list<'a>(
     reporter: &mut impl Reporter,
 ) -> Result<Vec<ListedCommit<'a>>> {
     let commits = match request.source {
-        Some(_) => matching_commits(repository, request.text, 0, MAX_FILTERED)?,
-        None => matching_commits(repository, request.text, request.skip, request.count)?,
+        Some(_) => matching_commits(repository, request, 0, MAX_FILTERED)?,
+        None => matching_commits(repository, request, request.skip, request.count)?,
     };
     let notes = readable_notes(context, repository, reporter);
     let scope = SessionScope::around(&repository.top);
@@ -103,6 +109,7 @@ pub fn details<'a>(
         links.push(SessionLink {
             link: linked.link,
             session: Some(linked.session),
+            until: linked.span.until,
         });
     }
     if let Some(note) = &note {
@@ -136,12 +143,12 @@ fn as_not_found(error: Error) -> Error {
 
 fn matching_commits(
     repository: &Repository,
-    text: &str,
+    request: &CommitListRequest<'_>,
     skip: usize,
     count: usize,
 ) -> Result<Vec<Commit>> {
     // A program's argument cannot hold a NUL.
-    let text = text.replace('\0', " ");
+    let text = request.text.replace('\0', " ");
     let is_id = text.len() >= MIN_ID_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     if is_id && skip == 0 {
         let named = repository.commits_named(&[&text])?;
@@ -149,7 +156,20 @@ fn matching_commits(
             return Ok(named);
         }
     }
-    repository.log(&phrase::parts_of_search(&text), skip, count)
+    let path = request
+        .path
+        .map(|typed| path_in(repository, typed))
+        .transpose()?;
+    repository.log(&phrase::parts_of_search(&text), path.as_ref(), skip, count)
+}
+
+fn path_in(repository: &Repository, typed: &str) -> Result<RepoPath> {
+    let top = &repository.top;
+    let whole = paths::clean(&top.join(typed.replace('\0', " ")));
+    RepoPath::locate(&[top], &whole).ok_or_else(|| {
+        Error::invalid(format!("{typed:?} lies outside {}", top.display()))
+            .with_hint("name a path inside it")
+    })
 }
 
 /// Commits are still worth showing if their notes cannot be read.
@@ -194,6 +214,7 @@ fn add_stored_links<'a>(
             links.push(SessionLink {
                 link: stored.clone(),
                 session: session_of(stored, sessions),
+                until: None,
             });
         }
     }

@@ -11,7 +11,7 @@ use super::index::{ChunkId, Index};
 use super::query::{self, Query};
 use super::rank::{Ranked, RankedDocument, RankedPassage};
 use super::sources::{Origin, Sources};
-use super::{Found, chunk, excerpt, how_to};
+use super::{Found, Place, chunk, excerpt, how_to};
 use crate::error::Result;
 use crate::hosts::common::shell;
 use crate::job::{JobName, SessionId};
@@ -53,6 +53,8 @@ pub struct Hit {
     /// Those of its files that a later commit has changed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed_since: Vec<String>,
+    #[serde(skip)]
+    pub place: Place,
     #[serde(skip)]
     pub files: Vec<String>,
     #[serde(skip)]
@@ -266,6 +268,7 @@ impl Describer<'_> {
             turn: None,
             project: None,
             changed_since: Vec::new(),
+            place: self.place_of(&ranked.origin, document),
             files: document.files.clone(),
             session_end: None,
             relevance: 1.0,
@@ -306,6 +309,26 @@ impl Describer<'_> {
         hit
     }
 
+    fn place_of(&self, origin: &Origin, document: &Document) -> Place {
+        let id = document.id.clone();
+        match origin {
+            Origin::Session(position) => Place::Session {
+                id: self.sources.sessions[*position].header.id.clone(),
+                turn: None,
+            },
+            Origin::Shard(shard) => Place::Entry {
+                shard: shard.clone(),
+                id,
+            },
+            Origin::Job(job) => Place::Pin {
+                job: job.clone(),
+                number: id,
+            },
+            Origin::Commits | Origin::Notes => Place::Commit(id),
+            Origin::Notables => Place::Work(id),
+        }
+    }
+
     fn describe_session(
         &mut self,
         hit: &mut Hit,
@@ -344,6 +367,10 @@ impl Describer<'_> {
             .command(&format!("sessions show {id} --turn {turn}"));
         hit.host = Some(session.source.to_string());
         hit.turn = Some(turn);
+        hit.place = Place::Session {
+            id: hit.id.clone(),
+            turn: hit.turn,
+        };
         if self.sources.request.is_everywhere {
             let folder = session.header.cwd.as_deref();
             hit.project = folder.map(|folder| paths::file_name(folder).to_owned());

@@ -9,6 +9,7 @@ mod markdown;
 mod marks;
 mod mentions;
 mod pages;
+mod places;
 mod plot;
 mod request;
 mod server;

@@ -7,6 +7,8 @@ use std::fmt::Display;
 use std::path::Path;
 use std::str::FromStr;
 
+use clap::ValueEnum;
+
 use super::auth::TOKEN;
 use super::http_error::PageResult;
 use super::link::{Link, Paged, Pager, Params};
@@ -126,6 +128,22 @@ impl PageRequest<'_> {
             self.invalid_box.set(Some(name));
         }
         Ok(outcome?)
+    }
+
+    /// What was chosen from a list, if anything.
+    pub fn chosen<T: ValueEnum>(&self, name: &'static str) -> PageResult<Option<T>> {
+        let Some(text) = self.typed(name) else {
+            return Ok(None);
+        };
+        let ignore_case = true;
+        let Ok(choice) = T::from_str(text, ignore_case) else {
+            let quoted = safe::quoted(text, QUOTED_PARAM_BYTES);
+            return self.blame(
+                name,
+                Err(Error::invalid(format!("there is no {name} {quoted}"))),
+            );
+        };
+        Ok(Some(choice))
     }
 
     pub fn is_invalid(&self, name: &str) -> bool {

@@ -8,6 +8,7 @@ use crate::leads::brief_context::BriefContext;
 use crate::leads::brief_text::command_word;
 use crate::leads::lead::{Gathered, Lead, LeadKind, SUBJECT_BYTES, TEXT_BYTES};
 use crate::leads::rank;
+use crate::recall::Place;
 use crate::text::quote;
 
 const MAX_PROBLEMS: usize = 2;
@@ -102,6 +103,7 @@ fn lead(brief: &BriefContext<'_>, repository: &Repository, scored: &ScoredNote) 
         text: format!("{subject}: {gist}"),
         stale: is_stale(brief, repository, note),
         more: brief.store.command(&format!("knowledge --query {query}")),
+        place: Place::Commit(note.sha.clone()),
         score: scored.score,
     }
 }

@@ -7,6 +7,7 @@ use crate::history::query::search::Decision;
 use crate::leads::brief_context::BriefContext;
 use crate::leads::lead::{Gathered, Lead, LeadKind, SUBJECT_BYTES};
 use crate::leads::rank;
+use crate::recall::Place;
 use crate::text::safe;
 use crate::worklog::show;
 
@@ -46,6 +47,7 @@ fn lead(decision: &Decision<'_>, score: f32) -> Lead {
         text: format!("{paths}: {subject}"),
         stale: false,
         more: format!("git show {:.SHORT_ID$}", decision.sha),
+        place: Place::Commit(decision.sha.to_string()),
         score,
     }
 }

@@ -13,6 +13,7 @@ use crate::leads::lead::{Gathered, Lead, LeadKind, PATH_BYTES, SUBJECT_BYTES};
 use crate::leads::rank;
 use crate::paths::file_kind::{self, FileKind};
 use crate::platform;
+use crate::recall::Place;
 use crate::text::{self, quote, safe};
 use crate::workspace::PathPattern;
 
@@ -119,6 +120,7 @@ fn last_change_lead(brief: &BriefContext<'_>, file: &FileHistory<'_>) -> Lead {
         ),
         stale: false,
         more: history_command(LeadKind::LastChange, &[path]),
+        place: Place::Commit(file.sha.to_string()),
         score: rank::LAST_CHANGE * brief.freshness(Some(file.time)),
     }
 }
@@ -150,6 +152,7 @@ fn hotspot_lead(brief: &BriefContext<'_>, hotspot: &FileChurn<'_>) -> Lead {
         text: format!("{path}: {commits}, {} of them fixes", hotspot.fixes),
         stale: false,
         more: history_command(LeadKind::Hotspot, &[hotspot.path]),
+        place: Place::ChangesOf(hotspot.path.to_owned()),
         score: if brief.focus.is_everything() {
             rank::HOTSPOT_OF_REPOSITORY
         } else {

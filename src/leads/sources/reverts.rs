@@ -9,6 +9,7 @@ use crate::leads::brief_context::BriefContext;
 use crate::leads::brief_text::search_command;
 use crate::leads::lead::{Gathered, Lead, LeadKind, TEXT_BYTES};
 use crate::leads::rank;
+use crate::recall::Place;
 use crate::worklog::show;
 
 /// Further down a search's ranking than this, a revert only shares a word with the task.
@@ -157,6 +158,7 @@ fn lead(found: &RevertOnFiles<'_>, score: f32) -> Lead {
         text: format!("{paths}: {}", revert.sentence(found.annotation, TEXT_BYTES)),
         stale: false,
         more: format!("git show {:.SHORT_ID$}", revert.sha),
+        place: Place::Commit(revert.sha.to_string()),
         score,
     }
 }

@@ -7,7 +7,7 @@ use crate::leads::brief_context::BriefContext;
 use crate::leads::brief_text::command_word;
 use crate::leads::lead::{Gathered, Lead, LeadKind, SUBJECT_BYTES};
 use crate::leads::rank;
-use crate::recall::{self, Hit, Kind};
+use crate::recall::{self, Hit, Kind, Place};
 use crate::text::{quote, safe};
 use crate::transcript::{Session, SessionScope};
 use crate::worklog::show;
@@ -47,6 +47,7 @@ pub fn gather(brief: &BriefContext<'_>, gathered: &mut Gathered) -> Result<()> {
             }
             lead.stale = !hit.changed_since.is_empty();
             lead.more = hit.more;
+            lead.place = hit.place;
             gathered.leads.push(lead);
         } else if let Some(relevance) = relevance {
             gathered
@@ -105,6 +106,10 @@ fn lead(
         text,
         stale: false,
         more: format!("ctxlog sessions show {}", command_word(&session.header.id)),
+        place: Place::Session {
+            id: session.header.id.clone(),
+            turn: None,
+        },
         score: rank::SESSION * relevance * brief.freshness(time),
     }
 }

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::leads::brief_context::BriefContext;
 use crate::leads::lead::{Gathered, Lead, LeadKind, TEXT_BYTES};
 use crate::leads::rank;
+use crate::recall::Place;
 use crate::shard::{EntryFilter, EntryRef, LineRange, Shard, ShardLine, ShardName};
 use crate::text::{budget, quote, safe};
 
@@ -114,6 +115,10 @@ fn lead(shard: &Shard<'_>, found: &EntryRef<'_>, score: f32) -> Lead {
         text,
         stale: false,
         more: shard.command("read", &format!("--after {}", found.line - 1)),
+        place: Place::Entry {
+            shard: shard.name().clone(),
+            id: found.id().to_string(),
+        },
         score,
     }
 }

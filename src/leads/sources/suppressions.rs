@@ -8,6 +8,7 @@ use crate::leads::brief_context::BriefContext;
 use crate::leads::brief_text::history_command;
 use crate::leads::lead::{Gathered, Lead, LeadKind, PATH_BYTES};
 use crate::leads::rank;
+use crate::recall::Place;
 use crate::text::{quote, safe};
 
 const LINE_BYTES: usize = 100;
@@ -64,6 +65,7 @@ fn lead(suppression: &Suppression, others: usize) -> Lead {
         text,
         stale: false,
         more: history_command(LeadKind::Suppression, &[&suppression.file]),
+        place: Place::SuppressionsIn(suppression.file.clone()),
         score: if suppression.test_skip {
             rank::SKIPPED_TEST
         } else {

@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::leads::brief_context::BriefContext;
 use crate::leads::lead::{Gathered, Lead, LeadKind, TEXT_BYTES};
 use crate::leads::rank;
+use crate::recall::Place;
 use crate::worklog::{ItemKind, Level, Overlap, WorklogItem};
 use crate::workspace::PathPattern;
 
@@ -95,6 +96,7 @@ fn lead(brief: &BriefContext<'_>, item: &WorklogItem, text: String, relevance: f
         text,
         stale: false,
         more: brief.store.command(kind.list_arguments()),
+        place: Place::Work(item.id.clone()),
         score: rank::worklog_item(item.kind, item.level) * relevance,
     }
 }

@@ -6,10 +6,16 @@ use super::render::Problems;
 use crate::leads::{self, Brief, BriefRequest};
 use crate::ops::{Reporter, brief};
 use crate::viewer::http_error::PageResult;
+use crate::viewer::link::Pager;
 use crate::viewer::request::PageRequest;
 
 /// Whoever looks on is none of the agents, so no activity is left out as their own.
 const ONLOOKER: &str = "the viewer";
+
+const ROWS: usize = 50;
+
+/// A page of one kind of lead has room for thousands.
+const BUDGET_FOR_ONE_KIND: usize = 8 << 20;
 
 #[derive(Template)]
 #[template(path = "brief.html")]
@@ -17,6 +23,7 @@ struct BriefPage<'a> {
     request: &'a PageRequest<'a>,
     problems: Problems,
     page: Brief,
+    pager: Pager,
 }
 
 pub fn show(request: &PageRequest<'_>) -> PageResult {
@@ -30,8 +37,21 @@ pub fn show(request: &PageRequest<'_>) -> PageResult {
         question.paths.push(path.to_owned());
     }
 
-    let page = request.at_top(|context| brief::page(context, &question, leads::DEFAULT_BUDGET))?;
-    let page = request.blame("path", page)?;
+    let kind = request.typed("kind");
+    let budget = match kind {
+        Some(_) => BUDGET_FOR_ONE_KIND,
+        None => leads::DEFAULT_BUDGET,
+    };
+    let page = request.at_top(|context| brief::page(context, &question, budget))?;
+    let mut page = request.blame("path", page)?;
+    let mut pager = Pager::default();
+    if let Some(kind) = kind {
+        page.items.retain(|lead| lead.kind.name() == kind);
+        page.left_out.retain(|left| left.kind.name() == kind);
+        let leads = request.paged(page.items, ROWS)?;
+        page.items = leads.items;
+        pager = leads.pager;
+    }
 
     let mut problems = Problems {
         messages: page.notices.clone(),
@@ -44,5 +64,6 @@ pub fn show(request: &PageRequest<'_>) -> PageResult {
         request,
         problems,
         page,
+        pager,
     })
 }

@@ -3,7 +3,6 @@
 use askama::Template;
 
 use super::render::Problems;
-use super::sessions::chosen_source;
 use crate::git::{Commit, Repository};
 use crate::knowledge::CommitNote;
 use crate::ops::commits::{self, CommitListRequest, ListedCommit, SessionLink};
@@ -15,8 +14,8 @@ use crate::viewer::request::PageRequest;
 
 const ROWS: usize = 30;
 
-/// A commit that brings in a library may change thousands of files.
-const MAX_FILES: usize = 200;
+/// A commit that brings in a library may change thousands of files. The rest are behind a click.
+const SHOWN_FILES: usize = 30;
 
 #[derive(Template)]
 #[template(path = "commits.html")]
@@ -39,7 +38,7 @@ struct CommitPage<'a> {
 }
 
 pub fn list(request: &PageRequest<'_>) -> PageResult {
-    let source = chosen_source(request)?;
+    let source = request.chosen("source")?;
     match &request.repository {
         Some(repository) => list_in(repository, source, request),
         None => request.render(&CommitsPage {
@@ -59,6 +58,7 @@ fn list_in(
     let context = &request.context;
     let wanted = CommitListRequest {
         text: request.typed("q").unwrap_or_default(),
+        path: request.typed("path"),
         source,
         skip: request.skipped(ROWS)?,
         count: ROWS + 1,
@@ -66,7 +66,8 @@ fn list_in(
     let catalog = sessions::open_quietly(context)?;
     let sessions = catalog.sessions();
     let mut problems = Problems::default();
-    let rows = commits::list(context, repository, &sessions, &wanted, &mut problems)?;
+    let rows = commits::list(context, repository, &sessions, &wanted, &mut problems);
+    let rows = request.blame("path", rows)?;
     let rows = request.paged_from_here(rows, ROWS)?;
     request.render(&CommitsPage {
         request,

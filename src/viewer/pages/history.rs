@@ -13,6 +13,7 @@ use crate::history::query::search::Finding;
 use crate::history::{History, Status};
 use crate::ops::Reporter;
 use crate::ops::history::{self, HistoryRequest};
+use crate::text::phrase::Phrase;
 use crate::text::time::{DAY, Timestamp, rough};
 use crate::viewer::http_error::PageResult;
 use crate::viewer::link::Pager;
@@ -52,6 +53,8 @@ struct OverviewPage<'a> {
 struct RevertsPage<'a> {
     request: &'a PageRequest<'a>,
     problems: Problems,
+    /// How many there are on all pages.
+    count: usize,
     chains: Vec<Finding<'a>>,
     pager: Pager,
 }
@@ -61,6 +64,8 @@ struct RevertsPage<'a> {
 struct SuppressionsPage<'a> {
     request: &'a PageRequest<'a>,
     problems: Problems,
+    /// How many there are on all pages.
+    count: usize,
     suppressions: Vec<Suppression>,
     pager: Pager,
 }
@@ -209,18 +214,25 @@ pub fn overview(request: &PageRequest<'_>) -> PageResult {
 }
 
 pub fn reverts(request: &PageRequest<'_>) -> PageResult {
-    let Some(opened) = open(request)? else {
+    let Some(mut opened) = open(request)? else {
         return request.render(&NoHistoryPage { request });
     };
-    let status = request.typed("status");
-    let chains = opened
-        .history
-        .findings(&opened.annotations)
-        .filter(|chain| status.is_none_or(|status| status == chain.status.to_string()));
+    let history = &opened.history;
+    let typed = request.typed("path").map(str::to_owned);
+    let paths = history.normalise(typed.as_slice(), &history.repository.top);
+    let files = history.files(&request.blame("path", paths)?);
+    opened.problems.messages.extend_from_slice(&files.warnings);
+
+    let mut chains = history.search_chains(request.get("q"), &files, &opened.annotations);
+    if let Some(status) = request.typed("status") {
+        chains.retain(|chain| status == chain.status.to_string());
+    }
+    let count = chains.len();
     let chains = request.paged(chains, ROWS)?;
     request.render(&RevertsPage {
         request,
         problems: opened.problems,
+        count,
         chains: chains.items,
         pager: chains.pager,
     })
@@ -230,10 +242,17 @@ pub fn suppressions(request: &PageRequest<'_>) -> PageResult {
     let Some(opened) = open(request)? else {
         return request.render(&NoHistoryPage { request });
     };
-    let suppressions = request.paged(history::audit(&opened.history)?, ROWS)?;
+    let mut suppressions = history::audit(&opened.history)?;
+    if let Some(path) = request.typed("path") {
+        let path = Phrase::new(path);
+        suppressions.retain(|row| path.is_in(&row.file));
+    }
+    let count = suppressions.len();
+    let suppressions = request.paged(suppressions, ROWS)?;
     request.render(&SuppressionsPage {
         request,
         problems: opened.problems,
+        count,
         suppressions: suppressions.items,
         pager: suppressions.pager,
     })

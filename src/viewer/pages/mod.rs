@@ -8,10 +8,12 @@ mod now;
 mod recovery;
 mod render;
 mod rules;
+mod search;
 mod sessions;
 mod settings;
 mod shards;
 mod tasks;
+mod transcript;
 
 use askama::Template;
 use hyper::StatusCode;
@@ -67,6 +69,7 @@ const fn route(path: &'static str, section: &'static str, show: ShowPage) -> Rou
 
 static PAGES: &[Route] = &[
     route("/", "/", now::show),
+    route("/search", "", search::show),
     route("/work", "/", now::work),
     route("/shards", "/shards", shards::list),
     route("/shard", "/shards", shards::one),
@@ -78,7 +81,7 @@ static PAGES: &[Route] = &[
     route("/rules", "/rules", rules::show),
     route("/recovery", "/", recovery::show),
     route("/sessions", "/sessions", sessions::list),
-    route("/session", "/sessions", sessions::one),
+    route("/session", "/sessions", transcript::show),
     route("/commits", "/sessions", commits::list),
     route("/commit", "/sessions", commits::one),
     route("/history", "/history", history::overview),

@@ -1,10 +1,8 @@
 //! A shard's tasks: the board on its page, and the list of all that have one status.
 
 use askama::Template;
-use clap::ValueEnum;
 
 use super::render::Problems;
-use crate::error::Error;
 use crate::ops::task_board::{self, TaskBoard};
 use crate::task::{Milestone, Progress, Status, Tally, TaskCard};
 use crate::text::time::{Timestamp, rough};
@@ -122,11 +120,7 @@ pub fn span(from: &Timestamp, to: &Timestamp) -> String {
 }
 
 pub fn list(request: &PageRequest<'_>) -> PageResult {
-    let typed = request.typed("status").unwrap_or("open");
-    let ignore_case = true;
-    let Ok(status) = Status::from_str(typed, ignore_case) else {
-        return Err(Error::invalid(format!("there is no status {typed:?}")).into());
-    };
+    let status = request.chosen("status")?.unwrap_or(Status::Open);
     let name = request.get("name");
     let mut problems = Problems::default();
     let skipped = request.skipped(ROWS)?;

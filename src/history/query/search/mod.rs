@@ -88,6 +88,42 @@ impl History {
         })
     }
 
+    /// The chains that changed one of `files`. With a text, only those that have some of its words
+    /// or a commit with that id, and the best first.
+    pub fn search_chains(
+        &self,
+        text: &str,
+        files: &MatchedFiles,
+        annotations: &Annotations,
+    ) -> Vec<Finding<'_>> {
+        /// Fewer hex digits than these are more likely a word than a commit's id.
+        const MIN_ID_DIGITS: usize = 6;
+
+        let text = text.trim();
+        let scorer = Scorer::new(self, &distinct_words(text), annotations);
+        let mut ranked = Vec::new();
+        for chain in self.chains() {
+            if !files.is_unrestricted() && !chain.commits().any(|pos| self.touches(pos, files)) {
+                continue;
+            }
+            let mut ids = chain.commits().map(|pos| self.records().summary(pos).oid);
+            let is_named = text.len() >= MIN_ID_DIGITS && ids.any(|id| id.starts_with(text));
+            let score = if text.is_empty() || is_named {
+                f32::MAX
+            } else {
+                scorer.score(chain.commits())
+            };
+            ranked.push((score, chain));
+        }
+        let best = ranked.iter().map(|(score, _)| *score).fold(0.0, f32::max);
+        ranked.retain(|(score, _)| *score > MIN_FRACTION_OF_BEST * best);
+        ranked.sort_by(|(first, _), (second, _)| second.total_cmp(first));
+        let chains = ranked.into_iter().map(|(_, chain)| chain);
+        chains
+            .map(|chain| self.chain_finding(chain, annotations))
+            .collect()
+    }
+
     /// The best first, and of equally good ones the newest.
     fn rank(&self, scorer: &Scorer<'_>, files: &MatchedFiles) -> Vec<Ranked<'_>> {
         let mut ranked = Vec::new();
