@@ -24,13 +24,13 @@ const LINE_ENDING_BYTES: usize = "\r\n".len();
 #[derive(Args)]
 #[command(next_help_heading = "Store")]
 pub struct StoreArgs {
-    /// Use the store in ~/.ctxlog
+    /// Use the store in ~/.ctxlog, not the repository's .ctxlog folder
     #[arg(long, global = true)]
     global: bool,
     /// Use this folder as the store [env: CTXLOG_DIR]
     #[arg(long, global = true)]
     dir: Option<PathBuf>,
-    /// How long to wait for a lock [default: 10s]
+    /// How long to wait for a file that another process has locked [default: 10s]
     #[arg(long, global = true, value_name = "DURATION", value_parser = parse_duration)]
     lock_timeout: Option<Duration>,
 }
@@ -47,7 +47,8 @@ impl StoreArgs {
 
 #[derive(Args)]
 pub struct JobArgs {
-    /// The job [default: CTXLOG_JOB, else that of the host's session, else "default"]
+    /// The job, which holds the instructions and the journal of one piece of work [default:
+    /// CTXLOG_JOB, else the current agent session's job, else "default"]
     #[arg(long)]
     job: Option<String>,
     #[command(flatten)]
@@ -64,13 +65,13 @@ impl JobArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Filters")]
 pub struct FilterArgs {
-    /// Only entries of this agent
+    /// Only entries that this agent wrote
     #[arg(long)]
     agent: Option<OsString>,
-    /// Only entries with this tag; if repeated, with all of them
+    /// Only entries with this tag; repeat the flag to require several tags
     #[arg(long)]
     tag: Vec<OsString>,
-    /// Only entries since a duration ago (90s, 24h, 7d) or an ISO date or time
+    /// Only entries written since then: a duration ago (90s, 24h, 7d), or an ISO date or time
     #[arg(long, value_name = "WHEN")]
     since: Option<When>,
 }
@@ -91,7 +92,7 @@ pub struct TermArgs {
     /// The text to find in messages, in any letter case
     #[arg(long)]
     term: Option<OsString>,
-    /// Take the term as a regular expression
+    /// Treat --term as a regular expression
     #[arg(long)]
     regex: bool,
 }
@@ -118,11 +119,11 @@ impl TermArgs {
 
 #[derive(Args)]
 pub struct TargetArgs {
-    /// The line, as read and search print it
+    /// The entry's line number, as `read` and `search` print it
     #[arg(long, value_name = "N")]
     line: Option<i64>,
-    /// The entry's id, as --json prints it. Unlike a line number, it cannot come to mean another
-    /// entry
+    /// The entry's id, as `read --json` prints it. Line numbers shift when a line is deleted, but
+    /// an id never points to another entry
     #[arg(long)]
     id: Option<EntryId>,
 }

@@ -8,6 +8,43 @@ use roff::{Roff, bold, italic, roman};
 /// The help heading of the flags that most commands share, which the page lists only once.
 const STORE_HEADING: &str = "Store";
 
+/// The words that a newcomer needs, with their meanings. The program's own help lists them too.
+pub const WORDS: &[(&str, &str)] = &[
+    (
+        "host",
+        "A program that runs an agent, such as Claude Code or Codex.",
+    ),
+    (
+        "hook",
+        "A setting that makes a host run ctxlog by itself, as at each prompt or tool call.",
+    ),
+    (
+        "compaction",
+        "When a host replaces a long conversation with a summary, and loses the exact words.",
+    ),
+    ("pin", "An instruction from the user, kept word for word."),
+    (
+        "rule",
+        "An instruction that applies in every later session.",
+    ),
+    (
+        "job",
+        "The pins and the journal of one piece of work. With hooks, each session has one.",
+    ),
+    (
+        "shard",
+        "A named journal that many agents can append to at once. Each line is an entry.",
+    ),
+    (
+        "store",
+        "The folder .ctxlog, which holds what ctxlog keeps for a repository.",
+    ),
+];
+
+const DESCRIPTION: &str = "ctxlog keeps your instructions and an agent's progress outside the \
+    agent's context, lets many agents share journals and tasks, and tells them what the repository \
+    has already tried. Start with ctxlog setup. This page uses these words:";
+
 /// Makes the page. `whole` has every command as a subcommand.
 pub fn page(mut whole: Command) -> String {
     // Building gives subcommands their full names and the flags that they inherit.
@@ -20,6 +57,12 @@ pub fn page(mut whole: Command) -> String {
     page.control("SH", ["SYNOPSIS"]);
     page.text([bold("ctxlog "), italic("COMMAND"), roman(" [FLAGS]")]);
     add_examples(&mut page, &whole);
+
+    page.control("SH", ["DESCRIPTION"]);
+    page.text([roman(DESCRIPTION)]);
+    for (word, meaning) in WORDS {
+        add_term(&mut page, word, meaning);
+    }
 
     page.control("SH", ["COMMANDS"]);
     for command in whole.get_subcommands() {
@@ -43,24 +86,36 @@ fn add_closing_sections(page: &mut Roff) {
         page,
         "1",
         "Failure. A failed write leaves its file as it was. A command of several steps, such as \
-         install -type=all or learn --range, keeps those that it finished.",
+         install -type=all or learn --range, keeps the steps that it finished.",
     );
     add_term(page, "2", "An unknown or malformed flag.");
     add_term(page, "3", "task claim found nothing to take.");
 
     page.control("SH", ["ENVIRONMENT"]);
-    add_term(page, "CTXLOG_DIR", "The store, as with --dir.");
+    add_term(
+        page,
+        "CTXLOG_DIR",
+        "The folder to use as the store, as with --dir.",
+    );
     add_term(page, "CTXLOG_AGENT", "The default of --agent.");
     add_term(page, "CTXLOG_JOB", "The default of --job.");
-    add_term(page, "CTXLOG_DISABLE", "Turns hooks off.");
+    add_term(
+        page,
+        "CTXLOG_DISABLE",
+        "Turns hooks off, unless it is 0 or false.",
+    );
 
     page.control("SH", ["FILES"]);
     add_term(
         page,
         ".ctxlog/",
-        "The store, at the repository's top. Its .local/ is private, and git ignores it.",
+        "The store, at the repository's top. Its folder .local/ is private, and git ignores it.",
     );
-    add_term(page, "~/.config/ctxlog/", "The user's settings and keys.");
+    add_term(
+        page,
+        "~/.config/ctxlog/",
+        "The user's settings and API keys.",
+    );
 }
 
 fn add_term(page: &mut Roff, term: &str, meaning: &str) {

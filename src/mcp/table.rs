@@ -11,7 +11,7 @@ use crate::error::Result;
 pub enum Group {
     /// brief, recall, shard, job and worklog
     Core,
-    /// Logbook's five tools
+    /// the five logbook_* tools, which query git's history
     History,
     /// get_agent_history and get_commit_knowledge
     Sessions,

@@ -18,7 +18,11 @@ use crate::worklog::{ItemKind, Level, Overlap, Status};
 
 /// Announce your work, and see who else is working where
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+An activity is work that is under way on a branch, with the paths that it touches. Other agents
+are warned when they work on the same paths.
+
+Examples:
   ctxlog activity start 'Rework login' --path src/auth --path 'tests/auth_*.rs'
   ctxlog activity check src/auth/token.rs
   ctxlog activity update --status in-review
@@ -35,14 +39,14 @@ pub struct Activity {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Announce work on this branch, and print what it overlaps
+    /// Announce work on this branch, and print others' work and caveats on the same paths
     Start {
         /// What you are doing
         title: String,
         #[command(flatten)]
         fields: FieldArgs,
     },
-    /// Change this branch's activity, and renew it
+    /// Change this branch's activity, and put off its expiry
     Update {
         /// A new title
         title: Option<String>,
@@ -51,7 +55,7 @@ enum Action {
     },
     /// End this branch's activity
     Done {
-        /// merged, done or abandoned
+        /// How the work ended: merged, done or abandoned
         #[arg(
             long,
             default_value = "done",
@@ -62,9 +66,9 @@ enum Action {
         #[command(flatten)]
         identity: IdentityArgs,
     },
-    /// List the live activities
+    /// List the activities that have not ended or expired
     List(ListArgs),
-    /// Print others' live work on these paths, and the notables that apply
+    /// Print others' current work on these paths, and the caveats (notables) that apply
     Check {
         /// Files, folders or globs
         #[arg(required = true, value_name = "PATH")]
@@ -76,16 +80,16 @@ enum Action {
 
 #[derive(Args)]
 struct FieldArgs {
-    /// A file, folder or glob to add; may be repeated
+    /// A file, folder or glob that the work touches; may be repeated, and adds to earlier paths
     #[arg(long = "path", value_name = "PATH")]
     paths: Vec<String>,
-    /// How likely it is to disturb others [default: medium]
+    /// How likely the work is to disturb others [default: medium]
     #[arg(long, ignore_case = true)]
     risk: Option<Level>,
-    /// How far it is [default: active]
+    /// The stage that the work has reached [default: active]
     #[arg(long, ignore_case = true)]
     status: Option<Status>,
-    /// How long it lives from now [default: 24h]
+    /// How long from now until the activity expires [default: 24h]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     ttl: Option<Duration>,
     #[command(flatten)]
@@ -110,7 +114,7 @@ struct IdentityArgs {
     /// The branch [default: the current one]
     #[arg(long)]
     branch: Option<String>,
-    /// Who you are [default: CTXLOG_AGENT, the host's session, or git's user name]
+    /// Your name [default: CTXLOG_AGENT, else the host's session, else git's user name]
     #[arg(long)]
     agent: Option<String>,
 }

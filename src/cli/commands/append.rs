@@ -11,13 +11,13 @@ use crate::error::Result;
 use crate::ops::shards::{self, NewEntry};
 use crate::store::lock::Durability;
 
-/// Add an entry to a shard
+/// Add an entry to a shard, which is a journal that agents share
 #[derive(Args)]
 #[command(after_help = "Examples:
   ctxlog append -shard=auth -agent=w1 -msg='tokens now expire'
   ctxlog append -shard=tasks/123 --tag decision --file src/auth.rs --stdin < notes.txt")]
 pub struct Append {
-    /// The shard, such as auth or tasks/123
+    /// The shard's name, such as auth or tasks/123; the first entry creates the shard
     #[arg(long)]
     shard: Option<OsString>,
     /// The message, up to 1 MiB
@@ -35,7 +35,7 @@ pub struct Append {
     /// A file that the entry is about; may be repeated
     #[arg(long, value_name = "PATH")]
     file: Vec<OsString>,
-    /// Make the entry survive a power cut too
+    /// Flush the entry to disk, so that it survives a power cut too
     #[arg(long)]
     fsync: bool,
     /// Print {shard, id}

@@ -9,9 +9,13 @@ use crate::error::Result;
 use crate::leads::{self, BriefRequest};
 use crate::ops::brief;
 
-/// Print one ranked page of what to know before changing some files
+/// Print what to know before you change some files, the most important first
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+The page says who else is working on the files, which caveats apply, what was tried there and
+reverted, and which past sessions and notes concern them.
+
+Examples:
   ctxlog brief src/auth.rs
   ctxlog brief src/auth --task 'cache the tokens'
   ctxlog brief --diff")]
@@ -21,14 +25,14 @@ pub struct Brief {
     /// What you plan to do
     #[arg(long, value_name = "TEXT")]
     task: Option<String>,
-    /// Take the paths and the words from the working tree's change
+    /// Take the paths and the keywords from your uncommitted changes
     #[arg(long)]
     diff: bool,
     /// The most bytes to print
     #[arg(long, value_name = "BYTES", default_value_t = leads::DEFAULT_BUDGET)]
     budget: usize,
-    /// Who you are, as your own work is no overlap [default: CTXLOG_AGENT, the host's session, or
-    /// git's user name]
+    /// Your name, so that you are not warned of your own work [default: CTXLOG_AGENT, else the
+    /// host's session, else git's user name]
     #[arg(long)]
     agent: Option<String>,
     /// Print the page as {about, notices, failed, items, leftOut}

@@ -15,7 +15,7 @@ use crate::store::losses::Purpose;
 #[derive(Args)]
 #[command(after_help = "Example:\n  ctxlog clear -shard=tasks/123")]
 pub struct Clear {
-    /// The shard
+    /// The shard, which is a journal that agents share
     #[arg(long)]
     shard: Option<OsString>,
     // Go ctxlog's four writing commands take each other's flags, so scripts may pass these.

@@ -15,7 +15,7 @@ use crate::ops::shards;
   ctxlog delete -shard=auth --id 3f2a9c01b7de
   ctxlog delete -shard=auth -line=3")]
 pub struct Delete {
-    /// The shard
+    /// The shard, which is a journal that agents share
     #[arg(long)]
     shard: Option<OsString>,
     #[command(flatten)]

@@ -13,18 +13,19 @@ use crate::text::safe;
 /// The longest name of a level, so that the messages line up.
 const LEVEL_WIDTH: usize = "repaired".len();
 
-/// Check every part, from the store to the hosts' settings; exit 1 if something is wrong
+/// Check ctxlog's files and your agents' settings; exit 1 if something is wrong
 #[derive(Args)]
 #[command(after_help = "Examples:
   ctxlog doctor
   ctxlog doctor --repair
   ctxlog doctor --recover")]
 pub struct Doctor {
-    /// Move damaged lines to side files, remove what interrupted rewrites left and what has
-    /// expired, and forget hook failures
+    /// Move damaged lines to separate files, delete expired data and the leftovers of interrupted
+    /// rewrites, and clear the log of hook failures
     #[arg(long)]
     repair: bool,
-    /// Bring back the entries, pins and actions that git's commands or others removed
+    /// Restore the shard entries, pins and journal lines that `git clean` or another program
+    /// removed
     #[arg(long)]
     recover: bool,
     /// Print {level, part, message} for each finding

@@ -10,18 +10,18 @@ use crate::cli::command::{Invocation, Run};
 use crate::error::{Error, Result};
 use crate::{hook, hosts};
 
-/// Handle an agent host's event, given as JSON on stdin; always exits 0
+/// Handle one event that a host sends as JSON on stdin, such as a prompt; always exits 0
 #[derive(Args)]
-#[command(
-    after_help = "`install --hooks` registers this command. CTXLOG_DISABLE=1 turns it off.
+#[command(after_help = "\
+A host runs this command by itself, once `setup` or `install --hooks` has registered it.
+CTXLOG_DISABLE=1 turns it off.
 
 Example:
-  ctxlog hook claude < payload.json"
-)]
+  ctxlog hook claude < payload.json")]
 pub struct Hook {
     #[arg(help = args::alternatives(&hosts::names()))]
     host: String,
-    /// The event's name, for payloads that lack it
+    /// The event's name, if the JSON does not give it
     event: Option<String>,
 }
 

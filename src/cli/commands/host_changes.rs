@@ -15,10 +15,10 @@ use crate::text::safe;
 pub struct HostArgs {
     #[arg(value_name = "HOST", help = host_help())]
     host: Option<String>,
-    /// The same as HOST
+    /// Another way to give HOST
     #[arg(long = "type", value_name = "HOST", conflicts_with = "host")]
     host_type: Option<String>,
-    /// Change this project's settings, not the user's
+    /// Change this project's settings instead of your own
     #[arg(long)]
     project: bool,
     /// Show the change as a diff, and make none

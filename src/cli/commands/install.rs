@@ -11,14 +11,19 @@ use crate::ops::install;
 const INDEXED: &str =
     "Indexed this repository's history, so hooks can warn of reverted approaches.";
 
-/// Teach one agent host to use ctxlog, with only the parts that you choose
+/// Connect ctxlog to one host, such as Claude Code, with only the parts that you choose
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+This always installs the skill, which teaches the agent ctxlog's commands. `ctxlog setup`
+installs every part for every host.
+
+Examples:
   ctxlog install claude --hooks
   ctxlog install codex --hooks --mcp --project
   ctxlog install all --hooks --dry-run")]
 pub struct Install {
-    /// Also register hooks, which pin prompts, journal tool calls and restore both after compaction
+    /// Also register hooks, which record your prompts and the tool calls, and give both back to the
+    /// agent after a compaction
     #[arg(long)]
     hooks: bool,
     /// Also register `ctxlog mcp` as an MCP server

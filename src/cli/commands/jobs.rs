@@ -17,9 +17,13 @@ use crate::wake::{DEFAULT_BUDGET, UNCUT};
 /// A year of sessions leaves thousands of jobs, and nobody reads a table of those.
 const DEFAULT_ROWS: usize = 100;
 
-/// List, resume and remove jobs
+/// List and remove jobs, or resume one that another session began
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+A job is the memory of one piece of work: the user's instructions (pins) and a journal of what
+was done. With hooks installed, each agent session has a job of its own.
+
+Examples:
   ctxlog jobs
   ctxlog jobs resume
   ctxlog jobs resume fix-login
@@ -30,7 +34,7 @@ pub struct Jobs {
     /// List every job; without this or --json, only the latest 100 are listed
     #[arg(long)]
     all: bool,
-    /// List only the latest N
+    /// List only the latest N jobs
     #[arg(long, value_name = "N", conflicts_with = "all")]
     limit: Option<usize>,
     /// Print {job, pins, actions, last, title, host, branch} for each job that is listed; with
@@ -43,19 +47,20 @@ pub struct Jobs {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Continue a job in this session, and print its wake-up
+    /// Continue a job in this session, and print its instructions and state as `wake` does
     Resume {
-        /// The job's name, or a session's id as `sessions` prints it [default: the latest other job]
+        /// The job's name, or a session's id as `sessions` prints it [default: the latest job of
+        /// another session]
         job: Option<String>,
     },
-    /// Delete a job's pins and journal
+    /// Delete a job, with its pins and its journal
     Remove {
         /// The job's name
         job: String,
     },
     /// Delete the jobs that have not been written to for a while
     Prune {
-        /// For how long, such as 30d
+        /// How long a job must have gone without a write, such as 30d
         #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
         older_than: Duration,
     },

@@ -13,25 +13,25 @@ use crate::text::time::When;
 /// How many notes a person gets unasked. Each takes a paragraph or more.
 const SCREENFUL: usize = 10;
 
-/// Print the notes on why commits were made, the newest first
+/// Print the notes that `learn` wrote on why commits were made, the newest first
 #[derive(Args)]
 #[command(after_help = "Examples:
   ctxlog knowledge --query retry
   ctxlog knowledge --repo other-project --since 7d")]
 pub struct Knowledge {
-    /// Only those with this text in the subject or the note
+    /// Only notes that have this text, in the note itself or in the commit's subject
     #[arg(long, value_name = "TEXT")]
     query: Option<String>,
-    /// Those of another repository, by its folder's name or its path
+    /// Print the notes of another repository; give its folder's name or its path
     #[arg(long)]
     repo: Option<String>,
-    /// Only those written since then: 7d or 2026-01-31
+    /// Only notes written since then: 7d or 2026-01-31
     #[arg(long, value_name = "WHEN")]
     since: Option<When>,
-    /// Only those written up to then
+    /// Only notes written up to then
     #[arg(long, value_name = "WHEN")]
     until: Option<When>,
-    /// How many to print [default: 10, or all with --json]
+    /// The most notes to print [default: 10, or all with --json]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     /// Print JSON

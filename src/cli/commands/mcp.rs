@@ -7,7 +7,7 @@ use crate::cli::command::{Invocation, Run};
 use crate::error::Result;
 use crate::mcp::{self, Group};
 
-/// Serve ctxlog's tools to an agent host over stdio
+/// Serve ctxlog's tools to a host, as an MCP server on stdin and stdout
 #[derive(Args)]
 #[command(after_help = "Examples:
   ctxlog install -type=claude --mcp

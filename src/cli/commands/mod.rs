@@ -139,13 +139,13 @@ const EXAMPLES: &str = "Examples:
   ctxlog wake
   ctxlog view
 
-Flags follow the command; -name=v, -name v, --name=v and --name v are the same.
+Flags go after the command. The forms -name=v, -name v, --name=v and --name v are the same.
 `ctxlog COMMAND --help` has more examples.";
 
 /// Builds every command's definition, which only the help, the manual and completions need.
 pub fn whole_command() -> Command {
     Command::new("ctxlog")
-        .about("A memory of a repository for coding agents")
+        .about("Gives coding agents a memory of a repository")
         .version(VERSION)
         .after_help(EXAMPLES)
         .disable_help_subcommand(true)
@@ -164,7 +164,11 @@ pub fn command_for_help() -> Command {
             template += &format!("  {name:width$}  {}\n", about.cloned().unwrap_or_default());
         }
     }
-    whole.help_template(template + "\nOptions:\n{options}{after-help}")
+    template += "\nOptions:\n{options}\n\nWords:";
+    for (word, meaning) in manual::WORDS {
+        template += &format!("\n  {word:width$}  {meaning}");
+    }
+    whole.help_template(template + "{after-help}")
 }
 
 /// Print a completion script for a shell

@@ -14,7 +14,7 @@ use crate::ops::worklog::{self, NotableRequest};
 use crate::text::time::parse_duration;
 use crate::worklog::{ItemKind, Level};
 
-/// Leave a caveat that others should know before they start
+/// Leave a caveat (a notable) that others should know before they start
 #[derive(Args)]
 #[command(after_help = "Examples:
   ctxlog notable add 'The schema is frozen until Friday' --path db/migrations --importance high
@@ -32,34 +32,34 @@ pub struct Notable {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Add a caveat, for the whole repository unless it has paths or an area
+    /// Add a caveat; it applies to the whole repository unless you give --path or --area
     Add(AddArgs),
-    /// Archive a notable that no longer holds
+    /// Archive a caveat that no longer applies
     Resolve {
-        /// Its id
+        /// The caveat's id, as `notable list` prints it
         id: String,
     },
-    /// List the live notables
+    /// List the caveats that have not been resolved or expired
     List(ListArgs),
 }
 
 #[derive(Args)]
 struct AddArgs {
-    /// What to know
+    /// What others should know
     text: String,
-    /// A file, folder or glob that it concerns; may be repeated
+    /// A file, folder or glob that the caveat applies to; may be repeated
     #[arg(long = "path", value_name = "PATH")]
     paths: Vec<String>,
-    /// A word such as auth; it concerns the paths that have this word
+    /// A word such as auth; the caveat applies to the paths that contain this word
     #[arg(long)]
     area: Option<String>,
-    /// Hooks show high and critical ones unasked
+    /// How much it matters. Hooks show high and critical caveats to agents without being asked
     #[arg(long, default_value = "medium", ignore_case = true)]
     importance: Level,
-    /// How long it lives [default: 7d]
+    /// How long until the caveat expires [default: 7d]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     ttl: Option<Duration>,
-    /// Who you are [default: CTXLOG_AGENT, the host's session, or git's user name]
+    /// Your name [default: CTXLOG_AGENT, else the host's session, else git's user name]
     #[arg(long)]
     agent: Option<String>,
 }

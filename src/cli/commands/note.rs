@@ -11,9 +11,13 @@ use crate::job::{ListChange, ListOp};
 use crate::ops::jobs::{self, NoteRequest};
 use crate::store::lock::Durability;
 
-/// Add one numbered line to the job's journal
+/// Record what you did, as one numbered line in the current job's journal
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+Each line of the journal is called an action. Keep anything that you will have to count in a
+list: ctxlog counts its items, and `ctxlog wake` prints them.
+
+Examples:
   ctxlog note 'ran the tests - 2 failed'
   ctxlog note 'fixed row 17' --add 'files changed=rows.csv' --remove 'invalid=row 17'")]
 pub struct Note {
@@ -22,10 +26,10 @@ pub struct Note {
     /// Add an item to a named list; may be repeated
     #[arg(long, value_name = "LIST=ITEM", value_parser = parse_addition)]
     add: Vec<ListChange<'static>>,
-    /// Remove an item from a list; may be repeated. Removals come before additions
+    /// Remove an item from a list; may be repeated. Items are removed before any are added
     #[arg(long, value_name = "LIST=ITEM", value_parser = parse_removal)]
     remove: Vec<ListChange<'static>>,
-    /// Make the line survive a power cut too
+    /// Flush the line to disk, so that it survives a power cut too
     #[arg(long)]
     fsync: bool,
     #[command(flatten)]

@@ -9,9 +9,13 @@ use crate::cli::command::{Invocation, Run};
 use crate::error::{Error, Result};
 use crate::ops::jobs::{self, PinRequest};
 
-/// Keep an instruction word for word
+/// Keep an instruction word for word, as a pin of the current job
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+`ctxlog wake` prints the pins again, so an agent that has lost its context gets back the user's
+exact words. With hooks installed, every prompt that the user types is pinned automatically.
+
+Examples:
   ctxlog pin 'Never edit files under vendor/'
   ctxlog pin --replaces 1 'Never edit files under vendor/, except vendor/patches/'
   ctxlog pin --stdin < task.md")]
@@ -21,7 +25,7 @@ pub struct Pin {
     /// Read the instruction from stdin
     #[arg(long)]
     stdin: bool,
-    /// The earlier pin that this one replaces
+    /// The number of an earlier pin that this one replaces
     #[arg(long, value_name = "N")]
     replaces: Option<u64>,
     #[command(flatten)]

@@ -21,16 +21,17 @@ use crate::platform;
   ctxlog read -shard=auth --after 120 --follow
   ctxlog read -shard=auth --new lead")]
 pub struct Read {
-    /// The shard
+    /// The shard, which is a journal that agents share
     #[arg(long)]
     shard: Option<OsString>,
     /// How many entries to print [default: 10, or all with --after or --new]
     #[arg(long, value_name = "N")]
     lines: Option<i64>,
-    /// Only entries after this line
+    /// Only entries after this line number
     #[arg(long, value_name = "LINE")]
     after: Option<u64>,
-    /// Only entries that the reader of this name has not had yet, the oldest first
+    /// Only entries that this reader has not been shown yet, the oldest first. Choose any name, and
+    /// ctxlog remembers its place
     #[arg(long, value_name = "READER", conflicts_with = "after")]
     new: Option<OsString>,
     /// Go on printing entries as they are added

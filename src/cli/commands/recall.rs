@@ -14,15 +14,20 @@ use crate::text::json;
 use crate::text::page::DEFAULT_BYTES;
 use crate::text::time::When;
 
-/// Search past sessions, entries, pins, notes, notables and commits, the best first
+/// Search past sessions, commits and ctxlog's own records for the answer to a question
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+The best match comes first. A result is a past agent session, an entry of a shared journal, a
+pin (one of the user's instructions), a note on a commit, a commit message, or a notable (a
+caveat that someone left).
+
+Examples:
   ctxlog recall structuredClone dropped
   ctxlog recall 'how do we run the integration tests?'
   ctxlog recall '\"address already in use\"' --since 30d
   ctxlog recall retry --file src/http --kind session
 
-A few keywords find more than a sentence does. Quotation marks ask for a phrase.")]
+A few keywords find more than a sentence does. Words in double quotes must appear as a phrase.")]
 pub struct Recall {
     /// Keywords, a question or an error's text
     #[arg(required = true)]
@@ -39,7 +44,7 @@ pub struct Recall {
     /// Also search the sessions and notes of other repositories
     #[arg(long)]
     all: bool,
-    /// The most results [default: 6]
+    /// The most results to print [default: 6]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     /// The most bytes to print [default: 8192, or no limit with --json]

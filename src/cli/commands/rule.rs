@@ -12,7 +12,7 @@ use crate::ops::rules::{self, AddRequest, RuleText};
 use crate::rule::Reach;
 use crate::text::{self, safe};
 
-/// Keep an instruction for every later session, subagent and host
+/// Keep an instruction for every later session and subagent, in any host
 #[derive(Args)]
 #[command(after_help = "Examples:
   ctxlog rule add 'Always use pnpm'
@@ -43,7 +43,7 @@ enum Action {
         /// The rule's id, as `rule list` prints it
         id: String,
     },
-    /// List the rules that hold here
+    /// List the rules that apply in this repository
     List,
     /// List the instructions that you have typed in several sessions, and that are not yet rules
     Suggest,
@@ -54,13 +54,13 @@ struct Add {
     /// The instruction, up to 4 KiB
     #[arg(required_unless_present = "from_pin", conflicts_with = "from_pin")]
     text: Option<String>,
-    /// Take the text of this pin
+    /// Use the text of the pin with this number, as `wake` shows it
     #[arg(long, value_name = "N")]
     from_pin: Option<u64>,
-    /// The job that has the pin [default: CTXLOG_JOB, else that of the host's session]
+    /// The job that has the pin [default: CTXLOG_JOB, else the current agent session's job]
     #[arg(long, requires = "from_pin")]
     job: Option<String>,
-    /// Tell the rule only when an agent touches this file, folder or glob; may be repeated
+    /// Give an agent the rule only when it touches this file, folder or glob; may be repeated
     #[arg(long)]
     path: Vec<String>,
 }

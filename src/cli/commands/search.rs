@@ -13,7 +13,7 @@ use crate::ops::{recall, shard_reader};
 use crate::shard::LineRange;
 use crate::text;
 
-/// Print the entries whose message holds a term
+/// Print the entries whose message contains a text
 #[derive(Args)]
 #[command(after_help = "Examples:
   ctxlog search -shard=auth -term=token
@@ -21,7 +21,7 @@ use crate::text;
 pub struct Search {
     #[command(flatten)]
     term: TermArgs,
-    /// The shard [default: all of them]
+    /// The shard (a journal that agents share) to search [default: all shards]
     #[arg(long)]
     shard: Option<OsString>,
     /// Print only the newest N entries that match, and count the others

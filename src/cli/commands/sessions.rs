@@ -19,7 +19,7 @@ const SCREENFUL: usize = 30;
 /// A longer title would wrap, and break up the table.
 const TITLE_BYTES: usize = 80;
 
-/// List, search and show the agent sessions on this machine
+/// List, search and show the conversations with agents on this machine
 #[derive(Args)]
 #[command(after_help = "Examples:
   ctxlog sessions --since 7d
@@ -29,16 +29,16 @@ const TITLE_BYTES: usize = 80;
 pub struct Sessions {
     #[command(subcommand)]
     action: Option<Action>,
-    /// List those of every folder, not only this repository's
+    /// List the sessions of every folder, not only this repository's
     #[arg(long, global = true)]
     all: bool,
-    /// List only this tool's
+    /// List only the sessions of this agent program
     #[arg(long, global = true, ignore_case = true)]
     source: Option<Source>,
-    /// List only those active since then: 7d or 2026-01-31
+    /// List only the sessions that were active since then: 7d or 2026-01-31
     #[arg(long, global = true, value_name = "WHEN")]
     since: Option<When>,
-    /// How many to list [default: 30, or all with --json]
+    /// The most sessions to list [default: 30, or all with --json]
     #[arg(long, global = true, value_name = "N")]
     limit: Option<usize>,
     /// Print JSON
@@ -50,14 +50,14 @@ pub struct Sessions {
 
 #[derive(Subcommand)]
 enum Action {
-    /// List those with this text in a prompt, reply, command or edited path
+    /// List the sessions that have a text in a prompt, reply, command or edited path
     Search {
-        /// In any letter case
+        /// The text to find, in any letter case
         text: String,
     },
-    /// Print a session's turns
+    /// Print a session, turn by turn
     Show {
-        /// Its id, or the start of that
+        /// The session's id, or its first characters
         id: String,
         /// Also print what tools printed
         #[arg(long)]
@@ -66,9 +66,9 @@ enum Action {
         #[arg(long, value_name = "N")]
         turn: Option<usize>,
     },
-    /// List those that made a commit, the likeliest first
+    /// List the sessions that may have made a commit, the likeliest first
     For {
-        /// Such as HEAD or 1a2b3c4
+        /// The commit, such as HEAD or 1a2b3c4
         commit: String,
     },
 }

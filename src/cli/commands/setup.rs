@@ -16,14 +16,20 @@ use crate::ops::setup::{self, HostPlan, Plan};
 
 const EXCLUSION: &str = "git: ignore the shards that are not tracked, in this clone's info/exclude";
 
-/// Set up every agent host on this machine, and read this repository's history
+/// Connect ctxlog to every coding agent on this machine, and read this repository's history
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+A host is a program that runs an agent, such as Claude Code or Codex. Each host that is found
+gets a skill that teaches the agent ctxlog's commands, hooks that run ctxlog at each prompt and
+tool call, an MCP server and, in Claude Code and Gemini CLI, permission rules.
+`ctxlog uninstall all` removes them.
+
+Examples:
   ctxlog setup
   ctxlog setup --project --dry-run
   ctxlog setup --yes")]
 pub struct Setup {
-    /// Change this project's settings, which teammates get too, and not the user's
+    /// Change this project's settings, which teammates get too, instead of your own
     #[arg(long)]
     project: bool,
     /// Show the changes as a diff, and make none

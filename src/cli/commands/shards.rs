@@ -11,7 +11,7 @@ use crate::shard::ShardSummary;
 use crate::text;
 use crate::text::time::Timestamp;
 
-/// List the shards
+/// List the shards, which are the journals that agents share
 #[derive(Args)]
 #[command(after_help = "Example:\n  ctxlog shards --json")]
 pub struct Shards {

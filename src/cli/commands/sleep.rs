@@ -9,18 +9,23 @@ use crate::cli::command::{Invocation, Run};
 use crate::error::Result;
 use crate::ops::jobs::{self, SleepRequest};
 
-/// Close a topic with a fold, whose counts and lists are computed from the journal
+/// Close a topic, by adding a summary (a fold) to the current job's journal
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+ctxlog computes the fold's counts and lists from the journal. Nothing is removed, but
+`ctxlog wake` then shows the fold in place of the lines that it sums up.
+
+Examples:
   ctxlog sleep 'login works' --next 'add the logout route'
   ctxlog sleep 'first batch checked' -shard=tasks/123")]
 pub struct Sleep {
-    /// What the topic came to [default: the number of actions]
+    /// The outcome of the topic [default: the number of journal lines that it took]
     summary: Option<OsString>,
-    /// The step to take on waking
+    /// The next step, which `wake` will show
     #[arg(long, value_name = "TEXT")]
     next: Option<OsString>,
-    /// Also append a fold entry to this shard
+    /// Also append the summary to this shard (a journal that agents share), with a count of each
+    /// agent's new entries
     #[arg(long)]
     shard: Option<OsString>,
     #[command(flatten)]

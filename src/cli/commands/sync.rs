@@ -17,23 +17,27 @@ use crate::shard::ShardName;
 use crate::sync::{Choices, Consent, Report, Share, Tally};
 use crate::text;
 
-/// Exchange shards, activities and notables with other clones, through the git remote
+/// Exchange shards, announced work and caveats with other clones, through the git remote
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+This sends and receives shards (the journals that agents share), activities (see
+`ctxlog activity`) and notables (see `ctxlog notable`).
+
+Examples:
   ctxlog sync --dry-run
   ctxlog sync
   ctxlog sync --auto on
   ctxlog sync --remote upstream --ref refs/heads/ctxlog
 
-Pins, job journals and transcripts never go. Git's history keeps whatever was once sent.")]
+Pins, job journals and transcripts are never sent. Git's history keeps whatever was once sent.")]
 pub struct Sync {
-    /// The remote; it is remembered [default: origin]
+    /// The git remote to sync through; later syncs remember it [default: origin]
     #[arg(long, value_name = "NAME")]
     remote: Option<String>,
-    /// The ref on the remote; it is remembered [default: refs/ctxlog/v1]
+    /// The ref that holds the data on the remote; later syncs remember it [default: refs/ctxlog/v1]
     #[arg(long = "ref", value_name = "REF")]
     reference: Option<String>,
-    /// What else to send; it is remembered [default: none]
+    /// What else to send; later syncs remember it [default: none]
     #[arg(
         long,
         value_name = "WHAT,..",
@@ -41,7 +45,7 @@ pub struct Sync {
         ignore_case = true
     )]
     share: Vec<Share>,
-    /// Only set whether hooks sync when a session starts and ends [default: off]
+    /// Set whether hooks sync when a session starts and ends, and do not sync now [default: off]
     #[arg(
         long,
         value_name = "on|off",
@@ -53,16 +57,18 @@ pub struct Sync {
     /// Sync as a hook does: with no terminal, and within a deadline
     #[arg(long, hide = true, exclusive = true)]
     unattended: bool,
-    /// List what would go, without using the network or changing anything
+    /// List what would be sent, without using the network or changing anything
     #[arg(long)]
     dry_run: bool,
-    /// Ask nothing, and let clears spread
+    /// Ask no questions. If you have run `clear` on a shard, remove its entries from every clone
+    /// too
     #[arg(long)]
     yes: bool,
-    /// Take back the clears that have not spread
+    /// Undo each `clear` that has not yet been sent to the other clones
     #[arg(long, conflicts_with = "yes")]
     restore: bool,
-    /// Send this although it looks like it holds a secret; may be repeated
+    /// Send the item with this id, which was held back because it seems to contain a secret; may be
+    /// repeated
     #[arg(long, value_name = "ID")]
     allow: Vec<String>,
     /// Print {remote, ref, sent, received, unsent, going, held, clears, warnings}

@@ -27,7 +27,11 @@ const LISTED_BYTES: usize = 200;
 
 /// Hand out pieces of work, each to one worker at a time
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+A worker claims a task and holds it for a limited time, called a lease. If the worker dies, the
+lease runs out and another worker can claim the task.
+
+Examples:
   ls items | ctxlog task add -shard=port --stdin
   while task=$(ctxlog task claim -shard=port -agent=w1 --wait); do
     ctxlog task done -shard=port -agent=w1 \"${task%%\t*}\" -msg=ported
@@ -37,14 +41,14 @@ const LISTED_BYTES: usize = 200;
 pub struct Task {
     #[command(subcommand)]
     action: Action,
-    /// The shard that holds the tasks
+    /// The shard (a journal that agents share) that holds the tasks
     #[arg(long, global = true)]
     shard: Option<OsString>,
     /// The worker's name [env: CTXLOG_AGENT]
     #[arg(long, global = true)]
     agent: Option<OsString>,
-    /// Print {id, text} for add, {id, text, expires} for claim, and {id, text, status, agent,
-    /// result} for list
+    /// Print {id, text} for add, {id, text, expires, agent} for claim, and {id, text, status,
+    /// agent, result} for list
     #[arg(long, global = true)]
     json: bool,
     #[command(flatten)]
@@ -57,23 +61,23 @@ enum Action {
     Add(AddArgs),
     /// Take the oldest open task and print its id, a tab and its text; exit 3 if there is none
     Claim(ClaimArgs),
-    /// Finish a task
+    /// Mark a task as done
     Done(ChangeArgs),
-    /// Give a task up, so that nobody tries it again
+    /// Mark a task as failed, so that nobody tries it again
     Fail(ChangeArgs),
-    /// Give a task back, or reopen a failed one
+    /// Give a claimed task back for another worker to take, or reopen a failed one
     Release(ChangeArgs),
-    /// Begin a task's lease anew
+    /// Keep a claimed task for longer, by restarting its lease (the time for which you hold it)
     Renew {
         #[command(flatten)]
         task: ChangeArgs,
-        /// How long the new lease is [default: as long as the last]
+        /// How long to hold the task from now [default: as long as the last lease]
         #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
         lease: Option<Duration>,
     },
-    /// List the tasks, and end with their tally
+    /// List the tasks, and then count them by status
     List {
-        /// Only those with this status
+        /// Only tasks with this status
         #[arg(long)]
         status: Option<Status>,
     },
@@ -92,7 +96,8 @@ struct AddArgs {
     /// Read the tasks from stdin, one to a line
     #[arg(long)]
     stdin: bool,
-    /// A task that must be done first; may be repeated
+    /// The id of a task that must be done first; the new tasks are blocked until then; may be
+    /// repeated
     #[arg(long, value_name = "ID")]
     needs: Vec<String>,
 }
@@ -101,19 +106,20 @@ struct AddArgs {
 struct ClaimArgs {
     /// Take this task and no other
     id: Option<String>,
-    /// How long until the task returns if you have not finished it [default: 15m]
+    /// How long you hold the task. If it is not finished by then, another worker may claim it
+    /// [default: 15m]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     lease: Option<Duration>,
-    /// Wait for as long as others' work or leases may free a task
+    /// If no task is open, wait while other workers hold tasks, since one may become open
     #[arg(long)]
     wait: bool,
 }
 
 #[derive(Args)]
 struct ChangeArgs {
-    /// The task's id, or the whole line that claim printed
+    /// The task's id, or the whole line that `claim` printed
     id: String,
-    /// The result, or the reason
+    /// A message to record, such as the result or the reason for a failure
     #[arg(long)]
     msg: Option<OsString>,
 }

@@ -16,7 +16,7 @@ use crate::ops::shards;
   ctxlog update -shard=auth --id 3f2a9c01b7de -msg='tokens expire after an hour'
   ctxlog update -shard=auth -line=3 -msg='tokens expire after an hour'")]
 pub struct Update {
-    /// The shard
+    /// The shard, which is a journal that agents share
     #[arg(long)]
     shard: Option<OsString>,
     #[command(flatten)]

@@ -8,15 +8,21 @@ use crate::error::Result;
 use crate::ops::Reporter;
 use crate::viewer::Viewer;
 
-/// Show in a browser what the agents did, and learn the new commits of watched repositories
-/// meanwhile
+/// Show in a browser what the agents did
 #[derive(Args)]
-#[command(after_help = "Examples:\n  ctxlog view\n  ctxlog view --port 0 --no-open")]
+#[command(after_help = "\
+While it runs, the viewer also writes notes on the new commits of the repositories that you have
+added with `ctxlog learn watch`.
+
+Examples:
+  ctxlog view
+  ctxlog view --port 0 --no-open")]
 pub struct View {
-    /// The port on 127.0.0.1; 0 takes any free one [default: 3847, or else a free one]
+    /// The port to serve on at 127.0.0.1; 0 picks a free one [default: 3847, or a free one if that
+    /// is taken]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// Only print the URL
+    /// Print the URL, and do not open a browser
     #[arg(long)]
     no_open: bool,
     #[command(flatten)]

@@ -12,24 +12,24 @@ use crate::error::{Error, Result};
 use crate::ops::shards::{self, WaitRequest};
 use crate::text::time::parse_duration;
 
-/// Wait until a shard has entries that hold a term, and print them
+/// Wait until a shard has entries that contain a text, and print them
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  ctxlog wait -shard=tasks/123 -term=DONE --count 8 --timeout 10m"
 )]
 pub struct Wait {
-    /// The shard, which need not exist yet
+    /// The shard (a journal that agents share); it need not exist yet
     #[arg(long)]
     shard: Option<OsString>,
     #[command(flatten)]
     term: TermArgs,
-    /// How many entries to wait for. Those that are already there count
+    /// How many matching entries to wait for, including those that are already there
     #[arg(long, value_name = "N", default_value_t = 1)]
     count: i64,
     /// Give up after this long, and exit 1 [default: never]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     timeout: Option<Duration>,
-    /// Only entries after this line
+    /// Only entries after this line number
     #[arg(long, value_name = "LINE")]
     after: Option<u64>,
     /// Print {shard, line, id, ts, agent, msg} for each entry

@@ -10,9 +10,14 @@ use crate::error::Result;
 use crate::ops::jobs::{self, WakeRequest};
 use crate::wake::{DEFAULT_BUDGET, UNCUT};
 
-/// Print the rules, the pins, and where the work stands
+/// Print what an agent needs to carry on: the rules, the pins and the state of the work
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "\
+Pins are the user's instructions for this job, word for word, and rules are instructions for
+every session. With hooks installed, an agent gets this page automatically after a compaction or
+a resume.
+
+Examples:
   ctxlog wake
   ctxlog wake --pins
   ctxlog wake --pin 3 --pin 9
@@ -21,19 +26,20 @@ pub struct Wake {
     /// Print every pin, however long, and nothing else
     #[arg(long)]
     pins: bool,
-    /// Print this pin whole, and nothing else; may be repeated
+    /// Print the pin with this number in full, and nothing else; may be repeated
     #[arg(long, value_name = "N", conflicts_with = "pins")]
     pin: Vec<u64>,
-    /// Print the approved plan whole, and nothing else
+    /// Print the plan that the user approved in full, and nothing else
     #[arg(long, conflicts_with_all = ["pins", "pin"])]
     plan: bool,
     /// The most bytes to print
     #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_BUDGET)]
     budget: usize,
-    /// Also show this shard's tasks, decisions, blockers, last fold and what followed
+    /// Also show the state of this shard (a journal that agents share): its tasks, decisions and
+    /// blockers, its last summary from `sleep`, and the entries since
     #[arg(long)]
     shard: Option<OsString>,
-    /// Print {job, actions, rules, pins, state, lists, folds, recent}, never cut
+    /// Print {job, actions, rules, pins, state, lists, folds, recent} in full, whatever the budget
     #[arg(long)]
     json: bool,
     #[command(flatten)]

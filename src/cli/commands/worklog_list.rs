@@ -11,7 +11,7 @@ use crate::worklog::show::LEADS;
 
 #[derive(Args)]
 pub struct ListArgs {
-    /// List those archived in the last 7 days instead
+    /// List instead the archived ones, which ended or expired in the last 7 days
     #[arg(long)]
     archived: bool,
 }

@@ -13,18 +13,18 @@ use crate::ops::history;
 pub struct AnnotateArgs {
     /// The commit
     sha: String,
-    /// One sentence
+    /// The reason, in one sentence
     why: String,
-    /// Who says so [default: agent]
+    /// Who gives this reason [default: agent]
     #[arg(long)]
     by: Option<String>,
-    /// A quote from the commit that bears it out
+    /// An exact quote from the commit that supports the reason
     #[arg(long)]
     span: Option<String>,
-    /// Where the quote is
+    /// The part of the commit that the quote comes from
     #[arg(long)]
     side: Option<Side>,
-    /// The changed file that has the quote
+    /// The changed file that has the quote, if the quote comes from the diff
     #[arg(long, value_name = "PATH")]
     evidence_file: Option<String>,
     #[command(flatten)]

@@ -18,7 +18,7 @@ use crate::ops::history::{self, HistoryRequest};
 pub struct RepositoryArgs {
     /// A folder of the repository [default: the current one]
     repository: Option<PathBuf>,
-    /// Print no status; also -q
+    /// Print no status messages; also -q
     #[arg(long, alias = "q")]
     pub quiet: bool,
     /// Print the version; also -v
@@ -47,10 +47,10 @@ pub struct ScopeArgs {
     /// Look at this many of the newest commits; also -n [default: 20000]
     #[arg(long, alias = "n", value_name = "N")]
     max: Option<NonZeroUsize>,
-    /// From this day on: 2026-01-31, 30d or "2 years ago"
+    /// Only commits from this day on: 2026-01-31, 30d or "2 years ago"
     #[arg(long, value_name = "DATE")]
     since: Option<String>,
-    /// Up to and with this day
+    /// Only commits up to and including this day
     #[arg(long, value_name = "DATE")]
     until: Option<String>,
 }
@@ -93,25 +93,26 @@ impl ScopeArgs {
 
 #[derive(Args)]
 pub struct FilterArgs {
-    /// A path contains this, now or before a rename; may be repeated
+    /// Only commits that changed a file whose path contains this, now or before a rename; may be
+    /// repeated
     #[arg(long = "file", value_name = "TEXT")]
     files: Vec<String>,
-    /// It undid an earlier commit
+    /// Only commits that undid an earlier commit
     #[arg(long)]
     revert: bool,
-    /// It added a suppression
+    /// Only commits that added a line which silences a checker or skips a test
     #[arg(long)]
     suppress: bool,
-    /// It left behaviour that still exists checked less
+    /// Only commits that weakened the tests of behaviour that still exists
     #[arg(long)]
     weakened: bool,
-    /// It removed at least N more assertion lines than it added
+    /// Only commits that removed at least N more assertion lines than they added
     #[arg(long, value_name = "N")]
     weaken: Option<i64>,
-    /// It replaced at least N strong assertions with weak ones
+    /// Only commits that replaced at least N strong assertions with weak ones
     #[arg(long, value_name = "N")]
     downgrade: Option<u32>,
-    /// Its subject contains this, in any letter case
+    /// Only commits whose subject contains this, in any letter case
     #[arg(long, value_name = "TEXT")]
     grep: Option<String>,
 }

@@ -13,13 +13,13 @@ const SCREENFUL: usize = 30;
 
 #[derive(Args)]
 pub struct AuditArgs {
-    /// Only in the files of this git pathspec; may be repeated
+    /// Look only in the files that match this git pathspec; may be repeated
     #[arg(long = "file", value_name = "PATHSPEC")]
     files: Vec<String>,
-    /// At this commit, not HEAD
+    /// Look at the files as of this commit instead of HEAD
     #[arg(long = "ref", value_name = "REF")]
     commit: Option<String>,
-    /// Print all of them as one JSON array
+    /// Print every line that was found, as one JSON array
     #[arg(long)]
     json: bool,
     #[command(flatten)]

@@ -11,7 +11,7 @@ use crate::ops::history;
 pub struct ContextArgs {
     #[command(flatten)]
     filters: FilterArgs,
-    /// The token after NEXT on the page before
+    /// Print the next page; give the token that follows NEXT at the end of the previous page
     #[arg(long)]
     cursor: Option<String>,
     #[command(flatten)]

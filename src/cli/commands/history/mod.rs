@@ -18,11 +18,15 @@ use crate::cli::command::{Invocation, Run};
 use crate::error::Result;
 use crate::ops::history::{self, AgentFiles};
 
-/// See what this repository has already tried; alone, write LOGBOOK.md and events.jsonl
+/// Find out from git what this repository has already tried and undone
 #[derive(Args)]
 #[command(
     args_conflicts_with_subcommands = true,
-    after_help = "Examples:
+    after_help = "\
+With no subcommand, this writes two files. LOGBOOK.md is a short digest of the history.
+events.jsonl has one event a line: a commit, with what ctxlog found in it.
+
+Examples:
   ctxlog history search 'cache the parsed config' --file src/config.rs
   ctxlog history init
   ctxlog history context --file src/config.rs --revert
@@ -31,7 +35,7 @@ use crate::ops::history::{self, AgentFiles};
 pub struct History {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print every event, and write nothing
+    /// Print every event as JSON, and write no file
     #[arg(long)]
     json: bool,
     /// Only bring the index up to date, for at most about this long. Hooks run this.
@@ -43,19 +47,19 @@ pub struct History {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Rank what was tried, undone and re-landed against a plan
+    /// Find the past changes most like your plan, and say if each was undone or brought back
     Search(search::SearchArgs),
-    /// Write the digest, and tell agents of it in AGENTS.md, CLAUDE.md and .cursorrules
+    /// Write LOGBOOK.md, and point agents to it in AGENTS.md, CLAUDE.md and .cursorrules
     Init(ScopeArgs),
-    /// Print the matching events as JSON Lines, the newest first
+    /// Print the commits that pass the filters as JSON Lines, the newest first
     Query(query::QueryArgs),
-    /// Print one bounded page of the matching events
+    /// Print the commits that pass the filters as text, one short page at a time
     Context(context::ContextArgs),
-    /// List the suppressions that are still there, the oldest first
+    /// List the lines that still silence a checker or skip a test, the oldest first
     Audit(audit::AuditArgs),
     /// Save why a commit was made or undone, in annotations.jsonl
     Annotate(annotate::AnnotateArgs),
-    /// Check the digest, the events, the notes and the wiring
+    /// Check LOGBOOK.md, events.jsonl and annotations.jsonl, and that agents are pointed to them
     Doctor(RepositoryArgs),
 }
 

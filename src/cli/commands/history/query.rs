@@ -13,10 +13,10 @@ use crate::ops::history;
 pub struct QueryArgs {
     #[command(flatten)]
     filters: FilterArgs,
-    /// How many to print
+    /// The most commits to print
     #[arg(long, default_value = "200")]
     limit: NonZeroUsize,
-    /// It prints JSON either way
+    /// Has no effect, because the output is always JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]

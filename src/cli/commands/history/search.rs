@@ -16,10 +16,10 @@ pub struct SearchArgs {
     /// Part of a path that the plan is about; may be repeated
     #[arg(long = "file", value_name = "PATH")]
     files: Vec<String>,
-    /// How many to print
+    /// The most results to print
     #[arg(long, default_value = "8")]
     limit: NonZeroUsize,
-    /// Print {status, reason, commits, files} for each
+    /// Print {status, reason, commits, files} for each result
     #[arg(long)]
     json: bool,
     #[command(flatten)]

@@ -30,22 +30,22 @@ use crate::ops::learn::{self, Commits, LearnRequest};
 pub struct Learn {
     #[command(subcommand)]
     action: Option<Action>,
-    /// The commit [default: HEAD]
+    /// The commit to write a note on [default: HEAD]
     #[arg(long, value_name = "REF", group = "which")]
     commit: Option<String>,
-    /// Every commit of A..B that has no note yet
+    /// Write a note on every commit of A..B that has none yet
     #[arg(long, value_name = "A..B", group = "which")]
     range: Option<String>,
-    /// The new commits of every watched repository
+    /// Write notes on the new commits of every repository that was added with `learn watch`
     #[arg(long, group = "which", conflicts_with = "dry_run")]
     watched: bool,
-    /// With --range or --watched, also take the commits that the model has failed on
+    /// With --range or --watched, also retry the commits that the model failed on before
     #[arg(long, requires = "which")]
     retry: bool,
-    /// Print what would be sent to the model, and send and write nothing
+    /// Print what would be sent to the model, without sending it or writing a note
     #[arg(long)]
     dry_run: bool,
-    /// Also say which sessions were linked, and why; also -v
+    /// Say which sessions were linked to the commit, and why; also -v
     #[arg(long, alias = "v")]
     verbose: bool,
     /// A folder of the repository [default: the current one]
@@ -57,17 +57,17 @@ pub struct Learn {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Choose who writes the notes; with no flag, it asks
+    /// Choose the model that writes the notes, if any; without flags, this asks you questions
     Setup(Box<setup::SetupArgs>),
     /// Show the settings and the watched repositories
     Status(status::StatusArgs),
     /// Send the model a trial prompt
     Test,
-    /// Print the system prompt
+    /// Print the system prompt that the model is given
     ShowPrompt,
-    /// Add this repository to those that `learn --watched` looks at
+    /// Watch this repository, so that `learn --watched` and `view` write notes on its new commits
     Watch,
-    /// Take it off that list
+    /// Stop watching this repository
     Unwatch,
 }
 

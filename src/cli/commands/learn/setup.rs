@@ -20,8 +20,8 @@ const SUGGESTED_COMMAND: &str = "claude -p";
 
 #[derive(Args, Default, PartialEq)]
 pub struct SetupArgs {
-    /// none, anthropic, openai, openrouter, gemini, opencode-go, ollama, llama.cpp,
-    /// openai-compatible or command
+    /// Who provides the model: none, anthropic, openai, openrouter, gemini, opencode-go, ollama,
+    /// llama.cpp, openai-compatible or command
     #[arg(long)]
     provider: Option<String>,
     /// The model's name
@@ -36,10 +36,10 @@ pub struct SetupArgs {
     /// The API key to store; `-` reads it from stdin, which keeps it out of the shell's history
     #[arg(long)]
     key: Option<String>,
-    /// The most sessions for one note
+    /// The most sessions to use for one note
     #[arg(long, value_name = "N")]
     max_sessions: Option<u32>,
-    /// The most characters that are sent
+    /// The most characters to send to the model for one note
     #[arg(long, value_name = "N")]
     max_prompt_chars: Option<u32>,
     /// The most tokens in the reply
@@ -48,10 +48,11 @@ pub struct SetupArgs {
     /// How long to wait for the reply
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     timeout: Option<Duration>,
-    /// A folder for the notes that can be committed, relative to the repository's top
+    /// Also write the notes to this folder, so that you can commit them; it is relative to the
+    /// repository's top
     #[arg(long, value_name = "DIR")]
     output_dir: Option<String>,
-    /// Watch this repository
+    /// Also watch this repository, as `learn watch` does
     #[arg(long)]
     watch: bool,
 }
