@@ -72,7 +72,8 @@ impl Env {
 
     pub fn cwd(&self) -> Result<&Path> {
         self.cwd.as_deref().ok_or_else(|| {
-            Error::new("the current folder no longer exists").with_hint("change to one that does")
+            Error::new("the current folder no longer exists")
+                .with_hint("change to a folder that exists")
         })
     }
 

@@ -37,7 +37,7 @@ impl TomlFile {
             location += &format!(", line {line}");
         }
         Error::new(format!("{location}: {reason}"))
-            .with_hint("mend it, or delete it and run `ctxlog learn setup`")
+            .with_hint("fix the file, or delete it and run `ctxlog learn setup`")
     }
 }
 

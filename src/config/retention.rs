@@ -60,7 +60,8 @@ impl KeptFor {
 
 impl<'de> Deserialize<'de> for KeptFor {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let expected = "expected \"forever\", or a day or more, such as \"90d\" or \"12w\"";
+        let expected =
+            "expected \"forever\", or a duration of at least a day, such as \"90d\" or \"12w\"";
         let text = String::deserialize(deserializer).unwrap_or_default();
         Self::parse(&text).ok_or_else(|| D::Error::custom(expected))
     }

@@ -23,6 +23,6 @@ impl Checkup<'_> {
 
     pub fn damaged_lines_hint(&self) -> String {
         let command = self.repair_command();
-        format!("{command} moves damaged lines to a side file")
+        format!("{command} moves damaged lines to a separate file")
     }
 }

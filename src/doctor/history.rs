@@ -24,15 +24,18 @@ pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
     report(describe_index(checkup, &repository, &head))?;
     if !repository.shallow_boundary().is_empty() {
         let shallow = Finding::info(PART, "this clone is shallow, so older history is missing");
-        report(shallow.with_hint("`git fetch --unshallow` brings it"))?;
+        report(shallow.with_hint("`git fetch --unshallow` fetches the missing commits"))?;
     }
     check_logbook_files(checkup, &repository, report)
 }
 
 fn describe_index(checkup: &Checkup<'_>, repository: &Repository, head: &Oid) -> Finding {
     let Some(cached) = active_reverts::cached(checkup.store, repository, checkup.env) else {
-        return Finding::info(PART, "there is no index yet, so hooks tell no reverts")
-            .with_hint("the start of a session builds it, and so does `ctxlog brief`");
+        return Finding::info(
+            PART,
+            "there is no index yet, so hooks cannot warn of reverted changes",
+        )
+        .with_hint("run `ctxlog brief` to build it, or start an agent session");
     };
     let freshness = if cached.is_unfinished {
         "lacks older commits, which the next sessions add"

@@ -15,7 +15,8 @@ use crate::text::time::Timestamp;
 
 pub const PART: &str = "hooks";
 const MCP_PART: &str = "mcp";
-const SETUP_HINT: &str = "without hooks nothing is pinned or told by itself; run `ctxlog setup`";
+const SETUP_HINT: &str = "without hooks, your prompts are not kept and agents get no \
+                          warnings automatically; run `ctxlog setup`";
 
 pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
     let mut fired: Vec<LastFired> = Vec::new();
@@ -31,7 +32,11 @@ pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
     let mut all_hosts = hosts::all();
     if !all_hosts.any(|host| host.is_present(checkup.env)) {
         let finding = Finding::info(PART, "no agent host was found on this machine");
-        report(finding.with_hint("start one once, then run `ctxlog setup`"))?;
+        report(
+            finding.with_hint(
+                "start a host such as Claude Code or Codex once, then run `ctxlog setup`",
+            ),
+        )?;
     }
     for log in failures::read(checkup.store, checkup.env)? {
         if log.failures.count > 0 {
@@ -80,7 +85,8 @@ fn check_host(
     }
     if !places.is_empty() && !has_permissions {
         let message = format!(
-            "{}: has no rules for our commands, so it may ask before each",
+            "{}: has no permission rules for ctxlog's commands, so it may ask you before \
+             it runs each one",
             host.name
         );
         report(Finding::info(PART, message).with_hint("`ctxlog setup` adds them"))?;
@@ -110,7 +116,7 @@ fn check_registered_hooks(
         let message = format!("{subject} runs {}, which is gone", hooks.program);
         Finding::problem(PART, message).with_hint(install_again)
     } else if let Some(flaw) = installation.flaw_in_hooks(hooks)? {
-        let hint = format!("if that is not meant, mend it or {install_again}");
+        let hint = format!("if you did not intend that, fix the file or {install_again}");
         Finding::info(PART, format!("{subject} {flaw}")).with_hint(hint)
     } else {
         return Ok(());

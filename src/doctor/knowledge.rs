@@ -30,7 +30,7 @@ fn check_watched(settings: &Knowledge, report: Report<'_>) -> Result<()> {
             continue;
         }
         let message = format!(
-            "{} is watched, but is no repository any more",
+            "{} is watched, but is no longer a git repository",
             top.display()
         );
         let finding = Finding::info(PART, message).with_path(top);
@@ -53,7 +53,7 @@ fn check_commit_notes(
         checkup.env,
     )?;
     for reason in problems {
-        report(Finding::problem(PART, reason).with_hint("mend that file or delete it"))?;
+        report(Finding::problem(PART, reason).with_hint("fix that file or delete it"))?;
     }
     let count = text::count(notes.len() as u64, "note");
     let message = format!("{count}; the provider is {}", settings.provider);

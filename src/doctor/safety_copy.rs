@@ -38,7 +38,7 @@ pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
         return report(cannot_work(copy, &error.to_string()));
     }
     let message = format!(
-        "{} keeps what is written through git's commands",
+        "{} holds a safety copy, in case a git command removes the store's files",
         copy.dir().display()
     );
     report(Finding::ok(PART, message).with_path(copy.dir()))

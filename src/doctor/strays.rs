@@ -28,7 +28,7 @@ pub fn check(store: &Store, report: Report<'_>) -> Result<()> {
         }
         let dir = copy.to_string_lossy();
         let message = format!(
-            "{dir} is not the store, and has {}",
+            "{dir} has {}, but is not the store that ctxlog uses here",
             text::count(count, "job")
         );
         let hint = format!("`ctxlog jobs --dir {}` lists them", safe::shell_word(&dir));

@@ -22,7 +22,7 @@ pub fn check(checkup: &Checkup<'_>, report: Report<'_>) -> Result<()> {
         report(check_auto(checkup)?)?;
     }
     if let Some(overdue) = sync::overdue(checkup.store, checkup.now)? {
-        let mut hint = "`ctxlog sync` sends them, or says what holds them back".to_owned();
+        let mut hint = "`ctxlog sync` sends them, or says why they are held back".to_owned();
         if !is_auto {
             hint += "; `ctxlog sync --auto on` lets hooks do it";
         }

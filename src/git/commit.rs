@@ -163,7 +163,7 @@ impl Repository {
 
 fn unknown_name(name: &str) -> Error {
     Error::not_found(format!("{name:?} names no commit, or more than one"))
-        .with_hint("`git log --oneline` lists them")
+        .with_hint("`git log --oneline` lists the commits")
 }
 
 #[cfg(test)]

@@ -86,7 +86,7 @@ impl Repository {
         let real = platform::canonical(dir).context("open", dir)?;
         Self::discover(&real).ok_or_else(|| {
             Error::not_found(format!("{} is not a git repository", real.display()))
-                .with_hint("run this inside one, or give its path")
+                .with_hint("run this inside a repository, or give a repository's path")
         })
     }
 

@@ -37,7 +37,7 @@ pub fn add(host: &Host, launcher: &Launcher, old: Option<&str>) -> Result<String
     wanted.add_to(old).map_err(|error| {
         let snippet = serde_json::to_string_pretty(&wanted.as_file());
         error.with_hint(format!(
-            "mend it and run this again, or add this by hand:\n{}",
+            "fix the file and run this again, or add this by hand:\n{}",
             snippet.expect("our settings serialize")
         ))
     })
@@ -56,7 +56,7 @@ pub fn remove(host: &Host, env: &Env, old: Option<&str>) -> Result<Option<String
     while may_have_ours(&text) {
         let document = Document::parse(&text).map_err(|error| {
             error.with_hint(
-                "mend it and run this again, or delete the `ctxlog hook` entries by hand",
+                "fix the file and run this again, or delete the `ctxlog hook` entries by hand",
             )
         })?;
         let Some(hook) = find_ours(&document, &program).pop() else {

@@ -31,7 +31,7 @@ use crate::store::{Store, StoreLocation};
 
 const SKILL: &str = include_str!("../../skills/ctxlog/SKILL.md");
 const NOT_ON_PATH_ADVICE: &str = "A project's settings look for ctxlog on PATH, so that they work \
-                                  for teammates. It is not on yours, so add its folder.";
+                                  for teammates. ctxlog is not on your PATH, so add its folder.";
 const WRITABLE_ROOT_ADVICE: &str = "The writable root is a path of this machine, so think before \
                                     you commit that file.";
 
@@ -271,7 +271,10 @@ impl<'a> Installation<'a> {
         }
         let missing = hooks::missing_events(self.host, &registered.program, &text)?;
         if !missing.is_empty() {
-            return Ok(Some(format!("lacks our hooks for {}", missing.join(", "))));
+            return Ok(Some(format!(
+                "lacks ctxlog's hooks for {}",
+                missing.join(", ")
+            )));
         }
         // Another ctxlog than this one may have been installed on purpose.
         let mut launcher = self.launcher()?;
@@ -280,7 +283,9 @@ impl<'a> Installation<'a> {
             launcher.program = installed.to_string_lossy().into_owned();
         }
         if hooks::add(self.host, &launcher, Some(&text))? != text {
-            return Ok(Some("lacks some of our hooks, or has old ones".to_owned()));
+            return Ok(Some(
+                "lacks some of ctxlog's hooks, or has old ones".to_owned(),
+            ));
         }
         Ok(None)
     }

@@ -42,7 +42,7 @@ pub fn add(host: &Host, launcher: &Launcher, tools: Tools, old: Option<&str>) ->
     let command = ServerCommand { program, tools };
     file_of(host).add(command, old).map_err(|error| {
         error.with_hint(format!(
-            "mend it and run this again, or add this by hand:\n{}",
+            "fix the file and run this again, or add this by hand:\n{}",
             file_of(host).snippet(command)
         ))
     })

@@ -33,7 +33,7 @@ pub fn left_alone(path: &Path, error: Error) -> Error {
 }
 
 fn wrap(message: String, cause: Error) -> Error {
-    let hint = cause.hint().unwrap_or("mend it and run this again");
+    let hint = cause.hint().unwrap_or("fix the file and run this again");
     Error::new(message).with_hint(hint).with_source(cause)
 }
 

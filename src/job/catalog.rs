@@ -108,8 +108,8 @@ impl Store {
         let job = self.job(name.parse()?);
         if !job.exists() {
             return Err(Error::not_found(format!("there is no job {name}"))
-                .with_hint("`ctxlog jobs` lists them")
-                .with_flag_hint(format!("`{}` lists them", self.command("jobs"))));
+                .with_hint("`ctxlog jobs` lists the jobs")
+                .with_flag_hint(format!("`{}` lists the jobs", self.command("jobs"))));
         }
         Ok(job)
     }

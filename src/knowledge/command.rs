@@ -63,11 +63,11 @@ impl ModelCommand {
         let program = self.program.display();
         let output = self.run(prompt).map_err(|cause| {
             Error::caused_by(format_args!("cannot run {program}"), cause)
-                .with_hint("`ctxlog learn setup --command` sets another")
+                .with_hint("`ctxlog learn setup --command` sets another command")
         })?;
         let Some(status) = output.status else {
             let message = format!("{program} gave no answer within {:?}", self.timeout);
-            let hint = "`ctxlog learn setup --timeout` allows longer";
+            let hint = "`ctxlog learn setup --timeout` sets a longer wait";
             return Err(Failure::new(
                 Blame::Timeout,
                 Error::new(message).with_hint(hint),

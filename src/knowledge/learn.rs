@@ -337,7 +337,9 @@ impl<'a> Learner<'a> {
         // deserves a warning.
         let warning = match self.mirror(&mut note) {
             Ok(()) => None,
-            Err(error) => Some(format!("the note was not mirrored: {error}")),
+            Err(error) => Some(format!(
+                "the note was not copied to the output folder: {error}"
+            )),
         };
         let links = note.sessions.clone();
         if let Some(index) = replaced {

@@ -209,7 +209,7 @@ impl ShardTool {
         })?;
         let mut lines = rows.0.into_kept();
         if !was_all {
-            lines.push("more entries are new; read again for them".to_owned());
+            lines.push("there are more new entries; read again to get them".to_owned());
         } else if lines.is_empty() {
             lines.push("nothing new".to_owned());
         }

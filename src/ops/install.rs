@@ -11,8 +11,8 @@ use crate::error::{Error, Result};
 use crate::hosts::Host;
 use crate::install::{self, Extras, FileChange, InstallScope, Installation};
 
-const HOOKS_ADVICE: &str = "With --hooks, prompts are pinned, tool calls journaled, and both \
-                            restored after compaction, with no help from the model.";
+const HOOKS_ADVICE: &str = "With --hooks, ctxlog records your prompts and the tool calls, \
+                            and gives both back after a compaction, with no help from the model.";
 
 pub struct InstallRequest<'a> {
     /// A host's name, or `all`.

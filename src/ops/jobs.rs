@@ -276,7 +276,7 @@ pub fn wake<'c>(
     let shard = optional_shard(context, request.shard, reporter)?;
     if let Some(dir) = job.shadowed() {
         reporter.warn(format!(
-            "{} has the same job name, and is not shown; rename it",
+            "{} holds another job with the same name, which is not shown; rename that folder",
             dir.display()
         ));
     }

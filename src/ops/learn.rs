@@ -95,8 +95,8 @@ fn resuming(retry: bool) -> Mode {
 fn range_stopped(prefix: &str, commit: &Oid, cause: Error) -> Error {
     let message = format!("{prefix}{:.12}: {cause}", commit.as_str());
     let hint = format!(
-        "{}; the same command then goes on from here",
-        cause.hint().unwrap_or("mend that")
+        "{}; then run the same command again, and it continues from this commit",
+        cause.hint().unwrap_or("fix that")
     );
     Error::new(message).with_flag_hint(hint).with_source(cause)
 }

@@ -60,10 +60,10 @@ fn pin_text(
     let pin = view.pin_numbered(number)?;
     if pin.origin == Origin::Untrusted {
         return Err(Error::invalid(format!(
-            "git tracks the pins of job {}, so they may be anyone's",
+            "git tracks the pins of job {}, so anyone may have written them",
             job.name()
         ))
-        .with_hint("no rule was added; if you mean it, give its text"));
+        .with_hint("no rule was added; if you trust the pin, give its text to `ctxlog rule add`"));
     }
     view.pin_text(pin)
 }

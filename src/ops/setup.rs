@@ -97,7 +97,7 @@ fn found_hosts(context: &Context<'_>) -> Result<Vec<&'static Host>> {
         let names = hosts::names().join(", ");
         let error = Error::not_found("no agent host's settings folder was found");
         return Err(error.with_hint(format!(
-            "start one of these once, then run this again: {names}"
+            "start one of these hosts once, then run this again: {names}"
         )));
     }
     Ok(found)

@@ -190,8 +190,12 @@ fn warn_of_damage(shard: &Shard<'_>, reporter: &mut impl Reporter) -> Result<()>
 fn stuck(shard: &Shard<'_>, tally: &Tally) -> Error {
     let list = shard.command("task list", "--status failed");
     let release = shard.command("task release", "ID");
-    Error::new(format!("no task can go on: {tally}"))
-        .with_flag_hint(format!("`{list}` says why, and `{release}` reopens one"))
+    Error::new(format!(
+        "the remaining tasks have failed or are blocked: {tally}"
+    ))
+    .with_flag_hint(format!(
+        "`{list}` says why they failed, and `{release}` reopens a failed task"
+    ))
 }
 
 /// Enough to see that a shard has changed, with no lock taken. It is `None` if there is no file.

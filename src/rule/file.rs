@@ -30,7 +30,7 @@ impl RuleFile {
             if !line.trim().is_empty() && parse(line).is_none() {
                 let place = format!("line {} of {}", index + 1, self.0.display());
                 return Ok(Some(format!(
-                    "{place} is no rule, and is told to nobody; mend or delete it"
+                    "{place} is not a valid rule, so no agent is told it; fix or delete that line"
                 )));
             }
         }

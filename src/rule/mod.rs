@@ -182,8 +182,9 @@ fn check(new: &NewRule<'_>) -> Result<()> {
     if new.text.trim().len() > MAX_TEXT_BYTES {
         let limit = text::size(MAX_TEXT_BYTES as u64);
         return Err(
-            Error::invalid(format!("the rule is longer than the limit of {limit}"))
-                .with_hint("no rule was added; put the text in a file, and name that in the rule"),
+            Error::invalid(format!("the rule is longer than the limit of {limit}")).with_hint(
+                "no rule was added; put the text in a file, and name that file in the rule",
+            ),
         );
     }
     if new.paths.len() > MAX_PATHS {

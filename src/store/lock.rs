@@ -360,8 +360,10 @@ fn timed_out(path: &Path, timeout: Duration) -> Error {
     );
     Error::new(message)
         .with_kind(ErrorKind::Busy)
-        .with_flag_hint(format!("{HOLDER}; end that one, or raise --lock-timeout"))
-        .with_tool_hint(format!("{HOLDER}; try again when that one has ended"))
+        .with_flag_hint(format!(
+            "{HOLDER}; end that process, or raise --lock-timeout"
+        ))
+        .with_tool_hint(format!("{HOLDER}; try again when that process has ended"))
 }
 
 fn cannot_lock(path: &Path, cause: io::Error) -> Error {

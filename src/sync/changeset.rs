@@ -197,7 +197,9 @@ impl Changeset {
         };
         // A merge finds a shard's changesets by their paths, and would miss this one.
         if shard.tag() != shard_tag {
-            return Err(format!("it is not where a parcel of {name} belongs"));
+            return Err(format!(
+                "it is not at the path where changes to shard {name} belong"
+            ));
         }
         Ok(Self {
             number,
@@ -324,7 +326,7 @@ mod tests {
                 r#"{"shard":"../x","clone":1}"#,
                 "the shard name \"../x\" leaves",
             ),
-            (r#"{"shard":"other","clone":1}"#, "it is not where"),
+            (r#"{"shard":"other","clone":1}"#, "it is not at the path"),
         ];
         for (header, reason) in cases {
             let refusal = parse(header.as_bytes()).err().unwrap();

@@ -110,8 +110,10 @@ fn refuse_local_branch(sync: &Sync<'_>) -> Result<()> {
     if let Some(branch) = sync.settings.branch()
         && sync.repository.refs().branch(branch)?.is_some()
     {
-        return Err(Error::invalid(format!("{branch} is a branch of yours"))
-            .with_hint("choose another ref, such as refs/heads/ctxlog"));
+        return Err(Error::invalid(format!(
+            "{branch} is one of your own branches, so sync cannot keep its data there"
+        ))
+        .with_hint("choose another ref, such as refs/heads/ctxlog"));
     }
     Ok(())
 }

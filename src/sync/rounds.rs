@@ -137,10 +137,10 @@ fn run_rounds(sync: &mut Sync<'_>) -> Result<()> {
         last_key = outbox.last_key;
         thread::sleep(random_pause(round, started.elapsed()));
     }
-    Err(
-        Error::new(format!("other clones were quicker {MAX_ROUNDS} times"))
-            .with_hint("sync less often, or give teams refs of their own"),
-    )
+    Err(Error::new(format!(
+        "gave up after {MAX_ROUNDS} tries, because another clone pushed first each time"
+    ))
+    .with_hint("sync less often, or give each team a ref of its own"))
 }
 
 /// The more rounds are lost, the more clones there must be, and the further they are spread out.
@@ -157,8 +157,8 @@ fn explain_rejection(error: Error, settings: &Settings) -> Error {
         error.with_hint("the remote's ref is locked; try again")
     } else if message.contains("non-fast-forward") || message.contains("fetch first") {
         error.with_flag_hint(
-            "the remote is pushed to at another address than it is fetched from; name one that \
-             has a single address with --remote",
+            "the remote has different addresses for pushing and fetching; name a remote \
+             that has a single address with --remote",
         )
     } else if message.contains("read-only") {
         error.with_hint("ask for the right to push")

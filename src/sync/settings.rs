@@ -71,7 +71,8 @@ impl Settings {
         if !is_usable_ref(&reference) {
             let message = format!("cannot sync through {reference:?}");
             return Err(Error::invalid(message).with_hint(
-                "give a whole ref that is no tag, such as refs/ctxlog/v1 or refs/heads/ctxlog",
+                "give the full name of a ref that is not a tag, such as refs/ctxlog/v1 or \
+                 refs/heads/ctxlog",
             ));
         }
         Ok(Self {
@@ -183,10 +184,11 @@ fn parse_share(value: &str) -> Result<Vec<Share>> {
             continue;
         }
         let Ok(what) = Share::from_str(word, ignore_case) else {
-            return Err(
-                Error::new(format!("git's setting {} is {value:?}", SHARE.name))
-                    .with_flag_hint("give --share notes, unpushed or none"),
-            );
+            return Err(Error::new(format!(
+                "git's setting {} has the invalid value {value:?}",
+                SHARE.name
+            ))
+            .with_flag_hint("give --share notes, unpushed or none"));
         };
         share.push(what);
     }

@@ -93,7 +93,7 @@ impl SessionCatalog {
         }
         match matches.len() {
             0 => Err(Error::not_found(format!("there is no session {id:?}"))
-                .with_hint("`ctxlog sessions --all` lists them")),
+                .with_hint("`ctxlog sessions --all` lists the sessions")),
             1 => Ok(matches.swap_remove(0)),
             count => Err(
                 Error::not_found(format!("{count} sessions begin with {id:?}"))

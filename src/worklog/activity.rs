@@ -59,7 +59,7 @@ impl UpdatedActivity {
         let mut report = format!("ok: {verb} activity {} {branch}", activity.id);
         let agents = activity.agents();
         if !activity.is_live() && agents.len() > 1 {
-            report += "\nwarning: that ends the work of all on it: ";
+            report += "\nwarning: this ends the activity for every agent that shares it: ";
             report += &show::some_of(&agents, MAX_AGENTS_NAMED);
         }
         report

@@ -137,7 +137,7 @@ fn parse_branch(typed: &str) -> Result<String> {
     let name = typed.strip_prefix("refs/heads/").unwrap_or(typed);
     if !git::is_branch_name(name.strip_prefix(DETACHED_PREFIX).unwrap_or(name)) {
         let message = format!("{name:?} is not a valid branch name");
-        return Err(Error::invalid(message).with_hint("`git branch` lists them"));
+        return Err(Error::invalid(message).with_hint("`git branch` lists the branches"));
     }
     Ok(name.to_owned())
 }

@@ -92,7 +92,7 @@ impl Workspace {
         let literal = literal_start(&whole);
         let Some(WorktreePath { path: start, .. }) = self.worktree_path(literal) else {
             let message = format!("{typed:?} lies outside {}", self.top.display());
-            return Err(Error::invalid(message).with_hint("name a path inside it"));
+            return Err(Error::invalid(message).with_hint("name a path inside that folder"));
         };
         let pattern = platform::slashed(whole.strip_prefix(literal).unwrap_or(&whole));
         let slash = if typed.ends_with('/') { "/" } else { "" };

@@ -65,7 +65,7 @@ pub struct ChangePrinter<'a> {
 impl InstallVisitor for ChangePrinter<'_> {
     fn skipped(&mut self, hosts: &[&str]) {
         self.ui.status(format_args!(
-            "skipped, as their settings folders do not exist: {}",
+            "skipped these hosts, as their settings folders do not exist: {}",
             hosts.join(", ")
         ));
     }

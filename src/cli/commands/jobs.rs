@@ -104,7 +104,9 @@ impl Jobs {
         if left_out > 0 {
             let older = text::count(left_out as u64, "older job");
             let command = context.store()?.command("jobs --all");
-            ui.status(format_args!("{older} left out; `{command}` lists all"));
+            ui.status(format_args!(
+                "{older} left out; `{command}` lists every job"
+            ));
         }
         Ok(())
     }

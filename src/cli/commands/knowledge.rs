@@ -70,7 +70,9 @@ impl Run for Knowledge {
             }
         } else if notes.len() > limit {
             let left_out = notes.len() - limit;
-            ui.status(format_args!("{left_out} more; --limit N prints them"));
+            ui.status(format_args!(
+                "{left_out} more left out; raise --limit to print them"
+            ));
         }
         Ok(())
     }

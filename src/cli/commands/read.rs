@@ -70,7 +70,7 @@ impl Run for Read {
             if !shard_reader::read_new(&context, &new, &mut printer, after_look)? {
                 printer
                     .ui
-                    .status("more entries are new; run this again for them");
+                    .status("there are more new entries; run this again to print them");
             }
             Ok(())
         } else if self.follow {

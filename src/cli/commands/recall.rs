@@ -85,7 +85,7 @@ impl Run for Recall {
             let row = json::to_string(hit);
             bytes += row.len() + "\n".len();
             if self.budget.is_some_and(|budget| bytes > budget) {
-                ui.status("more results fit; raise --budget");
+                ui.status("more results match; raise --budget to print them");
                 break;
             }
             ui.line(row)?;

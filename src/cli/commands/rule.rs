@@ -150,7 +150,7 @@ impl Rule {
         }
         if all.is_empty() {
             let command = context.store()?.command("rule add 'TEXT'");
-            ui.status(format_args!("no rules; `{command}` adds one"));
+            ui.status(format_args!("there are no rules; `{command}` adds one"));
         }
         Ok(())
     }
@@ -169,10 +169,13 @@ impl Rule {
             }
         }
         if suggestions.is_empty() {
-            ui.status("no instruction was typed in several sessions without being a rule");
+            ui.status(
+                "nothing to suggest: found no instruction that you typed in several sessions and \
+                 that is not yet a rule",
+            );
         } else {
             let command = context.store()?.command("rule add 'TEXT'");
-            ui.status(format_args!("`{command}` makes one a rule"));
+            ui.status(format_args!("to make one of these a rule, run `{command}`"));
         }
         Ok(())
     }

@@ -139,9 +139,11 @@ impl Sessions {
             .collect();
         ui.table(&rows)?;
         if selection.has_uncounted || selection.sessions.len() > rows.len() {
-            ui.status("there are more; --limit N prints them");
+            ui.status("there are more sessions; raise --limit to list them");
         } else if rows.is_empty() && self.all {
-            ui.status("no sessions found; `ctxlog doctor` lists the sources");
+            ui.status(
+                "no sessions found; `ctxlog doctor` lists the hosts whose sessions ctxlog reads",
+            );
         } else if rows.is_empty() {
             ui.status("no sessions found here; --all looks in every folder");
         }

@@ -109,7 +109,9 @@ fn print_plan(plan: &Plan, ui: &mut Ui) -> Result<()> {
 
 fn is_agreed(ui: &mut Ui) -> Result<bool> {
     if !io::stdin().is_terminal() {
-        let error = Error::invalid("nothing was changed, as there is no terminal to ask on");
+        let error = Error::invalid(
+            "nothing was changed, because there is no terminal on which to ask for your consent",
+        );
         return Err(error.with_hint("`ctxlog setup --yes` makes these changes"));
     }
     ui.write("Make these changes? [y/N] ")?;
@@ -123,7 +125,8 @@ fn is_agreed(ui: &mut Ui) -> Result<bool> {
 
 fn print_steps_left(plan: &Plan, ui: &mut Ui) -> Result<()> {
     if ui.has_failed() {
-        return ui.line("\nLeft to do: mend what is reported above, and run this again.");
+        return ui
+            .line("\nLeft to do: fix the problems that are reported above, and run this again.");
     }
     if plan.steps_left.is_empty() {
         return ui.line("\nLeft to do: start a new session of your agent.");

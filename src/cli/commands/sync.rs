@@ -210,7 +210,7 @@ fn describe_first_sync(preview: &Report, ui: &mut Ui) {
         }
     }
     ui.status(
-        "Whoever can read the repository can read that, and git's history keeps it. \
+        "Whoever can read the repository can read what is sent, and git's history keeps it. \
          --dry-run lists each entry.",
     );
 }
@@ -250,8 +250,8 @@ fn print_problems(report: &Report, ui: &mut Ui) {
     }
     for clear in &report.clears {
         ui.warn(format!(
-            "the clear of shard {} ({}) has not spread; \
-             `ctxlog sync --yes` spreads it, and --restore takes it back",
+            "shard {} was cleared here ({}), but not in the other clones; \
+             `ctxlog sync --yes` clears it there too, and --restore brings the entries back",
             clear.shard,
             text::count(clear.entries as u64, "entry")
         ));

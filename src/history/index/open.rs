@@ -122,6 +122,6 @@ fn explain_failure(repository: &Repository, error: Error) -> Error {
         "this partial clone lacks files of older commits, and ctxlog never fetches ({error})"
     );
     Error::new(message)
-        .with_hint("`git fetch --refetch --no-filter` brings them")
+        .with_hint("`git fetch --refetch --no-filter` fetches the missing files")
         .with_source(error)
 }

@@ -166,7 +166,7 @@ fn plan(top: &Path, name: &str, path: &Path) -> Result<Step> {
         RepoPath::within(top, path).is_some() && !path.starts_with(top.join(".git"));
     if !is_in_worktree || path.is_dir() {
         return Ok(Step::Leave {
-            why: "skipped, as it is no file of this worktree",
+            why: "skipped, as it is not a file inside this worktree",
         });
     }
     match file::read_exact(path) {
@@ -210,7 +210,7 @@ fn plan_for_text(name: &str, text: &str) -> Step {
         }
         Block::Missing if has_heading(text) => Step::Leave {
             why: "left alone, as it has a \"Repo memory\" section of its own; \
-                  remove that to get ours",
+                  remove that section to get ctxlog's",
         },
         Block::Missing if name == CLAUDE && imports_agents(text) => Step::Leave {
             why: "already imports AGENTS.md",

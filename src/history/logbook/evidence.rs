@@ -60,7 +60,7 @@ fn check_message(repository: &Repository, commit: &Oid, quote: &str) -> Result<(
     let raw = repository.raw_commit(commit)?;
     match memmem::find(&raw[header_length(&raw)..], quote.as_bytes()) {
         Some(_) => Ok(()),
-        None => Err(not_evidence("its message lacks it")),
+        None => Err(not_evidence("the commit's message does not contain it")),
     }
 }
 
@@ -78,12 +78,12 @@ fn check_diff(repository: &Repository, commit: &Oid, quote: &str, path: &str) ->
     ) {
         (true, true) => {
             return Err(not_evidence(&format!(
-                "{path} has it both before and after"
+                "{path} has it both before and after the commit"
             )));
         }
         (false, false) => {
             return Err(not_evidence(&format!(
-                "{path} has it neither before nor after"
+                "{path} has it neither before nor after the commit"
             )));
         }
         (true, false) => holders.after,
@@ -117,7 +117,9 @@ fn changed_files(repository: &Repository, commit: &Oid) -> Result<Vec<FileDiff>>
         .filter_map(|line| line.strip_prefix("parent ")?.parse().ok())
         .collect();
     if parents.len() > 1 {
-        return Err(unverifiable("a merge has no one diff"));
+        return Err(unverifiable(
+            "the commit is a merge, which has no single diff",
+        ));
     }
     let files = repository
         .changed_files(parents.first(), commit)

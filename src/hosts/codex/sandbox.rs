@@ -24,7 +24,8 @@ pub fn add_root(root: &Path, old: Option<&str>) -> Result<String> {
     };
     with_root(root, old).map_err(|error| {
         error.with_hint(format!(
-            "mend it and run this again, or by hand make its table {TABLE} have:\n{KEY} = [{}]",
+            "fix the file and run this again, or put this in its table {TABLE} by hand:\n\
+             {KEY} = [{}]",
             string_literal(root)
         ))
     })

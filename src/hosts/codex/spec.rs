@@ -60,8 +60,8 @@ pub static HOST: Host = Host {
         has_roots: sandbox::has_roots,
         after_install: "Codex reads .codex/ only in a project that you have trusted, and only \
                         that of the worktree it runs in.",
-        after_hiding_user_roots: "In this project, its writable_roots take the place of those in \
-                                  your own config.toml; copy over any that you need.",
+        after_hiding_user_roots: "In this project, the project's writable_roots take the place of \
+                                  those in your own config.toml; copy over any that you need.",
     }),
     // Commands run in its sandbox without a question, and a rule would let them out of that.
     permissions: None,

@@ -64,7 +64,7 @@ impl Api {
     ) -> Result<Self> {
         let parts = UrlParts::parse(base_url)?;
         if key.is_some() && !parts.is_this_machine() && !parts.is_https {
-            let message = format!("a key would go to {} unencrypted", parts.host);
+            let message = format!("the API key would be sent to {} unencrypted", parts.host);
             return Err(Error::invalid(message).with_hint("use an https:// URL"));
         }
         Ok(Self {
@@ -217,7 +217,7 @@ impl Setback {
                 let error = Error::new(transport.message);
                 match transport.fault {
                     Fault::Timeout => {
-                        let hint = "`ctxlog learn setup --timeout` allows longer";
+                        let hint = "`ctxlog learn setup --timeout` sets a longer wait";
                         Failure::new(Blame::Timeout, error.with_hint(hint))
                     }
                     Fault::Certificate => {

@@ -115,7 +115,7 @@ impl QueuedCommit {
         if progress.is_working && is_followed && learner.has_model() {
             let is_news = self.stage != Stage::Waiting;
             self.stage = Stage::Waiting;
-            let why = "its agent is still at work, so it is learnt later";
+            let why = "its agent is still at work, so its note is written later";
             return Ok(is_news.then_some(Outcome::Skipped(why)));
         }
         let outcome = learner.learn(&self.oid, pass.attempt.mode, pass.attempt.now)?;

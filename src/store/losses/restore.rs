@@ -80,7 +80,8 @@ impl Store {
             }
         }
         let message = format!("a symbolic link stands where {} was", path.display());
-        Err(Error::new(message).with_hint("move it away, and recover again"))
+        Err(Error::new(message)
+            .with_hint("move the link away, and run `ctxlog doctor --recover` again"))
     }
 
     /// Brings back the lost lines of a file whose pieces are lines, and returns how many.

@@ -65,9 +65,11 @@ fn check(new: &NewTasks<'_>) -> Result<()> {
         check_size("task", text.len())?;
     }
     if new.texts.len().saturating_mul(new.needs.len()) > MAX_NEEDS_IN_ALL {
-        let message = format!("these tasks would have more than {MAX_NEEDS_IN_ALL} needs in all");
-        return Err(Error::invalid(message)
-            .with_hint("add one task that has those needs, and let the others need that one"));
+        let message =
+            format!("these tasks would have more than {MAX_NEEDS_IN_ALL} dependencies in all");
+        return Err(Error::invalid(message).with_hint(
+            "add one task that has those dependencies, and make the others depend on that task",
+        ));
     }
     Ok(())
 }

@@ -59,7 +59,7 @@ fn only_the_users_own_prompt_makes_a_rule() {
     sandbox.git(&["add", "-f", ".ctxlog/.local/jobs/s/PINNED.md"]);
     sandbox
         .run(&["rule", "add", "--from-pin=1", "--job=s"])
-        .exits(1, "may be anyone's");
+        .exits(1, "anyone may have written them");
 }
 
 #[test]

@@ -361,7 +361,10 @@ fn doctor_names_the_events_that_an_older_install_lacks() {
     let mut settings: Value = serde_json::from_str(&sandbox.read(&file)).unwrap();
     settings["hooks"].as_object_mut().unwrap().remove("Stop");
     sandbox.write(&file, settings.to_string());
-    assert_has(&sandbox.run(&["doctor"]).stdout, "lacks our hooks for Stop");
+    assert_has(
+        &sandbox.run(&["doctor"]).stdout,
+        "lacks ctxlog's hooks for Stop",
+    );
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn it_adds_to_what_install_did_and_the_user_s_rules_come_back() {
         sandbox.ok(&["install", "claude", "--hooks", "--mcp"]);
         assert_has(
             &sandbox.ok(&["doctor"]),
-            "claude: has no rules for our commands",
+            "claude: has no permission rules for ctxlog's commands",
         );
         sandbox.ok(&["setup", "--yes"]);
         assert!(allowed(&sandbox).contains(&"Bash(ctxlog recall:*)".to_owned()));

@@ -115,5 +115,5 @@ fn a_job_that_is_hidden_by_one_in_the_store_is_named() {
     sandbox.write(".agentjournal/PINNED.md", "theirs");
     sandbox
         .run(&["wake"])
-        .exits(0, ".agentjournal/ has the same job name");
+        .exits(0, ".agentjournal/ holds another job with the same name");
 }

@@ -61,7 +61,9 @@ fn a_commit_that_always_fails_holds_up_no_other_and_is_sent_once() {
 fn new_settings_bring_a_commit_back_and_a_rebase_does_not() {
     let sandbox = project(&["Poison", "Sort"]);
     let failing = Failing::start(&sandbox, "Poison", 413, "too much");
-    sandbox.run(&WATCHED).exits(1, "not sent again");
+    sandbox
+        .run(&WATCHED)
+        .exits(1, "not sent to the model again");
     failing.mend();
     sandbox.script("git rebase -q --force-rebase HEAD~2");
     sandbox.run(&WATCHED).exits(0, "failed on it before");
@@ -96,7 +98,7 @@ fn a_failure_of_the_set_up_stops_the_run_and_gives_up_nothing() {
 fn a_server_s_fault_on_one_commit_holds_up_no_other_and_is_tried_again() {
     let sandbox = project(&["Poison", "Sort"]);
     let failing = Failing::start(&sandbox, "Poison", 500, "oops");
-    sandbox.run(&WATCHED).exits(1, "tried again the next time");
+    sandbox.run(&WATCHED).exits(1, "again on the next run");
     assert_eq!(bodies(&sandbox).len(), 1);
     failing.mend();
     sandbox.ok(&WATCHED);
@@ -114,8 +116,8 @@ fn a_command_that_hangs_on_one_commit_is_given_up_the_second_time() {
         "--timeout=2s",
         command,
     ]);
-    sandbox.run(&RANGE).exits(1, "tried again the next time");
-    sandbox.run(&RANGE).exits(1, "not sent again");
+    sandbox.run(&RANGE).exits(1, "again on the next run");
+    sandbox.run(&RANGE).exits(1, "not sent to the model again");
     sandbox.run(&RANGE).exits(0, "failed on it before");
     assert_eq!(bodies(&sandbox), ["Written"]);
 }

@@ -130,7 +130,7 @@ fn a_tool_gets_the_rest_with_its_next_call() {
     let mut client = Client::in_sandbox(&sandbox);
     let read = json!({"action": "read", "shard": "s", "new": "lead"});
     let first = client.call("shard", read.clone());
-    assert_has(&first, "more entries are new");
+    assert_has(&first, "there are more new entries");
     let all = first + &client.call("shard", read.clone());
     assert_eq!(all.matches("an entry").count(), 150);
     assert_eq!(client.call("shard", read), "nothing new");

@@ -34,7 +34,7 @@ fn each_fault_comes_with_its_remedy() {
         .script("for note in .ctxlog/.local/knowledge/*/*/.data/*.json; do echo { > $note; done");
     let report = sandbox.run(&["doctor"]).exits(1, "").stdout;
     assert_has(&report, "there is no key for openai");
-    assert_has(&report, "mend that file or delete it");
+    assert_has(&report, "fix that file or delete it");
     assert_has(
         &sandbox
             .shell("PATH=/nowhere $CTXLOG doctor")

@@ -85,7 +85,7 @@ fn what_was_stranded_in_a_worktree_is_named() {
     let findings = sandbox.ok(&["doctor"]);
     assert_has(&findings, "project/.ctxlog/s.jsonl is not in the store");
     assert_has(&findings, "sub/.ctxlog/t.jsonl is not in the store");
-    assert_has(&findings, "is not the store, and has 1 job");
+    assert_has(&findings, "has 1 job, but is not the store");
 }
 
 #[test]

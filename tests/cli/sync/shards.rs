@@ -132,7 +132,7 @@ fn a_clear_waits_for_consent_and_spares_what_it_never_saw() {
     a.ok(&["clear", "-shard=s"]);
     assert_has(
         &a.sync(&[]).stderr,
-        "the clear of shard s (2 entries) has not spread",
+        "shard s was cleared here (2 entries), but not in the other clones",
     );
     a.sync(&["--restore"]);
     assert_converge_on(&[&a, &b], &["one", "two"]);
@@ -366,7 +366,7 @@ fn a_terminal_is_asked_before_a_clear_spreads() {
     let hub = Hub::new();
     let [a, b] = synced_pair(&hub, &["one", "two"]);
     a.ok(&["clear", "-shard=s"]);
-    assert_has(&sync_in_a_terminal(&a, "n"), "has not spread");
+    assert_has(&sync_in_a_terminal(&a, "n"), "not in the other clones");
     assert_has(&sync_in_a_terminal(&a, "y"), "sent 2 removals");
     b.sync(&[]);
     assert_eq!(b.messages("s"), [""; 0]);
@@ -400,7 +400,7 @@ fn a_wrong_remote_or_ref_is_refused() {
     a.run(&["sync", "--remote=nowhere"])
         .exits(1, "name one with --remote: origin");
     a.run(&["sync", "--ref=ctxlog"])
-        .exits(1, "give a whole ref");
+        .exits(1, "give the full name of a ref");
     a.run(&["sync", "-global"])
         .exits(1, "only the repository's own store");
     let main = hub.bare.commit_id("main");

@@ -91,7 +91,7 @@ fn waiting_ends_when_nothing_more_can_happen() {
     sandbox.task("claim -agent=w2 --wait").exits(3, "1 failed");
     sandbox
         .task("wait")
-        .exits(1, "no task can go on: 1 failed, 1 blocked");
+        .exits(1, "have failed or are blocked: 1 failed, 1 blocked");
 
     sandbox.task(&format!("release {first}")).success();
     let waiter = Running::start(sandbox.command(&["task", "wait", "-shard=q"]));

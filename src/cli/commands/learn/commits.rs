@@ -43,13 +43,13 @@ impl LearnVisitor for OutcomePrinter<'_> {
                     .status(format_args!("{prefix}skipped {id:.12}: {GIVEN_UP_EARLIER}"));
             }
             Outcome::Failed(error) => {
-                let next = "it is tried again the next time".to_owned();
+                let next = "ctxlog tries this commit again on the next run".to_owned();
                 self.fail(commit_failed(prefix, commit, error, next));
             }
             Outcome::GivenUp(error) => {
                 let next = format!(
-                    "it is not sent again until the settings change, or you pass --retry or run \
-                     `ctxlog learn --commit {id:.12}`"
+                    "this commit is not sent to the model again until the settings change, or you \
+                     pass --retry or run `ctxlog learn --commit {id:.12}`"
                 );
                 self.fail(commit_failed(prefix, commit, error, next));
             }
