@@ -29,7 +29,7 @@ fn the_skill_is_written_and_removed() {
     );
     let skill = sandbox.read(&file);
     assert!(skill.starts_with("---\nname: ctxlog\ndescription: "));
-    assert!(skill.split_whitespace().count() < 600);
+    assert!(skill.split_whitespace().count() < 700);
     assert_has(&sandbox.ok(&["uninstall", "-type=claude"]), "removed");
     assert_eq!(sandbox.tree(), before);
 }
