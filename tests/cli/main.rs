@@ -1,6 +1,7 @@
 //! Tests of the real binary, each in a sandbox of its own.
 
 mod dates;
+mod guide;
 mod history;
 mod hook;
 mod install;
