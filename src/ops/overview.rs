@@ -108,6 +108,8 @@ pub fn recent_entries(
             entries.push(RecentEntry { shard, id, entry });
         }
     }
+    // Entries of one second must keep their order when another shard is written to.
+    entries.sort_by(|first, second| first.shard.cmp(&second.shard));
     // An entry from a wrong clock must not stay on top.
     let latest_credible = context.now.plus(MAX_CLOCK_SKEW);
     entries.sort_by_key(|recent| {

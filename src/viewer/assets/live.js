@@ -89,7 +89,11 @@ function show(html) {
     const freshPart = fresh.getElementById(part.id);
     if (freshPart) update(part, freshPart);
   }
-  if (before && before.bottom > 0 && before.top < innerHeight) scrollBy(0, anchor.getBoundingClientRect().top - before.top);
+  if (before && before.bottom > 0 && before.top < innerHeight) {
+    // A short page would have no room to scroll in.
+    root.classList.add("anchored");
+    scrollBy(0, anchor.getBoundingClientRect().top - before.top);
+  }
   tell(isHeldBack ? "What you have selected or opened is kept as it was. The rest of the page is live." : "");
 }
 
