@@ -14,6 +14,9 @@ pub const TEXT_BYTES: usize = 260;
 pub const SUBJECT_BYTES: usize = 110;
 pub const PATH_BYTES: usize = 160;
 
+/// How the notice begins that a search of history would find more.
+pub const OTHER_COMMITS: &str = "Other commits have these words";
+
 /// A brief names the kinds that it left out in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -15,4 +15,5 @@ mod sources;
 pub mod unasked;
 
 pub use brief::{Brief, DEFAULT_BUDGET};
+pub use lead::OTHER_COMMITS;
 pub use request::BriefRequest;

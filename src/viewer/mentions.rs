@@ -11,6 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::link::Link;
 use super::request::PageRequest;
 use crate::platform;
+use crate::text::budget;
 use crate::workspace::glob::{self, Glob};
 
 /// How many hexadecimal digits git shows of a commit's id.
@@ -63,8 +64,7 @@ impl PageRequest<'_> {
         {
             return Some(link);
         }
-        let is_uuid = word.len() == UUID_BYTES && word.matches('-').count() == 4;
-        if (is_uuid || label.eq_ignore_ascii_case("job"))
+        if (is_uuid(word) || label.eq_ignore_ascii_case("job"))
             && let Some(link) = self.link_if_job(word)
         {
             return Some(link);
@@ -73,7 +73,8 @@ impl PageRequest<'_> {
             return self.link_if_commit(word);
         }
         if word.contains(['/', '.']) && word.contains(char::is_alphabetic) {
-            let relative = self.path_in_project(word)?;
+            // Hosts let the user attach a file as `@path`.
+            let relative = self.path_in_project(word.strip_prefix('@').unwrap_or(word))?;
             if self.top()?.join(&relative).exists() {
                 return Some(self.link("/brief").with("path", relative));
             }
@@ -92,6 +93,19 @@ impl PageRequest<'_> {
     pub fn link_if_job(&self, name: &str) -> Option<Link> {
         self.context.store().ok()?.existing_job(name).ok()?;
         Some(self.link("/job").with("name", name))
+    }
+
+    /// The start of a job's title if its name is a session's id, which tells a person nothing.
+    pub fn short_name_of_job(&self, name: &str) -> String {
+        const MAX_BYTES: usize = 40;
+        if is_uuid(name)
+            && let Ok(store) = self.context.store()
+            && let Ok(summary) = store.existing_job(name).and_then(|job| job.summary())
+            && let Some(title) = summary.title
+        {
+            return format!("“{}”", budget::cut(&title, MAX_BYTES));
+        }
+        name.to_owned()
     }
 
     /// For a word that git has not been asked about, this is `None` until [`Self::look_up_commits`].
@@ -155,6 +169,10 @@ impl PageRequest<'_> {
         }
         Some(relative)
     }
+}
+
+fn is_uuid(word: &str) -> bool {
+    word.len() == UUID_BYTES && word.matches('-').count() == 4
 }
 
 /// The places of the words that could be a name or a path, without a sentence's full stop.

@@ -47,10 +47,6 @@ impl WakePart {
     fn new(topic: Topic, text: String) -> Self {
         Self { topic, text }
     }
-
-    pub fn joined(parts: &[Self]) -> String {
-        parts.iter().map(|part| part.text.as_str()).collect()
-    }
 }
 
 fn size_of_all(parts: &[WakePart]) -> usize {
@@ -60,7 +56,8 @@ fn size_of_all(parts: &[WakePart]) -> usize {
 impl Wake<'_> {
     /// The wake-up, in at most `budget` bytes.
     pub fn text(&self, budget: usize) -> Result<String> {
-        Ok(WakePart::joined(&self.parts(budget)?))
+        let parts = self.parts(budget)?;
+        Ok(parts.into_iter().map(|part| part.text).collect())
     }
 
     /// The parts that [`Self::text`] joins. None is empty.

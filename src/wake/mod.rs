@@ -148,6 +148,14 @@ impl Wake<'_> {
         Some(&self.state().plan.as_ref()?.text)
     }
 
+    /// Every path that git says is uncommitted. The wake-up itself names only the first few.
+    pub fn uncommitted_paths(&self) -> Vec<&str> {
+        let git = self.state().git.as_ref();
+        let changes = git.and_then(|git| git.uncommitted.as_deref());
+        let paths = changes.unwrap_or_default().iter();
+        paths.map(|change| change.path.as_str()).collect()
+    }
+
     /// The oldest first. Each is read when it is reached.
     pub fn folds(&self) -> impl DoubleEndedIterator<Item = Result<Fold>> {
         (0..self.view.fold_count()).map(|index| self.view.fold(index))

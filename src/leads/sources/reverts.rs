@@ -7,7 +7,7 @@ use crate::history::query::commit_row::SHORT_ID;
 use crate::history::{History, Role, Status};
 use crate::leads::brief_context::BriefContext;
 use crate::leads::brief_text::search_command;
-use crate::leads::lead::{Gathered, Lead, LeadKind, TEXT_BYTES};
+use crate::leads::lead::{Gathered, Lead, LeadKind, OTHER_COMMITS, TEXT_BYTES};
 use crate::leads::rank;
 use crate::recall::Place;
 use crate::worklog::show;
@@ -113,7 +113,7 @@ fn search_for_task(
         let command = search_command(brief);
         gathered
             .notices
-            .push(format!("Other commits have these words: `{command}`"));
+            .push(format!("{OTHER_COMMITS}: `{command}`"));
     }
     reverts
 }

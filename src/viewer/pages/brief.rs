@@ -56,6 +56,10 @@ pub fn show(request: &PageRequest<'_>) -> PageResult {
     let mut problems = Problems {
         messages: page.notices.clone(),
     };
+    // That notice names a command, and the page has a link in its place.
+    problems
+        .messages
+        .retain(|notice| !notice.starts_with(leads::OTHER_COMMITS));
     brief::warn_of_losses(&request.context, &mut problems);
     for failure in &page.failed {
         problems.warn(format!("{} failed: {}", failure.part, failure.error));

@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::render::Problems;
 use crate::error::{Error, Result};
-use crate::job::{Job, JobPreview, JobSummary, ListView, Step};
+use crate::job::{FILES_CHANGED, Job, JobPreview, JobSummary, ListView, Step};
 use crate::ops::jobs;
 use crate::text::safe;
 use crate::viewer::http_error::PageResult;
@@ -15,6 +15,9 @@ use crate::wake::{DEFAULT_BUDGET, PinRow, Topic, UNCUT, Wake, WakePart};
 const ROWS: usize = 30;
 const ACTION_ROWS: usize = 100;
 const ITEM_ROWS: usize = 500;
+
+/// A wake-up with this budget has what the usual one leaves out.
+const LONG_WAKE_UP_BYTES: usize = 1 << 20;
 
 /// How many of a list's items stand on the job's page, and how many more behind a click. The page
 /// is loaded again every few seconds, so a longer list has a page of its own.
@@ -69,8 +72,17 @@ struct ListPage<'a> {
     request: &'a PageRequest<'a>,
     name: &'a str,
     list: &'a ListView<'a>,
+    are_files: bool,
     items: Vec<&'a str>,
     pager: Pager,
+}
+
+#[derive(Template)]
+#[template(path = "wake-up.html")]
+struct WakeUpPage<'a> {
+    request: &'a PageRequest<'a>,
+    name: &'a str,
+    text: String,
 }
 
 /// A part of a wake-up, without the marks that make its first line a heading.
@@ -99,11 +111,6 @@ impl JobPage<'_> {
         parts.reverse();
         parts.extend(self.parts_on(Topic::Background));
         parts
-    }
-
-    fn whole_wake_up(&self) -> String {
-        let text = WakePart::joined(&self.parts);
-        self.request.redacted(&text).into_owned()
     }
 }
 
@@ -148,6 +155,22 @@ pub fn one(request: &PageRequest<'_>) -> PageResult {
     })
 }
 
+pub fn wake_up(request: &PageRequest<'_>) -> PageResult {
+    let name = request.get("name");
+    let job = jobs::existing(&request.context, name)?;
+    let budget = match request.typed("long") {
+        Some(_) => LONG_WAKE_UP_BYTES,
+        None => DEFAULT_BUDGET,
+    };
+    let text = job.wake(None, budget)?.text(budget)?;
+    let text = request.redacted(&text).into_owned();
+    request.render(&WakeUpPage {
+        request,
+        name,
+        text,
+    })
+}
+
 pub fn pins(request: &PageRequest<'_>) -> PageResult {
     let name = request.get("name");
     let job = jobs::existing(&request.context, name)?;
@@ -172,16 +195,29 @@ pub fn one_list(request: &PageRequest<'_>) -> PageResult {
     let name = request.get("name");
     let job = jobs::existing(&request.context, name)?;
     let wake = job.wake(None, UNCUT)?;
-    let lists = wake.lists();
-    let wanted = request.get("list");
-    let Some(list) = lists.iter().find(|list| list.name == wanted) else {
-        return Err(Error::not_found(format!("job {name} has no list {wanted:?}")).into());
+    let are_uncommitted = request.typed("uncommitted").is_some();
+    let list = if are_uncommitted {
+        let items = wake.uncommitted_paths();
+        let count = items.len();
+        ListView {
+            name: "uncommitted paths",
+            items,
+            count,
+        }
+    } else {
+        let wanted = request.get("list");
+        let found = wake.lists().into_iter().find(|list| list.name == wanted);
+        let mut list =
+            found.ok_or_else(|| Error::not_found(format!("job {name} has no list {wanted:?}")))?;
+        list.items.reverse();
+        list
     };
-    let items = request.paged(list.items.iter().rev().copied(), ITEM_ROWS)?;
+    let items = request.paged(list.items.iter().copied(), ITEM_ROWS)?;
     request.render(&ListPage {
         request,
         name,
-        list,
+        list: &list,
+        are_files: are_uncommitted || list.name == FILES_CHANGED,
         items: items.items,
         pager: items.pager,
     })

@@ -77,6 +77,7 @@ static PAGES: &[Route] = &[
     route("/jobs", "/jobs", jobs::list),
     route("/job", "/jobs", jobs::one),
     route("/pins", "/jobs", jobs::pins),
+    route("/wake-up", "/jobs", jobs::wake_up),
     route("/list", "/jobs", jobs::one_list),
     route("/rules", "/rules", rules::show),
     route("/recovery", "/", recovery::show),

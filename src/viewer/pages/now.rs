@@ -20,7 +20,7 @@ const ENTRY_ROWS: usize = 15;
 const ATTEMPT_ROWS: usize = 5;
 
 /// How many of an item's paths and overlaps Now shows.
-const SHOWN_PATHS: usize = 8;
+const SHOWN_PATHS: usize = 4;
 const SHOWN_OVERLAPS: usize = 4;
 
 /// Up to so many paths are behind a click. For more, a link leads to the item's own page.
