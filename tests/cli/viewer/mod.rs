@@ -1,6 +1,9 @@
 //! The viewer.
 
 mod client;
+mod jobs;
 mod pages;
 mod responses;
+mod search;
 mod settings;
+mod shards;
