@@ -5,12 +5,14 @@
 pub mod file_kind;
 pub mod language;
 mod repo_path;
+mod version;
 
 use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
 pub use repo_path::{RepoPath, file_name, folder_names};
+pub use version::FileVersion;
 
 use crate::error::{Error, IoContext, Result};
 use crate::platform;

@@ -1,7 +1,6 @@
 //! One of a host's files, with its outlines and a stamp that says when it must be read again.
 
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +11,7 @@ use crate::hosts::common::reader::ReadRequest;
 use crate::hosts::common::turn::Detail;
 use crate::hosts::common::{database, transcript_files};
 use crate::hosts::sources::Source;
+use crate::paths::FileVersion;
 use crate::text;
 
 /// A file that a reader has found, and that has not been read yet.
@@ -124,22 +124,5 @@ impl Stamp {
             file,
             write_ahead_log,
         }
-    }
-}
-
-#[derive(PartialEq, Serialize, Deserialize)]
-struct FileVersion {
-    size: u64,
-    modified_nanos: u128,
-}
-
-impl FileVersion {
-    fn of(path: &Path) -> Option<Self> {
-        let metadata = path.metadata().ok()?;
-        let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-        Some(Self {
-            size: metadata.len(),
-            modified_nanos: modified.as_nanos(),
-        })
     }
 }
