@@ -3,11 +3,10 @@
 use serde_json::json;
 
 use crate::support::clones::{Hub, sync_all};
-use crate::support::fixtures::USER_SETTINGS;
+use crate::support::fixtures::{FIXTURES, USER_SETTINGS};
 use crate::support::host::{Session, wake_texts};
 use crate::support::sandbox::{Sandbox, assert_has, strings};
-
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+use crate::support::transcript::{Transcript, commit_at};
 
 /// Gives the sandbox the store of that version.
 ///
@@ -91,6 +90,26 @@ fn version_1_of_the_notes() {
     assert_eq!(note["subject"], "Add a");
     assert_eq!(note["sessions"][0]["id"], "s1");
     assert_has(note["body"].as_str().unwrap(), "Please add a");
+}
+
+#[test]
+fn version_1_keeps_its_pages_and_its_number_beside_a_new_note() {
+    let sandbox = with_store(Sandbox::with_git(), 1);
+    Transcript::new(&sandbox, "s2", 0)
+        .prompt("Please add b")
+        .edit("b")
+        .save();
+    sandbox.write(".git/info/exclude", ".ctxlog");
+    commit_at(&sandbox, "b", "Add b", 100);
+    sandbox.ok(&["learn"]);
+
+    let changelog = sandbox.read(".ctxlog/.local/knowledge/CHANGELOG.md");
+    assert_has(&changelog, "`Add a` ([note](2026-12/25/add-a.md))");
+    assert_has(&changelog, "Add b");
+    for file in ["knowledge/2026-12/25/add-a.md", "format"] {
+        let stored = sandbox.read(format!("{FIXTURES}/store-v1/local/{file}"));
+        assert_eq!(sandbox.read(format!(".ctxlog/.local/{file}")), stored);
+    }
 }
 
 #[test]

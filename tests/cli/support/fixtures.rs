@@ -6,6 +6,8 @@ use crate::support::repo::REVERTED_CACHE;
 use crate::support::sandbox::Sandbox;
 use crate::support::transcript::{Transcript, commit_at};
 
+pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+
 /// A made-up secret. It is written in two parts so that scanners for leaked keys pass over it.
 pub const TOKEN: &str = concat!("ghp", "_a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
 
