@@ -10,6 +10,7 @@ mod knowledge;
 mod leads;
 mod mcp;
 mod pinned;
+mod promises;
 mod recall;
 mod recovery;
 mod sessions;

@@ -3,6 +3,7 @@
 pub mod clones;
 pub mod fixtures;
 pub mod host;
+pub mod http;
 pub mod mcp;
 pub mod project;
 pub mod recording;
