@@ -50,7 +50,7 @@ fn changed_shards_in_linked_worktrees(store: &Store) -> Vec<PathBuf> {
         if !worktree.is_linked_worktree() || !is_suspect {
             continue;
         }
-        for changed in worktree.uncommitted().unwrap_or_default() {
+        for changed in worktree.uncommitted(None).unwrap_or_default() {
             let file = worktree.top.join(&changed);
             let is_in_a_store =
                 RepoPath::within(&worktree.top, &file).is_some_and(|path| path.has_part(STORE_DIR));

@@ -53,7 +53,8 @@ impl Repository {
     }
 }
 
-fn parse(output: &str) -> HashMap<String, FileChanges> {
+/// The commits of a log, by what its format has in front of the time.
+pub(super) fn parse(output: &str) -> HashMap<String, FileChanges> {
     let mut commits = HashMap::new();
     for record in output.split('\u{1}') {
         let mut fields = record

@@ -72,7 +72,7 @@ impl CommitGraph {
         Ok(graph)
     }
 
-    fn add_line(&mut self, line: &str) {
+    pub fn add_line(&mut self, line: &str) {
         let mut indexes = Vec::new();
         for id in line.split(' ').filter_map(|word| word.parse().ok()) {
             indexes.push(self.add_node(id));

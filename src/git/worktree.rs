@@ -1,6 +1,7 @@
 //! What differs in the working tree.
 
 use std::io::Read;
+use std::time::Instant;
 
 use super::{Oid, Repository};
 use crate::error::Result;
@@ -14,9 +15,10 @@ const STATUS_PREFIX_BYTES: usize = 3;
 
 impl Repository {
     /// The paths that differ from HEAD in this worktree, untracked ones too.
-    pub fn uncommitted(&self) -> Result<Vec<String>> {
+    pub fn uncommitted(&self, deadline: Option<Instant>) -> Result<Vec<String>> {
         let status = self
             .git("status --porcelain -z --no-renames --untracked-files=all")
+            .until(deadline)
             .text()?;
         let paths = status
             .split('\0')

@@ -128,7 +128,7 @@ fn files_named_in(task: &str, workspace: &Workspace) -> Vec<PathPattern> {
 /// The files that differ from HEAD. Our own store is no part of a change.
 pub fn uncommitted_paths(repository: &Repository) -> Result<Vec<RepoPath>> {
     let paths = repository
-        .uncommitted()?
+        .uncommitted(None)?
         .into_iter()
         .map(RepoPath::from_relative);
     Ok(paths.filter(|path| !path.has_part(STORE_DIR)).collect())

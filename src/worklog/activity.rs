@@ -117,7 +117,7 @@ impl Worklog<'_> {
         let before_lock = if update.ends_activity() {
             self.replay_live()?.items
         } else {
-            self.load()?.items
+            self.load_for(caller)?.items
         };
         // Taking the lock creates the store, which a command that fails must not do.
         if if_missing == IfMissing::Fail && activity_on(&before_lock, &caller.branch).is_none() {

@@ -1,6 +1,6 @@
 //! Who asks or announces, and which of the recorded work is their own.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 
 use super::Worklog;
@@ -98,6 +98,17 @@ pub fn branch_of(worktree: Option<&Repository>) -> Result<String> {
     }
     let worktree_name = worktree.git_dir.file_name().unwrap_or_default();
     Ok(format!("{DETACHED_PREFIX}{}", worktree_name.display()))
+}
+
+/// The worktrees, by the names that their activities go by.
+pub fn worktrees_by_branch(repository: &Repository) -> HashMap<String, Repository> {
+    let mut worktrees = HashMap::new();
+    for worktree in repository.worktrees() {
+        if let Ok(branch) = branch_of(Some(&worktree)) {
+            worktrees.entry(branch).or_insert(worktree);
+        }
+    }
+    worktrees
 }
 
 impl Worklog<'_> {

@@ -1,39 +1,51 @@
 //! Which live activities take in each other's files.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rustc_hash::FxHashMap;
 
 use super::Worklog;
 use super::agent_paths::AgentPaths;
 use super::caller::Caller;
+use super::inherited::InheritedEdits;
 use super::item::{ItemKind, Level, WorklogItem};
 use super::overlap::{Overlap, OverlapQuery};
 use crate::workspace::{PathPattern, TOP, glob};
 
 impl Worklog<'_> {
     /// For each of `shown`, the high and medium overlaps that `check` would give its agents.
+    /// An edit that another activity's branch has inherited collides with nothing there.
     pub fn collisions(&self, items: &[WorklogItem], shown: &[&WorklogItem]) -> Vec<Vec<Overlap>> {
         let index = ActivityIndex::of(items);
+        let inherited = self.inherited_edits();
         let mut collisions = Vec::new();
         for activity in shown {
             let mut near = index.near(activity);
             // The agents of one activity can collide too. But in another clone's we cannot tell
             // whose paths are whose own, so it is not compared with itself.
             near.retain(|other| other.id != activity.id || other.origin.is_none());
-            collisions.push(self.collisions_of(activity, &near));
+            collisions.push(self.collisions_of(activity, &near, &inherited));
         }
         collisions
     }
 
-    fn collisions_of(&self, activity: &WorklogItem, others: &[&WorklogItem]) -> Vec<Overlap> {
+    fn collisions_of(
+        &self,
+        activity: &WorklogItem,
+        others: &[&WorklogItem],
+        inherited: &InheritedEdits<'_>,
+    ) -> Vec<Overlap> {
         let mut overlaps = Vec::new();
         for agent in activity.agents() {
-            let groups = groups_of(activity, agent);
-            let targets: Vec<_> = groups.flat_map(AgentPaths::patterns).cloned().collect();
-            let query = OverlapQuery::new(&self.workspace, &targets).without_neighbours();
-            overlaps.extend(query.overlaps(others.iter().copied(), &caller_for(activity, agent)));
+            let caller = caller_for(activity, agent);
+            for (settled, others) in by_inherited_files(others, activity, agent, inherited) {
+                let patterns = groups_of(activity, agent).flat_map(AgentPaths::patterns);
+                let open = patterns.filter(|pattern| !settled.contains(pattern.name()));
+                let targets: Vec<_> = open.cloned().collect();
+                let query = OverlapQuery::new(&self.workspace, &targets).without_neighbours();
+                overlaps.extend(query.overlaps(others, &caller, inherited));
+            }
         }
         overlaps.sort_by_key(|overlap| Reverse(overlap.severity));
 
@@ -48,6 +60,29 @@ impl Worklog<'_> {
         }
         collisions
     }
+}
+
+/// Sorts `others` by which of an agent's files they have inherited. Most have inherited none, and
+/// can then share one query.
+fn by_inherited_files<'a>(
+    others: &[&'a WorklogItem],
+    activity: &'a WorklogItem,
+    agent: &str,
+    inherited: &InheritedEdits<'_>,
+) -> BTreeMap<BTreeSet<&'a str>, Vec<&'a WorklogItem>> {
+    let mut sorted: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for &other in others {
+        let mut files = BTreeSet::new();
+        for group in groups_of(activity, agent) {
+            for file in group.patterns().map(PathPattern::name) {
+                if other.origin.is_none() && inherited.has(&other.branch, activity, group, file) {
+                    files.insert(file);
+                }
+            }
+        }
+        sorted.entry(files).or_default().push(other);
+    }
+    sorted
 }
 
 fn groups_of<'a>(activity: &'a WorklogItem, agent: &str) -> impl Iterator<Item = &'a AgentPaths> {

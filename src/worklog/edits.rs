@@ -67,11 +67,12 @@ impl Worklog<'_> {
     /// Mere neighbours are left out, since they are not worth interrupting an agent for.
     fn covering(&self, items: &[WorklogItem], files: &[String], caller: &Caller) -> Vec<Overlap> {
         let refs = self.refs();
+        let inherited = self.inherited_edits();
         let mut covering = Vec::new();
         for file in files.iter().take(MAX_LOOKED_UP) {
             let target = [PathPattern::Path(file.clone())];
             let query = OverlapQuery::new(&self.workspace, &target).without_neighbours();
-            for overlap in query.overlaps(items, caller) {
+            for overlap in query.overlaps(items, caller, &inherited) {
                 if overlap.severity > Level::Low
                     && !self.is_branch_deleted(&overlap.item, refs.as_ref())
                 {

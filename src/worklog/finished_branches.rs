@@ -7,7 +7,7 @@ use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
-use super::caller::{DETACHED_PREFIX, MAIN_WORKTREE, branch_of};
+use super::caller::{DETACHED_PREFIX, MAIN_WORKTREE, worktrees_by_branch};
 use super::item::{ArchiveReason, MergeTracking, Status, WorklogItem};
 use super::{Worklog, files};
 use crate::error::Result;
@@ -149,7 +149,7 @@ struct EditedFiles {
 impl EditedFiles {
     /// If they are, the work goes on although the branch was merged.
     fn may_be_uncommitted(&self) -> bool {
-        match self.worktree.uncommitted() {
+        match self.worktree.uncommitted(None) {
             Ok(uncommitted) => uncommitted.iter().any(|file| self.files.contains(file)),
             Err(_) => true,
         }
@@ -176,7 +176,7 @@ impl Worklog<'_> {
     }
 
     /// This reads the whole file, since a partial load leaves activities and paths out.
-    fn own_activities(&self) -> Vec<WorklogItem> {
+    pub(super) fn own_activities(&self) -> Vec<WorklogItem> {
         let mut items = self.replay_live().unwrap_or_default().items;
         items.retain(|item| item.is_activity_on(&item.branch));
         items
@@ -189,12 +189,7 @@ impl Worklog<'_> {
 
     /// By the activity's id, for those that have such files and are checked out.
     fn edited_in_worktrees(&self, repository: &Repository) -> HashMap<String, EditedFiles> {
-        let mut worktrees = HashMap::new();
-        for worktree in repository.worktrees() {
-            if let Ok(branch) = branch_of(Some(&worktree)) {
-                worktrees.entry(branch).or_insert(worktree);
-            }
-        }
+        let worktrees = worktrees_by_branch(repository);
         let mut edited = HashMap::new();
         for activity in self.own_activities() {
             let Some(worktree) = worktrees.get(&activity.branch).cloned() else {

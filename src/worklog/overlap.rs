@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use super::agent_paths::{AgentPaths, short_title};
 use super::asked_paths::{AskedPaths, Touch};
 use super::caller::Caller;
+use super::inherited::InheritedEdits;
 use super::item::{ItemKind, Level, WorklogItem};
 use crate::text::time::Timestamp;
 use crate::workspace::{PathPattern, TOP, Workspace};
@@ -54,16 +55,17 @@ impl<'a> OverlapQuery<'a> {
     }
 
     /// The live items that touch the paths, the closest and most important first. The caller's own
-    /// work is left out.
-    pub fn overlaps<'i>(
+    /// work is left out, and so are the edits that its branch has inherited.
+    pub(super) fn overlaps<'i>(
         &self,
         items: impl IntoIterator<Item = &'i WorklogItem>,
         caller: &Caller,
+        inherited: &InheritedEdits<'_>,
     ) -> Vec<Overlap> {
         let mut overlaps: Vec<Overlap> = items
             .into_iter()
             .filter(|item| item.is_live())
-            .filter_map(|item| self.overlap(item, caller))
+            .filter_map(|item| self.overlap(item, caller, inherited))
             .collect();
         overlaps.sort_by_key(|overlap| {
             let importance = overlap.item.level;
@@ -82,13 +84,20 @@ impl<'a> OverlapQuery<'a> {
         (touch.severity > Level::Low).then_some(touch.severity)
     }
 
-    fn overlap(&self, item: &WorklogItem, caller: &Caller) -> Option<Overlap> {
+    fn overlap(
+        &self,
+        item: &WorklogItem,
+        caller: &Caller,
+        inherited: &InheritedEdits<'_>,
+    ) -> Option<Overlap> {
         let mut contacts = Vec::new();
         for group in &item.agent_paths {
             if !caller.owns(item, group) {
                 self.add_contacts(item, group, &mut contacts);
             }
         }
+        contacts
+            .retain(|contact| !inherited.has(&caller.branch, item, contact.group, contact.theirs));
         let severity = contacts
             .iter()
             .map(|contact| contact.touch.severity)

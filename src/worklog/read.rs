@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Worklog;
 use super::asked_paths;
-use super::caller::Caller;
+use super::caller::{Caller, branch_of};
 use super::item::WorklogItem;
 use super::overlap::{Overlap, OverlapQuery};
 use super::partial_load::load_near_paths;
@@ -36,14 +36,29 @@ impl Worklog<'_> {
 
     /// Past the deadline, git is asked no more, and the rest is left for the next time.
     pub fn load_until(&self, deadline: Instant) -> Result<Loaded> {
+        let branch = branch_of(self.workspace.repository.as_ref()).unwrap_or_default();
+        self.load_as(&branch, deadline)
+    }
+
+    /// Like [`Self::load`], for a caller who may have named another branch than the current one.
+    pub(super) fn load_for(&self, caller: &Caller) -> Result<Loaded> {
+        self.load_as(&caller.branch, Instant::now() + GIT_TIME)
+    }
+
+    fn load_as(&self, branch: &str, deadline: Instant) -> Result<Loaded> {
         let mut loaded = self.replay_live()?;
-        self.archive_finished_branches(&mut loaded.items, deadline);
+        self.catch_up_with_git(&mut loaded.items, branch, deadline);
         if loaded.needs_tidying(self.now) {
             self.try_housekeeping(|worklog| worklog.tidy());
         }
         // Days that cannot be deleted do no harm, since their items are left out by their age.
         let _ = self.purge();
         Ok(loaded)
+    }
+
+    fn catch_up_with_git(&self, items: &mut [WorklogItem], branch: &str, deadline: Instant) {
+        self.archive_finished_branches(items, deadline);
+        self.find_inherited_edits(items, branch, deadline);
     }
 
     /// The archived items that are still kept, the oldest first. `loaded` are those of
@@ -64,13 +79,13 @@ impl Worklog<'_> {
 
     /// Others' live work on `targets`, and the notables that apply.
     pub fn check(&self, targets: &[PathPattern], caller: &Caller) -> Result<Checked> {
-        if let Some(items) = self.load_near(targets)? {
+        if let Some(items) = self.load_near(targets, caller)? {
             return Ok(Checked {
                 overlaps: self.overlaps(&items, targets, caller),
                 damaged: Vec::new(),
             });
         }
-        let loaded = self.load()?;
+        let loaded = self.load_for(caller)?;
         let overlaps = self.overlaps(&loaded.items, targets, caller);
         Ok(Checked {
             overlaps,
@@ -78,18 +93,24 @@ impl Worklog<'_> {
         })
     }
 
-    /// Those of `items` that touch `targets`, the closest first. The caller's own work does not.
+    /// Those of `items` that touch `targets`, the closest first. The caller's own work does not,
+    /// and nor do the edits that its branch has inherited.
     pub fn overlaps(
         &self,
         items: &[WorklogItem],
         targets: &[PathPattern],
         caller: &Caller,
     ) -> Vec<Overlap> {
-        OverlapQuery::new(&self.workspace, targets).overlaps(items, caller)
+        let query = OverlapQuery::new(&self.workspace, targets);
+        query.overlaps(items, caller, &self.inherited_edits())
     }
 
     /// The items that may touch `targets`, unless the whole file has to be loaded after all.
-    fn load_near(&self, targets: &[PathPattern]) -> Result<Option<Vec<WorklogItem>>> {
+    fn load_near(
+        &self,
+        targets: &[PathPattern],
+        caller: &Caller,
+    ) -> Result<Option<Vec<WorklogItem>>> {
         if targets.len() > MAX_TARGETS_FOR_PARTIAL_LOAD {
             return Ok(None);
         }
@@ -99,7 +120,8 @@ impl Worklog<'_> {
         let starts: Vec<&str> = targets.iter().map(asked_paths::neighbourhood).collect();
         match load_near_paths(&file, &starts, None, self.now)? {
             Some(mut partial) if !partial.needs_tidying && !partial.has_damage => {
-                self.archive_finished_branches(&mut partial.items, Instant::now() + GIT_TIME);
+                let deadline = Instant::now() + GIT_TIME;
+                self.catch_up_with_git(&mut partial.items, &caller.branch, deadline);
                 Ok(Some(partial.items))
             }
             _ => Ok(None),

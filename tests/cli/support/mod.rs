@@ -2,6 +2,7 @@
 
 pub mod clones;
 pub mod fixtures;
+pub mod git_log;
 pub mod host;
 pub mod http;
 pub mod mcp;

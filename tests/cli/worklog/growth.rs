@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
+use crate::support::git_log::{gits_started, path_with_git, path_with_logging_git};
 use crate::support::host::Session;
 use crate::support::sandbox::{Finish, Sandbox, assert_has, assert_lacks, eventually, strings};
 
@@ -26,25 +27,6 @@ fn repository(init_flags: &str, script: &str) -> Sandbox {
     sandbox
 }
 
-/// A PATH on which `git` is a script that runs `before`, and then the real one.
-fn path_with_git(sandbox: &Sandbox, before: &str) -> String {
-    let real = sandbox.script("command -v git");
-    sandbox.write_program(
-        "../bin/git",
-        &format!("{before}\nexec {} \"$@\"", real.trim()),
-    );
-    let rest = sandbox.script("printf %s \"$PATH\"");
-    format!("{}:{rest}", sandbox.root.join("bin").display())
-}
-
-/// A PATH on which each git adds a line to `../git.log`.
-fn path_with_logging_git(sandbox: &Sandbox) -> String {
-    sandbox.write("../git.log", "");
-    let log = sandbox.path("../git.log");
-    let before = format!("echo \"$*\" >> {}", log.display());
-    path_with_git(sandbox, &before)
-}
-
 /// Runs `activity check` with that PATH, and returns the branches that overlap.
 fn check(sandbox: &Sandbox, path: &str) -> Vec<String> {
     let mut command = sandbox.command(&["activity", "check", "shared", "--agent=me", "--json"]);
@@ -52,10 +34,6 @@ fn check(sandbox: &Sandbox, path: &str) -> Vec<String> {
     let mut branches = strings(&rows, "branch");
     branches.sort();
     branches
-}
-
-fn gits_started(sandbox: &Sandbox) -> usize {
-    sandbox.read("../git.log").lines().count()
 }
 
 /// Why each archived activity has ended, by its branch.

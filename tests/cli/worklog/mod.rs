@@ -4,4 +4,5 @@ mod branches;
 mod commands;
 mod growth;
 mod hooks;
+mod inherited;
 mod newer_versions;
