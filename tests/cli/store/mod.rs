@@ -5,4 +5,5 @@ mod doctor;
 mod formats;
 mod location;
 mod outside;
+mod release_0_2_0;
 mod worktrees;
