@@ -111,29 +111,7 @@ pub fn rank(
         passage_counts: vec![0.0; query.words.len()],
         ..Statistics::default()
     };
-    let mut chunks = Vec::new();
-    index.scan(&searched.origins, |id, origin, sealed| {
-        let terms = chunk::unseal_terms(sealed)?;
-        let occurrences = statistics.add(&terms, query);
-        // A phrase of common words alone has no terms, so any passage may have it.
-        if !occurrences.is_empty() || query.phrase_words.contains(&0) {
-            let facts = terms.facts()?;
-            let is_about_files = facts
-                .files
-                .iter()
-                .map(|files| request.is_about(files))
-                .collect();
-            chunks.push(ChunkMatches {
-                id,
-                origin: origin.clone(),
-                kind: terms.kind,
-                passages: facts.passages,
-                is_about_files,
-                occurrences,
-            });
-        }
-        Ok(())
-    })?;
+    let chunks = matching_chunks(index, searched, query, request, &mut statistics)?;
 
     let scorer = Scorer::new(query, &statistics);
     let mut documents = Documents::default();
@@ -165,6 +143,40 @@ pub fn rank(
         documents,
         word_weights: scorer.word_weights,
     })
+}
+
+/// The chunks that may match. Every chunk counts towards `statistics`, whether it does or not.
+fn matching_chunks(
+    index: &Index,
+    searched: &Searched,
+    query: &Query,
+    request: &Request<'_>,
+    statistics: &mut Statistics,
+) -> Result<Vec<ChunkMatches>> {
+    let mut chunks = Vec::new();
+    index.scan(&searched.origins, |id, origin, sealed| {
+        let terms = chunk::unseal_terms(sealed)?;
+        let occurrences = statistics.add(&terms, query);
+        // A phrase of common words alone has no terms, so any passage may have it.
+        if !occurrences.is_empty() || query.phrase_words.contains(&0) {
+            let facts = terms.facts()?;
+            let is_about_files = facts
+                .files
+                .iter()
+                .map(|files| request.is_about(files))
+                .collect();
+            chunks.push(ChunkMatches {
+                id,
+                origin: origin.clone(),
+                kind: terms.kind,
+                passages: facts.passages,
+                is_about_files,
+                occurrences,
+            });
+        }
+        Ok(())
+    })?;
+    Ok(chunks)
 }
 
 fn is_wanted(
