@@ -84,13 +84,16 @@ pub fn recognise(command: &str, own_program: &str) -> Option<OurCommand> {
 /// Whether a command of the user's runs our hook for this host, as through `mise exec` or beside
 /// another command. Such a one is neither changed, nor doubled, nor removed.
 pub fn wraps_ours(command: &str, host_name: &str) -> bool {
-    // Quotation marks part words too, since ours may be within the script of another shell.
-    let is_separator = |letter: char| letter.is_whitespace() || "'\"`();|&<>".contains(letter);
     let mut words: Vec<&str> = command.split(is_separator).collect();
     words.retain(|word| !word.is_empty());
     words
         .windows(3)
         .any(|run| is_named_ctxlog(run[0]) && run[1] == "hook" && run[2] == host_name)
+}
+
+/// Quotation marks part words too, since ours may be within the script of another shell.
+fn is_separator(letter: char) -> bool {
+    letter.is_whitespace() || "'\"`();|&<>".contains(letter)
 }
 
 /// A program's path may hold a `=` too, but only after a slash.

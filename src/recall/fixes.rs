@@ -52,7 +52,10 @@ pub fn signature(error: &str) -> Option<u64> {
         }
     }
     let is_generic = GENERIC_PHRASES.iter().any(|phrase| error.contains(phrase));
-    (words.len() >= MIN_ERROR_WORDS && !is_generic).then(|| text::fast_hash(words.join(" ")))
+    if words.len() < MIN_ERROR_WORDS || is_generic {
+        return None;
+    }
+    Some(text::fast_hash(words.join(" ")))
 }
 
 /// A word without what differs between checkouts and runs: folders, positions, times and ids. A
@@ -92,7 +95,10 @@ pub(super) fn of(
     let overrides = commands.any(|command| OVERRIDES.iter().any(|flag| command.contains(flag)));
     // A commit or a push that fails has run the project's checks, whose cause differs each time.
     let is_incidental = !sequel.edits.is_empty() && is_through_git(failed);
-    (sequel.shows_fix(failed) && !overrides && !is_incidental).then(|| StoredFix {
+    if !sequel.shows_fix(failed) || overrides || is_incidental {
+        return None;
+    }
+    Some(StoredFix {
         signature,
         time: time.unwrap_or_default().0,
         text: budget::cut(&sequel.deeds().join("; "), MAX_TEXT_BYTES).into_owned(),

@@ -190,7 +190,10 @@ fn label_of(line: &str) -> Option<String> {
     };
     let label = word.trim_matches(['(', ')', '.', ':', '#', ',']);
     let is_marked = has_word || label.len() < word.len() || rest.starts_with(['|', '—']);
-    (is_marked && replies::is_label(label)).then(|| label.to_lowercase())
+    if !is_marked || !replies::is_label(label) {
+        return None;
+    }
+    Some(label.to_lowercase())
 }
 
 /// The last list of the message that is numbered or lettered, or else bullets at its end.

@@ -36,8 +36,10 @@ pub struct FormerTops {
 
 impl FormerTops {
     pub fn find(store: &Store, sessions: &[Session<'_>]) -> Self {
-        let (Some(repository), Ok(file)) = (store.repository(), store.local().path("cache/tops"))
-        else {
+        let Some(repository) = store.repository() else {
+            return Self::default();
+        };
+        let Ok(file) = store.local().path("cache/tops") else {
             return Self::default();
         };
         let mut tops: Self = cache::read(&file, CACHE_VERSION).unwrap_or_default();

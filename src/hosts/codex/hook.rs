@@ -30,8 +30,10 @@ fn agents_message(record: &Fields<'_>) -> Option<String> {
         return Some(record_values::text(&payload, "content"));
     }
     let item = payload.object(&["item"]);
-    item.is("type", "AgentMessage")
-        .then(|| record_values::text(&item, "content"))
+    if !item.is("type", "AgentMessage") {
+        return None;
+    }
+    Some(record_values::text(&item, "content"))
 }
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {

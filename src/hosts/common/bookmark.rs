@@ -65,12 +65,14 @@ pub fn read<P: LineParser>(
     bookmark: Option<&mut Bookmark>,
 ) -> Result<u32> {
     let mut input = records::open(path)?;
-    let (Some(bookmark), false) = (bookmark, records::is_compressed(path)) else {
-        return Ok(records::read_lines(&mut input, |line| {
-            parser.read_line(line)
-        }));
-    };
-    read_on(path, parser, bookmark).context("read", path)
+    if let Some(bookmark) = bookmark
+        && !records::is_compressed(path)
+    {
+        return read_on(path, parser, bookmark).context("read", path);
+    }
+    Ok(records::read_lines(&mut input, |line| {
+        parser.read_line(line)
+    }))
 }
 
 fn read_on<P: LineParser>(path: &Path, parser: &mut P, bookmark: &mut Bookmark) -> io::Result<u32> {

@@ -32,8 +32,10 @@ pub const MESSAGES: MessageRecords = MessageRecords {
 fn agents_message(record: &Fields<'_>) -> Option<String> {
     let data = record.object(&["data"]);
     let is_subagents = record.has(&["agentId"]) || data.has(&["parentToolCallId"]);
-    (record.is("type", "assistant.message") && !is_subagents)
-        .then(|| record_values::text(&data, "content"))
+    if !record.is("type", "assistant.message") || is_subagents {
+        return None;
+    }
+    Some(record_values::text(&data, "content"))
 }
 
 /// VS Code runs the hooks in the command line's settings too.

@@ -19,9 +19,10 @@ pub const MESSAGES: MessageRecords = MessageRecords {
 };
 
 fn agents_message(record: &Fields<'_>) -> Option<String> {
-    record
-        .is("role", "assistant")
-        .then(|| record_values::text(&record.object(&["message"]), "content"))
+    if !record.is("role", "assistant") {
+        return None;
+    }
+    Some(record_values::text(&record.object(&["message"]), "content"))
 }
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {

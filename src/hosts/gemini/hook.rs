@@ -20,9 +20,10 @@ pub const MESSAGES: MessageRecords = MessageRecords {
 };
 
 fn agents_message(record: &Fields<'_>) -> Option<String> {
-    record
-        .is("type", "gemini")
-        .then(|| record_values::text(record, "content"))
+    if !record.is("type", "gemini") {
+        return None;
+    }
+    Some(record_values::text(record, "content"))
 }
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {

@@ -15,9 +15,10 @@ pub const MESSAGES: MessageRecords = MessageRecords {
 
 fn agents_message(record: &Fields<'_>) -> Option<String> {
     let message = record.object(&["message"]);
-    message
-        .is("role", "assistant")
-        .then(|| record_values::text(&message, "content"))
+    if !message.is("role", "assistant") {
+        return None;
+    }
+    Some(record_values::text(&message, "content"))
 }
 
 pub fn read(payload: &Fields<'_>, event: &mut Event) {

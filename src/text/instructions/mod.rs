@@ -135,7 +135,10 @@ pub fn forbids(sentence: &str) -> bool {
 /// The rule that a prompt states, if it begins with `rule:`.
 pub fn stated_rule(prompt: &str) -> Option<&str> {
     let (label, rule) = prompt.trim_start().split_at_checked("rule:".len())?;
-    (label.eq_ignore_ascii_case("rule:") && !rule.trim().is_empty()).then(|| rule.trim())
+    if !label.eq_ignore_ascii_case("rule:") || rule.trim().is_empty() {
+        return None;
+    }
+    Some(rule.trim())
 }
 
 /// Whether a prompt says what the work is, unlike "continue" and unlike a rule.
