@@ -78,7 +78,8 @@ impl Edits {
                 Field::Model => typed != was || edits.typed.contains_key(&Field::Provider),
                 Field::Folder if form == WATCH || sent.find(WATCH).is_some() => true,
                 Field::Folder => typed != was && !typed.trim().is_empty(),
-                _ => typed != was,
+                // The form of release 0.1.0 writes all its boxes.
+                _ => typed != was || form == "mcp",
             };
             if is_wanted {
                 edits.typed.insert(field, typed.to_owned());
