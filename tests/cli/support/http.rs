@@ -10,9 +10,9 @@ use crate::support::sandbox::Running;
 pub const VIEW: &[&str] = &["view", "--port=0", "--no-open"];
 
 pub struct HttpClient {
-    _server: Running,
-    host: String,
-    token: String,
+    pub server: Running,
+    pub host: String,
+    pub token: String,
 }
 
 pub struct Response {
@@ -27,7 +27,7 @@ impl HttpClient {
         let address = url.strip_prefix("http://").unwrap();
         let (host, token) = address.split_once("/?token=").unwrap();
         Self {
-            _server: server,
+            server,
             host: host.to_owned(),
             token: token.to_owned(),
         }
@@ -45,19 +45,24 @@ impl HttpClient {
     fn ask(&self, method: &str, address: &str, form: &str) -> Response {
         let Self { host, token, .. } = self;
         let (path, query) = address.split_once('?').unwrap_or((address, ""));
-        let request = format!(
-            "{method} {path}?token={token}&{query} HTTP/1.0\r\n\
-             Host: {host}\r\nContent-Length: {}\r\n\r\n{form}",
-            form.len()
-        );
-        let mut stream = TcpStream::connect(host).unwrap();
-        stream.write_all(request.as_bytes()).unwrap();
-        let mut response = String::new();
-        stream.read_to_string(&mut response).unwrap();
+        let request = format!("{method} {path}?token={token}&{query}");
+        let response = self.send(&request, &format!("Host: {host}\r\n"), form);
         let (head, body) = response.split_once("\r\n\r\n").unwrap();
         Response {
             status: head.split(' ').nth(1).unwrap().parse().unwrap(),
             body: body.to_owned(),
         }
+    }
+
+    /// Sends a request just as it is given, and returns the whole response.
+    pub fn send(&self, request: &str, headers: &str, body: &str) -> String {
+        let length = body.len();
+        let whole =
+            format!("{request} HTTP/1.0\r\n{headers}Content-Length: {length}\r\n\r\n{body}");
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        stream.write_all(whole.as_bytes()).unwrap();
+        let mut response = String::new();
+        stream.read_to_string(&mut response).unwrap();
+        response
     }
 }

@@ -1,16 +1,12 @@
 //! A running viewer, and requests to it.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
-
 use regex::Regex;
 
-use crate::support::sandbox::{Running, Sandbox, assert_has};
+use crate::support::http::{HttpClient, VIEW};
+use crate::support::sandbox::Sandbox;
 
 pub struct Viewer {
-    pub running: Running,
-    pub host: String,
-    pub token: String,
+    pub client: HttpClient,
 }
 
 impl Viewer {
@@ -19,46 +15,19 @@ impl Viewer {
     }
 
     pub fn start_in(sandbox: &Sandbox, folder: &str) -> Self {
-        let mut command = sandbox.command(&["view", "--port=0", "--no-open"]);
+        let mut command = sandbox.command(VIEW);
         command.current_dir(sandbox.path(folder));
-        let running = Running::start(command);
-        let url = running.next_line();
-        let (host, token) = url
-            .strip_prefix("http://")
-            .unwrap()
-            .split_once("/?token=")
-            .unwrap();
         Self {
-            running,
-            host: host.to_owned(),
-            token: token.to_owned(),
+            client: HttpClient::start(command),
         }
-    }
-
-    /// Sends a request, and returns the whole response.
-    pub fn ask(&self, request: &str, headers: &str, body: &str) -> String {
-        let mut stream = TcpStream::connect(&self.host).unwrap();
-        let mut response = String::new();
-        write!(
-            stream,
-            "{request} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}",
-            body.len()
-        )
-        .unwrap();
-        stream.read_to_string(&mut response).unwrap();
-        response
     }
 
     /// Gets a page with the right token and host. The response must have this status.
     #[track_caller]
     pub fn get(&self, path: &str, query: &str, status: u16) -> String {
-        let response = self.ask(
-            &format!("GET {path}?token={}&{query}", self.token),
-            &format!("Host: {}\r\n", self.host),
-            "",
-        );
-        assert_has(&response, &format!("HTTP/1.0 {status}"));
-        response
+        let response = self.client.get(&format!("{path}?{query}"));
+        assert_eq!(response.status, status, "{}", response.body);
+        response.body
     }
 
     /// Gets the page behind the first link that has these words, in its text or in its address.
@@ -73,12 +42,12 @@ impl Viewer {
         self.get(&found[1], query.split('#').next().unwrap(), 200)
     }
 
+    /// Sends a form of Settings, and returns the whole response.
     pub fn post(&self, form: &str, body: &str) -> String {
-        self.ask(
-            &format!("POST /settings?token={}&form={form}", self.token),
-            &format!("Host: {}\r\n", self.host),
-            body,
-        )
+        let HttpClient { host, token, .. } = &self.client;
+        let request = format!("POST /settings?token={token}&form={form}");
+        self.client
+            .send(&request, &format!("Host: {host}\r\n"), body)
     }
 }
 

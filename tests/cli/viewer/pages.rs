@@ -2,6 +2,7 @@
 
 use super::client::Viewer;
 use crate::support::fixtures::TOKEN;
+use crate::support::http::HttpClient;
 use crate::support::sandbox::{Running, Sandbox, assert_has, assert_lacks, eventually, shard_line};
 use crate::support::transcript::{Transcript, commit_at};
 
@@ -10,7 +11,7 @@ fn only_our_own_address_origin_and_token_get_in() {
     let sandbox = Sandbox::with_git();
     sandbox.append("s", "a private entry");
     let viewer = Viewer::start(&sandbox);
-    let Viewer { host, token, .. } = &viewer;
+    let HttpClient { host, token, .. } = &viewer.client;
     let port = host.strip_prefix("127.0.0.1:").unwrap();
     let own = format!("Host: {host}\r\n");
     for (token, headers) in [
@@ -26,7 +27,7 @@ fn only_our_own_address_origin_and_token_get_in() {
         (token, format!("{own}Origin: null\r\n")),
     ] {
         for request in ["GET /?", "GET /app.js?", "POST /settings?form=notes&"] {
-            let response = viewer.ask(
+            let response = viewer.client.send(
                 &format!("{request}token={token}"),
                 &headers,
                 "max_sessions=9",
@@ -36,7 +37,7 @@ fn only_our_own_address_origin_and_token_get_in() {
         }
     }
     assert!(!sandbox.home.join(".config").exists());
-    let page = viewer.ask(
+    let page = viewer.client.send(
         &format!("GET /?token={token}"),
         &format!("Host: localhost:{port}\r\nOrigin: http://localhost:{port}\r\n"),
         "",
@@ -49,8 +50,8 @@ fn only_our_own_address_origin_and_token_get_in() {
 fn a_second_viewer_has_a_token_and_a_port_of_its_own() {
     let sandbox = Sandbox::with_git();
     let first = Viewer::start(&sandbox);
-    assert_ne!(Viewer::start(&sandbox).token, first.token);
-    let port = first.host.strip_prefix("127.0.0.1:").unwrap();
+    assert_ne!(Viewer::start(&sandbox).client.token, first.client.token);
+    let port = first.client.host.strip_prefix("127.0.0.1:").unwrap();
     sandbox
         .run(&["view", "--no-open", "--port", port])
         .exits(1, "it is in use");
@@ -287,8 +288,11 @@ fn a_signal_ends_all_that_it_started() {
         let sandbox = Sandbox::with_git();
         let mut viewer = start_learning(&sandbox, model);
         eventually(|| sandbox.root.join("pids").exists());
-        sandbox.script(&format!("kill -{signal} {}", viewer.running.child.id()));
-        assert!(viewer.running.child.wait().unwrap().success());
+        sandbox.script(&format!(
+            "kill -{signal} {}",
+            viewer.client.server.child.id()
+        ));
+        assert!(viewer.client.server.child.wait().unwrap().success());
         for pid in (sandbox.read("../pids") + &sandbox.read("../orphan")).split_whitespace() {
             eventually(|| has_ended(pid));
         }

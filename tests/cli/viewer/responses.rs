@@ -1,31 +1,14 @@
 //! The statuses of the viewer's responses, and the secrets that they must not show.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
-
 use crate::support::fixtures::TOKEN;
+use crate::support::http::{HttpClient, Response, VIEW};
 use crate::support::project::repository;
-use crate::support::sandbox::{Running, Sandbox, assert_has, assert_lacks};
+use crate::support::sandbox::{Sandbox, assert_has, assert_lacks};
 
-/// The responses of one run of the viewer to these paths, each of which ends in a query string.
-fn get_all(sandbox: &Sandbox, flags: &[&str], targets: &[&str]) -> Vec<String> {
-    let mut command = sandbox.command(&["view", "--port=0", "--no-open"]);
-    command.args(flags);
-    let viewer = Running::start(command);
-    let url = viewer.next_line();
-    let address = url.strip_prefix("http://").unwrap();
-    let (host, token) = address.split_once("/?").unwrap();
-
-    let mut responses = Vec::new();
-    for target in targets {
-        let mut stream = TcpStream::connect(host).unwrap();
-        let request = format!("GET {target}&{token} HTTP/1.0\r\nHost: {host}\r\n\r\n");
-        stream.write_all(request.as_bytes()).unwrap();
-        let mut response = String::new();
-        stream.read_to_string(&mut response).unwrap();
-        responses.push(response);
-    }
-    responses
+/// The responses of one run of the viewer to these addresses.
+fn get_all(sandbox: &Sandbox, flags: &[&str], targets: &[&str]) -> Vec<Response> {
+    let viewer = HttpClient::start(sandbox.command(&[VIEW, flags].concat()));
+    targets.iter().map(|target| viewer.get(target)).collect()
 }
 
 #[test]
@@ -46,12 +29,7 @@ fn the_status_says_whose_fault_it_is() {
     ];
     let responses = get_all(&sandbox, &[], &cases.map(|(target, _)| target));
     for ((target, status), response) in cases.iter().zip(&responses) {
-        let status_line = response.lines().next().unwrap();
-        let expected = format!("HTTP/1.0 {status}");
-        assert!(
-            status_line.starts_with(&expected),
-            "{target}: {status_line}"
-        );
+        assert_eq!(response.status, *status, "{target}");
     }
 }
 
@@ -64,10 +42,16 @@ fn a_secret_in_a_commit_message_is_redacted() {
         git revert --no-commit HEAD
         git commit -q -m 'Revert \"Log in with {TOKEN}\"' -m 'It leaked {TOKEN} to the log.'"
     ));
-    let targets = ["/commits?", "/commit?id=HEAD", "/history?", "/reverts?"];
+    let targets = [
+        "/commits?",
+        "/commit?id=HEAD",
+        "/history?",
+        "/reverts?",
+        "/search?q=log+in",
+    ];
     for response in get_all(&sandbox, &[], &targets) {
-        assert_has(&response, "[REDACTED]");
-        assert_lacks(&response, TOKEN);
+        assert_has(&response.body, "[REDACTED]");
+        assert_lacks(&response.body, TOKEN);
     }
 }
 
@@ -75,7 +59,7 @@ fn a_secret_in_a_commit_message_is_redacted() {
 fn history_is_cached_in_the_store_that_was_named() {
     let sandbox = repository();
     let responses = get_all(&sandbox, &["--dir=../elsewhere"], &["/history?"]);
-    assert_has(&responses[0], "HTTP/1.0 200");
+    assert_eq!(responses[0].status, 200);
     assert!(sandbox.path("../elsewhere/.local").is_dir());
     assert!(!sandbox.path(".ctxlog").exists());
 }
