@@ -1,15 +1,15 @@
 //! Pages of the viewer against the commands that print the same, with a million entries and 1,000
 //! sessions.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
 
-use crate::bench::Bench;
+use crate::bench::{Bench, stdout_of};
 use crate::measure::Timed::{Call, Process};
 use crate::measure::{Row, run_once};
-use crate::{sessions, shards};
+use crate::{jobs, sessions, shards};
 
 /// Each page, and the command that is its baseline.
 const PAGES: &[(&str, &str)] = &[
@@ -20,11 +20,20 @@ const PAGES: &[(&str, &str)] = &[
     ("/shard?name=s&q=deadlock", "search -shard=s -term=deadlock"),
     ("/shard?name=s&q=absent", "search -shard=s -term=absent"),
     ("/shard?name=s&agent=absent", "read -shard=s -agent=absent"),
+    ("/shard?name=few", "task list -shard=few"),
+    ("/shard?name=many", "task list -shard=many"),
+    ("/tasks?name=many&status=open", "task list -shard=many"),
+    ("/jobs", "jobs"),
+    ("/job?name=viewed", "wake --job=viewed"),
+    ("/rules", "rule list"),
     ("/sessions", "sessions"),
     ("/sessions?q=deadlock", "sessions search deadlock"),
     ("/session?id=s7", "sessions show s7 --outputs"),
     ("/commits", "sessions for HEAD"),
     ("/commit?id=HEAD", "sessions for HEAD"),
+    ("/search?q=deadlock", "recall deadlock --limit=20"),
+    ("/brief?path=viewed", "brief viewed"),
+    ("/reverts?q=change", "history search change"),
 ];
 
 /// A running viewer. It is ended when this is dropped.
@@ -74,9 +83,30 @@ impl Drop for Viewer {
     }
 }
 
+/// Adds `count` tasks to a shard, finishes 20 of them, and leaves 8 claimed.
+fn write_fan_out(bench: &Bench, shard: &str, count: usize) {
+    let tasks = (0..count).map(|number| format!("port items/{number}.rs"));
+    bench.write_lines("tasks.txt", tasks);
+    let flag = format!("-shard={shard}");
+    let mut add = bench.ctxlog(&["task", "add", &flag, "--stdin"]);
+    add.stdin(File::open(bench.path("tasks.txt")).expect("the list of tasks"));
+    run_once(add);
+    for number in 0..28 {
+        let agent = format!("-agent=w{number}");
+        let claim = bench.ctxlog(&["task", "claim", &flag, &agent, "--lease=2h"]);
+        let task = String::from_utf8(stdout_of(claim)).expect("a task");
+        if number < 20 {
+            run_once(bench.ctxlog(&["task", "done", &flag, &agent, &task]));
+        }
+    }
+}
+
 pub fn run(bench: &Bench) {
     let entries = if bench.quick { 10_000 } else { 1_000_000 };
     bench.write_lines(".ctxlog/s.jsonl", (0..entries).map(shards::entry));
+    write_fan_out(bench, "few", 40);
+    write_fan_out(bench, "many", entries / 10);
+    jobs::generate(bench, "viewed", 1000);
     sessions::write_transcripts(bench);
     let commit = "echo >> viewed; git add viewed
         git -c user.name=Bench -c user.email=bench@example.test commit -qm Change";
