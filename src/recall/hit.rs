@@ -478,5 +478,13 @@ fn opening(text: &str) -> String {
         .find(|part| !part.is_empty())
         .unwrap_or_default();
     let start = start.split(safe::is_unsafe).next().unwrap_or_default();
-    safe::shell_word(&start[..start.floor_char_boundary(SEARCHED_BYTES)]).into_owned()
+    let mut end = start.floor_char_boundary(SEARCHED_BYTES);
+    // Half a word would find the text too, but looks like a mistake.
+    if end < start.len()
+        && let Some(space) = start[..end].rfind(' ')
+        && space > SEARCHED_BYTES / 2
+    {
+        end = space;
+    }
+    safe::shell_word(&start[..end]).into_owned()
 }
