@@ -7,6 +7,7 @@ use crate::git::{Commit, Repository};
 use crate::knowledge::CommitNote;
 use crate::ops::commits::{self, CommitListRequest, ListedCommit, SessionLink};
 use crate::ops::sessions;
+use crate::text::time::HOUR;
 use crate::transcript::Source;
 use crate::viewer::http_error::PageResult;
 use crate::viewer::link::Pager;
@@ -16,6 +17,9 @@ const ROWS: usize = 30;
 
 /// A commit that brings in a library may change thousands of files. The rest are behind a click.
 const SHOWN_FILES: usize = 30;
+
+/// For about this long, a commit's note may still be written or gain the agent's closing reply.
+const NEW_COMMIT_SECONDS: i64 = HOUR;
 
 #[derive(Template)]
 #[template(path = "commits.html")]
@@ -31,6 +35,7 @@ struct CommitsPage<'a> {
 struct CommitPage<'a> {
     request: &'a PageRequest<'a>,
     problems: Problems,
+    is_new: bool,
     commit: Commit,
     files: Vec<String>,
     note: Option<CommitNote>,
@@ -93,6 +98,7 @@ pub fn one(request: &PageRequest<'_>) -> PageResult {
     request.render(&CommitPage {
         request,
         problems,
+        is_new: context.now.seconds_since(details.commit.committed) < NEW_COMMIT_SECONDS,
         commit: details.commit,
         files: details.files,
         note: details.note,
