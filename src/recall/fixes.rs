@@ -38,8 +38,18 @@ const GENERIC_PHRASES: &[&str] = &[
     "doesn't want to",
 ];
 
-/// A way past an error that overrides a safeguard is not for a hook to suggest.
-const OVERRIDES: &[&str] = &["--force", "--no-verify", "--hard", "push -f", "sudo "];
+/// A way past an error that overrides a safeguard or deletes a folder is not for a hook to suggest.
+const OVERRIDES: &[&str] = &[
+    "--force",
+    "--no-verify",
+    "--hard",
+    "push -f",
+    "add -f",
+    "clean -f",
+    "sudo ",
+    "rm -r",
+    "rm -fr",
+];
 
 /// What is the same each time that an error comes, or `None` if it is not specific.
 pub fn signature(error: &str) -> Option<u64> {

@@ -85,6 +85,8 @@ fn what_mended_nothing_is_no_fix() {
         ("npm test", FAILURE, &["npm test 2>&1 | head -20"]),
         ("npm test", FAILURE, &["npm run lint", "npm test"]),
         ("git commit -m a", FAILURE, &["git commit --no-verify -m a"]),
+        ("npm start", FAILURE, &["rm -rf ~/cache", "npm start"]),
+        ("git add a", FAILURE, &["git add -f a"]),
         ("gh pr edit 7", FAILURE, &["gh pr view 7"]),
         ("npm start", generic, &["docker stop old-web", "npm start"]),
     ];
