@@ -1,5 +1,6 @@
 //! What a tool call's arguments say, in any host's spelling.
 
+use crate::text::redact;
 use std::path::Path;
 
 use super::fields::Fields;
@@ -188,7 +189,9 @@ pub fn main_argument(arguments: &Arguments, input: &Fields<'_>) -> Option<String
 
 fn first_text(fields: &Fields<'_>) -> Option<String> {
     let preferred = fields.text(&["question", "subject", "title", "message", "prompt"]);
-    preferred.or_else(|| fields.names().find_map(|name| fields.text(&[name])))
+    // Shown without its name, a password could no longer be told from any other word.
+    let mut names = fields.names().filter(|name| !redact::may_name_secret(name));
+    preferred.or_else(|| names.find_map(|name| fields.text(&[name])))
 }
 
 fn is_among(names: &[&str], tool: &str) -> bool {

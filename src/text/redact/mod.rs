@@ -99,6 +99,10 @@ pub fn after_cut(text: &str, cut: usize) -> String {
     with_marks(text, cut..text.len(), Secrets::around(text, cut))
 }
 
+pub fn may_name_secret(name: &str) -> bool {
+    names::named(name).is_some()
+}
+
 pub fn has_secret(text: &str) -> bool {
     Secrets::of(text).next().is_some()
 }
