@@ -244,6 +244,7 @@ def main(home, playwright):
         live.check_updates(page, url, project)
         live.check_clicks_during_appends(page, url, project)
         live.check_selection_during_appends(page, url, project)
+        live.check_reading(page, url, project)
         live.check_board(page, url, project)
         live.check_local_times(browser, url, project)
         settings.check_saving(page, url, project)

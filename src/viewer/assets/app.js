@@ -39,16 +39,18 @@ async function copy(button) {
 function moveRow(step) {
   const rows = all(".rows > li");
   const at = rows.findIndex((row) => row.contains(document.activeElement));
-  const row = rows[at < 0 ? 0 : at + step];
+  // The first move goes to a row that is on the screen, so that the page does not jump.
+  const headerEnd = Math.max(0, document.querySelector("header").getBoundingClientRect().bottom);
+  const row = at < 0 ? rows.find((row) => row.getBoundingClientRect().bottom > headerEnd) : rows[at + step];
   row?.setAttribute("tabindex", "-1");
-  row?.focus();
+  row?.focus({ preventScroll: at < 0 && scrollY > 0 });
 }
 
 function onKey(event) {
   const { key, target } = event;
   if (event.metaKey || (event.ctrlKey && !event.getModifierState("AltGraph"))) return;
+  if (key === "Escape") target.blur();
   if (target.matches("input:not([type=checkbox]), select")) {
-    if (key === "Escape") target.blur();
     // By itself, Enter would press the form's first button, and not the one beside this box.
     if (key === "Enter" && target.dataset.enter) {
       event.preventDefault();
@@ -58,7 +60,7 @@ function onKey(event) {
   }
   const bound = all("[data-key]").findLast((element) => element.dataset.key.split(" ").includes(key));
   if (key === "j" || key === "k") moveRow(key === "j" ? 1 : -1);
-  else if (key === "Enter" && target.matches(".rows > li")) target.querySelector("a")?.click();
+  else if (key === "Enter" && target.matches(".rows > li")) (target.querySelector("[data-open]") ?? target.querySelector("a"))?.click();
   else if (bound?.type === "search") bound.select();
   else if (bound) bound.click();
   else return;

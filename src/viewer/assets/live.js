@@ -10,11 +10,15 @@ const REST_FACTOR = 4;
 // Rows must not move under a pointer that is on its way to one.
 const AIM_MS = 1200;
 const RECHECK_MS = 100;
+// A shorter list may stand beside the one that is being read.
+const LONG_LIST_ROWS = 40;
 
 let isPressed = false;
 let aimedAt = -Infinity;
 // Whether the last update left something as it was, because it is in use.
 let isHeldBack = false;
+// The rows on the screen of a long list that the person has scrolled into.
+let rowsBeingRead = new Set();
 
 const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 const isAiming = () => isPressed || performance.now() - aimedAt < AIM_MS;
@@ -30,6 +34,16 @@ const keyboardFocus = () => document.querySelector("[data-live] :focus-visible")
 function isInUse(node) {
   if (selectedRange()?.intersectsNode(node) || node.contains(keyboardFocus())) return true;
   return node instanceof Element && (node.matches("details[open]") || node.querySelector("details[open]") !== null);
+}
+
+function isOnScreen(part) {
+  const { top, bottom } = part.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
+function findRowsBeingRead() {
+  const lists = all("[data-live] .rows").filter((list) => list.children.length >= LONG_LIST_ROWS && list.getBoundingClientRect().top < 0);
+  return new Set(lists.flatMap((list) => [...list.children]).filter(isOnScreen));
 }
 
 function keyOf(node) {
@@ -68,7 +82,7 @@ function updateChildren(parent, fresh) {
     wanted.push(child ?? freshChild);
   }
   for (const child of [...unmatched.values()].flat()) {
-    if (isInUse(child)) isHeldBack = true;
+    if (isInUse(child) || rowsBeingRead.has(child)) isHeldBack = true;
     else child.remove();
   }
   // Moving a node would lose its selection and its focus, so the others are arranged around it.
@@ -82,19 +96,21 @@ function updateChildren(parent, fresh) {
 function show(html) {
   const fresh = new DOMParser().parseFromString(html, "text/html");
   showLocalTimes(fresh);
-  const anchor = selectedRange() ?? keyboardFocus();
+  rowsBeingRead = findRowsBeingRead();
+  const inUse = [selectedRange(), keyboardFocus(), ...all("[data-live] details[open]"), ...rowsBeingRead];
+  const anchor = inUse.find((part) => part && isOnScreen(part));
   const before = anchor?.getBoundingClientRect();
   isHeldBack = false;
   for (const part of all("[data-live]")) {
     const freshPart = fresh.getElementById(part.id);
     if (freshPart) update(part, freshPart);
   }
-  if (before && before.bottom > 0 && before.top < innerHeight) {
+  if (anchor) {
     // A short page would have no room to scroll in.
     root.classList.add("anchored");
     scrollBy(0, anchor.getBoundingClientRect().top - before.top);
   }
-  tell(isHeldBack ? "What you have selected or opened is kept as it was. The rest of the page is live." : "");
+  tell(isHeldBack ? "What you are reading, or have selected or opened, is kept as it was. The rest of the page is live." : "");
 }
 
 async function look() {

@@ -92,6 +92,32 @@ def check_selection_during_appends(page, url, project):
     expect(page.locator("#entries")).not_to_contain_text("finding")
 
 
+def check_reading(page, url, project):
+    """A row that is being read stays where it is, though it falls off the page's end."""
+    page.goto(address(url, "shard", "name=long"))
+    row = page.locator("#L152")
+    row.scroll_into_view_if_needed()
+    top = row.bounding_box()["y"]
+    for n in range(5):
+        project.ctxlog("append", "-shard=long", f"-msg=late {n}.")
+    expect(page.locator("#entries")).to_contain_text("late 4.")
+    assert abs(row.bounding_box()["y"] - top) <= 2
+    expect(page.locator("#status")).to_contain_text("kept as it was")
+    page.keyboard.press("j")
+    expect(page.locator("li:focus")).to_be_in_viewport()
+    expect(row).to_be_in_viewport()
+
+    project.ctxlog("note", "word " * 500, "--job=read")
+    page.goto(address(url, "job", "name=read"))
+    opened = page.locator("#actions summary")
+    opened.click()
+    top = opened.bounding_box()["y"]
+    for n in range(15):
+        project.ctxlog("note", f"late {n}.", "--job=read")
+    expect(page.locator("#actions")).to_contain_text("late 14.")
+    assert abs(opened.bounding_box()["y"] - top) <= 4
+
+
 def check_board(page, url, project):
     page.goto(address(url, "shard", "name=fan-out"))
     expect(page.locator(".board h2").first).to_contain_text("Failed")
