@@ -3,6 +3,8 @@
 //! A session is tied to a commit in two ways: by a link that is worked out now from its transcript,
 //! and by one that the commit's note stored. Both count, because transcripts get deleted.
 
+use std::slice;
+
 use super::{Reporter, notes};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
@@ -51,8 +53,6 @@ pub struct SessionLink<'a> {
     pub link: CommitLink,
     /// `None` if only the note knows of the session, which is then no longer on this machine.
     pub session: Option<&'a Session<'a>>,
-    /// When the session made the commit or its last edit for it, if that is known.
-    pub until: Option<Timestamp>,
 }
 
 /// The commits that match, the newest first, each with those of `sessions` that made it.
@@ -109,7 +109,6 @@ pub fn details<'a>(
         links.push(SessionLink {
             link: linked.link,
             session: Some(linked.session),
-            until: linked.span.until,
         });
     }
     if let Some(note) = &note {
@@ -121,6 +120,16 @@ pub fn details<'a>(
         note: note.as_ref().map(CommitNote::redacted),
         links,
     })
+}
+
+/// When a session made a commit, or its last edit for it.
+pub fn time_of_work(context: &Context<'_>, session: &Session<'_>, name: &str) -> Result<Timestamp> {
+    let FoundCommit { repository, commit } = find(context, name)?;
+    let files = repository.paths_of(&commit.oid)?;
+    let links = Linker::new(&repository, slice::from_ref(session)).links(&commit, &files)?;
+    // A link that only the commit's note has says nothing of the time.
+    let until = links.first().and_then(|linked| linked.span.until);
+    Ok(until.unwrap_or(commit.authored))
 }
 
 pub struct FoundCommit {
@@ -214,7 +223,6 @@ fn add_stored_links<'a>(
             links.push(SessionLink {
                 link: stored.clone(),
                 session: session_of(stored, sessions),
-                until: None,
             });
         }
     }

@@ -37,6 +37,17 @@ pub fn warn_of_shard(
     purpose: Purpose,
     reporter: &mut impl Reporter,
 ) -> Result<()> {
+    for warning in warnings_of_shard(context, shard, purpose)? {
+        reporter.warn(warning);
+    }
+    Ok(())
+}
+
+pub fn warnings_of_shard(
+    context: &Context<'_>,
+    shard: &Shard<'_>,
+    purpose: Purpose,
+) -> Result<Vec<String>> {
     let store = context.store()?;
     let mut paths = vec![shard.path().to_owned()];
     // A subfolder's store is no longer found once it is gone, and the next one up takes over.
@@ -46,12 +57,13 @@ pub fn warn_of_shard(
             paths.push(dir.join(STORE_DIR).join(shard.name().file()));
         }
     }
+    let mut warnings = Vec::new();
     for path in paths {
         if let Some(warning) = shard_warning(store, &path, purpose, context.now) {
-            reporter.warn(warning);
+            warnings.push(warning);
         }
     }
-    Ok(())
+    Ok(warnings)
 }
 
 fn shard_warning(store: &Store, path: &Path, purpose: Purpose, now: Timestamp) -> Option<String> {

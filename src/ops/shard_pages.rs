@@ -27,7 +27,7 @@ pub enum ShardPart {
     Line(u64),
 }
 
-pub struct ShardPage {
+pub struct ShardExcerpt {
     pub name: ShardName,
     /// The newest first.
     pub entries: Vec<OwnedEntry>,
@@ -133,31 +133,17 @@ pub(super) fn existing<'c>(
 ) -> Result<Shard<'c>> {
     let shard = context.store()?.shard(name);
     let shard = shard.map_err(|error| error.with_kind(ErrorKind::InvalidInput))?;
-    let mut warnings = Warnings::default();
-    losses::warn_of_shard(context, &shard, Purpose::Read, &mut warnings)?;
-    if shard.snapshot()?.is_none() {
+    let mut warnings = losses::warnings_of_shard(context, &shard, Purpose::Read)?;
+    if !shard.path().exists() {
         let message = format!("there is no shard {}", shard.name().as_str());
         // If git has removed it, starting it anew is not the way out.
         let start = format!("`{}` starts it", shard.command("append", "-msg=TEXT"));
-        return Err(Error::not_found(message).with_flag_hint(warnings.0.pop().unwrap_or(start)));
+        return Err(Error::not_found(message).with_flag_hint(warnings.pop().unwrap_or(start)));
     }
-    for warning in warnings.0 {
+    for warning in warnings {
         reporter.warn(warning);
     }
     Ok(shard)
-}
-
-#[derive(Default)]
-struct Warnings(Vec<String>);
-
-impl Reporter for Warnings {
-    fn warn(&mut self, warning: String) {
-        self.0.push(warning);
-    }
-
-    fn fail(&mut self, error: Error) {
-        self.warn(error.to_string());
-    }
 }
 
 /// Up to `count` of the entries in one part of a shard that pass `filter`. The shard must exist.
@@ -168,7 +154,7 @@ pub fn page(
     count: usize,
     filter: Option<&EntryFilter>,
     reporter: &mut impl Reporter,
-) -> Result<ShardPage> {
+) -> Result<ShardExcerpt> {
     let shard = existing(context, name, reporter)?;
     let mut found_line = None;
     let before = match part {
@@ -202,7 +188,7 @@ pub fn page(
     } else if page.has_older {
         older_before = entries.last().map(|oldest| oldest.line);
     }
-    Ok(ShardPage {
+    Ok(ShardExcerpt {
         name: shard.name().clone(),
         entries,
         entry_count: entry_count(&shard)?,

@@ -11,7 +11,7 @@ use super::index::{ChunkId, Index};
 use super::query::{self, Query};
 use super::rank::{Ranked, RankedDocument, RankedPassage};
 use super::sources::{Origin, Sources};
-use super::{Found, Place, chunk, excerpt, how_to};
+use super::{Found, InSession, Place, chunk, excerpt, how_to};
 use crate::error::Result;
 use crate::hosts::common::shell;
 use crate::job::{JobName, SessionId};
@@ -314,7 +314,7 @@ impl Describer<'_> {
         match origin {
             Origin::Session(position) => Place::Session {
                 id: self.sources.sessions[*position].header.id.clone(),
-                turn: None,
+                at: None,
             },
             Origin::Shard(shard) => Place::Entry {
                 shard: shard.clone(),
@@ -369,7 +369,7 @@ impl Describer<'_> {
         hit.turn = Some(turn);
         hit.place = Place::Session {
             id: hit.id.clone(),
-            turn: hit.turn,
+            at: Some(InSession::Turn(turn)),
         };
         if self.sources.request.is_everywhere {
             let folder = session.header.cwd.as_deref();

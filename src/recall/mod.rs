@@ -29,7 +29,7 @@ pub use self::document::Kind;
 pub use self::highlight::Highlighter;
 pub use self::hit::Hit;
 use self::index::Index;
-pub use self::place::Place;
+pub use self::place::{InSession, Place};
 use self::query::Query;
 use self::sources::Sources;
 use crate::context::Context;

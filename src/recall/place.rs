@@ -9,7 +9,7 @@ pub enum Place {
     Commit(String),
     Session {
         id: String,
-        turn: Option<u32>,
+        at: Option<InSession>,
     },
     Entry {
         shard: ShardName,
@@ -25,4 +25,11 @@ pub enum Place {
     ChangesOf(String),
     /// What a file silences or skips.
     SuppressionsIn(String),
+}
+
+#[derive(Clone)]
+pub enum InSession {
+    Turn(u32),
+    /// The last call that changed this file, which is named from the top.
+    LastEditOf(String),
 }

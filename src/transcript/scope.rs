@@ -1,6 +1,7 @@
 //! Which sessions, and which of the paths that they edited, belong to a repository.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -85,6 +86,14 @@ impl SessionScope {
             .flat_map(|part| &part.outline.edited_files)
             .filter(|file| self.top_above(Path::new(&file.path)).is_some())
             .any(|file| self.repo_path(&file.path, session).is_some())
+    }
+
+    /// The files in this scope that a session edited, each once.
+    pub fn edited_paths(&self, session: &Session<'_>) -> Vec<String> {
+        let edited: BTreeSet<&str> = session.edits().map(|edit| edit.path).collect();
+        let paths = edited.into_iter();
+        let relative = paths.filter_map(|path| self.repo_path(path, session));
+        relative.map(String::from).collect()
     }
 
     /// A path that `session` edited, relative to its worktree, or `None` if it lies elsewhere.

@@ -1,15 +1,16 @@
-//! Links for the commits, files, jobs and shards that a text names.
+//! Links for the commits, sessions, jobs, shards and files that a text names.
 //!
 //! A word becomes a link only if the thing exists, since an id of ours looks like a commit's, and
 //! "and/or" like a path.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Component, Path};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::link::Link;
 use super::request::PageRequest;
+use crate::ops::sessions;
 use crate::platform;
 use crate::text::budget;
 use crate::workspace::glob::{self, Glob};
@@ -19,16 +20,16 @@ const ID_DIGITS: Range<usize> = 7..65;
 const UUID_BYTES: usize = 36;
 const MAX_PATH_BYTES: usize = 1000;
 
-/// Git is asked about at most so many words for one page, and so many answers are remembered.
+/// At most so many words of one page are looked up, and so many answers are remembered.
 const MAX_ASKED_IDS: usize = 2000;
 const MAX_REMEMBERED_IDS: usize = 100_000;
 
-/// For each word that git was asked about, whether it names a commit. With this, a page that is
-/// loaded again every few seconds starts no git.
+/// For each word that was looked up, whether it names a commit or a session. With this, a page that
+/// is loaded again every few seconds starts no git and lists no transcripts.
 #[derive(Default)]
-pub struct CommitIds(Mutex<HashMap<String, bool>>);
+pub struct KnownIds(Mutex<HashMap<String, bool>>);
 
-impl CommitIds {
+impl KnownIds {
     fn known(&self) -> MutexGuard<'_, HashMap<String, bool>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -69,6 +70,9 @@ impl PageRequest<'_> {
         {
             return Some(link);
         }
+        if is_uuid(word) {
+            return self.link_if_session(word);
+        }
         if ID_DIGITS.contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return self.link_if_commit(word);
         }
@@ -108,10 +112,21 @@ impl PageRequest<'_> {
         name.to_owned()
     }
 
-    /// For a word that git has not been asked about, this is `None` until [`Self::look_up_commits`].
     pub fn link_if_commit(&self, id: &str) -> Option<Link> {
-        match self.site.commit_ids.known().get(id) {
-            Some(true) => return Some(self.link("/commit").with("id", id)),
+        self.link_if_known("/commit", id)
+    }
+
+    pub fn link_if_session(&self, id: &str) -> Option<Link> {
+        if !is_uuid(id) {
+            return None;
+        }
+        self.link_if_known("/session", id)
+    }
+
+    /// For a word that has not been looked up, this is `None` until [`Self::look_up_ids`].
+    fn link_if_known(&self, path: &'static str, id: &str) -> Option<Link> {
+        match self.site.ids.known().get(id) {
+            Some(true) => return Some(self.link(path).with("id", id)),
             Some(false) => {}
             None => {
                 let mut unknown = self.unknown_ids.borrow_mut();
@@ -123,26 +138,36 @@ impl PageRequest<'_> {
         None
     }
 
-    /// Asks git about all the new words that may be commits' ids. Returns whether any is one.
-    pub fn look_up_commits(&self) -> bool {
+    /// Looks up all the new words that may be ids. Returns whether any is one.
+    pub fn look_up_ids(&self) -> bool {
         let unknown: BTreeSet<String> = self.unknown_ids.take();
-        let Some(repository) = &self.repository else {
-            return false;
-        };
-        if unknown.is_empty() {
-            return false;
+        let words = unknown.iter().map(String::as_str);
+        let (of_sessions, of_commits): (Vec<&str>, Vec<&str>) = words.partition(|id| is_uuid(id));
+        // Without an answer, the page only lacks some links.
+        let mut verdicts = Vec::new();
+        if !of_commits.is_empty()
+            && let Some(repository) = &self.repository
+            && let Ok(are_commits) = repository.are_commits(&of_commits)
+        {
+            verdicts.extend(of_commits.into_iter().zip(are_commits));
         }
-        let ids: Vec<&str> = unknown.iter().map(String::as_str).collect();
-        // Without git's answer the page only lacks some links.
-        let Ok(verdicts) = repository.are_commits(&ids) else {
-            return false;
-        };
-        let has_any = verdicts.contains(&true);
-        let mut known = self.site.commit_ids.known();
+        if !of_sessions.is_empty()
+            && let Ok(catalog) = sessions::open_quietly(&self.context)
+        {
+            let sessions = catalog.sessions();
+            let ids: HashSet<&str> = sessions.iter().map(|one| one.header.id.as_str()).collect();
+            verdicts.extend(of_sessions.into_iter().map(|id| (id, ids.contains(id))));
+        }
+
+        let mut known = self.site.ids.known();
         if known.len() > MAX_REMEMBERED_IDS {
             known.clear();
         }
-        known.extend(unknown.into_iter().zip(verdicts));
+        let mut has_any = false;
+        for (id, exists) in verdicts {
+            known.insert(id.to_owned(), exists);
+            has_any |= exists;
+        }
         has_any
     }
 
@@ -180,9 +205,14 @@ fn words_of(text: &str) -> Vec<Range<usize>> {
     let mut places = Vec::new();
     let mut start = 0;
     for stretch in text.split_inclusive(ends_word) {
-        let word = stretch.trim_end_matches(ends_word).trim_end_matches('.');
+        // Brackets may be part of a path, as in `app/[id]/page.tsx`, but not at its ends.
+        let opened = stretch.trim_start_matches('[');
+        let word = opened
+            .trim_end_matches(ends_word)
+            .trim_end_matches(['.', ']']);
         if !word.is_empty() {
-            places.push(start..start + word.len());
+            let word_start = start + stretch.len() - opened.len();
+            places.push(word_start..word_start + word.len());
         }
         start += stretch.len();
     }
@@ -190,7 +220,7 @@ fn words_of(text: &str) -> Vec<Range<usize>> {
 }
 
 fn ends_word(character: char) -> bool {
-    !character.is_alphanumeric() && !"_-./@+~".contains(character)
+    !character.is_alphanumeric() && !"_-./@+~[]".contains(character)
 }
 
 #[cfg(test)]
@@ -199,12 +229,12 @@ mod tests {
 
     #[test]
     fn words_leave_the_punctuation_around_them() {
-        let text = "See `src/é.rs:12` (since 1a2b3c4), or -shard=tasks/1... .env.";
+        let text = "See `src/é.rs:12` (since 1a2b3c4), or -shard=tasks/1... [app/[id]/a.ts] .env.";
         let words: Vec<&str> = words_of(text)
             .into_iter()
             .map(|place| &text[place])
             .collect();
-        let expected = "See src/é.rs 12 since 1a2b3c4 or -shard tasks/1 .env";
+        let expected = "See src/é.rs 12 since 1a2b3c4 or -shard tasks/1 app/[id]/a.ts .env";
         assert_eq!(words.join(" "), expected);
     }
 }

@@ -22,7 +22,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use self::auth::RequestAuth;
-use self::mentions::CommitIds;
+use self::mentions::KnownIds;
 use self::site::Site;
 use crate::context::{Context, StoreOptions};
 use crate::env::Env;
@@ -62,7 +62,7 @@ impl Viewer {
             env: env.clone(),
             store_options,
             learn_attempts: AttemptLog::new(&context),
-            commit_ids: CommitIds::default(),
+            ids: KnownIds::default(),
         };
         Ok(Self {
             listener,

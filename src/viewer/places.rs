@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use super::link::Link;
 use super::request::{MARK, PageRequest};
-use crate::recall::Place;
+use crate::recall::{InSession, Place};
 
 /// A link to a page, or to the one row of it that its parameters ask for.
 pub struct PlaceLink {
@@ -29,11 +29,14 @@ impl PageRequest<'_> {
 
         let link = match place {
             Place::Commit(id) => self.link_if_commit(id)?,
-            Place::Session { id, turn: None } => self.link("/session").with("id", id),
-            Place::Session {
-                id,
-                turn: Some(turn),
-            } => self.link("/session").with("id", id).with("turn", turn),
+            Place::Session { id, at } => {
+                let link = self.link("/session").with("id", id);
+                match at {
+                    Some(InSession::Turn(number)) => link.with("turn", number),
+                    Some(InSession::LastEditOf(path)) => link.with("edit", path),
+                    None => link,
+                }
+            }
             Place::Entry { shard, id } => {
                 let link = self.link("/shard").with("name", shard.as_str());
                 link.with("entry", id)
@@ -50,7 +53,7 @@ impl PageRequest<'_> {
             link: link.with(MARK, &query[..query.floor_char_boundary(MAX_QUERY_BYTES)]),
             is_to_row: matches!(
                 place,
-                Place::Session { turn: Some(_), .. } | Place::Entry { .. } | Place::Pin { .. }
+                Place::Session { at: Some(_), .. } | Place::Entry { .. } | Place::Pin { .. }
             ),
             label: label_of(place),
         })

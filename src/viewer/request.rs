@@ -26,7 +26,7 @@ const PAGE: &str = "page";
 const BEFORE: &str = "before";
 
 /// The parameters that ask for the part of a list that has one certain row.
-const PLACES: [&str; 5] = ["line", "entry", "turn", "at", "pin"];
+const PLACES: [&str; 6] = ["line", "entry", "turn", "edit", "commit", "pin"];
 
 /// The parameter with the query of a search that led to this page, whose words are marked in it.
 pub const MARK: &str = "mark";
@@ -53,7 +53,7 @@ pub struct PageRequest<'a> {
     invalid_box: Cell<Option<&'static str>>,
     /// Whether the page's texts are about another project, so that their paths are not ours.
     pub(super) is_about_elsewhere: Cell<bool>,
-    /// The words of the page that may be commits' ids, and that git has not been asked about.
+    /// The words of the page that may be ids, and that have not been looked up.
     pub(super) unknown_ids: RefCell<BTreeSet<String>>,
 }
 

@@ -1,7 +1,7 @@
 //! What all requests share.
 
 use super::auth::RequestAuth;
-use super::mentions::CommitIds;
+use super::mentions::KnownIds;
 use crate::context::{Context, StoreOptions};
 use crate::env::Env;
 use crate::ops::learn_attempts::AttemptLog;
@@ -12,7 +12,7 @@ pub struct Site {
     pub env: Env,
     pub store_options: StoreOptions,
     pub learn_attempts: AttemptLog,
-    pub commit_ids: CommitIds,
+    pub ids: KnownIds,
 }
 
 impl Site {

@@ -1,13 +1,11 @@
 //! Past sessions that edited the files, or that spoke of the task.
 
-use std::collections::BTreeSet;
-
 use crate::error::Result;
 use crate::leads::brief_context::BriefContext;
 use crate::leads::brief_text::command_word;
 use crate::leads::lead::{Gathered, Lead, LeadKind, SUBJECT_BYTES};
 use crate::leads::rank;
-use crate::recall::{self, Hit, Kind, Place};
+use crate::recall::{self, Hit, InSession, Kind, Place};
 use crate::text::{quote, safe};
 use crate::transcript::{Session, SessionScope};
 use crate::worklog::show;
@@ -33,7 +31,8 @@ pub fn gather(brief: &BriefContext<'_>, gathered: &mut Gathered) -> Result<()> {
         if is_own || !scope.holds(&session) {
             continue;
         }
-        let edited = edited_in_focus(brief, &scope, &session);
+        let mut edited = scope.edited_paths(&session);
+        edited.retain(|path| brief.focus.path_relevance(path).is_some());
         let relevance = brief.focus.relevance(&edited, session.title());
         if let Some(position) = hits.iter().position(|hit| hit.id == session.header.id) {
             let hit = hits.swap_remove(position);
@@ -73,21 +72,6 @@ fn recalled(brief: &BriefContext<'_>) -> Result<Vec<Hit>> {
     Ok(recall::search(brief.context, brief.sessions, &request)?.hits)
 }
 
-fn edited_in_focus(
-    brief: &BriefContext<'_>,
-    scope: &SessionScope,
-    session: &Session<'_>,
-) -> Vec<String> {
-    let edited: BTreeSet<&str> = session.edits().map(|edit| edit.path).collect();
-    let relative = edited
-        .into_iter()
-        .filter_map(|path| scope.repo_path(path, session));
-    relative
-        .filter(|path| brief.focus.path_relevance(path.as_str()).is_some())
-        .map(String::from)
-        .collect()
-}
-
 fn lead(
     brief: &BriefContext<'_>,
     session: &Session<'_>,
@@ -108,7 +92,7 @@ fn lead(
         more: format!("ctxlog sessions show {}", command_word(&session.header.id)),
         place: Place::Session {
             id: session.header.id.clone(),
-            turn: None,
+            at: edited.first().cloned().map(InSession::LastEditOf),
         },
         score: rank::SESSION * relevance * brief.freshness(time),
     }

@@ -63,6 +63,8 @@ struct PinsPage<'a> {
     pins: Vec<PinRow>,
     /// The number of the pin that was asked for.
     found: Option<u64>,
+    /// The same, if there is no such pin.
+    missing: Option<u64>,
     pager: Pager,
 }
 
@@ -187,6 +189,7 @@ pub fn pins(request: &PageRequest<'_>) -> PageResult {
         job: &job,
         pins: pins.collect::<Result<_>>()?,
         found,
+        missing: if index.is_none() { found } else { None },
         pager: indexes.pager,
     })
 }
@@ -206,7 +209,10 @@ pub fn one_list(request: &PageRequest<'_>) -> PageResult {
         }
     } else {
         let wanted = request.get("list");
-        let found = wake.lists().into_iter().find(|list| list.name == wanted);
+        let found = wake
+            .lists()
+            .into_iter()
+            .find(|list| request.redacted(list.name) == wanted);
         let mut list =
             found.ok_or_else(|| Error::not_found(format!("job {name} has no list {wanted:?}")))?;
         list.items.reverse();

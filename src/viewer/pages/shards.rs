@@ -5,7 +5,7 @@ use askama::Template;
 use super::render::Problems;
 use super::tasks::ProgressPlot;
 use crate::ops::Reporter;
-use crate::ops::shard_pages::{self, ListedShard, Matches, ShardPage, ShardPart};
+use crate::ops::shard_pages::{self, ListedShard, Matches, ShardExcerpt, ShardPart};
 use crate::ops::task_board::{self, TaskBoard};
 use crate::shard::{EntryFilter, OwnedEntry, Term};
 use crate::task::Status;
@@ -37,11 +37,11 @@ struct ShardsPage<'a> {
 
 #[derive(Template)]
 #[template(path = "shard.html")]
-struct OneShardPage<'a> {
+struct ShardPage<'a> {
     request: &'a PageRequest<'a>,
     name: &'a str,
     problems: Problems,
-    page: &'a ShardPage,
+    page: &'a ShardExcerpt,
     /// Whether a single line was asked for, which is then shown uncut.
     is_whole: bool,
     /// Whether the page has the newest entries, and so must follow the shard.
@@ -180,7 +180,7 @@ pub fn one(request: &PageRequest<'_>) -> PageResult {
         board = problems.attempt(read).flatten();
     }
     let is_whole = matches!(part, ShardPart::Line(_));
-    request.render(&OneShardPage {
+    request.render(&ShardPage {
         request,
         name: page.name.as_str(),
         problems,
@@ -200,7 +200,7 @@ pub fn one(request: &PageRequest<'_>) -> PageResult {
     })
 }
 
-fn pager(request: &PageRequest<'_>, page: &ShardPage) -> Pager {
+fn pager(request: &PageRequest<'_>, page: &ShardExcerpt) -> Pager {
     let mut pager = Pager::default();
     if let Some(before) = page.before {
         let mut newer = request.here();

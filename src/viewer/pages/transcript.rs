@@ -5,8 +5,10 @@ use std::ptr;
 
 use askama::Template;
 
+use super::render::Problems;
 use crate::job::SessionId;
 use crate::ops::sessions::{self, NumberedTurn};
+use crate::ops::{Reporter, commits};
 use crate::text::safe;
 use crate::text::time::Timestamp;
 use crate::transcript::{Session, SessionScope, Step, ToolUse, Turn};
@@ -22,7 +24,10 @@ const MAX_CALLS: usize = 200;
 #[template(path = "session.html")]
 struct SessionPage<'a> {
     request: &'a PageRequest<'a>,
+    problems: Problems,
     session: &'a Session<'a>,
+    /// The files of this project that it edited.
+    edited: Vec<String>,
     /// Whether only the turns that have the searched text are shown.
     is_filtered: bool,
     job: Option<Link>,
@@ -72,23 +77,41 @@ pub fn show(request: &PageRequest<'_>) -> PageResult {
     let matching = request.blame("q", matching)?;
     let pages = split_into_pages(matching.turns);
 
+    let scope = request.top().map(SessionScope::around);
+    let mut problems = Problems::default();
     let mut found = None;
     if let Some(number) = request.parsed("turn")? {
         found = find_turn(&pages, number, request);
-    } else if let Some(seconds) = request.parsed("at")? {
-        found = find_work_until(&pages, Timestamp(seconds));
+        if found.is_none() {
+            problems.warn(format!("The session has no turn {number}."));
+        }
+    } else if let Some(path) = request.typed("edit")
+        && let Some(scope) = &scope
+    {
+        found = find_last_edit(&pages, |file| {
+            scope
+                .repo_path(file, &session)
+                .is_some_and(|file| file.as_str() == path)
+        });
+    } else if let Some(commit) = request.typed("commit")
+        && let Some(time) = problems.attempt(commits::time_of_work(context, &session, commit))
+    {
+        found = find_work_until(&pages, time);
     }
     let mut page = request.paged_around(found.map(|found| found.page), pages, 1)?;
 
     let id = &session.header.id;
     let job = context.store()?.session_job_name(&SessionId::new(id));
-    let is_here = request
-        .top()
-        .is_some_and(|top| SessionScope::around(top).holds(&session));
-    request.is_about_elsewhere.set(!is_here);
+    let mut edited = Vec::new();
+    match scope {
+        Some(scope) if scope.holds(&session) => edited = scope.edited_paths(&session),
+        _ => request.is_about_elsewhere.set(true),
+    }
     request.render(&SessionPage {
         request,
+        problems,
         session: &session,
+        edited,
         is_filtered: matching.is_filtered,
         job: request.link_if_job(job.as_str()),
         resume: request.command(&format!("jobs resume {}", safe::shell_word(id))),
@@ -132,6 +155,19 @@ fn find_turn(
         }
     }
     best
+}
+
+fn find_last_edit(pages: &[Vec<NumberedTurn>], is_wanted: impl Fn(&str) -> bool) -> Option<Found> {
+    for (place, row) in all_turns(pages).into_iter().rev() {
+        let call = row.turn.tools.iter().rposition(|tool| {
+            let mut files = tool.edits.iter().chain(&tool.shell_edits);
+            tool.has_taken_effect() && files.any(|file| is_wanted(file))
+        });
+        if call.is_some() {
+            return Some(Found { call, ..place });
+        }
+    }
+    None
 }
 
 /// The last call up to a time that commits or edits, or else the turn that was running then.

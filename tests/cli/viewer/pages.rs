@@ -87,6 +87,12 @@ fn a_bad_request_gets_a_page_that_says_why() {
         ("/shard", "name=s&q=TWO", 200, r#"id="L4""#),
         ("/", "", 200, "UTF-16"),
         ("/shards", "page=4294967295", 200, "Shards"),
+        (
+            "/shard",
+            &format!("name={}", "x".repeat(3000)),
+            404,
+            "there is no shard",
+        ),
         ("/job", "name=../x", 404, "invalid job name"),
         ("/session", "id=x", 404, "there is no session"),
         ("/sessions", "source=x", 400, "there is no source"),
@@ -162,6 +168,22 @@ fn a_long_transcript_is_paged_without_its_secrets() {
         "Prompt 20.",
         "Prompt 21.",
     );
+}
+
+#[test]
+fn a_transcript_has_no_colour_codes_and_no_secret_arguments() {
+    let sandbox = Sandbox::with_git();
+    let input = serde_json::json!({"password": "plain horse", "user": "the-admin"});
+    Transcript::new(&sandbox, "s", 0)
+        .prompt("It says \u{1b}[31mFAILED\u{1b}[0m here")
+        .call("mcp__db__connect", input, "ok", false)
+        .save();
+    let page = Viewer::start(&sandbox).get("/session", "id=s", 200);
+    assert_has(&page, "It says FAILED here");
+    for text in [page, sandbox.ok(&["sessions", "show", "s"])] {
+        assert_has(&text, "the-admin");
+        assert_lacks(&text, "plain horse");
+    }
 }
 
 #[test]

@@ -79,6 +79,31 @@ fn a_commit_leads_to_the_call_that_made_it() {
 }
 
 #[test]
+fn a_lead_about_a_session_opens_at_its_edit() {
+    let sandbox = with_a_long_session();
+    let viewer = Viewer::start(&sandbox);
+    let session = viewer.follow(&viewer.get("/brief", "path=a.py", 200), "Open the session");
+    assert!(found_row(&session).starts_with("Edit a.py"), "{session}");
+    assert_has(&text_of(&session), "It edited a.py");
+}
+
+#[test]
+fn an_amended_commit_leads_to_the_amending_call() {
+    let sandbox = Sandbox::with_git();
+    commit_at(&sandbox, "a.py", "Add a", -5000);
+    sandbox.script("GIT_COMMITTER_DATE=2026-01-01T00:00:29Z git commit -q --amend -m 'Add the a'");
+    let output = format!("[main {:.7}] Add the a", sandbox.commit_id("HEAD"));
+    let mut transcript = Transcript::new(&sandbox, "amending", 0);
+    for n in 1..=28 {
+        transcript = transcript.prompt(&format!("Prompt {n}."));
+    }
+    transcript.shell("git commit --amend", &output).save();
+    let viewer = Viewer::start(&sandbox);
+    let session = viewer.follow(&viewer.get("/commits", "", 200), "/session?");
+    assert_has(&found_row(&session), "git commit --amend");
+}
+
+#[test]
 fn words_match_in_any_order_and_quotation_marks_ask_for_a_phrase() {
     let sandbox = with_a_long_session();
     let viewer = Viewer::start(&sandbox);

@@ -163,11 +163,18 @@ fn no_secret_shows() {
     let sandbox = Sandbox::with_git();
     sandbox.write(USER_SETTINGS, HAND_WRITTEN_SETTINGS);
     sandbox.ok(&["pin", &format!("Use {TOKEN}")]);
+    let lists = [
+        format!("--add={TOKEN}=a"),
+        format!("--add=files changed={TOKEN}.txt"),
+    ];
+    sandbox.ok(&["note", TOKEN, &lists[0], &lists[1]]);
     let viewer = Viewer::start(&sandbox);
     for (path, query) in [
         ("/", ""),
         ("/job", "name=default"),
         ("/pins", "name=default"),
+        ("/wake-up", "name=default"),
+        ("/list", "name=default&list=files+changed"),
         ("/settings", ""),
     ] {
         let page = viewer.get(path, query, 200);

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::client::{Viewer, assert_in_order, found_row, text_of};
 use crate::support::sandbox::{Sandbox, assert_has, assert_lacks, shard_line};
-use crate::support::transcript::json_lines;
+use crate::support::transcript::{Transcript, json_lines};
 
 const MINUTE: i64 = 60;
 
@@ -164,11 +164,15 @@ fn only_what_exists_becomes_a_link() {
     let sandbox = Sandbox::with_git();
     sandbox.write("src/a.rs", "");
     sandbox.write("../outside.txt", "");
+    sandbox.write("app/[id]/page.tsx", "");
+    let session = "11111111-2222-3333-4444-555555555555";
+    Transcript::new(&sandbox, session, 0).prompt("Hello").save();
     sandbox.append("other", "hello");
     sandbox.ok(&["pin", "Use tabs", "--job=login"]);
     let commit = format!("{:.8}", sandbox.commit_id("HEAD"));
     let message = format!(
-        "In `src/a.rs:3`, since {commit}; see shard other and job login. Not src/b.rs, \
+        "In `src/a.rs:3`, since {commit}; see shard other and job login. Also \
+         app/[id]/page.tsx and {session}. Not src/b.rs, 11111111-2222-3333-4444-555555555556, \
          ../outside.txt, and/or, abcdef12, shard none or job none."
     );
     sandbox.append("s", &message);
@@ -179,10 +183,12 @@ fn only_what_exists_becomes_a_link() {
         let (_, text) = page.split_once(r#"<p class="text">"#).unwrap();
         let (text, _) = text.split_once("</p>").unwrap();
         assert_eq!(text_of(text), message);
-        assert_eq!(text.matches("<a ").count(), 4, "{text}");
+        assert_eq!(text.matches("<a ").count(), 6, "{text}");
         for (words, title) in [
             ("src/a.rs", "About src/a.rs"),
             (&commit, "Commits / Start"),
+            ("page.tsx", "About app/[id]/page.tsx"),
+            (session, "Sessions / Hello"),
             ("other", "Shards / other"),
             ("login", "Use tabs"),
         ] {
