@@ -168,7 +168,7 @@ mod tests {
     use crate::store::Store;
     use crate::text::time::Timestamp;
 
-    /// Mostly entries, a few of them rare or longer than a block of the index, among blank and damaged lines.
+    /// Mostly entries, a few of them rare or very long, among blank and damaged lines.
     fn sample_line(number: usize) -> String {
         if number.is_multiple_of(97) {
             return "\r\n".to_owned();

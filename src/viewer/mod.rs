@@ -9,12 +9,14 @@ mod markdown;
 mod marks;
 mod mentions;
 mod pages;
+mod paging;
 mod places;
 mod plot;
 mod request;
 mod server;
 mod site;
 mod spans;
+mod wording;
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};

@@ -1,6 +1,5 @@
-//! One request, as pages and templates see it: its parameters, its context, links and wording.
+//! One request, as pages and templates see it: its parameters and its context.
 
-use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -11,22 +10,13 @@ use clap::ValueEnum;
 
 use super::auth::TOKEN;
 use super::http_error::PageResult;
-use super::link::{Link, Paged, Pager, Params};
+use super::link::{Link, Params};
 use super::marks::Marks;
 use super::site::Site;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::Repository;
-use crate::text::redact::redact;
-use crate::text::time::{MINUTE, Timestamp, rough};
-use crate::text::{self, budget, phrase, quote, safe};
-
-/// The parameters that say which part of a list is shown: a page's number, or a line.
-const PAGE: &str = "page";
-const BEFORE: &str = "before";
-
-/// The parameters that ask for the part of a list that has one certain row.
-const PLACES: [&str; 6] = ["line", "entry", "turn", "edit", "commit", "pin"];
+use crate::text::{phrase, safe};
 
 /// The parameter with the query of a search that led to this page, whose words are marked in it.
 pub const MARK: &str = "mark";
@@ -36,9 +26,6 @@ const RANKING_PAGES: [&str; 2] = ["/search", "/reverts"];
 
 /// An error quotes this much of a parameter that it refuses.
 const QUOTED_PARAM_BYTES: usize = 100;
-
-/// Two machines' clocks may differ by this much, so a time that is no further ahead is "just now".
-const CLOCK_SKEW_SECONDS: i64 = 2 * MINUTE;
 
 pub struct PageRequest<'a> {
     pub site: &'a Site,
@@ -165,7 +152,7 @@ impl PageRequest<'_> {
     }
 }
 
-/// Links, and paging through lists.
+/// Links.
 impl PageRequest<'_> {
     pub fn token(&self) -> &str {
         self.site.auth.token()
@@ -173,160 +160,5 @@ impl PageRequest<'_> {
 
     pub fn link(&self, path: &'static str) -> Link {
         Link::new(path, Params::default()).with(TOKEN, self.token())
-    }
-
-    /// The first page of this list, with its filters.
-    pub fn here(&self) -> Link {
-        let filters = self.params.without(&[PAGE, BEFORE]).without(&PLACES);
-        Link::new(self.path, filters)
-    }
-
-    /// How many pages lie before this one.
-    fn page_index(&self) -> PageResult<usize> {
-        let number = self.parsed::<u32>(PAGE)?.unwrap_or(1);
-        Ok(number.saturating_sub(1) as usize)
-    }
-
-    /// How many items lie before this page, if each page has `size`.
-    pub fn skipped(&self, size: usize) -> PageResult<usize> {
-        Ok(self.page_index()? * size)
-    }
-
-    pub fn is_later_page(&self) -> bool {
-        self.page_index().is_ok_and(|index| index > 0)
-    }
-
-    /// This page's share of `items`.
-    pub fn paged<T>(
-        &self,
-        items: impl IntoIterator<Item = T>,
-        size: usize,
-    ) -> PageResult<Paged<T>> {
-        let skipped = self.skipped(size)?;
-        self.paged_from_here(items.into_iter().skip(skipped), size)
-    }
-
-    /// The same, of items that begin with this page's. One more than `size` shows that some follow.
-    pub fn paged_from_here<T>(
-        &self,
-        items: impl IntoIterator<Item = T>,
-        size: usize,
-    ) -> PageResult<Paged<T>> {
-        Ok(self.paged_at(self.page_index()?, items, size))
-    }
-
-    /// The page that has the item at `position`, or without one the page that was asked for.
-    pub fn paged_around<T>(
-        &self,
-        position: Option<usize>,
-        items: impl IntoIterator<Item = T>,
-        size: usize,
-    ) -> PageResult<Paged<T>> {
-        let Some(position) = position else {
-            return self.paged(items, size);
-        };
-        let index = position / size;
-        Ok(self.paged_at(index, items.into_iter().skip(index * size), size))
-    }
-
-    fn paged_at<T>(
-        &self,
-        index: usize,
-        items: impl IntoIterator<Item = T>,
-        size: usize,
-    ) -> Paged<T> {
-        let number = index + 1;
-        let mut items: Vec<T> = items.into_iter().take(size + 1).collect();
-        let mut pager = Pager::default();
-        if number > 1 {
-            pager.back = Some(self.here().with(PAGE, number - 1));
-        }
-        if items.len() > size {
-            pager.next = Some(self.here().with(PAGE, number + 1));
-            items.truncate(size);
-        }
-        Paged { items, pager }
-    }
-
-    /// Where this page ends, in a list that grows at its front. A page's number would not keep its
-    /// meaning there.
-    pub fn before(&self) -> PageResult<Option<u64>> {
-        self.parsed(BEFORE)
-    }
-
-    /// The pager of such a list. `next` is where the page of older items ends.
-    pub fn pager_before(&self, next: Option<u64>) -> Pager {
-        let mut pager = Pager::default();
-        if self.typed(BEFORE).is_some() {
-            pager.back = Some(self.here());
-        }
-        if let Some(next) = next {
-            pager.next = Some(self.here().with(BEFORE, next));
-        }
-        pager
-    }
-}
-
-/// What templates say. These are methods because every template has the request at hand.
-impl PageRequest<'_> {
-    /// A command to suggest, which reaches the store that is being viewed.
-    pub fn command(&self, arguments: &str) -> String {
-        match self.context.store() {
-            Ok(store) => store.command(arguments),
-            Err(_) => format!("ctxlog {arguments}"),
-        }
-    }
-
-    /// The store's folder, if the user named it.
-    pub fn named_store(&self) -> Option<&Path> {
-        let store = self.context.store().ok()?;
-        if store.is_found() {
-            None
-        } else {
-            Some(store.root())
-        }
-    }
-
-    /// The name of the repository's folder, or else of the current one.
-    pub fn project(&self) -> String {
-        let name = self.top().and_then(Path::file_name).unwrap_or_default();
-        name.to_string_lossy().into_owned()
-    }
-
-    /// Whether a watched folder is the repository that is being viewed.
-    pub fn is_own(&self, top: &Path) -> bool {
-        self.repository
-            .as_ref()
-            .is_some_and(|own| own.main_top.as_deref() == Some(top))
-    }
-
-    pub fn ago(&self, time: &Timestamp) -> String {
-        let now = self.context.now;
-        let age = now.seconds_since(*time);
-        if age < -CLOCK_SKEW_SECONDS {
-            format!("in {}", rough(age.saturating_neg()))
-        } else if age < MINUTE {
-            "just now".to_owned()
-        } else {
-            time.ago(now)
-        }
-    }
-
-    pub fn cut<'t>(&self, text: &'t str, bytes: usize) -> Cow<'t, str> {
-        budget::cut(text, bytes)
-    }
-
-    /// Like [`Self::cut`], for text from a commit or a transcript, which may hold a secret.
-    pub fn excerpt(&self, text: &str, bytes: usize) -> String {
-        quote::excerpt(text, bytes)
-    }
-
-    pub fn redacted<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        redact(text)
-    }
-
-    /// `3 commits`. Templates pass numbers of every width, and by reference, so any is taken.
-    pub fn count(&self, number: impl Display, singular: &str) -> String {
-        text::count(number.to_string().parse().unwrap_or(0), singular)
     }
 }
