@@ -67,7 +67,6 @@ struct Options {
 
 fn main() {
     let options = Options::parse();
-    let bench = Bench::new(&options.binary, options.peer.as_deref(), options.quick);
     let parts = if options.parts.is_empty() {
         Part::value_variants()
     } else {
@@ -75,6 +74,8 @@ fn main() {
     };
     measure::print_header();
     for part in parts {
+        // Each part has a repository of its own, or it would be timed on what the others left.
+        let bench = Bench::new(&options.binary, options.peer.as_deref(), options.quick);
         match part {
             Part::FanOut => fan_out::run(&bench),
             Part::Shards => shards::run(&bench),
