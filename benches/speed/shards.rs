@@ -51,7 +51,8 @@ pub fn entry(n: usize) -> String {
     if n % 1000 == 500 {
         msg += " Deadlock";
     } else if n % 10 == 3 {
-        msg += r#" \"a\u003cb\""#;
+        // Right after "pass" or "token", the quoted text would look like a secret to sync.
+        msg += r#", see also \"a\u003cb\""#;
     }
     format!(
         r#"{{"ts":{},"agent":"w{}","msg":"{msg}"}}"#,

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::Write;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use crate::bench::{Bench, stdout_of};
 use crate::measure::Timed::Process;
@@ -33,6 +33,15 @@ fn set_up(bench: &Bench, size: usize) {
     run_once(shell(bench, script));
     bench.write_lines(SHARD, (0..size).map(entry));
     run_once(sync(bench));
+    // An entry that is held back is looked at again by every sync, which would then not be idle.
+    let mut again = sync(bench);
+    let status = again
+        .stderr(Stdio::piped())
+        .output()
+        .expect("it starts")
+        .stderr;
+    let status = String::from_utf8_lossy(&status);
+    assert!(!status.contains("held back"), "{status}");
 }
 
 /// Appends ten entries, and returns the sync that sends them.
