@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::hosts::Host;
 use crate::hosts::common::host::{JsonServers, ServerFile, ServerFormat};
 use crate::hosts::common::server::{NAME, ServerCommand, Tools};
-use crate::hosts::common::server_list::ServerList;
+use crate::hosts::common::server_list::{ServerList, WrittenCommand};
 use crate::text::json::Pairs;
 use crate::text::jsonc::Node;
 
@@ -124,7 +124,10 @@ impl ServerFile for JsonServers {
     }
 }
 
-fn command_of(settings: Node<'_>) -> Option<(Node<'_>, &str)> {
+fn command_of(settings: Node<'_>) -> Option<WrittenCommand<'_>> {
     let first_argument = settings.get("args")?.children().first()?.as_str()?;
-    Some((settings.get("command")?, first_argument))
+    Some(WrittenCommand {
+        program: settings.get("command")?,
+        first_argument,
+    })
 }

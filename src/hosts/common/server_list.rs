@@ -11,7 +11,7 @@ use crate::text::jsonc::{Document, Node};
 pub struct ServerList {
     pub key: &'static str,
     /// Finds the program and its first argument in one server's settings.
-    pub command_of: for<'a> fn(Node<'a>) -> Option<(Node<'a>, &'a str)>,
+    pub command_of: for<'a> fn(Node<'a>) -> Option<WrittenCommand<'a>>,
 }
 
 /// Our server in a file.
@@ -20,6 +20,12 @@ pub struct OurServer<'a> {
     path: [Node<'a>; 3],
     program_node: Node<'a>,
     program: &'a str,
+}
+
+/// How a server's settings start it.
+pub struct WrittenCommand<'a> {
+    pub program: Node<'a>,
+    pub first_argument: &'a str,
 }
 
 impl ServerList {
@@ -88,14 +94,18 @@ impl ServerList {
     ) -> Option<OurServer<'a>> {
         let root = document.root()?;
         let servers = root.get(self.key)?;
-        servers.children().into_iter().find_map(|settings| {
-            let (program_node, first_argument) = (self.command_of)(settings)?;
-            let program = program_node.as_str()?;
-            server::is_ours(program, first_argument, own_program).then_some(OurServer {
-                path: [root, servers, settings],
-                program_node,
-                program,
-            })
-        })
+        for settings in servers.children() {
+            if let Some(command) = (self.command_of)(settings)
+                && let Some(program) = command.program.as_str()
+                && server::is_ours(program, command.first_argument, own_program)
+            {
+                return Some(OurServer {
+                    path: [root, servers, settings],
+                    program_node: command.program,
+                    program,
+                });
+            }
+        }
+        None
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::hosts::common::host::ServerFile;
 use crate::hosts::common::server::{NAME, ServerCommand};
-use crate::hosts::common::server_list::ServerList;
+use crate::hosts::common::server_list::{ServerList, WrittenCommand};
 use crate::text::file;
 use crate::text::jsonc::{Document, Node};
 
@@ -84,7 +84,10 @@ fn names_our_server(path: &Path) -> bool {
     servers.is_some_and(|servers| servers.has(NAME)) || LIST.find_ours(&document, NAME).is_some()
 }
 
-fn command_of(settings: Node<'_>) -> Option<(Node<'_>, &str)> {
+fn command_of(settings: Node<'_>) -> Option<WrittenCommand<'_>> {
     let words = settings.get("command")?.children();
-    Some((*words.first()?, words.get(1)?.as_str()?))
+    Some(WrittenCommand {
+        program: *words.first()?,
+        first_argument: words.get(1)?.as_str()?,
+    })
 }
